@@ -1,0 +1,69 @@
+cmake_minimum_required(VERSION 3.16)
+
+file(STRINGS include/joulemark.h version_line REGEX "define JOULEMARK_VERSION")
+string(REGEX MATCH "[0-9]+\\.[0-9]+\\.[0-9]+" version "${version_line}")
+project(joulemark VERSION ${version} LANGUAGES C
+  DESCRIPTION "Time and energy of programs, functions and GPU kernels, with their uncertainty")
+
+string(COMPARE EQUAL "${CMAKE_SOURCE_DIR}" "${PROJECT_SOURCE_DIR}" top_level)
+option(JOULEMARK_DEVELOP "Also build the simulator, examples, benchmarks and tests" ${top_level})
+option(JOULEMARK_WERROR "Treat warnings as errors" OFF)
+set(JOULEMARK_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
+
+if(top_level AND NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
+  set(CMAKE_BUILD_TYPE RelWithDebInfo CACHE STRING "" FORCE)
+endif()
+
+set(CMAKE_C_STANDARD 11)
+set(CMAKE_C_STANDARD_REQUIRED ON)
+set(CMAKE_C_EXTENSIONS OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+add_compile_definitions(_GNU_SOURCE)
+add_compile_options(-Wall -Wextra -Wconversion -Wshadow -Wformat=2 -Wno-format-nonliteral)
+if(JOULEMARK_WERROR)
+  add_compile_options(-Werror)
+endif()
+if(JOULEMARK_SANITIZE)
+  add_compile_options(-fsanitize=${JOULEMARK_SANITIZE} -fno-sanitize-recover=all
+                      -fno-omit-frame-pointer)
+  add_link_options(-fsanitize=${JOULEMARK_SANITIZE})
+endif()
+
+include(GNUInstallDirs)
+set(system_libraries m -pthread ${CMAKE_DL_LIBS})
+
+file(GLOB_RECURSE library_sources CONFIGURE_DEPENDS src/*.c)
+add_library(joulemark_objects OBJECT ${library_sources})
+target_include_directories(joulemark_objects PRIVATE include src)
+target_compile_options(joulemark_objects PRIVATE -pthread -fno-plt -fno-math-errno)
+set_target_properties(joulemark_objects PROPERTIES
+  POSITION_INDEPENDENT_CODE ON C_VISIBILITY_PRESET hidden)
+
+add_library(joulemark SHARED $<TARGET_OBJECTS:joulemark_objects>)
+add_library(joulemark_static STATIC $<TARGET_OBJECTS:joulemark_objects>)
+foreach(library joulemark joulemark_static)
+  add_library(joulemark::${library} ALIAS ${library})
+  target_include_directories(${library} INTERFACE
+    $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
+    $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
+  set_target_properties(${library} PROPERTIES OUTPUT_NAME joulemark)
+endforeach()
+target_link_libraries(joulemark PRIVATE ${system_libraries})
+target_link_libraries(joulemark_static INTERFACE ${system_libraries})
+set_target_properties(joulemark PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION 0
+  LINK_DEPENDS ${PROJECT_SOURCE_DIR}/src/joulemark.map)
+# nodelete: threads, exit handlers and region handles must outlive a dlclose.
+target_link_options(joulemark PRIVATE
+  "LINKER:--version-script=${PROJECT_SOURCE_DIR}/src/joulemark.map" "LINKER:-z,nodelete"
+  "LINKER:-Bsymbolic-functions")
+
+# For our own programs, which may use the library's inner functions.
+add_library(joulemark_internal INTERFACE)
+target_include_directories(joulemark_internal INTERFACE src)
+target_link_libraries(joulemark_internal INTERFACE joulemark_static)
+
+foreach(part cli)
+  if(EXISTS ${PROJECT_SOURCE_DIR}/${part}/CMakeLists.txt)
+    add_subdirectory(${part})
+  endif()
+endforeach()

@@ -1,0 +1,265 @@
+/*
+ * joulemark: the time and energy of programs, functions and GPU kernels, with their uncertainty.
+ *
+ * Units are seconds, joules, watts and bytes. A function that returns int gives 0 on success and
+ * a negative errno value on failure, unless it says otherwise. A failed call changes nothing, and
+ * jm_last_error() then names the cause. Any thread may call any function; exceptions are stated.
+ *
+ * Define JOULEMARK_DISABLE to compile every call out. The library need not be linked then.
+ */
+#ifndef JOULEMARK_H
+#define JOULEMARK_H
+
+#include <stddef.h>
+#include <stdint.h>
+#include <stdio.h>
+
+#define JOULEMARK_VERSION "0.1.0"
+
+#if defined(JOULEMARK_DISABLE)
+#include <math.h>
+#include <string.h>
+#define JM_API static inline
+#elif defined(__has_attribute)
+#if __has_attribute(noplt)
+#define JM_API __attribute__((visibility("default"), noplt))
+#else
+#define JM_API __attribute__((visibility("default")))
+#endif
+#else
+#define JM_API
+#endif
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* ---- Values ---- */
+
+/* Bits of jm_reading.flags. */
+enum {
+    JM_PARTIAL = 0x01,          /* a channel that exists is left out, or was lost on the way */
+    JM_BELOW_RESOLUTION = 0x02, /* the sensor could not resolve this: see the uncertainty */
+    JM_INTEGRATED = 0x04,       /* from power readings, not from an energy counter */
+    JM_GAP = 0x08,              /* the sensor missed part of the time, which is not counted */
+    JM_SHARED = 0x10,           /* other threads or processes were in regions at the same time */
+    JM_ESTIMATED = 0x20,        /* computed from a figure that the user gave, not measured */
+    JM_UNSYNCHRONISED = 0x40    /* GPU work may have crossed the region's edges */
+};
+
+typedef struct jm_reading {
+    double value;       /* NaN when missing, never 0 */
+    double uncertainty; /* half-width of a 95 % interval, without the sensor's gain error */
+    uint32_t flags;
+    uint32_t reserved[7];
+} jm_reading;
+
+/* With a count of 0, total and sum_square_deviation are 0 and the other figures are NaN. */
+typedef struct jm_stats {
+    uint64_t count;
+    double total;
+    double min;
+    double max;
+    double mean;
+    double sum_square_deviation;
+    double stddev;             /* over n, not n - 1 */
+    double relative_deviation; /* percent of |mean|; infinite at mean 0 */
+    double total_uncertainty;  /* as jm_reading.uncertainty, for total */
+    uint32_t flags;
+    uint32_t reserved[13];
+} jm_stats;
+
+/* ---- The library ---- */
+
+/* The version of the library that is running. Static storage. */
+JM_API const char *jm_version(void);
+
+/* This thread's last failure, or "". Borrowed until this thread's next failure. */
+JM_API const char *jm_last_error(void);
+
+/*
+ * Finds the sensors and starts sampling. Optional: the first region or energy meter does it
+ * otherwise, before it takes its time stamp. A machine without sensors is no failure.
+ */
+JM_API int jm_init(void);
+
+/*
+ * Writes the report that JOULEMARK_OUTPUT asks for and stops sampling. Optional: exit does it
+ * otherwise. Results stay readable, and jm_init() resumes sampling.
+ */
+JM_API int jm_finalize(void);
+
+/*
+ * Receives failures that have no caller to return to, such as a lost sensor or an unwritable
+ * report at exit. `log` may run on any thread and must not call the library. NULL removes it.
+ */
+JM_API void jm_set_log(void (*log)(const char *message, void *arg), void *arg);
+
+/* ---- The clock ---- */
+
+/* 1 if jm_clock_ticks() reads the processor's counter, 0 if it counts CLOCK_MONOTONIC's ns. */
+JM_API int jm_clock_has_counter(void);
+
+JM_API uint64_t jm_clock_ticks(void);
+
+/* Never waits. Negative while unknown: for the first 10 ms after the clock's first use. */
+JM_API double jm_clock_seconds_per_tick(void);
+
+/* Sleeps for `seconds` and returns the seconds per tick found, or a negative errno value. */
+JM_API double jm_clock_calibrate(double seconds);
+
+/* ---- Meters ---- */
+
+/* One thread at a time may use a meter. Different meters may overlap in any way. */
+typedef struct jm_meter jm_meter;
+
+/* A gauge of your own: returns its present level. A cycle's value is the level's change. */
+typedef double (*jm_gauge_fn)(void *arg);
+
+/*
+ * `what` is "time", "cycles", "cpu-time", "rss", "heap", or energy channels joined by '+':
+ * "total", "cpu", "gpu:0", "cpu+gpu:1". Fails with -ENODEV when none of the channels can be read
+ * and with -EINVAL for an unknown name. Release *meter with jm_meter_close().
+ */
+JM_API int jm_meter_open(jm_meter **meter, const char *what);
+
+/* A meter on your own gauge. `name` and `unit` are copied. */
+JM_API int jm_meter_open_custom(jm_meter **meter, const char *name, const char *unit,
+                                jm_gauge_fn read, void *arg);
+
+/* Begins a cycle. -EALREADY if one is running. */
+JM_API int jm_meter_start(jm_meter *meter);
+
+/* Ends the cycle, without waiting for a sensor. -EINVAL if none is running. */
+JM_API int jm_meter_stop(jm_meter *meter);
+
+/* 1 between start and stop, else 0. */
+JM_API int jm_meter_is_active(const jm_meter *meter);
+
+/* The error of the last refused start or stop since the meter was opened or reset, else 0. */
+JM_API int jm_meter_status(const jm_meter *meter);
+
+/* The last finished cycle; -ENODATA if none. May wait, boundedly, for the sensor to catch up. */
+JM_API int jm_meter_read(jm_meter *meter, jm_reading *last);
+
+/* Statistics over the finished cycles. Waits like jm_meter_read(). */
+JM_API int jm_meter_stats(jm_meter *meter, jm_stats *all);
+
+/* Counts a cycle that was measured elsewhere. `value` must be finite. */
+JM_API int jm_meter_add(jm_meter *meter, double value);
+
+/* Adds the finished cycles of `from`, which keeps them. The units must match. */
+JM_API int jm_meter_merge(jm_meter *into, jm_meter *from);
+
+/* Forgets every cycle, a running one too, and the status. */
+JM_API int jm_meter_reset(jm_meter *meter);
+
+/* "s", "ticks", "B", "J" or the custom unit. Borrowed until the meter is closed. */
+JM_API const char *jm_meter_unit(const jm_meter *meter);
+
+/* Writes the statistics as one line, with the unit. A NULL `out` means stderr. */
+JM_API int jm_meter_print(jm_meter *meter, FILE *out);
+
+/* Measures the wall time that one start and stop of such a meter take. */
+JM_API int jm_meter_overhead(jm_meter *meter, double *seconds);
+
+/* Accepts NULL. */
+JM_API void jm_meter_close(jm_meter *meter);
+
+/* ---- Regions ---- */
+
+typedef struct jm_region jm_region;
+
+/* Opens a region under this thread's innermost open one. Names are compared by content. */
+JM_API int jm_begin(const char *name);
+
+/* Closes this thread's innermost region. -EINVAL if that has another name. */
+JM_API int jm_end(const char *name);
+
+/* A handle, valid in any thread and profile until the process ends. NULL on failure. */
+JM_API jm_region *jm_region_get(const char *name);
+
+/* As jm_begin() and jm_end(), a little faster. The two kinds can be mixed. */
+JM_API int jm_enter(jm_region *region);
+JM_API int jm_leave(jm_region *region);
+
+/*
+ * Charges this thread's regions, from now on, for these channels only ("gpu:1", "cpu+gpu:0").
+ * NULL means all of them.
+ */
+JM_API int jm_thread_channels(const char *channels);
+
+/*
+ * Writes the global profile, in the format that the extension names (.json, .txt). NULL writes
+ * the table to stderr. Open regions count up to now. Waits like jm_meter_read().
+ */
+JM_API int jm_report(const char *path);
+
+/* Chooses the table's columns, such as "calls,time,time%,energy,gpu:0". NULL is the default. */
+JM_API int jm_report_columns(const char *columns);
+
+/* ---- Profiles ---- */
+
+/* A set of call trees. Where a function takes one, NULL means the global profile. */
+typedef struct jm_profile jm_profile;
+
+/* A separate, empty profile. Release it with jm_profile_close(). */
+JM_API int jm_profile_open(jm_profile **profile);
+
+/* No other thread may be using the profile. NULL does nothing. */
+JM_API void jm_profile_close(jm_profile *profile);
+
+JM_API int jm_profile_begin(jm_profile *profile, const char *name);
+JM_API int jm_profile_end(jm_profile *profile, const char *name);
+JM_API int jm_profile_enter(jm_profile *profile, jm_region *region);
+JM_API int jm_profile_leave(jm_profile *profile, jm_region *region);
+JM_API int jm_profile_report(jm_profile *profile, const char *path);
+
+/*
+ * Also reads this gauge ("rss", "heap", "cpu-time", "cycles") at the edges of every call that
+ * begins from now on. A profile holds at most 8 gauges.
+ */
+JM_API int jm_profile_add_gauge(jm_profile *profile, const char *what);
+
+/* The same with your own gauge. `read` runs on the region's thread and must not use regions. */
+JM_API int jm_profile_add_custom_gauge(jm_profile *profile, const char *name, const char *unit,
+                                       jm_gauge_fn read, void *arg);
+
+/* Forgets all figures. -EBUSY while a region is open. No other thread may be using the profile. */
+JM_API int jm_profile_reset(jm_profile *profile);
+
+/* Adds the tree of `lap`, which keeps it, under this thread's innermost open region of `into`. */
+JM_API int jm_profile_merge(jm_profile *into, jm_profile *lap);
+
+/* One path of the merged tree. It and its strings are borrowed for the visit. */
+typedef struct jm_region_info {
+    const char *name;
+    uint32_t depth; /* 0 at the top level */
+    uint32_t threads;
+    uint64_t calls;           /* open ones included */
+    double seconds;           /* inclusive, summed over threads */
+    double exclusive_seconds; /* without the children */
+    jm_stats call_seconds;    /* over finished calls */
+    jm_reading energy;        /* inclusive, on the total */
+    jm_reading exclusive_energy;
+    const void *internal[2];
+    uint64_t reserved[16];
+} jm_region_info;
+
+/* Visits every path, parents first. A visit that returns non-zero ends the walk with that value. */
+JM_API int jm_profile_walk(jm_profile *profile, int (*visit)(const jm_region_info *info, void *arg),
+                           void *arg);
+
+/* During a visit: the figures of a channel ("gpu:0") or gauge ("rss"). Outputs may be NULL. */
+JM_API int jm_region_info_value(const jm_region_info *info, const char *what, jm_reading *inclusive,
+                                jm_reading *exclusive);
+
+#ifdef JOULEMARK_DISABLE
+#include "joulemark_disabled.h"
+#endif
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

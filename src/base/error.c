@@ -1,0 +1,89 @@
+#include "base/error.h"
+
+#include "base/text.h"
+#include "joulemark.h"
+
+#include <pthread.h>
+#include <stdatomic.h>
+#include <stdlib.h>
+#include <string.h>
+
+typedef void (*log_fn)(const char *message, void *arg);
+
+/* Messages live on the heap: the library's static TLS must stay small enough for dlopen. */
+static pthread_key_t message_key;
+static bool have_key;
+static pthread_once_t key_once = PTHREAD_ONCE_INIT;
+static _Thread_local bool message_lost;
+
+static _Atomic(log_fn) log_callback;
+static _Atomic(void *) log_arg;
+
+static void create_key(void)
+{
+    have_key = pthread_key_create(&message_key, free) == 0;
+}
+
+static void keep_message(struct jm_text *text)
+{
+    pthread_once(&key_once, create_key);
+    char *message = jm_text_take(text);
+    char *previous = have_key ? pthread_getspecific(message_key) : NULL;
+    message_lost = !message || !have_key || pthread_setspecific(message_key, message) != 0;
+    free(message_lost ? message : previous);
+}
+
+void jm_error_set(const char *format, ...)
+{
+    struct jm_text text = {0};
+    va_list args;
+    va_start(args, format);
+    jm_text_vprintf(&text, format, args);
+    va_end(args);
+    keep_message(&text);
+}
+
+int jm_fail_errno(const char *format, ...)
+{
+    int code = errno > 0 ? errno : EIO;
+    struct jm_text text = {0};
+    va_list args;
+    va_start(args, format);
+    jm_text_vprintf(&text, format, args);
+    va_end(args);
+    jm_text_printf(&text, ": %s", strerror(code));
+    keep_message(&text);
+    return -code;
+}
+
+const char *jm_last_error(void)
+{
+    if (message_lost)
+        return "out of memory";
+    pthread_once(&key_once, create_key);
+    const char *message = have_key ? pthread_getspecific(message_key) : NULL;
+    return message ? message : "";
+}
+
+void jm_set_log(log_fn log, void *arg)
+{
+    atomic_store(&log_callback, NULL);
+    atomic_store(&log_arg, arg);
+    atomic_store(&log_callback, log);
+}
+
+void jm_log(const char *format, ...)
+{
+    log_fn log = atomic_load(&log_callback);
+    void *arg = atomic_load(&log_arg);
+    if (!log || log != atomic_load(&log_callback))
+        return;
+    struct jm_text text = {0};
+    va_list args;
+    va_start(args, format);
+    jm_text_vprintf(&text, format, args);
+    va_end(args);
+    if (!text.failed)
+        log(jm_text_string(&text), arg);
+    jm_text_free(&text);
+}

@@ -1,0 +1,20 @@
+/* Each thread's last failure, and the host's log callback. */
+#ifndef JM_BASE_ERROR_H
+#define JM_BASE_ERROR_H
+
+#include <errno.h>
+
+#define JM_PRINTF(format_at) __attribute__((format(printf, format_at, (format_at) + 1)))
+
+void jm_error_set(const char *format, ...) JM_PRINTF(1);
+
+/* Records the message and yields the negated errno value `code`. */
+#define jm_fail(code, ...) (jm_error_set(__VA_ARGS__), -(code))
+#define jm_out_of_memory() jm_fail(ENOMEM, "out of memory")
+
+/* Records "<message>: <errno's text>" and returns the negated errno. */
+int jm_fail_errno(const char *format, ...) JM_PRINTF(1);
+
+void jm_log(const char *format, ...) JM_PRINTF(1);
+
+#endif

@@ -1,0 +1,105 @@
+#include "base/sysfs.h"
+
+#include "base/number.h"
+#include "base/text.h"
+
+#include <dirent.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+static int read_from_start(int fd, char *text, size_t size)
+{
+    text[0] = '\0';
+    ssize_t length = pread(fd, text, size - 1, 0);
+    if (length < 0)
+        return -errno;
+    while (length > 0 && (unsigned char)text[length - 1] <= ' ')
+        length--;
+    text[length] = '\0';
+    return 0;
+}
+
+int jm_sysfs_text(const char *directory, const char *name, char *text, size_t size)
+{
+    char path[PATH_MAX];
+    jm_format_into(path, sizeof path, "%s/%s", directory, name);
+    text[0] = '\0';
+    int fd = open(path, O_RDONLY | O_CLOEXEC);
+    if (fd < 0)
+        return -errno;
+    int status = read_from_start(fd, text, size);
+    close(fd);
+    return status;
+}
+
+int jm_sysfs_u64(const char *directory, const char *name, uint64_t *value)
+{
+    char text[64];
+    int status = jm_sysfs_text(directory, name, text, sizeof text);
+    return status == 0 && !jm_parse_u64(text, value) ? -EBADMSG : status;
+}
+
+int jm_sysfs_reread_u64(int fd, uint64_t *value)
+{
+    char text[64];
+    int status = read_from_start(fd, text, sizeof text);
+    return status == 0 && !jm_parse_u64(text, value) ? -EBADMSG : status;
+}
+
+void jm_cpuinfo_field(const char *root, const char *key, char *value, size_t size)
+{
+    /* The first lines suffice, and the kernel is slow to describe hundreds of processors. */
+    char text[512];
+    value[0] = '\0';
+    if (jm_sysfs_text(root, "proc/cpuinfo", text, sizeof text) != 0)
+        return;
+    char *rest = text;
+    for (char *line; (line = strsep(&rest, "\n"));) {
+        const char *colon = jm_starts_with(line, key) ? jm_skip_space(line + strlen(key)) : "";
+        if (*colon == ':') {
+            jm_format_into(value, size, "%s", jm_skip_space(colon + 1));
+            return;
+        }
+    }
+}
+
+static int compare_paths(const void *left, const void *right)
+{
+    return strcmp(*(char *const *)left, *(char *const *)right);
+}
+
+int jm_sysfs_list(const char *directory, const char *prefix, jm_strings *paths)
+{
+    DIR *listing = opendir(directory);
+    if (!listing)
+        return -errno;
+    size_t first = paths->count;
+    int status = 0;
+    for (struct dirent *entry; status == 0 && (entry = readdir(listing));) {
+        if (entry->d_name[0] != '.' && jm_starts_with(entry->d_name, prefix))
+            status = jm_strings_add(paths, jm_format("%s/%s", directory, entry->d_name));
+    }
+    closedir(listing);
+    if (paths->count > first)
+        qsort(paths->at + first, paths->count - first, sizeof *paths->at, compare_paths);
+    return status;
+}
+
+int jm_strings_add(jm_strings *strings, char *string)
+{
+    if (string && JM_APPEND(*strings, string) == 0)
+        return 0;
+    free(string);
+    return jm_out_of_memory();
+}
+
+void jm_strings_free(jm_strings *strings)
+{
+    for (size_t i = 0; i < strings->count; i++)
+        free(strings->at[i]);
+    free(strings->at);
+    *strings = (jm_strings){0};
+}

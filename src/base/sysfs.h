@@ -1,0 +1,28 @@
+/* The kernel's small text files. These return negative errno values and set no message. */
+#ifndef JM_BASE_SYSFS_H
+#define JM_BASE_SYSFS_H
+
+#include "base/array.h"
+
+#include <stdint.h>
+
+/* Reads the start of directory/name, without trailing white space. */
+int jm_sysfs_text(const char *directory, const char *name, char *text, size_t size);
+int jm_sysfs_u64(const char *directory, const char *name, uint64_t *value);
+
+/* Reads the number in an open file afresh. -EBADMSG if it holds anything else. */
+int jm_sysfs_reread_u64(int fd, uint64_t *value);
+
+/* The value of the first "key : value" line in root/proc/cpuinfo, or "". */
+void jm_cpuinfo_field(const char *root, const char *key, char *value, size_t size);
+
+typedef JM_ARRAY(char *) jm_strings;
+
+/* Appends the sorted paths of the entries whose names start with `prefix`. */
+int jm_sysfs_list(const char *directory, const char *prefix, jm_strings *paths);
+
+/* Takes `string`, also on failure. NULL stands for a failed allocation. */
+int jm_strings_add(jm_strings *strings, char *string);
+void jm_strings_free(jm_strings *strings);
+
+#endif

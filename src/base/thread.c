@@ -1,0 +1,26 @@
+#include "base/thread.h"
+
+#include "base/error.h"
+
+#include <sched.h>
+#include <signal.h>
+#include <string.h>
+
+int jm_thread_start(pthread_t *thread, const char *name, void *(*run)(void *), void *arg)
+{
+    sigset_t all, previous;
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &previous);
+    errno = pthread_create(thread, NULL, run, arg);
+    int status = errno ? jm_fail_errno("cannot start the sampler's thread") : 0;
+    pthread_sigmask(SIG_SETMASK, &previous, NULL);
+    if (status != 0)
+        return status;
+
+    /* The kernel narrows this to the cgroup's cores. Neither call is worth failing for. */
+    cpu_set_t every_core[8];
+    memset(every_core, 0xFF, sizeof every_core);
+    pthread_setaffinity_np(*thread, sizeof every_core, every_core);
+    pthread_setname_np(*thread, name);
+    return 0;
+}

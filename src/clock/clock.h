@@ -1,0 +1,55 @@
+/* The cycle counter, calibrated against CLOCK_MONOTONIC while the program runs. */
+#ifndef JM_CLOCK_CLOCK_H
+#define JM_CLOCK_CLOCK_H
+
+#include "joulemark.h"
+
+#include <stdbool.h>
+#include <stdint.h>
+#include <time.h>
+
+/* Unfenced. Only valid where jm_clock_has_counter() says so. */
+static inline uint64_t jm_counter_read(void)
+{
+#if defined(__x86_64__)
+    return __builtin_ia32_rdtsc();
+#elif defined(__aarch64__)
+    uint64_t ticks;
+    __asm__ volatile("mrs %0, cntvct_el0" : "=r"(ticks));
+    return ticks;
+#else
+    return 0;
+#endif
+}
+
+/* Whether the counter can stand for time, given the kernel's current clock source. */
+bool jm_counter_is_safe(const char *clocksource);
+
+/* CLOCK_MONOTONIC, in seconds. */
+double jm_now(void);
+
+/* How long the machine has spent suspended. */
+double jm_suspended_seconds(void);
+
+struct timespec jm_timespec(double seconds);
+void jm_sleep_until(double time);
+
+/* One instant on both clocks, and the best rate known at that instant. */
+struct jm_instant {
+    uint64_t ticks;
+    double time;
+    double seconds_per_tick;
+};
+
+struct jm_instant jm_instant_now(void);
+
+/* What is known of the counter's rate. */
+struct jm_calibration {
+    struct jm_instant origin;
+    double window; /* the seconds that origin.seconds_per_tick was measured over */
+};
+
+/* Takes in a later instant and returns the seconds per tick. */
+double jm_calibration_update(struct jm_calibration *calibration, uint64_t ticks, double time);
+
+#endif
