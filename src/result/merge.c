@@ -1,0 +1,80 @@
+#include "result/result.h"
+
+#include "base/number.h"
+
+#include <stdlib.h>
+
+static double add_known(double a, double b)
+{
+    return isnan(a) ? b : isnan(b) ? a : a + b;
+}
+
+/* A sum of which one term was not measured is partial. */
+static struct jm_quantity add_energy(struct jm_quantity sum, struct jm_quantity added, bool first)
+{
+    if (first || sum.flags & JM_NOT_CHARGED)
+        return added;
+    if (added.flags & JM_NOT_CHARGED)
+        return sum;
+    struct jm_quantity total = jm_quantity_sum(sum, added);
+    total.flags |= jm_is_missing(sum) != jm_is_missing(added) ? JM_PARTIAL : 0;
+    return total;
+}
+
+static void merge_region(const struct jm_result *into, struct jm_result_region *sum,
+                         const struct jm_result *from, const struct jm_result_region *added,
+                         uint32_t flags)
+{
+    for (size_t c = 0; c < into->channels.count; c++) {
+        int other = jm_result_find_channel(from, into->channels.at[c].name);
+        for (int kind = 0; kind < JM_ENERGY_KINDS; kind++) {
+            struct jm_quantity energy = other >= 0 ? added->energy[other].of[kind] : JM_MISSING;
+            energy.flags |= jm_is_missing(energy) ? 0 : flags;
+            sum->energy[c].of[kind] = add_energy(sum->energy[c].of[kind], energy, sum->calls == 0);
+        }
+    }
+    for (size_t g = 0; g < from->gauges.count; g++) {
+        struct jm_gauge_change *change =
+            &sum->gauges[jm_result_find_gauge(into, from->gauges.at[g].name)];
+        change->inclusive = add_known(change->inclusive, added->gauges[g].inclusive);
+        change->exclusive = add_known(change->exclusive, added->gauges[g].exclusive);
+    }
+    if (flags & JM_SHARED) {
+        sum->threads += added->threads;
+        sum->longest_thread_seconds =
+            jm_max(sum->longest_thread_seconds, added->longest_thread_seconds);
+    } else {
+        sum->threads = sum->threads > added->threads ? sum->threads : added->threads;
+        sum->longest_thread_seconds += added->longest_thread_seconds;
+    }
+    sum->calls += added->calls;
+    sum->open_calls += added->open_calls;
+    sum->seconds += added->seconds;
+    sum->exclusive_seconds += added->exclusive_seconds;
+    jm_moments_merge(&sum->call_seconds, &added->call_seconds);
+}
+
+int jm_result_merge(struct jm_result *into, uint32_t parent, const struct jm_result *from,
+                    uint32_t flags)
+{
+    int status = 0;
+    for (size_t g = 0; g < from->gauges.count && status >= 0; g++)
+        status = jm_result_gauge(into, from->gauges.at[g].name, from->gauges.at[g].unit);
+    if (status < 0)
+        return status;
+    uint32_t *places = calloc(from->regions.count + 1, sizeof *places);
+    if (!places)
+        return jm_out_of_memory();
+    for (size_t i = 0; i < from->regions.count && status >= 0; i++) {
+        const struct jm_result_region *added = &from->regions.at[i];
+        status = jm_result_region(
+            into, added->parent == JM_TOP_LEVEL ? parent : places[added->parent], added->name);
+        places[i] = (uint32_t)status;
+        if (status >= 0)
+            merge_region(into, &into->regions.at[status], from, added, flags);
+    }
+    free(places);
+    for (size_t i = 0; i < from->warnings.count && status >= 0; i++)
+        status = jm_result_warn(into, "%s", from->warnings.at[i]);
+    return status < 0 ? status : 0;
+}

@@ -1,0 +1,209 @@
+#include "result/result.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+void jm_result_init(struct jm_result *result, enum jm_result_kind kind)
+{
+    *result = (struct jm_result){
+        .kind = kind, .user_seconds = NAN, .system_seconds = NAN, .peak_memory = NAN};
+}
+
+enum { CHANNEL_STRINGS = 7 };
+
+static char **channel_string(struct jm_result_channel *channel, size_t i)
+{
+    char **fields[CHANNEL_STRINGS] = {&channel->name,   &channel->source, &channel->device,
+                                      &channel->inside, &channel->method, &channel->reason,
+                                      &channel->remedy};
+    return fields[i];
+}
+
+void jm_result_free(struct jm_result *result)
+{
+    for (size_t c = 0; c < result->channels.count; c++) {
+        for (size_t i = 0; i < CHANNEL_STRINGS; i++)
+            free(*channel_string(&result->channels.at[c], i));
+    }
+    for (size_t i = 0; i < result->gauges.count; i++) {
+        free(result->gauges.at[i].name);
+        free(result->gauges.at[i].unit);
+    }
+    for (size_t i = 0; i < result->regions.count; i++) {
+        free(result->regions.at[i].name);
+        free(result->regions.at[i].energy);
+    }
+    free(result->channels.at);
+    free(result->gauges.at);
+    free(result->regions.at);
+    free(result->processor);
+    free(result->kernel);
+    free(result->clock);
+    free(result->reason);
+    free(result->remedy);
+    jm_index_free(&result->region_index);
+    jm_strings_free(&result->subject);
+    jm_strings_free(&result->warnings);
+    jm_result_init(result, result->kind);
+}
+
+int jm_result_set(char **field, const char *text)
+{
+    char *copy = NULL;
+    if (text && *text && !(copy = strdup(text)))
+        return jm_out_of_memory();
+    free(*field);
+    *field = copy;
+    return 0;
+}
+
+int jm_result_add_channel(struct jm_result *result, const struct jm_result_channel *channel)
+{
+    if (JM_APPEND(result->channels, *channel) != 0)
+        return -ENOMEM;
+    int status = 0;
+    for (size_t i = 0; i < CHANNEL_STRINGS; i++) {
+        char **field = channel_string(&result->channels.at[result->channels.count - 1], i);
+        const char *borrowed = *field;
+        *field = NULL;
+        if (jm_result_set(field, borrowed) != 0)
+            status = -ENOMEM;
+    }
+    return status;
+}
+
+int jm_result_find_channel(const struct jm_result *result, const char *name)
+{
+    for (size_t i = 0; i < result->channels.count; i++) {
+        if (strcmp(result->channels.at[i].name, name) == 0)
+            return (int)i;
+    }
+    return -ENOENT;
+}
+
+int jm_result_find_gauge(const struct jm_result *result, const char *name)
+{
+    for (size_t i = 0; i < result->gauges.count; i++) {
+        if (strcmp(result->gauges.at[i].name, name) == 0)
+            return (int)i;
+    }
+    return -ENOENT;
+}
+
+int jm_result_gauge(struct jm_result *result, const char *name, const char *unit)
+{
+    int found = jm_result_find_gauge(result, name);
+    if (found >= 0)
+        return found;
+    if (result->gauges.count == JM_MAX_GAUGES)
+        return jm_fail(ENOSPC, "no room for the gauge \"%s\": a result holds at most %d", name,
+                       JM_MAX_GAUGES);
+    struct jm_result_gauge gauge = {strdup(name), strdup(unit)};
+    if (gauge.name && gauge.unit && JM_APPEND(result->gauges, gauge) == 0)
+        return (int)result->gauges.count - 1;
+    free(gauge.name);
+    free(gauge.unit);
+    return jm_out_of_memory();
+}
+
+int jm_result_region(struct jm_result *result, uint32_t parent, const char *name)
+{
+    uint32_t hash = jm_hash_under(jm_hash_string(name), parent), item;
+    for (size_t cursor = 0; jm_index_next(&result->region_index, hash, &cursor, &item);) {
+        if (result->regions.at[item].parent == parent &&
+            strcmp(result->regions.at[item].name, name) == 0)
+            return (int)item;
+    }
+    size_t count = result->regions.count;
+    struct jm_result_region region = {.name = strdup(name), .parent = parent};
+    region.energy = calloc(result->channels.count + 1, sizeof *region.energy);
+    if (!region.name || !region.energy || JM_RESERVE(result->regions, count + 1) != 0 ||
+        jm_index_add(&result->region_index, hash, count) != 0) {
+        free(region.name);
+        free(region.energy);
+        return jm_out_of_memory();
+    }
+    for (size_t c = 0; c < result->channels.count; c++)
+        region.energy[c] = (struct jm_energies){{JM_MISSING, JM_MISSING, JM_MISSING}};
+    for (size_t g = 0; g < JM_MAX_GAUGES; g++)
+        region.gauges[g] = (struct jm_gauge_change){NAN, NAN};
+    result->regions.at[result->regions.count++] = region;
+    return (int)count;
+}
+
+int jm_result_warn(struct jm_result *result, const char *format, ...)
+{
+    struct jm_text text = {0};
+    va_list args;
+    va_start(args, format);
+    jm_text_vprintf(&text, format, args);
+    va_end(args);
+    char *warning = jm_text_take(&text);
+    for (size_t i = 0; warning && i < result->warnings.count; i++) {
+        if (strcmp(result->warnings.at[i], warning) == 0) {
+            free(warning);
+            return 0;
+        }
+    }
+    return jm_strings_add(&result->warnings, warning);
+}
+
+struct jm_quantity jm_result_total(const struct jm_result *result,
+                                   const struct jm_result_region *region, enum jm_energy_kind kind)
+{
+    struct jm_quantity total = JM_MISSING;
+    bool lacking = false;
+    for (size_t c = 0; c < result->channels.count; c++) {
+        struct jm_quantity part =
+            region ? region->energy[c].of[kind] : result->channels.at[c].energy;
+        lacking |= result->channels.at[c].lacking;
+        if (!result->channels.at[c].in_total || part.flags & JM_NOT_CHARGED)
+            continue;
+        lacking |= jm_is_missing(part);
+        total = jm_quantity_sum(total, part);
+    }
+    if (jm_is_missing(total))
+        return JM_MISSING;
+    total.flags |= lacking ? JM_PARTIAL : 0;
+    return total;
+}
+
+const char *jm_result_total_reason(const struct jm_result *result)
+{
+    for (size_t c = 0; c < result->channels.count; c++) {
+        if (result->channels.at[c].in_total && result->channels.at[c].reason)
+            return result->channels.at[c].reason;
+    }
+    return result->reason;
+}
+
+int jm_result_walk(const struct jm_result *result,
+                   int (*visit)(const struct jm_result_region *region, uint32_t depth, void *arg),
+                   void *arg)
+{
+    /* Links hold an index plus 1, and place 0 is the top level. */
+    struct link {
+        uint32_t first_child, next_sibling;
+    } *links = calloc(result->regions.count + 1, sizeof *links);
+    if (!links)
+        return jm_out_of_memory();
+    for (uint32_t i = (uint32_t)result->regions.count; i > 0; i--) {
+        struct link *parent = &links[(uint32_t)(result->regions.at[i - 1].parent + 1)];
+        links[i].next_sibling = parent->first_child;
+        parent->first_child = i;
+    }
+    int status = 0;
+    for (uint32_t at = links[0].first_child, depth = 0; at != 0 && status == 0;) {
+        status = visit(&result->regions.at[at - 1], depth, arg);
+        if (links[at].first_child) {
+            at = links[at].first_child;
+            depth++;
+            continue;
+        }
+        for (; at != 0 && !links[at].next_sibling; depth--)
+            at = result->regions.at[at - 1].parent + 1;
+        at = links[at].next_sibling;
+    }
+    free(links);
+    return status;
+}

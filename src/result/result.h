@@ -1,0 +1,116 @@
+/* The one result model, which every producer fills and every writer reads. It owns its strings. */
+#ifndef JM_RESULT_RESULT_H
+#define JM_RESULT_RESULT_H
+
+#include "base/index.h"
+#include "base/sysfs.h"
+#include "base/text.h"
+#include "stats/moments.h"
+#include "stats/quantity.h"
+
+enum { JM_MAX_GAUGES = 8 };
+
+#define JM_TOP_LEVEL UINT32_MAX
+
+/* On a missing energy: the region's thread named other channels, so no total lacks this one. */
+#define JM_NOT_CHARGED 0x80000000U
+
+enum jm_energy_kind { JM_INCLUSIVE, JM_EXCLUSIVE, JM_SHARE, JM_ENERGY_KINDS };
+
+struct jm_energies {
+    struct jm_quantity of[JM_ENERGY_KINDS];
+};
+
+/* Strings other than the name may be NULL. */
+struct jm_result_channel {
+    char *name;
+    char *source, *device;
+    char *inside; /* the channel that contains this one */
+    char *method;
+    char *reason, *remedy; /* why its energy is missing or incomplete */
+    double period;         /* of its updates */
+    double gain_error;     /* as its maker states it, relative; NaN if unknown */
+    bool in_total;
+    bool lacking; /* it may belong in the total, but that cannot be told */
+    struct jm_quantity energy;
+};
+
+struct jm_result_gauge {
+    char *name, *unit;
+};
+
+struct jm_gauge_change {
+    double inclusive, exclusive; /* NaN if the gauge was never read for the region */
+};
+
+struct jm_result_region {
+    char *name;
+    uint32_t parent; /* an earlier region, or JM_TOP_LEVEL */
+    uint32_t threads;
+    uint64_t calls, open_calls; /* calls includes the open ones */
+    double seconds, exclusive_seconds, longest_thread_seconds;
+    struct jm_moments call_seconds;
+    struct jm_gauge_change gauges[JM_MAX_GAUGES];
+    struct jm_energies *energy; /* one for each channel */
+};
+
+enum jm_result_kind { JM_RESULT_PROFILE, JM_RESULT_RUN, JM_RESULT_ANALYSIS };
+
+struct jm_result {
+    enum jm_result_kind kind;
+    jm_strings subject; /* the command's words, or the log's path */
+    double begin;       /* on the clock of the machine that measured */
+    double seconds;
+    double waited_seconds;                       /* for the sensors, after the end */
+    double user_seconds, system_seconds;         /* NaN if unknown */
+    double peak_memory;                          /* likewise */
+    int exit_status;                             /* of a run */
+    char *processor, *kernel, *clock;            /* may be NULL */
+    char *reason, *remedy;                       /* why there is no channel, if there is none */
+    JM_ARRAY(struct jm_result_channel) channels; /* all are added before any region */
+    JM_ARRAY(struct jm_result_gauge) gauges;
+    JM_ARRAY(struct jm_result_region) regions;
+    struct jm_index region_index;
+    jm_strings warnings;
+};
+
+void jm_result_init(struct jm_result *result, enum jm_result_kind kind);
+void jm_result_free(struct jm_result *result);
+
+/* Replaces an owned string by a copy of `text`. NULL and "" both give NULL. */
+int jm_result_set(char **field, const char *text);
+
+/* Copies the channel and its strings. */
+int jm_result_add_channel(struct jm_result *result, const struct jm_result_channel *channel);
+
+/* These return an index, or a negative error. */
+int jm_result_find_channel(const struct jm_result *result, const char *name);
+int jm_result_find_gauge(const struct jm_result *result, const char *name);
+int jm_result_gauge(struct jm_result *result, const char *name, const char *unit);
+
+/* Finds the region, or adds it with no calls and no energy. */
+int jm_result_region(struct jm_result *result, uint32_t parent, const char *name);
+
+/* A warning that is already there is not repeated. */
+int jm_result_warn(struct jm_result *result, const char *format, ...) JM_PRINTF(2);
+
+/* Over the channels that make the total. A NULL region means the whole result. */
+struct jm_quantity jm_result_total(const struct jm_result *result,
+                                   const struct jm_result_region *region, enum jm_energy_kind kind);
+
+/* Why the whole result's total is missing or partial, or NULL. */
+const char *jm_result_total_reason(const struct jm_result *result);
+
+/*
+ * Adds the regions of `from` under `parent`, matching paths, channels and gauges by name.
+ * `flags` are set on the energies that come from it.
+ */
+int jm_result_merge(struct jm_result *into, uint32_t parent, const struct jm_result *from,
+                    uint32_t flags);
+
+/* Calls `visit` for each region, parents first, until it returns non-zero. */
+int jm_result_walk(const struct jm_result *result,
+                   int (*visit)(const struct jm_result_region *region, uint32_t depth, void *arg),
+                   void *arg);
+
+#endif

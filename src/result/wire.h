@@ -1,0 +1,15 @@
+/* The private binary form in which a profile's regions cross from one process to another. */
+#ifndef JM_RESULT_WIRE_H
+#define JM_RESULT_WIRE_H
+
+#include "result/result.h"
+
+/* Names the file to which instrumented programs append their profiles for `joulemark run`. */
+#define JM_COLLECT_VARIABLE "JOULEMARK_RUN_COLLECTS"
+
+void jm_wire_write(const struct jm_result *result, struct jm_text *bytes);
+
+/* Reads one result into an empty one, and moves `bytes` past it. */
+int jm_wire_read(struct jm_result *result, const char **bytes, const char *end);
+
+#endif

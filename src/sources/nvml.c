@@ -1,0 +1,301 @@
+/* NVIDIA GPUs, through NVML. */
+#include "sources/nvml_cards.h"
+
+#include "joulemark.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum { MAX_CARDS = 32 };
+
+struct state {
+    struct jm_nvml nvml;
+    bool initialised;
+    struct jm_card cards[MAX_CARDS];
+    size_t count;
+};
+
+enum call { ENERGY, USUAL_POWER, INSTANT_POWER, MODULE_INSTANT_POWER, MODULE_AVERAGE_POWER };
+
+static int call(const struct jm_card *card, enum call which, uint64_t *value)
+{
+    if (which == ENERGY)
+        return jm_nvml_read_energy(card->nvml, card->device, value);
+    if (which == USUAL_POWER)
+        return jm_nvml_read_power(card->nvml, card->device, value);
+    return jm_nvml_read_field(
+        card->nvml, card->device,
+        which == MODULE_AVERAGE_POWER ? JM_NVML_AVERAGE_POWER : JM_NVML_INSTANT_POWER,
+        which == INSTANT_POWER ? JM_NVML_SCOPE_GPU : JM_NVML_SCOPE_MODULE, value);
+}
+
+static int read_input(struct jm_input *input, uint64_t *count)
+{
+    const struct jm_card *card = input->handle;
+    int code = call(card, (enum call)input->selector, count);
+    if (code != 0)
+        return jm_fail(code == JM_NVML_GPU_LOST ? ENODEV : EIO, "NVML: %s (error %d)",
+                       jm_nvml_error(card->nvml, code), code);
+    /* Fast polling sometimes gives 0 W, and a card that wakes gives hundreds. */
+    if (input->selector != ENERGY && (*count == 0 || *count > card->most_milliwatts))
+        return jm_fail(ERANGE, "NVML reports an impossible %.0f W", (double)*count / 1000);
+    return 0;
+}
+
+/* The product's name is the most exact. Failing that, its generation. */
+static const struct jm_sensor *find_sensor(const struct jm_card *card)
+{
+    static const char *const generations[] = {NULL,     NULL,     "kepler",   "maxwell",
+                                              "pascal", "volta",  "turing",   "ampere",
+                                              "ada",    "hopper", "blackwell"};
+    const struct jm_nvml *nvml = card->nvml;
+    const struct jm_sensor *sensor = jm_sensor_find(card->name);
+    unsigned architecture;
+    int major, minor;
+    if (sensor)
+        return sensor;
+    if (nvml->capability && nvml->capability(card->device, &major, &minor) == 0 && major == 8 &&
+        minor == 0)
+        return jm_sensor_find("a100");
+    if (nvml->architecture && nvml->architecture(card->device, &architecture) == 0 &&
+        architecture < JM_COUNT_OF(generations) && generations[architecture])
+        return jm_sensor_find(generations[architecture]);
+    return jm_sensor_unknown();
+}
+
+/* Adds a stream if the card answers the call. Returns NVML's code. */
+static int try_stream(struct jm_channel *channel, struct jm_card *card,
+                      const struct jm_sensor *sensor, enum call which)
+{
+    static const enum jm_reading_kind kinds[] = {
+        JM_ENERGY_COUNTER, JM_USUAL_POWER, JM_INSTANT_POWER, JM_INSTANT_POWER, JM_AVERAGE_POWER};
+    uint64_t value;
+    int code = call(card, which, &value);
+    if (code != 0)
+        return code;
+    int stream = channel->model.stream_count++;
+    channel->model.streams[stream] = jm_sensor_filter(sensor, kinds[which]);
+    channel->inputs[stream][0] =
+        (struct jm_input){.fd = -1, .handle = card, .selector = which, .counts_per_unit = 1000};
+    channel->input_counts[stream] = 1;
+    if (which == USUAL_POWER || which == MODULE_AVERAGE_POWER)
+        channel->harmless_stream = stream;
+    return 0;
+}
+
+static void describe(struct jm_channel *channel, struct jm_card *card,
+                     const struct jm_sensor *sensor)
+{
+    unsigned limit = 0;
+    if (!card->nvml->power_limit || card->nvml->power_limit(card->device, &limit) != 0)
+        limit = 0;
+    bool whole_module = channel->kind == JM_KIND_MODULE || channel->inside[0];
+    card->most_milliwatts = limit > 0 && !whole_module ? (uint64_t)limit * 3 : 10000000;
+    channel->model.max_watts = limit > 0 ? limit / 1000.0 : sensor->max_watts;
+    channel->gain_error = 0.05;
+    channel->hidden = !card->visible;
+    jm_format_into(channel->device, sizeof channel->device, "%s%s", card->name,
+                   channel->kind == JM_KIND_MODULE ? ", whole module"
+                   : card->partitioned             ? ", whole board"
+                                                   : "");
+}
+
+/* Other cards may answer for the module's scope too, but with their own power. */
+static bool is_superchip(const struct jm_card *card, const struct jm_sensor *sensor)
+{
+    uint64_t module, gpu;
+    if (strcmp(sensor->name, "gh200") == 0)
+        return true;
+    return call(card, MODULE_AVERAGE_POWER, &module) == 0 && module > 0 &&
+           jm_nvml_read_field(card->nvml, card->device, JM_NVML_AVERAGE_POWER, JM_NVML_SCOPE_GPU,
+                              &gpu) == 0 &&
+           (double)module > 1.1 * (double)gpu + 10000;
+}
+
+/* On Grace Hopper the counter covers the whole module, and only field 186 is surely the GPU's. */
+static int add_superchip(struct jm_machine *machine, struct jm_card *card, int index,
+                         const struct jm_sensor *sensor)
+{
+    struct jm_channel *module = jm_machine_add(machine, &jm_nvml_source, JM_KIND_MODULE, index);
+    if (!module)
+        return -ENOMEM;
+    describe(module, card, sensor);
+    int code = try_stream(module, card, sensor, ENERGY);
+    try_stream(module, card, sensor, MODULE_INSTANT_POWER);
+    try_stream(module, card, sensor, MODULE_AVERAGE_POWER);
+    if (module->model.stream_count == 0 &&
+        jm_channel_refuse(module, "A newer driver may help.", "NVML gives no module power: %s",
+                          jm_nvml_error(card->nvml, code)) != 0)
+        return -ENOMEM;
+
+    struct jm_channel *gpu = jm_machine_add(machine, &jm_nvml_source, JM_KIND_GPU, index);
+    if (!gpu)
+        return -ENOMEM;
+    jm_format_into(gpu->inside, sizeof gpu->inside, "module:%d", index);
+    describe(gpu, card, sensor);
+    if (try_stream(gpu, card, sensor, INSTANT_POWER) == 0)
+        return 0;
+    return jm_channel_refuse(gpu, "The module's channel includes it.",
+                             "NVML measures only the whole module");
+}
+
+static int add_card(struct jm_machine *machine, struct jm_card *card, int index)
+{
+    const struct jm_sensor *sensor = card->device ? find_sensor(card) : NULL;
+    if (sensor && is_superchip(card, sensor))
+        return add_superchip(machine, card, index, sensor);
+    struct jm_channel *channel = jm_machine_add(machine, &jm_nvml_source, JM_KIND_GPU, index);
+    if (!channel)
+        return -ENOMEM;
+    channel->hidden = !card->visible;
+    if (card->asleep)
+        return jm_channel_refuse(channel,
+                                 "To measure it all the same, name it: JOULEMARK_CHANNELS=all,gpu.",
+                                 "the card is asleep, and asking it would wake it");
+    if (!sensor)
+        return jm_channel_refuse(channel, "See whether nvidia-smi can reach the card.",
+                                 "NVML cannot reach the card: %s (error %d)",
+                                 jm_nvml_error(card->nvml, card->failure), card->failure);
+    describe(channel, card, sensor);
+    if (card->partitioned) {
+        channel->flags |= JM_SHARED;
+        channel->caveat = jm_format("%s is split with MIG and has one sensor for the whole board, "
+                                    "so its energy includes the other partitions",
+                                    channel->name);
+        if (!channel->caveat)
+            return jm_out_of_memory();
+    }
+    try_stream(channel, card, sensor, ENERGY);
+    if (sensor->average > 1)
+        try_stream(channel, card, sensor, INSTANT_POWER);
+    int code = try_stream(channel, card, sensor, USUAL_POWER);
+    if (channel->model.stream_count > 0)
+        return 0;
+    return jm_channel_refuse(channel, "Some desktop cards and virtual GPUs have no power sensor.",
+                             "the card reports neither energy nor power: %s (error %d)",
+                             jm_nvml_error(card->nvml, code), code);
+}
+
+static void look_up(struct jm_card *card, unsigned index)
+{
+    const struct jm_nvml *nvml = card->nvml;
+    unsigned mig = 0, pending;
+    card->failure = nvml->by_index(index, &card->device);
+    if (card->failure != 0) {
+        card->device = NULL;
+        return;
+    }
+    if (!nvml->name || nvml->name(card->device, card->name, sizeof card->name - 1) != 0)
+        jm_format_into(card->name, sizeof card->name, "NVIDIA GPU");
+    if (nvml->uuid && nvml->uuid(card->device, card->uuid, sizeof card->uuid - 1) != 0)
+        card->uuid[0] = '\0';
+    card->partitioned = nvml->mig_mode && nvml->mig_mode(card->device, &mig, &pending) == 0 && mig;
+}
+
+static int explain_failed_start(struct jm_machine *machine, const struct state *state, int code)
+{
+    const char *error = jm_nvml_error(&state->nvml, code);
+    const char *remedy = code == JM_NVML_VERSION_MISMATCH
+                             ? "The driver was updated but is not yet running: reboot."
+                             : "See whether nvidia-smi works.";
+    if (state->count == 0 && (code == JM_NVML_DRIVER_NOT_LOADED || code == JM_NVML_NO_GPU))
+        return jm_machine_explain(machine, &jm_nvml_source, remedy, "NVML: %s (error %d)", error,
+                                  code);
+    struct jm_channel *channel = jm_machine_add(machine, &jm_nvml_source, JM_KIND_GPU, 0);
+    if (!channel)
+        return -ENOMEM;
+    channel->hidden = machine->options.visible_devices && !*machine->options.visible_devices;
+    return jm_channel_refuse(channel, remedy, "NVML does not start: %s (error %d)", error, code);
+}
+
+/* Returns NVML's code. Makes no call at all if every card sleeps. */
+static int list_cards(struct jm_machine *machine, struct state *state)
+{
+    state->count = jm_cards_on_bus(machine->root, state->cards, MAX_CARDS);
+    bool all_asleep = state->count > 0;
+    for (size_t i = 0; i < MAX_CARDS; i++) {
+        struct jm_channel named = {.kind = JM_KIND_GPU};
+        jm_format_into(named.name, sizeof named.name, "gpu:%zu", i);
+        state->cards[i].nvml = &state->nvml;
+        state->cards[i].asleep &= !jm_selection_names(machine->options.channels, &named);
+        all_asleep &= state->cards[i].asleep || i >= state->count;
+    }
+    if (all_asleep)
+        return 0;
+    unsigned count = 0;
+    int code = state->nvml.init();
+    state->initialised = code == 0;
+    if (code != 0 || (code = state->nvml.count(&count)) != 0)
+        return code;
+    bool same_cards = count == state->count;
+    state->count = count < MAX_CARDS ? count : MAX_CARDS;
+    for (unsigned i = 0; i < state->count; i++) {
+        state->cards[i].asleep &= same_cards;
+        if (!state->cards[i].asleep)
+            look_up(&state->cards[i], i);
+    }
+    return 0;
+}
+
+/* Shows every card, since the right one is among them, but lets none of them into the total. */
+static int doubt_cards(struct jm_machine *machine, size_t first)
+{
+    for (size_t i = first; i < machine->channels.count; i++) {
+        struct jm_channel *channel = &machine->channels.at[i];
+        /* A card that is named is wanted, whatever CUDA calls it. */
+        channel->hidden = true;
+        channel->beside_total = !jm_selection_names(machine->options.channels, channel);
+        channel->hidden = false;
+        if (!channel->beside_total)
+            continue;
+        free(channel->caveat);
+        channel->caveat = strdup("CUDA_VISIBLE_DEVICES is ambiguous: the GPUs differ, so CUDA may "
+                                 "number them otherwise than NVML does. They are left out of the "
+                                 "total. Set CUDA_DEVICE_ORDER=PCI_BUS_ID, or give UUIDs");
+        if (!channel->caveat)
+            return jm_out_of_memory();
+    }
+    return 0;
+}
+
+static int discover(struct jm_machine *machine)
+{
+    struct state *state = machine->nvml = calloc(1, sizeof *state);
+    if (!state)
+        return jm_out_of_memory();
+    if (jm_nvml_load(&state->nvml) != 0)
+        return jm_machine_explain(machine, &jm_nvml_source,
+                                  "If there is an NVIDIA GPU, install its driver. In a container, "
+                                  "pass the GPU in (--gpus all).",
+                                  "%s", jm_last_error());
+    int code = list_cards(machine, state);
+    if (code != 0)
+        return explain_failed_start(machine, state, code);
+    if (state->count == 0)
+        return jm_machine_explain(machine, &jm_nvml_source, "See whether nvidia-smi lists any.",
+                                  "NVML lists no GPU");
+    bool certain = jm_cards_choose_visible(state->cards, state->count, &machine->options);
+    size_t first = machine->channels.count;
+    for (size_t i = 0; i < state->count; i++) {
+        if (add_card(machine, &state->cards[i], (int)i) != 0)
+            return -ENOMEM;
+    }
+    return certain ? 0 : doubt_cards(machine, first);
+}
+
+static void close_nvml(struct jm_machine *machine)
+{
+    struct state *state = machine->nvml;
+    if (state && state->initialised && state->nvml.shutdown)
+        state->nvml.shutdown();
+    free(state);
+}
+
+const struct jm_source jm_nvml_source = {
+    .name = "nvml",
+    .kinds = JM_KIND_BIT(JM_KIND_GPU) | JM_KIND_BIT(JM_KIND_MODULE),
+    .blocks = true,
+    .discover = discover,
+    .read = read_input,
+    .close = close_nvml,
+};

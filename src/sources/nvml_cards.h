@@ -1,0 +1,24 @@
+/* NVIDIA's cards, and which of them this process is meant to use. */
+#ifndef JM_SOURCES_NVML_CARDS_H
+#define JM_SOURCES_NVML_CARDS_H
+
+#include "sources/machine.h"
+#include "sources/nvml_api.h"
+
+struct jm_card {
+    const struct jm_nvml *nvml;
+    jm_nvml_device device; /* NULL if it is asleep or failed */
+    int failure;           /* NVML's code from looking it up */
+    char name[JM_NVML_TEXT_SIZE], uuid[JM_NVML_TEXT_SIZE];
+    bool asleep, visible, partitioned;
+    uint64_t most_milliwatts; /* a reading above this is a glitch */
+};
+
+/* Sets `asleep` for the cards on the PCI bus, in NVML's order, without waking any. */
+size_t jm_cards_on_bus(const char *root, struct jm_card *cards, size_t room);
+
+/* Applies CUDA_VISIBLE_DEVICES. False if it cannot be told which cards that means. */
+bool jm_cards_choose_visible(struct jm_card *cards, size_t count,
+                             const struct jm_machine_options *options);
+
+#endif

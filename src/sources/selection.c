@@ -1,0 +1,215 @@
+/* Lists of channels, as users write them, and the choice of those that make the total. */
+#include "sources/machine.h"
+
+#include "base/number.h"
+
+#include <string.h>
+
+static const char *const kind_names[JM_KINDS] = {
+    "cpu",  "dram", "gpu",      "module",  "node",  "cores",
+    "core", "igpu", "platform", "battery", "hwmon", "estimate",
+};
+
+const char *jm_kind_name(enum jm_kind kind)
+{
+    return kind_names[kind];
+}
+
+struct term {
+    char text[64];
+};
+
+/* Terms are separated by ',' or '+'. An empty one is yielded too, to be refused. */
+static bool next_term(const char **list, struct term *term)
+{
+    if (!*list)
+        return false;
+    const char *start = jm_skip_space(*list);
+    size_t length = strcspn(start, ",+");
+    *list = start[length] ? &start[length + 1] : NULL;
+    while (length > 0 && start[length - 1] == ' ')
+        length--;
+    jm_format_into(term->text, sizeof term->text, "%.*s", (int)length, start);
+    return true;
+}
+
+static bool is(const struct term *term, const char *word)
+{
+    return strcmp(term->text, word) == 0;
+}
+
+static int kinds_of(const struct term *term)
+{
+    if (is(term, "none"))
+        return 0;
+    if (is(term, "all") || is(term, "total"))
+        return JM_KIND_BIT(JM_KINDS) - 1;
+    for (int kind = 0; kind < JM_KINDS; kind++) {
+        uint64_t index;
+        const char *rest = jm_starts_with(term->text, kind_names[kind])
+                               ? term->text + strlen(kind_names[kind])
+                               : "?";
+        if (!*rest || (*rest == ':' && (kind == JM_KIND_OTHER || jm_parse_u64(rest + 1, &index))))
+            return (int)JM_KIND_BIT(kind);
+    }
+    return jm_fail(EINVAL,
+                   "unknown channel \"%s\": give total, a kind (cpu, dram, gpu) or a name that "
+                   "`joulemark sensors` lists (gpu:0)",
+                   term->text);
+}
+
+int jm_selection_kinds(const char *list)
+{
+    int all = 0;
+    for (struct term term; next_term(&list, &term);) {
+        int kinds = kinds_of(&term);
+        if (kinds < 0)
+            return kinds;
+        all |= kinds;
+    }
+    return all;
+}
+
+bool jm_selection_names(const char *list, const struct jm_channel *channel)
+{
+    for (struct term term; next_term(&list, &term);) {
+        if (is(&term, channel->name) || (is(&term, kind_names[channel->kind]) && !channel->hidden))
+            return true;
+    }
+    return false;
+}
+
+static bool has_term(const char *list, const char *word)
+{
+    for (struct term term; next_term(&list, &term);) {
+        if (is(&term, word))
+            return true;
+    }
+    return false;
+}
+
+static const struct jm_channel *container(const struct jm_machine *machine,
+                                          const struct jm_channel *channel)
+{
+    for (size_t i = 0; i < machine->channels.count && channel->inside[0]; i++) {
+        if (strcmp(machine->channels.at[i].name, channel->inside) == 0)
+            return &machine->channels.at[i];
+    }
+    return NULL;
+}
+
+static jm_channel_set bit_of(const struct jm_machine *machine, const struct jm_channel *channel)
+{
+    return JM_CHANNEL_BIT(channel - machine->channels.at);
+}
+
+/* Leaves out each channel that a readable one of the set contains. */
+static jm_channel_set outermost(const struct jm_machine *machine, jm_channel_set set)
+{
+    jm_channel_set kept = set;
+    for (size_t i = 0; i < machine->channels.count; i++) {
+        const struct jm_channel *outer = &machine->channels.at[i];
+        for (int depth = 0; depth < JM_KINDS && (outer = container(machine, outer)); depth++) {
+            if (set & bit_of(machine, outer) && !outer->reason)
+                kept &= ~JM_CHANNEL_BIT(i);
+        }
+    }
+    return kept;
+}
+
+static bool is_component(const struct jm_channel *channel)
+{
+    return channel->kind <= JM_KIND_GPU;
+}
+
+/* Whether a module or the whole machine holds something that only its own sensor can measure. */
+static bool covers_more(const struct jm_machine *machine, const struct jm_channel *whole)
+{
+    bool has_cpu = false;
+    for (size_t i = 0; i < machine->channels.count; i++) {
+        const struct jm_channel *part = &machine->channels.at[i];
+        if (!part->selected || part == whole ||
+            (whole->kind == JM_KIND_MODULE && container(machine, part) != whole))
+            continue;
+        if (whole->kind == JM_KIND_MODULE && is_component(part) && part->reason)
+            return true;
+        has_cpu |= !part->reason && (part->kind == JM_KIND_CPU || part->kind == JM_KIND_MODULE);
+    }
+    return !has_cpu;
+}
+
+static jm_channel_set choose_total(const struct jm_machine *machine)
+{
+    jm_channel_set set = 0, battery = 0;
+    for (size_t i = 0; i < machine->channels.count; i++) {
+        const struct jm_channel *channel = &machine->channels.at[i];
+        bool whole = channel->selected && !channel->reason && !is_component(channel) &&
+                     covers_more(machine, channel);
+        if (whole && channel->kind == JM_KIND_NODE)
+            return JM_CHANNEL_BIT(i);
+        if (whole && channel->kind == JM_KIND_BATTERY)
+            battery = JM_CHANNEL_BIT(i);
+        if ((channel->selected && is_component(channel) && !channel->beside_total) ||
+            (whole && channel->kind == JM_KIND_MODULE))
+            set |= JM_CHANNEL_BIT(i);
+    }
+    return battery ? battery : outermost(machine, set);
+}
+
+void jm_machine_select(struct jm_machine *machine, const char *list)
+{
+    bool all = has_term(list, "all"), total = has_term(list, "total");
+    for (size_t i = 0; i < machine->channels.count; i++) {
+        struct jm_channel *channel = &machine->channels.at[i];
+        channel->selected =
+            ((all || total) && !channel->hidden) || jm_selection_names(list, channel);
+    }
+    jm_channel_set in_total = choose_total(machine);
+    for (size_t i = 0; i < machine->channels.count; i++) {
+        struct jm_channel *channel = &machine->channels.at[i];
+        channel->in_total = in_total & JM_CHANNEL_BIT(i);
+        channel->selected &= all || channel->in_total || jm_selection_names(list, channel);
+    }
+}
+
+static int refuse_term(const struct jm_machine *machine, const struct term *term)
+{
+    struct jm_text reason = {0}, remedy = {0};
+    for (size_t i = 0; i < machine->channels.count && reason.length == 0; i++) {
+        const struct jm_channel *channel = &machine->channels.at[i];
+        if (is(term, channel->name) || is(term, kind_names[channel->kind]))
+            jm_text_printf(&reason, "%s leaves it out; name it in JOULEMARK_CHANNELS",
+                           channel->hidden ? "CUDA_VISIBLE_DEVICES" : "the choice of channels");
+    }
+    if (reason.length == 0 && (machine->channels.count == 0 || is(term, "total")))
+        jm_machine_explain_absence(machine, &reason, &remedy);
+    else if (reason.length == 0)
+        jm_text_add(&reason, "this machine has no such channel; `joulemark sensors` lists them");
+    jm_error_set("cannot measure %s: %s. %s", term->text, jm_text_string(&reason),
+                 jm_text_string(&remedy));
+    jm_text_free(&reason);
+    jm_text_free(&remedy);
+    return -ENODEV;
+}
+
+int jm_machine_resolve(const struct jm_machine *machine, const char *sum, jm_channel_set *set)
+{
+    int kinds = jm_selection_kinds(sum);
+    if (kinds < 0)
+        return kinds;
+    jm_channel_set all = 0;
+    for (struct term term; next_term(&sum, &term);) {
+        jm_channel_set found = 0;
+        for (size_t i = 0; i < machine->channels.count; i++) {
+            const struct jm_channel *channel = &machine->channels.at[i];
+            bool named = is(&term, channel->name) || is(&term, kind_names[channel->kind]);
+            if (channel->selected && (named || (is(&term, "total") && channel->in_total)))
+                found |= JM_CHANNEL_BIT(i);
+        }
+        if (!found)
+            return refuse_term(machine, &term);
+        all |= found;
+    }
+    *set = outermost(machine, all);
+    return 0;
+}

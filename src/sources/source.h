@@ -1,0 +1,107 @@
+/* What a back end provides. Back ends describe and read; shared code unwraps and adds up. */
+#ifndef JM_SOURCES_SOURCE_H
+#define JM_SOURCES_SOURCE_H
+
+#include "estimate/model.h"
+
+#include <stdint.h>
+
+/* In the order of the report. */
+enum jm_kind {
+    JM_KIND_CPU,
+    JM_KIND_DRAM,
+    JM_KIND_GPU,
+    JM_KIND_MODULE, /* a package, its memory and a GPU */
+    JM_KIND_NODE,
+    JM_KIND_CORES,
+    JM_KIND_CORE, /* a single one */
+    JM_KIND_IGPU,
+    JM_KIND_PLATFORM,
+    JM_KIND_BATTERY,
+    JM_KIND_OTHER,
+    JM_KIND_ESTIMATE,
+    JM_KINDS
+};
+
+#define JM_KIND_BIT(kind) (1U << (kind))
+
+/* One register, file or call. The inputs of a stream are added up, each after its own wraps. */
+struct jm_input {
+    int fd;     /* -1 for none; closed with the channel */
+    char *path; /* freed with the channel */
+    void *handle;
+    uint64_t selector, last_count;
+    double counts_per_unit; /* per joule or per watt */
+    uint64_t range;         /* a counter wraps here; 0 if it does not, or if that is unknown */
+};
+
+enum { JM_MAX_INPUTS = 8 };
+
+struct jm_source;
+
+struct jm_channel {
+    char name[48]; /* the kind's, with the index, unless the back end gives one */
+    enum jm_kind kind;
+    int index;
+    const struct jm_source *source;
+    char device[128];
+    char inside[48];   /* the channel that contains this one, or "" */
+    double gain_error; /* relative; NaN if the maker states none */
+    struct jm_model model;
+    struct jm_input inputs[JM_MAX_STREAMS][JM_MAX_INPUTS];
+    size_t input_counts[JM_MAX_STREAMS];
+    /* Reading the streams before this one may harm the counter. 0 if none does. */
+    int harmless_stream;
+
+    char *reason, *remedy; /* why it cannot be read; NULL if it can */
+    char *caveat;          /* what to know of its figures, or NULL */
+    uint32_t flags;        /* that its figures carry */
+    bool hidden;           /* this process is not meant to use the device */
+    bool beside_total;     /* kept out of the total, which then lacks it */
+    bool selected, in_total;
+};
+
+struct jm_machine;
+
+struct jm_source {
+    const char *name;
+    unsigned kinds; /* JM_KIND_BIT of each kind that it may find */
+    bool blocks;    /* a read can take milliseconds, or hang */
+
+    /* Adds channels, readable or not, or says why there are none. Fails only for lack of memory. */
+    int (*discover)(struct jm_machine *machine);
+
+    /* 0, or a negative errno value with a message. -ENODEV means that it is gone for good. */
+    int (*read)(struct jm_input *input, uint64_t *count);
+
+    /* Releases what discovery took, besides the inputs. May be NULL. */
+    void (*close)(struct jm_machine *machine);
+};
+
+extern const struct jm_source jm_powercap_source;
+extern const struct jm_source jm_nvml_source;
+
+/* For back ends. The channel is valid until the next one is added. NULL without memory. */
+struct jm_channel *jm_machine_add(struct jm_machine *machine, const struct jm_source *source,
+                                  enum jm_kind kind, int index);
+struct jm_channel *jm_machine_find(const struct jm_machine *machine, enum jm_kind kind, int index);
+
+/* Says why a back end found nothing. */
+int jm_machine_explain(struct jm_machine *machine, const struct jm_source *source,
+                       const char *remedy, const char *format, ...) JM_PRINTF(4);
+
+/* Marks a channel unreadable. Only the first reason is kept. */
+int jm_channel_refuse(struct jm_channel *channel, const char *remedy, const char *format, ...)
+    JM_PRINTF(3);
+
+/* Takes the input, also on failure. */
+int jm_channel_add_input(struct jm_channel *channel, int stream, struct jm_input input);
+
+/* Adds a file that holds one number, or refuses the channel with the cause. */
+int jm_channel_add_file(struct jm_channel *channel, int stream, const char *directory,
+                        const char *name, struct jm_input input, const char *remedy_if_denied);
+
+/* A read operation for such files. */
+int jm_input_read_file(struct jm_input *input, uint64_t *count);
+
+#endif
