@@ -1,0 +1,115 @@
+#include "sampler/audit.h"
+
+#include "base/number.h"
+
+#include <math.h>
+
+/* As long as NVIDIA's average, which is then the mean of just the time of rest. */
+static const double REST_SECONDS = 1.1;
+
+/* After a disagreement that was no fault of ours, the counter is left in peace for this long. */
+static const double PEACE_SECONDS = 60;
+
+/* A window ends on a change of the counter, or else after this much longer. */
+static const double SLOWEST_COUNTER = 1;
+
+/* Sound counters lie within 4 % of the integrated power. */
+static const double LEAST_OVER_WINDOW = 0.85, LEAST_OVER_ERA = 0.93;
+
+/* An era is short enough for a late fault to show against it. */
+static const double ERA_SECONDS = 20;
+
+bool jm_audit_allows_reading(const struct jm_audit *audit, double now)
+{
+    return !jm_audit_condemns(audit) &&
+           (audit->verdict != JM_COUNTER_RESTING || now >= audit->resume_at);
+}
+
+static void open_window(struct jm_audit *audit)
+{
+    audit->window = audit->last;
+    audit->least_watts = audit->last_watts;
+}
+
+static void open_era(struct jm_audit *audit)
+{
+    open_window(audit);
+    audit->era = audit->last;
+    audit->most_watts = audit->last_watts;
+}
+
+static void suspect(struct jm_audit *audit, const struct jm_filter *reference, double kept)
+{
+    audit->kept = kept;
+    if (kept == 0) {
+        audit->verdict = JM_COUNTER_STUCK;
+    } else if (!jm_filter_glimpses(reference)) {
+        audit->verdict = JM_COUNTER_LOSSY;
+    } else if (audit->last.time >= audit->resume_at) {
+        audit->verdict = JM_COUNTER_RESTING;
+        audit->resume_at = audit->last.time + REST_SECONDS;
+    }
+    open_era(audit);
+}
+
+static double kept_since(const struct jm_audit *audit, struct jm_audit_mark mark)
+{
+    return (audit->last.joules - mark.joules) / (audit->last.integral - mark.integral);
+}
+
+static void judge_window(struct jm_audit *audit, const struct jm_filter *reference)
+{
+    double counted = audit->last.joules - audit->window.joules;
+    double seconds = audit->last.time - audit->window.time;
+    double integral = audit->last.integral - audit->era.integral;
+    /* The readings trail the counter, which a change of load turns into this much. */
+    double slack = audit->most_watts * (reference->average + 1) * reference->period / 2;
+    if (counted < LEAST_OVER_WINDOW * audit->least_watts * seconds)
+        suspect(audit, reference, kept_since(audit, audit->window));
+    else if (audit->last.joules - audit->era.joules < LEAST_OVER_ERA * (integral - slack))
+        suspect(audit, reference, kept_since(audit, audit->era));
+    else if (audit->verdict == JM_COUNTER_UNTRIED)
+        audit->verdict = JM_COUNTER_SOUND;
+    if (audit->last.time - audit->era.time > ERA_SECONDS)
+        open_era(audit);
+    open_window(audit);
+}
+
+static void judge_rest(struct jm_audit *audit, double mean_watts)
+{
+    double kept = (audit->last.joules - audit->window.joules) /
+                  (mean_watts * (audit->last.time - audit->window.time));
+    /* Reading cost it energy if rest has made up most of what it lacked. */
+    bool recovered = kept > (audit->kept + 1) / 2;
+    audit->verdict = recovered ? JM_COUNTER_LOSSY : JM_COUNTER_DISAGREES;
+    audit->resume_at = audit->last.time + PEACE_SECONDS;
+    open_era(audit);
+}
+
+void jm_audit_observe(struct jm_audit *audit, const struct jm_filter *reference, double now,
+                      double joules, double watts)
+{
+    if (jm_audit_condemns(audit) || (!audit->started && isnan(joules)))
+        return;
+    bool changed = joules != audit->last.joules;
+    audit->last.integral += audit->started ? audit->last_watts * (now - audit->last.time) : 0;
+    audit->last.time = now;
+    audit->last.joules = isnan(joules) ? audit->last.joules : joules;
+    audit->last_watts = watts;
+    if (!audit->started)
+        open_era(audit);
+    audit->started = true;
+    audit->least_watts = jm_min(audit->least_watts, watts);
+    audit->most_watts = jm_max(audit->most_watts, watts);
+    if (isnan(joules))
+        return;
+
+    double seconds = now - audit->window.time;
+    double length = 0.25 + 2 * (reference->average - 1) * reference->period;
+    if (audit->verdict == JM_COUNTER_RESTING)
+        judge_rest(audit, reference->average > 1
+                              ? watts
+                              : (audit->last.integral - audit->window.integral) / seconds);
+    else if (seconds >= (changed ? length : length + SLOWEST_COUNTER))
+        judge_window(audit, reference);
+}

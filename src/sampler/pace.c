@@ -1,0 +1,73 @@
+#include "sampler/pace.h"
+
+#include "base/number.h"
+#include "base/random.h"
+
+#include <math.h>
+#include <string.h>
+
+/* Fast sensors are sampled more densely at first, for the sake of short programs. */
+static const double FAST_INTERVAL = 0.016, FIRST_FAST_INTERVAL = 0.004, FIRST_SECONDS = 0.25;
+
+void jm_pace_init(struct jm_pace *pace, const struct jm_model *model, double now)
+{
+    *pace = (struct jm_pace){.model = *model, .started = now};
+    memcpy(&pace->random, &now, sizeof now);
+}
+
+void jm_pace_observe(struct jm_pace *pace, int stream, const struct jm_poll *poll)
+{
+    struct jm_pace_stream *s = &pace->streams[stream];
+    if (poll->resumed)
+        s->count = 0;
+    if (s->count == JM_PACE_RUNS)
+        jm_array_drop_first(s->runs, &s->count, 1, sizeof *s->runs);
+    size_t before = s->count;
+    jm_runs runs = {s->runs, s->count, JM_PACE_RUNS};
+    jm_runs_add(&runs, poll);
+    s->count = runs.count;
+    bool fast = pace->model.streams[stream].period < JM_FAST_PERIOD;
+    if (s->count == before || (fast && before > 0 && s->runs[before - 1].polls == 1))
+        return;
+    s->grid = jm_grid_find(s->runs, s->count, &pace->model.streams[stream]);
+    s->reach = (0.5 + 1.5 * jm_random(&pace->random)) * (2 * s->grid.phase_sigma + s->grid.jitter);
+}
+
+double jm_pace_period(const struct jm_pace *pace, int stream)
+{
+    const struct jm_grid *grid = &pace->streams[stream].grid;
+    return grid->changes >= 8 ? grid->period : pace->model.streams[stream].period;
+}
+
+/* Infinite unless the stream's grid is known well enough to aim at. */
+static double aim_at_update(const struct jm_pace_stream *s, double now)
+{
+    const struct jm_grid *grid = &s->grid;
+    double reach = jm_max(s->reach, 3e-4) + 0.002 * (now - grid->anchor);
+    if (grid->kind != JM_GRID_REGULAR || grid->changes < 3 || reach > grid->period / 4)
+        return INFINITY;
+    double steps = jm_max(1, ceil((now - grid->anchor) / grid->period - 0.25));
+    double update = grid->anchor + steps * grid->period;
+    if (now < update - 1.5 * reach)
+        return update - reach;
+    return now < update + reach / 2 ? update + reach : now + 2 * (now - update);
+}
+
+double jm_pace_next(struct jm_pace *pace, double now)
+{
+    double period = pace->model.streams[0].period;
+    double dither = 0.7 + 0.6 * jm_random(&pace->random);
+    if (period < JM_FAST_PERIOD)
+        return now +
+               dither * (now - pace->started < FIRST_SECONDS ? FIRST_FAST_INTERVAL : FAST_INTERVAL);
+    double next = INFINITY;
+    /* A third stream is only a reserve, and not worth polls of its own. */
+    for (int stream = pace->first_stream;
+         stream < pace->model.stream_count && (stream < 2 || stream == pace->first_stream);
+         stream++)
+        next = jm_min(next, aim_at_update(&pace->streams[stream], now));
+    if (isinf(next))
+        return now + dither * jm_max(period / 10, 0.003);
+    /* A poll in between notices a sensor that has become faster than its grid. */
+    return next - now > 0.8 * period && period > 0.05 ? now + 0.45 * dither * period : next;
+}

@@ -1,0 +1,34 @@
+/* When to poll next: densely until a sensor's grid is known, then just around each update. */
+#ifndef JM_SAMPLER_PACE_H
+#define JM_SAMPLER_PACE_H
+
+#include "estimate/updates.h"
+
+enum { JM_PACE_RUNS = 24 };
+
+/* Sensors that update more often than this are simply sampled. */
+#define JM_FAST_PERIOD 0.004
+
+struct jm_pace_stream {
+    struct jm_run runs[JM_PACE_RUNS];
+    size_t count;
+    struct jm_grid grid;
+    double reach; /* drawn anew for each update, so that the brackets close in on the phase */
+};
+
+struct jm_pace {
+    struct jm_model model;
+    struct jm_pace_stream streams[JM_MAX_STREAMS];
+    int first_stream; /* those before it are no longer read */
+    double started;
+    uint64_t random;
+};
+
+void jm_pace_init(struct jm_pace *pace, const struct jm_model *model, double now);
+void jm_pace_observe(struct jm_pace *pace, int stream, const struct jm_poll *poll);
+double jm_pace_next(struct jm_pace *pace, double now);
+
+/* The measured update period, or else the model's. */
+double jm_pace_period(const struct jm_pace *pace, int stream);
+
+#endif

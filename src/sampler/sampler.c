@@ -1,0 +1,331 @@
+#include "sampler/sampler.h"
+
+#include "base/number.h"
+#include "base/thread.h"
+#include "clock/clock.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+/* Work that is due this soon is done now, which saves a wake-up. */
+static const double POLL_EARLY = 2e-4, UPDATE_EARLY = 0.012;
+
+static const double LONGEST_SLEEP = 0.05;
+
+/* How long a sensor's call may keep a reader, or the exit, waiting. */
+static const double PATIENCE = 1;
+
+/* Worker 0 polls the sources that never block, and calls the observers. The others have one each.
+ */
+struct worker {
+    struct jm_sampler *sampler;
+    jm_channel_set channels;
+    pthread_t thread;
+    pthread_cond_t wake;
+    bool started, busy;
+};
+
+struct jm_sampler {
+    struct jm_machine *machine;
+    const struct jm_time_source *clock;
+    struct jm_feed *feeds[JM_MAX_CHANNELS];
+    struct worker workers[JM_MAX_CHANNELS + 1];
+    size_t worker_count;
+
+    pthread_mutex_t lock;
+    pthread_cond_t polled;
+    double due[JM_MAX_CHANNELS];
+    bool running;
+
+    pthread_mutex_t observers_lock;
+    struct jm_observer *observers;
+};
+
+const struct jm_time_source jm_real_time = {jm_now, jm_suspended_seconds};
+
+static void init_condition(pthread_cond_t *condition)
+{
+    pthread_condattr_t attributes;
+    pthread_condattr_init(&attributes);
+    pthread_condattr_setclock(&attributes, CLOCK_MONOTONIC);
+    pthread_cond_init(condition, &attributes);
+    pthread_condattr_destroy(&attributes);
+}
+
+static void wait_until(struct jm_sampler *sampler, pthread_cond_t *condition, double time)
+{
+    struct timespec deadline = jm_timespec(time);
+    pthread_cond_timedwait(condition, &sampler->lock, &deadline);
+}
+
+static struct worker *add_worker(struct jm_sampler *sampler)
+{
+    struct worker *worker = &sampler->workers[sampler->worker_count++];
+    worker->sampler = sampler;
+    init_condition(&worker->wake);
+    return worker;
+}
+
+int jm_sampler_new(struct jm_sampler **created, struct jm_machine *machine,
+                   const struct jm_time_source *clock)
+{
+    struct jm_sampler *sampler = calloc(1, sizeof *sampler);
+    if (!sampler)
+        return jm_out_of_memory();
+    sampler->machine = machine;
+    sampler->clock = clock;
+    pthread_mutex_init(&sampler->lock, NULL);
+    pthread_mutex_init(&sampler->observers_lock, NULL);
+    init_condition(&sampler->polled);
+    add_worker(sampler);
+    jm_channel_set readable = jm_machine_readable(machine);
+    double now = clock->now();
+    JM_FOR_EACH_CHANNEL (c, readable) {
+        if (!(sampler->feeds[c] = calloc(1, sizeof(struct jm_feed)))) {
+            jm_sampler_free(sampler);
+            return jm_out_of_memory();
+        }
+        jm_feed_init(sampler->feeds[c], &machine->channels.at[c], now);
+        bool blocks = machine->channels.at[c].source->blocks;
+        (blocks ? add_worker(sampler) : &sampler->workers[0])->channels |= JM_CHANNEL_BIT(c);
+    }
+    *created = sampler;
+    return 0;
+}
+
+/* Called and returns with the lock held. Returns when the next poll is due. */
+static double poll_due(struct jm_sampler *sampler, jm_channel_set channels)
+{
+    double now = sampler->clock->now(), next = INFINITY;
+    JM_FOR_EACH_CHANNEL (c, channels) {
+        if (sampler->due[c] <= now + POLL_EARLY) {
+            sampler->due[c] = INFINITY;
+            pthread_mutex_unlock(&sampler->lock);
+            double due = jm_feed_poll(sampler->feeds[c], sampler->clock, now);
+            /* A slow call must not turn the polling into a tight loop. */
+            double finished = sampler->clock->now();
+            if (sampler->machine->channels.at[c].source->blocks)
+                due = jm_max(due, finished + jm_min(finished - now, 0.02));
+            pthread_mutex_lock(&sampler->lock);
+            sampler->due[c] = jm_min(sampler->due[c], due);
+            pthread_cond_broadcast(&sampler->polled);
+        }
+    }
+    JM_FOR_EACH_CHANNEL (c, channels)
+        next = jm_min(next, sampler->due[c]);
+    return next;
+}
+
+static double update_observers(struct jm_sampler *sampler)
+{
+    double now = sampler->clock->now(), next = now + LONGEST_SLEEP;
+    pthread_mutex_lock(&sampler->observers_lock);
+    for (struct jm_observer *observer = sampler->observers; observer; observer = observer->next) {
+        if (observer->due <= now + UPDATE_EARLY)
+            observer->due = observer->update(observer->arg);
+        next = jm_min(next, observer->due);
+    }
+    pthread_mutex_unlock(&sampler->observers_lock);
+    return next;
+}
+
+static double work_once(struct worker *worker)
+{
+    struct jm_sampler *sampler = worker->sampler;
+    double next = poll_due(sampler, worker->channels);
+    if (worker != &sampler->workers[0])
+        return next;
+    pthread_mutex_unlock(&sampler->lock);
+    double update = update_observers(sampler);
+    pthread_mutex_lock(&sampler->lock);
+    JM_FOR_EACH_CHANNEL (c, worker->channels)
+        next = jm_min(next, sampler->due[c]);
+    return next < update + UPDATE_EARLY ? next : update;
+}
+
+static void *work(void *arg)
+{
+    struct worker *worker = arg;
+    struct jm_sampler *sampler = worker->sampler;
+    pthread_mutex_lock(&sampler->lock);
+    while (sampler->running) {
+        double next = jm_min(work_once(worker), jm_now() + 3600);
+        if (sampler->running)
+            wait_until(sampler, &worker->wake, next);
+    }
+    worker->busy = false;
+    pthread_cond_broadcast(&sampler->polled);
+    pthread_mutex_unlock(&sampler->lock);
+    return NULL;
+}
+
+double jm_sampler_step(struct jm_sampler *sampler)
+{
+    double next = INFINITY;
+    pthread_mutex_lock(&sampler->lock);
+    for (size_t i = sampler->worker_count; i-- > 0;)
+        next = jm_min(next, work_once(&sampler->workers[i]));
+    pthread_mutex_unlock(&sampler->lock);
+    return next;
+}
+
+/* With the lock held. Joins the threads that have ended, and says whether all have. */
+static bool reap(struct jm_sampler *sampler)
+{
+    bool all = true;
+    for (size_t i = 0; i < sampler->worker_count; i++) {
+        struct worker *worker = &sampler->workers[i];
+        if (worker->started && !worker->busy) {
+            pthread_join(worker->thread, NULL);
+            worker->started = false;
+        }
+        all &= !worker->started;
+    }
+    return all;
+}
+
+int jm_sampler_start(struct jm_sampler *sampler)
+{
+    int status = 0;
+    pthread_mutex_lock(&sampler->lock);
+    double started = jm_now();
+    bool idle = !sampler->running && jm_machine_readable(sampler->machine);
+    sampler->running |= idle;
+    reap(sampler);
+    for (size_t i = 0; i < sampler->worker_count && idle && status == 0; i++) {
+        struct worker *worker = &sampler->workers[i];
+        if (worker->started)
+            continue;
+        JM_FOR_EACH_CHANNEL (c, worker->channels) {
+            jm_feed_interrupt(sampler->feeds[c]);
+            sampler->due[c] = 0;
+        }
+        status = jm_thread_start(&worker->thread, "joulemark", work, worker);
+        worker->started = worker->busy = status == 0;
+    }
+    JM_FOR_EACH_CHANNEL (c, idle && status == 0 ? jm_machine_readable(sampler->machine) : 0) {
+        while (jm_feed_state(sampler->feeds[c]).tried_at < started && jm_now() < started + PATIENCE)
+            wait_until(sampler, &sampler->polled, started + PATIENCE);
+    }
+    pthread_mutex_unlock(&sampler->lock);
+    if (status != 0)
+        jm_sampler_stop(sampler);
+    return status;
+}
+
+void jm_sampler_stop(struct jm_sampler *sampler)
+{
+    pthread_mutex_lock(&sampler->lock);
+    double deadline = jm_now() + (sampler->running ? PATIENCE : 0);
+    sampler->running = false;
+    for (size_t i = 0; i < sampler->worker_count; i++)
+        pthread_cond_signal(&sampler->workers[i].wake);
+    pthread_cond_broadcast(&sampler->polled);
+    while (!reap(sampler) && jm_now() < deadline)
+        wait_until(sampler, &sampler->polled, deadline);
+    pthread_mutex_unlock(&sampler->lock);
+}
+
+bool jm_sampler_free(struct jm_sampler *sampler)
+{
+    if (!sampler)
+        return true;
+    jm_sampler_stop(sampler);
+    pthread_mutex_lock(&sampler->lock);
+    bool ended = reap(sampler);
+    pthread_mutex_unlock(&sampler->lock);
+    if (!ended)
+        return false;
+    for (size_t c = 0; c < JM_MAX_CHANNELS; c++) {
+        if (sampler->feeds[c])
+            jm_feed_destroy(sampler->feeds[c]);
+        free(sampler->feeds[c]);
+    }
+    free(sampler);
+    return true;
+}
+
+bool jm_sampler_is_running(struct jm_sampler *sampler)
+{
+    pthread_mutex_lock(&sampler->lock);
+    bool running = sampler->running;
+    pthread_mutex_unlock(&sampler->lock);
+    return running;
+}
+
+const struct jm_machine *jm_sampler_machine(const struct jm_sampler *sampler)
+{
+    return sampler->machine;
+}
+
+double jm_sampler_now(const struct jm_sampler *sampler)
+{
+    return sampler->clock->now();
+}
+
+struct jm_feed *jm_sampler_feed(const struct jm_sampler *sampler, size_t channel)
+{
+    return sampler->feeds[channel];
+}
+
+void jm_sampler_poll_fast(struct jm_sampler *sampler)
+{
+    JM_FOR_EACH_CHANNEL (c, sampler->workers[0].channels) {
+        if (jm_feed_is_fast(sampler->feeds[c]))
+            jm_feed_poll(sampler->feeds[c], sampler->clock, sampler->clock->now());
+    }
+}
+
+/* Asks for a poll at the moment when it will do, and returns the time at which to give up. */
+static double hasten(struct jm_sampler *sampler, size_t c, double end, bool *settled)
+{
+    struct jm_feed_state state = jm_feed_state(sampler->feeds[c]);
+    double needed = jm_feed_settles_at(sampler->feeds[c], &state, end);
+    bool on_trial = state.verdict == JM_COUNTER_UNTRIED || state.verdict == JM_COUNTER_RESTING;
+    *settled = state.gone || (state.tried_at >= needed && !on_trial);
+    if (state.tried_at < needed && sampler->due[c] > needed + POLL_EARLY && !state.gone) {
+        sampler->due[c] = needed + POLL_EARLY;
+        for (size_t i = 0; i < sampler->worker_count; i++) {
+            if (sampler->workers[i].channels & JM_CHANNEL_BIT(c))
+                pthread_cond_signal(&sampler->workers[i].wake);
+        }
+    }
+    return needed + (on_trial ? 2.5 : 1) * PATIENCE;
+}
+
+void jm_sampler_wait(struct jm_sampler *sampler, jm_channel_set channels, double end)
+{
+    pthread_mutex_lock(&sampler->lock);
+    while (sampler->running) {
+        double deadline = -INFINITY;
+        JM_FOR_EACH_CHANNEL (c, channels & jm_machine_readable(sampler->machine)) {
+            bool settled;
+            double give_up = hasten(sampler, c, end, &settled);
+            deadline = settled ? deadline : jm_max(deadline, give_up);
+        }
+        if (jm_now() >= deadline)
+            break;
+        wait_until(sampler, &sampler->polled, deadline);
+    }
+    pthread_mutex_unlock(&sampler->lock);
+}
+
+void jm_sampler_observe(struct jm_sampler *sampler, struct jm_observer *observer)
+{
+    pthread_mutex_lock(&sampler->observers_lock);
+    observer->due = 0;
+    observer->next = sampler->observers;
+    sampler->observers = observer;
+    pthread_mutex_unlock(&sampler->observers_lock);
+}
+
+void jm_sampler_forget(struct jm_sampler *sampler, struct jm_observer *observer)
+{
+    pthread_mutex_lock(&sampler->observers_lock);
+    struct jm_observer **link = &sampler->observers;
+    while (*link && *link != observer)
+        link = &(*link)->next;
+    if (*link)
+        *link = observer->next;
+    pthread_mutex_unlock(&sampler->observers_lock);
+}

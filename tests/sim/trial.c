@@ -1,0 +1,299 @@
+#include "sim/trial.h"
+
+#include "base/number.h"
+#include "sampler/pace.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <time.h>
+
+static void require(int status)
+{
+    if (status != 0) {
+        fprintf(stderr, "trial failed: %s\n", jm_last_error());
+        abort();
+    }
+}
+
+static const struct jm_sensor *modelled(const struct sim_trial *trial)
+{
+    return jm_sensor_find(trial->card.name);
+}
+
+void sim_trial_read_only(struct sim_trial *trial, enum jm_reading_kind kind)
+{
+    trial->model.stream_count = 1;
+    trial->kinds[0] = kind;
+    trial->model.streams[0] = jm_sensor_filter(modelled(trial), kind);
+}
+
+void sim_trial_init(struct sim_trial *trial, const char *card, uint32_t nodes, uint64_t seed)
+{
+    *trial = (struct sim_trial){
+        .card = *sim_card_find(card), .poll_jitter = 1e-4, .drain = 0.016, .random = seed};
+    trial->trace = calloc(1, sizeof *trial->trace);
+    require(trial->trace ? JM_EXTEND(trial->parents, nodes + 1) : -ENOMEM);
+    trial->card.seed = seed;
+    trial->card.noise = trial->card.lag > 0.5 ? 0.001 : 0.005;
+    trial->card.phase = sim_uniform(&trial->random) * trial->card.period;
+    trial->watts = trial->card.idle_watts;
+    trial->model.max_watts = trial->card.limit_watts;
+    sim_trace_set(trial->trace, 0, trial->watts);
+    sim_trial_read_only(trial, trial->card.has_counter ? JM_ENERGY_COUNTER : JM_USUAL_POWER);
+    if (trial->card.has_fields && trial->card.window < 0.7 * trial->card.period) {
+        trial->kinds[1] = JM_INSTANT_POWER;
+        trial->model.streams[1] = jm_sensor_filter(modelled(trial), JM_INSTANT_POWER);
+        trial->model.stream_count = 2;
+    }
+}
+
+void sim_trial_free(struct sim_trial *trial)
+{
+    jm_estimate_free(&trial->estimate);
+    free(trial->trace);
+    free(trial->stays.at);
+    free(trial->parents.at);
+    free(trial->truth);
+    free(trial->plain);
+}
+
+/* Zero for some trials, so that clean and dirty cases both occur. */
+static double sometimes(struct sim_trial *trial, double chance, double most)
+{
+    double size = most * sim_uniform(&trial->random);
+    return sim_uniform(&trial->random) < chance ? size : 0;
+}
+
+static double either_way(struct sim_trial *trial, double size)
+{
+    return sim_uniform(&trial->random) < 0.5 ? size : -size;
+}
+
+void sim_trial_disturb(struct sim_trial *trial)
+{
+    struct sim_card *card = &trial->card;
+    card->noise *= 0.2 + 3 * sim_uniform(&trial->random);
+    trial->poll_jitter += sometimes(trial, 0.5, 0.002);
+    trial->call_spread = sometimes(trial, 0.5, 0.1);
+    trial->ramp = either_way(trial, sometimes(trial, 0.5, 0.2));
+    trial->drift = either_way(trial, sometimes(trial, 0.5, 0.01));
+    trial->roughness = sometimes(trial, 0.5, 0.03);
+    trial->foreign_watts = sometimes(trial, 0.25, 40);
+    if (sim_uniform(&trial->random) < 0.5) {
+        double wrong = 1 + either_way(trial, 0.3);
+        card->window *= wrong;
+        card->lag *= wrong;
+        card->delay = sometimes(trial, 0.7, 0.1 * card->period);
+        card->period *= 1 + either_way(trial, sometimes(trial, 0.3, 0.3));
+    }
+    if (trial->model.stream_count == 2)
+        card->gain_error = either_way(trial, sometimes(trial, 0.5, 0.04));
+}
+
+static double foreign_load(struct sim_trial *trial)
+{
+    if (trial->now >= trial->foreign_until) {
+        trial->foreign_on = sim_uniform(&trial->random) < 0.5;
+        trial->foreign_until = trial->now - 0.5 * log(1 - sim_uniform(&trial->random));
+    }
+    return trial->foreign_on ? trial->foreign_watts : 0;
+}
+
+void sim_trial_work(struct sim_trial *trial, uint32_t node, double seconds, double watts)
+{
+    const double wander_seconds = 0.05;
+    double begin = trial->now;
+    if (node > 0) {
+        require(JM_APPEND(trial->stays, (struct jm_stay){begin, begin + seconds, 1, node, 0}));
+        watts *= 1 + trial->call_spread * sim_normal(&trial->random);
+        watts *= 1 + (node % 2 ? trial->drift * begin : 0);
+    }
+    bool varies = trial->ramp != 0 || trial->roughness > 0 || trial->foreign_watts > 0 ||
+                  trial->rise_seconds > 0;
+    int steps = varies ? (int)jm_clamp(seconds / 0.002, 2, 1000) : 1;
+    double step = seconds / steps, kept = exp(-step / wander_seconds);
+    for (int i = 0; i < steps; i++) {
+        double level = watts * (1 + (node > 0 ? trial->ramp * ((i + 0.5) / steps - 0.5) : 0));
+        trial->wander = kept * trial->wander + sqrt(1 - kept * kept) * sim_normal(&trial->random);
+        level *= 1 + trial->roughness * trial->wander;
+        trial->watts = level + (trial->watts - level) *
+                                   (trial->rise_seconds > 0 ? exp(-step / trial->rise_seconds) : 0);
+        trial->now = begin + i * step;
+        sim_trace_set(trial->trace, trial->now, trial->watts + foreign_load(trial));
+    }
+    trial->now = begin + seconds;
+}
+
+void sim_trial_alternate(struct sim_trial *trial, double seconds, double mean_length,
+                         double first_watts, double second_watts)
+{
+    for (double end = trial->now + seconds; trial->now < end;) {
+        sim_trial_work(trial, 1, -mean_length * log(1 - sim_uniform(&trial->random)), first_watts);
+        sim_trial_work(trial, 2, -mean_length * log(1 - sim_uniform(&trial->random)), second_watts);
+    }
+}
+
+static double reading(const struct sim_sensor *sensor, enum jm_reading_kind kind)
+{
+    double value = kind == JM_ENERGY_COUNTER  ? sensor->joules
+                   : kind == JM_INSTANT_POWER ? sensor->instant
+                   : kind == JM_AVERAGE_POWER ? sensor->average
+                                              : sensor->usual;
+    return floor(value * 1000) / 1000;
+}
+
+struct runner {
+    struct sim_trial *trial;
+    struct jm_timeline timeline;
+    struct jm_fit *fit;
+    size_t next_stay;
+    JM_ARRAY(struct jm_stay) batch;
+    JM_ARRAY(size_t) place; /* of each node in the batch, plus 1 */
+};
+
+static void add_to_snapshot(struct runner *runner, struct jm_stay stay, double from, double until)
+{
+    double fraction = (stay.end - stay.begin) / (until - from);
+    size_t *place = &runner->place.at[stay.node];
+    if (*place == 0) {
+        require(JM_APPEND(runner->batch, (struct jm_stay){from, until, 0, stay.node, 0}));
+        *place = runner->batch.count;
+    }
+    runner->batch.at[*place - 1].fraction += fraction;
+}
+
+static void collect_stays(struct runner *runner, double until)
+{
+    const struct sim_trial *trial = runner->trial;
+    double from = runner->timeline.known_until;
+    for (size_t i = 0; i < runner->batch.count; i++)
+        runner->place.at[runner->batch.at[i].node] = 0;
+    runner->batch.count = 0;
+    for (size_t i = runner->next_stay; i < trial->stays.count; i++) {
+        struct jm_stay stay = trial->stays.at[i];
+        if (stay.begin >= until)
+            break;
+        runner->next_stay = i;
+        stay.begin = jm_max(stay.begin, from);
+        stay.end = jm_min(stay.end, until);
+        if (stay.end > stay.begin && trial->snapshots)
+            add_to_snapshot(runner, stay, from, until);
+        else if (stay.end > stay.begin)
+            require(JM_APPEND(runner->batch, stay));
+    }
+}
+
+static double cpu_seconds(void)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
+    return (double)now.tv_sec + (double)now.tv_nsec * 1e-9;
+}
+
+struct taken {
+    int stream;
+    struct jm_poll poll;
+};
+
+static void feed(struct runner *runner, const struct taken *polls, size_t count, double until,
+                 double end)
+{
+    struct sim_trial *trial = runner->trial;
+    collect_stays(runner, until);
+    require(jm_timeline_add(&runner->timeline, runner->batch.at, runner->batch.count, until));
+    double started = cpu_seconds();
+    for (size_t i = 0; i < count; i++)
+        require(jm_fit_add(runner->fit, &runner->timeline, polls[i].stream, &polls[i].poll));
+    require(jm_fit_advance(runner->fit, &runner->timeline, end));
+    trial->fit_seconds += cpu_seconds() - started;
+    jm_timeline_forget(&runner->timeline, jm_fit_horizon(runner->fit));
+    if (runner->timeline.slices.count > trial->most_slices)
+        trial->most_slices = runner->timeline.slices.count;
+}
+
+/* What other tools do: subtract the counter at the edges, or integrate the held reading. */
+static void tally(struct sim_trial *trial, double end)
+{
+    struct sim_sensor sensor = {0};
+    size_t nodes = trial->parents.count;
+    trial->truth = calloc(nodes, sizeof(double));
+    trial->plain = calloc(nodes, sizeof(double));
+    if (!trial->truth || !trial->plain)
+        abort();
+    trial->truth[0] = sim_trace_joules(trial->trace, 0, end);
+    for (size_t i = 0; i < trial->stays.count; i++) {
+        const struct jm_stay *stay = &trial->stays.at[i];
+        int steps = (int)ceil((stay->end - stay->begin) / 1e-3);
+        double plain = 0, step = (stay->end - stay->begin) / steps;
+        for (int k = 0; k <= steps; k++) {
+            sim_sensor_advance(&sensor, &trial->card, trial->trace, stay->begin + k * step);
+            double value = reading(&sensor, trial->kinds[0]);
+            if (trial->kinds[0] != JM_ENERGY_COUNTER)
+                plain += k < steps ? value * step : 0;
+            else
+                plain += k == 0 ? -value : k == steps ? value : 0;
+        }
+        for (uint32_t node = stay->node; node > 0; node = trial->parents.at[node]) {
+            trial->truth[node] += sim_trace_joules(trial->trace, stay->begin, stay->end);
+            trial->plain[node] += plain;
+        }
+    }
+}
+
+void sim_trial_run(struct sim_trial *trial)
+{
+    struct runner runner = {.trial = trial};
+    struct sim_sensor sensor = {0};
+    struct jm_pace pace;
+    JM_ARRAY(struct taken) polls = {0};
+    double end = trial->now,
+           watched = trial->stays.count ? trial->stays.at[trial->stays.count - 1].begin : 0;
+    sim_trial_work(trial, 0, 3, trial->card.idle_watts);
+    require(jm_timeline_init(&runner.timeline, 0));
+    for (size_t node = 1; node < trial->parents.count; node++)
+        require(JM_APPEND(runner.timeline.parents, trial->parents.at[node]));
+    require(JM_EXTEND(runner.place, trial->parents.count));
+    require(jm_fit_new(&runner.fit, &trial->model, NULL));
+    if (trial->parents.count == 2 && trial->stays.count > 0)
+        jm_fit_watch(runner.fit, 0, watched, trial->stays.at[trial->stays.count - 1].end);
+    jm_pace_init(&pace, &trial->model, 0);
+    pace.random = trial->random;
+
+    for (double now = 0, settled = -1; settled < end; trial->polls++) {
+        for (int stream = 0; stream < trial->model.stream_count; stream++) {
+            struct taken taken = {stream, {.before = now, .after = now + 2e-5}};
+            sim_sensor_advance(&sensor, &trial->card, trial->trace, now + 1e-5);
+            taken.poll.value = reading(&sensor, trial->kinds[stream]);
+            jm_pace_observe(&pace, stream, &taken.poll);
+            require(JM_APPEND(polls, taken));
+            now = taken.poll.after;
+        }
+        struct jm_filter filter = trial->model.streams[0];
+        filter.period = jm_pace_period(&pace, 0);
+        settled = now - jm_filter_settling(&filter);
+        if (now - runner.timeline.known_until >= trial->drain || settled >= end) {
+            feed(&runner, polls.at, polls.count, now, end);
+            polls.count = 0;
+        }
+        now = jm_pace_next(&pace, now) - trial->poll_jitter * log(1 - sim_uniform(&trial->random));
+    }
+    require(jm_fit_estimate(runner.fit, &runner.timeline, &(struct jm_question){.until = end},
+                            &trial->estimate));
+    tally(trial, end);
+    jm_fit_free(runner.fit);
+    jm_timeline_free(&runner.timeline);
+    free(runner.batch.at);
+    free(runner.place.at);
+    free(polls.at);
+}
+
+double sim_trial_error(const struct sim_trial *trial, uint32_t node)
+{
+    return trial->estimate.nodes.at[node].inclusive.value / trial->truth[node] - 1;
+}
+
+bool sim_trial_holds(const struct sim_trial *trial, uint32_t node)
+{
+    struct jm_quantity energy = trial->estimate.nodes.at[node].inclusive;
+    return fabs(energy.value - trial->truth[node]) <= energy.uncertainty;
+}

@@ -1,0 +1,60 @@
+/* A run on simulated time: a workload of known power, a sensor, the real pacer and estimator. */
+#ifndef SIM_TRIAL_H
+#define SIM_TRIAL_H
+
+#include "estimate/fit.h"
+#include "sim/sensor.h"
+
+struct sim_trial {
+    struct sim_card card;
+    struct jm_model model;
+    enum jm_reading_kind kinds[JM_MAX_STREAMS];
+    double poll_jitter; /* mean lateness of a poll */
+    double drain;       /* how often the timeline is brought up to date */
+    bool snapshots;     /* tell the estimator only each region's time per drain, not its edges */
+    uint64_t random;
+
+    /* What the fit does not assume. Relative, unless stated. */
+    double call_spread, ramp, drift, roughness;
+    double rise_seconds;  /* the device's own lag */
+    double foreign_watts; /* another program, on and off about every second */
+
+    double now;
+    struct sim_trace *trace;
+    JM_ARRAY(struct jm_stay) stays;
+    JM_ARRAY(uint32_t) parents;
+    double watts, wander, foreign_until;
+    bool foreign_on;
+
+    /* Results, per node. The plain method subtracts or integrates the same polls. */
+    struct jm_estimate estimate;
+    double *truth, *plain;
+    double fit_seconds; /* of CPU time */
+    size_t polls, most_slices;
+};
+
+/* Reads the card as the library would, with `nodes` regions under the root. */
+void sim_trial_init(struct sim_trial *trial, const char *card, uint32_t nodes, uint64_t seed);
+void sim_trial_free(struct sim_trial *trial);
+
+/* Gives the estimator this reading alone. */
+void sim_trial_read_only(struct sim_trial *trial, enum jm_reading_kind kind);
+
+/* Draws some of every nuisance, and makes the sensor differ from its model by up to 30 %. */
+void sim_trial_disturb(struct sim_trial *trial);
+
+/* Spends time in a region, or in none for node 0. */
+void sim_trial_work(struct sim_trial *trial, uint32_t node, double seconds, double watts);
+
+/* Regions 1 and 2 in turn, of exponentially distributed lengths. */
+void sim_trial_alternate(struct sim_trial *trial, double seconds, double mean_length,
+                         double first_watts, double second_watts);
+
+/* Idles until the sensor has settled, and fills in the results. The last call is watch 0. */
+void sim_trial_run(struct sim_trial *trial);
+
+/* (estimate - truth) / truth. */
+double sim_trial_error(const struct sim_trial *trial, uint32_t node);
+bool sim_trial_holds(const struct sim_trial *trial, uint32_t node);
+
+#endif
