@@ -117,9 +117,9 @@ typedef struct jm_meter jm_meter;
 typedef double (*jm_gauge_fn)(void *arg);
 
 /*
- * `what` is "time", "cycles", "cpu-time", "rss", "heap", or energy channels joined by '+':
- * "total", "cpu", "gpu:0", "cpu+gpu:1". Fails with -ENODEV when none of the channels can be read
- * and with -EINVAL for an unknown name. Release *meter with jm_meter_close().
+ * `what` is "time", "cycles", "cpu-time", "rss", "heap", "cuda-time", or energy channels joined by
+ * '+': "total", "cpu", "gpu:0", "cpu+gpu:1". Fails with -ENODEV when none of the channels can be
+ * read and with -EINVAL for an unknown name. Release *meter with jm_meter_close().
  */
 JM_API int jm_meter_open(jm_meter **meter, const char *what);
 
@@ -163,6 +163,18 @@ JM_API int jm_meter_print(jm_meter *meter, FILE *out);
 /* Measures the wall time that one start and stop of such a meter take. */
 JM_API int jm_meter_overhead(jm_meter *meter, double *seconds);
 
+/*
+ * A meter on a GPU's energy waits for the program's CUDA work at its start and stop. 0 switches
+ * that off, and its readings are then flagged JM_UNSYNCHRONISED in a program that uses CUDA.
+ */
+JM_API int jm_meter_synchronise(jm_meter *meter, int on);
+
+/*
+ * The CUstream or cudaStream_t that a "cuda-time" meter times, and that a GPU meter checks for
+ * graph capture. NULL means the thread's (jm_thread_stream), or else the default stream.
+ */
+JM_API int jm_meter_set_stream(jm_meter *meter, void *stream);
+
 /* Accepts NULL. */
 JM_API void jm_meter_close(jm_meter *meter);
 
@@ -188,6 +200,12 @@ JM_API int jm_leave(jm_region *region);
  * NULL means all of them.
  */
 JM_API int jm_thread_channels(const char *channels);
+
+/*
+ * Names the CUDA stream that this thread works on; NULL forgets it. CUDA tells of a capture on a
+ * non-blocking stream only when asked about that stream, and waiting for the GPU would break it.
+ */
+JM_API int jm_thread_stream(void *stream);
 
 /*
  * Writes the global profile, in the format that the extension names (.json, .txt). NULL writes
@@ -224,6 +242,12 @@ JM_API int jm_profile_add_gauge(jm_profile *profile, const char *what);
 /* The same with your own gauge. `read` runs on the region's thread and must not use regions. */
 JM_API int jm_profile_add_custom_gauge(jm_profile *profile, const char *name, const char *unit,
                                        jm_gauge_fn read, void *arg);
+
+/* Whether each edge of a region first waits for the program's CUDA work. Off at first. */
+JM_API int jm_profile_synchronise(jm_profile *profile, int on);
+
+/* Calls `hook` to do that instead, for any kind of GPU. NULL switches synchronising off. */
+JM_API int jm_profile_set_synchroniser(jm_profile *profile, void (*hook)(void *arg), void *arg);
 
 /* Forgets all figures. -EBUSY while a region is open. No other thread may be using the profile. */
 JM_API int jm_profile_reset(jm_profile *profile);

@@ -140,6 +140,18 @@ JM_API int jm_meter_overhead(jm_meter *meter, double *seconds)
     return 0;
 }
 
+JM_API int jm_meter_synchronise(jm_meter *meter, int on)
+{
+    (void)meter, (void)on;
+    return 0;
+}
+
+JM_API int jm_meter_set_stream(jm_meter *meter, void *stream)
+{
+    (void)meter, (void)stream;
+    return 0;
+}
+
 JM_API void jm_meter_close(jm_meter *meter)
 {
     (void)meter;
@@ -179,6 +191,12 @@ JM_API int jm_leave(jm_region *region)
 JM_API int jm_thread_channels(const char *channels)
 {
     (void)channels;
+    return 0;
+}
+
+JM_API int jm_thread_stream(void *stream)
+{
+    (void)stream;
     return 0;
 }
 
@@ -245,6 +263,18 @@ JM_API int jm_profile_add_custom_gauge(jm_profile *profile, const char *name, co
                                        jm_gauge_fn read, void *arg)
 {
     (void)profile, (void)name, (void)unit, (void)read, (void)arg;
+    return 0;
+}
+
+JM_API int jm_profile_synchronise(jm_profile *profile, int on)
+{
+    (void)profile, (void)on;
+    return 0;
+}
+
+JM_API int jm_profile_set_synchroniser(jm_profile *profile, void (*hook)(void *arg), void *arg)
+{
+    (void)profile, (void)hook, (void)arg;
     return 0;
 }
 

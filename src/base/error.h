@@ -2,6 +2,8 @@
 #ifndef JM_BASE_ERROR_H
 #define JM_BASE_ERROR_H
 
+#include "joulemark.h"
+
 #include <errno.h>
 
 #define JM_PRINTF(format_at) __attribute__((format(printf, format_at, (format_at) + 1)))
@@ -11,6 +13,13 @@ void jm_error_set(const char *format, ...) JM_PRINTF(1);
 /* Records the message and yields the negated errno value `code`. */
 #define jm_fail(code, ...) (jm_error_set(__VA_ARGS__), -(code))
 #define jm_out_of_memory() jm_fail(ENOMEM, "out of memory")
+
+/* In a public function: refuses a NULL argument. */
+#define JM_REQUIRE(argument)                                                                       \
+    do {                                                                                           \
+        if (!(argument))                                                                           \
+            return jm_fail(EINVAL, "%s: %s is NULL", __func__, #argument);                         \
+    } while (0)
 
 /* Records "<message>: <errno's text>" and returns the negated errno. */
 int jm_fail_errno(const char *format, ...) JM_PRINTF(1);

@@ -43,6 +43,18 @@ struct jm_instant {
 
 struct jm_instant jm_instant_now(void);
 
+/* Everything that measuring asks of time, so that it can also run on simulated time. */
+struct jm_time_source {
+    double (*now)(void);
+    double (*suspended_seconds)(void);
+    void (*sleep_until)(double time);
+    uint64_t (*ticks)(void);
+    struct jm_instant (*instant)(void);
+    int (*has_counter)(void); /* whether ticks() is jm_counter_read() */
+};
+
+extern const struct jm_time_source jm_real_time;
+
 /* What is known of the counter's rate. */
 struct jm_calibration {
     struct jm_instant origin;

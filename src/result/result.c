@@ -168,13 +168,13 @@ struct jm_quantity jm_result_total(const struct jm_result *result,
     return total;
 }
 
-const char *jm_result_total_reason(const struct jm_result *result)
+const struct jm_result_channel *jm_result_total_cause(const struct jm_result *result)
 {
     for (size_t c = 0; c < result->channels.count; c++) {
         if (result->channels.at[c].in_total && result->channels.at[c].reason)
-            return result->channels.at[c].reason;
+            return &result->channels.at[c];
     }
-    return result->reason;
+    return NULL;
 }
 
 int jm_result_walk(const struct jm_result *result,

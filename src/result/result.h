@@ -98,8 +98,8 @@ int jm_result_warn(struct jm_result *result, const char *format, ...) JM_PRINTF(
 struct jm_quantity jm_result_total(const struct jm_result *result,
                                    const struct jm_result_region *region, enum jm_energy_kind kind);
 
-/* Why the whole result's total is missing or partial, or NULL. */
-const char *jm_result_total_reason(const struct jm_result *result);
+/* The first channel of the total that has a reason to be missing or incomplete, or NULL. */
+const struct jm_result_channel *jm_result_total_cause(const struct jm_result *result);
 
 /*
  * Adds the regions of `from` under `parent`, matching paths, channels and gauges by name.

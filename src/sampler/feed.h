@@ -2,16 +2,12 @@
 #ifndef JM_SAMPLER_FEED_H
 #define JM_SAMPLER_FEED_H
 
+#include "clock/clock.h"
 #include "sampler/audit.h"
 #include "sampler/pace.h"
 #include "sampler/unwrap.h"
 
 #include <pthread.h>
-
-struct jm_time_source {
-    double (*now)(void);
-    double (*suspended_seconds)(void);
-};
 
 struct jm_record {
     struct jm_poll poll;

@@ -2,7 +2,6 @@
 
 #include "base/number.h"
 #include "base/thread.h"
-#include "clock/clock.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -15,8 +14,7 @@ static const double LONGEST_SLEEP = 0.05;
 /* How long a sensor's call may keep a reader, or the exit, waiting. */
 static const double PATIENCE = 1;
 
-/* Worker 0 polls the sources that never block, and calls the observers. The others have one each.
- */
+/* Worker 0 polls what never blocks, and calls the observers. The others have a channel each. */
 struct worker {
     struct jm_sampler *sampler;
     jm_channel_set channels;
@@ -40,8 +38,6 @@ struct jm_sampler {
     pthread_mutex_t observers_lock;
     struct jm_observer *observers;
 };
-
-const struct jm_time_source jm_real_time = {jm_now, jm_suspended_seconds};
 
 static void init_condition(pthread_cond_t *condition)
 {
@@ -159,12 +155,18 @@ static void *work(void *arg)
     return NULL;
 }
 
-double jm_sampler_step(struct jm_sampler *sampler)
+static double work_for_all(struct jm_sampler *sampler)
 {
     double next = INFINITY;
-    pthread_mutex_lock(&sampler->lock);
     for (size_t i = sampler->worker_count; i-- > 0;)
         next = jm_min(next, work_once(&sampler->workers[i]));
+    return next;
+}
+
+double jm_sampler_step(struct jm_sampler *sampler)
+{
+    pthread_mutex_lock(&sampler->lock);
+    double next = work_for_all(sampler);
     pthread_mutex_unlock(&sampler->lock);
     return next;
 }
@@ -245,32 +247,14 @@ bool jm_sampler_free(struct jm_sampler *sampler)
     return true;
 }
 
-bool jm_sampler_is_running(struct jm_sampler *sampler)
-{
-    pthread_mutex_lock(&sampler->lock);
-    bool running = sampler->running;
-    pthread_mutex_unlock(&sampler->lock);
-    return running;
-}
-
-const struct jm_machine *jm_sampler_machine(const struct jm_sampler *sampler)
-{
-    return sampler->machine;
-}
-
-double jm_sampler_now(const struct jm_sampler *sampler)
-{
-    return sampler->clock->now();
-}
-
 struct jm_feed *jm_sampler_feed(const struct jm_sampler *sampler, size_t channel)
 {
     return sampler->feeds[channel];
 }
 
-void jm_sampler_poll_fast(struct jm_sampler *sampler)
+void jm_sampler_poll_fast(struct jm_sampler *sampler, jm_channel_set channels)
 {
-    JM_FOR_EACH_CHANNEL (c, sampler->workers[0].channels) {
+    JM_FOR_EACH_CHANNEL (c, channels & sampler->workers[0].channels) {
         if (jm_feed_is_fast(sampler->feeds[c]))
             jm_feed_poll(sampler->feeds[c], sampler->clock, sampler->clock->now());
     }
@@ -296,16 +280,21 @@ static double hasten(struct jm_sampler *sampler, size_t c, double end, bool *set
 void jm_sampler_wait(struct jm_sampler *sampler, jm_channel_set channels, double end)
 {
     pthread_mutex_lock(&sampler->lock);
-    while (sampler->running) {
-        double deadline = -INFINITY;
+    bool threaded = sampler->running;
+    while (sampler->running == threaded) {
+        double deadline = -INFINITY, next = threaded ? INFINITY : work_for_all(sampler);
         JM_FOR_EACH_CHANNEL (c, channels & jm_machine_readable(sampler->machine)) {
             bool settled;
             double give_up = hasten(sampler, c, end, &settled);
             deadline = settled ? deadline : jm_max(deadline, give_up);
+            next = jm_min(next, sampler->due[c]);
         }
-        if (jm_now() >= deadline)
+        if (sampler->clock->now() >= deadline)
             break;
-        wait_until(sampler, &sampler->polled, deadline);
+        if (threaded)
+            wait_until(sampler, &sampler->polled, deadline);
+        else
+            sampler->clock->sleep_until(jm_min(next, deadline));
     }
     pthread_mutex_unlock(&sampler->lock);
 }

@@ -22,27 +22,23 @@ int jm_sampler_new(struct jm_sampler **sampler, struct jm_machine *machine,
 /* False if a thread is stuck in a sensor's call. Then the machine must be left open too. */
 bool jm_sampler_free(struct jm_sampler *sampler);
 
-extern const struct jm_time_source jm_real_time;
-
 /* Polls every channel once, and starts the threads if there is any. */
 int jm_sampler_start(struct jm_sampler *sampler);
 void jm_sampler_stop(struct jm_sampler *sampler);
-bool jm_sampler_is_running(struct jm_sampler *sampler);
 
-/* Does what the threads would do by now, for a sampler that is not started. Returns the next time.
- */
+/* Without threads: does what they would have done by now, and returns when to come back. */
 double jm_sampler_step(struct jm_sampler *sampler);
-
-const struct jm_machine *jm_sampler_machine(const struct jm_sampler *sampler);
-double jm_sampler_now(const struct jm_sampler *sampler);
 
 /* NULL for a channel that is not polled. */
 struct jm_feed *jm_sampler_feed(const struct jm_sampler *sampler, size_t channel);
 
-/* Reads the fast counters on this thread, at once. */
-void jm_sampler_poll_fast(struct jm_sampler *sampler);
+/* Reads the fast counters among these on this thread, at once. */
+void jm_sampler_poll_fast(struct jm_sampler *sampler, jm_channel_set channels);
 
-/* Waits, boundedly, until these channels have shown all of the time up to `end`. */
+/*
+ * Waits, boundedly, until these channels have shown all of the time up to `end`. Without threads
+ * the caller does the polling.
+ */
 void jm_sampler_wait(struct jm_sampler *sampler, jm_channel_set channels, double end);
 
 /* After jm_sampler_forget() has returned, the observer is not called again. */

@@ -61,10 +61,15 @@ const struct jm_cuda *jm_cuda_running(void)
     return loaded && driver.device_count(&count) == 0 ? &driver : NULL;
 }
 
-const struct jm_cuda *jm_cuda_start(void)
+bool jm_cuda_is_installed(void)
 {
     pthread_once(&load_once, load_symbols);
-    return loaded && driver.init(0) == 0 ? jm_cuda_running() : NULL;
+    return loaded;
+}
+
+const struct jm_cuda *jm_cuda_start(void)
+{
+    return jm_cuda_is_installed() && driver.init(0) == 0 ? jm_cuda_running() : NULL;
 }
 
 bool jm_cuda_uuid(const struct jm_cuda *cuda, int ordinal, char *text, size_t size)
@@ -79,4 +84,94 @@ bool jm_cuda_uuid(const struct jm_cuda *cuda, int ordinal, char *text, size_t si
         length += dash ? 3 : 2;
     }
     return true;
+}
+
+static bool has_primary_context(const struct jm_cuda *cuda, int ordinal, int *device)
+{
+    unsigned flags;
+    int active = 0;
+    return cuda->primary_state && cuda->device(device, ordinal) == 0 &&
+           cuda->primary_state(*device, &flags, &active) == 0 && active;
+}
+
+void *jm_cuda_current_context(const struct jm_cuda *cuda)
+{
+    void *context = NULL;
+    return cuda->current_context && cuda->current_context(&context) == 0 ? context : NULL;
+}
+
+bool jm_cuda_in_use(void)
+{
+    const struct jm_cuda *cuda = jm_cuda_running();
+    int count = 0, device;
+    if (!cuda || cuda->device_count(&count) != 0)
+        return false;
+    for (int ordinal = 0; ordinal < count; ordinal++) {
+        if (has_primary_context(cuda, ordinal, &device))
+            return true;
+    }
+    return jm_cuda_current_context(cuda) != NULL;
+}
+
+static bool is_captured(const struct jm_cuda *cuda, void *stream)
+{
+    int status = 0;
+    return cuda->is_capturing(stream, &status) != 0 || status != 0;
+}
+
+bool jm_cuda_is_capturing(const struct jm_cuda *cuda, void *stream)
+{
+    /* Asking about the legacy stream fails, harmlessly, while a blocking stream is captured. */
+    void *const legacy = (void *)0x1, *const per_thread = (void *)0x2;
+    return cuda->is_capturing && (is_captured(cuda, legacy) || is_captured(cuda, per_thread) ||
+                                  (stream && is_captured(cuda, stream)));
+}
+
+static bool synchronise_current(const struct jm_cuda *cuda)
+{
+    return !jm_cuda_is_capturing(cuda, NULL) && cuda->synchronise() == 0;
+}
+
+static bool synchronise_primary(const struct jm_cuda *cuda, const struct jm_cuda_wait *wait,
+                                int ordinal, void **current)
+{
+    char uuid[40] = "";
+    void *context;
+    int device;
+    if (!has_primary_context(cuda, ordinal, &device) || cuda->primary_retain(&context, device) != 0)
+        return true;
+    *current = context == *current ? NULL : *current;
+    jm_cuda_uuid(cuda, ordinal, uuid, sizeof uuid);
+    bool done = !wait->is_wanted(uuid, wait->arg);
+    if (!done && cuda->push_context(context) == 0) {
+        done = synchronise_current(cuda);
+        cuda->pop_context(&context);
+    }
+    cuda->primary_release(device);
+    return done;
+}
+
+bool jm_cuda_synchronise(const struct jm_cuda_wait *wait)
+{
+    const struct jm_cuda *cuda = jm_cuda_running();
+    if (!cuda)
+        return true;
+    void *current = jm_cuda_current_context(cuda);
+    if (!cuda->synchronise || (current && jm_cuda_is_capturing(cuda, wait->stream)))
+        return false;
+    int count = 0;
+    bool done = true;
+    if (cuda->primary_retain && cuda->primary_release && cuda->push_context && cuda->pop_context)
+        cuda->device_count(&count);
+    for (int ordinal = 0; ordinal < count; ordinal++)
+        done &= synchronise_primary(cuda, wait, ordinal, &current);
+    return (!current || synchronise_current(cuda)) && done;
+}
+
+int jm_cuda_fail(const struct jm_cuda *cuda, const char *what, int result)
+{
+    const char *name = NULL;
+    if (!cuda->error_name || cuda->error_name(result, &name) != 0 || !name)
+        name = "failure";
+    return jm_fail(EIO, "CUDA cannot %s: %s (error %d)", what, name, result);
 }

@@ -30,8 +30,35 @@ struct jm_cuda {
 /* The driver, if it is loaded and initialised in this process; else NULL. */
 const struct jm_cuda *jm_cuda_running(void);
 
+/* Loads it, which starts nothing. */
+bool jm_cuda_is_installed(void);
+
 /* Loads and initialises it. Only for a process of our own. */
 const struct jm_cuda *jm_cuda_start(void);
+
+/* Whether the program has a context on some device, and so may have work queued there. */
+bool jm_cuda_in_use(void);
+
+/*
+ * Whether a graph is being captured in the current context, as far as can be told: on `stream`,
+ * which may be NULL, on the thread's default stream, or on any stream that blocks.
+ */
+bool jm_cuda_is_capturing(const struct jm_cuda *cuda, void *stream);
+
+struct jm_cuda_wait {
+    void *stream;                                   /* for jm_cuda_is_capturing() */
+    bool (*is_wanted)(const char *uuid, void *arg); /* whether to wait for this device */
+    void *arg;
+};
+
+/* Waits for the work in the program's contexts. False if some may be left, as during a capture. */
+bool jm_cuda_synchronise(const struct jm_cuda_wait *wait);
+
+/* Records the failure of a call, with the driver's name for it, and returns -EIO. */
+int jm_cuda_fail(const struct jm_cuda *cuda, const char *what, int result);
+
+/* NULL if this thread has none. */
+void *jm_cuda_current_context(const struct jm_cuda *cuda);
 
 /* The UUID of a visible device as NVML spells it, without the "GPU-" or "MIG-" in front. */
 bool jm_cuda_uuid(const struct jm_cuda *cuda, int ordinal, char *text, size_t size);

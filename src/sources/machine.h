@@ -72,4 +72,7 @@ void jm_machine_select(struct jm_machine *machine, const char *list);
  */
 int jm_machine_resolve(const struct jm_machine *machine, const char *sum, jm_channel_set *set);
 
+/* The set, and every channel inside one of its own. */
+jm_channel_set jm_machine_with_parts(const struct jm_machine *machine, jm_channel_set set);
+
 #endif

@@ -94,6 +94,7 @@ static void describe(struct jm_channel *channel, struct jm_card *card,
     channel->model.max_watts = limit > 0 ? limit / 1000.0 : sensor->max_watts;
     channel->gain_error = 0.05;
     channel->hidden = !card->visible;
+    jm_format_into(channel->uuid, sizeof channel->uuid, "%s", card->uuid);
     jm_format_into(channel->device, sizeof channel->device, "%s%s", card->name,
                    channel->kind == JM_KIND_MODULE ? ", whole module"
                    : card->partitioned             ? ", whole board"

@@ -117,6 +117,16 @@ static jm_channel_set outermost(const struct jm_machine *machine, jm_channel_set
     return kept;
 }
 
+jm_channel_set jm_machine_with_parts(const struct jm_machine *machine, jm_channel_set set)
+{
+    jm_channel_set all = set;
+    for (size_t i = 0; i < machine->channels.count; i++) {
+        if (!(outermost(machine, set | JM_CHANNEL_BIT(i)) & JM_CHANNEL_BIT(i)))
+            all |= JM_CHANNEL_BIT(i);
+    }
+    return all;
+}
+
 static bool is_component(const struct jm_channel *channel)
 {
     return channel->kind <= JM_KIND_GPU;

@@ -45,6 +45,7 @@ struct jm_channel {
     int index;
     const struct jm_source *source;
     char device[128];
+    char uuid[96];     /* of a GPU that has one, which is the same in every process */
     char inside[48];   /* the channel that contains this one, or "" */
     double gain_error; /* relative; NaN if the maker states none */
     struct jm_model model;

@@ -1,0 +1,60 @@
+/* The machine's channels, being sampled, on one clock. */
+#ifndef JM_MEASURE_RIG_H
+#define JM_MEASURE_RIG_H
+
+#include "result/result.h"
+#include "sampler/sampler.h"
+
+#include <stdatomic.h>
+
+struct jm_rig {
+    const struct jm_time_source *clock;
+    struct jm_machine machine;
+    struct jm_sampler *sampler; /* NULL if nothing can be read */
+    char *failure;              /* why discovery failed, or NULL */
+    unsigned generation;        /* of the process that opened it */
+    _Atomic double paused_at;   /* readings cover the time up to here; infinite unless paused */
+};
+
+/* Finds the channels. After a failure the rig still gives time, and must still be closed. */
+int jm_rig_open(struct jm_rig *rig, const struct jm_machine_options *options,
+                const struct jm_time_source *clock);
+void jm_rig_close(struct jm_rig *rig);
+
+/* Starts or resumes the sampler's threads. */
+int jm_rig_start(struct jm_rig *rig);
+
+/* Stops the threads. With `catch_up`, that waits until the sensors have shown the present. */
+void jm_rig_pause(struct jm_rig *rig, bool catch_up);
+
+static inline bool jm_rig_is_paused(const struct jm_rig *rig)
+{
+    return isfinite(rig->paused_at);
+}
+
+/* Reads the counters that are fast enough to mark this instant. */
+void jm_rig_poll_fast(struct jm_rig *rig, jm_channel_set channels);
+
+/* Whether any of these channels may hold a GPU. */
+bool jm_rig_has_gpu(const struct jm_rig *rig, jm_channel_set channels);
+
+/* Waits for the CUDA work on these channels. False if some may be left. */
+bool jm_rig_synchronise(const struct jm_rig *rig, jm_channel_set channels, void *stream);
+
+/* The channels that are sampled. None in a forked child. */
+jm_channel_set jm_rig_channels(const struct jm_rig *rig);
+
+/* The channels in a sum such as "cpu+gpu:1", readable or not. -ENODEV if none can be read. */
+int jm_rig_resolve(const struct jm_rig *rig, const char *sum, jm_channel_set *set);
+
+/* Charges the calling thread's regions for these channels only, and for what lies inside them. */
+int jm_thread_choose_channels(const struct jm_rig *rig, const char *sum);
+
+/* Adds the machine's details and its selected channels, without their energy. */
+int jm_rig_describe(const struct jm_rig *rig, struct jm_result *result);
+
+/* Adds only these channels. */
+int jm_rig_describe_channels(const struct jm_rig *rig, jm_channel_set channels,
+                             struct jm_result *result);
+
+#endif

@@ -1,0 +1,19 @@
+/* What an estimate means for a result: its figures, and what the reader must be told. */
+#ifndef JM_RESULT_FINDINGS_H
+#define JM_RESULT_FINDINGS_H
+
+#include "estimate/fit.h"
+#include "result/result.h"
+
+/* Sets a channel's energy, method and period, and warns where the model was contradicted. */
+int jm_result_take_estimate(struct jm_result *result, size_t channel, const struct jm_model *model,
+                            const struct jm_estimate *estimate);
+
+/* Sets a region's energies. Its times must be set, and its parent's energies too. */
+void jm_result_take_node(struct jm_result *result, size_t channel, size_t region,
+                         const struct jm_node_energy *node);
+
+/* Says what to do about the figures that are below resolution. Call it on a finished result. */
+int jm_result_advise(struct jm_result *result);
+
+#endif

@@ -1,0 +1,28 @@
+/* Receives a measurement's time series as they arise, which a result has no room for. */
+#ifndef JM_RESULT_RECORDER_H
+#define JM_RESULT_RECORDER_H
+
+#include "estimate/fit.h"
+
+/* Times are in seconds since the measurement began. Calls are never concurrent. */
+struct jm_recorder {
+    void (*reading)(struct jm_recorder *recorder, const char *channel,
+                    const struct jm_filter *stream, const struct jm_poll *poll);
+    void (*update)(struct jm_recorder *recorder, const char *channel,
+                   const struct jm_filter *stream, const struct jm_update *update);
+    void (*piece)(struct jm_recorder *recorder, const char *channel, const struct jm_piece *piece);
+};
+
+/* Connects one channel's fit to a recorder. It must stay where it is while the fit lives. */
+struct jm_tap {
+    struct jm_recorder *recorder; /* may be NULL */
+    const char *channel;
+    const struct jm_model *model;
+    double origin; /* of the recorder's times */
+    double from;   /* power before this is left out */
+};
+
+struct jm_fit_sink jm_tap_sink(struct jm_tap *tap);
+void jm_tap_reading(const struct jm_tap *tap, int stream, struct jm_poll poll);
+
+#endif
