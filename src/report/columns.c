@@ -1,0 +1,279 @@
+#include "report/columns.h"
+
+#include "base/number.h"
+#include "sources/machine.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum column_kind {
+    CALLS,
+    THREADS,
+    TIME,
+    TIME_PERCENT,
+    SELF,
+    SELF_PERCENT,
+    LONGEST,
+    MEAN,
+    MIN,
+    MAX,
+    STDDEV,
+    ENERGY,
+    ENERGY_PERCENT,
+    SELF_ENERGY,
+    SHARE,
+    PER_CALL,
+    POWER,
+    FLAGS,
+    FIXED_KINDS,
+    CHANNEL = FIXED_KINDS,
+    GAUGE,
+    SELF_GAUGE
+};
+
+static const char *const column_names[FIXED_KINDS] = {
+    "calls",   "threads",     "time",  "time%",       "self",   "self%",
+    "longest", "mean",        "min",   "max",         "stddev", "energy",
+    "energy%", "self-energy", "share", "energy/call", "power",  "flags"};
+
+struct column {
+    enum column_kind kind;
+    char *heading;
+    const char *subject; /* the channel's or gauge's name, within the heading */
+};
+
+typedef JM_ARRAY(struct column) column_list;
+
+static bool is_builtin_gauge(const char *name)
+{
+    return strcmp(name, "rss") == 0 || strcmp(name, "heap") == 0 || strcmp(name, "cpu-time") == 0 ||
+           strcmp(name, "cycles") == 0;
+}
+
+static int classify(struct column *column)
+{
+    const char *name = column->heading;
+    for (column->kind = 0; column->kind < FIXED_KINDS; column->kind++) {
+        if (strcmp(name, column_names[column->kind]) == 0)
+            return 0;
+    }
+    bool own = jm_starts_with(name, "self-");
+    const char *gauge = own ? name + 5 : name;
+    if (jm_starts_with(gauge, "gauge:") || is_builtin_gauge(gauge)) {
+        column->kind = own ? SELF_GAUGE : GAUGE;
+        column->subject = is_builtin_gauge(gauge) ? gauge : gauge + 6;
+        return 0;
+    }
+    column->subject = name;
+    if (!strchr(name, '+') && jm_selection_kinds(name) > 0 && strcmp(name, "all") != 0)
+        return 0;
+    struct jm_text known = {0};
+    for (size_t i = 0; i < FIXED_KINDS; i++)
+        jm_text_printf(&known, "%s, ", column_names[i]);
+    jm_error_set("unknown column \"%s\": there are %sa channel (gpu:0), and a gauge (rss, "
+                 "self-rss, gauge:NAME)",
+                 name, jm_text_string(&known));
+    jm_text_free(&known);
+    return -EINVAL;
+}
+
+static void free_columns(column_list *columns)
+{
+    for (size_t i = 0; i < columns->count; i++)
+        free(columns->at[i].heading);
+    free(columns->at);
+}
+
+static int parse(const char *list, column_list *columns)
+{
+    for (int status = 0; list;) {
+        list = jm_skip_space(list);
+        size_t length = strcspn(list, ","), kept = length;
+        while (kept > 0 && list[kept - 1] == ' ')
+            kept--;
+        if (JM_EXTEND(*columns, columns->count + 1) != 0)
+            return -ENOMEM;
+        struct column *column = &columns->at[columns->count - 1];
+        column->heading = strndup(list, kept);
+        if ((status = column->heading ? classify(column) : jm_out_of_memory()) != 0)
+            return status;
+        list = list[length] ? &list[length + 1] : NULL;
+    }
+    return 0;
+}
+
+int jm_columns_check(const char *list)
+{
+    column_list columns = {0};
+    int status = list && *list ? parse(list, &columns) : 0;
+    free_columns(&columns);
+    return status;
+}
+
+static int add_gauge_columns(const struct jm_result *result, column_list *columns)
+{
+    for (size_t g = 0; g < result->gauges.count; g++) {
+        char *heading = strdup(result->gauges.at[g].name);
+        if (!heading || JM_APPEND(*columns, (struct column){GAUGE, heading, heading}) != 0) {
+            free(heading);
+            return jm_out_of_memory();
+        }
+    }
+    return 0;
+}
+
+static int choose_defaults(const struct jm_result *result, column_list *columns)
+{
+    bool threaded = false, nested = false, repeated = false, shared = false, has_energy = false;
+    for (size_t i = 0; i < result->regions.count; i++) {
+        const struct jm_result_region *region = &result->regions.at[i];
+        struct jm_quantity energy = jm_result_total(result, region, JM_INCLUSIVE);
+        threaded |= region->threads > 1;
+        nested |= region->parent != JM_TOP_LEVEL;
+        repeated |= region->calls > 1;
+        shared |= energy.flags & JM_SHARED;
+        has_energy |= !jm_is_missing(energy);
+    }
+    char list[128];
+    jm_format_into(list, sizeof list, "calls,%s%s%s%s",
+                   threaded ? "threads,time,longest" : "time,time%", nested ? ",self" : "",
+                   repeated ? ",mean" : "",
+                   !has_energy ? ""
+                   : shared    ? ",energy,share,power"
+                               : ",energy,power");
+    int status = parse(list, columns);
+    if (status == 0)
+        status = add_gauge_columns(result, columns);
+    return status == 0 ? parse("flags", columns) : status;
+}
+
+struct jm_quantity jm_mean_power(struct jm_quantity energy, double seconds)
+{
+    if (!(seconds > 0))
+        return JM_MISSING;
+    return (struct jm_quantity){energy.value / seconds, energy.uncertainty / seconds, energy.flags};
+}
+
+/* One channel, or the sum over a kind such as "gpu". */
+static struct jm_quantity channel_energy(const struct jm_result *result,
+                                         const struct jm_result_region *region, const char *name)
+{
+    if (strcmp(name, "total") == 0)
+        return jm_result_total(result, region, JM_INCLUSIVE);
+    struct jm_quantity sum = JM_MISSING;
+    for (size_t c = 0; c < result->channels.count; c++) {
+        const char *other = result->channels.at[c].name;
+        struct jm_quantity part = region->energy[c].of[JM_INCLUSIVE];
+        if (!jm_starts_with(other, name) || (other[strlen(name)] && other[strlen(name)] != ':') ||
+            part.flags & JM_NOT_CHARGED)
+            continue;
+        if (jm_is_missing(part))
+            return JM_MISSING;
+        sum = jm_quantity_sum(sum, part);
+    }
+    return sum;
+}
+
+static struct jm_figure gauge_figure(const struct jm_result *result,
+                                     const struct jm_result_region *region,
+                                     const struct column *column)
+{
+    int g = jm_result_find_gauge(result, column->subject);
+    if (g < 0)
+        return jm_figure_exact(NAN, "");
+    return jm_figure_exact(column->kind == GAUGE ? region->gauges[g].inclusive
+                                                 : region->gauges[g].exclusive,
+                           result->gauges.at[g].unit);
+}
+
+static struct jm_figure figure_for(const struct jm_result *result,
+                                   const struct jm_result_region *region,
+                                   const struct column *column)
+{
+    jm_stats calls = jm_moments_to_stats(&region->call_seconds);
+    struct jm_quantity energy = jm_result_total(result, region, JM_INCLUSIVE);
+    switch (column->kind) {
+    case CALLS:
+        return jm_figure_count(region->calls);
+    case THREADS:
+        return jm_figure_count(region->threads);
+    case TIME:
+        return jm_figure_exact(region->seconds, "s");
+    case TIME_PERCENT:
+        return jm_figure_percent(region->seconds, result->seconds);
+    case SELF:
+        return jm_figure_exact(region->exclusive_seconds, "s");
+    case SELF_PERCENT:
+        return jm_figure_percent(region->exclusive_seconds, result->seconds);
+    case LONGEST:
+        return jm_figure_exact(region->longest_thread_seconds, "s");
+    case MEAN:
+        return jm_figure_exact(calls.mean, "s");
+    case MIN:
+        return jm_figure_exact(calls.min, "s");
+    case MAX:
+        return jm_figure_exact(calls.max, "s");
+    case STDDEV:
+        return jm_figure_exact(calls.count > 1 ? calls.stddev : NAN, "s");
+    case ENERGY:
+        return jm_figure_of(energy, "J");
+    case ENERGY_PERCENT:
+        return jm_figure_percent(energy.value, jm_result_total(result, NULL, JM_INCLUSIVE).value);
+    case SELF_ENERGY:
+        return jm_figure_of(jm_result_total(result, region, JM_EXCLUSIVE), "J");
+    case SHARE:
+        return jm_figure_of(jm_result_total(result, region, JM_SHARE), "J");
+    case PER_CALL:
+        return jm_figure_of(jm_mean_power(energy, (double)region->calls), "J");
+    case POWER:
+        /* With several threads, the time in which any of them was inside is not known. */
+        return region->threads > 1 ? (struct jm_figure){0}
+                                   : jm_figure_of(jm_mean_power(energy, region->seconds), "W");
+    case CHANNEL:
+        return jm_figure_of(channel_energy(result, region, column->subject), "J");
+    default:
+        return gauge_figure(result, region, column);
+    }
+}
+
+struct rows {
+    const struct jm_result *result;
+    column_list columns;
+    struct jm_layout *layout;
+};
+
+static int add_row(const struct jm_result_region *region, uint32_t depth, void *arg)
+{
+    const struct rows *rows = arg;
+    jm_layout_row(rows->layout);
+    jm_layout_text(rows->layout, 2 * (size_t)depth, region->name);
+    for (size_t i = 0; i < rows->columns.count; i++) {
+        if (rows->columns.at[i].kind != FLAGS) {
+            jm_layout_figure(rows->layout, figure_for(rows->result, region, &rows->columns.at[i]));
+            continue;
+        }
+        struct jm_text flags = {0};
+        jm_flags_write(&flags, jm_result_total(rows->result, region, JM_INCLUSIVE).flags, "", ", ");
+        if (region->open_calls > 0)
+            jm_text_add(&flags, flags.length > 0 ? ", open" : "open");
+        jm_layout_text(rows->layout, 0, jm_text_string(&flags));
+        rows->layout->strings.failed |= flags.failed;
+        jm_text_free(&flags);
+    }
+    return 0;
+}
+
+int jm_columns_lay_out(const struct jm_result *result, const char *list, struct jm_layout *layout)
+{
+    struct rows rows = {.result = result, .layout = layout};
+    int status =
+        list && *list ? parse(list, &rows.columns) : choose_defaults(result, &rows.columns);
+    if (status == 0) {
+        jm_layout_heading(layout, "region");
+        for (size_t i = 0; i < rows.columns.count; i++)
+            jm_layout_heading(layout, rows.columns.at[i].heading);
+        status = jm_result_walk(result, add_row, &rows);
+    }
+    free_columns(&rows.columns);
+    return status;
+}

@@ -1,0 +1,61 @@
+#include "report/csv.h"
+
+#include "base/file.h"
+#include "base/utf8.h"
+
+#include <fcntl.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+void jm_csv_text(struct jm_text *row, const char *text)
+{
+    const char *quote = strpbrk(text, ",\"\r\n") ? "\"" : "";
+    jm_text_add(row, quote);
+    if (*text && strchr("=+-@\t\r", *text))
+        jm_text_add(row, "'");
+    while (*text) {
+        uint32_t character = jm_utf8_next(&text);
+        jm_text_add(row, character == '"' ? "\"" : "");
+        jm_utf8_add(row, character);
+    }
+    jm_text_add(row, quote);
+}
+
+int jm_stream_open(struct jm_stream *stream, const char *path)
+{
+    *stream = (struct jm_stream){.fd = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666)};
+    if (stream->fd < 0)
+        return jm_fail_errno("cannot write %s", path);
+    if ((stream->path = strdup(path)))
+        return 0;
+    close(stream->fd);
+    return jm_out_of_memory();
+}
+
+int jm_stream_flush(struct jm_stream *stream, size_t least)
+{
+    if (!stream->error && stream->rows.failed)
+        stream->error = ENOMEM;
+    if (stream->rows.length >= least) {
+        if (!stream->error &&
+            jm_write_all(stream->fd, stream->rows.bytes, stream->rows.length) != 0)
+            stream->error = errno;
+        jm_text_truncate(&stream->rows, 0);
+    }
+    errno = stream->error;
+    return stream->error ? jm_fail_errno("cannot write %s", stream->path) : 0;
+}
+
+int jm_stream_close(struct jm_stream *stream)
+{
+    if (!stream->path)
+        return 0;
+    int status = jm_stream_flush(stream, 0);
+    if (close(stream->fd) != 0 && status == 0)
+        status = jm_fail_errno("cannot write %s", stream->path);
+    free(stream->path);
+    jm_text_free(&stream->rows);
+    *stream = (struct jm_stream){0};
+    return status;
+}

@@ -1,0 +1,147 @@
+#include "report/figure.h"
+
+#include "base/array.h"
+#include "base/number.h"
+#include "base/utf8.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+enum { EXACT_DIGITS = 4, MOST_DIGITS = 6 };
+
+struct scale {
+    const char *base, *unit;
+    double size, from; /* it is used for values of at least `from` */
+};
+
+/* Each base's scales ascend. Seconds stay seconds, so that long times can be compared. */
+static const struct scale scales[] = {
+    {"s", "ns", 1e-9, 0},         {"s", "µs", 1e-6, 1e-6},
+    {"s", "ms", 1e-3, 1e-3},      {"s", "s", 1, 1},
+    {"J", "nJ", 1e-9, 0},         {"J", "µJ", 1e-6, 1e-6},
+    {"J", "mJ", 1e-3, 1e-3},      {"J", "J", 1, 1},
+    {"J", "kJ", 1e3, 1e4},        {"J", "MJ", 1e6, 1e7},
+    {"W", "mW", 1e-3, 0},         {"W", "W", 1, 1},
+    {"W", "kW", 1e3, 1e4},        {"B", "B", 1, 0},
+    {"B", "KiB", 0x1p10, 0x1p10}, {"B", "MiB", 0x1p20, 0x1p20},
+    {"B", "GiB", 0x1p30, 0x1p30},
+};
+
+static struct scale choose_scale(const char *base, double magnitude)
+{
+    struct scale chosen = {base, base, 1, 0};
+    for (size_t i = 0; i < JM_COUNT_OF(scales) && magnitude > 0; i++) {
+        if (strcmp(scales[i].base, base) == 0 && magnitude >= scales[i].from * (1 - 5e-5))
+            chosen = scales[i];
+    }
+    return chosen;
+}
+
+/* The decimals that show `digits` significant ones, once rounded. */
+static int decimals_for(double magnitude, int digits)
+{
+    if (!(magnitude > 0))
+        return 0;
+    double rounded = magnitude * (1 + 0.5 * pow(10, -digits));
+    return (int)jm_clamp(digits - 1 - floor(log10(rounded)), 0, 12);
+}
+
+static void write_fixed(char *text, size_t size, const char *prefix, double value, int decimals)
+{
+    if (fabs(value) >= 1e21)
+        jm_format_into(text, size, "%s%.3e", prefix, value);
+    else
+        jm_format_into(text, size, "%s%.*f", prefix, decimals, value);
+}
+
+static void set_unit(struct jm_figure *figure, const char *unit)
+{
+    struct jm_text printable = {0};
+    jm_utf8_add_printable(&printable, unit);
+    size_t length =
+        printable.length < sizeof figure->unit ? printable.length : sizeof figure->unit - 1;
+    while (length > 0 && (printable.bytes[length] & 0xC0) == 0x80)
+        length--;
+    jm_format_into(figure->unit, sizeof figure->unit, "%.*s", (int)length,
+                   jm_text_string(&printable));
+    jm_text_free(&printable);
+}
+
+struct jm_figure jm_figure_of(struct jm_quantity quantity, const char *unit)
+{
+    if (!isfinite(quantity.value))
+        return (struct jm_figure){.value = "n/a"};
+    struct jm_figure figure = {0};
+    double error = quantity.uncertainty > 0 ? quantity.uncertainty : 0;
+    struct scale scale = choose_scale(unit, jm_max(fabs(quantity.value), error));
+    double value = quantity.value / scale.size;
+    int decimals = decimals_for(fabs(value), EXACT_DIGITS);
+    if (error > 0) {
+        error /= scale.size;
+        decimals = decimals_for(error, 2);
+        if (decimals > decimals_for(jm_max(fabs(value), error), MOST_DIGITS))
+            decimals = decimals_for(jm_max(fabs(value), error), MOST_DIGITS);
+        write_fixed(figure.error, sizeof figure.error, "± ", jm_max(error, pow(10, -decimals)),
+                    decimals);
+    } else if (strcmp(scale.unit, "s") == 0 && decimals < 2 && value != 0) {
+        decimals = 2;
+    } else if (scale.size == 1 && value == floor(value) && !strchr("sJW", scale.unit[0])) {
+        decimals = 0;
+    }
+    write_fixed(figure.value, sizeof figure.value, "", value, decimals);
+    if (error == 0 && value != 0 && fabs(value) < 1e-9)
+        jm_format_into(figure.value, sizeof figure.value, "%.3e", value);
+    set_unit(&figure, scale.unit);
+    return figure;
+}
+
+struct jm_figure jm_figure_exact(double value, const char *unit)
+{
+    return jm_figure_of(jm_exactly(value), unit);
+}
+
+struct jm_figure jm_figure_count(uint64_t count)
+{
+    struct jm_figure figure = {0};
+    jm_format_into(figure.value, sizeof figure.value, "%" PRIu64, count);
+    return figure;
+}
+
+struct jm_figure jm_figure_percent(double part, double whole)
+{
+    if (!isfinite(part / whole))
+        return (struct jm_figure){.value = "n/a"};
+    struct jm_figure figure = {.unit = "%"};
+    write_fixed(figure.value, sizeof figure.value, "", 100 * part / whole, 1);
+    return figure;
+}
+
+void jm_figure_write(struct jm_text *text, struct jm_figure figure)
+{
+    jm_text_printf(text, "%s%s%s%s%s", figure.value, figure.error[0] ? " " : "", figure.error,
+                   figure.unit[0] ? " " : "", figure.unit);
+}
+
+void jm_flags_write(struct jm_text *text, uint32_t flags, const char *quote, const char *between)
+{
+    static const char *const names[] = {"partial", "below-resolution", "integrated",    "gap",
+                                        "shared",  "estimated",        "unsynchronised"};
+    const char *separator = "";
+    for (size_t bit = 0; bit < JM_COUNT_OF(names); bit++) {
+        if (flags & 1U << bit) {
+            jm_text_printf(text, "%s%s%s%s", separator, quote, names[bit], quote);
+            separator = between;
+        }
+    }
+}
+
+void jm_number_write(struct jm_text *text, double value)
+{
+    char digits[32];
+    double again = NAN;
+    for (int precision = 15; precision <= 17 && again != value; precision++) {
+        jm_format_into(digits, sizeof digits, "%.*g", precision, value);
+        jm_parse_double(digits, &again);
+    }
+    jm_text_add(text, digits);
+}

@@ -1,0 +1,28 @@
+/* Numbers as people read them: a sensible unit, and digits to match the uncertainty. */
+#ifndef JM_REPORT_FIGURE_H
+#define JM_REPORT_FIGURE_H
+
+#include "base/text.h"
+#include "stats/quantity.h"
+
+/* The parts that a table aligns. Any may be empty. */
+struct jm_figure {
+    char value[40], error[48], unit[32];
+};
+
+/* `unit` is "s", "J", "W" or "B", which are scaled, or any other. Missing values give "n/a". */
+struct jm_figure jm_figure_of(struct jm_quantity quantity, const char *unit);
+struct jm_figure jm_figure_exact(double value, const char *unit);
+struct jm_figure jm_figure_count(uint64_t count);
+struct jm_figure jm_figure_percent(double part, double whole);
+
+/* Such as "612.0 ± 1.9 J". */
+void jm_figure_write(struct jm_text *text, struct jm_figure figure);
+
+/* The names of the flags, each inside a pair of `quote`. */
+void jm_flags_write(struct jm_text *text, uint32_t flags, const char *quote, const char *between);
+
+/* The shortest digits that read back as the same double. It must be finite. */
+void jm_number_write(struct jm_text *text, double value);
+
+#endif

@@ -1,0 +1,187 @@
+/* The report for programs. docs/formats.md describes it, and every key there is kept for good. */
+#include "report/report.h"
+
+#include "report/emitter.h"
+
+#include <string.h>
+
+static const char NOT_COVERED[] = "no reading covers this time";
+
+struct writer {
+    struct jm_emitter json;
+    const struct jm_result *result;
+    uint32_t open_regions;
+};
+
+static void write_total(struct writer *writer, const struct jm_result_region *region,
+                        enum jm_energy_kind kind)
+{
+    const struct jm_result *result = writer->result;
+    struct jm_quantity total = jm_result_total(result, region, kind);
+    const struct jm_result_channel *cause = jm_result_total_cause(result);
+    const char *reason = cause ? cause->reason : result->reason;
+    const char *remedy = cause ? cause->remedy : result->remedy;
+    if (!jm_is_missing(total))
+        reason = remedy = NULL;
+    else if (!reason)
+        reason = NOT_COVERED;
+    jm_emit_quantity(&writer->json, "total", total, reason, region ? NULL : remedy);
+}
+
+static void write_energy(struct writer *writer, const char *key,
+                         const struct jm_result_region *region, enum jm_energy_kind kind)
+{
+    const struct jm_result *result = writer->result;
+    jm_emit_open(&writer->json, key, '{');
+    write_total(writer, region, kind);
+    for (size_t c = 0; c < result->channels.count; c++) {
+        const struct jm_result_channel *channel = &result->channels.at[c];
+        struct jm_quantity energy = region ? region->energy[c].of[kind] : channel->energy;
+        const char *reason = region && !jm_is_missing(energy) ? NULL : channel->reason;
+        if (energy.flags & JM_NOT_CHARGED)
+            continue;
+        jm_emit_quantity(&writer->json, channel->name, energy,
+                         reason || !jm_is_missing(energy) ? reason : NOT_COVERED,
+                         region ? NULL : channel->remedy);
+    }
+    jm_emit_close(&writer->json, '}');
+}
+
+static void write_exact(struct writer *writer, const char *key, double value)
+{
+    jm_emit_quantity(&writer->json, key, jm_exactly(value), NULL, NULL);
+}
+
+static void write_calls(struct writer *writer, const struct jm_moments *moments)
+{
+    struct jm_emitter *json = &writer->json;
+    jm_stats stats = jm_moments_to_stats(moments);
+    jm_emit_open_inline(json, "call_seconds", '{');
+    jm_emit_count(json, "count", stats.count);
+    jm_emit_number(json, "total", stats.total);
+    jm_emit_number(json, "min", stats.min);
+    jm_emit_number(json, "max", stats.max);
+    jm_emit_number(json, "mean", stats.mean);
+    jm_emit_number(json, "sum_square_deviation", stats.sum_square_deviation);
+    jm_emit_number(json, "stddev", stats.count > 1 ? stats.stddev : NAN);
+    jm_emit_close(json, '}');
+}
+
+static void write_gauges(struct writer *writer, const struct jm_result_region *region)
+{
+    struct jm_emitter *json = &writer->json;
+    if (writer->result->gauges.count == 0)
+        return;
+    jm_emit_open(json, "gauges", '{');
+    for (size_t g = 0; g < writer->result->gauges.count; g++) {
+        jm_emit_open_inline(json, writer->result->gauges.at[g].name, '{');
+        if (region) {
+            jm_emit_number(json, "inclusive", region->gauges[g].inclusive);
+            jm_emit_number(json, "exclusive", region->gauges[g].exclusive);
+        } else {
+            jm_emit_string(json, "unit", writer->result->gauges.at[g].unit);
+        }
+        jm_emit_close(json, '}');
+    }
+    jm_emit_close(json, '}');
+}
+
+static void close_regions(struct writer *writer, uint32_t depth)
+{
+    for (; writer->open_regions > depth; writer->open_regions--) {
+        jm_emit_close(&writer->json, ']');
+        jm_emit_close(&writer->json, '}');
+    }
+}
+
+static int write_region(const struct jm_result_region *region, uint32_t depth, void *arg)
+{
+    struct writer *writer = arg;
+    struct jm_emitter *json = &writer->json;
+    close_regions(writer, depth);
+    jm_emit_open(json, NULL, '{');
+    jm_emit_string(json, "name", region->name);
+    jm_emit_count(json, "calls", region->calls);
+    jm_emit_count(json, "open_calls", region->open_calls);
+    jm_emit_count(json, "threads", region->threads);
+    write_exact(writer, "seconds", region->seconds);
+    write_exact(writer, "exclusive_seconds", region->exclusive_seconds);
+    write_exact(writer, "longest_thread_seconds", region->longest_thread_seconds);
+    write_calls(writer, &region->call_seconds);
+    write_energy(writer, "energy", region, JM_INCLUSIVE);
+    write_energy(writer, "exclusive_energy", region, JM_EXCLUSIVE);
+    write_energy(writer, "energy_share", region, JM_SHARE);
+    write_gauges(writer, region);
+    jm_emit_open(json, "regions", '[');
+    writer->open_regions++;
+    return 0;
+}
+
+static void write_channels(struct writer *writer)
+{
+    struct jm_emitter *json = &writer->json;
+    jm_emit_open(json, "channels", '{');
+    for (size_t c = 0; c < writer->result->channels.count; c++) {
+        const struct jm_result_channel *channel = &writer->result->channels.at[c];
+        jm_emit_open_inline(json, channel->name, '{');
+        jm_emit_string(json, "source", channel->source);
+        jm_emit_string(json, "device", channel->device);
+        jm_emit_string(json, "inside", channel->inside);
+        jm_emit_bool(json, "in_total", channel->in_total);
+        jm_emit_bool(json, "may_belong_in_total", channel->lacking);
+        jm_emit_string(json, "method", channel->method);
+        jm_emit_number(json, "update_period", channel->period);
+        jm_emit_number(json, "gain_error", channel->gain_error);
+        jm_emit_close(json, '}');
+    }
+    jm_emit_close(json, '}');
+}
+
+static void write_heading(struct writer *writer)
+{
+    static const char *const kinds[] = {"profile", "run", "analysis"};
+    const struct jm_result *result = writer->result;
+    struct jm_emitter *json = &writer->json;
+    jm_emit_count(json, "schema", 1);
+    jm_emit_string(json, "kind", kinds[result->kind]);
+    jm_emit_string(json, "version", JOULEMARK_VERSION);
+    if (result->kind == JM_RESULT_ANALYSIS)
+        jm_emit_string(json, "log", result->subject.count > 0 ? result->subject.at[0] : NULL);
+    else
+        jm_emit_strings(json, "command", result->subject.at, result->subject.count);
+    if (result->kind == JM_RESULT_RUN)
+        jm_emit_count(json, "exit_status", (uint64_t)result->exit_status);
+    write_exact(writer, "seconds", result->seconds);
+    if (!isnan(result->user_seconds)) {
+        write_exact(writer, "cpu_seconds", result->user_seconds + result->system_seconds);
+        write_exact(writer, "user_seconds", result->user_seconds);
+        write_exact(writer, "system_seconds", result->system_seconds);
+    }
+    if (!isnan(result->peak_memory))
+        write_exact(writer, "peak_memory_bytes", result->peak_memory);
+}
+
+int jm_json_write(const struct jm_result *result, const struct jm_report_options *options,
+                  struct jm_text *out)
+{
+    (void)options;
+    struct writer writer = {.json = {.out = out}, .result = result};
+    struct jm_emitter *json = &writer.json;
+    jm_emit_open(json, NULL, '{');
+    write_heading(&writer);
+    write_energy(&writer, "energy", NULL, JM_INCLUSIVE);
+    write_channels(&writer);
+    write_gauges(&writer, NULL);
+    jm_emit_open(json, "regions", '[');
+    int status = jm_result_walk(result, write_region, &writer);
+    close_regions(&writer, 0);
+    jm_emit_close(json, ']');
+    jm_emit_strings(json, "warnings", result->warnings.at, result->warnings.count);
+    jm_emit_open_inline(json, "machine", '{');
+    jm_emit_string(json, "processor", result->processor);
+    jm_emit_string(json, "kernel", result->kernel);
+    jm_emit_string(json, "clock", result->clock);
+    jm_emit_close(json, '}');
+    jm_emit_close(json, '}');
+    return status;
+}

@@ -1,0 +1,173 @@
+#include "report/layout.h"
+
+#include "base/utf8.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum { GAP = 2, PARAGRAPH_WIDTH = 96 };
+
+/* One very long name pushes its own figures aside, and not everyone's. */
+enum { WIDEST_TEXT = 64 };
+
+void jm_layout_row(struct jm_layout *layout)
+{
+    layout->column = 0;
+}
+
+static size_t add_string(struct jm_layout *layout, size_t indent, const char *text)
+{
+    size_t offset = layout->strings.length;
+    jm_text_repeat(&layout->strings, ' ', indent);
+    jm_utf8_add_printable(&layout->strings, text);
+    jm_text_write(&layout->strings, "", 1);
+    return offset;
+}
+
+static void add_cell(struct jm_layout *layout, struct jm_layout_cell cell)
+{
+    cell.column = layout->column++;
+    if (layout->column > layout->count)
+        layout->count = layout->column;
+    layout->strings.failed |= JM_APPEND(layout->cells, cell) != 0;
+}
+
+void jm_layout_text(struct jm_layout *layout, size_t indent, const char *text)
+{
+    add_cell(layout,
+             (struct jm_layout_cell){.style = JM_LAYOUT_TEXT,
+                                     .parts = {add_string(layout, indent, text ? text : "")}});
+}
+
+void jm_layout_heading(struct jm_layout *layout, const char *text)
+{
+    add_cell(layout, (struct jm_layout_cell){.style = JM_LAYOUT_HEADING,
+                                             .parts = {add_string(layout, 0, text)}});
+}
+
+void jm_layout_figure(struct jm_layout *layout, struct jm_figure figure)
+{
+    struct jm_layout_cell cell = {.style = JM_LAYOUT_FIGURE};
+    cell.parts[0] = add_string(layout, 0, figure.value);
+    cell.parts[1] = add_string(layout, 0, figure.error);
+    cell.parts[2] = add_string(layout, 0, figure.unit);
+    add_cell(layout, cell);
+}
+
+struct widths {
+    size_t parts[3], text, heading;
+};
+
+static size_t larger(size_t a, size_t b)
+{
+    return a > b ? a : b;
+}
+
+static size_t figure_width(const struct widths *widths)
+{
+    return widths->parts[0] + widths->parts[1] + (widths->parts[1] > 0) + widths->parts[2] +
+           (widths->parts[2] > 0);
+}
+
+static size_t column_width(const struct widths *widths)
+{
+    size_t content = larger(figure_width(widths), widths->text);
+    return content > 0 ? larger(content, widths->heading) : 0;
+}
+
+static void measure(const struct jm_layout *layout, struct widths *columns)
+{
+    for (size_t i = 0; i < layout->cells.count; i++) {
+        const struct jm_layout_cell *cell = &layout->cells.at[i];
+        struct widths *widths = &columns[cell->column];
+        size_t width = jm_utf8_width(&layout->strings.bytes[cell->parts[0]]);
+        if (cell->style == JM_LAYOUT_HEADING)
+            widths->heading = larger(widths->heading, width);
+        if (cell->style == JM_LAYOUT_TEXT)
+            widths->text = larger(widths->text, width < WIDEST_TEXT ? width : WIDEST_TEXT);
+        for (size_t p = 0; p < 3 && cell->style == JM_LAYOUT_FIGURE; p++)
+            widths->parts[p] =
+                larger(widths->parts[p], jm_utf8_width(&layout->strings.bytes[cell->parts[p]]));
+    }
+}
+
+/* Spaces are owed until something follows them, so that no line ends in any. */
+struct pen {
+    struct jm_text *out;
+    size_t owed;
+};
+
+static void put(struct pen *pen, const char *text, size_t width, bool to_right)
+{
+    size_t used = jm_utf8_width(text), spare = width > used ? width - used : 0;
+    pen->owed += to_right ? spare : 0;
+    if (*text) {
+        jm_text_repeat(pen->out, ' ', pen->owed);
+        jm_text_add(pen->out, text);
+        pen->owed = 0;
+    }
+    pen->owed += to_right ? 0 : spare;
+}
+
+static void put_cell(struct pen *pen, const struct jm_layout *layout,
+                     const struct jm_layout_cell *cell, const struct widths *widths)
+{
+    const char *strings = layout->strings.bytes;
+    pen->owed += GAP;
+    if (cell->style != JM_LAYOUT_FIGURE) {
+        put(pen, &strings[cell->parts[0]], column_width(widths),
+            cell->style == JM_LAYOUT_HEADING && figure_width(widths) > 0);
+        return;
+    }
+    pen->owed += column_width(widths) - figure_width(widths);
+    for (size_t p = 0; p < 3; p++) {
+        pen->owed += p > 0 && widths->parts[p] > 0;
+        put(pen, &strings[cell->parts[p]], widths->parts[p], p == 0);
+    }
+}
+
+void jm_layout_finish(struct jm_layout *layout, struct jm_text *out)
+{
+    struct widths *columns = calloc(layout->count + 1, sizeof *columns);
+    out->failed |= !columns || layout->strings.failed;
+    if (columns && !layout->strings.failed) {
+        struct pen pen = {out, 0};
+        measure(layout, columns);
+        for (size_t i = 0; i < layout->cells.count; i++) {
+            const struct jm_layout_cell *cell = &layout->cells.at[i];
+            if (column_width(&columns[cell->column]) > 0)
+                put_cell(&pen, layout, cell, &columns[cell->column]);
+            if (i + 1 == layout->cells.count || cell[1].column == 0) {
+                jm_text_add(out, "\n");
+                pen.owed = 0;
+            }
+        }
+    }
+    free(columns);
+    free(layout->cells.at);
+    jm_text_free(&layout->strings);
+    *layout = (struct jm_layout){0};
+}
+
+void jm_paragraph_write(struct jm_text *out, const char *first, const char *paragraph)
+{
+    struct jm_text printable = {0};
+    jm_utf8_add_printable(&printable, paragraph);
+    size_t indent = jm_utf8_width(first), used = indent;
+    jm_text_add(out, first);
+    for (const char *word = jm_text_string(&printable); *word; word += strspn(word, " ")) {
+        size_t length = strcspn(word, " ");
+        if (used > indent) {
+            bool fits = used + 1 + length <= PARAGRAPH_WIDTH;
+            jm_text_add(out, fits ? "" : "\n");
+            jm_text_repeat(out, ' ', fits ? 1 : indent);
+            used = fits ? used + 1 : indent;
+        }
+        jm_text_write(out, word, length);
+        used += length;
+        word += length;
+    }
+    jm_text_add(out, "\n");
+    out->failed |= printable.failed;
+    jm_text_free(&printable);
+}

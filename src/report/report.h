@@ -1,0 +1,32 @@
+/* Writes a result in any format. */
+#ifndef JM_REPORT_REPORT_H
+#define JM_REPORT_REPORT_H
+
+#include "result/result.h"
+
+struct jm_report_options {
+    const char *columns; /* of the table; may be NULL */
+};
+
+/* Whether a report could be written there: the extension names a format, and the place is writable.
+ */
+int jm_report_check(const char *path);
+
+/* The format follows from the extension. A NULL path means the table, on stderr. */
+int jm_report_write(const struct jm_result *result, const char *path,
+                    const struct jm_report_options *options);
+
+/* Writes text to a descriptor, after anything that the program has printed there. Frees the text.
+ */
+int jm_report_print(struct jm_text *text, FILE *stream);
+
+/* The formats. A failed allocation shows in `out`. */
+int jm_table_write(const struct jm_result *result, const struct jm_report_options *options,
+                   struct jm_text *out);
+int jm_json_write(const struct jm_result *result, const struct jm_report_options *options,
+                  struct jm_text *out);
+
+/* A command's words, quoted as a shell needs them. */
+void jm_command_write(struct jm_text *out, char *const *words, size_t count);
+
+#endif
