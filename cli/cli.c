@@ -1,0 +1,161 @@
+#include "cli.h"
+
+#include "base/number.h"
+#include "base/utf8.h"
+#include "report/columns.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+int cli_fail(int status, const char *format, ...)
+{
+    struct jm_text message = {0}, line = {0};
+    va_list args;
+    va_start(args, format);
+    jm_text_vprintf(&message, format, args);
+    va_end(args);
+    jm_text_add(&line, "joulemark: ");
+    jm_utf8_add_printable(&line, jm_text_string(&message));
+    jm_text_add(&line, "\n");
+    jm_text_free(&message);
+    jm_report_print(&line, stderr);
+    return status;
+}
+
+int cli_pass_on(int status)
+{
+    return cli_fail(status, "%s", jm_last_error());
+}
+
+static int refuse_option(const struct cli_command *command, char **argv, int option)
+{
+    char letter[] = {'-', (char)optopt, '\0'};
+    const char *given = optopt > 0 && optopt < CLI_COLUMNS && option == '?' &&
+                                !jm_starts_with(argv[optind - 1], "--")
+                            ? letter
+                            : argv[optind - 1];
+    return cli_fail(CLI_OPTIONS_BAD, "%s %s. See `joulemark %s --help`.", given,
+                    option == ':' ? "needs a value" : "is not an option here", command->name);
+}
+
+int cli_next_option(const struct cli_command *command, int argc, char **argv, const char *letters,
+                    const struct option *names, struct cli_options *options)
+{
+    for (;;) {
+        int option = getopt_long(argc, argv, letters, names, NULL);
+        switch (option) {
+        case 'h':
+            fputs(command->help, stdout);
+            return CLI_OPTIONS_HELPED;
+        case '?':
+        case ':':
+            return refuse_option(command, argv, option);
+        case 'o':
+            if (jm_strings_add(&options->outputs, strdup(optarg)) != 0)
+                return cli_pass_on(CLI_OPTIONS_BAD);
+            break;
+        case 'q':
+            options->quiet = true;
+            break;
+        case CLI_COLUMNS:
+            options->columns = optarg;
+            break;
+        case CLI_SERIES:
+            options->series = optarg;
+            break;
+        case CLI_CHANNELS:
+            options->channels = optarg;
+            break;
+        case CLI_REQUIRE:
+            options->required = optarg;
+            break;
+        default:
+            return option;
+        }
+    }
+}
+
+int cli_parse_seconds(const char *option, const char *text, double *seconds)
+{
+    static const struct {
+        const char *name;
+        double seconds;
+    } units[] = {{"", 1},   {"s", 1},    {"ms", 1e-3}, {"us", 1e-6},
+                 {"m", 60}, {"min", 60}, {"h", 3600}};
+    const char *unit = jm_scan_double(text, seconds);
+    for (size_t i = 0; unit && i < JM_COUNT_OF(units); i++) {
+        if (strcmp(unit, units[i].name) == 0 && *seconds > 0 &&
+            (*seconds *= units[i].seconds) < 1e9)
+            return 0;
+    }
+    return jm_fail(EINVAL, "%s %s: give a time above 0, such as 0.5, 100ms or 2m", option, text);
+}
+
+static const char *chosen_columns(const struct cli_options *options)
+{
+    return options->columns ? options->columns : getenv("JOULEMARK_COLUMNS");
+}
+
+int cli_check_outputs(const struct cli_options *options)
+{
+    int status = jm_columns_check(chosen_columns(options));
+    for (size_t i = 0; i < options->outputs.count && status == 0; i++)
+        status = jm_report_check(options->outputs.at[i]);
+    return status;
+}
+
+int cli_write_outputs(const struct cli_options *options, const struct jm_result *result,
+                      FILE *stream)
+{
+    struct jm_report_options report = {chosen_columns(options)};
+    int status = 0;
+    for (size_t i = 0; i < options->outputs.count; i++) {
+        if (jm_report_write(result, options->outputs.at[i], &report) != 0)
+            status = cli_pass_on(-EIO);
+    }
+    if (options->quiet && status == 0)
+        return 0;
+    struct jm_text table = {0};
+    table.failed |= jm_table_write(result, &report, &table) != 0;
+    /* A closed stderr is no reason to hide how a measured command ended. */
+    if (jm_report_print(&table, stream) != 0 && stream != stderr)
+        status = cli_pass_on(-EIO);
+    return status;
+}
+
+int cli_open_rig(const struct cli_options *options, struct jm_rig *rig)
+{
+    struct jm_machine_options machine = jm_machine_options_from_environment();
+    machine.may_start_cuda = true;
+    if (options->channels)
+        machine.channels = options->channels;
+    int status = jm_rig_open(rig, &machine, &jm_real_time);
+    return status == 0 ? jm_rig_start(rig) : status;
+}
+
+int cli_check_required(const struct cli_options *options, const struct jm_rig *rig)
+{
+    jm_channel_set set = 0;
+    int status = options->required ? jm_rig_resolve(rig, options->required, &set) : 0;
+    JM_FOR_EACH_CHANNEL (c, status == 0 ? set & ~jm_rig_channels(rig) : 0) {
+        const struct jm_channel *channel = &rig->machine.channels.at[c];
+        return jm_fail(ENODEV, "cannot measure %s: %s. %s", channel->name, channel->reason,
+                       channel->remedy);
+    }
+    return status;
+}
+
+int cli_check_delivered(const struct cli_options *options, const struct jm_rig *rig,
+                        const struct jm_result *result)
+{
+    jm_channel_set set = 0;
+    int status = options->required ? jm_rig_resolve(rig, options->required, &set) : 0;
+    JM_FOR_EACH_CHANNEL (c, status == 0 ? set : 0) {
+        const struct jm_result_channel *channel =
+            &result->channels.at[jm_result_find_channel(result, rig->machine.channels.at[c].name)];
+        if (jm_is_missing(channel->energy) || channel->energy.flags & JM_PARTIAL)
+            return jm_fail(ENODEV, "%s is required, but %s", channel->name,
+                           channel->reason ? channel->reason : "no reading covers the run");
+    }
+    return status;
+}

@@ -1,0 +1,73 @@
+/* What the commands share. */
+#ifndef JM_CLI_CLI_H
+#define JM_CLI_CLI_H
+
+#include "measure/rig.h"
+#include "report/report.h"
+#include "report/series.h"
+
+#include <getopt.h>
+
+enum cli_status {
+    CLI_REGRESSION = 1,
+    CLI_BAD_INPUT = 2,
+    CLI_NO_SENSOR = 3,
+    CLI_COMMAND_FAILED = 4,
+    CLI_INCONCLUSIVE = 5,
+    CLI_RUN_FAILED = 125,
+    CLI_CANNOT_EXECUTE = 126,
+    CLI_NOT_FOUND = 127
+};
+
+struct cli_command {
+    const char *name, *summary, *help;
+    int (*run)(int argc, char **argv);
+};
+
+extern const struct cli_command cli_run, cli_sensors, cli_analyze;
+
+/* Prints "joulemark: <message>" and returns `status`. */
+int cli_fail(int status, const char *format, ...) JM_PRINTF(2);
+
+/* The same with jm_last_error(). */
+int cli_pass_on(int status);
+
+/* Options that several commands have. Each command's own long ones start at CLI_OWN_OPTIONS. */
+enum { CLI_COLUMNS = 256, CLI_SERIES, CLI_CHANNELS, CLI_REQUIRE, CLI_OWN_OPTIONS };
+
+struct cli_options {
+    jm_strings outputs;
+    const char *columns, *series, *channels, *required;
+    bool quiet;
+};
+
+enum { CLI_OPTIONS_END = -1, CLI_OPTIONS_HELPED = -2, CLI_OPTIONS_BAD = -3 };
+
+/*
+ * getopt_long() that takes the common options itself, and explains mistakes. `letters` starts with
+ * "+:" or ":". Returns one of the command's own options, or a CLI_OPTIONS_ value.
+ */
+int cli_next_option(const struct cli_command *command, int argc, char **argv, const char *letters,
+                    const struct option *names, struct cli_options *options);
+
+/* Reads "0.5", "500ms", "2m" or "1h", which must be above 0. */
+int cli_parse_seconds(const char *option, const char *text, double *seconds);
+
+/* Checks the columns and every output path, before anything is measured. */
+int cli_check_outputs(const struct cli_options *options);
+
+/* Prints the table on `stream` unless quiet, and writes every output even if one fails. */
+int cli_write_outputs(const struct cli_options *options, const struct jm_result *result,
+                      FILE *stream);
+
+/* Finds the channels and starts sampling. Close the rig also when this fails. */
+int cli_open_rig(const struct cli_options *options, struct jm_rig *rig);
+
+/* -ENODEV if a channel that --require names cannot be read. */
+int cli_check_required(const struct cli_options *options, const struct jm_rig *rig);
+
+/* The same after measuring, for channels that turned out to give nothing. */
+int cli_check_delivered(const struct cli_options *options, const struct jm_rig *rig,
+                        const struct jm_result *result);
+
+#endif

@@ -1,0 +1,27 @@
+/* Receives the regions of instrumented programs that run under `joulemark run`. */
+#ifndef JM_CLI_COLLECTOR_H
+#define JM_CLI_COLLECTOR_H
+
+#include "result/result.h"
+
+struct cli_collector {
+    char *path; /* NULL if no file could be made */
+    int fd;
+    JM_ARRAY(struct jm_result) profiles;
+    char *failure;
+};
+
+/* Makes a private file and names it in the environment. A run can do without, so it cannot fail. */
+void cli_collector_open(struct cli_collector *collector);
+
+/* Reads what has been handed in, and removes the file. */
+void cli_collector_read(struct cli_collector *collector);
+
+/* How long a program that has just ended spent at its exit, only waiting for the sensors. */
+double cli_collector_final_wait(const struct cli_collector *collector, double now);
+
+int cli_collector_merge(const struct cli_collector *collector, double deducted_wait,
+                        struct jm_result *result);
+void cli_collector_close(struct cli_collector *collector);
+
+#endif

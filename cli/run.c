@@ -1,0 +1,132 @@
+/* joulemark run: measures one run of a program. */
+#include "cli.h"
+
+#include "child.h"
+#include "collector.h"
+#include "measure/profile.h"
+#include "result/findings.h"
+
+#include <stdlib.h>
+#include <unistd.h>
+
+/* More than an instrumented program can spend waiting for the sensors at its exit. */
+static const double HINDSIGHT = 6;
+
+struct run {
+    struct cli_options options;
+    struct cli_collector collector;
+    struct cli_child child;
+    struct jm_series series;
+    struct jm_rig rig;
+    struct jm_profile *profile;
+    struct jm_result result;
+};
+
+static int describe_child(const struct cli_child *child, struct jm_result *result)
+{
+    result->exit_status = child->status;
+    result->user_seconds = cli_timeval_seconds(child->usage.ru_utime);
+    result->system_seconds = cli_timeval_seconds(child->usage.ru_stime);
+    result->peak_memory = 1024.0 * (double)child->usage.ru_maxrss;
+    int status = 0;
+    for (char *const *word = child->argv; *word && status == 0; word++)
+        status = jm_strings_add(&result->subject, strdup(*word));
+    return status;
+}
+
+static int conclude(struct run *run)
+{
+    double ended = jm_now();
+    cli_collector_read(&run->collector);
+    double wait = cli_collector_final_wait(&run->collector, ended);
+    int status = jm_profile_collect(
+        run->profile, (struct jm_collection){true, jm_now() - ended + wait}, &run->result);
+    jm_rig_pause(&run->rig, false);
+    if (status != 0 || describe_child(&run->child, &run->result) != 0 ||
+        cli_collector_merge(&run->collector, wait, &run->result) != 0 ||
+        jm_result_advise(&run->result) != 0)
+        return cli_pass_on(CLI_RUN_FAILED);
+    bool failed = cli_write_outputs(&run->options, &run->result, stderr) != 0;
+    if (jm_series_close(&run->series) != 0 ||
+        cli_check_delivered(&run->options, &run->rig, &run->result) != 0)
+        failed = cli_pass_on(true);
+    return failed && run->child.status == 0 ? CLI_RUN_FAILED : run->child.status;
+}
+
+static int measure(struct run *run)
+{
+    struct jm_scene_options scene = {.channels = JM_ALL_CHANNELS,
+                                     .hindsight = HINDSIGHT,
+                                     .recorder =
+                                         run->options.series ? &run->series.recorder : NULL};
+    if (cli_open_rig(&run->options, &run->rig) != 0 ||
+        cli_check_required(&run->options, &run->rig) != 0 ||
+        (run->options.series && jm_series_open(&run->series, run->options.series) != 0) ||
+        jm_profile_new(&run->profile, &run->rig, &scene) != 0) {
+        cli_child_abandon(&run->child);
+        return cli_pass_on(CLI_RUN_FAILED);
+    }
+    if (cli_child_start(&run->child) != 0)
+        return cli_pass_on(run->child.status);
+    cli_child_wait(&run->child, INFINITY);
+    return conclude(run);
+}
+
+static int run_program(struct run *run, char **argv)
+{
+    if (!argv[0])
+        return cli_fail(CLI_RUN_FAILED, "nothing to run. Try `joulemark run -- sleep 1`.");
+    if (cli_check_outputs(&run->options) != 0)
+        return cli_pass_on(CLI_RUN_FAILED);
+    if (run->options.channels)
+        setenv("JOULEMARK_CHANNELS", run->options.channels, 1);
+    jm_result_init(&run->result, JM_RESULT_RUN);
+    cli_collector_open(&run->collector);
+    int status =
+        cli_child_prepare(&run->child, argv) == 0 ? measure(run) : cli_pass_on(CLI_RUN_FAILED);
+    jm_profile_free(run->profile);
+    jm_rig_close(&run->rig);
+    jm_series_close(&run->series);
+    jm_result_free(&run->result);
+    cli_collector_close(&run->collector);
+    return status;
+}
+
+static int run_command(int argc, char **argv)
+{
+    static const struct option names[] = {
+        {"output", required_argument, NULL, 'o'},
+        {"quiet", no_argument, NULL, 'q'},
+        {"require", required_argument, NULL, CLI_REQUIRE},
+        {"channels", required_argument, NULL, CLI_CHANNELS},
+        {"columns", required_argument, NULL, CLI_COLUMNS},
+        {"series", required_argument, NULL, CLI_SERIES},
+        {"help", no_argument, NULL, 'h'},
+        {0},
+    };
+    static struct run run;
+    int ending = cli_next_option(&cli_run, argc, argv, "+:o:qh", names, &run.options);
+    int status = ending == CLI_OPTIONS_END      ? run_program(&run, &argv[optind])
+                 : ending == CLI_OPTIONS_HELPED ? 0
+                                                : CLI_RUN_FAILED;
+    jm_strings_free(&run.options.outputs);
+    return status;
+}
+
+const struct cli_command cli_run = {
+    "run", "measure one run of a program, and the regions in it",
+    "Usage: joulemark run [OPTION]... [--] COMMAND [ARGUMENT]...\n\n"
+    "Runs a program once and prints its time, CPU time, peak memory and energy on stderr. A\n"
+    "program that calls jm_begin() and jm_end() also shows its regions.\n\n"
+    "  -o, --output FILE    also save the report, as .json or .txt; may be repeated\n"
+    "  -q, --quiet          print no table\n"
+    "      --require LIST   fail unless these channels can be read: cpu,gpu\n"
+    "      --channels LIST  measure only these: cpu, gpu:0, total, none\n"
+    "      --columns LIST   the columns for regions: calls,time%,energy,gpu:0\n"
+    "      --series PREFIX  save readings, updates and reconstructed power as PREFIX.*.csv\n\n"
+    "Exits with the program's status (128 + signal), 125 for a failure of its own, 126 if the\n"
+    "program cannot be run and 127 if it is not found.\n\n"
+    "Examples:\n"
+    "  joulemark run -- gzip -9 -k big.tar\n"
+    "  joulemark run -o result.json --require gpu -- python train.py\n",
+    run_command};

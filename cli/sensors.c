@@ -1,0 +1,178 @@
+/* joulemark sensors: what can be measured, what cannot, and how to mend that. */
+#include "cli.h"
+
+#include "base/number.h"
+#include "measure/profile.h"
+#include "report/columns.h"
+
+#include <string.h>
+
+enum { UDEV_RULE = CLI_OWN_OPTIONS };
+
+static const char udev_rule[] =
+    "# Lets the group \"energy\" read RAPL. Save as /etc/udev/rules.d/70-joulemark.rules, then:\n"
+    "#   groupadd -f energy && usermod -aG energy USER && udevadm trigger -s powercap\n"
+    "# Fine-grained energy readings can leak other users' secrets (CVE-2020-8694), which is why\n"
+    "# Linux keeps them from everyone but root. Admit only people whom you trust.\n"
+    "SUBSYSTEM==\"powercap\", ACTION==\"add|change\", TEST==\"energy_uj\", "
+    "RUN+=\"/bin/chgrp energy /sys%p/energy_uj\", RUN+=\"/bin/chmod g+r /sys%p/energy_uj\"\n";
+
+/* Long enough to measure each sensor's period, and to catch a counter that stands still. */
+static int sample_briefly(struct jm_rig *rig, struct jm_result *result)
+{
+    struct jm_profile *profile;
+    double seconds = 0;
+    JM_FOR_EACH_CHANNEL (c, jm_rig_channels(rig))
+        seconds = jm_clamp(12 * rig->machine.channels.at[c].model.streams[0].period,
+                           jm_max(seconds, 0.1), 1.5);
+    int status = jm_profile_new(&profile, rig, NULL);
+    if (status != 0)
+        return status;
+    jm_sleep_until(jm_now() + seconds);
+    status = jm_profile_collect(profile, (struct jm_collection){0}, result);
+    jm_profile_free(profile);
+    return status;
+}
+
+static const char *state_of(const struct jm_channel *channel, const struct jm_result_channel *found)
+{
+    const char *reason = found ? found->reason : channel->reason;
+    if (!channel->selected)
+        return channel->hidden ? "not visible" : "not chosen";
+    if (!reason)
+        return "ok";
+    return strstr(reason, "permission denied") ? "denied"
+           : strstr(reason, "asleep")          ? "asleep"
+                                               : "failed";
+}
+
+static void add_channel(struct jm_layout *layout, const struct jm_channel *channel,
+                        const struct jm_result *result)
+{
+    int index = jm_result_find_channel(result, channel->name);
+    const struct jm_result_channel *found = index >= 0 ? &result->channels.at[index] : NULL;
+    bool works = found && !jm_is_missing(found->energy);
+    char part_of[80];
+    jm_format_into(part_of, sizeof part_of, "%s%s%s", channel->in_total ? "total" : "",
+                   channel->in_total && channel->inside[0] ? ", " : "", channel->inside);
+    jm_layout_row(layout);
+    jm_layout_text(layout, 0, channel->name);
+    jm_layout_text(layout, 0, state_of(channel, found));
+    jm_layout_text(layout, 0, part_of);
+    jm_layout_figure(layout, works ? jm_figure_exact(found->energy.value / result->seconds, "W")
+                                   : (struct jm_figure){0});
+    jm_layout_figure(layout, works ? jm_figure_exact(found->period, "s") : (struct jm_figure){0});
+    jm_layout_text(layout, 0, channel->source->name);
+    jm_layout_text(layout, 0, works ? found->method : "");
+    jm_layout_text(layout, 0, channel->device);
+}
+
+static void write_channels(const struct jm_machine *machine, const struct jm_result *result,
+                           struct jm_text *out)
+{
+    static const char *const headings[] = {"channel", "state",  "part of", "power",
+                                           "update",  "source", "reading", "device"};
+    struct jm_layout layout = {0};
+    struct jm_text total = {0};
+    for (size_t i = 0; i < JM_COUNT_OF(headings); i++)
+        jm_layout_heading(&layout, headings[i]);
+    for (size_t c = 0; c < machine->channels.count; c++) {
+        add_channel(&layout, &machine->channels.at[c], result);
+        if (machine->channels.at[c].in_total)
+            jm_text_printf(&total, "%s%s", total.length > 0 ? " + " : "",
+                           machine->channels.at[c].name);
+    }
+    jm_layout_finish(&layout, out);
+    jm_text_add(out, "\n");
+    if (jm_result_total(result, NULL, JM_INCLUSIVE).flags & JM_PARTIAL)
+        jm_text_add(&total, " (partial)");
+    jm_paragraph_write(out, "  total = ", total.length > 0 ? jm_text_string(&total) : "nothing");
+    jm_text_free(&total);
+}
+
+static int print_sensors(const struct jm_machine *machine, const struct jm_result *result)
+{
+    struct jm_text out = {0};
+    if (machine->channels.count > 0)
+        write_channels(machine, result, &out);
+    else
+        jm_text_add(&out, machine->switched_off
+                              ? "Energy is switched off: the channels are \"none\".\n"
+                              : "No energy sensor was found, so only time can be measured here.\n");
+    jm_text_add(&out, result->warnings.count > 0 ? "\n" : "");
+    for (size_t i = 0; i < result->warnings.count; i++)
+        jm_paragraph_write(&out, "  ! ", result->warnings.at[i]);
+    jm_text_add(&out, machine->absences.count > 0 ? "\nNot found:\n" : "");
+    for (size_t i = 0; i < machine->absences.count; i++) {
+        const struct jm_absence *absence = &machine->absences.at[i];
+        struct jm_text note = {0};
+        char label[32];
+        jm_format_into(label, sizeof label, "  %-9s ", absence->source->name);
+        jm_text_printf(&note, "%s. %s", absence->reason, absence->remedy);
+        jm_paragraph_write(&out, label, jm_text_string(&note));
+        jm_text_free(&note);
+    }
+    jm_text_printf(&out, "\nTime comes from %s.\n",
+                   jm_clock_has_counter()
+                       ? "the processor's cycle counter"
+                       : "clock_gettime, since the cycle counter is not safe here");
+    return jm_report_print(&out, stdout);
+}
+
+static int list_sensors(struct cli_options *options)
+{
+    struct jm_rig rig = {0};
+    struct jm_result result;
+    jm_result_init(&result, JM_RESULT_PROFILE);
+    int status = 0;
+    if (cli_check_outputs(options) != 0 || cli_open_rig(options, &rig) != 0 ||
+        sample_briefly(&rig, &result) != 0 || print_sensors(&rig.machine, &result) != 0)
+        status = cli_pass_on(CLI_BAD_INPUT);
+    options->quiet = true;
+    if (status == 0 && cli_write_outputs(options, &result, stdout) != 0)
+        status = CLI_BAD_INPUT;
+    int missing = status == 0 ? cli_check_delivered(options, &rig, &result) : 0;
+    if (missing != 0)
+        status = cli_pass_on(missing == -ENODEV ? CLI_NO_SENSOR : CLI_BAD_INPUT);
+    jm_result_free(&result);
+    jm_rig_close(&rig);
+    return status;
+}
+
+static int sensors_command(int argc, char **argv)
+{
+    static const struct option names[] = {
+        {"output", required_argument, NULL, 'o'},
+        {"require", required_argument, NULL, CLI_REQUIRE},
+        {"channels", required_argument, NULL, CLI_CHANNELS},
+        {"udev-rule", no_argument, NULL, UDEV_RULE},
+        {"help", no_argument, NULL, 'h'},
+        {0},
+    };
+    struct cli_options options = {0};
+    int option = cli_next_option(&cli_sensors, argc, argv, ":o:h", names, &options);
+    int status = option == CLI_OPTIONS_BAD ? CLI_BAD_INPUT : 0;
+    if (option == UDEV_RULE)
+        fputs(udev_rule, stdout);
+    else if (option == CLI_OPTIONS_END && optind < argc)
+        status = cli_fail(CLI_BAD_INPUT, "sensors takes no \"%s\". See `joulemark sensors --help`.",
+                          argv[optind]);
+    else if (option == CLI_OPTIONS_END)
+        status = list_sensors(&options);
+    jm_strings_free(&options.outputs);
+    return status;
+}
+
+const struct cli_command cli_sensors = {
+    "sensors", "show what can be measured, what cannot, and how to mend that",
+    "Usage: joulemark sensors [OPTION]...\n\n"
+    "Reads every sensor for a moment. Shows each channel's state, power and update period, what\n"
+    "contains it, and which channels make the total. For the rest it gives a cause and a "
+    "remedy.\n\n"
+    "  -o, --output FILE    also save that measurement, as .json or .txt\n"
+    "      --require LIST   exit with 3 unless these channels can be read: cpu,gpu\n"
+    "      --channels LIST  look only at these\n"
+    "      --udev-rule      print a rule that lets a group read RAPL\n\n"
+    "Example:\n"
+    "  joulemark sensors --udev-rule | sudo tee /etc/udev/rules.d/70-joulemark.rules\n",
+    sensors_command};

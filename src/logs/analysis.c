@@ -1,0 +1,299 @@
+#include "logs/analysis.h"
+
+#include "base/number.h"
+#include "result/findings.h"
+
+#include <stdlib.h>
+
+enum { ROWS_PER_STEP = 32, ROWS_FOR_SPACING = 1001 };
+
+/* The median time between rows, or between those at which the reading changes. 0 if none does. */
+static double usual_spacing(const struct jm_log_channel *channel, bool of_changes)
+{
+    double steps[ROWS_FOR_SPACING];
+    const struct jm_sample *samples = channel->samples.at, *last = samples;
+    size_t count = 0;
+    for (size_t i = 1; i < channel->samples.count && count < ROWS_FOR_SPACING; i++) {
+        if (of_changes && samples[i].value == last->value)
+            continue;
+        if (samples[i].time > last->time && (!of_changes || last > samples))
+            steps[count++] = samples[i].time - last->time;
+        last = &samples[i];
+    }
+    /* A steady load repeats its reading, so the shorter times between changes say more. */
+    return count < (of_changes ? 4U : 1U) ? 0 : jm_quantile(steps, count, of_changes ? 0.3 : 0.5);
+}
+
+struct jm_model jm_analysis_model(const struct jm_analysis *analysis,
+                                  const struct jm_log_channel *channel)
+{
+    const struct jm_sensor *known =
+        analysis->sensor ? analysis->sensor : jm_sensor_find(channel->product);
+    struct jm_sensor sensor = known ? *known : *jm_sensor_unknown();
+    if (!known) {
+        double rows = usual_spacing(channel, false), changes = usual_spacing(channel, true);
+        bool is_nvidia = jm_starts_with(channel->name, "gpu:");
+        /* Rows further apart than any card's updates say nothing of its period. */
+        if (!is_nvidia || (changes > 0 && changes < 0.6 && (rows < 0.1 || changes > 1.5 * rows)))
+            sensor.period = sensor.window =
+                jm_max(1e-6, changes > 0 && changes < 1000 * rows ? changes : rows);
+    }
+    return (struct jm_model){1, {jm_sensor_filter(&sensor, channel->kind)}, sensor.max_watts};
+}
+
+/* One channel on its way through the estimator. */
+struct pass {
+    const struct jm_marks *marks;
+    struct jm_timeline timeline;
+    struct jm_fit *fit;
+    size_t *next; /* per lane: its first stay that the timeline has not seen the end of */
+    JM_ARRAY(struct jm_stay) batch;
+};
+
+static int extend_timeline(struct pass *pass, double until)
+{
+    const struct jm_marks *marks = pass->marks;
+    pass->batch.count = 0;
+    for (uint32_t lane = 0; lane < marks->lanes; lane++) {
+        for (size_t i = pass->next[lane];
+             i < marks->stays.count && marks->stays.at[i].lane == lane &&
+             marks->stays.at[i].begin < until;
+             i++) {
+            if (JM_APPEND(pass->batch, marks->stays.at[i]) != 0)
+                return -ENOMEM;
+            pass->next[lane] = marks->stays.at[i].end <= until ? i + 1 : i;
+        }
+    }
+    return jm_timeline_add(&pass->timeline, pass->batch.at, pass->batch.count, until);
+}
+
+static int open_pass(struct pass *pass, double begin, double end)
+{
+    const struct jm_marks *marks = pass->marks;
+    double earliest = begin;
+    if (!(pass->next = calloc(marks->lanes + 1, sizeof *pass->next)))
+        return jm_out_of_memory();
+    for (size_t i = marks->stays.count; i-- > 0;) {
+        pass->next[marks->stays.at[i].lane] = i;
+        earliest = jm_min(earliest, marks->stays.at[i].begin);
+    }
+    if (jm_timeline_init(&pass->timeline, earliest) != 0)
+        return -ENOMEM;
+    pass->timeline.begin = begin;
+    pass->timeline.end = end;
+    return JM_EXTEND(pass->timeline.parents, marks->names.count + 1);
+}
+
+static int feed_rows(struct pass *pass, const struct jm_log_channel *channel,
+                     const struct jm_tap *tap, double resolution)
+{
+    const struct jm_sample *samples = channel->samples.at;
+    size_t count = channel->samples.count;
+    double step = usual_spacing(channel, false), longest_step = jm_max(1.5, 5 * step);
+    double reading_time = jm_clamp(resolution, 1e-7, step / 2 + 1e-7);
+    bool counter = channel->kind == JM_ENERGY_COUNTER;
+    int status = 0;
+    for (size_t i = 0; i < count && status == 0; i++) {
+        struct jm_poll poll = {samples[i].time, samples[i].time + reading_time, samples[i].value,
+                               false};
+        if (i > 0)
+            poll.resumed = counter ? samples[i].value < samples[i - 1].value
+                                   : samples[i].time - samples[i - 1].time > longest_step;
+        if (i % ROWS_PER_STEP == 0) {
+            status = i > 0 ? jm_fit_advance(pass->fit, &pass->timeline, pass->timeline.end) : 0;
+            jm_timeline_forget(&pass->timeline, jm_fit_horizon(pass->fit));
+            if (status == 0)
+                status = extend_timeline(
+                    pass, samples[i + ROWS_PER_STEP < count ? i + ROWS_PER_STEP : count - 1].time +
+                              reading_time);
+        }
+        jm_tap_reading(tap, 0, poll);
+        if (status == 0)
+            status = jm_fit_add(pass->fit, &pass->timeline, 0, &poll);
+    }
+    return status;
+}
+
+struct span {
+    double begin, end;
+};
+
+/* A region with time outside the log is missing that time, or missing altogether. */
+static struct jm_node_energy
+within_log(struct jm_node_energy node, const struct jm_result_region *region, double seconds_inside)
+{
+    if (seconds_inside >= region->seconds * (1 - 1e-9))
+        return node;
+    struct jm_quantity *parts[] = {&node.inclusive, &node.exclusive, &node.share};
+    for (size_t i = 0; i < JM_COUNT_OF(parts); i++) {
+        *parts[i] = seconds_inside > 0 ? *parts[i] : JM_MISSING;
+        parts[i]->flags |= JM_GAP;
+    }
+    return node;
+}
+
+static int analyse_channel(const struct jm_analysis *analysis, size_t index, struct span span,
+                           const double *seconds_inside, struct jm_result *result)
+{
+    const struct jm_log_channel *channel = &analysis->log->channels.at[index];
+    struct jm_model model = jm_analysis_model(analysis, channel);
+    bool numeric = analysis->log->axis == JM_STAMP_NUMBER;
+    struct jm_tap tap = {analysis->recorder, channel->name, &model,
+                         numeric ? -analysis->log->origin : 0, span.begin};
+    struct jm_fit_sink sink = jm_tap_sink(&tap);
+    struct pass pass = {.marks = analysis->marks};
+    struct jm_estimate estimate = {0};
+    int status = open_pass(&pass, span.begin, span.end);
+    if (status == 0 && (status = jm_fit_new(&pass.fit, &model, &sink)) == 0 &&
+        (status = feed_rows(&pass, channel, &tap, analysis->log->resolution)) == 0 &&
+        (status = extend_timeline(&pass, span.end + 10)) == 0 &&
+        (status = jm_fit_estimate(pass.fit, &pass.timeline,
+                                  &(struct jm_question){span.end, &sink, NULL}, &estimate)) == 0)
+        status = jm_result_take_estimate(result, index, &model, &estimate);
+    for (size_t r = 0; r < result->regions.count && status == 0; r++) {
+        struct jm_node_energy node =
+            within_log(estimate.nodes.at[r + 1], &result->regions.at[r], seconds_inside[r]);
+        jm_result_take_node(result, index, r, &node);
+    }
+    if (status == 0 && result->channels.at[index].energy.flags & JM_GAP)
+        status = jm_result_warn(
+            result, "%s: the log has gaps, or its counter restarts. That time is not counted.",
+            channel->name);
+    jm_estimate_free(&estimate);
+    jm_fit_free(pass.fit);
+    jm_timeline_free(&pass.timeline);
+    free(pass.next);
+    free(pass.batch.at);
+    return status;
+}
+
+static const char *fault_of(const struct jm_log_channel *channel)
+{
+    const struct jm_sample *samples = channel->samples.at;
+    size_t count = channel->samples.count;
+    if (count < 2 || samples[count - 1].time <= samples[0].time)
+        return count == 0 ? "its column holds no readings"
+                          : "it has readings of one moment only, and energy needs a span of time";
+    for (size_t i = 0; i < count; i++) {
+        if (samples[i].value != (channel->kind == JM_ENERGY_COUNTER ? samples[0].value : 0))
+            return NULL;
+    }
+    return channel->kind == JM_ENERGY_COUNTER
+               ? "its counter never moves"
+               : "every reading is 0 W, as from a sensor that does not work";
+}
+
+static int add_channels(const struct jm_analysis *analysis, struct span *span,
+                        struct jm_result *result)
+{
+    const struct jm_log *log = analysis->log;
+    const char *fault = "it has no rows";
+    bool has_total = false;
+    *span = (struct span){INFINITY, -INFINITY};
+    for (const struct jm_log_channel *channel = log->channels.at;
+         channel < log->channels.at + log->channels.count; channel++) {
+        struct jm_result_channel described = {
+            .name = (char *)channel->name,
+            .source = (char *)channel->column,
+            .device = (char *)channel->product,
+            .reason = (char *)fault_of(channel),
+            .period = NAN,
+            .gain_error = jm_starts_with(channel->name, "gpu:") ? 0.05 : NAN,
+            .in_total = channel->in_total,
+            .energy = JM_MISSING};
+        if (jm_result_add_channel(result, &described) != 0 ||
+            (described.reason &&
+             jm_result_warn(result, "%s: %s.", channel->name, described.reason) != 0))
+            return -ENOMEM;
+        has_total |= channel->in_total;
+        fault = described.reason ? described.reason : fault;
+        if (!described.reason)
+            *span = (struct span){
+                jm_min(span->begin, channel->samples.at[0].time),
+                jm_max(span->end, channel->samples.at[channel->samples.count - 1].time)};
+    }
+    if (span->begin > span->end)
+        return jm_fail(EINVAL, "the log is of no use: %s", fault);
+    if (!has_total &&
+        (jm_result_set(
+             &result->reason,
+             "the log has several power columns, which may overlap, so they are not added up") !=
+             0 ||
+         jm_result_set(&result->remedy, "Choose one with --column.") != 0))
+        return -ENOMEM;
+    return 0;
+}
+
+/* Sets, for each region, how much of its time the log covers. */
+static int add_regions(const struct jm_marks *marks, struct span span, double *seconds_inside,
+                       struct jm_result *result)
+{
+    struct lane_sum {
+        uint32_t lane_plus_one;
+        double seconds;
+    } *sums = calloc(marks->names.count + 1, sizeof *sums);
+    int status = sums ? 0 : jm_out_of_memory();
+    for (size_t n = 0; n < marks->names.count && status >= 0; n++)
+        status = jm_result_region(result, JM_TOP_LEVEL, marks->names.at[n]);
+    for (size_t i = 0; i < marks->stays.count && status >= 0; i++) {
+        const struct jm_stay *stay = &marks->stays.at[i];
+        struct jm_result_region *region = &result->regions.at[stay->node - 1];
+        struct lane_sum *sum = &sums[stay->node - 1];
+        if (sum->lane_plus_one != stay->lane + 1) {
+            *sum = (struct lane_sum){stay->lane + 1, 0};
+            region->threads++;
+        }
+        sum->seconds += stay->end - stay->begin;
+        jm_moments_add(&region->call_seconds, stay->end - stay->begin);
+        region->calls++;
+        region->seconds = region->exclusive_seconds = region->call_seconds.total;
+        region->longest_thread_seconds = jm_max(region->longest_thread_seconds, sum->seconds);
+        seconds_inside[stay->node - 1] += jm_overlap(stay->begin, stay->end, span.begin, span.end);
+    }
+    free(sums);
+    return status < 0 ? status : 0;
+}
+
+static int check_marks(const struct jm_marks *marks, struct span span, struct jm_result *result)
+{
+    size_t outside = 0, touching = 0;
+    struct span all = {INFINITY, -INFINITY};
+    for (const struct jm_stay *stay = marks->stays.at; stay < marks->stays.at + marks->stays.count;
+         stay++) {
+        outside += stay->begin < span.begin - 1e-6 || stay->end > span.end + 1e-6;
+        touching += stay->begin <= span.end && stay->end >= span.begin;
+        all = (struct span){jm_min(all.begin, stay->begin), jm_max(all.end, stay->end)};
+    }
+    if (outside > 0 && touching == 0)
+        return jm_fail(
+            EINVAL,
+            "every mark lies outside the log: counted from its first row, they run from %.3f to "
+            "%.3f s and it ends at %.3f s. Are they on one clock, and in one time zone (TZ)?",
+            all.begin, all.end, span.end);
+    return outside == 0
+               ? 0
+               : jm_result_warn(
+                     result,
+                     "%zu of the marks reach outside the log. Their energy there is not counted.",
+                     outside);
+}
+
+int jm_analysis_run(const struct jm_analysis *analysis, struct jm_result *result)
+{
+    struct span span;
+    double *seconds_inside = calloc(analysis->marks->names.count + 1, sizeof *seconds_inside);
+    int status = seconds_inside ? add_channels(analysis, &span, result) : jm_out_of_memory();
+    for (size_t i = 0; i < analysis->log->warnings.count && status == 0; i++)
+        status = jm_result_warn(result, "%s", analysis->log->warnings.at[i]);
+    if (status == 0 && (status = check_marks(analysis->marks, span, result)) == 0) {
+        result->begin = span.begin;
+        result->seconds = span.end - span.begin;
+        status = add_regions(analysis->marks, span, seconds_inside, result);
+    }
+    for (size_t c = 0; c < result->channels.count && status == 0; c++) {
+        if (!result->channels.at[c].reason)
+            status = analyse_channel(analysis, c, span, seconds_inside, result);
+    }
+    free(seconds_inside);
+    return status;
+}

@@ -1,0 +1,23 @@
+/* Applies the estimator to a recorded log. */
+#ifndef JM_LOGS_ANALYSIS_H
+#define JM_LOGS_ANALYSIS_H
+
+#include "logs/marks.h"
+#include "result/recorder.h"
+#include "result/result.h"
+
+struct jm_analysis {
+    const struct jm_log *log;
+    const struct jm_marks *marks;   /* may be empty */
+    const struct jm_sensor *sensor; /* NULL to go by the log */
+    struct jm_recorder *recorder;   /* may be NULL */
+};
+
+/* Fills an empty result. Its span is that of the log. */
+int jm_analysis_run(const struct jm_analysis *analysis, struct jm_result *result);
+
+/* What the estimator is told of a channel. */
+struct jm_model jm_analysis_model(const struct jm_analysis *analysis,
+                                  const struct jm_log_channel *channel);
+
+#endif

@@ -1,0 +1,19 @@
+/* When each piece of work began and ended, on a log's time axis. */
+#ifndef JM_LOGS_MARKS_H
+#define JM_LOGS_MARKS_H
+
+#include "estimate/timeline.h"
+#include "logs/log.h"
+
+/* Marks that overlap are put on different lanes, as if threads had made them. */
+struct jm_marks {
+    jm_strings names;               /* of nodes 1 and up */
+    JM_ARRAY(struct jm_stay) stays; /* by lane, and within one by time */
+    uint32_t lanes;
+};
+
+/* Free the marks also when this fails. */
+int jm_marks_read(struct jm_marks *marks, const char *path, const struct jm_log *log);
+void jm_marks_free(struct jm_marks *marks);
+
+#endif

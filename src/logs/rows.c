@@ -1,0 +1,176 @@
+#include "logs/rows.h"
+
+#include "base/number.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+int jm_rows_open(struct jm_rows *rows, const char *path)
+{
+    *rows = (struct jm_rows){0};
+    return jm_lines_open(&rows->lines, path);
+}
+
+void jm_rows_close(struct jm_rows *rows)
+{
+    jm_lines_close(&rows->lines);
+    jm_text_free(&rows->storage);
+    free(rows->starts.at);
+}
+
+int jm_rows_fail(const struct jm_rows *rows, const char *format, ...)
+{
+    struct jm_text what = {0};
+    va_list args;
+    va_start(args, format);
+    jm_text_vprintf(&what, format, args);
+    va_end(args);
+    jm_error_set("%s, line %zu: %s", rows->lines.path, rows->lines.number, jm_text_string(&what));
+    jm_text_free(&what);
+    return -EINVAL;
+}
+
+/* Where the separator is a semicolon or a tab, commas may be decimal. */
+static char find_separator(const char *line)
+{
+    static const char candidates[] = "\t;,";
+    size_t best = sizeof candidates - 1;
+    bool quoted = false;
+    for (const char *letter = line; *letter; letter++) {
+        const char *found = quoted ? NULL : strchr(candidates, *letter);
+        quoted ^= *letter == '"';
+        if (found && (size_t)(found - candidates) < best &&
+            !(*letter == '\t' && letter > line && letter[-1] == ','))
+            best = (size_t)(found - candidates);
+    }
+    if (candidates[best])
+        return candidates[best];
+    /* A heading such as "power.draw [W]", or a cell such as "21.76 W", is one column. */
+    const char *last = strrchr(line, ' ');
+    return !last ||
+                   (last == strchr(line, ' ') && (strchr("[(", last[1]) || strcmp(last, " W") == 0))
+               ? ','
+               : ' ';
+}
+
+static const char *skip_blanks(const char *text, char separator)
+{
+    while (*text == ' ' || (*text == '\t' && separator != '\t'))
+        text++;
+    return text;
+}
+
+/* A quoted cell may go on in the next line. */
+static int read_quoted(struct jm_rows *rows, const char **cursor)
+{
+    size_t opened_at = rows->lines.number;
+    for (const char *text = *cursor + 1;;) {
+        size_t length = strcspn(text, "\"");
+        jm_text_write(&rows->storage, text, length);
+        text += length;
+        if (text[0] == '"' && text[1] != '"') {
+            *cursor = text + 1;
+            return 0;
+        }
+        jm_text_add(&rows->storage, *text ? "\"" : "\n");
+        int status = *text ? 1 : jm_lines_next(&rows->lines);
+        if (status <= 0) {
+            rows->lines.number = opened_at;
+            return status < 0 ? status : jm_rows_fail(rows, "a quotation mark is never closed");
+        }
+        text = *text ? text + 2 : jm_text_string(&rows->lines.line);
+    }
+}
+
+static int split(struct jm_rows *rows)
+{
+    const char stops[] = {rows->separator, rows->separator == ' ' ? '\t' : '\0', '\0'};
+    const char *text = jm_text_string(&rows->lines.line);
+    jm_text_truncate(&rows->storage, 0);
+    rows->starts.count = 0;
+    for (;; text++) {
+        text = skip_blanks(text, rows->separator);
+        int status = JM_APPEND(rows->starts, rows->storage.length);
+        if (status != 0 || (*text == '"' && (status = read_quoted(rows, &text)) != 0))
+            return status;
+        size_t length = strcspn(text, stops), kept = length;
+        while (kept > 0 && (text[kept - 1] == ' ' || text[kept - 1] == '\t'))
+            kept--;
+        jm_text_write(&rows->storage, text, kept);
+        jm_text_write(&rows->storage, "", 1);
+        text += length;
+        if (!*text || (rows->separator == ' ' && !*skip_blanks(text, ' ')))
+            return rows->storage.failed ? jm_out_of_memory() : 0;
+    }
+}
+
+int jm_rows_next(struct jm_rows *rows)
+{
+    int status;
+    while ((status = jm_lines_next(&rows->lines)) > 0) {
+        const char *line = jm_skip_space(jm_text_string(&rows->lines.line));
+        if (!line[strspn(line, ",; \t")] || (*line == '#' && (!rows->separator || line[1] == ' ' ||
+                                                              !strchr(line, rows->separator))))
+            continue;
+        if (!rows->separator)
+            rows->separator = find_separator(line);
+        status = split(rows);
+        return status == 0 ? 1 : status;
+    }
+    return status;
+}
+
+const char *jm_rows_cell(const struct jm_rows *rows, size_t column)
+{
+    return column < rows->starts.count ? &rows->storage.bytes[rows->starts.at[column]] : "";
+}
+
+const char *jm_cell_number(const char *cell, double *value)
+{
+    char copy[64];
+    cell = jm_skip_space(cell);
+    const char *comma = strchr(cell, ',');
+    if (!comma || strchr(cell, '.') || strlen(cell) >= sizeof copy)
+        return jm_scan_double(cell, value);
+    jm_format_into(copy, sizeof copy, "%s", cell);
+    copy[comma - cell] = '.';
+    const char *rest = jm_scan_double(copy, value);
+    return rest ? cell + (rest - copy) : NULL;
+}
+
+static bool is_lower(char letter)
+{
+    return letter >= 'a' && letter <= 'z';
+}
+
+void jm_heading_words(const char *heading, char *words, size_t size)
+{
+    size_t length = 0;
+    words[length++] = ' ';
+    for (const char *at = heading; *at && length + 4 < size; at++) {
+        char letter = jm_lower(*at);
+        if (jm_starts_with(at, "µ") || jm_starts_with(at, "μ"))
+            letter = 'u', at++;
+        /* "mW" and "uJ" are units, and stay whole. */
+        if (letter != *at && length > 2 && is_lower(at[-1]) && words[length - 2] != ' ')
+            words[length++] = ' ';
+        if (is_lower(letter) || jm_is_digit(letter))
+            words[length++] = letter;
+        else if (words[length - 1] != ' ')
+            words[length++] = ' ';
+    }
+    jm_format_into(&words[length], 2, "%s", words[length - 1] == ' ' ? "" : " ");
+}
+
+bool jm_words_have(const char *words, const char *wanted)
+{
+    while (*wanted) {
+        char word[48];
+        size_t length = strcspn(wanted, "|");
+        jm_format_into(word, sizeof word, " %.*s ", (int)length, wanted);
+        if (strstr(words, word))
+            return true;
+        wanted += length + (wanted[length] == '|');
+    }
+    return false;
+}

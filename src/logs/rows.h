@@ -1,0 +1,38 @@
+/* Rows of cells, separated by commas, semicolons, tabs or spaces, and quoted as in CSV. */
+#ifndef JM_LOGS_ROWS_H
+#define JM_LOGS_ROWS_H
+
+#include "base/array.h"
+#include "logs/lines.h"
+
+struct jm_rows {
+    struct jm_lines lines;
+    char separator; /* 0 until the first row has shown it */
+    struct jm_text storage;
+    JM_ARRAY(size_t) starts; /* of the cells in the storage */
+};
+
+/* Close it also when this fails. */
+int jm_rows_open(struct jm_rows *rows, const char *path);
+
+/* 1 with the next row, 0 at the end, or an error. Blank lines and comments (#) are passed over. */
+int jm_rows_next(struct jm_rows *rows);
+
+/* Without the space around it. "" beyond the row's end. Borrowed until the next row. */
+const char *jm_rows_cell(const struct jm_rows *rows, size_t column);
+
+/* Reads a number, with a decimal comma too. Returns what follows it, or NULL. */
+const char *jm_cell_number(const char *cell, double *value);
+
+/* Lower-case words: "power.draw [W]" and "PowerDraw_W" both become " power draw w ". */
+void jm_heading_words(const char *heading, char *words, size_t size);
+
+/* Whether the words hold any of these, which are separated by '|'. */
+bool jm_words_have(const char *words, const char *wanted);
+
+/* Records a failure at the present row, and returns -EINVAL. */
+int jm_rows_fail(const struct jm_rows *rows, const char *format, ...) JM_PRINTF(2);
+
+void jm_rows_close(struct jm_rows *rows);
+
+#endif
