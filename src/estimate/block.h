@@ -84,6 +84,8 @@ struct jm_block {
     bool repeats;   /* there are edges enough for the work to have a rhythm */
     double blurred; /* the fraction of the time that is known only from snapshots */
 
+    bool blind; /* the sensor sees no ripple of that rhythm, so it says nothing of the sensor */
+
     bool uses_slot[JM_SLOTS];
 
     /* Solved. Matrices over slots or bins hold one column of `rows` after another. */
@@ -99,6 +101,7 @@ struct jm_block {
     struct jm_posterior posterior;
     double *bin_watts;           /* the variation that was found */
     double slot_watts[JM_SLOTS]; /* the levels in this block */
+    double *duties[JM_SLOTS];    /* per bin, for each slot whose rhythm is in doubt */
 
     JM_ARRAY(void *) allocations;
 };
@@ -188,8 +191,16 @@ double jm_block_level_sigma(const struct jm_block *block);
 
 /* ambiguity.c */
 
-/* `delay` is the correction that the fit has found. */
-void jm_block_note_ambiguity(struct jm_block *block, double delay);
+/* Before the fit: finds the slots that keep a strict beat. */
+int jm_block_find_rhythms(struct jm_block *block);
+
+/* After it: `delay` is the correction that the fit has found. */
+int jm_block_note_ambiguity(struct jm_block *block, double delay);
+
+struct jm_target;
+
+/* The joules of doubt that this leaves in a target. */
+double jm_target_ambiguity(const struct jm_target *target, const struct jm_block *block);
 
 /* target.c */
 

@@ -93,7 +93,7 @@ static void eliminate(struct jm_ledger *ledger, size_t slot)
         if (slope == 0)
             continue;
         account->joules += slope * variance * ledger->score[slot];
-        account->doubt += fabs(slope) * sqrt(variance + ledger->ambiguity[slot]);
+        account->doubt += fabs(slope) * sqrt(variance);
         jm_add_scaled(account->slopes, row, -slope * variance, JM_SLOTS);
         account->slopes[slot] = 0;
     }
@@ -106,7 +106,7 @@ static void eliminate(struct jm_ledger *ledger, size_t slot)
     }
     memset(row, 0, sizeof ledger->information[slot]);
     ledger->score[slot] = 0;
-    ledger->ambiguity[slot] = 0;
+    ledger->rhythms[slot] = (struct jm_rhythm){0};
     ledger->prior_sigma[slot] = 0;
     ledger->evidence[JM_GROUP_CALL + slot] = (struct jm_evidence){0};
     ledger->evidence[JM_GROUP_WANDER + slot] = (struct jm_evidence){0};

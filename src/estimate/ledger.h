@@ -90,6 +90,11 @@ struct jm_stream_state {
     double shape_scores[JM_SHAPES];
 };
 
+struct jm_rhythm {
+    double beat;  /* the time after which a slot's calls repeat */
+    double doubt; /* from 0 to 1, of its contrast with the rest of the beat */
+};
+
 struct jm_ledger {
     double position;      /* the time before this is accounted for */
     double counter_value; /* at `position`; NaN if that is not on an update */
@@ -101,7 +106,7 @@ struct jm_ledger {
 
     double prior_sigma[JM_SLOTS]; /* 0 for a slot not in use */
     double information[JM_SLOTS][JM_SLOTS], score[JM_SLOTS];
-    double ambiguity[JM_SLOTS]; /* variance that no number of readings takes away */
+    struct jm_rhythm rhythms[JM_SLOTS];
     uint32_t slot_node[JM_SLOTS], slot_used_in[JM_SLOTS];
     struct jm_evidence evidence[JM_GROUPS];
 

@@ -188,6 +188,10 @@ static void linearise_corrections(struct solver *s)
                 jm_add_scaled(effect, &slopes[s->slots[i] * n], s->mean[s->slots[i]], n);
         }
         jm_add_scaled(effect, &slopes[JM_COLUMN_EARLIER * n], earlier, n);
+        if (block->blind) {
+            jm_add_outer(s->certain, n, effect, 0, n, jm_square(s->sigma[slot]));
+            memset(effect, 0, n * sizeof *effect);
+        }
         jm_add_scaled(block->readings, effect, s->point[slot], n);
         if (slot < JM_SLOT_STRETCH) {
             jm_add_outer(s->certain, n, effect, 0, n, jm_square(block->phase_sigma[stream]));
@@ -434,7 +438,7 @@ int jm_block_solve(struct jm_block *block)
     if (jm_variation_list(block) != 0)
         return -ENOMEM;
     set_priors(block);
-    if (allocate(&s) != 0)
+    if (allocate(&s) != 0 || jm_block_find_rhythms(block) != 0)
         return -ENOMEM;
     jm_ledger_solve(ledger, &block->posterior);
     for (size_t slot = 0; slot < JM_SLOTS; slot++) {
@@ -445,12 +449,12 @@ int jm_block_solve(struct jm_block *block)
     /* Searching at ever longer intervals keeps its share of the cost small. */
     bool thorough = (number & (number - 1)) == 0 && (number & 0x55555555U);
     for (int stream = 0; stream < JM_MAX_STREAMS && thorough; stream++) {
-        if (block->has_stream[stream] && choose_shape(&s, stream) != 0)
+        if (block->has_stream[stream] && !block->blind && choose_shape(&s, stream) != 0)
             return -ENOMEM;
     }
-    if (fit(&s, thorough || number == 2) != 0)
+    if (fit(&s, thorough || number == 2) != 0 ||
+        jm_block_note_ambiguity(block, s.mean[JM_SLOT_DELAY + ledger->primary]) != 0)
         return -ENOMEM;
-    jm_block_note_ambiguity(block, s.mean[JM_SLOT_DELAY + ledger->primary]);
     conclude(&s);
     return 0;
 }

@@ -164,9 +164,10 @@ static void describe_sensor(struct statement *statement, const struct jm_model *
         statement->trailing += stretch * (shaped.window / 2 + shaped.lag);
     statement->trailing = jm_max(0, statement->trailing);
     estimate->period_contradicted = fabs(measured.period / model->streams[stream].period - 1) > 0.2;
+    /* A device that is slow to rise also makes its sensor seem slower, so that takes more. */
+    double slower = jm_filter_memory(&estimate->fitted) / jm_filter_memory(&measured);
     estimate->shape_contradicted =
-        shaped.average != measured.average ||
-        fabs(log(jm_filter_memory(&estimate->fitted) / jm_filter_memory(&measured))) > 0.5;
+        shaped.average != measured.average || slower < 0.6 || slower > 2.7;
 }
 
 int jm_statement_draw_up(struct jm_ledger *ledger, const struct jm_model *model,
@@ -175,8 +176,7 @@ int jm_statement_draw_up(struct jm_ledger *ledger, const struct jm_model *model,
 {
     struct statement statement = {.ledger = ledger, .estimate = estimate};
     jm_ledger_solve(ledger, &statement.posterior);
-    for (size_t slot = 0; slot < JM_SLOTS; slot++)
-        statement.posterior.covariance[slot][slot] += ledger->ambiguity[slot];
+
     describe_sensor(&statement, model, estimate);
     for (size_t w = 0; w < JM_WATCHES; w++) {
         estimate->watches[w] =

@@ -76,7 +76,7 @@ struct jm_account jm_target_account(const struct jm_target *target, const struct
         .slopes = slopes,
         .variance = jm_max(0, variance - jm_dot(covariance, covariance, n)) +
                     jm_square(JM_COUNTER_NOISE * block->scale) * block->spacing * seconds,
-        .doubt = target->doubt,
+        .doubt = target->doubt + jm_target_ambiguity(target, block),
         .onset_watts = target->onset_watts,
         .seconds = seconds,
     };
