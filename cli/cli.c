@@ -63,8 +63,11 @@ int cli_next_option(const struct cli_command *command, int argc, char **argv, co
         case CLI_SERIES:
             options->series = optarg;
             break;
+            /* Through the environment, so that an instrumented child measures the same. */
         case CLI_CHANNELS:
-            options->channels = optarg;
+        case CLI_WATTS_PER_CORE:
+            setenv(option == CLI_CHANNELS ? "JOULEMARK_CHANNELS" : "JOULEMARK_WATTS_PER_CORE",
+                   optarg, 1);
             break;
         case CLI_REQUIRE:
             options->required = optarg;
@@ -127,8 +130,8 @@ int cli_open_rig(const struct cli_options *options, struct jm_rig *rig)
 {
     struct jm_machine_options machine = jm_machine_options_from_environment();
     machine.may_start_cuda = true;
-    if (options->channels)
-        machine.channels = options->channels;
+    machine.process = options->process;
+    machine.record = options->record;
     int status = jm_rig_open(rig, &machine, &jm_real_time);
     return status == 0 ? jm_rig_start(rig) : status;
 }

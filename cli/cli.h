@@ -33,11 +33,20 @@ int cli_fail(int status, const char *format, ...) JM_PRINTF(2);
 int cli_pass_on(int status);
 
 /* Options that several commands have. Each command's own long ones start at CLI_OWN_OPTIONS. */
-enum { CLI_COLUMNS = 256, CLI_SERIES, CLI_CHANNELS, CLI_REQUIRE, CLI_OWN_OPTIONS };
+enum {
+    CLI_COLUMNS = 256,
+    CLI_SERIES,
+    CLI_CHANNELS,
+    CLI_REQUIRE,
+    CLI_WATTS_PER_CORE,
+    CLI_OWN_OPTIONS
+};
 
 struct cli_options {
     jm_strings outputs;
-    const char *columns, *series, *channels, *required;
+    const char *columns, *series, *required;
+    pid_t process;          /* whose CPU time an estimate counts */
+    struct jm_text *record; /* of discovery; may be NULL */
     bool quiet;
 };
 

@@ -22,12 +22,18 @@ struct run {
     struct jm_result result;
 };
 
-static int describe_child(const struct cli_child *child, struct jm_result *result)
+static int describe_child(const struct cli_child *child, double watts_per_core,
+                          struct jm_result *result)
 {
     result->exit_status = child->status;
     result->user_seconds = cli_timeval_seconds(child->usage.ru_utime);
     result->system_seconds = cli_timeval_seconds(child->usage.ru_stime);
     result->peak_memory = 1024.0 * (double)child->usage.ru_maxrss;
+    /* The sampler saw the child's own CPU time, but not that of the programs that it ran. */
+    int estimate = jm_result_find_channel(result, "estimate");
+    if (estimate >= 0)
+        result->channels.at[estimate].energy = (struct jm_quantity){
+            watts_per_core * (result->user_seconds + result->system_seconds), 0, JM_ESTIMATED};
     int status = 0;
     for (char *const *word = child->argv; *word && status == 0; word++)
         status = jm_strings_add(&result->subject, strdup(*word));
@@ -42,7 +48,8 @@ static int conclude(struct run *run)
     int status = jm_profile_collect(
         run->profile, (struct jm_collection){true, jm_now() - ended + wait}, &run->result);
     jm_rig_pause(&run->rig, false);
-    if (status != 0 || describe_child(&run->child, &run->result) != 0 ||
+    if (status != 0 ||
+        describe_child(&run->child, run->rig.machine.watts_per_core, &run->result) != 0 ||
         cli_collector_merge(&run->collector, wait, &run->result) != 0 ||
         jm_result_advise(&run->result) != 0)
         return cli_pass_on(CLI_RUN_FAILED);
@@ -59,6 +66,7 @@ static int measure(struct run *run)
                                      .hindsight = HINDSIGHT,
                                      .recorder =
                                          run->options.series ? &run->series.recorder : NULL};
+    run->options.process = run->child.pid;
     if (cli_open_rig(&run->options, &run->rig) != 0 ||
         cli_check_required(&run->options, &run->rig) != 0 ||
         (run->options.series && jm_series_open(&run->series, run->options.series) != 0) ||
@@ -78,8 +86,7 @@ static int run_program(struct run *run, char **argv)
         return cli_fail(CLI_RUN_FAILED, "nothing to run. Try `joulemark run -- sleep 1`.");
     if (cli_check_outputs(&run->options) != 0)
         return cli_pass_on(CLI_RUN_FAILED);
-    if (run->options.channels)
-        setenv("JOULEMARK_CHANNELS", run->options.channels, 1);
+
     jm_result_init(&run->result, JM_RESULT_RUN);
     cli_collector_open(&run->collector);
     int status =
@@ -99,6 +106,7 @@ static int run_command(int argc, char **argv)
         {"quiet", no_argument, NULL, 'q'},
         {"require", required_argument, NULL, CLI_REQUIRE},
         {"channels", required_argument, NULL, CLI_CHANNELS},
+        {"watts-per-core", required_argument, NULL, CLI_WATTS_PER_CORE},
         {"columns", required_argument, NULL, CLI_COLUMNS},
         {"series", required_argument, NULL, CLI_SERIES},
         {"help", no_argument, NULL, 'h'},
@@ -122,6 +130,8 @@ const struct cli_command cli_run = {
     "  -q, --quiet          print no table\n"
     "      --require LIST   fail unless these channels can be read: cpu,gpu\n"
     "      --channels LIST  measure only these: cpu, gpu:0, total, none\n"
+    "      --watts-per-core W\n"
+    "                       without a sensor: estimate energy from CPU time, flagged as such\n"
     "      --columns LIST   the columns for regions: calls,time%,energy,gpu:0\n"
     "      --series PREFIX  save readings, updates and reconstructed power as PREFIX.*.csv\n\n"
     "Exits with the program's status (128 + signal), 125 for a failure of its own, 126 if the\n"

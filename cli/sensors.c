@@ -1,13 +1,15 @@
 /* joulemark sensors: what can be measured, what cannot, and how to mend that. */
 #include "cli.h"
 
+#include "base/file.h"
 #include "base/number.h"
+#include "base/utf8.h"
 #include "measure/profile.h"
 #include "report/columns.h"
 
 #include <string.h>
 
-enum { UDEV_RULE = CLI_OWN_OPTIONS };
+enum { UDEV_RULE = CLI_OWN_OPTIONS, RECORD };
 
 static const char udev_rule[] =
     "# Lets the group \"energy\" read RAPL. Save as /etc/udev/rules.d/70-joulemark.rules, then:\n"
@@ -41,9 +43,13 @@ static const char *state_of(const struct jm_channel *channel, const struct jm_re
         return channel->hidden ? "not visible" : "not chosen";
     if (!reason)
         return "ok";
-    return strstr(reason, "permission denied") ? "denied"
-           : strstr(reason, "asleep")          ? "asleep"
-                                               : "failed";
+    static const char *const states[][2] = {
+        {"permission denied", "denied"}, {"asleep", "asleep"}, {"never moved", "stands still"}};
+    for (size_t i = 0; i < JM_COUNT_OF(states); i++) {
+        if (strstr(reason, states[i][0]))
+            return states[i][1];
+    }
+    return "failed";
 }
 
 static void add_channel(struct jm_layout *layout, const struct jm_channel *channel,
@@ -119,13 +125,37 @@ static int print_sensors(const struct jm_machine *machine, const struct jm_resul
     return jm_report_print(&out, stdout);
 }
 
-static int list_sensors(struct cli_options *options)
+/* What was read, and what was made of it. Nothing that discovery reads names the machine. */
+static int save_record(const char *path, struct jm_text *record, const struct jm_machine *machine)
 {
+    for (size_t c = 0; c < machine->channels.count; c++) {
+        const struct jm_channel *channel = &machine->channels.at[c];
+        jm_text_printf(record, "channel\t%s\t%s\t%s\t%s\t%s\t", channel->name,
+                       channel->source->name, channel->reason ? "unreadable" : "readable",
+                       channel->in_total ? "total" : "-",
+                       channel->inside[0] ? channel->inside : "-");
+        jm_utf8_add_printable(record, channel->device);
+        for (int stream = 0; stream < channel->model.stream_count; stream++) {
+            jm_text_add(record, "; ");
+            jm_filter_describe(&channel->model.streams[stream], record);
+        }
+        jm_text_add(record, "\n");
+    }
+    return record->failed ? jm_out_of_memory()
+                          : jm_file_replace(path, record->bytes, record->length);
+}
+
+static int list_sensors(struct cli_options *options, const char *record_path)
+{
+    struct jm_text record = {0};
+    jm_text_printf(&record, "joulemark\t%s\n", jm_version());
+    options->record = record_path ? &record : NULL;
     struct jm_rig rig = {0};
     struct jm_result result;
     jm_result_init(&result, JM_RESULT_PROFILE);
     int status = 0;
     if (cli_check_outputs(options) != 0 || cli_open_rig(options, &rig) != 0 ||
+        (record_path && save_record(record_path, &record, &rig.machine) != 0) ||
         sample_briefly(&rig, &result) != 0 || print_sensors(&rig.machine, &result) != 0)
         status = cli_pass_on(CLI_BAD_INPUT);
     options->quiet = true;
@@ -136,6 +166,8 @@ static int list_sensors(struct cli_options *options)
         status = cli_pass_on(missing == -ENODEV ? CLI_NO_SENSOR : CLI_BAD_INPUT);
     jm_result_free(&result);
     jm_rig_close(&rig);
+    options->record = NULL;
+    jm_text_free(&record);
     return status;
 }
 
@@ -145,12 +177,16 @@ static int sensors_command(int argc, char **argv)
         {"output", required_argument, NULL, 'o'},
         {"require", required_argument, NULL, CLI_REQUIRE},
         {"channels", required_argument, NULL, CLI_CHANNELS},
+        {"record", required_argument, NULL, RECORD},
         {"udev-rule", no_argument, NULL, UDEV_RULE},
         {"help", no_argument, NULL, 'h'},
         {0},
     };
     struct cli_options options = {0};
-    int option = cli_next_option(&cli_sensors, argc, argv, ":o:h", names, &options);
+    const char *record_path = NULL;
+    int option;
+    while ((option = cli_next_option(&cli_sensors, argc, argv, ":o:h", names, &options)) == RECORD)
+        record_path = optarg;
     int status = option == CLI_OPTIONS_BAD ? CLI_BAD_INPUT : 0;
     if (option == UDEV_RULE)
         fputs(udev_rule, stdout);
@@ -158,7 +194,7 @@ static int sensors_command(int argc, char **argv)
         status = cli_fail(CLI_BAD_INPUT, "sensors takes no \"%s\". See `joulemark sensors --help`.",
                           argv[optind]);
     else if (option == CLI_OPTIONS_END)
-        status = list_sensors(&options);
+        status = list_sensors(&options, record_path);
     jm_strings_free(&options.outputs);
     return status;
 }
@@ -172,6 +208,7 @@ const struct cli_command cli_sensors = {
     "  -o, --output FILE    also save that measurement, as .json or .txt\n"
     "      --require LIST   exit with 3 unless these channels can be read: cpu,gpu\n"
     "      --channels LIST  look only at these\n"
+    "      --record FILE    save what discovery saw, without serial numbers or host names\n"
     "      --udev-rule      print a rule that lets a group read RAPL\n\n"
     "Example:\n"
     "  joulemark sensors --udev-rule | sudo tee /etc/udev/rules.d/70-joulemark.rules\n",

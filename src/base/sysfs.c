@@ -1,7 +1,7 @@
 #include "base/sysfs.h"
 
 #include "base/number.h"
-#include "base/text.h"
+#include "base/witness.h"
 
 #include <dirent.h>
 #include <fcntl.h>
@@ -22,10 +22,8 @@ static int read_from_start(int fd, char *text, size_t size)
     return 0;
 }
 
-int jm_sysfs_text(const char *directory, const char *name, char *text, size_t size)
+static int read_file(const char *path, char *text, size_t size)
 {
-    char path[PATH_MAX];
-    jm_format_into(path, sizeof path, "%s/%s", directory, name);
     text[0] = '\0';
     int fd = open(path, O_RDONLY | O_CLOEXEC);
     if (fd < 0)
@@ -33,6 +31,25 @@ int jm_sysfs_text(const char *directory, const char *name, char *text, size_t si
     int status = read_from_start(fd, text, size);
     close(fd);
     return status;
+}
+
+int jm_sysfs_text(const char *directory, const char *name, char *text, size_t size)
+{
+    char path[PATH_MAX];
+    jm_format_into(path, sizeof path, "%s%s%s", directory, name ? "/" : "", name ? name : "");
+    int status = read_file(path, text, size);
+    if (status == 0)
+        jm_witness_text(path, text);
+    else
+        jm_witness_failure(path, -status);
+    return status;
+}
+
+bool jm_sysfs_exists(const char *directory, const char *name)
+{
+    char path[PATH_MAX];
+    jm_format_into(path, sizeof path, "%s/%s", directory, name);
+    return access(path, F_OK) == 0 || (errno != ENOENT && errno != ENOTDIR);
 }
 
 int jm_sysfs_u64(const char *directory, const char *name, uint64_t *value)
@@ -52,15 +69,18 @@ int jm_sysfs_reread_u64(int fd, uint64_t *value)
 void jm_cpuinfo_field(const char *root, const char *key, char *value, size_t size)
 {
     /* The first lines suffice, and the kernel is slow to describe hundreds of processors. */
-    char text[512];
+    char path[PATH_MAX], text[512];
     value[0] = '\0';
-    if (jm_sysfs_text(root, "proc/cpuinfo", text, sizeof text) != 0)
+    jm_format_into(path, sizeof path, "%s/proc/cpuinfo", root);
+    if (read_file(path, text, sizeof text) != 0)
         return;
     char *rest = text;
     for (char *line; (line = strsep(&rest, "\n"));) {
         const char *colon = jm_starts_with(line, key) ? jm_skip_space(line + strlen(key)) : "";
         if (*colon == ':') {
             jm_format_into(value, size, "%s", jm_skip_space(colon + 1));
+            jm_format_into(text, sizeof text, "%s : %s", key, value);
+            jm_witness_text(path, text);
             return;
         }
     }

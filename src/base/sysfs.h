@@ -4,11 +4,15 @@
 
 #include "base/array.h"
 
+#include <stdbool.h>
 #include <stdint.h>
 
-/* Reads the start of directory/name, without trailing white space. */
+/* Reads the start of directory/name, without trailing white space. A NULL name adds nothing. */
 int jm_sysfs_text(const char *directory, const char *name, char *text, size_t size);
 int jm_sysfs_u64(const char *directory, const char *name, uint64_t *value);
+
+/* Also true for a file that may not be looked at. */
+bool jm_sysfs_exists(const char *directory, const char *name);
 
 /* Reads the number in an open file afresh. -EBADMSG if it holds anything else. */
 int jm_sysfs_reread_u64(int fd, uint64_t *value);

@@ -212,6 +212,7 @@ void jm_filter_describe(const struct jm_filter *filter, struct jm_text *text)
     }
     if (filter->average > 1)
         jm_text_printf(text, "mean of %d updates of ", filter->average);
-    jm_text_printf(text, filter->lag > 0 ? "power with a %.3g ms lag" : "power over %.3g ms",
-                   1000 * (filter->lag > 0 ? filter->lag : filter->window));
+    double seconds = filter->lag > 0 ? filter->lag : filter->window;
+    jm_text_printf(text, filter->lag > 0 ? "power with a %.3g %s lag" : "power over %.3g %s",
+                   seconds < 0.9995 ? 1000 * seconds : seconds, seconds < 0.9995 ? "ms" : "s");
 }

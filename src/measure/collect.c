@@ -139,7 +139,7 @@ static int add_energy(struct jm_profile *profile, const struct snapshot *snapsho
                       struct jm_result *result)
 {
     double began = profile->rig->clock->now();
-    jm_scene_wait(profile->scene, snapshot->end.time);
+    jm_scene_wait(profile->scene, jm_rig_awaited(profile->rig), snapshot->end.time);
     result->waited_seconds = profile->rig->clock->now() - began;
     pthread_mutex_lock(&profile->estimating);
     pthread_mutex_lock(&profile->structure);

@@ -209,7 +209,7 @@ static int estimate(struct energy_meter *self, struct sums *sums, struct jm_batc
         .until = self->last.end, .sink = batches ? &sink : NULL, .watched = watched};
     struct jm_result result;
     jm_result_init(&result, JM_RESULT_PROFILE);
-    jm_scene_wait(self->scene, self->last.end);
+    jm_scene_wait(self->scene, self->channels, self->last.end);
 
     pthread_mutex_lock(&self->estimating);
     advance(self);

@@ -42,6 +42,17 @@ jm_channel_set jm_rig_channels(const struct jm_rig *rig)
     return rig->sampler && !is_inherited(rig) ? jm_machine_readable(&rig->machine) : 0;
 }
 
+jm_channel_set jm_rig_awaited(const struct jm_rig *rig)
+{
+    jm_channel_set awaited = 0;
+    JM_FOR_EACH_CHANNEL (c, jm_rig_channels(rig)) {
+        const struct jm_channel *channel = &rig->machine.channels.at[c];
+        if (channel->in_total || channel->model.streams[0].period < 0.15)
+            awaited |= JM_CHANNEL_BIT(c);
+    }
+    return awaited;
+}
+
 int jm_rig_start(struct jm_rig *rig)
 {
     int status = jm_rig_channels(rig) ? jm_sampler_start(rig->sampler) : 0;
@@ -55,7 +66,7 @@ void jm_rig_pause(struct jm_rig *rig, bool catch_up)
         return;
     double end = rig->paused_at = rig->clock->now();
     if (catch_up)
-        jm_sampler_wait(rig->sampler, JM_ALL_CHANNELS, end);
+        jm_sampler_wait(rig->sampler, jm_rig_awaited(rig), end);
     jm_sampler_stop(rig->sampler);
 }
 
@@ -155,6 +166,14 @@ static int describe_channel(const struct jm_channel *channel, struct jm_result *
         .energy = JM_MISSING,
     };
     if (jm_result_add_channel(result, &described) != 0)
+        return -ENOMEM;
+    bool covers_more = channel->kind == JM_KIND_MODULE || channel->kind == JM_KIND_NODE ||
+                       channel->kind == JM_KIND_BATTERY;
+    if (covers_more && channel->in_total &&
+        jm_result_warn(result,
+                       "the total is that of the whole %s, since its parts cannot all be measured "
+                       "on their own.",
+                       channel->kind == JM_KIND_MODULE ? "module" : "machine") != 0)
         return -ENOMEM;
     return channel->caveat ? jm_result_warn(result, "%s.", channel->caveat) : 0;
 }

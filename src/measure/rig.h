@@ -44,6 +44,9 @@ bool jm_rig_synchronise(const struct jm_rig *rig, jm_channel_set channels, void 
 /* The channels that are sampled. None in a forked child. */
 jm_channel_set jm_rig_channels(const struct jm_rig *rig);
 
+/* Those that a report waits for: all but the slow ones beside the total. */
+jm_channel_set jm_rig_awaited(const struct jm_rig *rig);
+
 /* The channels in a sum such as "cpu+gpu:1", readable or not. -ENODEV if none can be read. */
 int jm_rig_resolve(const struct jm_rig *rig, const char *sum, jm_channel_set *set);
 

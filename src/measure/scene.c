@@ -184,10 +184,10 @@ void jm_scene_hold(struct jm_scene *scene, double end)
         scene->tracks[i].timeline->end = end;
 }
 
-void jm_scene_wait(const struct jm_scene *scene, double end)
+void jm_scene_wait(const struct jm_scene *scene, jm_channel_set channels, double end)
 {
     if (!jm_rig_is_paused(scene->rig))
-        jm_sampler_wait(scene->rig->sampler, scene->channels, end);
+        jm_sampler_wait(scene->rig->sampler, scene->channels & channels, end);
 }
 
 int jm_scene_conclude(struct jm_scene *scene, const struct jm_scene_question *question,

@@ -55,8 +55,8 @@ void jm_scene_mark_end(struct jm_scene *scene);
 /* Ends the measured span at `end` for the time being. An infinite end lets it go on. */
 void jm_scene_hold(struct jm_scene *scene, double end);
 
-/* Waits for the sensors to show the time up to `end`. This alone needs no lock. */
-void jm_scene_wait(const struct jm_scene *scene, double end);
+/* Waits for these of its channels to show the time up to `end`. This alone needs no lock. */
+void jm_scene_wait(const struct jm_scene *scene, jm_channel_set channels, double end);
 
 /* The energies of a scene with one region, on one channel. */
 struct jm_watched {

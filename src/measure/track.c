@@ -57,7 +57,10 @@ static int explain(struct jm_result *result, struct jm_result_channel *channel, 
     if (jm_result_set(&channel->reason, reason) != 0 ||
         jm_result_set(&channel->remedy, remedy) != 0)
         return -ENOMEM;
-    return jm_result_warn(result, "%s: %s. %s", channel->name, reason, remedy);
+    /* Beside the total, a channel that is idle or slow is no cause for alarm. */
+    return channel->in_total || *cause
+               ? jm_result_warn(result, "%s: %s. %s", channel->name, reason, remedy)
+               : 0;
 }
 
 static int judge_counter(const struct jm_feed_state *state, struct jm_result *result,
@@ -101,7 +104,8 @@ static int diagnose(const struct jm_track *track, double until, struct jm_result
         return explain(result, channel, "See `joulemark sensors`.", "it gave no reading",
                        state.failure[0] ? state.failure : "the sensor does not answer");
     }
-    if (on_counter && state.joules == 0 && !broke && !state.failure[0]) {
+    if (on_counter && state.joules == 0 && !(source->flags & JM_ESTIMATED) && !broke &&
+        !state.failure[0]) {
         trouble->worthless = true;
         return explain(result, channel,
                        "Some virtual machines and firmware show counters that count nothing.",

@@ -6,6 +6,8 @@ static int warn_of_contradictions(struct jm_result *result, const struct jm_resu
                                   const struct jm_filter *expected,
                                   const struct jm_estimate *estimate)
 {
+    if (!channel->in_total)
+        return 0;
     if (expected->guessed)
         return jm_result_warn(result,
                               "%s: little is known of how this sensor filters, so its intervals "

@@ -1,7 +1,9 @@
 /* How back ends add channels and inputs. */
 #include "sources/machine.h"
 
+#include "base/number.h"
 #include "base/sysfs.h"
+#include "base/witness.h"
 
 #include <fcntl.h>
 #include <math.h>
@@ -35,6 +37,83 @@ struct jm_channel *jm_machine_find(const struct jm_machine *machine, enum jm_kin
     return NULL;
 }
 
+struct jm_channel *jm_machine_add_other(struct jm_machine *machine, const struct jm_source *source,
+                                        const char *owner, const char *label)
+{
+    struct jm_channel *channel = jm_machine_add(machine, source, JM_KIND_OTHER,
+                                                jm_machine_next_index(machine, JM_KIND_OTHER));
+    if (!channel)
+        return NULL;
+    char *name = channel->name;
+    jm_format_into(channel->device, sizeof channel->device, "%s %s", owner, label);
+    jm_format_into(name, sizeof channel->name - 4, "hwmon:%s-%s", owner, label);
+    for (char *letter = name + strlen("hwmon:"); *letter; letter++) {
+        *letter = jm_lower(*letter);
+        if (!jm_is_digit(*letter) && (*letter < 'a' || *letter > 'z') && *letter != '_')
+            *letter = '-';
+    }
+    for (const struct jm_channel *other = machine->channels.at; other < channel; other++) {
+        if (strcmp(other->name, name) == 0)
+            jm_format_into(name + strlen(name), 4, "-%d", channel->index);
+    }
+    return channel;
+}
+
+int jm_machine_next_index(const struct jm_machine *machine, enum jm_kind kind)
+{
+    int next = 0;
+    for (size_t i = 0; i < machine->channels.count; i++) {
+        if (machine->channels.at[i].kind == kind && machine->channels.at[i].index >= next)
+            next = machine->channels.at[i].index + 1;
+    }
+    return next;
+}
+
+bool jm_machine_has(const struct jm_machine *machine, enum jm_kind kind, bool readable)
+{
+    for (size_t i = 0; i < machine->channels.count; i++) {
+        if (machine->channels.at[i].kind == kind && !(readable && machine->channels.at[i].reason))
+            return true;
+    }
+    return false;
+}
+
+void jm_machine_enclose(struct jm_machine *machine, enum jm_kind kind, int index,
+                        const char *inside)
+{
+    for (size_t i = 0; i < machine->channels.count; i++) {
+        struct jm_channel *channel = &machine->channels.at[i];
+        if (channel->kind == kind && channel->index == index)
+            jm_format_into(channel->inside, sizeof channel->inside, "%s", inside);
+    }
+}
+
+void jm_channel_close(struct jm_channel *channel)
+{
+    for (int stream = 0; stream < JM_MAX_STREAMS; stream++) {
+        for (size_t i = 0; i < channel->input_counts[stream]; i++) {
+            if (channel->inputs[stream][i].fd >= 0)
+                close(channel->inputs[stream][i].fd);
+            free(channel->inputs[stream][i].path);
+        }
+    }
+    free(channel->reason);
+    free(channel->remedy);
+    free(channel->caveat);
+}
+
+void jm_machine_drop(struct jm_machine *machine, enum jm_kind kind)
+{
+    size_t kept = 0;
+    for (size_t i = 0; i < machine->channels.count; i++) {
+        if (machine->channels.at[i].kind == kind)
+            jm_channel_close(&machine->channels.at[i]);
+        else
+            machine->channels.at[kept++] = machine->channels.at[i];
+    }
+    machine->channels.count = kept;
+}
+
 int jm_machine_explain(struct jm_machine *machine, const struct jm_source *source,
                        const char *remedy, const char *format, ...)
 {
@@ -64,6 +143,27 @@ int jm_channel_refuse(struct jm_channel *channel, const char *remedy, const char
     return channel->reason && channel->remedy ? 0 : jm_out_of_memory();
 }
 
+int jm_channel_refuse_asleep(struct jm_channel *channel)
+{
+    return jm_channel_refuse(channel,
+                             "To measure it all the same, name it: JOULEMARK_CHANNELS=all,gpu.",
+                             "the card is asleep, and asking it would wake it");
+}
+
+int jm_channel_add_counter(struct jm_channel *channel, double period, double step_joules)
+{
+    channel->model.streams[channel->model.stream_count] =
+        (struct jm_filter){.counter = true, .average = 1, .period = period, .step = step_joules};
+    return channel->model.stream_count++;
+}
+
+int jm_channel_add_power(struct jm_channel *channel, double period, double step_watts)
+{
+    channel->model.streams[channel->model.stream_count] = (struct jm_filter){
+        .guessed = true, .average = 1, .period = period, .window = period, .step = step_watts};
+    return channel->model.stream_count++;
+}
+
 int jm_channel_add_input(struct jm_channel *channel, int stream, struct jm_input input)
 {
     if (channel->input_counts[stream] < JM_MAX_INPUTS) {
@@ -85,6 +185,8 @@ int jm_channel_add_file(struct jm_channel *channel, int stream, const char *dire
         return jm_out_of_memory();
     input.fd = open(input.path, O_RDONLY | O_CLOEXEC);
     int error = errno, status = 0;
+    if (jm_is_witnessed())
+        jm_sysfs_text(input.path, NULL, (char[64]){0}, 64);
     if (input.fd < 0 && (error == EACCES || error == EPERM))
         status = jm_channel_refuse(channel, remedy_if_denied, "permission denied: %s", input.path);
     else if (input.fd < 0)

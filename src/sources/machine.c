@@ -1,16 +1,17 @@
 #include "sources/machine.h"
 
 #include "base/sysfs.h"
+#include "base/witness.h"
 
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
-#include <unistd.h>
 
 /* Where two find the same channel, the earlier one that can read it has it. */
 static const struct jm_source *const sources[] = {
-    &jm_powercap_source,
-    &jm_nvml_source,
+    &jm_powercap_source, &jm_perf_source,      &jm_msr_source,      &jm_nvml_source,
+    &jm_amdgpu_source,   &jm_intel_gpu_source, &jm_jetson_source,   &jm_hwmon_source,
+    &jm_cray_source,     &jm_battery_source,   &jm_cpu_time_source,
 };
 
 struct jm_machine_options jm_machine_options_from_environment(void)
@@ -20,21 +21,10 @@ struct jm_machine_options jm_machine_options_from_environment(void)
         .channels = getenv("JOULEMARK_CHANNELS"),
         .visible_devices = getenv("CUDA_VISIBLE_DEVICES"),
         .device_order = getenv("CUDA_DEVICE_ORDER"),
+        .rocm_devices = getenv("ROCR_VISIBLE_DEVICES"),
+        .hip_devices = getenv("HIP_VISIBLE_DEVICES"),
+        .watts_per_core = getenv("JOULEMARK_WATTS_PER_CORE"),
     };
-}
-
-static void close_channel(struct jm_channel *channel)
-{
-    for (int stream = 0; stream < JM_MAX_STREAMS; stream++) {
-        for (size_t i = 0; i < channel->input_counts[stream]; i++) {
-            if (channel->inputs[stream][i].fd >= 0)
-                close(channel->inputs[stream][i].fd);
-            free(channel->inputs[stream][i].path);
-        }
-    }
-    free(channel->reason);
-    free(channel->remedy);
-    free(channel->caveat);
 }
 
 static size_t rank(const struct jm_channel *channel)
@@ -65,11 +55,39 @@ static void keep_one_route_each(struct jm_machine *machine)
         bool repeated = kept > 0 && channels[kept - 1].kind == channels[i].kind &&
                         channels[kept - 1].index == channels[i].index;
         if (repeated || kept == JM_MAX_CHANNELS)
-            close_channel(&channels[i]);
+            jm_channel_close(&channels[i]);
         else
             channels[kept++] = channels[i];
     }
     machine->channels.count = kept;
+}
+
+static bool has_channel(const struct jm_machine *machine, const char *name)
+{
+    for (size_t i = 0; i < machine->channels.count; i++) {
+        if (strcmp(machine->channels.at[i].name, name) == 0)
+            return true;
+    }
+    return false;
+}
+
+/* What no back end has placed lies inside the widest sensor that is known to cover it. */
+static void nest(struct jm_machine *machine)
+{
+    const char *whole = has_channel(machine, "node")      ? "node"
+                        : has_channel(machine, "battery") ? "battery"
+                                                          : "";
+    for (size_t i = 0; i < machine->channels.count; i++) {
+        struct jm_channel *channel = &machine->channels.at[i];
+        if (has_channel(machine, channel->inside))
+            continue;
+        bool on_platform = channel->kind == JM_KIND_CPU && has_channel(machine, "platform");
+        bool is_part = channel->kind <= JM_KIND_MODULE || channel->kind == JM_KIND_PLATFORM;
+        jm_format_into(channel->inside, sizeof channel->inside, "%s",
+                       on_platform ? "platform"
+                       : is_part   ? whole
+                                   : "");
+    }
 }
 
 static int set_root(struct jm_machine *machine, const char *sysroot)
@@ -94,11 +112,14 @@ int jm_machine_open(struct jm_machine *machine, const struct jm_machine_options 
     int kinds = jm_selection_kinds(machine->options.channels);
     int status = kinds < 0 ? kinds : set_root(machine, options->sysroot);
     machine->switched_off = kinds == 0;
+    jm_witness(status == 0 ? options->record : NULL, machine->root);
     for (size_t i = 0; i < JM_COUNT_OF(sources) && status == 0; i++) {
         if (sources[i]->kinds & (unsigned)kinds)
             status = sources[i]->discover(machine);
     }
+    jm_witness(NULL, NULL);
     keep_one_route_each(machine);
+    nest(machine);
     if (status == 0)
         jm_machine_select(machine, machine->options.channels);
     machine->options = (struct jm_machine_options){0};
@@ -108,7 +129,7 @@ int jm_machine_open(struct jm_machine *machine, const struct jm_machine_options 
 void jm_machine_close(struct jm_machine *machine)
 {
     for (size_t i = 0; i < machine->channels.count; i++)
-        close_channel(&machine->channels.at[i]);
+        jm_channel_close(&machine->channels.at[i]);
     for (size_t i = 0; i < JM_COUNT_OF(sources); i++) {
         if (sources[i]->close)
             sources[i]->close(machine);
@@ -140,7 +161,11 @@ void jm_machine_explain_absence(const struct jm_machine *machine, struct jm_text
     }
     jm_text_add(reason, machine->channels.count > 0 ? "none of the chosen channels makes a total"
                                                     : "no energy sensor was found");
-    for (size_t i = 0; i < machine->absences.count; i++)
-        jm_text_printf(reason, "%s%s", i == 0 ? ": " : "; ", machine->absences.at[i].reason);
+    /* The later routes to RAPL only say the same as the first. */
+    for (size_t i = 0; i < machine->absences.count; i++) {
+        if (i == 0 ||
+            machine->absences.at[i].source->kinds != machine->absences.at[0].source->kinds)
+            jm_text_printf(reason, "%s%s", i == 0 ? ": " : "; ", machine->absences.at[i].reason);
+    }
     jm_text_add(remedy, "`joulemark sensors` shows what was tried, and what may help.");
 }

@@ -5,6 +5,8 @@
 #include "base/array.h"
 #include "sources/source.h"
 
+#include <sys/types.h>
+
 enum { JM_MAX_CHANNELS = 64 };
 
 /* One bit for each channel, by its place in the machine. */
@@ -21,8 +23,12 @@ typedef uint64_t jm_channel_set;
 struct jm_machine_options {
     const char *sysroot;
     const char *channels;
-    const char *visible_devices, *device_order;
-    bool may_start_cuda; /* only in a process of our own */
+    const char *visible_devices, *device_order; /* CUDA's */
+    const char *rocm_devices, *hip_devices;
+    const char *watts_per_core; /* asks for the estimate channel */
+    pid_t process;              /* whose CPU time that counts; 0 for this one's */
+    struct jm_text *record;     /* receives what discovery reads; may be NULL */
+    bool may_start_cuda;        /* only in a process of our own */
 };
 
 struct jm_absence {
@@ -35,6 +41,7 @@ struct jm_machine {
     struct jm_machine_options options;
     char *root; /* without a final slash, so "" is the real one */
     bool switched_off;
+    double watts_per_core; /* 0 without an estimate */
     JM_ARRAY(struct jm_channel) channels;
     JM_ARRAY(struct jm_absence) absences;
     void *nvml;

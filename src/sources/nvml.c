@@ -113,26 +113,44 @@ static bool is_superchip(const struct jm_card *card, const struct jm_sensor *sen
            (double)module > 1.1 * (double)gpu + 10000;
 }
 
+/* A Grace Blackwell module has two GPUs, and what its counters cover is not known. */
+static bool is_half_a_module(const struct jm_card *card)
+{
+    return strstr(card->name, "GB200") || strstr(card->name, "GB300");
+}
+
+static int add_module(struct jm_machine *machine, struct jm_card *card, int index,
+                      const struct jm_sensor *sensor)
+{
+    struct jm_channel *module = jm_machine_find(machine, JM_KIND_MODULE, index);
+    if (module) {
+        module->hidden &= !card->visible;
+        return 0;
+    }
+    if (!(module = jm_machine_add(machine, &jm_nvml_source, JM_KIND_MODULE, index)))
+        return -ENOMEM;
+    describe(module, card, sensor);
+    int code = is_half_a_module(card) ? 0 : try_stream(module, card, sensor, ENERGY);
+    try_stream(module, card, sensor, MODULE_INSTANT_POWER);
+    try_stream(module, card, sensor, MODULE_AVERAGE_POWER);
+    return module->model.stream_count > 0 ? 0
+                                          : jm_channel_refuse(module, "A newer driver may help.",
+                                                              "NVML gives no module power: %s",
+                                                              jm_nvml_error(card->nvml, code));
+}
+
 /* On Grace Hopper the counter covers the whole module, and only field 186 is surely the GPU's. */
 static int add_superchip(struct jm_machine *machine, struct jm_card *card, int index,
                          const struct jm_sensor *sensor)
 {
-    struct jm_channel *module = jm_machine_add(machine, &jm_nvml_source, JM_KIND_MODULE, index);
-    if (!module)
-        return -ENOMEM;
-    describe(module, card, sensor);
-    int code = try_stream(module, card, sensor, ENERGY);
-    try_stream(module, card, sensor, MODULE_INSTANT_POWER);
-    try_stream(module, card, sensor, MODULE_AVERAGE_POWER);
-    if (module->model.stream_count == 0 &&
-        jm_channel_refuse(module, "A newer driver may help.", "NVML gives no module power: %s",
-                          jm_nvml_error(card->nvml, code)) != 0)
-        return -ENOMEM;
-
-    struct jm_channel *gpu = jm_machine_add(machine, &jm_nvml_source, JM_KIND_GPU, index);
+    int module = is_half_a_module(card) ? index / 2 : index;
+    struct jm_channel *gpu = add_module(machine, card, module, sensor) == 0
+                                 ? jm_machine_add(machine, &jm_nvml_source, JM_KIND_GPU, index)
+                                 : NULL;
     if (!gpu)
         return -ENOMEM;
-    jm_format_into(gpu->inside, sizeof gpu->inside, "module:%d", index);
+    jm_format_into(gpu->inside, sizeof gpu->inside, "module:%d", module);
+    jm_machine_enclose(machine, JM_KIND_CPU, module, gpu->inside);
     describe(gpu, card, sensor);
     if (try_stream(gpu, card, sensor, INSTANT_POWER) == 0)
         return 0;
@@ -150,9 +168,7 @@ static int add_card(struct jm_machine *machine, struct jm_card *card, int index)
         return -ENOMEM;
     channel->hidden = !card->visible;
     if (card->asleep)
-        return jm_channel_refuse(channel,
-                                 "To measure it all the same, name it: JOULEMARK_CHANNELS=all,gpu.",
-                                 "the card is asleep, and asking it would wake it");
+        return jm_channel_refuse_asleep(channel);
     if (!sensor)
         return jm_channel_refuse(channel, "See whether nvidia-smi can reach the card.",
                                  "NVML cannot reach the card: %s (error %d)",

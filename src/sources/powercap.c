@@ -7,7 +7,6 @@
 #include <limits.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 static const char DENIED_REMEDY[] =
     "Only root may read it since Linux 5.10. `joulemark sensors --udev-rule` prints a rule with "
@@ -123,13 +122,6 @@ static int add_zone(struct jm_machine *machine, const struct zone *zone)
     return jm_channel_add_file(channel, 0, zone->path, "energy_uj", input, DENIED_REMEDY);
 }
 
-static bool has_counter(const char *zone)
-{
-    char path[PATH_MAX];
-    jm_format_into(path, sizeof path, "%s/energy_uj", zone);
-    return access(path, F_OK) == 0 || errno != ENOENT;
-}
-
 static int add_zones(struct jm_machine *machine, const jm_strings *paths, struct zone *zones)
 {
     const char *unreachable = NULL;
@@ -147,7 +139,7 @@ static int add_zones(struct jm_machine *machine, const jm_strings *paths, struct
     bool amd = count > 0 && jm_rapl_is_amd(machine);
     for (size_t i = 0; i < count; i++) {
         identify(&zones[i], zones, count, amd);
-        zones[i].known &= has_counter(zones[i].path);
+        zones[i].known &= jm_sysfs_exists(zones[i].path, "energy_uj");
     }
     int status = 0;
     for (size_t i = 0; i < count && status == 0; i++) {

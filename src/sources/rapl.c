@@ -1,7 +1,9 @@
 #include "sources/rapl.h"
 
+#include "base/number.h"
 #include "base/sysfs.h"
 
+#include <limits.h>
 #include <string.h>
 
 bool jm_rapl_is_amd(const struct jm_machine *machine)
@@ -9,6 +11,28 @@ bool jm_rapl_is_amd(const struct jm_machine *machine)
     char vendor[32];
     jm_cpuinfo_field(machine->root, "vendor_id", vendor, sizeof vendor);
     return strcmp(vendor, "AuthenticAMD") == 0 || strcmp(vendor, "HygonGenuine") == 0;
+}
+
+int jm_rapl_intel_model(const struct jm_machine *machine)
+{
+    char vendor[32], family[16], text[16];
+    uint64_t model;
+    jm_cpuinfo_field(machine->root, "vendor_id", vendor, sizeof vendor);
+    jm_cpuinfo_field(machine->root, "cpu family", family, sizeof family);
+    jm_cpuinfo_field(machine->root, "model", text, sizeof text);
+    return strcmp(vendor, "GenuineIntel") == 0 && strcmp(family, "6") == 0 &&
+                   jm_parse_u64(text, &model) && model < 256
+               ? (int)model
+               : -1;
+}
+
+int jm_cpu_place(const struct jm_machine *machine, int cpu, const char *what)
+{
+    char directory[PATH_MAX];
+    uint64_t place;
+    jm_format_into(directory, sizeof directory, "%s/sys/devices/system/cpu/cpu%d/topology",
+                   machine->root, cpu);
+    return jm_sysfs_u64(directory, what, &place) == 0 && place <= INT_MAX ? (int)place : 0;
 }
 
 struct jm_channel *jm_rapl_channel(struct jm_machine *machine, const struct jm_source *source,

@@ -11,6 +11,12 @@
 /* AMD and Hygon count per package, even where the kernel shows dies, and their core is one core. */
 bool jm_rapl_is_amd(const struct jm_machine *machine);
 
+/* The model of an Intel processor of family 6, or else -1. */
+int jm_rapl_intel_model(const struct jm_machine *machine);
+
+/* A CPU's "physical_package_id" or "die_id"; 0 where the kernel does not say. */
+int jm_cpu_place(const struct jm_machine *machine, int cpu, const char *what);
+
 /* This source's channel for a domain, added if it is new. NULL without memory. */
 struct jm_channel *jm_rapl_channel(struct jm_machine *machine, const struct jm_source *source,
                                    enum jm_kind kind, int package);

@@ -153,8 +153,8 @@ static jm_channel_set choose_total(const struct jm_machine *machine)
     jm_channel_set set = 0, battery = 0;
     for (size_t i = 0; i < machine->channels.count; i++) {
         const struct jm_channel *channel = &machine->channels.at[i];
-        bool whole = channel->selected && !channel->reason && !is_component(channel) &&
-                     covers_more(machine, channel);
+        bool whole = channel->selected && !channel->reason && !channel->doubtful &&
+                     !is_component(channel) && covers_more(machine, channel);
         if (whole && channel->kind == JM_KIND_NODE)
             return JM_CHANNEL_BIT(i);
         if (whole && channel->kind == JM_KIND_BATTERY)
@@ -163,7 +163,14 @@ static jm_channel_set choose_total(const struct jm_machine *machine)
             (whole && channel->kind == JM_KIND_MODULE))
             set |= JM_CHANNEL_BIT(i);
     }
-    return battery ? battery : outermost(machine, set);
+    set = battery ? battery : outermost(machine, set);
+    /* An estimate stands in only where nothing is measured, and then for the processor alone. */
+    const struct jm_channel *estimate = jm_machine_find(machine, JM_KIND_ESTIMATE, 0);
+    if (!estimate || !estimate->selected || set & jm_machine_readable(machine))
+        return set;
+    JM_FOR_EACH_CHANNEL (c, set)
+        set &= machine->channels.at[c].kind == JM_KIND_GPU ? JM_ALL_CHANNELS : ~JM_CHANNEL_BIT(c);
+    return set | bit_of(machine, estimate);
 }
 
 void jm_machine_select(struct jm_machine *machine, const char *list)
@@ -220,6 +227,10 @@ int jm_machine_resolve(const struct jm_machine *machine, const char *sum, jm_cha
             return refuse_term(machine, &term);
         all |= found;
     }
+    const struct jm_channel *estimate = jm_machine_find(machine, JM_KIND_ESTIMATE, 0);
+    if (estimate && all & bit_of(machine, estimate) &&
+        all & jm_machine_readable(machine) & ~bit_of(machine, estimate))
+        return jm_fail(EINVAL, "an estimate cannot be added to what is measured");
     *set = outermost(machine, all);
     return 0;
 }

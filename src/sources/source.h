@@ -59,6 +59,7 @@ struct jm_channel {
     uint32_t flags;        /* that its figures carry */
     bool hidden;           /* this process is not meant to use the device */
     bool beside_total;     /* kept out of the total, which then lacks it */
+    bool doubtful; /* it may not measure what its kind does, so it never stands for the total */
     bool selected, in_total;
 };
 
@@ -79,13 +80,30 @@ struct jm_source {
     void (*close)(struct jm_machine *machine);
 };
 
-extern const struct jm_source jm_powercap_source;
-extern const struct jm_source jm_nvml_source;
+extern const struct jm_source jm_powercap_source, jm_perf_source, jm_msr_source, jm_nvml_source,
+    jm_amdgpu_source, jm_intel_gpu_source, jm_jetson_source, jm_hwmon_source, jm_cray_source,
+    jm_battery_source, jm_cpu_time_source;
 
 /* For back ends. The channel is valid until the next one is added. NULL without memory. */
 struct jm_channel *jm_machine_add(struct jm_machine *machine, const struct jm_source *source,
                                   enum jm_kind kind, int index);
 struct jm_channel *jm_machine_find(const struct jm_machine *machine, enum jm_kind kind, int index);
+
+/* Adds "hwmon:<owner>-<label>", which is shown but never added to anything. */
+struct jm_channel *jm_machine_add_other(struct jm_machine *machine, const struct jm_source *source,
+                                        const char *owner, const char *label);
+
+/* The first number that no channel of this kind has.  */
+int jm_machine_next_index(const struct jm_machine *machine, enum jm_kind kind);
+
+bool jm_machine_has(const struct jm_machine *machine, enum jm_kind kind, bool readable);
+
+/* Says that a channel, if there is such a one, lies inside another. */
+void jm_machine_enclose(struct jm_machine *machine, enum jm_kind kind, int index,
+                        const char *inside);
+
+/* Removes the channels of a kind. */
+void jm_machine_drop(struct jm_machine *machine, enum jm_kind kind);
 
 /* Says why a back end found nothing. */
 int jm_machine_explain(struct jm_machine *machine, const struct jm_source *source,
@@ -94,6 +112,15 @@ int jm_machine_explain(struct jm_machine *machine, const struct jm_source *sourc
 /* Marks a channel unreadable. Only the first reason is kept. */
 int jm_channel_refuse(struct jm_channel *channel, const char *remedy, const char *format, ...)
     JM_PRINTF(3);
+
+int jm_channel_refuse_asleep(struct jm_channel *channel);
+
+/* These add a stream and return its number. Power is a mean over its period, or so it is guessed.
+ */
+int jm_channel_add_counter(struct jm_channel *channel, double period, double step_joules);
+int jm_channel_add_power(struct jm_channel *channel, double period, double step_watts);
+
+void jm_channel_close(struct jm_channel *channel);
 
 /* Takes the input, also on failure. */
 int jm_channel_add_input(struct jm_channel *channel, int stream, struct jm_input input);

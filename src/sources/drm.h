@@ -1,0 +1,24 @@
+/* The graphics cards that a kernel driver shows in sysfs. */
+#ifndef JM_SOURCES_DRM_H
+#define JM_SOURCES_DRM_H
+
+#include "base/sysfs.h"
+#include "sources/machine.h"
+
+struct jm_drm_card {
+    char *device;      /* the PCI device's directory */
+    jm_strings hwmons; /* the directories of its sensors */
+};
+
+typedef JM_ARRAY(struct jm_drm_card) jm_drm_cards;
+
+/* The cards with a hwmon whose name starts with `driver`, by PCI address. Free them also on
+ * failure. */
+int jm_drm_list(const struct jm_machine *machine, const char *driver, jm_drm_cards *cards);
+void jm_drm_free(jm_drm_cards *cards);
+
+/* Adds the next gpu:N or module:N, already refused if the card sleeps. NULL without memory. */
+struct jm_channel *jm_drm_add(struct jm_machine *machine, const struct jm_source *source,
+                              enum jm_kind kind, const struct jm_drm_card *card, const char *maker);
+
+#endif
