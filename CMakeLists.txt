@@ -10,6 +10,9 @@ option(JOULEMARK_DEVELOP "Also build the simulator, examples, benchmarks and tes
 option(JOULEMARK_WERROR "Treat warnings as errors" OFF)
 set(JOULEMARK_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
 
+get_filename_component(usual_data ../shared/data ABSOLUTE)
+set(JOULEMARK_DATA "${usual_data}" CACHE PATH "Recordings for tests and benchmarks, which skip without")
+
 if(top_level AND NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
   set(CMAKE_BUILD_TYPE RelWithDebInfo CACHE STRING "" FORCE)
 endif()
@@ -62,8 +65,13 @@ add_library(joulemark_internal INTERFACE)
 target_include_directories(joulemark_internal INTERFACE src)
 target_link_libraries(joulemark_internal INTERFACE joulemark_static)
 
-foreach(part cli)
-  if(EXISTS ${PROJECT_SOURCE_DIR}/${part}/CMakeLists.txt)
-    add_subdirectory(${part})
-  endif()
-endforeach()
+add_subdirectory(cli)
+include(cmake/install.cmake)
+
+if(JOULEMARK_DEVELOP)
+  enable_testing()
+  add_subdirectory(tests/sim)
+  add_subdirectory(examples)
+  add_subdirectory(bench)
+  add_subdirectory(tests)
+endif()

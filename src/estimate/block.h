@@ -47,8 +47,9 @@ struct jm_basis {
     uint32_t slot; /* JM_SLOTS, or the slot whose whole level this shifts */
     uint32_t first_bin, bins, first_row, rows;
     size_t shape_at, response_at; /* in block->values */
-    double weight;                /* of the group's variance */
-    double excess;                /* above 1 for an outlier, such as a step of unmarked load */
+    bool never_stands_out;
+    double weight; /* of the group's variance */
+    double excess; /* above 1 for an outlier, such as a step of unmarked load */
     double variance;
 };
 
@@ -81,10 +82,11 @@ struct jm_block {
     JM_ARRAY(double) bin_edges;
     JM_ARRAY(struct jm_pulse) pulses;
     size_t bins;
+
     bool repeats;   /* there are edges enough for the work to have a rhythm */
     double blurred; /* the fraction of the time that is known only from snapshots */
 
-    bool blind; /* the sensor sees no ripple of that rhythm, so it says nothing of the sensor */
+    bool blind; /* its readings cannot say how the sensor differs from its model */
 
     bool uses_slot[JM_SLOTS];
 
@@ -101,6 +103,7 @@ struct jm_block {
     struct jm_posterior posterior;
     double *bin_watts;           /* the variation that was found */
     double slot_watts[JM_SLOTS]; /* the levels in this block */
+    double *unseen_variance;     /* per bin and second, of what passes between glimpses; or NULL */
     double *duties[JM_SLOTS];    /* per bin, for each slot whose rhythm is in doubt */
 
     JM_ARRAY(void *) allocations;
@@ -188,6 +191,17 @@ int jm_block_solve(struct jm_block *block);
 
 /* How far a slot's level may be from the base, before any reading is seen. */
 double jm_block_level_sigma(const struct jm_block *block);
+
+/* glimpses.c */
+
+/* The part of the time that the primary stream does not see, or 0 if it sees most of it. */
+double jm_block_unseen(const struct jm_block *block);
+
+/* The middle of the time that a row saw last. */
+double jm_block_glimpse_time(const struct jm_block *block, size_t row);
+
+/* After the fit: sets `unseen_variance`. */
+int jm_block_doubt_unseen(struct jm_block *block);
 
 /* ambiguity.c */
 

@@ -103,6 +103,7 @@ struct jm_ledger {
     struct jm_stream_state streams[JM_MAX_STREAMS];
     int primary; /* the stream that sets the scale; those before it are not to be trusted */
     bool concurrent;
+    bool unmarked; /* the last block that was fitted was mostly load without known edges */
 
     double prior_sigma[JM_SLOTS]; /* 0 for a slot not in use */
     double information[JM_SLOTS][JM_SLOTS], score[JM_SLOTS];

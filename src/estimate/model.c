@@ -201,7 +201,7 @@ double jm_filter_memory(const struct jm_filter *filter)
 double jm_filter_settling(const struct jm_filter *filter)
 {
     /* A lag need not die away, but its decay must be seen for long enough to check its length. */
-    return filter->delay + (filter->average + 1) * filter->period + filter->lag;
+    return filter->delay + (filter->average + 1) * filter->period + 1.5 * filter->lag;
 }
 
 void jm_filter_describe(const struct jm_filter *filter, struct jm_text *text)

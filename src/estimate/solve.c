@@ -3,6 +3,7 @@
 
 #include "base/number.h"
 #include "estimate/matrix.h"
+#include "stats/moments.h"
 
 #include <string.h>
 
@@ -328,6 +329,29 @@ static int fit(struct solver *s, bool thorough)
     return 0;
 }
 
+/*
+ * Whether most of what the readings do is not explained by the known edges. Such readings say
+ * nothing of the sensor: a sharp load through a slow filter looks like a smooth one through none.
+ */
+static bool is_mostly_unmarked(struct solver *s)
+{
+    const struct jm_block *block = s->block;
+    double *left = memcpy(s->scratch, block->readings, s->n * sizeof *left);
+    for (size_t i = 0; i < s->slot_count; i++)
+        jm_add_scaled(left, &block->design[s->slots[i] * s->n], -s->mean[s->slots[i]], s->n);
+    /* What the sensor remembers of earlier time is no unmarked load either. */
+    const double *earlier = &block->design[JM_COLUMN_EARLIER * s->n];
+    jm_add_scaled(left, earlier,
+                  -jm_square(jm_block_level_sigma(block)) * jm_dot(earlier, s->pull, s->n), s->n);
+    struct jm_moments unexplained = {0}, all = {0};
+    for (size_t k = 0; k < s->n; k++) {
+        jm_moments_add(&unexplained, left[k]);
+        jm_moments_add(&all, block->observations[k].watts);
+    }
+    return unexplained.sum_square_deviation >
+           0.25 * all.sum_square_deviation + (double)s->n * jm_square(0.02 * block->scale);
+}
+
 /* Tries each variant of a stream's filter, until the readings have clearly chosen one. */
 static int choose_shape(struct solver *s, int stream)
 {
@@ -342,20 +366,39 @@ static int choose_shape(struct solver *s, int stream)
             odds[shape] = -INFINITY;
         candidates += odds[shape] > -INFINITY;
     }
-    double best = -INFINITY;
-    int chosen = state->shape;
+    double scores[JM_SHAPES], best = -INFINITY;
+    int before = state->shape, likeliest = before;
+    bool marked = false;
     for (int shape = 0; shape < JM_SHAPES && candidates > 1; shape++) {
         state->shape = shape;
         if (odds[shape] > -INFINITY && fit(s, true) != 0)
             return -ENOMEM;
-        state->shape_scores[shape] += odds[shape] > -INFINITY ? s->log_likelihood : -INFINITY;
-        if (state->shape_scores[shape] + odds[shape] > best) {
-            best = state->shape_scores[shape] + odds[shape];
-            chosen = shape;
+        scores[shape] =
+            state->shape_scores[shape] + (odds[shape] > -INFINITY ? s->log_likelihood : -INFINITY);
+        if (scores[shape] + odds[shape] > best) {
+            best = scores[shape] + odds[shape];
+            likeliest = shape;
+            marked = !is_mostly_unmarked(s);
         }
     }
-    state->shape = chosen;
+    state->shape = marked ? likeliest : before;
+    if (marked)
+        memcpy(state->shape_scores, scores, sizeof scores);
     return 0;
+}
+
+/* Load without marks tends to go on, so the next block starts on that assumption. */
+static int fit_what_can_be_known(struct solver *s, bool thorough)
+{
+    struct jm_block *block = s->block;
+    block->blind |= block->ledger->unmarked && !thorough;
+    if (fit(s, thorough) != 0)
+        return -ENOMEM;
+    block->ledger->unmarked = is_mostly_unmarked(s);
+    if (!block->ledger->unmarked || block->blind)
+        return 0;
+    block->blind = true;
+    return fit(s, thorough);
 }
 
 /* Whitens the block, adds its new rows to the ledger, and works out the variation. */
@@ -452,9 +495,9 @@ int jm_block_solve(struct jm_block *block)
         if (block->has_stream[stream] && !block->blind && choose_shape(&s, stream) != 0)
             return -ENOMEM;
     }
-    if (fit(&s, thorough || number == 2) != 0 ||
+    if (fit_what_can_be_known(&s, thorough || number == 2) != 0 ||
         jm_block_note_ambiguity(block, s.mean[JM_SLOT_DELAY + ledger->primary]) != 0)
         return -ENOMEM;
     conclude(&s);
-    return 0;
+    return jm_block_doubt_unseen(block);
 }

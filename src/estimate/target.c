@@ -42,9 +42,25 @@ static void add_bins(struct jm_account *account, const struct jm_target *target,
         }
         double seconds = target->bin_seconds[bin];
         account->plain += seconds * held;
+        account->variance += block->unseen_variance ? seconds * block->unseen_variance[bin] : 0;
         account->variance +=
             density * seconds * jm_max(0, 1 - seconds / (edges[bin + 1] - edges[bin]));
     }
+}
+
+/* Where the readings could not check the sensor's model, its error moves energy across edges. */
+static double doubt_of_unchecked_sensor(const struct jm_target *target,
+                                        const struct jm_block *block, double correction)
+{
+    int stream = block->ledger->primary;
+    const struct jm_filter *filter = &block->filters[stream];
+    size_t delay = (size_t)(JM_SLOT_DELAY + stream), stretch = (size_t)(JM_SLOT_STRETCH + stream);
+    double stretch_sigma = sqrt(block->posterior.covariance[stretch][stretch]);
+    if (filter->lag > 10 * filter->period)
+        return 0.6 * stretch_sigma * correction;
+    double timing_sigma = hypot(sqrt(block->posterior.covariance[delay][delay]),
+                                stretch_sigma * (filter->window / 2 + filter->lag));
+    return 2 * fabs(target->onset_watts) * timing_sigma;
 }
 
 struct jm_account jm_target_account(const struct jm_target *target, const struct jm_block *block,
@@ -63,6 +79,7 @@ struct jm_account jm_target_account(const struct jm_target *target, const struct
         if (overlap == 0)
             continue;
         variance += basis->variance * overlap * overlap;
+
         jm_add_scaled(&covariance[basis->first_row], &block->values.at[basis->response_at],
                       basis->variance * overlap, basis->rows);
     }
@@ -81,9 +98,11 @@ struct jm_account jm_target_account(const struct jm_target *target, const struct
         .seconds = seconds,
     };
     add_bins(&account, target, block);
+    double correction = fabs(jm_account_joules(&account, &block->posterior) - account.plain);
     /* Spreading a region's time evenly over a snapshot leaves a small bias. */
-    account.doubt += 0.015 * block->blurred *
-                     fabs(jm_account_joules(&account, &block->posterior) - account.plain);
+    account.doubt += 0.015 * block->blurred * correction;
+    if (block->blind)
+        account.doubt += doubt_of_unchecked_sensor(target, block, correction);
     return account;
 }
 

@@ -17,8 +17,11 @@ static double prior_variance(const struct jm_block *block, size_t group)
                                 : group < JM_GROUP_CALL       ? 0.02
                                 : group < JM_GROUP_WANDER     ? 0.04
                                                               : 0.02;
-    bool idle = group == JM_GROUP_WANDER + JM_SLOT_IDLE;
-    return jm_square(of_highest_reading * block->scale * (idle ? 0.5 : 1));
+    /* An idle device is steadier than a busy one. */
+    double calm = group == JM_GROUP_WANDER + JM_SLOT_IDLE ? 0.2
+                  : group == JM_GROUP_CALL + JM_SLOT_IDLE ? 0.5
+                                                          : 1;
+    return jm_square(of_highest_reading * block->scale * calm);
 }
 
 static double bin_middle(const struct jm_block *block, size_t bin)
@@ -91,8 +94,27 @@ static int add_hats(struct jm_block *block, size_t group, double weight, double 
     return status;
 }
 
+/*
+ * A high glimpse stands for all the time around it. If a spike in the glimpse alone could explain
+ * it, the time between glimpses would be left too low.
+ */
+static int add_glimpse_hats(struct jm_block *block)
+{
+    for (size_t k = 0, first_bin = 0; k < block->rows; k++) {
+        if (block->observations[k].stream != block->ledger->primary)
+            continue;
+        double from = jm_block_glimpse_time(block, k) - block->spacing;
+
+        first_bin = first_bin_after(block, first_bin, from);
+        if (add_hats(block, JM_GROUP_ROUGHNESS, 1, from, block->spacing, 1, 1, first_bin) != 0)
+            return -ENOMEM;
+    }
+    return 0;
+}
+
 static int add_background(struct jm_block *block)
 {
+    bool glimpses = jm_block_unseen(block) > 0;
     double length = block->end - block->begin;
     double step = jm_max(2 * block->spacing, length / (double)block->bins);
     int status = 0;
@@ -103,10 +125,12 @@ static int add_background(struct jm_block *block)
     }
     for (size_t bin = 0; bin < block->bins && status == 0; bin++) {
         double width = block->bin_edges.at[bin + 1] - block->bin_edges.at[bin];
-        status =
-            add_form(block, JM_GROUP_ROUGHNESS, block->spacing / width, FLAT, 0, 1, bin, bin + 1);
+        status = add_form(block, JM_GROUP_ROUGHNESS, (glimpses ? 0.1 : 1) * block->spacing / width,
+                          FLAT, 0, 1, bin, bin + 1);
+        if (status == 0 && glimpses)
+            block->bases.at[block->bases.count - 1].never_stands_out = true;
     }
-    return status;
+    return status == 0 && glimpses ? add_glimpse_hats(block) : status;
 }
 
 /* Devices take some tens of milliseconds to reach a new level. */
@@ -343,7 +367,7 @@ void jm_variation_learn(struct jm_block *block, const double *inverse, const dou
         freedom = jm_clamp(freedom, 0, 1);
         block->evidence[basis->group].squares += square / basis->excess;
         block->evidence[basis->group].freedom += freedom;
-        if (allow_outliers && basis->group >= JM_GROUP_ROUGHNESS)
+        if (allow_outliers && basis->group >= JM_GROUP_ROUGHNESS && !basis->never_stands_out)
             basis->excess =
                 jm_max(1, (square / block->group_variance[basis->group] + tail_freedom) /
                               (freedom + tail_freedom));

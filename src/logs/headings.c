@@ -147,9 +147,9 @@ static void read_data(struct jm_headings *headings, const struct jm_rows *rows, 
         bool is_power = chosen ? is_chosen(chosen, i, "")
                                : unit && (*unit ? jm_unit_scale(jm_skip_space(unit), false) > 0
                                                 : count <= 2 && i + 1 == count);
-        if (is_power && headings->power_count == 0) {
-            headings->power[headings->power_count++] =
-                (struct jm_power_column){.index = i, .scale = 1};
+        if (is_power) {
+            headings->power_count++;
+            headings->power[0] = (struct jm_power_column){.index = i, .scale = 1};
             jm_format_into(headings->power[0].heading, sizeof headings->power[0].heading,
                            "column %zu", i + 1);
         }
@@ -186,5 +186,10 @@ int jm_headings_read(struct jm_headings *headings, const struct jm_rows *rows, c
         headings->present &= !jm_cell_number(jm_rows_cell(rows, i), &value);
     }
     (headings->present ? read_names : read_data)(headings, rows, chosen);
+    if (!headings->present && headings->power_count > 1)
+        return jm_fail(
+            EINVAL,
+            "%s has no headings and several columns of watts. Choose one with --column NUMBER",
+            rows->lines.path);
     return headings->power_count > 0 ? 0 : refuse(headings, rows, chosen);
 }

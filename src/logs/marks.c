@@ -32,13 +32,15 @@ void jm_marks_free(struct jm_marks *marks)
 }
 
 /* Returns 1 for headings, 0 for a first row that is a mark, or an error. */
-static int read_headings(struct reader *reader)
+static int read_headings(void *arg, bool first)
 {
+    struct reader *reader = arg;
     static const char *const edge_names[] = {"start|begin|from", "end|stop|to|finish"};
     size_t count = reader->rows.starts.count;
     struct jm_stamp stamp;
     reader->name = reader->edges[0] = reader->edges[1] = JM_NO_COLUMN;
-    if ((count == 2 || count == 3) &&
+    if (first && (count == 2 || count == 3) &&
+        jm_stamp_parse(&reader->calendar, jm_rows_cell(&reader->rows, count - 2), &stamp) &&
         jm_stamp_parse(&reader->calendar, jm_rows_cell(&reader->rows, count - 1), &stamp)) {
         reader->name = count == 3 ? 0 : JM_NO_COLUMN;
         reader->edges[0] = count - 2;
@@ -168,8 +170,8 @@ static int assign_lanes(struct jm_marks *marks, const char *path)
 
 static int read_marks(struct reader *reader)
 {
-    int status = jm_rows_next(&reader->rows);
-    if (status > 0 && (status = read_headings(reader)) >= 0)
+    int status = jm_rows_find_headings(&reader->rows, read_headings, reader);
+    if (status >= 0)
         status = status > 0 ? jm_rows_next(&reader->rows) : 1;
     for (; status > 0; status = jm_rows_next(&reader->rows)) {
         if ((status = read_mark(reader)) != 0)

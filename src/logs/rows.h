@@ -18,6 +18,12 @@ int jm_rows_open(struct jm_rows *rows, const char *path);
 /* 1 with the next row, 0 at the end, or an error. Blank lines and comments (#) are passed over. */
 int jm_rows_next(struct jm_rows *rows);
 
+/*
+ * Reads the first row and gives it to `take`. If that fails, a few more are tried, since a title
+ * may stand above the headings. The failure that is kept is that of the widest row.
+ */
+int jm_rows_find_headings(struct jm_rows *rows, int (*take)(void *arg, bool first), void *arg);
+
 /* Without the space around it. "" beyond the row's end. Borrowed until the next row. */
 const char *jm_rows_cell(const struct jm_rows *rows, size_t column);
 

@@ -158,18 +158,28 @@ static bool repeats_headings(const struct reader *reader)
                                                column->heading, sizeof column->heading - 1) == 0;
 }
 
-static int read_rows(struct reader *reader)
+static int take_headings(void *arg, bool first)
 {
+    struct reader *reader = arg;
     const char *path = reader->rows.lines.path;
-    int status = jm_rows_next(&reader->rows);
-    if (status <= 0)
-        return status < 0 ? status : jm_fail(EINVAL, "%s is empty", path);
-    if ((status = jm_headings_read(&reader->headings, &reader->rows, reader->options->column)) != 0)
+    int status = jm_headings_read(&reader->headings, &reader->rows, reader->options->column);
+    if (status != 0)
         return status;
     if (reader->headings.time == JM_NO_COLUMN && reader->options->interval == 0)
         return jm_fail(EINVAL,
                        "%s has no time column: give the seconds between its rows with --interval",
                        path);
+    return first || reader->headings.present
+               ? 0
+               : jm_rows_fail(&reader->rows,
+                              "the rows have no headings that name a time and a power");
+}
+
+static int read_rows(struct reader *reader)
+{
+    int status = jm_rows_find_headings(&reader->rows, take_headings, reader);
+    if (status != 0)
+        return status;
     for (status = 1; status > 0; status = jm_rows_next(&reader->rows)) {
         if (!repeats_headings(reader) && (status = read_row(reader)) != 0)
             return status;

@@ -10,7 +10,11 @@ void jm_track_advance(struct jm_track *track, double limit)
 {
     struct jm_record records[64];
     size_t count;
-    jm_fit_fall_back(track->fit, jm_feed_state(track->feed).primary);
+    const struct jm_model *model = &track->feed->channel->model;
+    int primary = jm_feed_state(track->feed).primary;
+    jm_fit_fall_back(track->fit, primary);
+    if (primary == 0 && model->streams[0].counter && model->stream_count > 1)
+        limit = jm_min(limit, track->timeline->known_until - JM_AUDIT_SECONDS);
     while ((count = jm_feed_take(track->feed, &track->cursor, track->timeline->known_until, records,
                                  JM_COUNT_OF(records))) > 0) {
         for (size_t i = 0; i < count && !track->failed; i++) {
@@ -111,6 +115,7 @@ static int diagnose(const struct jm_track *track, double until, struct jm_result
                        "Some virtual machines and firmware show counters that count nothing.",
                        "its counter never moved", "");
     }
+    channel->energy.flags |= broke ? JM_GAP : 0;
     if (channel->energy.flags & JM_GAP && state.polled_at < until &&
         (state.gone || state.failure[0])) {
         trouble->flags |= JM_PARTIAL;

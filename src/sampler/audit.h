@@ -16,6 +16,9 @@ enum jm_verdict {
     JM_COUNTER_LOSSY
 };
 
+/* A fault is found within this time, so nothing that a counter says is final before it. */
+#define JM_AUDIT_SECONDS 4.0
+
 struct jm_audit_mark {
     double time, joules, integral;
 };

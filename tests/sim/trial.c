@@ -199,6 +199,8 @@ static void feed(struct runner *runner, const struct taken *polls, size_t count,
                  double end)
 {
     struct sim_trial *trial = runner->trial;
+    if (until >= end && trial->marks_end)
+        runner->timeline.end = end;
     collect_stays(runner, until);
     require(jm_timeline_add(&runner->timeline, runner->batch.at, runner->batch.count, until));
     double started = cpu_seconds();

@@ -12,6 +12,7 @@ struct sim_trial {
     double poll_jitter; /* mean lateness of a poll */
     double drain;       /* how often the timeline is brought up to date */
     bool snapshots;     /* tell the estimator only each region's time per drain, not its edges */
+    bool marks_end;     /* tell it where the span ends, as a report does and a meter does not */
     uint64_t random;
 
     /* What the fit does not assume. Relative, unless stated. */

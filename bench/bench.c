@@ -1,0 +1,63 @@
+#include "bench.h"
+
+#include "joulemark.h"
+
+#include <stdarg.h>
+#include <stdlib.h>
+
+double bench_clock(clockid_t clock)
+{
+    struct timespec now;
+    clock_gettime(clock, &now);
+    return (double)now.tv_sec + (double)now.tv_nsec * 1e-9;
+}
+
+double bench_now(void)
+{
+    return bench_clock(CLOCK_MONOTONIC);
+}
+
+static int ascending(const void *left, const void *right)
+{
+    double a = *(const double *)left, b = *(const double *)right;
+    return (a > b) - (a < b);
+}
+
+double bench_median(double *values, size_t count)
+{
+    qsort(values, count, sizeof *values, ascending);
+    return (values[(count - 1) / 2] + values[count / 2]) / 2;
+}
+
+static void print_line(const char *what, const char *verdict, const char *target,
+                       const char *format, va_list args)
+{
+    char figure[256];
+    vsnprintf(figure, sizeof figure, format, args);
+    printf("%-44s %-6s %-16s %s\n", what, verdict, target, figure);
+    fflush(stdout);
+}
+
+void bench_report(const char *what, bool met, const char *target, const char *format, ...)
+{
+    va_list args;
+    va_start(args, format);
+    print_line(what, met ? "met" : "MISSED", target, format, args);
+    va_end(args);
+}
+
+void bench_note(const char *what, const char *format, ...)
+{
+    va_list args;
+    va_start(args, format);
+    print_line(what, "", "", format, args);
+    va_end(args);
+}
+
+void bench_require(int status)
+{
+    if (status == 0)
+        return;
+    fprintf(stderr, "benchmark failed: %s\n", jm_last_error());
+    exit(1);
+}

@@ -1,0 +1,5 @@
+foreach(example regions meters)
+  add_executable(example_${example} ${example}.c)
+  target_link_libraries(example_${example} PRIVATE joulemark::joulemark)
+  set_target_properties(example_${example} PROPERTIES OUTPUT_NAME ${example})
+endforeach()

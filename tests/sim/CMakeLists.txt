@@ -1,0 +1,28 @@
+set(drivers ${PROJECT_BINARY_DIR}/sim-drivers)
+
+add_library(sim_machine STATIC files.c machine.c sensor.c trace.c)
+target_include_directories(sim_machine PUBLIC ..)
+target_compile_definitions(sim_machine PUBLIC
+  SIM_DRIVERS="${drivers}" SIM_OLD_DRIVERS="${drivers}/old")
+target_link_libraries(sim_machine PUBLIC m -pthread)
+set_target_properties(sim_machine PROPERTIES POSITION_INDEPENDENT_CODE ON C_VISIBILITY_PRESET hidden)
+
+function(add_driver target name directory source)
+  add_library(${target} SHARED ${source})
+  target_link_libraries(${target} PRIVATE sim_machine)
+  set_target_properties(${target} PROPERTIES
+    OUTPUT_NAME ${name} SOVERSION 1 LIBRARY_OUTPUT_DIRECTORY ${directory})
+endfunction()
+add_driver(sim_nvml nvidia-ml ${drivers} nvml.c)
+add_driver(sim_old_nvml nvidia-ml ${drivers}/old nvml.c)
+add_driver(sim_cuda cuda ${drivers} cuda.c)
+target_compile_definitions(sim_old_nvml PRIVATE SIM_OLD_DRIVER)
+
+add_library(sim_world STATIC trial.c world.c)
+target_link_libraries(sim_world PUBLIC sim_machine joulemark_internal)
+add_dependencies(sim_world sim_nvml)
+
+add_executable(joulemark-sim launcher.c)
+target_link_libraries(joulemark-sim PRIVATE sim_machine)
+add_dependencies(joulemark-sim sim_nvml sim_old_nvml sim_cuda)
+set_target_properties(joulemark-sim PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})

@@ -1,0 +1,257 @@
+/* libnvidia-ml.so.1, for the simulated machine. It is written from NVML's ABI, not from ours. */
+#include "sim/machine.h"
+
+#include <math.h>
+#include <pthread.h>
+#include <stdio.h>
+#include <string.h>
+
+enum { UNINITIALISED = 1, BAD_ARGUMENT, NOT_SUPPORTED, NOT_FOUND = 6, TOO_SMALL, NO_DRIVER = 9 };
+
+struct device {
+    struct sim_gpu *gpu;
+    const char *slice;
+    struct sim_sensor sensor;
+};
+
+struct field {
+    unsigned id, scope;
+    long long timestamp, latency;
+    int type, status;
+    union {
+        unsigned narrow;
+        unsigned long long wide;
+    } value;
+};
+
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static struct sim_machine *machine;
+static int users;
+static struct device cards[SIM_MAX_GPUS], slices[SIM_MAX_GPUS][2];
+
+int nvmlInit_v2(void)
+{
+    pthread_mutex_lock(&lock);
+    if (users == 0) {
+        sim_machine_detach(machine);
+        machine = sim_machine_attach();
+        for (int i = 0; machine && i < machine->gpu_count; i++) {
+            cards[i] = (struct device){.gpu = &machine->gpus[i]};
+            for (int s = 0; s < 2; s++)
+                slices[i][s] =
+                    (struct device){.gpu = &machine->gpus[i], .slice = machine->gpus[i].slices[s]};
+        }
+    }
+    int code = !machine || machine->gpu_count == 0 ? NO_DRIVER : machine->nvml_init_error;
+    users += code == 0;
+    if (machine)
+        machine->nvml_calls++;
+    pthread_mutex_unlock(&lock);
+    return code;
+}
+
+int nvmlInitWithFlags(unsigned flags)
+{
+    (void)flags;
+    return nvmlInit_v2();
+}
+
+int nvmlShutdown(void)
+{
+    pthread_mutex_lock(&lock);
+    int code = users > 0 ? 0 : UNINITIALISED;
+    users -= users > 0;
+    pthread_mutex_unlock(&lock);
+    return code;
+}
+
+const char *nvmlErrorString(int code)
+{
+    static const char *const texts[] = {"Success",
+                                        "Uninitialized",
+                                        "Invalid Argument",
+                                        "Not Supported",
+                                        "Insufficient Permissions",
+                                        [NOT_FOUND] = "Not Found",
+                                        [NO_DRIVER] = "Driver Not Loaded",
+                                        [15] = "GPU is lost",
+                                        [18] = "Driver/library version mismatch"};
+    return code >= 0 && code <= 18 && texts[code] ? texts[code] : "Unknown Error";
+}
+
+static int copy_text(char *out, unsigned size, const char *text, const char *more)
+{
+    return snprintf(out, size, "%s%s", text, more) < (int)size ? 0 : TOO_SMALL;
+}
+
+int nvmlSystemGetDriverVersion(char *version, unsigned size)
+{
+    return copy_text(version, size, "simulated", "");
+}
+
+int nvmlDeviceGetCount_v2(unsigned *count)
+{
+    *count = machine ? (unsigned)machine->gpu_count : 0;
+    return machine ? 0 : UNINITIALISED;
+}
+
+int nvmlDeviceGetHandleByIndex_v2(unsigned index, struct device **device)
+{
+    if (!machine || index >= (unsigned)machine->gpu_count)
+        return machine ? BAD_ARGUMENT : UNINITIALISED;
+    machine->nvml_calls++;
+    *device = cards[index].gpu->lookup_error ? NULL : &cards[index];
+    return cards[index].gpu->lookup_error;
+}
+
+int nvmlDeviceGetHandleByUUID(const char *uuid, struct device **device)
+{
+    for (int i = 0; machine && i < machine->gpu_count; i++) {
+        *device = strcmp(uuid, cards[i].gpu->uuid) == 0 ? &cards[i] : NULL;
+        for (int s = 0; s < 2; s++)
+            *device = strcmp(uuid, slices[i][s].slice) == 0 ? &slices[i][s] : *device;
+        if (*device)
+            return 0;
+    }
+    return NOT_FOUND;
+}
+
+int nvmlDeviceGetDeviceHandleFromMigDeviceHandle(struct device *slice, struct device **device)
+{
+    *device = &cards[slice->gpu - machine->gpus];
+    return slice->slice ? 0 : BAD_ARGUMENT;
+}
+
+int nvmlDeviceGetMigMode(struct device *device, unsigned *current, unsigned *pending)
+{
+    *current = *pending = device->gpu->slices[0][0] != '\0';
+    return device->gpu->card.minor == 0 && device->gpu->card.major >= 8 ? 0 : NOT_SUPPORTED;
+}
+
+int nvmlDeviceGetName(struct device *device, char *name, unsigned size)
+{
+    return copy_text(name, size, device->gpu->card.product, " (simulated)");
+}
+
+int nvmlDeviceGetUUID(struct device *device, char *uuid, unsigned size)
+{
+    return copy_text(uuid, size, device->slice ? device->slice : device->gpu->uuid, "");
+}
+
+int nvmlDeviceGetCudaComputeCapability(struct device *device, int *major, int *minor)
+{
+    *major = device->gpu->card.major;
+    *minor = device->gpu->card.minor;
+    return 0;
+}
+
+int nvmlDeviceGetEnforcedPowerLimit(struct device *device, unsigned *milliwatts)
+{
+    *milliwatts = (unsigned)(1000 * device->gpu->card.limit_watts);
+    return 0;
+}
+
+/* Takes the call's time, and then copies the readings of that moment. */
+static int read_sensor(struct device *device, struct sim_sensor *readings)
+{
+    struct sim_gpu *gpu = device->gpu;
+    machine->nvml_calls++;
+    if (gpu->call_seconds > 0)
+        sim_machine_sleep_until(machine, sim_machine_now(machine) + gpu->call_seconds);
+    double now = sim_machine_now(machine);
+    pthread_mutex_lock(&lock);
+    sim_sensor_advance(&device->sensor, &gpu->card, &gpu->trace, now);
+    *readings = device->sensor;
+    pthread_mutex_unlock(&lock);
+    if (gpu->replays_readings)
+        readings->usual = readings->instant = sim_trace_joules(&gpu->trace, now, now + 1e-6) / 1e-6;
+    return device->slice ? NOT_SUPPORTED : gpu->read_error;
+}
+
+/* On some GeForce cards the counter stands still for 10 ms after such a read, for everyone. */
+static void do_harm(struct sim_gpu *gpu, const struct sim_sensor *readings)
+{
+    double now = sim_machine_now(machine);
+    gpu->harmful_reads++;
+    if (gpu->reads_lose_energy)
+        gpu->lost_joules = gpu->lost_joules + readings->instant * fmin(0.01, now - gpu->last_harm);
+    gpu->last_harm = now;
+}
+
+int nvmlDeviceGetPowerUsage(struct device *device, unsigned *milliwatts)
+{
+    struct sim_sensor readings;
+    int code = read_sensor(device, &readings);
+    *milliwatts = (unsigned)lround(1000 * (readings.usual + device->gpu->module_watts));
+    return code != 0 ? code : device->gpu->power_error;
+}
+
+int nvmlDeviceGetTotalEnergyConsumption(struct device *device, unsigned long long *millijoules)
+{
+    static struct {
+        int64_t update;
+        double joules;
+    } shown_loss[SIM_MAX_GPUS];
+    struct sim_gpu *gpu = device->gpu;
+    struct sim_sensor readings;
+    int code = read_sensor(device, &readings);
+    if (code != 0 || !gpu->card.has_counter)
+        return code != 0 ? code : NOT_SUPPORTED;
+    /* A loss shows only when the counter next updates. */
+    size_t index = (size_t)(gpu - machine->gpus);
+    pthread_mutex_lock(&lock);
+    if (shown_loss[index].update != readings.update || gpu->lost_joules == 0) {
+        shown_loss[index].update = readings.update;
+        shown_loss[index].joules = gpu->lost_joules;
+    }
+    double counted = readings.joules - shown_loss[index].joules +
+                     gpu->module_watts * (double)readings.update * gpu->card.period;
+    pthread_mutex_unlock(&lock);
+    do_harm(gpu, &readings);
+    *millijoules = (unsigned long long)(1000 * fmax(0, gpu->counter_offset +
+                                                           (gpu->counter_stuck ? 0 : counted)));
+    return 0;
+}
+
+#ifndef SIM_OLD_DRIVER
+
+int nvmlDeviceGetArchitecture(struct device *device, unsigned *architecture)
+{
+    *architecture = device->gpu->card.architecture;
+    return 0;
+}
+
+static int read_field(struct device *device, struct field *field)
+{
+    enum { ENERGY = 83, AVERAGE = 185, INSTANT = 186, UNSIGNED_INT = 1, UNSIGNED_LONG_LONG = 3 };
+    struct sim_gpu *gpu = device->gpu;
+    struct sim_sensor readings;
+    field->type = field->id == ENERGY ? UNSIGNED_LONG_LONG : UNSIGNED_INT;
+    if (field->id == ENERGY)
+        return nvmlDeviceGetTotalEnergyConsumption(device, &field->value.wide);
+    int code = read_sensor(device, &readings);
+    if (code != 0 || gpu->power_error != 0)
+        return code != 0 ? code : gpu->power_error;
+    bool has_scope =
+        field->scope == 0 ? !gpu->gpu_scope_fails : field->scope == 1 && gpu->module_watts > 0;
+    bool has_field = field->id == INSTANT || (field->id == AVERAGE && gpu->card.average > 1);
+    if (!gpu->card.has_fields || !has_scope || !has_field)
+        return NOT_SUPPORTED;
+    if (field->id == INSTANT)
+        do_harm(gpu, &readings);
+    double watts = field->id == INSTANT ? readings.instant : readings.average;
+    field->value.narrow =
+        (unsigned)lround(1000 * (watts + (field->scope == 1 ? gpu->module_watts : 0)));
+    return 0;
+}
+
+int nvmlDeviceGetFieldValues(struct device *device, int count, struct field *fields)
+{
+    for (int i = 0; i < count; i++) {
+        fields[i].status = read_field(device, &fields[i]);
+        fields[i].timestamp = llround(1e6 * sim_machine_now(machine));
+    }
+    return 0;
+}
+
+#endif

@@ -1,0 +1,327 @@
+/* NVIDIA's cards through the simulated driver: which ones count, and every way they fail. */
+#include "check.h"
+
+#include "sim/cuda.h"
+
+static struct sim_gpu *one_gpu(const char *card)
+{
+    return sim_machine_add_gpu(world_create(), card);
+}
+
+static struct sim_gpu *add_steady_gpu(const char *card, double watts)
+{
+    struct sim_gpu *gpu = sim_machine_add_gpu(world.machine, card);
+    gpu->trace.knots[0].watts = watts;
+    return gpu;
+}
+
+static void measure_for(double seconds)
+{
+    world_start();
+    world_pass(seconds);
+    world_collect();
+}
+
+/* Idle, the load, and idle again. */
+static void measure_load(struct sim_gpu *gpu, double seconds, double watts)
+{
+    world_start();
+    world_pass(0.23);
+    world_work("load", seconds, &gpu->trace, watts);
+    world_work(NULL, 0, &gpu->trace, gpu->card.idle_watts);
+    world_collect();
+}
+
+TEST(every_generation_gives_a_kernels_energy)
+{
+    static const char *const cards[] = {"k20", "k40",  "k80",     "m40",     "p100", "v100",
+                                        "t4",  "a100", "rtx3090", "rtx4090", "h100"};
+    for (size_t i = 0; i < JM_COUNT_OF(cards); i++) {
+        struct sim_gpu *gpu = one_gpu(cards[i]);
+        measure_load(gpu, 0.6, 0.9 * gpu->card.limit_watts);
+        assert_holds(energy_of("load", "gpu:0"), 0.6 * 0.9 * gpu->card.limit_watts, 6);
+        assert_int_equal(energy_of("load", "gpu:0").flags,
+                         gpu->card.has_counter ? 0 : JM_INTEGRATED);
+        assert_string_equal(all_warnings(), "");
+    }
+}
+
+TEST(a_report_waits_only_as_long_as_the_sensor_needs)
+{
+    measure_load(one_gpu("h100"), 1, 400);
+    assert_near(world.result.waited_seconds, 0.2, 0.02);
+    measure_load(one_gpu("v100"), 1, 200);
+    assert_near(world.result.waited_seconds, 0.04, 0.01);
+}
+
+TEST(a_stuck_counter_gives_way_to_power)
+{
+    struct sim_gpu *gpu = one_gpu("h100");
+    gpu->counter_stuck = true;
+    measure_load(gpu, 5, 100);
+    assert_holds(energy_of("load", "total"), 500, 3);
+    assert_int_equal(energy_of("load", "total").flags, JM_INTEGRATED);
+    assert_contains(all_warnings(), "stuck");
+}
+
+TEST(a_stuck_counter_is_caught_in_a_short_run_too)
+{
+    struct sim_gpu *gpu = one_gpu("a100");
+    gpu->counter_stuck = true;
+    measure_load(gpu, 0.3, 300);
+    assert_holds(energy_of("load", "total"), 90, 10);
+}
+
+TEST(a_counter_that_loses_energy_is_left_alone)
+{
+    static const char *const cards[] = {"rtx4090", "rtx3090", "h100"};
+    for (size_t i = 0; i < JM_COUNT_OF(cards); i++) {
+        struct sim_gpu *gpu = one_gpu(cards[i]);
+        gpu->reads_lose_energy = true;
+        measure_load(gpu, 5, 400);
+        assert_holds(energy_of("load", "total"), 2000, 3);
+        assert_contains(all_warnings(), "loses energy");
+        uint64_t harm_done = gpu->harmful_reads;
+        world_pass(60);
+        assert_int_equal(gpu->harmful_reads, harm_done);
+    }
+}
+
+TEST(a_sound_counter_is_trusted_under_a_changing_load)
+{
+    struct sim_gpu *gpu = one_gpu("h100");
+    uint64_t random = 5;
+    world_start();
+    while (world.machine->now < 120)
+        world_work(NULL, 2 * pow(sim_uniform(&random), 3), &gpu->trace,
+                   75 + 600 * sim_uniform(&random));
+    double truth = sim_trace_joules(&gpu->trace, 0, world.machine->now);
+    world_collect();
+    assert_holds(energy_of(NULL, "total"), truth, 0.5);
+    assert_int_equal(energy_of(NULL, "total").flags, 0);
+}
+
+TEST(without_a_counter_power_is_integrated)
+{
+    world_create();
+    add_steady_gpu("p100", 150);
+    add_steady_gpu("p100", 150)->power_error = 3;
+    measure_for(2);
+    assert_holds(energy_of(NULL, "gpu:0"), 300, 1);
+    assert_true(jm_is_missing(energy_of(NULL, "gpu:1")));
+    assert_contains(channel_called("gpu:1")->reason, "neither energy nor power");
+    assert_int_equal(energy_of(NULL, "total").flags, JM_INTEGRATED | JM_PARTIAL);
+}
+
+TEST(averaged_power_is_not_taken_for_instant)
+{
+    struct sim_gpu *gpu = one_gpu("rtx3090");
+    gpu->card.has_counter = false;
+    gpu->trace.knots[0].watts = gpu->card.idle_watts = 50;
+    measure_load(gpu, 0.2, 300);
+    assert_holds(energy_of("load", "total"), 60, 8);
+}
+
+TEST(work_shorter_than_an_update)
+{
+    world_create();
+    struct sim_gpu *gpu = add_steady_gpu("h100", 300);
+    world_start();
+    world_pass(0.5);
+    world_work("once", 0.005, &gpu->trace, 300);
+    for (int call = 0; call < 400; call++)
+        world_work("often", 0.005, &gpu->trace, 300);
+    world_collect();
+    assert_true(energy_of("once", "total").flags & JM_BELOW_RESOLUTION);
+    assert_holds(energy_of("once", "total"), 1.5, 1000);
+    assert_contains(all_warnings(), "below-resolution: \"once\"");
+    assert_holds(energy_of("often", "total"), 400 * 1.5, 5);
+}
+
+TEST(only_visible_gpus_count)
+{
+    static const struct {
+        const char *variable;
+        double joules;
+    } cases[] = {{NULL, 100},   {"2", 30},      {"3,1", 60},
+                 {"0,7,1", 10}, {"GPU-b2", 30}, {"GPU-a1000000-1111-2222-3333-444444444444,3", 60},
+                 {"", NAN},     {"-1", NAN},    {"GPU-b", NAN}};
+    for (size_t i = 0; i < JM_COUNT_OF(cases); i++) {
+        world_create();
+        for (int gpu = 0; gpu < 4; gpu++)
+            add_steady_gpu("a100", 10 * (gpu + 1));
+        world.options.visible_devices = cases[i].variable;
+        world.options.device_order = "PCI_BUS_ID";
+        measure_for(1);
+        if (isnan(cases[i].joules))
+            assert_true(jm_is_missing(energy_of(NULL, "total")));
+        else
+            assert_holds(energy_of(NULL, "total"), cases[i].joules, 2);
+    }
+}
+
+static void measure_mixed_gpus(bool cuda_is_running)
+{
+    world_create();
+    add_steady_gpu("t4", 10);
+    add_steady_gpu("a100", 200);
+    world.machine->cuda_order[0] = 1;
+    world.machine->cuda_order[1] = 0;
+    world.options.visible_devices = "0";
+    setenv("CUDA_VISIBLE_DEVICES", "0", 1);
+    if (cuda_is_running)
+        sim_cuda_use_device(0);
+    measure_for(1);
+    unsetenv("CUDA_VISIBLE_DEVICES");
+    sim_cuda_forget();
+}
+
+TEST(cudas_order_is_not_nvmls)
+{
+    measure_mixed_gpus(true);
+    assert_string_equal(channel_summary(), "gpu:1*");
+    assert_holds(energy_of(NULL, "total"), 200, 2);
+
+    measure_mixed_gpus(false);
+    assert_int_equal(world.machine->cuda_starts, 0);
+    assert_true(jm_is_missing(energy_of(NULL, "total")));
+    assert_contains(all_warnings(), "ambiguous");
+}
+
+TEST(mig_slices_count_their_board_once)
+{
+    world_create();
+    add_steady_gpu("a100", 10);
+    struct sim_gpu *gpu = add_steady_gpu("a100", 90);
+    jm_format_into(gpu->slices[0], sizeof gpu->slices[0], "MIG-aaaa");
+    jm_format_into(gpu->slices[1], sizeof gpu->slices[1], "MIG-bbbb");
+    world.options.visible_devices = "MIG-aaaa,MIG-bbbb";
+    measure_for(1);
+    assert_string_equal(channel_summary(), "gpu:1*");
+    assert_holds(energy_of(NULL, "total"), 90, 2);
+    assert_int_equal(energy_of(NULL, "total").flags, JM_SHARED);
+    assert_contains(channel_called("gpu:1")->device, "whole board");
+}
+
+TEST(a_lost_card_leaves_the_others_alone)
+{
+    world_create();
+    add_steady_gpu("h100", 50);
+    struct sim_gpu *lost = add_steady_gpu("h100", 20);
+    add_steady_gpu("h100", 20)->lookup_error = 999;
+    world_start();
+    world_pass(1);
+    lost->read_error = 15;
+    world_pass(1);
+    world_collect();
+    assert_holds(energy_of(NULL, "gpu:0"), 100, 1);
+    assert_int_equal(energy_of(NULL, "gpu:0").flags, 0);
+    assert_within_percent(energy_of(NULL, "gpu:1").value, 20, 10);
+    assert_true(energy_of(NULL, "gpu:1").flags & JM_PARTIAL);
+    assert_contains(channel_called("gpu:1")->reason, "GPU is lost");
+    assert_contains(channel_called("gpu:2")->reason, "error 999");
+}
+
+TEST(a_driver_that_does_not_start_costs_only_the_gpu)
+{
+    one_gpu("h100");
+    sim_machine_add_zone(world.machine, "intel-rapl:0", "package-0", 40);
+    world.machine->nvml_init_error = 18;
+    measure_for(1);
+    assert_contains(channel_called("gpu:0")->reason, "version mismatch");
+    assert_holds(energy_of(NULL, "total"), 40, 1);
+    assert_int_equal(energy_of(NULL, "total").flags, JM_PARTIAL);
+}
+
+TEST(a_sleeping_card_is_left_asleep)
+{
+    for (int named = 0; named < 2; named++) {
+        one_gpu("rtx4090");
+        machine_file("sys/bus/pci/devices/0000:01:00.0/vendor", "0x10de\n");
+        machine_file("sys/bus/pci/devices/0000:01:00.0/class", "0x030000\n");
+        machine_file("sys/bus/pci/devices/0000:01:00.0/power/runtime_status", "suspended\n");
+        world.options.channels = named ? "gpu:0" : NULL;
+        measure_for(1);
+        assert_int_equal(world.machine->nvml_calls > 0, named);
+        if (!named)
+            assert_contains(channel_called("gpu:0")->reason, "asleep");
+    }
+}
+
+static void add_grace_meter(int number, const char *label, int watts)
+{
+    const char *directory = sim_path(world.machine->root, "sys/class/hwmon/hwmon%d/device", number);
+    sim_write(sim_path(directory, "name"), "power_meter\n");
+    sim_write(sim_path(directory, "power1_oem_info"), "%s\n", label);
+    sim_write(sim_path(directory, "power1_average"), "%d000000\n", watts);
+    sim_write(sim_path(directory, "power1_average_interval"), "50\n");
+}
+
+TEST(a_superchips_counter_covers_the_module)
+{
+    for (int gpu_scope_fails = 0; gpu_scope_fails < 2; gpu_scope_fails++) {
+        world_create();
+        struct sim_gpu *gpu = add_steady_gpu("gh200", 380);
+        gpu->module_watts = 120;
+        gpu->gpu_scope_fails = gpu_scope_fails;
+        add_grace_meter(0, "Module Power Socket 0", 500);
+        add_grace_meter(1, "Grace Power Socket 0", 100);
+        add_grace_meter(2, "CPU Power Socket 0", 50);
+        add_grace_meter(3, "SysIO Power Socket 0", 5);
+        measure_for(1);
+        assert_string_equal(channel_called("module:0")->source, "nvml");
+        assert_string_equal(channel_called("cores:0")->inside, "cpu:0");
+        assert_holds(energy_of(NULL, "module:0"), 500, 2);
+        assert_holds(energy_of(NULL, "total"), gpu_scope_fails ? 500 : 480, 3);
+        assert_false(energy_of(NULL, "total").flags & JM_PARTIAL);
+    }
+    world_create();
+    add_steady_gpu("gh200", 380)->module_watts = 120;
+    measure_for(1);
+    assert_string_equal(channel_summary(), "gpu:0<module:0 module:0*");
+    assert_contains(all_warnings(), "whole module");
+}
+
+TEST(a_slower_sensor_than_the_table_says_is_noticed)
+{
+    struct sim_gpu *gpu = one_gpu("p100");
+    gpu->card.period = 0.05;
+    measure_load(gpu, 2, 200);
+    assert_within_percent(channel_called("gpu:0")->period, 0.05, 2);
+    assert_contains(all_warnings(), "updates every 50");
+    assert_holds(energy_of("load", "total"), 400, 8);
+}
+
+TEST(the_replayed_a100_step_matches_the_shifted_integral)
+{
+    const double lead = 1.5, kernel = 5.969917, shifted_joules = 1128.13;
+    struct sim_gpu *gpu = one_gpu("a100");
+    gpu->card.has_counter = false;
+    gpu->replays_readings = true;
+    gpu->trace.count = 0;
+    assert_int_equal(
+        sim_trace_replay(&gpu->trace, shared_data("gpu/truth/a100_step/sensor.csv"), lead), 0);
+    world_start();
+    world_pass(lead);
+    assert_ok(jm_profile_begin(world.profile, "kernel"));
+    world_pass(kernel);
+    assert_ok(jm_profile_end(world.profile, "kernel"));
+    world_collect();
+    print_message("%.2f J against %.2f J\n", energy_of("kernel", "total").value, shifted_joules);
+    assert_within_percent(energy_of("kernel", "total").value, shifted_joules, 1);
+}
+
+RUN_TESTS(CASE(every_generation_gives_a_kernels_energy),
+          CASE(a_report_waits_only_as_long_as_the_sensor_needs),
+          CASE(a_stuck_counter_gives_way_to_power),
+          CASE(a_stuck_counter_is_caught_in_a_short_run_too),
+          CASE(a_counter_that_loses_energy_is_left_alone),
+          CASE(a_sound_counter_is_trusted_under_a_changing_load),
+          CASE(without_a_counter_power_is_integrated),
+          CASE(averaged_power_is_not_taken_for_instant), CASE(work_shorter_than_an_update),
+          CASE(only_visible_gpus_count), CASE(cudas_order_is_not_nvmls),
+          CASE(mig_slices_count_their_board_once), CASE(a_lost_card_leaves_the_others_alone),
+          CASE(a_driver_that_does_not_start_costs_only_the_gpu),
+          CASE(a_sleeping_card_is_left_asleep), CASE(a_superchips_counter_covers_the_module),
+          CASE(a_slower_sensor_than_the_table_says_is_noticed),
+          CASE(the_replayed_a100_step_matches_the_shifted_integral))
