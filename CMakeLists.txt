@@ -11,7 +11,7 @@ option(JOULEMARK_WERROR "Treat warnings as errors" OFF)
 set(JOULEMARK_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
 
 get_filename_component(usual_data ../shared/data ABSOLUTE)
-set(JOULEMARK_DATA "${usual_data}" CACHE PATH "Recordings for tests and benchmarks, which skip without")
+set(JOULEMARK_DATA "${usual_data}" CACHE PATH "Recordings; the tests that need them skip without")
 
 if(top_level AND NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
   set(CMAKE_BUILD_TYPE RelWithDebInfo CACHE STRING "" FORCE)
@@ -39,6 +39,10 @@ file(GLOB_RECURSE library_sources CONFIGURE_DEPENDS src/*.c)
 add_library(joulemark_objects OBJECT ${library_sources})
 target_include_directories(joulemark_objects PRIVATE include src)
 target_compile_options(joulemark_objects PRIVATE -pthread -fno-plt -fno-math-errno)
+# The estimator's loops are only vectorised at -O3.
+file(GLOB estimator_sources src/estimate/*.c)
+set_source_files_properties(${estimator_sources} PROPERTIES
+  COMPILE_OPTIONS $<$<CONFIG:RelWithDebInfo>:-O3>)
 set_target_properties(joulemark_objects PROPERTIES
   POSITION_INDEPENDENT_CODE ON C_VISIBILITY_PRESET hidden)
 
@@ -73,5 +77,6 @@ if(JOULEMARK_DEVELOP)
   add_subdirectory(tests/sim)
   add_subdirectory(examples)
   add_subdirectory(bench)
+  add_subdirectory(check-gpu)
   add_subdirectory(tests)
 endif()

@@ -106,7 +106,7 @@ TEST(a_failed_read_is_not_a_baseline)
         start_with(PACKAGE_RANGE, 50000000000);
         world_pass(0.5);
         sim_write(zone_file(Z0, "energy_uj"), "%s", rubbish[i]);
-        world_pass(rubbish[i][0] == '0' ? 0.012 : 1);
+        world_pass(1);
         reach(50020000000, 0);
         world_pass(0.5);
         world_collect();

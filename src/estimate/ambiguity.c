@@ -12,19 +12,22 @@
 enum { MOST_CALLS = 64, LEAST_BEATS = 8, MOST_CALLS_PER_BEAT = 4 };
 
 /* The times from the end of the block back to the ends of a slot's last calls. */
-static size_t list_calls(const struct jm_block *block, size_t slot, double *ages)
+struct jm_calls {
+    double ages[MOST_CALLS], begun;
+    size_t count;
+};
+
+static struct jm_calls *list_calls(struct jm_block *block)
 {
-    size_t count = 0;
-    double begun = NAN;
-    for (size_t p = block->pulses.count; p-- > 0 && count < MOST_CALLS;) {
+    struct jm_calls *all = jm_block_allocate(block, JM_COLUMNS, sizeof *all);
+    for (size_t p = block->pulses.count; all && p-- > 0;) {
         const struct jm_pulse *pulse = &block->pulses.at[p];
-        if (pulse->column != slot)
-            continue;
-        if (pulse->end != begun)
-            ages[count++] = block->end - pulse->end;
-        begun = pulse->begin;
+        struct jm_calls *calls = &all[pulse->column];
+        if (calls->count < MOST_CALLS && (calls->count == 0 || pulse->end != calls->begun))
+            calls->ages[calls->count++] = block->end - pulse->end;
+        calls->begun = pulse->begin;
     }
-    return count;
+    return all;
 }
 
 /* The time after which the calls repeat, or infinity. */
@@ -104,6 +107,21 @@ static double seconds_until(const struct jm_block *block, const double *sums, do
                            jm_clamp((time - edges[low]) / (edges[high] - edges[low]), 0, 1);
 }
 
+/* Glimpses in step with the beat see more or less of a slot than its part. Then even the sum is in
+ * doubt. */
+static double seen_over_duty(const struct jm_block *block, size_t slot, const double *duties)
+{
+    double seen = 0, expected = 0;
+    for (size_t k = 0, bin = 0; k < block->rows; k++) {
+        while (bin + 1 < block->bins &&
+               block->bin_edges.at[bin + 1] < jm_block_glimpse_time(block, k))
+            bin++;
+        seen += block->design[slot * block->rows + k];
+        expected += duties[bin];
+    }
+    return expected > 0 ? seen / expected : 1;
+}
+
 /* For each bin, the slot's part of the beat around it. */
 static double *find_duties(struct jm_block *block, size_t slot, double beat)
 {
@@ -128,6 +146,8 @@ static double *find_duties(struct jm_block *block, size_t slot, double beat)
         duties[bin] =
             (seconds_until(block, sums, to) - seconds_until(block, sums, from)) / (to - from);
     }
+    block->seen_over_duty[slot] =
+        jm_block_unseen(block) > 0 ? seen_over_duty(block, slot, duties) : 1;
     return duties;
 }
 
@@ -147,10 +167,13 @@ static struct stretch stretch_of(const struct jm_block *block, const double *age
 
 int jm_block_find_rhythms(struct jm_block *block)
 {
-    double ages[MOST_CALLS], *modelled = NULL;
+    double *modelled = NULL;
+    if (!(block->calls = list_calls(block)))
+        return -ENOMEM;
     for (size_t slot = JM_SLOT_REGIONS; slot < JM_SLOTS; slot++) {
         struct jm_rhythm *rhythm = &block->ledger->rhythms[slot];
-        size_t count = block->uses_slot[slot] ? list_calls(block, slot, ages) : 0;
+        const double *ages = block->calls[slot].ages;
+        size_t count = block->calls[slot].count;
         /* The last few calls of a beat are too few to show it, but no better known than the rest.
          */
         if (count < LEAST_BEATS)
@@ -173,10 +196,10 @@ int jm_block_note_ambiguity(struct jm_block *block, double delay)
 {
     struct jm_ledger *ledger = block->ledger;
     double timing_sigma = jm_max(ledger->prior_sigma[JM_SLOT_DELAY + ledger->primary], fabs(delay));
-    double ages[MOST_CALLS];
     for (size_t slot = JM_SLOT_REGIONS; slot < JM_SLOTS; slot++) {
         struct jm_rhythm *rhythm = &ledger->rhythms[slot];
-        size_t count = block->uses_slot[slot] ? list_calls(block, slot, ages) : 0;
+        const double *ages = block->calls[slot].ages;
+        size_t count = block->calls[slot].count;
         if (count >= LEAST_BEATS && isfinite(rhythm->beat)) {
             double aliasing = jm_min(1, pow(6 * timing_sigma / rhythm->beat, 4));
             double unseen = blindness(block, block->design, slot, stretch_of(block, ages, count));
@@ -195,9 +218,10 @@ double jm_target_ambiguity(const struct jm_target *target, const struct jm_block
     for (size_t slot = JM_SLOT_REGIONS; slot < JM_SLOTS; slot++) {
         if (!block->duties[slot])
             continue;
-        double lopsided = target->slot_seconds[slot] -
-                          jm_dot(block->duties[slot], target->bin_seconds, block->bins);
-        most = jm_max(most, block->ledger->rhythms[slot].doubt * fabs(lopsided));
+        double own = target->slot_seconds[slot],
+               even = jm_dot(block->duties[slot], target->bin_seconds, block->bins);
+        double lopsided = jm_max(fabs(own - even), fabs(own - block->seen_over_duty[slot] * even));
+        most = jm_max(most, block->ledger->rhythms[slot].doubt * lopsided);
     }
     return most * 1.2 * jm_block_level_sigma(block);
 }

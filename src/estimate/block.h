@@ -88,6 +88,8 @@ struct jm_block {
 
     bool blind; /* its readings cannot say how the sensor differs from its model */
 
+    struct jm_calls *calls; /* per slot */
+
     bool uses_slot[JM_SLOTS];
 
     /* Solved. Matrices over slots or bins hold one column of `rows` after another. */
@@ -105,6 +107,7 @@ struct jm_block {
     double slot_watts[JM_SLOTS]; /* the levels in this block */
     double *unseen_variance;     /* per bin and second, of what passes between glimpses; or NULL */
     double *duties[JM_SLOTS];    /* per bin, for each slot whose rhythm is in doubt */
+    double seen_over_duty[JM_SLOTS];
 
     JM_ARRAY(void *) allocations;
 };

@@ -22,6 +22,7 @@ struct solver {
     double *with_prior; /* that, and the doubt about the slots */
     double *spread;     /* design * prior covariance */
     double *inverse, *scratch, *residuals, *pull;
+    bool familiar; /* earlier blocks have given every level, so the first step can be spared */
     double log_likelihood;
     double surprise; /* the largest squared residual, in standard deviations */
 };
@@ -51,7 +52,10 @@ static void set_priors(struct jm_block *block)
         const struct jm_filter *filter = &block->filters[stream];
         if (!block->has_stream[stream])
             continue;
-        double delay = jm_max(0.07 * filter->period, jm_min(0.004, 0.3 * filter->period));
+        /* A fast counter is read from the hardware itself, with no driver to hold it back. */
+        bool direct = filter->counter && filter->period < 0.004;
+        double delay =
+            jm_max(0.07 * filter->period, direct ? 0 : jm_min(0.004, 0.3 * filter->period));
         block->uses_slot[JM_SLOT_DELAY + stream] = true;
         ledger->prior_sigma[JM_SLOT_DELAY + stream] =
             filter->guessed ? 0.3 * filter->period : delay;
@@ -311,7 +315,7 @@ static int fit(struct solver *s, bool thorough)
     for (int round = 1;; round++) {
         if (build_design(s) != 0)
             return -ENOMEM;
-        for (int step = round == 1 ? 0 : 1; step < (thorough ? 3 : 2); step++) {
+        for (int step = round == 1 && !s->familiar ? 0 : 1; step < (thorough ? 3 : 2); step++) {
             linearise(s);
             improve_variances(s, !thorough || round > 2);
         }
@@ -473,11 +477,22 @@ static int allocate(struct solver *s)
     return 0;
 }
 
+/* The regions in the pool have one level between them, so their edges explain little. */
+static bool is_mostly_pooled(const struct jm_block *block)
+{
+    double pooled = 0;
+    for (size_t i = 0; i < block->nodes.count; i++)
+        pooled += block->nodes.at[i].slot == JM_SLOT_POOL ? block->nodes.at[i].seconds
+                                                          : -block->nodes.at[i].seconds;
+    return pooled > 0;
+}
+
 int jm_block_solve(struct jm_block *block)
 {
     struct jm_ledger *ledger = block->ledger;
     struct solver s = {.block = block, .n = block->rows};
     uint32_t number = ++ledger->fitted_blocks;
+    s.familiar = number > 4;
     if (jm_variation_list(block) != 0)
         return -ENOMEM;
     set_priors(block);
@@ -485,17 +500,21 @@ int jm_block_solve(struct jm_block *block)
         return -ENOMEM;
     jm_ledger_solve(ledger, &block->posterior);
     for (size_t slot = 0; slot < JM_SLOTS; slot++) {
-        if (block->uses_slot[slot])
-            s.slots[s.slot_count++] = slot;
+        if (!block->uses_slot[slot])
+            continue;
+        s.slots[s.slot_count++] = slot;
+        s.familiar &= !jm_is_level(slot) || ledger->information[slot][slot] > 0;
     }
 
     /* Searching at ever longer intervals keeps its share of the cost small. */
     bool thorough = (number & (number - 1)) == 0 && (number & 0x55555555U);
+    block->blind |= is_mostly_pooled(block);
     for (int stream = 0; stream < JM_MAX_STREAMS && thorough; stream++) {
         if (block->has_stream[stream] && !block->blind && choose_shape(&s, stream) != 0)
             return -ENOMEM;
     }
-    if (fit_what_can_be_known(&s, thorough || number == 2) != 0 ||
+    if (fit_what_can_be_known(&s, number == 1 || (!block->blind && (thorough || number == 2))) !=
+            0 ||
         jm_block_note_ambiguity(block, s.mean[JM_SLOT_DELAY + ledger->primary]) != 0)
         return -ENOMEM;
     conclude(&s);

@@ -7,7 +7,7 @@
 /* Listing shorter stays would cost more than any sensor could make of them. */
 static const double LEAST_STAY = 50e-6;
 
-static const double BLURRED_INTERVAL = 0.015, EXACT_INTERVAL = 0.05;
+static const double BLURRED_INTERVAL = 0.025, EXACT_INTERVAL = 0.05;
 
 /* Scanning a node is given this much of the interval, which keeps huge trees cheap. */
 static const double SECONDS_PER_NODE = 4e-6;

@@ -5,6 +5,9 @@
 
 #include <stdlib.h>
 
+/* How long after an edge the next is expected. */
+static const double DETAIL_SECONDS = 2;
+
 struct jm_scene {
     struct jm_rig *rig;
     jm_channel_set channels;
@@ -130,8 +133,12 @@ static int add_own_stays(struct jm_scene *scene, struct jm_track *track, jm_chan
 void jm_scene_advance(struct jm_scene *scene, const struct jm_stays *stays, double until)
 {
     jm_channel_set wanted_by_all = JM_ALL_CHANNELS;
-    for (size_t i = 0; i < stays->list.count; i++)
+    bool has_edges = false;
+    for (size_t i = 0; i < stays->list.count; i++) {
         wanted_by_all &= stays->channels.at[i];
+        has_edges |= stays->list.at[i].begin > scene->timeline.known_until ||
+                     stays->list.at[i].end < until || stays->list.at[i].fraction < 1;
+    }
     struct jm_track *track = scene->tracks;
     JM_FOR_EACH_CHANNEL (c, scene->channels) {
         if (!track->failed && (has_own_timeline(track) || !(wanted_by_all & JM_CHANNEL_BIT(c))))
@@ -144,6 +151,8 @@ void jm_scene_advance(struct jm_scene *scene, const struct jm_stays *stays, doub
         limit = jm_min(limit, until - scene->hindsight);
     for (track = scene->tracks; track < scene->tracks + scene->count; track++) {
         track->failed |= failed;
+        if (has_edges)
+            track->feed->detailed_until = until + DETAIL_SECONDS;
         jm_track_advance(track, limit);
         if (has_own_timeline(track))
             jm_timeline_forget(track->timeline, jm_fit_horizon(track->fit));

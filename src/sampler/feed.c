@@ -178,7 +178,9 @@ double jm_feed_poll(struct jm_feed *feed, const struct jm_time_source *clock, do
         feed->history[feed->recorded++ % JM_FEED_HISTORY] = round.records[i];
     feed->state = round.state;
     pthread_mutex_unlock(&feed->lock);
-    double next = round.state.gone ? INFINITY : jm_pace_next(&feed->pace, round_time);
+    double next = round.state.gone
+                      ? INFINITY
+                      : jm_pace_next(&feed->pace, round_time, round_time < feed->detailed_until);
     pthread_mutex_unlock(&feed->polling);
     return next;
 }

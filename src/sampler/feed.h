@@ -32,6 +32,7 @@ enum { JM_FEED_HISTORY = 4096 };
 
 struct jm_feed {
     struct jm_channel *channel;
+    _Atomic double detailed_until; /* anyone may set this, while regions come and go */
 
     pthread_mutex_t polling; /* guards this group; held across calls to the sensor */
     struct jm_unwrap unwraps[JM_MAX_INPUTS];

@@ -7,7 +7,10 @@
 #include <string.h>
 
 /* Fast sensors are sampled more densely at first, for the sake of short programs. */
-static const double FAST_INTERVAL = 0.016, FIRST_FAST_INTERVAL = 0.004, FIRST_SECONDS = 0.25;
+static const double FIRST_INTERVAL = 0.004, PART_OF_AGE = 0.016;
+
+/* Later it depends on whether there are edges to tell apart. */
+static const double DETAILED_INTERVAL = 0.016, QUIET_INTERVAL = 0.032;
 
 void jm_pace_init(struct jm_pace *pace, const struct jm_model *model, double now)
 {
@@ -53,13 +56,13 @@ static double aim_at_update(const struct jm_pace_stream *s, double now)
     return now < update + reach / 2 ? update + reach : now + 2 * (now - update);
 }
 
-double jm_pace_next(struct jm_pace *pace, double now)
+double jm_pace_next(struct jm_pace *pace, double now, bool detailed)
 {
     double period = pace->model.streams[0].period;
     double dither = 0.7 + 0.6 * jm_random(&pace->random);
     if (period < JM_FAST_PERIOD)
-        return now +
-               dither * (now - pace->started < FIRST_SECONDS ? FIRST_FAST_INTERVAL : FAST_INTERVAL);
+        return now + dither * jm_clamp(PART_OF_AGE * (now - pace->started), FIRST_INTERVAL,
+                                       detailed ? DETAILED_INTERVAL : QUIET_INTERVAL);
     double next = INFINITY;
     /* A third stream is only a reserve, and not worth polls of its own. */
     for (int stream = pace->first_stream;
@@ -68,6 +71,8 @@ double jm_pace_next(struct jm_pace *pace, double now)
         next = jm_min(next, aim_at_update(&pace->streams[stream], now));
     if (isinf(next))
         return now + dither * jm_max(period / 10, 0.003);
-    /* A poll in between notices a sensor that has become faster than its grid. */
-    return next - now > 0.8 * period && period > 0.05 ? now + 0.45 * dither * period : next;
+    /* A poll in between, now and then, notices a sensor that has become faster than its grid. */
+    bool between = next - now > 0.8 * period && period > 0.05 &&
+                   (now - pace->started < 2 || jm_random(&pace->random) < 0.25);
+    return between ? now + 0.45 * dither * period : next;
 }

@@ -26,7 +26,7 @@ struct jm_pace {
 
 void jm_pace_init(struct jm_pace *pace, const struct jm_model *model, double now);
 void jm_pace_observe(struct jm_pace *pace, int stream, const struct jm_poll *poll);
-double jm_pace_next(struct jm_pace *pace, double now);
+double jm_pace_next(struct jm_pace *pace, double now, bool detailed);
 
 /* The measured update period, or else the model's. */
 double jm_pace_period(const struct jm_pace *pace, int stream);

@@ -36,7 +36,8 @@ enum jm_step jm_unwrap_step(struct jm_unwrap *unwrap, const struct jm_input *inp
         if (unread > 0.005 && unchanged < 2 * unread)
             unwrap->most_watts = jm_clamp((double)counts / input->counts_per_unit / unchanged,
                                           unwrap->most_watts, 2 * LIKELY_MOST_WATTS);
-    } else if (unwrap->has_suspect && distance(input, unwrap->suspect, count, unchanged, &counts)) {
+    } else if (unwrap->has_suspect && count > 0 &&
+               distance(input, unwrap->suspect, count, unchanged, &counts)) {
         step = JM_STEP_RESTARTED;
     } else {
         unwrap->has_suspect = true;

@@ -5,6 +5,7 @@
 #include <ftw.h>
 #include <limits.h>
 #include <stdarg.h>
+#include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -13,6 +14,7 @@
 
 static char top[64];
 static pid_t owner;
+static bool in_memory;
 
 void sim_die(const char *what)
 {
@@ -37,12 +39,19 @@ static void remove_top(void)
         sim_remove(top);
 }
 
+void sim_prefer_memory(void)
+{
+    in_memory = true;
+}
+
 const char *sim_directory(void)
 {
     static char paths[8][96];
     static unsigned made;
     if (!top[0]) {
-        snprintf(top, sizeof top, "/tmp/joulemark-sim-XXXXXX");
+        /* Like sysfs, memory has no journal to slow a read. */
+        snprintf(top, sizeof top, "%s/joulemark-sim-XXXXXX",
+                 in_memory && access("/dev/shm", W_OK) == 0 ? "/dev/shm" : "/tmp");
         /* Tests of permissions look at it as another user. */
         if (!mkdtemp(top) || chmod(top, 0755) != 0)
             sim_die(top);

@@ -6,6 +6,9 @@
 
 _Noreturn void sim_die(const char *what);
 
+/* Before the first directory is made: puts them all in memory, where that can be done. */
+void sim_prefer_memory(void);
+
 /* A new directory, which is removed at exit. Borrowed until the next call but seven. */
 const char *sim_directory(void);
 

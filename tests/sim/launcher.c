@@ -105,6 +105,7 @@ int main(int argc, char **argv)
                                           {"follow-cpu", no_argument, NULL, 'c'},
                                           {"old-driver", no_argument, NULL, 'o'},
                                           {0}};
+    sim_prefer_memory();
     struct sim_machine *machine = sim_machine_new(true);
     struct sim_gpu *gpu = NULL;
     bool follows_cpu = false, old_driver = false, understood = true;

@@ -221,6 +221,33 @@ int nvmlDeviceGetArchitecture(struct device *device, unsigned *architecture)
     return 0;
 }
 
+struct sample {
+    unsigned long long microseconds, milliwatts;
+};
+
+/* No one has published the real buffer's filter. Here each sample is the mean of its 20 ms. */
+int nvmlDeviceGetSamples(struct device *device, int type, unsigned long long since, int *value_type,
+                         unsigned *count, struct sample *samples)
+{
+    const unsigned long long step = 20000, kept = 120;
+    unsigned long long newest = (unsigned long long)(1e6 * sim_machine_now(machine)) / step;
+    unsigned room = *count;
+    *value_type = 1;
+    *count = 0;
+    for (unsigned long long n = newest > kept ? newest - kept : 1;
+         n <= newest && *count < room && type == 0; n++) {
+        double end = 1e-6 * (double)(n * step),
+               noise = 1 + device->gpu->card.noise * sim_normal(&(uint64_t){n});
+        if (n * step > since)
+            samples[(*count)++] = (struct sample){
+                n * step,
+                (unsigned long long)(noise * 1000 *
+                                     sim_trace_joules(&device->gpu->trace, end - 0.02, end) /
+                                     0.02)};
+    }
+    return *count > 0 ? 0 : NOT_FOUND;
+}
+
 static int read_field(struct device *device, struct field *field)
 {
     enum { ENERGY = 83, AVERAGE = 185, INSTANT = 186, UNSIGNED_INT = 1, UNSIGNED_LONG_LONG = 3 };

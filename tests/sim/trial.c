@@ -277,7 +277,8 @@ void sim_trial_run(struct sim_trial *trial)
             feed(&runner, polls.at, polls.count, now, end);
             polls.count = 0;
         }
-        now = jm_pace_next(&pace, now) - trial->poll_jitter * log(1 - sim_uniform(&trial->random));
+        now = jm_pace_next(&pace, now, true) -
+              trial->poll_jitter * log(1 - sim_uniform(&trial->random));
     }
     require(jm_fit_estimate(runner.fit, &runner.timeline, &(struct jm_question){.until = end},
                             &trial->estimate));

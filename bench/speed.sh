@@ -1,0 +1,8 @@
+#!/bin/sh
+# What `make bench` runs.
+set -eu
+build=$1
+machine="$build/joulemark-sim --sockets 2 --gpu h100 --"
+$machine "$build/bench/bench_region_speed"
+JOULEMARK_SYSROOT="$build" "$build/bench/bench_command_cost"
+$machine "$build/bench/bench_sampler_cost"
