@@ -11,8 +11,10 @@ endif()
 add_library(check STATIC check.c shell.c)
 target_link_libraries(check PUBLIC sim_world PkgConfig::TEST_TOOLS)
 target_compile_definitions(check PUBLIC
-  JOULEMARK_DATA="${JOULEMARK_DATA}" JOULEMARK_BUILD="${PROJECT_BINARY_DIR}"
-  $<$<BOOL:${JOULEMARK_SANITIZE}>:JOULEMARK_SANITIZED>)
+  JOULEMARK_DATA="${JOULEMARK_DATA}" JOULEMARK_BUILD="${PROJECT_BINARY_DIR}")
+if(JOULEMARK_SANITIZE)
+  target_compile_definitions(check PUBLIC JOULEMARK_SANITIZED)
+endif()
 
 # A program of the kind that users write, against the shared library.
 find_package(OpenMP COMPONENTS C QUIET)

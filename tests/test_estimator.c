@@ -153,7 +153,7 @@ TEST(a_counters_energy_is_only_shared_out)
         held += sim_trial_holds(&trial, node);
         sum += estimate_of(node).value;
     }
-    assert_true(held >= 0.93 * REGIONS);
+    assert_true((double)held >= 0.93 * REGIONS);
     assert_near(sum + trial.estimate.nodes.at[0].exclusive.value, estimate_of(0).value, 1e-6);
     assert_holds(estimate_of(0), trial.truth[0], 0.5);
     assert_holds(estimate_of(1), trial.truth[1], 15);

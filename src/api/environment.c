@@ -56,7 +56,7 @@ char *jm_path_expand(const char *pattern)
 {
     struct jm_text path = {0};
     for (; *pattern; pattern++) {
-        char code = pattern[0] == '%' ? pattern[1] : '\0';
+        int code = pattern[0] == '%' ? pattern[1] : 0;
         if (code == 'p' || code == 'r')
             jm_text_printf(&path, "%" PRIu64, code == 'p' ? (uint64_t)getpid() : rank());
         else

@@ -92,7 +92,8 @@ static struct jm_profile *global_profile(void)
     if (profile || jm_profile_new(&profile, &runtime.rig, &options) != 0)
         return profile;
     note_start(jm_runtime_configure(profile));
-    return runtime.profile = profile;
+    runtime.profile = profile;
+    return profile;
 }
 
 static void start(void)

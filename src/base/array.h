@@ -17,7 +17,7 @@
 
 /* Makes room for `wanted` items. 0 or -ENOMEM. */
 #define JM_RESERVE(array, wanted)                                                                  \
-    ((wanted) <= (array).capacity                                                                  \
+    ((array).at && (wanted) <= (array).capacity                                                    \
          ? 0                                                                                       \
          : jm_array_grow(&(array).at, &(array).capacity, (wanted), sizeof *(array).at))
 

@@ -220,14 +220,15 @@ static int gather(struct jm_block *block, const struct jm_readings *readings, do
         return JM_NO_BLOCK;
     /* Polls may have been denser than expected, so the list may have to start later. */
     double from = ledger->position - 0.7 * jm_block_seconds(ledger, &readings->model);
-    for (;; from = stream->updates.at[JM_MAX_BLOCK_UPDATES / 8].time) {
+    for (;;) {
         if (list_updates(stream, block, readings, primary, from, JM_MAX_BLOCK_UPDATES) != 0)
             return -ENOMEM;
         if (count_until(stream, ledger->position) < JM_MAX_BLOCK_UPDATES * 2 / 5)
             break;
+        from = stream->updates.at[JM_MAX_BLOCK_UPDATES / 8].time;
     }
     struct span span;
-    enum jm_gathered gathered = choose_span(block, stream, limit, finish, &span);
+    int gathered = (int)choose_span(block, stream, limit, finish, &span);
     if (gathered == JM_NO_BLOCK)
         return gathered;
     block->spacing = stream->grid.spacing;

@@ -90,7 +90,7 @@ static void eliminate(struct jm_ledger *ledger, size_t slot)
     for (size_t i = 0; i < count_accounts(ledger); i++) {
         struct jm_account *account = account_at(ledger, i);
         double slope = account->slopes ? account->slopes[slot] : 0;
-        if (slope == 0)
+        if (!account->slopes || slope == 0)
             continue;
         account->joules += slope * variance * ledger->score[slot];
         account->doubt += fabs(slope) * sqrt(variance);

@@ -151,7 +151,7 @@ static void describe_sensor(struct statement *statement, const struct jm_model *
     const double *mean = statement->posterior.mean;
     struct jm_filter measured = jm_filter_with_period(model->streams[stream], state->period);
     struct jm_filter shaped = jm_filter_shaped(&measured, state->shape);
-    size_t slot = (size_t)(JM_SLOT_STRETCH + stream);
+    size_t slot = JM_SLOT_STRETCH + (size_t)stream;
     bool long_lag = measured.lag > 10 * measured.period && !measured.guessed;
     if (long_lag && statement->ledger->prior_sigma[slot] > 0)
         trust_long_lag(&statement->posterior, slot, statement->ledger->prior_sigma[slot]);

@@ -54,7 +54,7 @@ static double doubt_of_unchecked_sensor(const struct jm_target *target,
 {
     int stream = block->ledger->primary;
     const struct jm_filter *filter = &block->filters[stream];
-    size_t delay = (size_t)(JM_SLOT_DELAY + stream), stretch = (size_t)(JM_SLOT_STRETCH + stream);
+    size_t delay = JM_SLOT_DELAY + (size_t)stream, stretch = JM_SLOT_STRETCH + (size_t)stream;
     double stretch_sigma = sqrt(block->posterior.covariance[stretch][stretch]);
     if (filter->lag > 10 * filter->period)
         return 0.6 * stretch_sigma * correction;

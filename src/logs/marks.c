@@ -143,7 +143,7 @@ static int by_lane_and_begin(const void *left, const void *right)
 /* A name keeps to its lane where it can, so that its calls count as one thread's. */
 static int assign_lanes(struct jm_marks *marks, const char *path)
 {
-    double free_from[MAX_LANES];
+    double free_from[MAX_LANES] = {0};
     uint32_t *usual_lane = calloc(marks->names.count + 1, sizeof *usual_lane);
     if (!usual_lane)
         return jm_out_of_memory();

@@ -118,7 +118,7 @@ static bool is_cut_short(const struct reader *reader, const struct jm_log_channe
 static int read_row(struct reader *reader)
 {
     const struct jm_headings *headings = &reader->headings;
-    double time = 0, values[JM_MAX_POWER_COLUMNS];
+    double time = 0, values[JM_MAX_POWER_COLUMNS] = {0};
     int status = 0;
     if (reader->rows.starts.count < headings->columns && !reader->rows.lines.complete)
         return 0;

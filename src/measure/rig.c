@@ -64,7 +64,8 @@ void jm_rig_pause(struct jm_rig *rig, bool catch_up)
 {
     if (!jm_rig_channels(rig) || jm_rig_is_paused(rig))
         return;
-    double end = rig->paused_at = rig->clock->now();
+    double end = rig->clock->now();
+    rig->paused_at = end;
     if (catch_up)
         jm_sampler_wait(rig->sampler, jm_rig_awaited(rig), end);
     jm_sampler_stop(rig->sampler);

@@ -142,7 +142,7 @@ static int add_rails(struct jm_machine *machine, const struct rails *rails)
         jm_machine_enclose(machine, JM_KIND_GPU, 0, "module:0");
     }
     for (size_t i = 0; i < rails->count && status == 0; i++) {
-        if (module && !module[1] && strcmp(rails->at[i].label, module[0]) == 0)
+        if (module && module[0] && !module[1] && strcmp(rails->at[i].label, module[0]) == 0)
             continue;
         struct jm_channel *channel =
             jm_machine_add_other(machine, &jm_jetson_source, "rail", rails->at[i].label);

@@ -108,11 +108,12 @@ static bool ask_cuda(struct jm_card *cards, size_t count, const struct jm_cuda *
     if (!cuda || cuda->device_count(&ordinals) != 0)
         return false;
     for (int ordinal = 0; ordinal < ordinals; ordinal++) {
-        char name[JM_NVML_TEXT_SIZE] = "GPU-";
-        if (!jm_cuda_uuid(cuda, ordinal, name + 4, sizeof name - 4))
+        char uuid[40], name[JM_NVML_TEXT_SIZE];
+        if (!jm_cuda_uuid(cuda, ordinal, uuid, sizeof uuid))
             return false;
+        jm_format_into(name, sizeof name, "GPU-%s", uuid);
         struct jm_card *card = by_name(cards, count, name);
-        memcpy(name, "MIG", 3);
+        jm_format_into(name, sizeof name, "MIG-%s", uuid);
         if (!card && !(card = by_name(cards, count, name)))
             return false;
         visible[card - cards] = true;

@@ -138,7 +138,8 @@ void sim_cuda_launch(double seconds, double watts)
     struct sim_gpu *gpu = stack[depth];
     double begin = queue_end(gpu);
     sim_trace_set(&gpu->trace, begin, watts);
-    sim_trace_set(&gpu->trace, gpu->busy_until = begin + seconds, gpu->card.idle_watts);
+    sim_trace_set(&gpu->trace, begin + seconds, gpu->card.idle_watts);
+    gpu->busy_until = begin + seconds;
 }
 
 static int wait_until(double time)
