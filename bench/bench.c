@@ -29,29 +29,15 @@ double bench_median(double *values, size_t count)
     return (values[(count - 1) / 2] + values[count / 2]) / 2;
 }
 
-static void print_line(const char *what, const char *verdict, const char *target,
-                       const char *format, va_list args)
-{
-    char figure[256];
-    vsnprintf(figure, sizeof figure, format, args);
-    printf("%-44s %-6s %-16s %s\n", what, verdict, target, figure);
-    fflush(stdout);
-}
-
 void bench_report(const char *what, bool met, const char *target, const char *format, ...)
 {
     va_list args;
+    printf("%-44s %-6s %-16s ", what, !*target ? "" : met ? "met" : "MISSED", target);
     va_start(args, format);
-    print_line(what, met ? "met" : "MISSED", target, format, args);
+    vprintf(format, args);
     va_end(args);
-}
-
-void bench_note(const char *what, const char *format, ...)
-{
-    va_list args;
-    va_start(args, format);
-    print_line(what, "", "", format, args);
-    va_end(args);
+    putchar('\n');
+    fflush(stdout);
 }
 
 void bench_require(int status)

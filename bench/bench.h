@@ -17,7 +17,7 @@ void bench_report(const char *what, bool met, const char *target, const char *fo
     __attribute__((format(printf, 4, 5)));
 
 /* Prints a figure that has no target. */
-void bench_note(const char *what, const char *format, ...) __attribute__((format(printf, 2, 3)));
+#define bench_note(what, ...) bench_report(what, true, "", __VA_ARGS__)
 
 /* Ends the program, with the library's message, unless `status` is 0. */
 void bench_require(int status);

@@ -1,18 +1,20 @@
 /* joulemark analyze: applies the estimator to a recorded log. */
 #include "cli.h"
 
+#include "base/file.h"
 #include "logs/analysis.h"
+#include "report/waveform.h"
 #include "result/findings.h"
 
 #include <string.h>
 #include <sys/stat.h>
 
-enum { MARKS = CLI_OWN_OPTIONS, SENSOR, COLUMN, INTERVAL };
+enum { MARKS = CLI_OWN_OPTIONS, SENSOR, COLUMN, INTERVAL, WAVEFORM, WAVEFORM_OF };
 
 struct request {
     struct cli_options options;
     struct jm_log_options log_options;
-    const char *log, *marks;
+    const char *log, *marks, *waveform, *waveform_of;
     struct jm_sensor sensor;
 };
 
@@ -36,7 +38,13 @@ static int check_paths(const struct request *request)
         if (is_same_file(path, request->log) || is_same_file(path, request->marks))
             return jm_fail(EINVAL, "cannot write %s: it is one of the inputs", path);
     }
-    return cli_check_outputs(options);
+    if (request->waveform && !request->marks)
+        return jm_fail(EINVAL, "--waveform needs --marks, which say when each call began");
+    if (request->waveform && (is_same_file(request->waveform, request->log) ||
+                              is_same_file(request->waveform, request->marks)))
+        return jm_fail(EINVAL, "cannot write %s: it is one of the inputs", request->waveform);
+    int status = request->waveform ? jm_file_check_writable(request->waveform) : 0;
+    return status == 0 ? cli_check_outputs(options) : status;
 }
 
 static int suggest_sensor(const struct jm_analysis *analysis, struct jm_result *result)
@@ -66,7 +74,12 @@ static int analyse(const struct request *request)
         jm_result_advise(&result) != 0 ||
         jm_strings_add(&result.subject, strdup(request->log)) != 0)
         status = cli_pass_on(CLI_BAD_INPUT);
-    if (status == 0 && cli_write_outputs(&request->options, &result, stdout) != 0)
+    bool analysed = status == 0;
+    if (analysed && request->waveform &&
+        (jm_analysis_fold(&analysis, request->waveform_of, &result) != 0 ||
+         jm_waveform_save(&result.waveforms.at[0].waveform, request->waveform) != 0))
+        status = cli_pass_on(CLI_BAD_INPUT);
+    if (analysed && cli_write_outputs(&request->options, &result, stdout) != 0)
         status = CLI_BAD_INPUT;
     if (jm_series_close(&series) != 0)
         status = cli_pass_on(CLI_BAD_INPUT);
@@ -82,7 +95,10 @@ static int take_option(struct request *request, int option)
         return jm_sensor_parse(optarg, &request->sensor);
     if (option == INTERVAL)
         return cli_parse_seconds("--interval", optarg, &request->log_options.interval);
-    *(option == MARKS ? &request->marks : &request->log_options.column) = optarg;
+    if (option == WAVEFORM || option == WAVEFORM_OF)
+        *(option == WAVEFORM ? &request->waveform : &request->waveform_of) = optarg;
+    else
+        *(option == MARKS ? &request->marks : &request->log_options.column) = optarg;
     return 0;
 }
 
@@ -93,6 +109,8 @@ static int analyze_command(int argc, char **argv)
         {"sensor", required_argument, NULL, SENSOR},
         {"column", required_argument, NULL, COLUMN},
         {"interval", required_argument, NULL, INTERVAL},
+        {"waveform", required_argument, NULL, WAVEFORM},
+        {"waveform-of", required_argument, NULL, WAVEFORM_OF},
         {"output", required_argument, NULL, 'o'},
         {"quiet", no_argument, NULL, 'q'},
         {"columns", required_argument, NULL, CLI_COLUMNS},
@@ -130,6 +148,8 @@ const struct cli_command cli_analyze = {
     "                       any of lag, delay and average. A name column in the log does too\n"
     "      --column NAME    the power column, by name or number\n"
     "      --interval S     the time between rows, for a log without times\n"
+    "      --waveform FILE  save the power inside a marked call as CSV, and plot it\n"
+    "      --waveform-of NAME   for the marks of this name, and not the first\n"
     "  -o, --output FILE    also save the report, as .json or .txt; may be repeated\n"
     "  -q, --quiet          print no table\n"
     "      --columns LIST   the columns for marks: calls,time,energy/call\n"

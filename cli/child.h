@@ -11,14 +11,25 @@ struct cli_child {
     pid_t pid;
     int channel; /* a socket: a byte lets the child start, and an errno comes back if it cannot */
     char *const *argv;
-    sigset_t watched;
-    int status; /* as a shell gives it */
+    sigset_t watched, inherited_mask;
+    struct sigaction inherited_action; /* for SIGCHLD */
+    int interrupted_by;                /* the last signal that asked us to end, or 0 */
+    int status;                        /* as a shell gives it */
     struct rusage usage;
 };
 
+/* From here on, this process's signals wait for the calls below. */
+void cli_child_watch_signals(struct cli_child *child);
+
+/* Starts one of many children, after cli_child_watch_signals(). It has no input. */
+int cli_child_spawn(struct cli_child *child, char *const *argv, bool shows_output);
+
+/* Sleeps while there is no child, unless interrupted. */
+void cli_child_rest(struct cli_child *child, double seconds);
+
 /*
  * Forks a child that waits. Call it before any thread is started or sensor opened, so that the
- * child's peak memory is its own. From here on, this process's signals wait for cli_child_wait().
+ * child's peak memory is its own. It watches signals too.
  */
 int cli_child_prepare(struct cli_child *child, char *const *argv);
 

@@ -24,7 +24,7 @@ struct cli_command {
     int (*run)(int argc, char **argv);
 };
 
-extern const struct cli_command cli_run, cli_sensors, cli_analyze;
+extern const struct cli_command cli_run, cli_sensors, cli_bench, cli_analyze;
 
 /* Prints "joulemark: <message>" and returns `status`. */
 int cli_fail(int status, const char *format, ...) JM_PRINTF(2);
@@ -53,8 +53,9 @@ struct cli_options {
 enum { CLI_OPTIONS_END = -1, CLI_OPTIONS_HELPED = -2, CLI_OPTIONS_BAD = -3 };
 
 /*
- * getopt_long() that takes the common options itself, and explains mistakes. `letters` starts with
- * "+:" or ":". Returns one of the command's own options, or a CLI_OPTIONS_ value.
+ * getopt_long() that takes the common options itself, and explains mistakes. `letters` has a
+ * ':' first, after any '+' or '-'. Returns one of the command's own options, or a CLI_OPTIONS_
+ * value.
  */
 int cli_next_option(const struct cli_command *command, int argc, char **argv, const char *letters,
                     const struct option *names, struct cli_options *options);

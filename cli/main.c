@@ -2,7 +2,8 @@
 
 #include <string.h>
 
-static const struct cli_command *const commands[] = {&cli_run, &cli_sensors, &cli_analyze};
+static const struct cli_command *const commands[] = {&cli_run, &cli_sensors, &cli_bench,
+                                                     &cli_analyze};
 
 static void print_help(FILE *out)
 {
@@ -15,6 +16,7 @@ static void print_help(FILE *out)
           "  joulemark run -- gzip -9 -k big.tar\n"
           "  joulemark run -o result.json --require gpu -- python train.py\n"
           "  joulemark sensors\n"
+          "  joulemark bench --fail-above 3% ./solver-old ./solver-new\n"
           "  joulemark analyze smi.csv --marks kernels.csv --sensor a100\n\n"
           "`joulemark COMMAND --help` lists a command's options. --version prints the version.\n",
           out);

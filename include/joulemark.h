@@ -278,6 +278,50 @@ JM_API int jm_profile_walk(jm_profile *profile, int (*visit)(const jm_region_inf
 JM_API int jm_region_info_value(const jm_region_info *info, const char *what, jm_reading *inclusive,
                                 jm_reading *exclusive);
 
+/* ---- Benchmarks ---- */
+
+/* Set `size` to sizeof(jm_bench_options). 0 or NULL in any other field means its default. */
+typedef struct jm_bench_options {
+    size_t size;
+    const char *meter;  /* energy channels, or "time"; by default the total, if there is any */
+    double max_seconds; /* in all: just under 3 by default, or 20 with a waveform */
+    const char *waveform_path; /* a CSV file for the power inside a call */
+    void (*reset)(void *arg);  /* runs before each call, maybe several times, and is not counted */
+    double target;         /* the uncertainty at which to stop, as a fraction: 0.01 by default */
+    double warmup_seconds; /* 0.1 by default; there is always one such call */
+    double steady_seconds; /* first works for up to this long, until the temperature is steady */
+} jm_bench_options;
+
+/* Bits of jm_bench_result.warnings. */
+enum {
+    JM_BENCH_THROTTLED = 0x01, /* a device was held back, for its power or its heat */
+    JM_BENCH_DRIFTED = 0x02,   /* the time or the power changed by more than 3 % on the way */
+    JM_BENCH_NOT_STEADY = 0x04 /* the temperature did not settle in time, or is not known */
+};
+
+/* Figures are per call. Without a sensor all but `seconds` are missing. */
+typedef struct jm_bench_result {
+    jm_reading seconds;
+    jm_reading joules;
+    jm_reading watts;
+    jm_reading joules_above_idle;
+    jm_reading watts_above_idle;
+    jm_reading idle_watts; /* in the pauses between calls */
+    uint64_t calls;        /* without the warm-up */
+    int converged;
+    uint32_t warnings;
+    double waveform_resolution; /* the shortest stretch that it resolves; NaN without one */
+    uint64_t reserved[32];
+} jm_bench_result;
+
+/*
+ * Calls `work` over and over, waiting for its CUDA work each time, until its time and energy are
+ * known to the target or time is up. `options` may be NULL. Fails with -ENODEV for a meter that is
+ * named and cannot be read. With -ENODATA the figures are valid, but there is no waveform.
+ */
+JM_API int jm_bench(void (*work)(void *), void *arg, const jm_bench_options *options,
+                    jm_bench_result *result);
+
 #ifdef JOULEMARK_DISABLE
 #include "joulemark_disabled.h"
 #endif

@@ -304,4 +304,16 @@ JM_API int jm_region_info_value(const jm_region_info *info, const char *what, jm
     return 0;
 }
 
+JM_API int jm_bench(void (*work)(void *), void *arg, const jm_bench_options *options,
+                    jm_bench_result *result)
+{
+    (void)work, (void)arg, (void)options;
+    memset(result, 0, sizeof *result);
+    jm_meter_read(NULL, &result->seconds);
+    result->joules = result->watts = result->idle_watts = result->seconds;
+    result->joules_above_idle = result->watts_above_idle = result->seconds;
+    result->waveform_resolution = NAN;
+    return 0;
+}
+
 #endif

@@ -34,6 +34,7 @@ foreach(source ${test_sources})
   set_tests_properties(${name} PROPERTIES TIMEOUT 600)
 endforeach()
 target_link_libraries(test_check_gpu PRIVATE check_gpu_experiments sim_cuda)
+target_link_libraries(test_bench PRIVATE sim_cuda)
 target_link_libraries(test_cuda PRIVATE sim_cuda)
 target_link_libraries(test_nvml PRIVATE sim_cuda)
 

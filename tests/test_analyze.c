@@ -198,6 +198,40 @@ TEST(bad_input_names_its_cause)
     }
 }
 
+TEST(a_waveform_from_a_log)
+{
+    static struct sim_trace trace;
+    struct sim_sensor sensor = {0};
+    struct jm_text log = {0}, marks = {0};
+    uint64_t random = 1;
+    sim_trace_set(&trace, 0, 60);
+    for (int call = 0; call < 200; call++) {
+        double begin = 1 + 0.1 * call + 0.05 * sim_uniform(&random);
+        sim_trace_set(&trace, begin, 350);
+        sim_trace_set(&trace, begin + 0.02, 150);
+        sim_trace_set(&trace, begin + 0.04, 60);
+        jm_text_printf(&marks, "kernel,%.6f,%.6f\n", begin, begin + 0.04);
+    }
+    for (int row = 0; row < 3000; row++) {
+        sim_sensor_advance(&sensor, sim_card_find("a100"), &trace, row * 0.0073);
+        jm_text_printf(&log, "%.4f,%.2f\n", row * 0.0073, sensor.usual);
+    }
+    shell_new_directory();
+    sim_write(here("log.csv"), "%s", log.bytes);
+    sim_write(here("marks.csv"), "start-up,0.1,0.2\n%s", marks.bytes);
+    jm_text_free(&log);
+    jm_text_free(&marks);
+    assert_shell(0, "joulemark analyze log.csv --marks marks.csv --sensor a100 --waveform w.csv "
+                    "--waveform-of kernel -o r.json");
+    load_json("r.json");
+    assert_within_percent(number_at("waveforms/kernel/watts/15"), 350, 5);
+    assert_within_percent(number_at("waveforms/kernel/watts/45"), 150, 5);
+    assert_contains(contents_of("w.csv"), "seconds,watts,uncertainty\n0.000333");
+    assert_shell(
+        2, "joulemark analyze log.csv --marks marks.csv --waveform w.csv --waveform-of absent");
+    assert_shell(2, "joulemark analyze log.csv --waveform w.csv");
+}
+
 /* The meter's joules for the kernels, at the gain that the card shows under a steady load. */
 TEST(recordings_with_an_external_meter)
 {
@@ -212,9 +246,10 @@ TEST(recordings_with_an_external_meter)
     shell_new_directory();
     for (size_t i = 0; i < JM_COUNT_OF(cases); i++) {
         const char *directory = sim_path(shared_data("gpu/truth"), "%s", cases[i].name);
-        assert_shell(
-            0, "joulemark analyze '%s/sensor.csv' --marks '%s/kernels.csv' --sensor %s -o r.json",
-            directory, directory, cases[i].card);
+        assert_shell(0,
+                     "joulemark analyze '%s/sensor.csv' --marks '%s/kernels.csv' --sensor %s "
+                     "--waveform w.csv -o r.json",
+                     directory, directory, cases[i].card);
         load_json("r.json");
         if (cases[i].percent > 0) {
             assert_within_percent(number_at("regions/0/energy/total/value"), cases[i].joules,
@@ -222,6 +257,7 @@ TEST(recordings_with_an_external_meter)
         } else {
             assert_holds(quantity_at("regions/0/energy/total"), cases[i].joules, 200);
             assert_string_equal(string_at("regions/0/energy/total/flags/0"), "below-resolution");
+            assert_contains(shell_output.out, "resolve nothing");
         }
     }
 }
@@ -231,4 +267,4 @@ RUN_TESTS(CASE(a_name_column_chooses_the_sensor), CASE(an_unknown_sensor_gets_a_
           CASE(cards_are_kept_apart_and_added_up), CASE(columns_that_may_overlap_are_not_added),
           CASE(a_running_total_of_energy_is_a_counter), CASE(marks_may_overlap_or_leave_the_log),
           CASE(a_hole_in_the_log_is_not_bridged), CASE(bad_input_names_its_cause),
-          CASE(recordings_with_an_external_meter))
+          CASE(a_waveform_from_a_log), CASE(recordings_with_an_external_meter))

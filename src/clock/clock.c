@@ -179,6 +179,6 @@ double jm_clock_calibrate(double seconds)
     return jm_instant_now().seconds_per_tick;
 }
 
-const struct jm_time_source jm_real_time = {jm_now,         jm_suspended_seconds,
-                                            jm_sleep_until, jm_clock_ticks,
-                                            jm_instant_now, jm_clock_has_counter};
+const struct jm_time_source jm_real_time = {
+    jm_now,         jm_suspended_seconds, jm_sleep_until,      jm_sleep_until,
+    jm_clock_ticks, jm_instant_now,       jm_clock_has_counter};

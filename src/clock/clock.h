@@ -47,7 +47,8 @@ struct jm_instant jm_instant_now(void);
 struct jm_time_source {
     double (*now)(void);
     double (*suspended_seconds)(void);
-    void (*sleep_until)(double time);
+    void (*sleep_until)(double time); /* while the sampler's threads, if any, go on */
+    void (*idle_until)(double time);  /* for a sampler without threads, between its own polls */
     uint64_t (*ticks)(void);
     struct jm_instant (*instant)(void);
     int (*has_counter)(void); /* whether ticks() is jm_counter_read() */

@@ -20,7 +20,7 @@ struct jm_calls {
 static struct jm_calls *list_calls(struct jm_block *block)
 {
     struct jm_calls *all = jm_block_allocate(block, JM_COLUMNS, sizeof *all);
-    for (size_t p = block->pulses.count; all && p-- > 0;) {
+    for (size_t p = block->shuffled ? 0 : block->pulses.count; all && p-- > 0;) {
         const struct jm_pulse *pulse = &block->pulses.at[p];
         struct jm_calls *calls = &all[pulse->column];
         if (calls->count < MOST_CALLS && (calls->count == 0 || pulse->end != calls->begun))

@@ -66,6 +66,7 @@ struct jm_block {
     double counter_from, counter_to, counter_joules; /* what a counter saw; NaN without one */
     double counter_value;                            /* at counter_to */
     double spacing, max_watts;
+    bool shuffled;
     struct jm_filter filters[JM_MAX_STREAMS]; /* the model's, with the measured period */
     bool has_stream[JM_MAX_STREAMS];
     double phase_sigma[JM_MAX_STREAMS];
@@ -166,6 +167,10 @@ static inline double jm_block_across(const struct jm_block *block, size_t row)
 bool jm_filter_shape(const struct jm_filter *model, int shape, struct jm_filter *filter,
                      double *log_odds);
 struct jm_filter jm_filter_shaped(const struct jm_filter *model, int shape);
+
+/* How far a sensor may be from its model, before any reading is seen. */
+double jm_filter_delay_sigma(const struct jm_filter *filter);
+double jm_filter_stretch_sigma(const struct jm_filter *filter);
 
 /* The filter with a measured period, which may be 0 for none. */
 struct jm_filter jm_filter_with_period(struct jm_filter filter, double period);

@@ -233,6 +233,7 @@ static int gather(struct jm_block *block, const struct jm_readings *readings, do
         return gathered;
     block->spacing = stream->grid.spacing;
     block->max_watts = readings->model.max_watts;
+    block->shuffled = readings->model.shuffled;
     block->quiet = gathered == JM_FULL_BLOCK;
     set_limits(block, readings, stream, &span, limit);
     if (block->until <= block->from)

@@ -28,6 +28,7 @@ struct jm_model {
     int stream_count;
     struct jm_filter streams[JM_MAX_STREAMS];
     double max_watts; /* roughly the most that the device can draw; 0 if unknown */
+    bool shuffled; /* the regions were mixed at random on purpose, so no beat hides any of them */
 };
 
 struct jm_sensor {

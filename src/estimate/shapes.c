@@ -49,6 +49,20 @@ struct jm_filter jm_filter_shaped(const struct jm_filter *model, int shape)
     return jm_filter_shape(model, shape, &filter, &log_odds) ? filter : *model;
 }
 
+double jm_filter_delay_sigma(const struct jm_filter *filter)
+{
+    /* A fast counter is read from the hardware itself, with no driver to hold it back. */
+    bool direct = filter->counter && filter->period < 0.004;
+    if (filter->guessed)
+        return 0.3 * filter->period;
+    return jm_max(0.07 * filter->period, direct ? 0 : jm_min(0.004, 0.3 * filter->period));
+}
+
+double jm_filter_stretch_sigma(const struct jm_filter *filter)
+{
+    return filter->guessed ? 0.5 : 0.25;
+}
+
 struct jm_filter jm_filter_with_period(struct jm_filter filter, double period)
 {
     if (period <= 0)

@@ -52,16 +52,11 @@ static void set_priors(struct jm_block *block)
         const struct jm_filter *filter = &block->filters[stream];
         if (!block->has_stream[stream])
             continue;
-        /* A fast counter is read from the hardware itself, with no driver to hold it back. */
-        bool direct = filter->counter && filter->period < 0.004;
-        double delay =
-            jm_max(0.07 * filter->period, direct ? 0 : jm_min(0.004, 0.3 * filter->period));
         block->uses_slot[JM_SLOT_DELAY + stream] = true;
-        ledger->prior_sigma[JM_SLOT_DELAY + stream] =
-            filter->guessed ? 0.3 * filter->period : delay;
+        ledger->prior_sigma[JM_SLOT_DELAY + stream] = jm_filter_delay_sigma(filter);
         if (!filter->counter) {
             block->uses_slot[JM_SLOT_STRETCH + stream] = true;
-            ledger->prior_sigma[JM_SLOT_STRETCH + stream] = filter->guessed ? 0.5 : 0.25;
+            ledger->prior_sigma[JM_SLOT_STRETCH + stream] = jm_filter_stretch_sigma(filter);
         }
         if (stream != ledger->primary) {
             block->uses_slot[JM_SLOT_GAIN] = true;

@@ -1,9 +1,12 @@
 #include "logs/analysis.h"
 
 #include "base/number.h"
+#include "logs/headings.h"
 #include "result/findings.h"
+#include "result/folding.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 enum { ROWS_PER_STEP = 32, ROWS_FOR_SPACING = 1001 };
 
@@ -24,8 +27,8 @@ static double usual_spacing(const struct jm_log_channel *channel, bool of_change
     return count < (of_changes ? 4U : 1U) ? 0 : jm_quantile(steps, count, of_changes ? 0.3 : 0.5);
 }
 
-struct jm_model jm_analysis_model(const struct jm_analysis *analysis,
-                                  const struct jm_log_channel *channel)
+static struct jm_model model_of(const struct jm_analysis *analysis,
+                                const struct jm_log_channel *channel)
 {
     const struct jm_sensor *known =
         analysis->sensor ? analysis->sensor : jm_sensor_find(channel->product);
@@ -38,7 +41,8 @@ struct jm_model jm_analysis_model(const struct jm_analysis *analysis,
             sensor.period = sensor.window =
                 jm_max(1e-6, changes > 0 && changes < 1000 * rows ? changes : rows);
     }
-    return (struct jm_model){1, {jm_sensor_filter(&sensor, channel->kind)}, sensor.max_watts};
+    return (struct jm_model){
+        1, {jm_sensor_filter(&sensor, channel->kind)}, sensor.max_watts, false};
 }
 
 /* One channel on its way through the estimator. */
@@ -84,28 +88,44 @@ static int open_pass(struct pass *pass, double begin, double end)
     return JM_EXTEND(pass->timeline.parents, marks->names.count + 1);
 }
 
+/* How a channel's rows stand for polls. */
+struct polling {
+    double reading_time, longest_step;
+};
+
+static struct polling polling_of(const struct jm_log_channel *channel, double resolution)
+{
+    double step = usual_spacing(channel, false);
+    return (struct polling){jm_clamp(resolution, 1e-7, step / 2 + 1e-7), jm_max(1.5, 5 * step)};
+}
+
+static struct jm_poll poll_at(const struct jm_log_channel *channel, struct polling polling,
+                              size_t row)
+{
+    const struct jm_sample *sample = &channel->samples.at[row];
+    bool resumed = row > 0 && (channel->kind == JM_ENERGY_COUNTER
+                                   ? sample->value < sample[-1].value
+                                   : sample->time - sample[-1].time > polling.longest_step);
+    return (struct jm_poll){sample->time, sample->time + polling.reading_time, sample->value,
+                            resumed};
+}
+
 static int feed_rows(struct pass *pass, const struct jm_log_channel *channel,
                      const struct jm_tap *tap, double resolution)
 {
-    const struct jm_sample *samples = channel->samples.at;
+    struct polling polling = polling_of(channel, resolution);
     size_t count = channel->samples.count;
-    double step = usual_spacing(channel, false), longest_step = jm_max(1.5, 5 * step);
-    double reading_time = jm_clamp(resolution, 1e-7, step / 2 + 1e-7);
-    bool counter = channel->kind == JM_ENERGY_COUNTER;
     int status = 0;
     for (size_t i = 0; i < count && status == 0; i++) {
-        struct jm_poll poll = {samples[i].time, samples[i].time + reading_time, samples[i].value,
-                               false};
-        if (i > 0)
-            poll.resumed = counter ? samples[i].value < samples[i - 1].value
-                                   : samples[i].time - samples[i - 1].time > longest_step;
+        struct jm_poll poll = poll_at(channel, polling, i);
         if (i % ROWS_PER_STEP == 0) {
             status = i > 0 ? jm_fit_advance(pass->fit, &pass->timeline, pass->timeline.end) : 0;
             jm_timeline_forget(&pass->timeline, jm_fit_horizon(pass->fit));
             if (status == 0)
                 status = extend_timeline(
-                    pass, samples[i + ROWS_PER_STEP < count ? i + ROWS_PER_STEP : count - 1].time +
-                              reading_time);
+                    pass, poll_at(channel, polling,
+                                  i + ROWS_PER_STEP < count ? i + ROWS_PER_STEP : count - 1)
+                              .after);
         }
         jm_tap_reading(tap, 0, poll);
         if (status == 0)
@@ -136,7 +156,7 @@ static int analyse_channel(const struct jm_analysis *analysis, size_t index, str
                            const double *seconds_inside, struct jm_result *result)
 {
     const struct jm_log_channel *channel = &analysis->log->channels.at[index];
-    struct jm_model model = jm_analysis_model(analysis, channel);
+    struct jm_model model = model_of(analysis, channel);
     bool numeric = analysis->log->axis == JM_STAMP_NUMBER;
     struct jm_tap tap = {analysis->recorder, channel->name, &model,
                          numeric ? -analysis->log->origin : 0, span.begin};
@@ -295,5 +315,56 @@ int jm_analysis_run(const struct jm_analysis *analysis, struct jm_result *result
             status = analyse_channel(analysis, c, span, seconds_inside, result);
     }
     free(seconds_inside);
+    return status;
+}
+
+/* Of marks that overlap, only those on the lane of the wanted ones can be told apart in time. */
+static int list_calls(const struct jm_marks *marks, uint32_t node, struct jm_folding *folding)
+{
+    const struct jm_stay *stay = marks->stays.at, *end = stay + marks->stays.count, *first = stay;
+    int status = 0;
+    while (first->node != node)
+        first++;
+    for (; stay < end && status == 0; stay++)
+        status = stay->lane == first->lane
+                     ? jm_folding_add_call(folding, stay->begin, stay->end, stay->node)
+                     : 0;
+    return status;
+}
+
+int jm_analysis_fold(const struct jm_analysis *analysis, const char *name, struct jm_result *result)
+{
+    const struct jm_result_region *region =
+        name ? jm_result_find_region(result, JM_TOP_LEVEL, name) : result->regions.at;
+    if (!region)
+        return jm_fail(EINVAL, "no marks are called \"%s\"", name ? name : "");
+    uint32_t node = (uint32_t)(region - result->regions.at) + 1;
+    struct jm_folding folding;
+    const char *names[JM_MAX_POWER_COLUMNS];
+    size_t count = 0;
+    jm_folding_init(&folding, NULL);
+    int status = list_calls(analysis->marks, node, &folding);
+    for (size_t c = 0; c < result->channels.count && count < JM_COUNT_OF(names); c++) {
+        const struct jm_log_channel *channel = &analysis->log->channels.at[c];
+        if (!channel->in_total || jm_is_missing(result->channels.at[c].energy))
+            continue;
+        struct jm_model model = model_of(analysis, channel);
+        struct jm_tap tap = {&folding.recorder, channel->name, &model, 0, 0};
+        struct polling polling = polling_of(channel, analysis->log->resolution);
+        for (size_t row = 0; row < channel->samples.count; row++)
+            jm_tap_reading(&tap, 0, poll_at(channel, polling, row));
+        names[count++] = channel->name;
+    }
+    struct jm_quantity watts = jm_quantity_ratio(jm_result_total(result, region, JM_INCLUSIVE),
+                                                 jm_exactly(region->seconds));
+    if (watts.flags & JM_GAP || region->threads > 1)
+        watts = JM_MISSING;
+    struct jm_result_waveform named = {.name = strdup(region->name)};
+    if (status == 0)
+        status = named.name ? jm_folding_solve(&folding, node, names, count, watts, &named.waveform)
+                            : jm_out_of_memory();
+    if (status != 0 || (status = JM_APPEND(result->waveforms, named)) != 0)
+        free(named.name);
+    jm_folding_free(&folding);
     return status;
 }

@@ -16,8 +16,8 @@ struct jm_analysis {
 /* Fills an empty result. Its span is that of the log. */
 int jm_analysis_run(const struct jm_analysis *analysis, struct jm_result *result);
 
-/* What the estimator is told of a channel. */
-struct jm_model jm_analysis_model(const struct jm_analysis *analysis,
-                                  const struct jm_log_channel *channel);
+/* Adds the waveform of the marks of this name, or of the first for NULL, to the finished result. */
+int jm_analysis_fold(const struct jm_analysis *analysis, const char *name,
+                     struct jm_result *result);
 
 #endif

@@ -36,6 +36,7 @@ static int take_snapshot(struct jm_profile *profile, struct snapshot *snapshot)
 {
     snapshot->end = end_of_span(profile, jm_profile_drain(profile));
     snapshot->end.time -= snapshot->how.earlier_by;
+    snapshot->end.ticks -= (uint64_t)(snapshot->how.earlier_by / snapshot->end.seconds_per_tick);
     snapshot->begin = profile->begin;
     size_t count = snapshot->count = profile->paths.count;
     snapshot->paths = calloc(count, sizeof *snapshot->paths);
@@ -139,7 +140,9 @@ static int add_energy(struct jm_profile *profile, const struct snapshot *snapsho
                       struct jm_result *result)
 {
     double began = profile->rig->clock->now();
-    jm_scene_wait(profile->scene, jm_rig_awaited(profile->rig), snapshot->end.time);
+    jm_channel_set chosen = profile->scene_options.channels;
+    jm_scene_wait(profile->scene, chosen == JM_ALL_CHANNELS ? jm_rig_awaited(profile->rig) : chosen,
+                  snapshot->end.time);
     result->waited_seconds = profile->rig->clock->now() - began;
     pthread_mutex_lock(&profile->estimating);
     pthread_mutex_lock(&profile->structure);

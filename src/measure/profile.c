@@ -93,7 +93,7 @@ static int set_up(struct jm_profile *profile)
 {
     static _Atomic uint64_t last_id;
     profile->id = ++last_id;
-    profile->has_energy = jm_rig_channels(profile->rig) != 0;
+    profile->has_energy = jm_rig_channels(profile->rig) & profile->scene_options.channels;
     pthread_mutex_init(&profile->reporting, NULL);
     pthread_mutex_init(&profile->estimating, NULL);
     pthread_mutex_init(&profile->structure, NULL);

@@ -42,11 +42,13 @@ static int open_track(struct jm_scene *scene, size_t channel,
     track->feed = jm_sampler_feed(scene->rig->sampler, channel);
     track->timeline = &scene->timeline;
     track->at_begin = jm_feed_state(track->feed);
-    track->cursor = jm_feed_seek(track->feed, begin - JM_LEAD_IN);
+    track->cursor = jm_feed_seek(track->feed, begin - (options->is_experiment ? 0 : JM_LEAD_IN));
     const struct jm_channel *source = track->feed->channel;
     track->tap = (struct jm_tap){options->recorder, source->name, &source->model, begin, begin};
     struct jm_fit_sink sink = options->recorder ? jm_tap_sink(&track->tap) : options->sink;
-    return jm_fit_new(&track->fit, &source->model, &sink);
+    struct jm_model model = source->model;
+    model.shuffled = options->is_experiment;
+    return jm_fit_new(&track->fit, &model, &sink);
 }
 
 int jm_scene_new(struct jm_scene **created, struct jm_rig *rig,

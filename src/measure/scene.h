@@ -16,7 +16,8 @@ struct jm_scene;
 struct jm_scene_options {
     jm_channel_set channels;
 
-    double hindsight; /* the last seconds stay unsettled, so that the span may end in them */
+    double hindsight;   /* the last seconds stay unsettled, so that the span may end in them */
+    bool is_experiment; /* its regions are mixed at random, and the past is kept out of it */
     struct jm_recorder *recorder; /* may be NULL */
     struct jm_fit_sink sink;      /* for the settled pieces of every channel, without a recorder */
 };

@@ -1,7 +1,8 @@
 /* The report for programs. docs/formats.md describes it, and every key there is kept for good. */
 #include "report/report.h"
 
-#include "report/emitter.h"
+#include "report/benchmarks.h"
+#include "report/waveform.h"
 
 #include <string.h>
 
@@ -139,7 +140,7 @@ static void write_channels(struct writer *writer)
 
 static void write_heading(struct writer *writer)
 {
-    static const char *const kinds[] = {"profile", "run", "analysis"};
+    static const char *const kinds[] = {"profile", "run", "analysis", "bench"};
     const struct jm_result *result = writer->result;
     struct jm_emitter *json = &writer->json;
     jm_emit_count(json, "schema", 1);
@@ -147,7 +148,7 @@ static void write_heading(struct writer *writer)
     jm_emit_string(json, "version", JOULEMARK_VERSION);
     if (result->kind == JM_RESULT_ANALYSIS)
         jm_emit_string(json, "log", result->subject.count > 0 ? result->subject.at[0] : NULL);
-    else
+    else if (result->kind != JM_RESULT_BENCH)
         jm_emit_strings(json, "command", result->subject.at, result->subject.count);
     if (result->kind == JM_RESULT_RUN)
         jm_emit_count(json, "exit_status", (uint64_t)result->exit_status);
@@ -176,6 +177,11 @@ int jm_json_write(const struct jm_result *result, const struct jm_report_options
     int status = jm_result_walk(result, write_region, &writer);
     close_regions(&writer, 0);
     jm_emit_close(json, ']');
+    if (result->kind == JM_RESULT_BENCH) {
+        jm_benchmarks_emit(result, json);
+        jm_emit_strings(json, "verdicts", result->verdicts.at, result->verdicts.count);
+    }
+    jm_waveforms_emit(result, json);
     jm_emit_strings(json, "warnings", result->warnings.at, result->warnings.count);
     jm_emit_open_inline(json, "machine", '{');
     jm_emit_string(json, "processor", result->processor);

@@ -2,13 +2,17 @@
 #include "report/report.h"
 
 #include "base/utf8.h"
+#include "report/benchmarks.h"
 #include "report/columns.h"
+#include "report/waveform.h"
 
 static void write_title(const struct jm_result *result, struct jm_text *out)
 {
     struct jm_text subject = {0};
     jm_command_write(&subject, result->subject.at, result->subject.count);
-    jm_text_add(out, subject.length > 0 ? "joulemark: " : "joulemark");
+    jm_text_add(out, subject.length > 0                ? "joulemark: "
+                     : result->kind == JM_RESULT_BENCH ? "joulemark bench"
+                                                       : "joulemark");
     jm_utf8_add_printable(out, jm_text_string(&subject));
     jm_text_add(out, "\n\n");
     out->failed |= subject.failed;
@@ -122,8 +126,8 @@ int jm_table_write(const struct jm_result *result, const struct jm_report_option
 {
     int status = 0;
     write_title(result, out);
-    write_summary(result, out);
-    if (result->channels.count > 0)
+    (result->kind == JM_RESULT_BENCH ? jm_benchmarks_write : write_summary)(result, out);
+    if (result->channels.count > 0 && result->kind != JM_RESULT_BENCH)
         write_channels(result, out);
     if (result->regions.count > 0) {
         struct jm_layout layout = {0};
@@ -131,6 +135,12 @@ int jm_table_write(const struct jm_result *result, const struct jm_report_option
         jm_text_add(out, "\n");
         jm_layout_finish(&layout, out);
     }
+    for (size_t i = 0; i < result->waveforms.count; i++)
+        jm_waveform_plot(&result->waveforms.at[i].waveform, result->waveforms.at[i].name, out);
     write_notes(result, out);
+    for (size_t i = 0; i < result->verdicts.count; i++) {
+        jm_text_add(out, i == 0 ? "\n" : "");
+        jm_paragraph_write(out, "  ", result->verdicts.at[i]);
+    }
     return status;
 }

@@ -5,8 +5,11 @@
 
 void jm_result_init(struct jm_result *result, enum jm_result_kind kind)
 {
-    *result = (struct jm_result){
-        .kind = kind, .user_seconds = NAN, .system_seconds = NAN, .peak_memory = NAN};
+    *result = (struct jm_result){.kind = kind,
+                                 .user_seconds = NAN,
+                                 .system_seconds = NAN,
+                                 .peak_memory = NAN,
+                                 .idle_watts = JM_MISSING};
 }
 
 enum { CHANNEL_STRINGS = 7 };
@@ -19,6 +22,16 @@ static char **channel_string(struct jm_result_channel *channel, size_t i)
     return fields[i];
 }
 
+void jm_result_forget_regions(struct jm_result *result)
+{
+    for (size_t i = 0; i < result->regions.count; i++) {
+        free(result->regions.at[i].name);
+        free(result->regions.at[i].energy);
+    }
+    result->regions.count = 0;
+    jm_index_free(&result->region_index);
+}
+
 void jm_result_free(struct jm_result *result)
 {
     for (size_t c = 0; c < result->channels.count; c++) {
@@ -29,10 +42,14 @@ void jm_result_free(struct jm_result *result)
         free(result->gauges.at[i].name);
         free(result->gauges.at[i].unit);
     }
-    for (size_t i = 0; i < result->regions.count; i++) {
-        free(result->regions.at[i].name);
-        free(result->regions.at[i].energy);
-    }
+    for (size_t i = 0; i < result->benchmarks.count; i++)
+        jm_benchmark_free(&result->benchmarks.at[i]);
+    for (size_t i = 0; i < result->waveforms.count; i++)
+        free(result->waveforms.at[i].name);
+    jm_result_forget_regions(result);
+    free(result->benchmarks.at);
+    free(result->waveforms.at);
+    jm_strings_free(&result->verdicts);
     free(result->channels.at);
     free(result->gauges.at);
     free(result->regions.at);
@@ -41,7 +58,6 @@ void jm_result_free(struct jm_result *result)
     free(result->clock);
     free(result->reason);
     free(result->remedy);
-    jm_index_free(&result->region_index);
     jm_strings_free(&result->subject);
     jm_strings_free(&result->warnings);
     jm_result_init(result, result->kind);
@@ -106,14 +122,24 @@ int jm_result_gauge(struct jm_result *result, const char *name, const char *unit
     return jm_out_of_memory();
 }
 
-int jm_result_region(struct jm_result *result, uint32_t parent, const char *name)
+const struct jm_result_region *jm_result_find_region(const struct jm_result *result,
+                                                     uint32_t parent, const char *name)
 {
     uint32_t hash = jm_hash_under(jm_hash_string(name), parent), item;
     for (size_t cursor = 0; jm_index_next(&result->region_index, hash, &cursor, &item);) {
         if (result->regions.at[item].parent == parent &&
             strcmp(result->regions.at[item].name, name) == 0)
-            return (int)item;
+            return &result->regions.at[item];
     }
+    return NULL;
+}
+
+int jm_result_region(struct jm_result *result, uint32_t parent, const char *name)
+{
+    const struct jm_result_region *found = jm_result_find_region(result, parent, name);
+    if (found)
+        return (int)(found - result->regions.at);
+    uint32_t hash = jm_hash_under(jm_hash_string(name), parent);
     size_t count = result->regions.count;
     struct jm_result_region region = {.name = strdup(name), .parent = parent};
     region.energy = calloc(result->channels.count + 1, sizeof *region.energy);

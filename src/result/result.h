@@ -5,8 +5,8 @@
 #include "base/index.h"
 #include "base/sysfs.h"
 #include "base/text.h"
-#include "stats/moments.h"
-#include "stats/quantity.h"
+#include "estimate/waveform.h"
+#include "result/benchmark.h"
 
 enum { JM_MAX_GAUGES = 8 };
 
@@ -54,7 +54,12 @@ struct jm_result_region {
     struct jm_energies *energy; /* one for each channel */
 };
 
-enum jm_result_kind { JM_RESULT_PROFILE, JM_RESULT_RUN, JM_RESULT_ANALYSIS };
+enum jm_result_kind { JM_RESULT_PROFILE, JM_RESULT_RUN, JM_RESULT_ANALYSIS, JM_RESULT_BENCH };
+
+struct jm_result_waveform {
+    char *name; /* of the region or command */
+    struct jm_waveform waveform;
+};
 
 struct jm_result {
     enum jm_result_kind kind;
@@ -71,11 +76,17 @@ struct jm_result {
     JM_ARRAY(struct jm_result_gauge) gauges;
     JM_ARRAY(struct jm_result_region) regions;
     struct jm_index region_index;
+    JM_ARRAY(struct jm_benchmark) benchmarks;
+    struct jm_quantity idle_watts; /* beside them */
+    JM_ARRAY(struct jm_result_waveform) waveforms;
+    jm_strings verdicts; /* of a gate */
     jm_strings warnings;
 };
 
 void jm_result_init(struct jm_result *result, enum jm_result_kind kind);
 void jm_result_free(struct jm_result *result);
+
+void jm_result_forget_regions(struct jm_result *result);
 
 /* Replaces an owned string by a copy of `text`. NULL and "" both give NULL. */
 int jm_result_set(char **field, const char *text);
@@ -87,6 +98,10 @@ int jm_result_add_channel(struct jm_result *result, const struct jm_result_chann
 int jm_result_find_channel(const struct jm_result *result, const char *name);
 int jm_result_find_gauge(const struct jm_result *result, const char *name);
 int jm_result_gauge(struct jm_result *result, const char *name, const char *unit);
+
+/* NULL if there is none. */
+const struct jm_result_region *jm_result_find_region(const struct jm_result *result,
+                                                     uint32_t parent, const char *name);
 
 /* Finds the region, or adds it with no calls and no energy. */
 int jm_result_region(struct jm_result *result, uint32_t parent, const char *name);

@@ -36,6 +36,7 @@ static void open_era(struct jm_audit *audit)
     open_window(audit);
     audit->era = audit->last;
     audit->most_watts = audit->last_watts;
+    audit->roughness = 0;
 }
 
 static void suspect(struct jm_audit *audit, const struct jm_filter *reference, double kept)
@@ -64,7 +65,11 @@ static void judge_window(struct jm_audit *audit, const struct jm_filter *referen
     double integral = audit->last.integral - audit->era.integral;
     /* The readings trail the counter, which a change of load turns into this much. */
     double slack = audit->most_watts * (reference->average + 1) * reference->period / 2;
-    if (counted < LEAST_OVER_WINDOW * audit->least_watts * seconds)
+    /* Glimpses of a changing load may happen to be high, and a few of them say nothing. */
+    bool glimpses = jm_filter_glimpses(reference);
+    if (glimpses)
+        slack += 4 * sqrt(audit->roughness / 2) * reference->average * reference->period;
+    if (glimpses ? counted == 0 : counted < LEAST_OVER_WINDOW * audit->least_watts * seconds)
         suspect(audit, reference, kept_since(audit, audit->window));
     else if (audit->last.joules - audit->era.joules < LEAST_OVER_ERA * (integral - slack))
         suspect(audit, reference, kept_since(audit, audit->era));
@@ -95,6 +100,7 @@ void jm_audit_observe(struct jm_audit *audit, const struct jm_filter *reference,
     audit->last.integral += audit->started ? audit->last_watts * (now - audit->last.time) : 0;
     audit->last.time = now;
     audit->last.joules = isnan(joules) ? audit->last.joules : joules;
+    audit->roughness += jm_square(watts - audit->last_watts);
     audit->last_watts = watts;
     if (!audit->started)
         open_era(audit);

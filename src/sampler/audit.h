@@ -29,6 +29,7 @@ struct jm_audit {
     bool started;
     struct jm_audit_mark last, window, era;
     double last_watts, least_watts, most_watts;
+    double roughness; /* the squares of the readings' changes, over the era */
     double resume_at;
 };
 

@@ -294,7 +294,7 @@ void jm_sampler_wait(struct jm_sampler *sampler, jm_channel_set channels, double
         if (threaded)
             wait_until(sampler, &sampler->polled, deadline);
         else
-            sampler->clock->sleep_until(jm_min(next, deadline));
+            sampler->clock->idle_until(jm_min(next, deadline));
     }
     pthread_mutex_unlock(&sampler->lock);
 }

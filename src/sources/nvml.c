@@ -1,8 +1,9 @@
 /* NVIDIA GPUs, through NVML. */
 #include "sources/nvml_cards.h"
 
-#include "joulemark.h"
+#include "sources/condition.h"
 
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -300,6 +301,25 @@ static int discover(struct jm_machine *machine)
     return certain ? 0 : doubt_cards(machine, first);
 }
 
+static void inspect(const struct jm_channel *channel, struct jm_condition *condition)
+{
+    enum {
+        POWER_CAP = 0x4,
+        SLOWDOWN = 0x8,
+        SOFTWARE_HEAT = 0x20,
+        HARDWARE_HEAT = 0x40,
+        POWER_BRAKE = 0x80
+    };
+    const struct jm_card *card = channel->inputs[0][0].handle;
+    unsigned celsius;
+    unsigned long long reasons;
+    if (card->nvml->temperature && card->nvml->temperature(card->device, 0, &celsius) == 0)
+        condition->celsius = fmax(condition->celsius, celsius);
+    if (card->nvml->clock_reasons && card->nvml->clock_reasons(card->device, &reasons) == 0)
+        condition->throttled |=
+            (reasons & (POWER_CAP | SLOWDOWN | SOFTWARE_HEAT | HARDWARE_HEAT | POWER_BRAKE)) != 0;
+}
+
 static void close_nvml(struct jm_machine *machine)
 {
     struct state *state = machine->nvml;
@@ -314,5 +334,6 @@ const struct jm_source jm_nvml_source = {
     .blocks = true,
     .discover = discover,
     .read = read_input,
+    .inspect = inspect,
     .close = close_nvml,
 };

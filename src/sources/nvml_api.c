@@ -23,6 +23,9 @@ static const struct jm_symbol symbols[] = {
     {AT(capability), "nvmlDeviceGetCudaComputeCapability", NULL, false},
     {AT(power), "nvmlDeviceGetPowerUsage", NULL, false},
     {AT(power_limit), "nvmlDeviceGetEnforcedPowerLimit", NULL, false},
+    {AT(temperature), "nvmlDeviceGetTemperature", NULL, false},
+    {AT(clock_reasons), "nvmlDeviceGetCurrentClocksEventReasons",
+     "nvmlDeviceGetCurrentClocksThrottleReasons", false},
     {AT(energy), "nvmlDeviceGetTotalEnergyConsumption", NULL, false},
     {AT(fields), "nvmlDeviceGetFieldValues", NULL, false},
 };

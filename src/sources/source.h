@@ -64,6 +64,7 @@ struct jm_channel {
 };
 
 struct jm_machine;
+struct jm_condition;
 
 struct jm_source {
     const char *name;
@@ -75,6 +76,9 @@ struct jm_source {
 
     /* 0, or a negative errno value with a message. -ENODEV means that it is gone for good. */
     int (*read)(struct jm_input *input, uint64_t *count);
+
+    /* Adds what it knows of a readable channel's heat and throttling. May be NULL. */
+    void (*inspect)(const struct jm_channel *channel, struct jm_condition *condition);
 
     /* Releases what discovery took, besides the inputs. May be NULL. */
     void (*close)(struct jm_machine *machine);

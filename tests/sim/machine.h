@@ -22,8 +22,10 @@ struct sim_gpu {
     _Atomic bool counter_stuck, reads_lose_energy, gpu_scope_fails;
     _Atomic double counter_offset; /* joules; a fall is a reloaded driver */
     _Atomic double call_seconds;
-    double module_watts;   /* of the rest of a superchip, which its counter includes */
-    bool replays_readings; /* the trace is what the sensor said, not the true power */
+    _Atomic unsigned long long clock_reasons;
+    double warming_seconds; /* it warms from 30 to 70 degrees with this time constant */
+    double module_watts;    /* of the rest of a superchip, which its counter includes */
+    bool replays_readings;  /* the trace is what the sensor said, not the true power */
 
     _Atomic uint64_t harmful_reads;
     _Atomic double lost_joules, last_harm;

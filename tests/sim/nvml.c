@@ -151,6 +151,19 @@ int nvmlDeviceGetEnforcedPowerLimit(struct device *device, unsigned *milliwatts)
     return 0;
 }
 
+int nvmlDeviceGetTemperature(struct device *device, int sensor, unsigned *celsius)
+{
+    *celsius = (unsigned)(70 - 40 * exp(-sim_machine_now(machine) /
+                                        (device->gpu->warming_seconds + 1e-9)));
+    return sensor == 0 ? 0 : BAD_ARGUMENT;
+}
+
+int nvmlDeviceGetCurrentClocksThrottleReasons(struct device *device, unsigned long long *reasons)
+{
+    *reasons = device->gpu->clock_reasons;
+    return 0;
+}
+
 /* Takes the call's time, and then copies the readings of that moment. */
 static int read_sensor(struct device *device, struct sim_sensor *readings)
 {

@@ -4,6 +4,7 @@
 
 #include "estimate/fit.h"
 #include "sim/sensor.h"
+#include "stats/interval.h"
 
 struct sim_trial {
     struct sim_card card;
@@ -53,6 +54,9 @@ void sim_trial_alternate(struct sim_trial *trial, double seconds, double mean_le
 
 /* Idles until the sensor has settled, and fills in the results. The last call is watch 0. */
 void sim_trial_run(struct sim_trial *trial);
+
+/* The gate at 3 %, on two commands with 1 % of noise in each run and a drift of up to 5 %. */
+enum jm_gate sim_gate_trial(uint64_t seed, double regression, size_t runs);
 
 /* (estimate - truth) / truth. */
 double sim_trial_error(const struct sim_trial *trial, uint32_t node);

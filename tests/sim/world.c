@@ -40,8 +40,10 @@ static int has_counter(void)
     return 0;
 }
 
-static const struct jm_time_source simulated_time = {now,   suspended_seconds, sleep_until,
-                                                     ticks, instant,           has_counter};
+static void pass_until(double end);
+
+static const struct jm_time_source simulated_time = {
+    now, suspended_seconds, pass_until, sleep_until, ticks, instant, has_counter};
 
 static void require(bool condition)
 {

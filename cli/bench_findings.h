@@ -1,0 +1,21 @@
+/* What to make of a benchmark's figures: warnings, and the gate. */
+#ifndef JM_CLI_BENCH_FINDINGS_H
+#define JM_CLI_BENCH_FINDINGS_H
+
+#include "bench_plan.h"
+
+/* The CPU seconds that all the processes of this machine have used; NaN if that is hidden. */
+double cli_machine_cpu_seconds(void);
+
+struct cli_disturbances {
+    double other_cores; /* kept busy by other programs, on average */
+    bool throttled, wants_shell;
+};
+
+int cli_bench_warn(const struct cli_bench_plan *plan, struct cli_disturbances disturbances,
+                   struct jm_result *result);
+
+/* Adds the verdict to the result, and returns the exit status. */
+int cli_bench_gate(const struct cli_bench_plan *plan, struct jm_result *result);
+
+#endif

@@ -1,0 +1,56 @@
+#include "api/runtime.h"
+
+#include "base/file.h"
+#include "measure/bench.h"
+#include "report/waveform.h"
+
+/* A shorter struct is an older program's. A longer one may only ask for what we know. */
+static int take_options(const jm_bench_options *given, jm_bench_options *options)
+{
+    *options = (jm_bench_options){0};
+    if (!given)
+        return 0;
+    if (given->size < sizeof given->size || given->size % sizeof given->size != 0 ||
+        given->size > 4096)
+        return jm_fail(EINVAL, "the options' size is %zu: set it to sizeof(jm_bench_options)",
+                       given->size);
+    for (size_t i = sizeof *options; i < given->size; i++) {
+        if (((const char *)given)[i])
+            return jm_fail(E2BIG, "the options ask for something that joulemark %s does not have",
+                           JOULEMARK_VERSION);
+    }
+    memcpy(options, given, given->size < sizeof *options ? given->size : sizeof *options);
+    const double numbers[] = {options->max_seconds, options->target, options->warmup_seconds,
+                              options->steady_seconds};
+    for (size_t i = 0; i < JM_COUNT_OF(numbers); i++) {
+        if (!(numbers[i] >= 0 && numbers[i] < 1e9))
+            return jm_fail(
+                EINVAL, "the options' times and target must be finite and not negative, unlike %g",
+                numbers[i]);
+    }
+    return options->waveform_path ? jm_file_check_writable(options->waveform_path) : 0;
+}
+
+int jm_bench(void (*work)(void *), void *arg, const jm_bench_options *given,
+             jm_bench_result *result)
+{
+    jm_bench_options options;
+    struct jm_waveform waveform;
+    jm_reading missing = jm_quantity_to_reading(JM_MISSING);
+    JM_REQUIRE(result);
+    *result = (jm_bench_result){
+        missing, missing, missing, missing, missing, missing, .waveform_resolution = NAN};
+    JM_REQUIRE(work);
+    int status = take_options(given, &options);
+    if (status == 0)
+        status = jm_bench_run(jm_runtime_rig(), work, arg, &options, result,
+                              options.waveform_path ? &waveform : NULL);
+    if (status != 0 || !options.waveform_path)
+        return status;
+    if (waveform.bins == 0)
+        return jm_fail(
+            ENODATA, "the figures are valid, but %s was not written: %s", options.waveform_path,
+            isnan(result->watts.value) ? "a waveform needs an energy sensor"
+                                       : "too few updates of the sensor fell among the calls");
+    return jm_waveform_save(&waveform, options.waveform_path);
+}

@@ -1,0 +1,133 @@
+#include "measure/schedule.h"
+
+#include "base/number.h"
+#include "base/random.h"
+#include "sources/cuda.h"
+
+/* A reset that takes less than this part of a call is left inside the work's bursts. */
+static const double NEGLIGIBLE_RESET = 0.003;
+
+enum { FOLDED = 1, NOT_FOLDED };
+
+static double now(const struct jm_schedule *schedule)
+{
+    return schedule->rig->clock->now();
+}
+
+static double between(struct jm_schedule *schedule, double least, double most)
+{
+    return least + (most - least) * jm_random(&schedule->random);
+}
+
+static void note(struct jm_schedule *schedule, int status)
+{
+    schedule->status = schedule->status != 0 ? schedule->status : status;
+}
+
+static void edge(struct jm_schedule *schedule, const char *name, bool begins)
+{
+    struct jm_lane *lane = jm_profile_lane(schedule->profile);
+    note(schedule, !lane ? -ENOMEM : begins ? jm_lane_begin(lane, name) : jm_lane_end(lane, name));
+}
+
+/* Returns the time that it took. */
+static double call(struct jm_schedule *schedule, void (*function)(void *), uint32_t node)
+{
+    double began = now(schedule);
+    function(schedule->arg);
+    if (schedule->synchronises) {
+        const struct jm_thread *thread = jm_thread_self();
+        schedule->flags |=
+            jm_rig_synchronise(schedule->rig,
+                               schedule->channels ? schedule->channels : JM_ALL_CHANNELS,
+                               thread ? thread->stream : NULL)
+                ? 0
+                : JM_UNSYNCHRONISED;
+    }
+    double ended = now(schedule);
+    if (schedule->folding && schedule->profile)
+        note(schedule, jm_folding_add_call(schedule->folding, began - schedule->profile->begin,
+                                           ended - schedule->profile->begin, node));
+    return ended - began;
+}
+
+void jm_schedule_call_uncounted(struct jm_schedule *schedule)
+{
+    schedule->synchronises = true;
+    double resetting = schedule->reset ? call(schedule, schedule->reset, NOT_FOLDED) : 0;
+    schedule->reset_matters =
+        resetting > NEGLIGIBLE_RESET * call(schedule, schedule->work, NOT_FOLDED);
+}
+
+void jm_schedule_warm_up(struct jm_schedule *schedule, double seconds)
+{
+    double until = now(schedule) + seconds;
+    int64_t votes = 0;
+    edge(schedule, "warm-up", true);
+    do {
+        jm_schedule_call_uncounted(schedule);
+        votes += schedule->reset_matters ? 1 : -1;
+    } while (now(schedule) < until && schedule->status == 0);
+    edge(schedule, "warm-up", false);
+    schedule->reset_matters = votes >= 0 && schedule->period > 0;
+    schedule->synchronises = jm_cuda_in_use();
+}
+
+static void pause_for(struct jm_schedule *schedule, double seconds)
+{
+    edge(schedule, JM_BENCH_PAUSE, true);
+    schedule->rig->clock->sleep_until(now(schedule) + seconds);
+    edge(schedule, JM_BENCH_PAUSE, false);
+}
+
+int jm_schedule_collect(struct jm_schedule *schedule, struct jm_result *result)
+{
+    edge(schedule, JM_BENCH_PAUSE, true);
+    note(schedule, jm_profile_collect(schedule->profile, (struct jm_collection){0}, result));
+    edge(schedule, JM_BENCH_PAUSE, false);
+    return schedule->status;
+}
+
+static void reset_until(struct jm_schedule *schedule, double until)
+{
+    edge(schedule, "reset", true);
+    do
+        call(schedule, schedule->reset, NOT_FOLDED);
+    while (now(schedule) < until);
+    edge(schedule, "reset", false);
+}
+
+static void work_until(struct jm_schedule *schedule, double until)
+{
+    do {
+        if (schedule->reset_matters)
+            reset_until(schedule, -INFINITY);
+        edge(schedule, JM_BENCH_WORK, true);
+        do {
+            if (schedule->reset && !schedule->reset_matters)
+                call(schedule, schedule->reset, NOT_FOLDED);
+            jm_moments_add(&schedule->seconds, call(schedule, schedule->work, FOLDED));
+        } while (!schedule->reset_matters && now(schedule) < until);
+        edge(schedule, JM_BENCH_WORK, false);
+    } while (now(schedule) < until && schedule->status == 0);
+}
+
+void jm_schedule_run(struct jm_schedule *schedule, double until)
+{
+    double unit = jm_max(schedule->period, schedule->lag / 3);
+    do {
+        double burst = unit > 0 ? between(schedule, 1.5, 3.5) * unit : INFINITY;
+        /* A waveform needs each call to start from rest, at a phase of its own. */
+        work_until(schedule, schedule->folding ? -INFINITY : jm_min(until, now(schedule) + burst));
+        /* With one reset to each call, no sensor could tell their powers apart. */
+        if (schedule->reset_matters && now(schedule) < until &&
+            (!schedule->folding || between(schedule, 0, 1) < 0.2))
+            reset_until(schedule, jm_min(until, now(schedule) + between(schedule, 1, 2) * unit));
+        double pause =
+            schedule->folding
+                ? between(schedule, 0, 1) * jm_min(schedule->period, 0.025 + schedule->seconds.mean)
+                : between(schedule, 0.5, 1.5) * schedule->period;
+        if (pause > 0 && now(schedule) + pause < until)
+            pause_for(schedule, pause);
+    } while (now(schedule) < until && schedule->status == 0);
+}
