@@ -47,6 +47,7 @@ struct jm_basis {
     uint32_t slot; /* JM_SLOTS, or the slot whose whole level this shifts */
     uint32_t first_bin, bins, first_row, rows;
     size_t shape_at, response_at; /* in block->values */
+    uint8_t habit_slot, harmonic; /* of the shape that a slot's calls share; else 0 */
     bool never_stands_out;
     double weight; /* of the group's variance */
     double excess; /* above 1 for an outlier, such as a step of unmarked load */
@@ -97,8 +98,8 @@ struct jm_block {
     JM_ARRAY(struct jm_basis) bases;
     JM_ARRAY(double) values; /* the shapes of the bases, then their responses */
     size_t shape_values;
-    struct jm_pulse *bin_pulses;
-    double *bin_response;
+    struct jm_pulse *bin_pulses, *habit_pulses;
+    double *bin_response, *habit_response;
     double group_variance[JM_GROUPS];
     struct jm_evidence evidence[JM_GROUPS];
     double *design, *readings; /* whitened in the end */
@@ -192,6 +193,17 @@ void jm_variation_learn(struct jm_block *block, const double *inverse, const dou
 
 /* Widens the variances for how little is known of them, and hands the evidence to the ledger. */
 void jm_variation_conclude(struct jm_block *block);
+
+/* habit.c */
+
+enum { JM_HABIT_PARTS = 12, JM_HABIT_HARMONICS = 4 };
+
+bool jm_habit_is_possible(const struct jm_block *block, size_t slot);
+/* Adds a harmonic's mean in each bin to `shape`. */
+void jm_habit_draw(const struct jm_block *block, size_t slot, int harmonic, double *shape);
+/* Works out what the sensor sees of each part of a slot's calls, for jm_habit_respond(). */
+int jm_habit_see_parts(struct jm_block *block, const struct jm_filter *filters, size_t slot);
+void jm_habit_respond(const struct jm_block *block, int harmonic, double *column);
 
 /* solve.c */
 

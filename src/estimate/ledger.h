@@ -48,7 +48,7 @@ enum jm_group {
     JM_GROUP_CALL,                                     /* per slot: between calls */
     JM_GROUP_WANDER = JM_GROUP_CALL + JM_SLOTS,        /* per slot: within a call */
     JM_GROUPS = JM_GROUP_WANDER + JM_SLOTS,
-    JM_GROUP_FIXED = JM_GROUPS
+    JM_GROUP_HABIT = JM_GROUPS /* the shape that calls share: each basis has its own variance */
 };
 
 /* Evidence on a variance: a sum of squares and its degrees of freedom. */

@@ -338,10 +338,20 @@ static bool is_mostly_unmarked(struct solver *s)
     double *left = memcpy(s->scratch, block->readings, s->n * sizeof *left);
     for (size_t i = 0; i < s->slot_count; i++)
         jm_add_scaled(left, &block->design[s->slots[i] * s->n], -s->mean[s->slots[i]], s->n);
-    /* What the sensor remembers of earlier time is no unmarked load either. */
+    /* What the sensor remembers of earlier time is no unmarked load, nor is the calls' own shape.
+     */
     const double *earlier = &block->design[JM_COLUMN_EARLIER * s->n];
     jm_add_scaled(left, earlier,
                   -jm_square(jm_block_level_sigma(block)) * jm_dot(earlier, s->pull, s->n), s->n);
+    for (const struct jm_basis *basis = block->bases.at;
+         basis < block->bases.at + block->bases.count; basis++) {
+        const double *response = &block->values.at[basis->response_at];
+        if (basis->group == JM_GROUP_HABIT)
+            jm_add_scaled(&left[basis->first_row], response,
+                          -basis->variance *
+                              jm_dot(response, &s->pull[basis->first_row], basis->rows),
+                          basis->rows);
+    }
     struct jm_moments unexplained = {0}, all = {0};
     for (size_t k = 0; k < s->n; k++) {
         jm_moments_add(&unexplained, left[k]);

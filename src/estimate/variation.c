@@ -160,32 +160,19 @@ static int add_visit(struct jm_block *block, const struct jm_visit *visit)
 }
 
 /*
- * Calls of one region may all have the same shape, which a sensor in step with them never sees.
- * That error would not average out over blocks, so its variance grows with their number.
+ * A sensor in step with the calls never sees their shared shape. That error would not average out
+ * over blocks, so its variance grows with their number.
  */
-static int add_shared_form(struct jm_block *block, size_t slot, enum form form)
+static int add_habit(struct jm_block *block, size_t slot)
 {
-    size_t visits = 0;
-    for (size_t i = 0; i < block->visits.count; i++)
-        visits += block->visits.at[i].slot == slot;
-    if (visits < 4)
-        return 0;
-    double variance = jm_square(0.05 * block->scale) * block->ledger->fitted_blocks;
-    double *shape = add_basis(block, JM_GROUP_FIXED, variance, 0, block->bins);
-    if (!shape)
-        return -ENOMEM;
-    for (size_t i = 0; i < block->visits.count; i++) {
-        const struct jm_visit *visit = &block->visits.at[i];
-        if (visit->slot != slot || visit->end_bin - visit->first_bin < 2)
-            continue;
-        draw(block, form, visit->begin, visit->end, visit->first_bin, visit->end_bin,
-             &shape[visit->first_bin]);
-        /* The mean belongs to the slot's level. */
-        double mean = 0;
-        for (size_t bin = visit->first_bin; bin < visit->end_bin; bin++)
-            mean += shape[bin] * (block->bin_edges.at[bin + 1] - block->bin_edges.at[bin]);
-        for (size_t bin = visit->first_bin; bin < visit->end_bin; bin++)
-            shape[bin] -= mean / (visit->end - visit->begin);
+    for (int harmonic = 1; harmonic <= JM_HABIT_HARMONICS; harmonic++) {
+        double variance = jm_square(0.04 * block->scale / harmonic) * block->ledger->fitted_blocks;
+        double *shape = add_basis(block, JM_GROUP_HABIT, variance, 0, block->bins);
+        if (!shape)
+            return -ENOMEM;
+        jm_habit_draw(block, slot, harmonic, shape);
+        block->bases.at[block->bases.count - 1].habit_slot = (uint8_t)slot;
+        block->bases.at[block->bases.count - 1].harmonic = (uint8_t)harmonic;
     }
     return 0;
 }
@@ -198,7 +185,7 @@ int jm_variation_list(struct jm_block *block)
     for (size_t slot = 0; slot < JM_SLOTS && status == 0; slot++) {
         if (!block->uses_slot[slot])
             continue;
-        if (add_shared_form(block, slot, RAMP) != 0 || add_shared_form(block, slot, HAT) != 0 ||
+        if ((jm_habit_is_possible(block, slot) && add_habit(block, slot) != 0) ||
             !add_basis(block, JM_GROUP_DRIFT, 1, 0, 0))
             return -ENOMEM;
         block->bases.at[block->bases.count - 1].slot = (uint32_t)slot;
@@ -294,7 +281,12 @@ int jm_variation_respond(struct jm_block *block, const struct jm_filter *filters
     size_t first_noise = block->bases.count - n;
     for (size_t b = 0; b < block->bases.count; b++) {
         struct jm_basis *basis = &block->bases.at[b];
-        for (size_t i = 0, bin = basis->first_bin; i < basis->bins; i++, bin++)
+        if (basis->harmonic == 1 && jm_habit_see_parts(block, filters, basis->habit_slot) != 0)
+            return -ENOMEM;
+        if (basis->harmonic > 0)
+            jm_habit_respond(block, basis->harmonic, column);
+        for (size_t i = 0, bin = basis->first_bin; i < basis->bins && basis->harmonic == 0;
+             i++, bin++)
             jm_add_scaled(&column[support[bin][0]], &seen[bin * n + support[bin][0]],
                           block->values.at[basis->shape_at + i], support[bin][1] - support[bin][0]);
         if (basis->slot < JM_SLOTS)
@@ -311,7 +303,7 @@ static void spread_variances(struct jm_block *block)
 {
     for (size_t b = 0; b < block->bases.count; b++) {
         struct jm_basis *basis = &block->bases.at[b];
-        double shared = basis->group == JM_GROUP_FIXED ? 1 : block->group_variance[basis->group];
+        double shared = basis->group == JM_GROUP_HABIT ? 1 : block->group_variance[basis->group];
         basis->variance = shared * basis->weight * basis->excess;
     }
 }
@@ -356,8 +348,6 @@ void jm_variation_learn(struct jm_block *block, const double *inverse, const dou
     memset(block->evidence, 0, sizeof block->evidence);
     for (size_t b = 0; b < block->bases.count; b++) {
         struct jm_basis *basis = &block->bases.at[b];
-        if (basis->group == JM_GROUP_FIXED)
-            continue;
         const double *response = &block->values.at[basis->response_at];
         double coefficient =
             basis->variance * jm_dot(response, &pull[basis->first_row], basis->rows);
@@ -365,6 +355,10 @@ void jm_variation_learn(struct jm_block *block, const double *inverse, const dou
                                                         basis->first_row, basis->rows);
         double square = jm_square(coefficient) / basis->weight;
         freedom = jm_clamp(freedom, 0, 1);
+        if (basis->group == JM_GROUP_HABIT) {
+            basis->excess = jm_max(1, (square + 1) / (freedom + 1));
+            continue;
+        }
         block->evidence[basis->group].squares += square / basis->excess;
         block->evidence[basis->group].freedom += freedom;
         if (allow_outliers && basis->group >= JM_GROUP_ROUGHNESS && !basis->never_stands_out)

@@ -75,6 +75,7 @@ void jm_schedule_warm_up(struct jm_schedule *schedule, double seconds)
 
 static void pause_for(struct jm_schedule *schedule, double seconds)
 {
+    schedule->has_paused = true;
     edge(schedule, JM_BENCH_PAUSE, true);
     schedule->rig->clock->sleep_until(now(schedule) + seconds);
     edge(schedule, JM_BENCH_PAUSE, false);
@@ -116,7 +117,12 @@ void jm_schedule_run(struct jm_schedule *schedule, double until)
 {
     double unit = jm_max(schedule->period, schedule->lag / 3);
     do {
-        double burst = unit > 0 ? between(schedule, 1.5, 3.5) * unit : INFINITY;
+        /* Edges are where the doubt lies, but telling a reset from the work takes many. */
+        double units =
+            schedule->reset_matters ? between(schedule, 0.7, 1.5) : between(schedule, 3, 6);
+        double burst = unit > 0 ? units * unit : INFINITY;
+        if (unit > 0 && !schedule->has_paused) /* idle power needs one pause */
+            burst = jm_min(burst, 0.6 * (until - now(schedule)));
         /* A waveform needs each call to start from rest, at a phase of its own. */
         work_until(schedule, schedule->folding ? -INFINITY : jm_min(until, now(schedule) + burst));
         /* With one reset to each call, no sensor could tell their powers apart. */
@@ -127,6 +133,9 @@ void jm_schedule_run(struct jm_schedule *schedule, double until)
             schedule->folding
                 ? between(schedule, 0, 1) * jm_min(schedule->period, 0.025 + schedule->seconds.mean)
                 : between(schedule, 0.5, 1.5) * schedule->period;
+        if (schedule->reset_matters && !schedule->folding && schedule->has_paused &&
+            between(schedule, 0, 1) < 0.6)
+            continue;
         if (pause > 0 && now(schedule) + pause < until)
             pause_for(schedule, pause);
     } while (now(schedule) < until && schedule->status == 0);

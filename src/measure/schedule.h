@@ -24,6 +24,7 @@ struct jm_schedule {
     double lag;
 
     uint64_t random;
+    bool has_paused;
     bool synchronises, reset_matters;
     struct jm_moments seconds; /* of the calls that count */
     uint32_t flags;            /* that their figures carry */
