@@ -11,6 +11,7 @@ add_benchmark(command_cost joulemark)
 add_benchmark(sampler_cost joulemark sim_machine)
 add_benchmark(simulated sim_world)
 add_benchmark(recorded sim_world)
+add_benchmark(repeated sim_world)
 target_compile_definitions(bench_command_cost PRIVATE
   JOULEMARK_COMMAND="$<TARGET_FILE:joulemark_command>")
 add_dependencies(benchmarks joulemark_command joulemark-sim)

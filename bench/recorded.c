@@ -97,6 +97,51 @@ static void judge(const char *truth, const struct trial *trial)
     close_recording(&recording);
 }
 
+/* The meter's mean power in a stretch of the kernels, by time since each began. */
+static double folded_watts(const struct recording *recording, double from, double until)
+{
+    double joules = 0, seconds = 0;
+    for (size_t i = 0; i < recording->kernels.stays.count; i++) {
+        const struct jm_stay *kernel = &recording->kernels.stays.at[i];
+        double begin = kernel->begin + from, end = fmin(kernel->end, kernel->begin + until);
+        joules += end > begin ? metered_joules(recording, begin, end) : 0;
+        seconds += fmax(0, end - begin);
+    }
+    return joules / seconds;
+}
+
+static void fold_square_wave(const char *truth)
+{
+    enum { STRETCHES = 5 };
+    struct recording recording;
+    struct jm_result result;
+    struct jm_analysis analysis = {&recording.sensor, &recording.kernels, jm_sensor_find("a100"),
+                                   NULL};
+    open_recording(&recording, sim_path(truth, "a100_square"), "power_draw_instant_w");
+    jm_result_init(&result, JM_RESULT_ANALYSIS);
+    bench_require(jm_analysis_run(&analysis, &result));
+    bench_require(jm_analysis_fold(&analysis, NULL, &result));
+    const struct jm_waveform *waveform = &result.waveforms.at[0].waveform;
+    double step = waveform->bin_seconds;
+    for (size_t stretch = 0; stretch < STRETCHES; stretch++) {
+        size_t first = stretch * waveform->bins / STRETCHES,
+               end = (stretch + 1) * waveform->bins / STRETCHES;
+        double watts = 0, doubt = 0,
+               metered = folded_watts(&recording, (double)first * step, (double)end * step);
+        for (size_t bin = first; bin < end; bin++) {
+            watts += waveform->watts[bin] / (double)(end - first);
+            doubt += waveform->uncertainty[bin] / (double)(end - first);
+        }
+        char what[80];
+        snprintf(what, sizeof what, "a100_square, waveform from %.0f to %.0f ms",
+                 1e3 * (double)first * step, 1e3 * (double)end * step);
+        bench_note(what, "%.0f ± %.0f W; meter %.0f W; %+.1f %%", watts, doubt, metered,
+                   100 * (watts / metered - 1));
+    }
+    jm_result_free(&result);
+    close_recording(&recording);
+}
+
 /* An A100 polled every 10 ms, with a kernel of 20 to 80 ms about every 100 ms. */
 static double analysis_seconds(double length)
 {
@@ -155,7 +200,9 @@ int main(int argc, char **argv)
     bool present = argc > 1 && access(argv[1], R_OK) == 0;
     for (size_t i = 0; i < JM_COUNT_OF(trials) && present; i++)
         judge(argv[1], &trials[i]);
-    if (!present)
+    if (present)
+        fold_square_wave(argv[1]);
+    else
         bench_note("recordings", "skipped: %s is not there", argc > 1 ? argv[1] : "their folder");
     double shorter = analysis_seconds(600), longer = analysis_seconds(6000);
     bench_report("analyze, a log ten times as long", longer / shorter < 12, "about 10 x",
