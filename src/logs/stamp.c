@@ -84,7 +84,8 @@ bool jm_stamp_parse(struct jm_calendar *calendar, const char *text, struct jm_st
     if (!strchr(text, ':')) {
         *stamp = (struct jm_stamp){JM_STAMP_NUMBER, 0, 0};
         const char *rest = jm_cell_number(text, &stamp->value);
-        return rest && (!*jm_skip_space(rest) || strcmp(jm_skip_space(rest), "s") == 0) && fabs(stamp->value) < 1e20;
+        return rest && (!*jm_skip_space(rest) || strcmp(jm_skip_space(rest), "s") == 0) &&
+               fabs(stamp->value) < 1e20;
     }
     if (parse_date(calendar, text, stamp))
         return true;
