@@ -17,8 +17,8 @@ int jm_runs_add(jm_runs *runs, const struct jm_poll *poll)
     return JM_APPEND(*runs, run);
 }
 
-/* The update that a run's first poll saw. */
-static struct jm_update first_update(const struct jm_run *run, const struct jm_grid *grid)
+struct jm_update jm_run_first_update(const struct jm_run *run, const struct jm_grid *grid,
+                                     double previous)
 {
     double earliest = fmax(run->since, run->first - grid->period);
     struct jm_update update = {(earliest + run->seen) / 2, (run->seen - earliest) / 2, run->value};
@@ -26,6 +26,8 @@ static struct jm_update first_update(const struct jm_run *run, const struct jm_g
         return update;
     double near = fmax((run->since + run->seen) / 2, run->seen - grid->period / 2);
     double on_grid = grid->anchor + round((near - grid->anchor) / grid->period) * grid->period;
+    /* Polls a whole period apart have an update at each end, and the first is taken. */
+    on_grid += on_grid < previous + grid->period / 2 ? grid->period : 0;
     double miss = fabs(on_grid - jm_clamp(on_grid, earliest, run->seen));
     if (miss > 0.12 * grid->period)
         return update;
@@ -52,10 +54,12 @@ int jm_updates_list(const struct jm_run *runs, size_t count, const struct jm_gri
     updates->count = 0;
     if (JM_RESERVE(*updates, limit) != 0)
         return -ENOMEM;
+    double first = -INFINITY;
     for (size_t i = 0; i < count && updates->count < limit; i++) {
-        struct jm_update update = first_update(&runs[i], grid);
-        double first = update.time;
-        double next = i + 1 < count ? first_update(&runs[i + 1], grid).time : INFINITY;
+        struct jm_update update = jm_run_first_update(&runs[i], grid, first);
+        first = update.time;
+        double next =
+            i + 1 < count ? jm_run_first_update(&runs[i + 1], grid, first).time : INFINITY;
         double step;
         double repeats = count_repeats(&runs[i], grid, first, next, &step);
         /* A counter that skips an update or two makes up for them at the next. */

@@ -58,6 +58,11 @@ struct jm_update {
 
 typedef JM_ARRAY(struct jm_update) jm_updates;
 
+/* The update that a run's first poll saw. `previous` is the time of the one before, or -infinity.
+ */
+struct jm_update jm_run_first_update(const struct jm_run *run, const struct jm_grid *grid,
+                                     double previous);
+
 /* Lists at most `limit` updates from `from` on, those that repeat a value included. */
 int jm_updates_list(const struct jm_run *runs, size_t count, const struct jm_grid *grid,
                     bool counter, double from, size_t limit, jm_updates *updates);
