@@ -166,7 +166,7 @@ static void measure(struct bench *bench)
         repeat(bench);
     struct jm_condition after = jm_machine_condition(&trials->rig.machine, channels);
     bench->disturbances.throttled =
-        after.throttled || after.throttle_events > before.throttle_events;
+        after.slowed_by & JM_THROTTLED || after.throttle_events > before.throttle_events;
     /* The kernel counts in ticks of 10 ms, which a short benchmark must not be blamed for. */
     bench->disturbances.other_cores =
         (cli_machine_cpu_seconds() - own_cpu_seconds(bench) - others - 0.1) / (jm_now() - began);

@@ -69,6 +69,12 @@ int cli_next_option(const struct cli_command *command, int argc, char **argv, co
             setenv(option == CLI_CHANNELS ? "JOULEMARK_CHANNELS" : "JOULEMARK_WATTS_PER_CORE",
                    optarg, 1);
             break;
+        case CLI_COUNTERS:
+            options->counters.list = optarg;
+            break;
+        case CLI_BANDS:
+            options->bands = optarg;
+            break;
         case CLI_REQUIRE:
             options->required = optarg;
             break;
@@ -92,6 +98,24 @@ int cli_parse_seconds(const char *option, const char *text, double *seconds)
             return 0;
     }
     return jm_fail(EINVAL, "%s %s: give a time above 0, such as 0.5, 100ms or 2m", option, text);
+}
+
+int cli_check_counters(struct cli_options *options)
+{
+    struct jm_counters_request *request = &options->counters;
+    const char *rest = options->bands;
+    if (rest && !request->list)
+        request->list = "bands";
+    for (int band = 0; band < JM_BANDS; band++) {
+        double megahertz = NAN;
+        if (rest && (!(rest = jm_scan_double(rest, &megahertz)) ||
+                     *rest++ != (band + 1 < JM_BANDS ? ',' : '\0')))
+            return jm_fail(EINVAL,
+                           "--bands %s: give three frequencies in MHz, such as 1200,2000,4000",
+                           options->bands);
+        request->band_hertz[band] = 1e6 * megahertz;
+    }
+    return request->list ? jm_counters_check(request->list, request->band_hertz) : 0;
 }
 
 static const char *chosen_columns(const struct cli_options *options)

@@ -24,7 +24,8 @@ struct cli_command {
     int (*run)(int argc, char **argv);
 };
 
-extern const struct cli_command cli_run, cli_sensors, cli_bench, cli_analyze;
+extern const struct cli_command cli_run, cli_sensors, cli_bench, cli_watch, cli_pcm_power,
+    cli_analyze;
 
 /* Prints "joulemark: <message>" and returns `status`. */
 int cli_fail(int status, const char *format, ...) JM_PRINTF(2);
@@ -39,14 +40,23 @@ enum {
     CLI_CHANNELS,
     CLI_REQUIRE,
     CLI_WATTS_PER_CORE,
+    CLI_COUNTERS,
+    CLI_BANDS,
     CLI_OWN_OPTIONS
 };
 
+#define CLI_COUNTERS_HELP                                                                          \
+    "      --counters LIST  add power-management counters: all, or some of energy, frequency, "    \
+    "bands,\n"                                                                                     \
+    "                       cstates, limits, transitions, thermal, memory, links and gpu\n"        \
+    "      --bands A,B,C    the thresholds of the frequency bands, in MHz: 1200,2000,4000\n"
+
 struct cli_options {
     jm_strings outputs;
-    const char *columns, *series, *required;
-    pid_t process;          /* whose CPU time an estimate counts */
-    struct jm_text *record; /* of discovery; may be NULL */
+    const char *columns, *series, *required, *bands;
+    struct jm_counters_request counters; /* its list is NULL for none */
+    pid_t process;                       /* whose CPU time an estimate counts */
+    struct jm_text *record;              /* of discovery; may be NULL */
     bool quiet;
 };
 
@@ -62,6 +72,9 @@ int cli_next_option(const struct cli_command *command, int argc, char **argv, co
 
 /* Reads "0.5", "500ms", "2m" or "1h", which must be above 0. */
 int cli_parse_seconds(const char *option, const char *text, double *seconds);
+
+/* Checks --counters and takes --bands. */
+int cli_check_counters(struct cli_options *options);
 
 /* Checks the columns and every output path, before anything is measured. */
 int cli_check_outputs(const struct cli_options *options);

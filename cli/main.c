@@ -1,9 +1,10 @@
 #include "cli.h"
 
+#include <errno.h>
 #include <string.h>
 
-static const struct cli_command *const commands[] = {&cli_run, &cli_sensors, &cli_bench,
-                                                     &cli_analyze};
+static const struct cli_command *const commands[] = {&cli_run,   &cli_sensors,   &cli_bench,
+                                                     &cli_watch, &cli_pcm_power, &cli_analyze};
 
 static void print_help(FILE *out)
 {
@@ -17,6 +18,7 @@ static void print_help(FILE *out)
           "  joulemark run -o result.json --require gpu -- python train.py\n"
           "  joulemark sensors\n"
           "  joulemark bench --fail-above 3% ./solver-old ./solver-new\n"
+          "  joulemark watch -i 100ms -o power.csv\n"
           "  joulemark analyze smi.csv --marks kernels.csv --sensor a100\n\n"
           "`joulemark COMMAND --help` lists a command's options. --version prints the version.\n",
           out);
@@ -33,6 +35,9 @@ static const struct cli_command *find_command(const char *name)
 
 int main(int argc, char **argv)
 {
+    if (strcmp(program_invocation_short_name, "pcm-power") == 0 ||
+        strcmp(program_invocation_short_name, "pcm-power.x") == 0)
+        return cli_pcm_power.run(argc, argv);
     if (argc < 2) {
         print_help(stderr);
         return CLI_BAD_INPUT;

@@ -5,6 +5,7 @@
 #include "collector.h"
 #include "measure/profile.h"
 #include "result/findings.h"
+#include "telemetry.h"
 
 #include <stdlib.h>
 #include <unistd.h>
@@ -16,6 +17,7 @@ struct run {
     struct cli_options options;
     struct cli_collector collector;
     struct cli_child child;
+    struct cli_telemetry telemetry;
     struct jm_series series;
     struct jm_rig rig;
     struct jm_profile *profile;
@@ -43,12 +45,13 @@ static int describe_child(const struct cli_child *child, double watts_per_core,
 static int conclude(struct run *run)
 {
     double ended = jm_now();
+    int counted = cli_telemetry_next(&run->telemetry, &run->result.counters);
     cli_collector_read(&run->collector);
     double wait = cli_collector_final_wait(&run->collector, ended);
     int status = jm_profile_collect(
         run->profile, (struct jm_collection){true, jm_now() - ended + wait}, &run->result);
     jm_rig_pause(&run->rig, false);
-    if (status != 0 ||
+    if (status != 0 || counted != 0 ||
         describe_child(&run->child, run->rig.machine.watts_per_core, &run->result) != 0 ||
         cli_collector_merge(&run->collector, wait, &run->result) != 0 ||
         jm_result_advise(&run->result) != 0)
@@ -70,13 +73,14 @@ static int measure(struct run *run)
     if (cli_open_rig(&run->options, &run->rig) != 0 ||
         cli_check_required(&run->options, &run->rig) != 0 ||
         (run->options.series && jm_series_open(&run->series, run->options.series) != 0) ||
+        cli_telemetry_open(&run->telemetry, &run->rig, &run->options.counters) != 0 ||
         jm_profile_new(&run->profile, &run->rig, &scene) != 0) {
         cli_child_abandon(&run->child);
         return cli_pass_on(CLI_RUN_FAILED);
     }
     if (cli_child_start(&run->child) != 0)
         return cli_pass_on(run->child.status);
-    cli_child_wait(&run->child, INFINITY);
+    cli_telemetry_wait(&run->telemetry, &run->child, INFINITY);
     return conclude(run);
 }
 
@@ -84,7 +88,7 @@ static int run_program(struct run *run, char **argv)
 {
     if (!argv[0])
         return cli_fail(CLI_RUN_FAILED, "nothing to run. Try `joulemark run -- sleep 1`.");
-    if (cli_check_outputs(&run->options) != 0)
+    if (cli_check_outputs(&run->options) != 0 || cli_check_counters(&run->options) != 0)
         return cli_pass_on(CLI_RUN_FAILED);
 
     jm_result_init(&run->result, JM_RESULT_RUN);
@@ -92,6 +96,7 @@ static int run_program(struct run *run, char **argv)
     int status =
         cli_child_prepare(&run->child, argv) == 0 ? measure(run) : cli_pass_on(CLI_RUN_FAILED);
     jm_profile_free(run->profile);
+    cli_telemetry_close(&run->telemetry);
     jm_rig_close(&run->rig);
     jm_series_close(&run->series);
     jm_result_free(&run->result);
@@ -109,6 +114,8 @@ static int run_command(int argc, char **argv)
         {"watts-per-core", required_argument, NULL, CLI_WATTS_PER_CORE},
         {"columns", required_argument, NULL, CLI_COLUMNS},
         {"series", required_argument, NULL, CLI_SERIES},
+        {"counters", required_argument, NULL, CLI_COUNTERS},
+        {"bands", required_argument, NULL, CLI_BANDS},
         {"help", no_argument, NULL, 'h'},
         {0},
     };
@@ -133,7 +140,8 @@ const struct cli_command cli_run = {
     "      --watts-per-core W\n"
     "                       without a sensor: estimate energy from CPU time, flagged as such\n"
     "      --columns LIST   the columns for regions: calls,time%,energy,gpu:0\n"
-    "      --series PREFIX  save readings, updates and reconstructed power as PREFIX.*.csv\n\n"
+    "      --series PREFIX  save readings, updates and reconstructed power as "
+    "PREFIX.*.csv\n" CLI_COUNTERS_HELP "\n"
     "Exits with the program's status (128 + signal), 125 for a failure of its own, 126 if the\n"
     "program cannot be run and 127 if it is not found.\n\n"
     "Examples:\n"

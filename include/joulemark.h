@@ -322,6 +322,52 @@ typedef struct jm_bench_result {
 JM_API int jm_bench(void (*work)(void *), void *arg, const jm_bench_options *options,
                     jm_bench_result *result);
 
+/* ---- Power-management counters ---- */
+
+/* Of processors and GPUs. One thread at a time may use them, and not in a forked child. */
+typedef struct jm_counters jm_counters;
+typedef struct jm_snapshot jm_snapshot;
+
+/* Set `size` to sizeof(jm_counters_options). 0 or NULL in any other field means its default. */
+typedef struct jm_counters_options {
+    size_t size;
+    /* "all", or some of energy,frequency,bands,cstates,limits,transitions,thermal,memory,links,gpu
+     */
+    const char *groups;
+    double band_hertz[3]; /* multiples of 100 MHz: 1.2, 2 and 4 GHz by default */
+} jm_counters_options;
+
+/* One figure, over the time between two snapshots. It and its strings are borrowed for the visit.
+ */
+typedef struct jm_counter_info {
+    const char *group;
+    const char *device; /* "cpu:0" for a socket, or "gpu:0" */
+    const char *part;   /* such as "channel 2 rank 1", or "" */
+    const char *name;
+    const char *unit;   /* "" for a count */
+    const char *reason; /* why the value is missing, or "" */
+    double value;       /* NaN when missing, never 0 */
+    double counted; /* the part of the time that was counted; the value is scaled to all of it */
+    int supported;  /* 0 if the device has no such thing */
+    uint32_t reserved[15];
+} jm_counter_info;
+
+/*
+ * Starts counting. `options` may be NULL. Counters that cannot be had are no failure: their
+ * figures say why. Release *counters with jm_counters_close(), which accepts NULL.
+ */
+JM_API int jm_counters_open(jm_counters **counters, const jm_counters_options *options);
+JM_API void jm_counters_close(jm_counters *counters);
+
+/* Release *snapshot with jm_snapshot_free(), which accepts NULL. */
+JM_API int jm_snapshot_take(jm_counters *counters, jm_snapshot **snapshot);
+JM_API void jm_snapshot_free(jm_snapshot *snapshot);
+
+/* Visits every figure, while the counters are open. A visit that returns non-zero ends it with that
+ * value. */
+JM_API int jm_snapshot_compare(const jm_snapshot *before, const jm_snapshot *after,
+                               int (*visit)(const jm_counter_info *info, void *arg), void *arg);
+
 #ifdef JOULEMARK_DISABLE
 #include "joulemark_disabled.h"
 #endif

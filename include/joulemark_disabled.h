@@ -316,4 +316,35 @@ JM_API int jm_bench(void (*work)(void *), void *arg, const jm_bench_options *opt
     return 0;
 }
 
+JM_API int jm_counters_open(jm_counters **counters, const jm_counters_options *options)
+{
+    (void)options;
+    *counters = NULL;
+    return 0;
+}
+
+JM_API void jm_counters_close(jm_counters *counters)
+{
+    (void)counters;
+}
+
+JM_API int jm_snapshot_take(jm_counters *counters, jm_snapshot **snapshot)
+{
+    (void)counters;
+    *snapshot = NULL;
+    return 0;
+}
+
+JM_API void jm_snapshot_free(jm_snapshot *snapshot)
+{
+    (void)snapshot;
+}
+
+JM_API int jm_snapshot_compare(const jm_snapshot *before, const jm_snapshot *after,
+                               int (*visit)(const jm_counter_info *info, void *arg), void *arg)
+{
+    (void)before, (void)after, (void)visit, (void)arg;
+    return 0;
+}
+
 #endif

@@ -1,25 +1,15 @@
 #include "api/runtime.h"
 
+#include "api/options.h"
 #include "base/file.h"
 #include "measure/bench.h"
 #include "report/waveform.h"
 
-/* A shorter struct is an older program's. A longer one may only ask for what we know. */
 static int take_options(const jm_bench_options *given, jm_bench_options *options)
 {
-    *options = (jm_bench_options){0};
-    if (!given)
-        return 0;
-    if (given->size < sizeof given->size || given->size % sizeof given->size != 0 ||
-        given->size > 4096)
-        return jm_fail(EINVAL, "the options' size is %zu: set it to sizeof(jm_bench_options)",
-                       given->size);
-    for (size_t i = sizeof *options; i < given->size; i++) {
-        if (((const char *)given)[i])
-            return jm_fail(E2BIG, "the options ask for something that joulemark %s does not have",
-                           JOULEMARK_VERSION);
-    }
-    memcpy(options, given, given->size < sizeof *options ? given->size : sizeof *options);
+    int status = jm_options_take(given, options, sizeof *options, "jm_bench_options");
+    if (status != 0)
+        return status;
     const double numbers[] = {options->max_seconds, options->target, options->warmup_seconds,
                               options->steady_seconds};
     for (size_t i = 0; i < JM_COUNT_OF(numbers); i++) {

@@ -103,16 +103,37 @@ int jm_perf_find(const char *unit, const char *name, struct jm_perf_event *event
     return status;
 }
 
-int jm_perf_open(const struct jm_perf_event *event, int cpu)
+static int open_event(const struct jm_perf_event *event, int cpu, int leader, uint64_t format)
 {
     /* The power and uncore units refuse every exclude bit. */
     struct perf_event_attr attributes = {.type = event->type,
                                          .size = sizeof attributes,
+                                         .read_format = format,
                                          .config = event->config[0],
                                          .config1 = event->config[1],
                                          .config2 = event->config[2]};
-    long fd = syscall(SYS_perf_event_open, &attributes, -1, cpu, -1, PERF_FLAG_FD_CLOEXEC);
+    long fd = syscall(SYS_perf_event_open, &attributes, -1, cpu, leader, PERF_FLAG_FD_CLOEXEC);
     return fd < 0 ? -errno : (int)fd;
+}
+
+int jm_perf_open(const struct jm_perf_event *event, int cpu)
+{
+    return open_event(event, cpu, -1, 0);
+}
+
+int jm_perf_open_in_group(const struct jm_perf_event *event, int cpu, int leader)
+{
+    return open_event(event, cpu, leader,
+                      PERF_FORMAT_GROUP | PERF_FORMAT_TOTAL_TIME_ENABLED |
+                          PERF_FORMAT_TOTAL_TIME_RUNNING);
+}
+
+bool jm_perf_read_group(int leader, struct jm_perf_reading *reading)
+{
+    ssize_t length = read(leader, reading, sizeof *reading);
+    return length > 0 && reading->count <= JM_PERF_GROUP_MOST &&
+           (size_t)length ==
+               offsetof(struct jm_perf_reading, values) + reading->count * sizeof *reading->values;
 }
 
 int jm_perf_read(int fd, uint64_t *count)

@@ -4,6 +4,7 @@
 
 #include "base/array.h"
 
+#include <stdbool.h>
 #include <stdint.h>
 
 struct jm_perf_event {
@@ -29,5 +30,19 @@ int jm_cpus_parse(const char *list, jm_cpus *cpus);
 int jm_perf_open(const struct jm_perf_event *event, int cpu);
 
 int jm_perf_read(int fd, uint64_t *count);
+
+enum { JM_PERF_GROUP_MOST = 8 };
+
+/* As the kernel lays out a group. */
+struct jm_perf_reading {
+    uint64_t count; /* of values */
+    uint64_t enabled_ns, running_ns;
+    uint64_t values[JM_PERF_GROUP_MOST];
+};
+
+/* As jm_perf_open(), for jm_perf_read_group(). A `leader` of -1 begins a group. */
+int jm_perf_open_in_group(const struct jm_perf_event *event, int cpu, int leader);
+
+bool jm_perf_read_group(int leader, struct jm_perf_reading *reading);
 
 #endif

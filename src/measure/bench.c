@@ -93,7 +93,8 @@ static int fold(struct bench *bench)
 static int take_stock(struct bench *bench)
 {
     struct jm_condition present = condition(bench);
-    if (present.throttled || present.throttle_events > bench->at_start.throttle_events)
+    if (present.slowed_by & JM_THROTTLED ||
+        present.throttle_events > bench->at_start.throttle_events)
         bench->result->warnings |= JM_BENCH_THROTTLED;
     bench->all = (struct tally){bench->schedule.seconds, JM_MISSING, JM_MISSING};
     if (bench->schedule.status != 0 || !bench->schedule.channels)

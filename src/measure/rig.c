@@ -137,6 +137,20 @@ int jm_thread_choose_channels(const struct jm_rig *rig, const char *sum)
     return status;
 }
 
+int jm_rig_open_counters(struct jm_rig *rig, struct jm_counters_request request,
+                         struct jm_counters **counters)
+{
+    if (rig->failure || !rig->machine.root || is_inherited(rig))
+        return jm_fail(ENODEV, "cannot read counters: %s",
+                       is_inherited(rig) ? FORKED
+                       : rig->failure    ? rig->failure
+                                         : "out of memory");
+    request.machine = &rig->machine;
+    request.sampler = rig->sampler;
+    request.clock = rig->clock;
+    return jm_counters_new(counters, &request);
+}
+
 static int describe_host(const struct jm_rig *rig, struct jm_result *result)
 {
     char processor[128];

@@ -3,7 +3,7 @@
 #define JM_MEASURE_RIG_H
 
 #include "result/result.h"
-#include "sampler/sampler.h"
+#include "telemetry/counters.h"
 
 #include <stdatomic.h>
 
@@ -52,6 +52,10 @@ int jm_rig_resolve(const struct jm_rig *rig, const char *sum, jm_channel_set *se
 
 /* Charges the calling thread's regions for these channels only, and for what lies inside them. */
 int jm_thread_choose_channels(const struct jm_rig *rig, const char *sum);
+
+/* Fills in the request's machine, sampler and clock. */
+int jm_rig_open_counters(struct jm_rig *rig, struct jm_counters_request request,
+                         struct jm_counters **counters);
 
 /* Adds the machine's details and its selected channels, without their energy. */
 int jm_rig_describe(const struct jm_rig *rig, struct jm_result *result);

@@ -2,6 +2,7 @@
 #include "report/report.h"
 
 #include "report/benchmarks.h"
+#include "report/counters.h"
 #include "report/waveform.h"
 
 #include <string.h>
@@ -182,6 +183,7 @@ int jm_json_write(const struct jm_result *result, const struct jm_report_options
         jm_emit_strings(json, "verdicts", result->verdicts.at, result->verdicts.count);
     }
     jm_waveforms_emit(result, json);
+    jm_counters_emit(&result->counters, false, json);
     jm_emit_strings(json, "warnings", result->warnings.at, result->warnings.count);
     jm_emit_open_inline(json, "machine", '{');
     jm_emit_string(json, "processor", result->processor);

@@ -4,6 +4,7 @@
 #include "base/utf8.h"
 #include "report/benchmarks.h"
 #include "report/columns.h"
+#include "report/counters.h"
 #include "report/waveform.h"
 
 static void write_title(const struct jm_result *result, struct jm_text *out)
@@ -104,7 +105,10 @@ static void write_notes(const struct jm_result *result, struct jm_text *out)
     for (size_t c = 0; c < result->channels.count; c++)
         measured |= !jm_is_missing(result->channels.at[c].energy) &&
                     !(result->channels.at[c].energy.flags & JM_ESTIMATED);
-    jm_text_add(out, measured || result->reason || result->warnings.count > 0 ? "\n" : "");
+    jm_text_add(out, measured || result->reason || result->warnings.count > 0 ||
+                             result->counters.count > 0
+                         ? "\n"
+                         : "");
     if (measured)
         jm_paragraph_write(out, "  ",
                            "Energy is the devices' own, idle draw and other programs included. ± "
@@ -137,7 +141,9 @@ int jm_table_write(const struct jm_result *result, const struct jm_report_option
     }
     for (size_t i = 0; i < result->waveforms.count; i++)
         jm_waveform_plot(&result->waveforms.at[i].waveform, result->waveforms.at[i].name, out);
+    jm_counters_write(&result->counters, out);
     write_notes(result, out);
+    jm_counters_explain(&result->counters, true, out);
     for (size_t i = 0; i < result->verdicts.count; i++) {
         jm_text_add(out, i == 0 ? "\n" : "");
         jm_paragraph_write(out, "  ", result->verdicts.at[i]);

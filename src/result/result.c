@@ -47,6 +47,7 @@ void jm_result_free(struct jm_result *result)
     for (size_t i = 0; i < result->waveforms.count; i++)
         free(result->waveforms.at[i].name);
     jm_result_forget_regions(result);
+    free(result->counters.at);
     free(result->benchmarks.at);
     free(result->waveforms.at);
     jm_strings_free(&result->verdicts);

@@ -7,6 +7,7 @@
 #include "base/text.h"
 #include "estimate/waveform.h"
 #include "result/benchmark.h"
+#include "result/counter.h"
 
 enum { JM_MAX_GAUGES = 8 };
 
@@ -79,6 +80,7 @@ struct jm_result {
     JM_ARRAY(struct jm_benchmark) benchmarks;
     struct jm_quantity idle_watts; /* beside them */
     JM_ARRAY(struct jm_result_waveform) waveforms;
+    jm_result_counters counters;
     jm_strings verdicts; /* of a gate */
     jm_strings warnings;
 };

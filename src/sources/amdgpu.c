@@ -182,4 +182,5 @@ const struct jm_source jm_amdgpu_source = {
     .blocks = true,
     .discover = discover,
     .read = read_input,
+    .inspect = jm_drm_inspect,
 };

@@ -27,7 +27,8 @@ static void add_processor(const char *root, struct jm_condition *condition)
 
 struct jm_condition jm_machine_condition(const struct jm_machine *machine, jm_channel_set channels)
 {
-    struct jm_condition condition = {.celsius = NAN};
+    struct jm_condition condition = {
+        .celsius = NAN, .core_hertz = NAN, .memory_hertz = NAN, .limit_watts = NAN};
     bool has_processor = channels == 0;
     JM_FOR_EACH_CHANNEL (c, channels) {
         const struct jm_channel *channel = &machine->channels.at[c];

@@ -4,9 +4,25 @@
 
 #include "sources/machine.h"
 
+/* Why a GPU's clock is below its highest. */
+enum {
+    JM_SLOWED_BY_IDLING = 0x01,
+    JM_SLOWED_BY_SETTINGS = 0x02,
+    JM_SLOWED_BY_SYNC_BOOST = 0x04,
+    JM_SLOWED_BY_POWER_CAP = 0x08,
+    JM_SLOWED_BY_HEAT = 0x10,
+    JM_SLOWED_BY_POWER_BRAKE = 0x20,
+    JM_SLOWED_BY_HARDWARE = 0x40,
+    JM_THROTTLED = JM_SLOWED_BY_POWER_CAP | JM_SLOWED_BY_HEAT | JM_SLOWED_BY_POWER_BRAKE |
+                   JM_SLOWED_BY_HARDWARE
+};
+
+/* Numbers that are not known are NaN. */
 struct jm_condition {
-    double celsius;           /* the highest; NaN if none is known */
-    bool throttled;           /* a GPU is held back now, for its power or its heat */
+    double celsius;                               /* the highest */
+    double core_hertz, memory_hertz, limit_watts; /* of the last GPU */
+    bool knows_slowing;
+    unsigned slowed_by;       /* of any GPU, now */
     uint64_t throttle_events; /* of the processor, since boot */
 };
 

@@ -1,6 +1,9 @@
 #include "sources/drm.h"
 
+#include "sources/condition.h"
+
 #include <limits.h>
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -113,4 +116,25 @@ struct jm_channel *jm_drm_add(struct jm_machine *machine, const struct jm_source
     else
         jm_format_into(channel->device, sizeof channel->device, "%s GPU", maker);
     return channel;
+}
+
+static double hwmon_value(const char *directory, const char *name, double scale)
+{
+    uint64_t value;
+    return jm_sysfs_u64(directory, name, &value) == 0 ? scale * (double)value : NAN;
+}
+
+void jm_drm_inspect(const struct jm_channel *channel, struct jm_condition *condition)
+{
+    char hwmon[PATH_MAX];
+    const char *path = channel->inputs[channel->model.stream_count - 1][0].path;
+    if (!path || !strrchr(path, '/'))
+        return;
+    jm_format_into(hwmon, sizeof hwmon, "%.*s", (int)(strrchr(path, '/') - path), path);
+    condition->celsius = fmax(condition->celsius, hwmon_value(hwmon, "temp1_input", 1e-3));
+    condition->core_hertz = hwmon_value(hwmon, "freq1_input", 1);
+    condition->memory_hertz = hwmon_value(hwmon, "freq2_input", 1);
+    /* AMD's name, and Intel's. */
+    condition->limit_watts =
+        fmax(hwmon_value(hwmon, "power1_cap", 1e-6), hwmon_value(hwmon, "power1_max", 1e-6));
 }

@@ -21,4 +21,7 @@ void jm_drm_free(jm_drm_cards *cards);
 struct jm_channel *jm_drm_add(struct jm_machine *machine, const struct jm_source *source,
                               enum jm_kind kind, const struct jm_drm_card *card, const char *maker);
 
+/* An inspect operation, for a channel with an input in its card's hwmon directory. */
+void jm_drm_inspect(const struct jm_channel *channel, struct jm_condition *condition);
+
 #endif

@@ -98,4 +98,5 @@ const struct jm_source jm_intel_gpu_source = {
     .blocks = true,
     .discover = discover,
     .read = jm_input_read_file,
+    .inspect = jm_drm_inspect,
 };

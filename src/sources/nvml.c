@@ -303,21 +303,30 @@ static int discover(struct jm_machine *machine)
 
 static void inspect(const struct jm_channel *channel, struct jm_condition *condition)
 {
-    enum {
-        POWER_CAP = 0x4,
-        SLOWDOWN = 0x8,
-        SOFTWARE_HEAT = 0x20,
-        HARDWARE_HEAT = 0x40,
-        POWER_BRAKE = 0x80
-    };
+    enum { GRAPHICS_CLOCK = 0, MEMORY_CLOCK = 2 };
+    static const struct {
+        unsigned bits, reason;
+    } reasons[] = {{0x1, JM_SLOWED_BY_IDLING},      {0x2 | 0x100, JM_SLOWED_BY_SETTINGS},
+                   {0x4, JM_SLOWED_BY_POWER_CAP},   {0x8, JM_SLOWED_BY_HARDWARE},
+                   {0x10, JM_SLOWED_BY_SYNC_BOOST}, {0x20 | 0x40, JM_SLOWED_BY_HEAT},
+                   {0x80, JM_SLOWED_BY_POWER_BRAKE}};
     const struct jm_card *card = channel->inputs[0][0].handle;
-    unsigned celsius;
-    unsigned long long reasons;
-    if (card->nvml->temperature && card->nvml->temperature(card->device, 0, &celsius) == 0)
-        condition->celsius = fmax(condition->celsius, celsius);
-    if (card->nvml->clock_reasons && card->nvml->clock_reasons(card->device, &reasons) == 0)
-        condition->throttled |=
-            (reasons & (POWER_CAP | SLOWDOWN | SOFTWARE_HEAT | HARDWARE_HEAT | POWER_BRAKE)) != 0;
+    const struct jm_nvml *nvml = card->nvml;
+    unsigned value;
+    unsigned long long bits;
+    if (nvml->temperature && nvml->temperature(card->device, 0, &value) == 0)
+        condition->celsius = fmax(condition->celsius, value);
+    if (nvml->clock && nvml->clock(card->device, GRAPHICS_CLOCK, &value) == 0)
+        condition->core_hertz = 1e6 * value;
+    if (nvml->clock && nvml->clock(card->device, MEMORY_CLOCK, &value) == 0)
+        condition->memory_hertz = 1e6 * value;
+    if (nvml->power_limit && nvml->power_limit(card->device, &value) == 0)
+        condition->limit_watts = value / 1e3;
+    if (!nvml->clock_reasons || nvml->clock_reasons(card->device, &bits) != 0)
+        return;
+    condition->knows_slowing = true;
+    for (size_t i = 0; i < JM_COUNT_OF(reasons); i++)
+        condition->slowed_by |= bits & reasons[i].bits ? reasons[i].reason : 0;
 }
 
 static void close_nvml(struct jm_machine *machine)

@@ -24,6 +24,7 @@ static const struct jm_symbol symbols[] = {
     {AT(power), "nvmlDeviceGetPowerUsage", NULL, false},
     {AT(power_limit), "nvmlDeviceGetEnforcedPowerLimit", NULL, false},
     {AT(temperature), "nvmlDeviceGetTemperature", NULL, false},
+    {AT(clock), "nvmlDeviceGetClockInfo", NULL, false},
     {AT(clock_reasons), "nvmlDeviceGetCurrentClocksEventReasons",
      "nvmlDeviceGetCurrentClocksThrottleReasons", false},
     {AT(energy), "nvmlDeviceGetTotalEnergyConsumption", NULL, false},

@@ -53,6 +53,7 @@ struct jm_nvml {
     int (*power)(jm_nvml_device device, unsigned *milliwatts);
     int (*power_limit)(jm_nvml_device device, unsigned *milliwatts);
     int (*temperature)(jm_nvml_device device, int sensor, unsigned *celsius);
+    int (*clock)(jm_nvml_device device, int kind, unsigned *megahertz);
     int (*clock_reasons)(jm_nvml_device device, unsigned long long *reasons);
     int (*energy)(jm_nvml_device device, unsigned long long *millijoules);
     int (*fields)(jm_nvml_device device, int count, struct jm_nvml_field *fields);

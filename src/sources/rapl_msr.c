@@ -86,7 +86,7 @@ static int add_domain(struct jm_machine *machine, struct jm_input input, enum jm
         jm_rapl_channel(machine, &jm_msr_source, kind, kind == JM_KIND_PLATFORM ? 0 : package);
     if (!channel || (once && channel->input_counts[0] > 0))
         return channel ? 0 : -ENOMEM;
-    channel->model.streams[0].step = joules;
+    channel->model.streams[0].step = channel->unit_joules = joules;
     input.counts_per_unit = 1 / joules;
     input.fd = fcntl(input.fd, F_DUPFD_CLOEXEC, 0);
     input.path = strdup(input.path);

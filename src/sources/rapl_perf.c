@@ -5,6 +5,7 @@
 #include "base/sysfs.h"
 
 #include <limits.h>
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -36,9 +37,12 @@ static int add_counter(struct jm_machine *machine, enum jm_kind kind,
     if (by_powercap && !is_misscaled(machine, kind))
         return 0;
     size_t earlier_place = by_powercap ? (size_t)(earlier - machine->channels.at) : 0;
+    /* Only powercap tells the hardware's unit, and it does so to anyone. It is a power of two. */
+    double unit = earlier && !is_misscaled(machine, kind) ? earlier->unit_joules : 0;
     struct jm_channel *channel = jm_rapl_channel(machine, &jm_perf_source, kind, package);
     if (!channel)
         return -ENOMEM;
+    channel->unit_joules = unit > 0 ? exp2(round(log2(unit))) : 0;
     if (channel->input_counts[0] > 0 && (kind == JM_KIND_PLATFORM || jm_rapl_is_amd(machine)))
         return 0;
     int fd = jm_perf_open(event, cpu);

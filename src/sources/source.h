@@ -45,9 +45,11 @@ struct jm_channel {
     int index;
     const struct jm_source *source;
     char device[128];
-    char uuid[96];     /* of a GPU that has one, which is the same in every process */
-    char inside[48];   /* the channel that contains this one, or "" */
-    double gain_error; /* relative; NaN if the maker states none */
+    char uuid[96];      /* of a GPU that has one, which is the same in every process */
+    char inside[48];    /* the channel that contains this one, or "" */
+    double gain_error;  /* relative; NaN if the maker states none */
+    double unit_joules; /* of a RAPL counter in the hardware; 0 if unknown */
+
     struct jm_model model;
     struct jm_input inputs[JM_MAX_STREAMS][JM_MAX_INPUTS];
     size_t input_counts[JM_MAX_STREAMS];

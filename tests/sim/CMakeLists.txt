@@ -26,3 +26,13 @@ add_executable(joulemark-sim launcher.c)
 target_link_libraries(joulemark-sim PRIVATE sim_machine)
 add_dependencies(joulemark-sim sim_nvml sim_old_nvml sim_cuda)
 set_target_properties(joulemark-sim PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+
+add_library(sim_perf STATIC perf.c)
+target_link_libraries(sim_perf PUBLIC sim_machine)
+target_link_options(sim_perf INTERFACE "LINKER:--wrap=syscall,--wrap=read,--wrap=close"
+  "LINKER:--undefined=__wrap_read")
+
+# The command, on a kernel that has uncore units.
+add_executable(joulemark-uncore ${PROJECT_SOURCE_DIR}/cli/main.c)
+target_link_libraries(joulemark-uncore PRIVATE joulemark_commands sim_perf)
+set_target_properties(joulemark-uncore PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)

@@ -158,6 +158,12 @@ int nvmlDeviceGetTemperature(struct device *device, int sensor, unsigned *celsiu
     return sensor == 0 ? 0 : BAD_ARGUMENT;
 }
 
+int nvmlDeviceGetClockInfo(struct device *device, int kind, unsigned *megahertz)
+{
+    *megahertz = kind == 2 ? 2619 : device->gpu->clock_reasons ? 1200 : 1980;
+    return 0;
+}
+
 int nvmlDeviceGetCurrentClocksThrottleReasons(struct device *device, unsigned long long *reasons)
 {
     *reasons = device->gpu->clock_reasons;

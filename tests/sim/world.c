@@ -42,8 +42,14 @@ static int has_counter(void)
 
 static void pass_until(double end);
 
+static void pass_and_show(double end)
+{
+    pass_until(end);
+    sim_machine_write_zones(world.machine);
+}
+
 static const struct jm_time_source simulated_time = {
-    now, suspended_seconds, pass_until, sleep_until, ticks, instant, has_counter};
+    now, suspended_seconds, pass_and_show, sleep_until, ticks, instant, has_counter};
 
 static void require(bool condition)
 {

@@ -1,0 +1,44 @@
+#include "telemetry/counters.h"
+#include "api/options.h"
+#include "api/runtime.h"
+
+#include <stdlib.h>
+
+int jm_counters_open(jm_counters **counters, const jm_counters_options *given)
+{
+    jm_counters_options options;
+    JM_REQUIRE(counters);
+    *counters = NULL;
+    int status = jm_options_take(given, &options, sizeof options, "jm_counters_options");
+    struct jm_counters_request request = {.list = options.groups ? options.groups : "all"};
+    for (int band = 0; band < JM_BANDS; band++)
+        request.band_hertz[band] = options.band_hertz[band] == 0 ? NAN : options.band_hertz[band];
+    if (status != 0 || (status = jm_counters_check(request.list, request.band_hertz)) != 0)
+        return status;
+    return jm_rig_open_counters(jm_runtime_rig(), request, counters);
+}
+
+int jm_snapshot_compare(const jm_snapshot *before, const jm_snapshot *after,
+                        int (*visit)(const jm_counter_info *info, void *arg), void *arg)
+{
+    JM_REQUIRE(before);
+    JM_REQUIRE(after);
+    JM_REQUIRE(visit);
+    jm_result_counters figures = {0};
+    int status = jm_snapshot_subtract(before, after, &figures);
+    for (size_t i = 0; i < figures.count && status == 0; i++) {
+        const struct jm_result_counter *figure = &figures.at[i];
+        status = visit(&(jm_counter_info){.group = figure->group,
+                                          .device = figure->device,
+                                          .part = figure->part,
+                                          .name = figure->name,
+                                          .unit = figure->unit,
+                                          .reason = figure->reason,
+                                          .value = figure->value,
+                                          .counted = figure->counted,
+                                          .supported = figure->state != JM_COUNTER_UNSUPPORTED},
+                       arg);
+    }
+    free(figures.at);
+    return status;
+}

@@ -1,0 +1,16 @@
+#include "result/counter.h"
+
+#include <string.h>
+
+const struct jm_result_counter *jm_result_counters_find(const jm_result_counters *counters,
+                                                        const char *device, const char *part,
+                                                        const char *name)
+{
+    for (size_t i = 0; i < counters->count; i++) {
+        const struct jm_result_counter *counter = &counters->at[i];
+        if (strcmp(counter->name, name) == 0 && strcmp(counter->part, part) == 0 &&
+            strcmp(counter->device, device) == 0)
+            return counter;
+    }
+    return NULL;
+}
