@@ -8,12 +8,21 @@ static const double IMPOSSIBLE_WATTS = 20000;
 /* What a device may draw unseen, unless it has been seen to draw more. */
 static const double LIKELY_MOST_WATTS = 400;
 
+static bool is_on_a_step(const struct jm_input *input, uint64_t count)
+{
+    uint64_t step = input->step_thousandths;
+    return step > 0 && (count * 1000 + step - 1) / step * step / 1000 == count;
+}
+
 static bool distance(const struct jm_input *input, uint64_t from, uint64_t to, double seconds,
                      uint64_t *counts)
 {
     if (to < from && from > input->range)
         return false;
     *counts = to >= from ? to - from : input->range - from + to;
+    /* From the last step to 0 is one step more. */
+    if (to < from && is_on_a_step(input, from) && is_on_a_step(input, to))
+        *counts += (input->step_thousandths + 500) / 1000;
     /* A restart looks like a wrap, so a step across the end gets less benefit of the doubt. */
     double watts = to >= from ? IMPOSSIBLE_WATTS : IMPOSSIBLE_WATTS / 10;
     return (double)*counts / input->counts_per_unit <= watts * (seconds + 0.1);

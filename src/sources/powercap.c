@@ -119,12 +119,12 @@ static int add_zone(struct jm_machine *machine, const struct zone *zone)
     struct jm_input input = {.counts_per_unit = 1e6};
     if (jm_sysfs_u64(zone->path, "max_energy_range_uj", &input.range) != 0)
         input.range = 0;
-    /* The range is what the last of 2^32 steps shows, so the counter wraps one step later. */
+    /* The range is what the last of the hardware's 2^32 steps shows. */
     uint64_t step_nj =
         input.range < (uint64_t)1 << 53 ? (input.range * 1000 + UINT32_MAX / 2) / UINT32_MAX : 0;
     if (step_nj >= 1000 && step_nj * UINT32_MAX / 1000 == input.range) {
         channel->unit_joules = 1e-9 * (double)step_nj;
-        input.range += (step_nj + 500) / 1000;
+        input.step_thousandths = step_nj;
     }
     return jm_channel_add_file(channel, 0, zone->path, "energy_uj", input, DENIED_REMEDY);
 }

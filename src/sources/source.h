@@ -31,8 +31,9 @@ struct jm_input {
     char *path; /* freed with the channel */
     void *handle;
     uint64_t selector, last_count;
-    double counts_per_unit; /* per joule or per watt */
-    uint64_t range;         /* a counter wraps here; 0 if it does not, or if that is unknown */
+    double counts_per_unit;    /* per joule or per watt */
+    uint64_t range;            /* a counter wraps here; 0 if it does not, or if that is unknown */
+    uint64_t step_thousandths; /* of a count, if the hardware moves in coarser steps; or 0 */
 };
 
 enum { JM_MAX_INPUTS = 8 };
