@@ -42,7 +42,7 @@ check-gpu: configure
 	@$(BUILD)/check-gpu/check-gpu $(BUILD)/check-gpu/recordings
 
 install: configure
-	@$(compile) --target joulemark joulemark_static joulemark_command
+	@$(compile) --target installed
 	@cmake --install $(BUILD) --prefix $(PREFIX)
 
 clean:

@@ -34,7 +34,7 @@ void bench_report(const char *what, bool met, const char *target, const char *fo
     va_list args;
     printf("%-44s %-6s %-16s ", what, !*target ? "" : met ? "met" : "MISSED", target);
     va_start(args, format);
-    vprintf(format, args);
+    vprintf(format, args); /* NOLINT(clang-analyzer-valist.Uninitialized): it was just started */
     va_end(args);
     putchar('\n');
     fflush(stdout);

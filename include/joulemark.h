@@ -69,6 +69,20 @@ typedef struct jm_stats {
     uint32_t reserved[13];
 } jm_stats;
 
+/* One meter over the ranks of a job: see jm_mpi_meter_stats(). */
+typedef struct jm_job_stats {
+    jm_stats cycles;  /* of every rank's cycles, as each measured them */
+    jm_reading total; /* their sum, but with the energy of each device counted once */
+    double min;       /* these four are over the totals of the ranks that had a cycle */
+    double mean;
+    double max;
+    double imbalance; /* max / mean - 1 */
+    uint32_t ranks;   /* that had a cycle */
+    int32_t min_rank; /* -1 if none had */
+    int32_t max_rank;
+    uint32_t reserved[17];
+} jm_job_stats;
+
 /* ---- The library ---- */
 
 /* The version of the library that is running. Static storage. */
@@ -290,6 +304,8 @@ typedef struct jm_bench_options {
     double target;         /* the uncertainty at which to stop, as a fraction: 0.01 by default */
     double warmup_seconds; /* 0.1 by default; there is always one such call */
     double steady_seconds; /* first works for up to this long, until the temperature is steady */
+    int (*is_cancelled)(
+        void *arg); /* asked after each call; non-zero makes it fail with -ECANCELED */
 } jm_bench_options;
 
 /* Bits of jm_bench_result.warnings. */

@@ -7,8 +7,14 @@ has() {
     for program in "$@"; do command -v "$program" >/dev/null || return 1; done
 }
 
-if has cmake cc c++ pkg-config localedef readelf && pkg-config --exists cmocka jansson &&
-    [ -e /usr/share/i18n/locales/de_DE ] && { [ -z "$lint" ] || has clang-format clang-tidy; }; then
+has_python() {
+    python3 -c 'import ensurepip, os, sys, sysconfig
+sys.exit(not os.path.exists(sysconfig.get_path("include") + "/Python.h"))' 2>/dev/null
+}
+
+if has cmake cc c++ gfortran mpicc mpirun git pkg-config localedef readelf && has_python &&
+    pkg-config --exists cmocka jansson && [ -e /usr/share/i18n/locales/de_DE ] &&
+    { [ -z "$lint" ] || has clang-format clang-tidy; }; then
     exit 0
 fi
 
@@ -17,17 +23,21 @@ as_root=
 if has apt-get; then
     $as_root apt-get update -qq
     $as_root env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends \
-        build-essential cmake pkg-config libcmocka-dev libjansson-dev locales \
-        ${lint:+clang-format clang-tidy}
+        build-essential gfortran cmake git pkg-config libcmocka-dev libjansson-dev locales \
+        libopenmpi-dev openmpi-bin python3-dev python3-venv ${lint:+clang-format clang-tidy}
 elif has dnf; then
-    $as_root dnf install -y gcc gcc-c++ make cmake pkgconf-pkg-config libcmocka-devel \
-        jansson-devel glibc-locale-source diffutils ${lint:+clang-tools-extra libasan libubsan libtsan}
+    $as_root dnf install -y gcc gcc-c++ gcc-gfortran make cmake git pkgconf-pkg-config \
+        libcmocka-devel jansson-devel glibc-locale-source diffutils openmpi-devel python3-devel \
+        ${lint:+clang-tools-extra libasan libubsan libtsan}
 elif has zypper; then
-    $as_root zypper --non-interactive install gcc gcc-c++ make cmake pkg-config libcmocka-devel \
-        libjansson-devel glibc-i18ndata ${lint:+clang-tools}
+    $as_root zypper --non-interactive install gcc gcc-c++ gcc-fortran make cmake git pkg-config \
+        libcmocka-devel libjansson-devel glibc-i18ndata openmpi4-devel python3-devel \
+        ${lint:+clang-tools}
 elif has pacman; then
-    $as_root pacman -S --needed --noconfirm base-devel cmake cmocka jansson ${lint:+clang}
+    $as_root pacman -S --needed --noconfirm base-devel gcc-fortran cmake git cmocka jansson \
+        openmpi python ${lint:+clang}
 else
-    echo "Install a C and C++ compiler, CMake, pkg-config, cmocka, jansson and locale sources." >&2
+    echo "Install C, C++ and Fortran compilers, CMake, pkg-config, cmocka, jansson, MPI," \
+        "Python's headers and locale sources." >&2
     exit 1
 fi

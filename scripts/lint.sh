@@ -1,10 +1,22 @@
 #!/bin/sh
-# Checks the format of all the code, and runs clang-tidy on it.
+# Checks the format of all the code, and runs the linters on it.
 set -eu
 build=$1 jobs=$2
-folders="include src cli tests bench examples check-gpu"
-find $folders -name '*.[ch]' -o -name '*.cu' | xargs clang-format --dry-run --Werror
-find $folders -name '*.c' | xargs -n 1 -P "$jobs" clang-tidy -p "$build" --quiet >"$build/tidy.log" 2>&1 || {
+folders="include src cli tests bench bindings examples check-gpu"
+find $folders -name '*.[ch]' -o -name '*.[ch]pp' -o -name '*.cu' | xargs clang-format --dry-run --Werror
+
+tools=$build/python-tools
+if [ ! -x "$tools/bin/mypy" ]; then
+    python3 -m venv "$tools"
+    "$tools/bin/pip" install -q --disable-pip-version-check -r scripts/python-tools.txt
+fi
+"$tools/bin/ruff" format -q --no-cache --check $folders
+"$tools/bin/ruff" check -q --no-cache $folders
+"$tools/bin/mypy" --cache-dir "$build/mypy"
+
+# The largest first, so that the cores finish together.
+ls -S $(find $folders -name '*.c' -o -name '*.cpp') |
+    xargs -n 1 -P "$jobs" clang-tidy -p "$build" --quiet >"$build/tidy.log" 2>&1 || {
     grep -v 'warnings\? generated' "$build/tidy.log"
     exit 1
 }

@@ -16,20 +16,14 @@ if(JOULEMARK_SANITIZE)
   target_compile_definitions(check PUBLIC JOULEMARK_SANITIZED)
 endif()
 
-# A program of the kind that users write, against the shared library.
-find_package(OpenMP COMPONENTS C QUIET)
-add_executable(guest guest.c)
-target_link_libraries(guest PRIVATE joulemark sim_machine)
-if(OpenMP_C_FOUND AND NOT JOULEMARK_SANITIZE)
-  target_link_libraries(guest PRIVATE OpenMP::OpenMP_C)
-endif()
+add_subdirectory(programs)
 
 file(GLOB test_sources CONFIGURE_DEPENDS test_*.c)
 foreach(source ${test_sources})
   get_filename_component(name ${source} NAME_WE)
   add_executable(${name} ${source})
   target_link_libraries(${name} PRIVATE check)
-  add_dependencies(${name} joulemark_command joulemark-sim guest)
+  add_dependencies(${name} joulemark_command joulemark-sim test_programs)
   add_test(NAME ${name} COMMAND ${name})
   set_tests_properties(${name} PROPERTIES TIMEOUT 600)
 endforeach()
@@ -42,9 +36,23 @@ add_dependencies(test_pcm_power joulemark-uncore)
 target_link_libraries(test_check_gpu PRIVATE check_gpu_experiments sim_cuda)
 target_link_libraries(test_bench PRIVATE sim_cuda)
 target_link_libraries(test_cuda PRIVATE sim_cuda)
+target_link_libraries(test_job PRIVATE sim_scarcity)
+target_compile_definitions(test_mpi PRIVATE JOULEMARK_MPIEXEC="${MPIEXEC_EXECUTABLE}")
+# Its ranks take every core, and spin while they wait.
+set_tests_properties(test_mpi PROPERTIES RUN_SERIAL ON)
 target_link_libraries(test_nvml PRIVATE sim_cuda)
 
 if(NOT JOULEMARK_SANITIZE)
   add_test(NAME install COMMAND sh ${CMAKE_CURRENT_SOURCE_DIR}/install.sh
     ${PROJECT_SOURCE_DIR} ${PROJECT_BINARY_DIR} ${CMAKE_C_COMPILER})
+endif()
+
+if(JOULEMARK_PYTHON)
+  add_test(NAME python COMMAND joulemark-sim --sockets 1 --gpu h100 --
+    ${JOULEMARK_PYTHON} -B ${CMAKE_CURRENT_SOURCE_DIR}/python/test_package.py)
+  set_tests_properties(python PROPERTIES ENVIRONMENT
+    "PYTHONPATH=${PROJECT_BINARY_DIR}/python;PATH=${PROJECT_BINARY_DIR}:${PROJECT_BINARY_DIR}/tests:$ENV{PATH}")
+  add_test(NAME python_install COMMAND sh ${CMAKE_CURRENT_SOURCE_DIR}/python/install.sh
+    ${PROJECT_SOURCE_DIR} ${JOULEMARK_PYTHON})
+  set_tests_properties(python_install PROPERTIES SKIP_RETURN_CODE 77)
 endif()

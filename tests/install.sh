@@ -36,10 +36,37 @@ cmake --build user >/dev/null
 user/shared 2>&1 | grep -q 'time: .* in 5 cycles'
 user/static 2>&1 | grep -q 'time: .* in 5 cycles'
 
+# C++, MPI and Fortran, where they were built.
+for example in scopes meterpu; do
+    for switch in -UJOULEMARK_DISABLE -DJOULEMARK_DISABLE; do
+        c++ -std=c++11 -Wall -Wextra -pedantic -Werror $switch "$source/examples/$example.cpp" \
+            $(pkg-config --cflags --libs joulemark)
+    done
+done
+if pkg-config --exists joulemark-mpi; then
+    mpicc "$source/examples/ranks.c" $(pkg-config --cflags --libs joulemark-mpi)
+    mpicc -Wall -Werror -DJOULEMARK_DISABLE -Iprefix/include "$source/examples/ranks.c"
+fi
+if pkg-config --exists joulemark-mpi joulemark-fortran; then
+    gfortran "$source/tests/programs/serial.f90" $(pkg-config --cflags --libs joulemark-fortran)
+    mpif90 "$source/examples/stencil.f90" $(pkg-config --cflags --libs joulemark-fortran joulemark-mpi)
+    cat >CMakeLists.txt <<END
+cmake_minimum_required(VERSION 3.16)
+project(user C Fortran)
+find_package(joulemark REQUIRED COMPONENTS mpi fortran)
+add_executable(ranks "$source/examples/ranks.c")
+add_executable(stencil "$source/examples/stencil.f90")
+target_link_libraries(ranks joulemark::mpi)
+target_link_libraries(stencil joulemark::fortran joulemark::mpi)
+END
+    cmake -S . -B job -DCMAKE_PREFIX_PATH="$place/prefix" >/dev/null
+    cmake --build job >/dev/null
+fi
+
 # The library exports what the header declares, and nothing else.
 grep -h '^JM_API' prefix/include/joulemark.h | grep -o 'jm_[a-z_]*(' | tr -d '(' | sort >declared
-nm -D --defined-only "$lib/libjoulemark.so" | awk '$2 == "T" { sub(/@.*/, "", $3); print $3 }' |
-    sort | diff declared -
+nm -D --defined-only "$lib/libjoulemark.so" | grep -v '@JOULEMARK_PRIVATE$' |
+    awk '$2 == "T" { sub(/@.*/, "", $3); print $3 }' | sort | diff declared -
 
 # Compiled out, every function is still there to call, and no library is needed.
 {

@@ -33,8 +33,9 @@ int shell(const char *format, ...)
     struct jm_text script = {0};
     va_list args;
     int status;
-    jm_text_printf(&script, "cd %s; PATH='%s':'%s/tests':$PATH; exec >.out 2>.err </dev/null; ",
-                   directory, JOULEMARK_BUILD, JOULEMARK_BUILD);
+    jm_text_printf(
+        &script, "cd %s; PATH='%s':'%s/tests':'%s/examples':$PATH; exec >.out 2>.err </dev/null; ",
+        directory, JOULEMARK_BUILD, JOULEMARK_BUILD, JOULEMARK_BUILD);
     va_start(args, format);
     jm_text_vprintf(&script, format, args);
     va_end(args);
@@ -49,6 +50,15 @@ int shell(const char *format, ...)
     free(shell_output.err);
     shell_output = (struct shell_output){sim_read(here(".out")), sim_read(here(".err"))};
     return WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status);
+}
+
+void shell_needs(const char *program)
+{
+    shell_new_directory();
+    if (shell("command -v %s", program) != 0) {
+        print_message("skipped, because there is no %s\n", program);
+        skip();
+    }
 }
 
 void check_shell(int status, int expected, const char *file, int line)

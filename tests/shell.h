@@ -14,10 +14,14 @@ extern struct shell_output {
 /* Makes a new, empty directory the one in which commands run, and returns it. */
 const char *shell_new_directory(void);
 
+/* The same, but it skips the test if that program was not built or is not installed. */
+void shell_needs(const char *program);
+
 /* A path in that directory. */
 const char *here(const char *name);
 
-/* Returns the exit status. joulemark, joulemark-sim and guest are on the path. */
+/* Returns the exit status. The command, the simulator, the test programs and the examples are on
+ * the path. */
 int shell(const char *format, ...) __attribute__((format(printf, 1, 2)));
 
 #define assert_shell(status, ...) check_shell(shell(__VA_ARGS__), status, __FILE__, __LINE__)

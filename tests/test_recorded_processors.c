@@ -94,7 +94,8 @@ static void build_units(const struct recorded *machine, const char *dies)
 
 /* Calls `take` for each of the generation's events. */
 static void each_event(const struct recorded *machine,
-                       void (*take)(const char *unit, const char *metric, char *codes, int line))
+                       void (*take)(const char *unit, const char *metric, const char *codes,
+                                    int line))
 {
     char *table = read_shared("%s", "cpu/derived/events.csv"), *rest = table;
     int number = 0;
@@ -107,10 +108,11 @@ static void each_event(const struct recorded *machine,
     free(table);
 }
 
-static void set_rate(const char *unit, const char *metric, char *codes, int line)
+static void set_rate(const char *unit, const char *metric, const char *codes, int line)
 {
-    uint64_t config = strtoull(codes, &codes, 16);
-    sim_perf_set_rate(world.machine->root, unit, SIM_ANY_CPU, config, strtoull(codes + 1, NULL, 16),
+    char *rest;
+    uint64_t config = strtoull(codes, &rest, 16);
+    sim_perf_set_rate(world.machine->root, unit, SIM_ANY_CPU, config, strtoull(rest + 1, NULL, 16),
                       rate_of(metric, line));
 }
 
@@ -132,7 +134,7 @@ static void check_rank(const char *metric, double rate)
                     100 * (strstr(metric, "_off_") ? rate : clocks - rate) / clocks, 1e-5);
 }
 
-static void check_event(const char *unit, const char *metric, char *codes, int line)
+static void check_event(const char *unit, const char *metric, const char *codes, int line)
 {
     /* clang-format off */
     static const char *const names[][2] = {
@@ -170,7 +172,7 @@ static void check_event(const char *unit, const char *metric, char *codes, int l
     assert_within_percent(counter->value, value, 0.02);
 }
 
-static void sum_licences(const char *unit, const char *metric, char *codes, int line)
+static void sum_licences(const char *unit, const char *metric, const char *codes, int line)
 {
     (void)codes;
     expected.licences += strcmp(unit, "cpu") == 0 ? rate_of(metric, line) : 0;

@@ -211,11 +211,7 @@ TEST(the_command_writes_every_format)
 
 TEST(promtool_accepts_the_metrics)
 {
-    shell_new_directory();
-    if (shell("command -v promtool") != 0) {
-        print_message("skipped, because promtool is not installed\n");
-        skip();
-    }
+    shell_needs("promtool");
     assert_shell(0, SIMULATED "joulemark watch -i 0.05 -n 1 --counters all --format prom >m.prom "
                               "&& grep -q _telemetry m.prom && promtool check metrics <m.prom");
 }
@@ -245,11 +241,7 @@ TEST(the_command_ends_when_it_should)
 
 TEST(a_terminal_is_drawn_in_place)
 {
-    shell_new_directory();
-    if (shell("command -v script") != 0) {
-        print_message("skipped, because script is not installed\n");
-        skip();
-    }
+    shell_needs("script");
     assert_shell(0, "TERM=xterm script -qec '" SIMULATED "joulemark watch -i 0.06 -n 3' /dev/null");
     assert_contains(shell_output.out, "\033[8A");
     assert_contains(shell_output.out, "███");

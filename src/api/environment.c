@@ -1,6 +1,6 @@
 #include "api/environment.h"
 
-#include "base/number.h"
+#include "base/launcher.h"
 #include "result/wire.h"
 
 #include <inttypes.h>
@@ -37,28 +37,14 @@ int jm_environment_read(struct jm_environment *environment)
     return jm_result_set(&environment->columns, getenv("JOULEMARK_COLUMNS"));
 }
 
-/* As the launcher gives it, which works before MPI has started and after it has ended. */
-static uint64_t rank(void)
-{
-    static const char *const variables[] = {"OMPI_COMM_WORLD_RANK", "PMIX_RANK",   "PMI_RANK",
-                                            "MV2_COMM_WORLD_RANK",  "PALS_RANKID", "RANK",
-                                            "SLURM_PROCID"};
-    uint64_t number;
-    for (size_t i = 0; i < JM_COUNT_OF(variables); i++) {
-        const char *value = getenv(variables[i]);
-        if (value && jm_parse_u64(value, &number))
-            return number;
-    }
-    return 0;
-}
-
 char *jm_path_expand(const char *pattern)
 {
     struct jm_text path = {0};
     for (; *pattern; pattern++) {
         int code = pattern[0] == '%' ? pattern[1] : 0;
         if (code == 'p' || code == 'r')
-            jm_text_printf(&path, "%" PRIu64, code == 'p' ? (uint64_t)getpid() : rank());
+            jm_text_printf(&path, "%" PRIu64,
+                           code == 'p' ? (uint64_t)getpid() : jm_launcher_rank());
         else
             jm_text_write(&path, pattern, 1);
         pattern += code == 'p' || code == 'r' || code == '%';

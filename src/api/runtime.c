@@ -1,6 +1,7 @@
 #include "api/runtime.h"
 
 #include "api/environment.h"
+#include "api/private.h"
 #include "base/file.h"
 #include "report/columns.h"
 #include "report/report.h"
@@ -16,8 +17,9 @@
 static struct {
     pthread_mutex_t lock; /* for starting and stopping */
     atomic_bool started;
-    bool finalised;
-    int status; /* of the start */
+    bool finalised, exited;
+    bool is_worker; /* it has the environment of a process that reports */
+    int status;     /* of the start */
     char *failure;
     struct jm_environment environment;
     struct jm_rig rig;
@@ -34,7 +36,7 @@ static pthread_once_t setup_once = PTHREAD_ONCE_INIT;
 static void start_child(void)
 {
     pthread_mutex_init(&runtime.lock, NULL);
-    runtime.finalised = false;
+    runtime.finalised = runtime.exited = false;
 }
 
 static void report_at_exit(void);
@@ -227,7 +229,8 @@ static int write_final_reports(bool exiting)
 {
     const struct jm_environment *asked = &runtime.environment;
     bool forked = runtime.rig.generation != jm_fork_generation();
-    bool writes = asked->output && (!forked || jm_path_has_process_id(asked->output));
+    bool writes =
+        asked->output && (!(forked || runtime.is_worker) || jm_path_has_process_id(asked->output));
     bool sends = exiting && asked->collector && runtime.profile;
     bool records = !forked && runtime.series.files[0].path;
     writes &= !runtime.finalised;
@@ -252,10 +255,18 @@ static int write_final_reports(bool exiting)
 static void report_at_exit(void)
 {
     pthread_mutex_lock(&runtime.lock);
-    if (write_final_reports(true) != 0)
+    if (!runtime.exited && write_final_reports(true) != 0)
         jm_log("%s", jm_last_error());
+    runtime.exited = true;
     jm_rig_pause(&runtime.rig, false);
     pthread_mutex_unlock(&runtime.lock);
+}
+
+void jm_private_end_worker(void)
+{
+    runtime.is_worker = true;
+    if (runtime.started)
+        report_at_exit();
 }
 
 int jm_init(void)

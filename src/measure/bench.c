@@ -47,8 +47,10 @@ static void wait_for_steady_temperature(struct bench *bench)
 {
     double deadline = now(bench) + bench->options->steady_seconds, since = now(bench),
            held = condition(bench).celsius;
-    while (!isnan(held) && now(bench) - since < STEADY_SECONDS && now(bench) < deadline) {
-        for (double until = jm_min(deadline, now(bench) + 0.25); now(bench) < until;)
+    while (!isnan(held) && now(bench) - since < STEADY_SECONDS && now(bench) < deadline &&
+           bench->schedule.status == 0) {
+        for (double until = jm_min(deadline, now(bench) + 0.25);
+             now(bench) < until && bench->schedule.status == 0;)
             jm_schedule_call_uncounted(&bench->schedule);
         double celsius = condition(bench).celsius;
         if (fabs(celsius - held) > 1) {
@@ -237,6 +239,7 @@ int jm_bench_run(struct jm_rig *rig, void (*work)(void *), void *arg,
     struct bench bench = {.schedule = {.rig = rig,
                                        .work = work,
                                        .reset = options->reset,
+                                       .is_cancelled = options->is_cancelled,
                                        .arg = arg,
                                        .random = rig->clock->ticks()},
                           .options = options,

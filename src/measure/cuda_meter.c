@@ -177,8 +177,8 @@ static void close_meter(struct jm_meter *meter)
 
 int jm_cuda_meter_open(struct jm_meter **meter)
 {
-    static const struct jm_instrument instrument = {start, stop, last,       all,
-                                                    reset, twin, close_meter};
+    static const struct jm_instrument instrument = {start, stop, last,        all,
+                                                    reset, twin, close_meter, NULL};
     if (!jm_cuda_is_installed())
         return jm_fail(ENODEV, "cannot measure cuda-time: there is no CUDA driver (libcuda.so.1)");
     struct cuda_meter *self = jm_meter_new(sizeof *self, &instrument, "cuda-time", "s");

@@ -175,7 +175,7 @@ static struct jm_quantity add_channel(struct jm_quantity sum, struct jm_quantity
     return jm_quantity_sum(sum, part);
 }
 
-static void add_up(const struct energy_meter *self, const struct jm_result *result,
+static void add_up(const struct energy_meter *self, struct jm_result *result,
                    const struct jm_watched *watched, struct sums *sums)
 {
     const char *reason = "its readings do not cover that time";
@@ -189,6 +189,7 @@ static void add_up(const struct energy_meter *self, const struct jm_result *resu
         }
         sums->last = add_channel(sums->last, watched[c].watches[place]);
         sums->all = add_channel(sums->all, finished);
+        result->channels.at[c].energy = finished;
         reason = result->channels.at[c].reason ? result->channels.at[c].reason : reason;
     }
     sums->last.flags |= self->last_flags;
@@ -199,7 +200,8 @@ static void add_up(const struct energy_meter *self, const struct jm_result *resu
 
 /* `batches`, if given, gets a settled copy of the meter's. Its list is for free(), also on failure.
  */
-static int estimate(struct energy_meter *self, struct sums *sums, struct jm_batches *batches)
+static int estimate_into(struct energy_meter *self, struct sums *sums, struct jm_batches *batches,
+                         struct jm_result *result)
 {
     struct jm_watched watched[JM_MAX_CHANNELS];
     for (size_t c = 0; c < JM_MAX_CHANNELS; c++)
@@ -207,23 +209,47 @@ static int estimate(struct energy_meter *self, struct sums *sums, struct jm_batc
     struct jm_fit_sink sink = {.piece = jm_batches_take_piece, .arg = batches};
     struct jm_scene_question question = {
         .until = self->last.end, .sink = batches ? &sink : NULL, .watched = watched};
-    struct jm_result result;
-    jm_result_init(&result, JM_RESULT_PROFILE);
     jm_scene_wait(self->scene, self->channels, self->last.end);
 
     pthread_mutex_lock(&self->estimating);
     advance(self);
 
     int status = self->failed ? jm_out_of_memory()
-                              : jm_rig_describe_channels(self->rig, self->channels, &result);
+                              : jm_rig_describe_channels(self->rig, self->channels, result);
     if (status == 0 && batches)
         status = jm_batches_copy(batches, &self->batches);
     if (status == 0)
-        status = jm_scene_conclude(self->scene, &question, &result);
+        status = jm_scene_conclude(self->scene, &question, result);
     if (status == 0)
-        add_up(self, &result, watched, sums);
+        add_up(self, result, watched, sums);
     pthread_mutex_unlock(&self->estimating);
+    return status;
+}
+
+static int estimate(struct energy_meter *self, struct sums *sums, struct jm_batches *batches)
+{
+    struct jm_result result;
+    jm_result_init(&result, JM_RESULT_PROFILE);
+    int status = estimate_into(self, sums, batches, &result);
     jm_result_free(&result);
+    return status;
+}
+
+static int by_channel(struct jm_meter *meter, struct jm_result *result)
+{
+    struct energy_meter *self = (struct energy_meter *)meter;
+    struct sums sums;
+    int status = isinf(self->last.begin)
+                     ? jm_rig_describe_channels(self->rig, self->channels, result)
+                     : estimate_into(self, &sums, NULL, result);
+    for (size_t c = 0; c < result->channels.count; c++) {
+        struct jm_result_channel *channel = &result->channels.at[c];
+        channel->in_total = true;
+        channel->lacking = false;
+        if (isinf(self->last.begin) && !channel->reason)
+            channel->energy = jm_exactly(0);
+        channel->energy.flags |= self->all_flags;
+    }
     return status;
 }
 
@@ -311,8 +337,8 @@ static void close_meter(struct jm_meter *meter)
 
 int jm_energy_meter_open(struct jm_meter **meter, struct jm_rig *rig, const char *channels)
 {
-    static const struct jm_instrument instrument = {start, stop, last,       all,
-                                                    reset, twin, close_meter};
+    static const struct jm_instrument instrument = {start, stop, last,        all,
+                                                    reset, twin, close_meter, by_channel};
     jm_channel_set set;
     int status = jm_rig_resolve(rig, channels, &set);
     if (status != 0)

@@ -113,6 +113,30 @@ static int all_cycles(struct jm_meter *meter, struct jm_cycles *all)
     return status;
 }
 
+int jm_meter_as_result(struct jm_meter *meter, struct jm_result *result)
+{
+    struct jm_cycles cycles;
+    int status = all_cycles(meter, &cycles);
+    if (status != 0 || (meter->instrument->by_channel &&
+                        (status = meter->instrument->by_channel(meter, result)) != 0))
+        return status;
+    if (jm_result_gauge(result, meter->unit, meter->unit) < 0 ||
+        jm_result_region(result, JM_TOP_LEVEL, "meter") < 0)
+        return -ENOMEM;
+    struct jm_result_region *region = &result->regions.at[0];
+    region->calls = cycles.moments.count;
+    region->call_seconds = cycles.moments;
+    region->seconds = cycles.moments.count > 0 ? cycles.moments.total : NAN;
+    region->exclusive_seconds =
+        meter->instrument->by_channel ? meter->added.moments.total : cycles.moments.total;
+    region->gauges[0] = (struct jm_gauge_change){cycles.uncertainty, meter->instrument->by_channel
+                                                                         ? meter->added.uncertainty
+                                                                         : cycles.uncertainty};
+    for (size_t c = 0; c < result->channels.count; c++)
+        region->energy[c].of[JM_INCLUSIVE] = result->channels.at[c].energy;
+    return 0;
+}
+
 int jm_meter_stats(jm_meter *meter, jm_stats *all)
 {
     JM_REQUIRE(all);

@@ -22,6 +22,8 @@ struct jm_instrument {
     int (*reset)(struct jm_meter *meter);
     int (*twin)(const struct jm_meter *meter, struct jm_meter **twin); /* an unused one like it */
     void (*close)(struct jm_meter *meter);                             /* may be NULL */
+    /* Gives an empty result its channels, each with the finished cycles' energy. May be NULL. */
+    int (*by_channel)(struct jm_meter *meter, struct jm_result *result);
 };
 
 enum jm_last_cycle { JM_NO_CYCLE, JM_MEASURED_CYCLE, JM_ADDED_CYCLE };
@@ -41,6 +43,13 @@ struct jm_meter {
 /* Zeroed memory of `size` that starts with a meter. NULL without memory. */
 void *jm_meter_new(size_t size, const struct jm_instrument *instrument, const char *name,
                    const char *unit);
+
+/*
+ * Fills an empty result with one region, whose calls are the cycles. Its `seconds` are their total
+ * and its `exclusive_seconds` the part that no channel accounts for. Its gauge is named for the
+ * unit, and holds the uncertainties of those two.
+ */
+int jm_meter_as_result(struct jm_meter *meter, struct jm_result *result);
 
 /* The stream that the meter or its thread has named, or NULL. */
 void *jm_meter_stream(const struct jm_meter *meter);

@@ -172,6 +172,7 @@ static int describe_channel(const struct jm_channel *channel, struct jm_result *
         .source = (char *)channel->source->name,
         .device = (char *)channel->device,
         .inside = (char *)channel->inside,
+        .uuid = (char *)channel->uuid,
         .reason = channel->reason,
         .remedy = channel->remedy,
         .period = channel->reason ? NAN : channel->model.streams[0].period,

@@ -33,6 +33,8 @@ static void edge(struct jm_schedule *schedule, const char *name, bool begins)
 /* Returns the time that it took. */
 static double call(struct jm_schedule *schedule, void (*function)(void *), uint32_t node)
 {
+    if (schedule->status == -ECANCELED)
+        return 0;
     double began = now(schedule);
     function(schedule->arg);
     if (schedule->synchronises) {
@@ -45,6 +47,8 @@ static double call(struct jm_schedule *schedule, void (*function)(void *), uint3
                 : JM_UNSYNCHRONISED;
     }
     double ended = now(schedule);
+    if (schedule->is_cancelled && schedule->is_cancelled(schedule->arg))
+        schedule->status = jm_fail(ECANCELED, "the benchmark was cancelled");
     if (schedule->folding && schedule->profile)
         note(schedule, jm_folding_add_call(schedule->folding, began - schedule->profile->begin,
                                            ended - schedule->profile->begin, node));
@@ -94,7 +98,7 @@ static void reset_until(struct jm_schedule *schedule, double until)
     edge(schedule, "reset", true);
     do
         call(schedule, schedule->reset, NOT_FOLDED);
-    while (now(schedule) < until);
+    while (now(schedule) < until && schedule->status == 0);
     edge(schedule, "reset", false);
 }
 
@@ -108,7 +112,7 @@ static void work_until(struct jm_schedule *schedule, double until)
             if (schedule->reset && !schedule->reset_matters)
                 call(schedule, schedule->reset, NOT_FOLDED);
             jm_moments_add(&schedule->seconds, call(schedule, schedule->work, FOLDED));
-        } while (!schedule->reset_matters && now(schedule) < until);
+        } while (!schedule->reset_matters && now(schedule) < until && schedule->status == 0);
         edge(schedule, JM_BENCH_WORK, false);
     } while (now(schedule) < until && schedule->status == 0);
 }
@@ -136,7 +140,7 @@ void jm_schedule_run(struct jm_schedule *schedule, double until)
         if (schedule->reset_matters && !schedule->folding && schedule->has_paused &&
             between(schedule, 0, 1) < 0.6)
             continue;
-        if (pause > 0 && now(schedule) + pause < until)
+        if (pause > 0 && schedule->status == 0 && now(schedule) + pause < until)
             pause_for(schedule, pause);
     } while (now(schedule) < until && schedule->status == 0);
 }

@@ -19,6 +19,7 @@ struct jm_schedule {
     struct jm_profile *profile;
     struct jm_folding *folding; /* NULL without a waveform */
     void (*work)(void *), (*reset)(void *);
+    int (*is_cancelled)(void *); /* may be NULL */
     void *arg;
     double period; /* the longest with which a sensor is seen to update; 0 without any */
     double lag;

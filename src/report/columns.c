@@ -24,6 +24,13 @@ enum column_kind {
     SHARE,
     PER_CALL,
     POWER,
+    RANKS,
+    RANK_MIN,
+    RANK_MEAN,
+    RANK_MAX,
+    MIN_RANK,
+    MAX_RANK,
+    IMBALANCE,
     FLAGS,
     FIXED_KINDS,
     CHANNEL = FIXED_KINDS,
@@ -32,9 +39,10 @@ enum column_kind {
 };
 
 static const char *const column_names[FIXED_KINDS] = {
-    "calls",   "threads",     "time",  "time%",       "self",   "self%",
-    "longest", "mean",        "min",   "max",         "stddev", "energy",
-    "energy%", "self-energy", "share", "energy/call", "power",  "flags"};
+    "calls",    "threads",     "time",      "time%",  "self",     "self%",     "longest",
+    "mean",     "min",         "max",       "stddev", "energy",   "energy%",   "self-energy",
+    "share",    "energy/call", "power",     "ranks",  "rank-min", "rank-mean", "rank-max",
+    "min-rank", "max-rank",    "imbalance", "flags"};
 
 struct column {
     enum column_kind kind;
@@ -141,6 +149,10 @@ static int choose_defaults(const struct jm_result *result, column_list *columns)
                    !has_energy ? ""
                    : shared    ? ",energy,share,power"
                                : ",energy,power");
+    if (result->ranks > 0)
+        jm_format_into(list, sizeof list,
+                       "ranks,calls,rank-min,rank-mean,rank-max,max-rank,imbalance%s",
+                       has_energy ? ",energy" : "");
     int status = parse(list, columns);
     if (status == 0)
         status = add_gauge_columns(result, columns);
@@ -154,7 +166,7 @@ struct jm_quantity jm_mean_power(struct jm_quantity energy, double seconds)
     return (struct jm_quantity){energy.value / seconds, energy.uncertainty / seconds, energy.flags};
 }
 
-/* One channel, or the sum over a kind such as "gpu". */
+/* One channel, or the sum over a kind such as "gpu". In a job, over all nodes. */
 static struct jm_quantity channel_energy(const struct jm_result *result,
                                          const struct jm_result_region *region, const char *name)
 {
@@ -162,9 +174,11 @@ static struct jm_quantity channel_energy(const struct jm_result *result,
         return jm_result_total(result, region, JM_INCLUSIVE);
     struct jm_quantity sum = JM_MISSING;
     for (size_t c = 0; c < result->channels.count; c++) {
-        const char *other = result->channels.at[c].name;
+        const char *whole = result->channels.at[c].name,
+                   *other =
+                       result->ranks > 0 && strrchr(whole, '/') ? strrchr(whole, '/') + 1 : whole;
         struct jm_quantity part = region->energy[c].of[JM_INCLUSIVE];
-        if (!jm_starts_with(other, name) || (other[strlen(name)] && other[strlen(name)] != ':') ||
+        if (!jm_starts_with(other, name) || !strchr(":#", other[strlen(name)]) ||
             part.flags & JM_NOT_CHARGED)
             continue;
         if (jm_is_missing(part))
@@ -186,12 +200,31 @@ static struct jm_figure gauge_figure(const struct jm_result *result,
                            result->gauges.at[g].unit);
 }
 
+static struct jm_figure rank_figure(const struct jm_result_region *region, enum column_kind kind)
+{
+    struct jm_spread seconds =
+        region->across ? region->across->seconds : jm_spread_of(region->seconds, 0);
+    if (kind == RANKS || kind == MIN_RANK || kind == MAX_RANK)
+        return jm_figure_count(kind == RANKS      ? seconds.count
+                               : kind == MIN_RANK ? seconds.min_rank
+                                                  : seconds.max_rank);
+    if (kind == IMBALANCE)
+        return jm_figure_percent(jm_spread_imbalance(&seconds), 1);
+    return jm_figure_exact(kind == RANK_MIN   ? seconds.min
+                           : kind == RANK_MAX ? seconds.max
+                                              : jm_spread_mean(&seconds),
+                           "s");
+}
+
 static struct jm_figure figure_for(const struct jm_result *result,
                                    const struct jm_result_region *region,
                                    const struct column *column)
 {
     jm_stats calls = jm_moments_to_stats(&region->call_seconds);
     struct jm_quantity energy = jm_result_total(result, region, JM_INCLUSIVE);
+    double whole = result->seconds * (result->ranks > 0 ? result->ranks : 1);
+    if (column->kind >= RANKS && column->kind <= IMBALANCE)
+        return rank_figure(region, column->kind);
     switch (column->kind) {
     case CALLS:
         return jm_figure_count(region->calls);
@@ -200,11 +233,11 @@ static struct jm_figure figure_for(const struct jm_result *result,
     case TIME:
         return jm_figure_exact(region->seconds, "s");
     case TIME_PERCENT:
-        return jm_figure_percent(region->seconds, result->seconds);
+        return jm_figure_percent(region->seconds, whole);
     case SELF:
         return jm_figure_exact(region->exclusive_seconds, "s");
     case SELF_PERCENT:
-        return jm_figure_percent(region->exclusive_seconds, result->seconds);
+        return jm_figure_percent(region->exclusive_seconds, whole);
     case LONGEST:
         return jm_figure_exact(region->longest_thread_seconds, "s");
     case MEAN:

@@ -88,6 +88,58 @@ static void write_gauges(struct writer *writer, const struct jm_result_region *r
     jm_emit_close(json, '}');
 }
 
+static void write_spread(struct jm_emitter *json, const char *key, const struct jm_spread *spread)
+{
+    bool any = spread->count > 0;
+    jm_emit_open_inline(json, key, '{');
+    jm_emit_count(json, "ranks", spread->count);
+    jm_emit_number(json, "sum", any ? spread->sum : NAN);
+    jm_emit_number(json, "min", any ? spread->min : NAN);
+    jm_emit_number(json, "mean", jm_spread_mean(spread));
+    jm_emit_number(json, "max", any ? spread->max : NAN);
+    jm_emit_number(json, "min_rank", any ? (double)spread->min_rank : NAN);
+    jm_emit_number(json, "max_rank", any ? (double)spread->max_rank : NAN);
+    jm_emit_number(json, "imbalance", jm_spread_imbalance(spread));
+    jm_emit_close(json, '}');
+}
+
+static void write_across(struct writer *writer, const struct jm_across_ranks *across)
+{
+    struct jm_emitter *json = &writer->json;
+    jm_emit_count(json, "ranks", across->calls.count);
+    jm_emit_open(json, "across_ranks", '{');
+    write_spread(json, "calls", &across->calls);
+    write_spread(json, "seconds", &across->seconds);
+    write_spread(json, "exclusive_seconds", &across->exclusive_seconds);
+    jm_emit_open(json, "gauges", '{');
+    for (size_t g = 0; g < writer->result->gauges.count; g++) {
+        jm_emit_open(json, writer->result->gauges.at[g].name, '{');
+        write_spread(json, "inclusive", &across->gauges[g][0]);
+        write_spread(json, "exclusive", &across->gauges[g][1]);
+        jm_emit_close(json, '}');
+    }
+    jm_emit_close(json, '}');
+    jm_emit_close(json, '}');
+}
+
+static void write_nodes(struct writer *writer)
+{
+    struct jm_emitter *json = &writer->json;
+    jm_emit_count(json, "ranks", writer->result->ranks);
+    jm_emit_open(json, "nodes", '[');
+    for (size_t i = 0; i < writer->result->nodes.count; i++) {
+        const struct jm_result_node *node = &writer->result->nodes.at[i];
+        jm_emit_open_inline(json, NULL, '{');
+        jm_emit_string(json, "name", node->name);
+        jm_emit_count(json, "ranks", node->ranks);
+        jm_emit_quantity(json, "energy", node->energy,
+                         jm_is_missing(node->energy) ? "no sensor of this node was read" : NULL,
+                         NULL);
+        jm_emit_close(json, '}');
+    }
+    jm_emit_close(json, ']');
+}
+
 static void close_regions(struct writer *writer, uint32_t depth)
 {
     for (; writer->open_regions > depth; writer->open_regions--) {
@@ -114,6 +166,8 @@ static int write_region(const struct jm_result_region *region, uint32_t depth, v
     write_energy(writer, "exclusive_energy", region, JM_EXCLUSIVE);
     write_energy(writer, "energy_share", region, JM_SHARE);
     write_gauges(writer, region);
+    if (region->across)
+        write_across(writer, region->across);
     jm_emit_open(json, "regions", '[');
     writer->open_regions++;
     return 0;
@@ -141,7 +195,7 @@ static void write_channels(struct writer *writer)
 
 static void write_heading(struct writer *writer)
 {
-    static const char *const kinds[] = {"profile", "run", "analysis", "bench"};
+    static const char *const kinds[] = {"profile", "run", "analysis", "bench", "job"};
     const struct jm_result *result = writer->result;
     struct jm_emitter *json = &writer->json;
     jm_emit_count(json, "schema", 1);
@@ -173,6 +227,8 @@ int jm_json_write(const struct jm_result *result, const struct jm_report_options
     write_heading(&writer);
     write_energy(&writer, "energy", NULL, JM_INCLUSIVE);
     write_channels(&writer);
+    if (result->ranks > 0)
+        write_nodes(&writer);
     write_gauges(&writer, NULL);
     jm_emit_open(json, "regions", '[');
     int status = jm_result_walk(result, write_region, &writer);

@@ -31,6 +31,10 @@ static void write_summary(const struct jm_result *result, struct jm_text *out)
 {
     struct jm_layout layout = {0};
     add_line(&layout, "time", jm_figure_exact(result->seconds, "s"));
+    if (result->ranks > 0) {
+        add_line(&layout, "ranks", jm_figure_count(result->ranks));
+        add_line(&layout, "nodes", jm_figure_count(result->nodes.count));
+    }
     if (!isnan(result->user_seconds)) {
         struct jm_text parts = {0};
         add_line(&layout, "CPU time",

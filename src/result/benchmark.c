@@ -78,7 +78,8 @@ static struct jm_quantity paired(const struct jm_benchmark *first, const struct 
 {
     size_t count = first->runs.count < other->runs.count ? first->runs.count : other->runs.count;
     for (size_t i = 0; i < 2 * count; i++) {
-        const struct jm_run_sample *run = &(i < count ? first : other)->runs.at[i % count];
+        const struct jm_run_sample *run =
+            &(i < count ? first : other)->runs.at[i < count ? i : i - count];
         scratch[i] = metric == JM_METRIC_TIME ? jm_exactly(run->seconds) : run->joules;
     }
     return jm_paired_change(scratch, scratch + count, count);

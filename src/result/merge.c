@@ -21,25 +21,17 @@ static struct jm_quantity add_energy(struct jm_quantity sum, struct jm_quantity 
     return total;
 }
 
-static void merge_region(const struct jm_result *into, struct jm_result_region *sum,
-                         const struct jm_result *from, const struct jm_result_region *added,
-                         uint32_t flags)
+void jm_result_region_add(struct jm_result_region *sum, const struct jm_result_region *added,
+                          const int *gauges, size_t gauge_count, bool concurrent)
 {
-    for (size_t c = 0; c < into->channels.count; c++) {
-        int other = jm_result_find_channel(from, into->channels.at[c].name);
-        for (int kind = 0; kind < JM_ENERGY_KINDS; kind++) {
-            struct jm_quantity energy = other >= 0 ? added->energy[other].of[kind] : JM_MISSING;
-            energy.flags |= jm_is_missing(energy) ? 0 : flags;
-            sum->energy[c].of[kind] = add_energy(sum->energy[c].of[kind], energy, sum->calls == 0);
-        }
-    }
-    for (size_t g = 0; g < from->gauges.count; g++) {
-        struct jm_gauge_change *change =
-            &sum->gauges[jm_result_find_gauge(into, from->gauges.at[g].name)];
+    for (size_t g = 0; g < gauge_count; g++) {
+        if (gauges[g] < 0)
+            continue;
+        struct jm_gauge_change *change = &sum->gauges[gauges[g]];
         change->inclusive = add_known(change->inclusive, added->gauges[g].inclusive);
         change->exclusive = add_known(change->exclusive, added->gauges[g].exclusive);
     }
-    if (flags & JM_SHARED) {
+    if (concurrent) {
         sum->threads += added->threads;
         sum->longest_thread_seconds =
             jm_max(sum->longest_thread_seconds, added->longest_thread_seconds);
@@ -52,6 +44,24 @@ static void merge_region(const struct jm_result *into, struct jm_result_region *
     sum->seconds += added->seconds;
     sum->exclusive_seconds += added->exclusive_seconds;
     jm_moments_merge(&sum->call_seconds, &added->call_seconds);
+}
+
+static void merge_region(const struct jm_result *into, struct jm_result_region *sum,
+                         const struct jm_result *from, const struct jm_result_region *added,
+                         uint32_t flags)
+{
+    for (size_t c = 0; c < into->channels.count; c++) {
+        int other = jm_result_find_channel(from, into->channels.at[c].name);
+        for (int kind = 0; kind < JM_ENERGY_KINDS; kind++) {
+            struct jm_quantity energy = other >= 0 ? added->energy[other].of[kind] : JM_MISSING;
+            energy.flags |= jm_is_missing(energy) ? 0 : flags;
+            sum->energy[c].of[kind] = add_energy(sum->energy[c].of[kind], energy, sum->calls == 0);
+        }
+    }
+    int gauges[JM_MAX_GAUGES];
+    for (size_t g = 0; g < from->gauges.count; g++)
+        gauges[g] = jm_result_find_gauge(into, from->gauges.at[g].name);
+    jm_result_region_add(sum, added, gauges, from->gauges.count, flags & JM_SHARED);
 }
 
 int jm_result_merge(struct jm_result *into, uint32_t parent, const struct jm_result *from,

@@ -12,14 +12,31 @@ void jm_result_init(struct jm_result *result, enum jm_result_kind kind)
                                  .idle_watts = JM_MISSING};
 }
 
-enum { CHANNEL_STRINGS = 7 };
-
-static char **channel_string(struct jm_result_channel *channel, size_t i)
+char **jm_result_channel_string(struct jm_result_channel *channel, size_t i)
 {
-    char **fields[CHANNEL_STRINGS] = {&channel->name,   &channel->source, &channel->device,
-                                      &channel->inside, &channel->method, &channel->reason,
-                                      &channel->remedy};
-    return fields[i];
+    char **fields[] = {&channel->name,   &channel->source, &channel->device, &channel->inside,
+                       &channel->method, &channel->reason, &channel->remedy, &channel->uuid};
+    return i < JM_COUNT_OF(fields) ? fields[i] : NULL;
+}
+
+int jm_result_channel_own(struct jm_result_channel *channel)
+{
+    int status = 0;
+    char **field;
+    for (size_t i = 0; (field = jm_result_channel_string(channel, i)); i++) {
+        const char *borrowed = *field;
+        *field = NULL;
+        if (jm_result_set(field, borrowed) != 0)
+            status = -ENOMEM;
+    }
+    return status;
+}
+
+void jm_result_channel_free(struct jm_result_channel *channel)
+{
+    char **field;
+    for (size_t i = 0; (field = jm_result_channel_string(channel, i)); i++)
+        free(*field);
 }
 
 void jm_result_forget_regions(struct jm_result *result)
@@ -27,6 +44,7 @@ void jm_result_forget_regions(struct jm_result *result)
     for (size_t i = 0; i < result->regions.count; i++) {
         free(result->regions.at[i].name);
         free(result->regions.at[i].energy);
+        free(result->regions.at[i].across);
     }
     result->regions.count = 0;
     jm_index_free(&result->region_index);
@@ -34,10 +52,10 @@ void jm_result_forget_regions(struct jm_result *result)
 
 void jm_result_free(struct jm_result *result)
 {
-    for (size_t c = 0; c < result->channels.count; c++) {
-        for (size_t i = 0; i < CHANNEL_STRINGS; i++)
-            free(*channel_string(&result->channels.at[c], i));
-    }
+    for (size_t c = 0; c < result->channels.count; c++)
+        jm_result_channel_free(&result->channels.at[c]);
+    for (size_t i = 0; i < result->nodes.count; i++)
+        free(result->nodes.at[i].name);
     for (size_t i = 0; i < result->gauges.count; i++) {
         free(result->gauges.at[i].name);
         free(result->gauges.at[i].unit);
@@ -48,6 +66,7 @@ void jm_result_free(struct jm_result *result)
         free(result->waveforms.at[i].name);
     jm_result_forget_regions(result);
     free(result->counters.at);
+    free(result->nodes.at);
     free(result->benchmarks.at);
     free(result->waveforms.at);
     jm_strings_free(&result->verdicts);
@@ -78,15 +97,7 @@ int jm_result_add_channel(struct jm_result *result, const struct jm_result_chann
 {
     if (JM_APPEND(result->channels, *channel) != 0)
         return -ENOMEM;
-    int status = 0;
-    for (size_t i = 0; i < CHANNEL_STRINGS; i++) {
-        char **field = channel_string(&result->channels.at[result->channels.count - 1], i);
-        const char *borrowed = *field;
-        *field = NULL;
-        if (jm_result_set(field, borrowed) != 0)
-            status = -ENOMEM;
-    }
-    return status;
+    return jm_result_channel_own(&result->channels.at[result->channels.count - 1]);
 }
 
 int jm_result_find_channel(const struct jm_result *result, const char *name)
@@ -144,10 +155,13 @@ int jm_result_region(struct jm_result *result, uint32_t parent, const char *name
     size_t count = result->regions.count;
     struct jm_result_region region = {.name = strdup(name), .parent = parent};
     region.energy = calloc(result->channels.count + 1, sizeof *region.energy);
-    if (!region.name || !region.energy || JM_RESERVE(result->regions, count + 1) != 0 ||
+    region.across = result->ranks > 0 ? calloc(1, sizeof *region.across) : NULL;
+    if (!region.name || !region.energy || (result->ranks > 0 && !region.across) ||
+        JM_RESERVE(result->regions, count + 1) != 0 ||
         jm_index_add(&result->region_index, hash, count) != 0) {
         free(region.name);
         free(region.energy);
+        free(region.across);
         return jm_out_of_memory();
     }
     for (size_t c = 0; c < result->channels.count; c++)

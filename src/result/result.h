@@ -8,6 +8,7 @@
 #include "estimate/waveform.h"
 #include "result/benchmark.h"
 #include "result/counter.h"
+#include "stats/spread.h"
 
 enum { JM_MAX_GAUGES = 8 };
 
@@ -31,6 +32,7 @@ struct jm_result_channel {
     char *reason, *remedy; /* why its energy is missing or incomplete */
     double period;         /* of its updates */
     double gain_error;     /* as its maker states it, relative; NaN if unknown */
+    char *uuid;            /* only for telling the devices of a job apart, and never shown */
     bool in_total;
     bool lacking; /* it may belong in the total, but that cannot be told */
     struct jm_quantity energy;
@@ -44,6 +46,18 @@ struct jm_gauge_change {
     double inclusive, exclusive; /* NaN if the gauge was never read for the region */
 };
 
+/* Over the ranks that had a region. */
+struct jm_across_ranks {
+    struct jm_spread calls, seconds, exclusive_seconds;
+    struct jm_spread gauges[JM_MAX_GAUGES][2]; /* inclusive, exclusive */
+};
+
+struct jm_result_node {
+    char *name;
+    uint32_t ranks;
+    struct jm_quantity energy; /* its part of the total */
+};
+
 struct jm_result_region {
     char *name;
     uint32_t parent; /* an earlier region, or JM_TOP_LEVEL */
@@ -52,10 +66,17 @@ struct jm_result_region {
     double seconds, exclusive_seconds, longest_thread_seconds;
     struct jm_moments call_seconds;
     struct jm_gauge_change gauges[JM_MAX_GAUGES];
-    struct jm_energies *energy; /* one for each channel */
+    struct jm_energies *energy;     /* one for each channel */
+    struct jm_across_ranks *across; /* NULL unless the result has ranks */
 };
 
-enum jm_result_kind { JM_RESULT_PROFILE, JM_RESULT_RUN, JM_RESULT_ANALYSIS, JM_RESULT_BENCH };
+enum jm_result_kind {
+    JM_RESULT_PROFILE,
+    JM_RESULT_RUN,
+    JM_RESULT_ANALYSIS,
+    JM_RESULT_BENCH,
+    JM_RESULT_JOB
+};
 
 struct jm_result_waveform {
     char *name; /* of the region or command */
@@ -74,6 +95,8 @@ struct jm_result {
     char *processor, *kernel, *clock;            /* may be NULL */
     char *reason, *remedy;                       /* why there is no channel, if there is none */
     JM_ARRAY(struct jm_result_channel) channels; /* all are added before any region */
+    uint32_t ranks;                              /* of a job, or else 0; set before any region */
+    JM_ARRAY(struct jm_result_node) nodes;
     JM_ARRAY(struct jm_result_gauge) gauges;
     JM_ARRAY(struct jm_result_region) regions;
     struct jm_index region_index;
@@ -92,6 +115,13 @@ void jm_result_forget_regions(struct jm_result *result);
 
 /* Replaces an owned string by a copy of `text`. NULL and "" both give NULL. */
 int jm_result_set(char **field, const char *text);
+
+/* The addresses of a channel's strings, one by one. NULL after the last. */
+char **jm_result_channel_string(struct jm_result_channel *channel, size_t i);
+
+/* Replaces its borrowed strings by copies. Free it also on failure. */
+int jm_result_channel_own(struct jm_result_channel *channel);
+void jm_result_channel_free(struct jm_result_channel *channel);
 
 /* Copies the channel and its strings. */
 int jm_result_add_channel(struct jm_result *result, const struct jm_result_channel *channel);
@@ -124,6 +154,11 @@ const struct jm_result_channel *jm_result_total_cause(const struct jm_result *re
  */
 int jm_result_merge(struct jm_result *into, uint32_t parent, const struct jm_result *from,
                     uint32_t flags);
+
+/* Adds a region's calls, times and gauges. `gauges` maps those of `added` to those of `sum`, or to
+ * -1. */
+void jm_result_region_add(struct jm_result_region *sum, const struct jm_result_region *added,
+                          const int *gauges, size_t gauge_count, bool concurrent);
 
 /* Calls `visit` for each region, parents first, until it returns non-zero. */
 int jm_result_walk(const struct jm_result *result,

@@ -1,65 +1,45 @@
 #include "result/wire.h"
 
-#include <string.h>
-
 /* Changes with the layout. It also reads differently in the other byte order. */
-static const uint64_t MAGIC = 0x01455249574D4A00U;
+static const uint64_t MAGIC = 0x02455249574D4A00U;
 
-/* One description of the layout serves both directions. */
-struct wire {
-    struct jm_text *out;
-    const char *in, *end;
-    bool damaged;
-};
-
-static void transfer(struct wire *wire, void *value, size_t size)
+void jm_pack_quantity(struct jm_packing *wire, struct jm_quantity *quantity)
 {
-    if (wire->out) {
-        jm_text_write(wire->out, value, size);
-    } else if (wire->damaged || size > (size_t)(wire->end - wire->in)) {
-        wire->damaged = true;
-    } else {
-        memcpy(value, wire->in, size);
-        wire->in += size;
-    }
+    JM_PACK(wire, quantity->value);
+    JM_PACK(wire, quantity->uncertainty);
+    JM_PACK(wire, quantity->flags);
 }
 
-#define TRANSFER(wire, value) transfer(wire, &(value), sizeof(value))
-
-static void transfer_figures(struct wire *wire, struct jm_result_region *region, size_t channels,
-                             size_t gauges)
+static void transfer_figures(struct jm_packing *wire, struct jm_result_region *region,
+                             size_t channels, size_t gauges)
 {
-    TRANSFER(wire, region->threads);
-    TRANSFER(wire, region->calls);
-    TRANSFER(wire, region->open_calls);
-    TRANSFER(wire, region->seconds);
-    TRANSFER(wire, region->exclusive_seconds);
-    TRANSFER(wire, region->longest_thread_seconds);
-    TRANSFER(wire, region->call_seconds);
-    transfer(wire, region->gauges, gauges * sizeof *region->gauges);
-    for (size_t i = 0; i < channels * JM_ENERGY_KINDS; i++) {
-        struct jm_quantity *energy = &region->energy[i / JM_ENERGY_KINDS].of[i % JM_ENERGY_KINDS];
-        TRANSFER(wire, energy->value);
-        TRANSFER(wire, energy->uncertainty);
-        TRANSFER(wire, energy->flags);
-    }
+    JM_PACK(wire, region->threads);
+    JM_PACK(wire, region->calls);
+    JM_PACK(wire, region->open_calls);
+    JM_PACK(wire, region->seconds);
+    JM_PACK(wire, region->exclusive_seconds);
+    JM_PACK(wire, region->longest_thread_seconds);
+    JM_PACK(wire, region->call_seconds);
+    jm_pack_bytes(wire, region->gauges, gauges * sizeof *region->gauges);
+    for (size_t i = 0; i < channels * JM_ENERGY_KINDS; i++)
+        jm_pack_quantity(wire, &region->energy[i / JM_ENERGY_KINDS].of[i % JM_ENERGY_KINDS]);
+    if (region->across)
+        jm_pack_bytes(wire, region->across,
+                      offsetof(struct jm_across_ranks, gauges) +
+                          gauges * sizeof *region->across->gauges);
 }
 
 struct header {
     uint64_t magic;
-    uint64_t channels, gauges, regions, warnings;
+    uint64_t ranks, channels, gauges, regions, warnings;
     double begin, seconds, waited_seconds;
 };
 
-static void write_string(struct jm_text *bytes, const char *string)
-{
-    jm_text_write(bytes, string, strlen(string) + 1);
-}
-
 void jm_wire_write(const struct jm_result *result, struct jm_text *bytes)
 {
-    struct wire wire = {.out = bytes};
+    struct jm_packing wire = {.out = bytes};
     struct header header = {MAGIC,
+                            result->ranks,
                             result->channels.count,
                             result->gauges.count,
                             result->regions.count,
@@ -67,39 +47,28 @@ void jm_wire_write(const struct jm_result *result, struct jm_text *bytes)
                             result->begin,
                             result->seconds,
                             result->waited_seconds};
-    TRANSFER(&wire, header);
+    JM_PACK(&wire, header);
     for (size_t i = 0; i < result->channels.count; i++)
-        write_string(bytes, result->channels.at[i].name);
+        jm_pack_string(&wire, result->channels.at[i].name);
     for (size_t i = 0; i < result->gauges.count; i++) {
-        write_string(bytes, result->gauges.at[i].name);
-        write_string(bytes, result->gauges.at[i].unit);
+        jm_pack_string(&wire, result->gauges.at[i].name);
+        jm_pack_string(&wire, result->gauges.at[i].unit);
     }
     for (size_t i = 0; i < result->regions.count; i++) {
-        write_string(bytes, result->regions.at[i].name);
-        TRANSFER(&wire, result->regions.at[i].parent);
+        jm_pack_string(&wire, result->regions.at[i].name);
+        JM_PACK(&wire, result->regions.at[i].parent);
         transfer_figures(&wire, &result->regions.at[i], result->channels.count,
                          result->gauges.count);
     }
     for (size_t i = 0; i < result->warnings.count; i++)
-        write_string(bytes, result->warnings.at[i]);
+        jm_pack_string(&wire, result->warnings.at[i]);
 }
 
-static const char *read_string(struct wire *wire)
+static int read_region(struct jm_packing *wire, struct jm_result *result)
 {
-    const char *string = wire->in;
-    const char *terminator = memchr(string, '\0', (size_t)(wire->end - string));
-    wire->damaged |= !terminator;
-    if (wire->damaged)
-        return "";
-    wire->in = terminator + 1;
-    return string;
-}
-
-static int read_region(struct wire *wire, struct jm_result *result)
-{
-    const char *name = read_string(wire);
+    const char *name = jm_pack_string(wire, NULL);
     uint32_t parent = JM_TOP_LEVEL;
-    TRANSFER(wire, parent);
+    JM_PACK(wire, parent);
     wire->damaged |= parent != JM_TOP_LEVEL && parent >= result->regions.count;
     int index = wire->damaged ? 0 : jm_result_region(result, parent, name);
     if (index >= 0 && !wire->damaged)
@@ -110,29 +79,30 @@ static int read_region(struct wire *wire, struct jm_result *result)
 
 int jm_wire_read(struct jm_result *result, const char **bytes, const char *end)
 {
-    struct wire wire = {.in = *bytes, .end = end};
+    struct jm_packing wire = {.in = *bytes, .end = end};
     struct header header = {0};
-    TRANSFER(&wire, header);
+    JM_PACK(&wire, header);
     if (!wire.damaged && header.magic != MAGIC)
         return jm_fail(EPROTO, "they were written by another version of the library");
+    result->ranks = (uint32_t)header.ranks;
     result->begin = header.begin;
     result->seconds = header.seconds;
     result->waited_seconds = header.waited_seconds;
     int status = 0;
     for (uint64_t i = 0; i < header.channels && status >= 0 && !wire.damaged; i++) {
-        struct jm_result_channel channel = {.name = (char *)read_string(&wire),
+        struct jm_result_channel channel = {.name = (char *)jm_pack_string(&wire, NULL),
                                             .energy = JM_MISSING};
         wire.damaged |= !*channel.name;
         status = wire.damaged ? 0 : jm_result_add_channel(result, &channel);
     }
     for (uint64_t i = 0; i < header.gauges && status >= 0 && !wire.damaged; i++) {
-        const char *name = read_string(&wire);
-        status = jm_result_gauge(result, name, read_string(&wire));
+        const char *name = jm_pack_string(&wire, NULL);
+        status = jm_result_gauge(result, name, jm_pack_string(&wire, NULL));
     }
     for (uint64_t i = 0; i < header.regions && status >= 0 && !wire.damaged; i++)
         status = read_region(&wire, result);
     for (uint64_t i = 0; i < header.warnings && status >= 0 && !wire.damaged; i++)
-        status = jm_result_warn(result, "%s", read_string(&wire));
+        status = jm_result_warn(result, "%s", jm_pack_string(&wire, NULL));
     *bytes = wire.in;
     if (wire.damaged)
         return jm_fail(EBADMSG, "they were cut short or damaged");

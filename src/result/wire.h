@@ -2,10 +2,13 @@
 #ifndef JM_RESULT_WIRE_H
 #define JM_RESULT_WIRE_H
 
+#include "base/packing.h"
 #include "result/result.h"
 
 /* Names the file to which instrumented programs append their profiles for `joulemark run`. */
 #define JM_COLLECT_VARIABLE "JOULEMARK_RUN_COLLECTS"
+
+void jm_pack_quantity(struct jm_packing *wire, struct jm_quantity *quantity);
 
 void jm_wire_write(const struct jm_result *result, struct jm_text *bytes);
 

@@ -17,6 +17,7 @@ void jm_feed_init(struct jm_feed *feed, struct jm_channel *channel, double now)
     pthread_mutex_init(&feed->polling, NULL);
     pthread_mutex_init(&feed->lock, NULL);
     jm_pace_init(&feed->pace, &channel->model, now);
+    jm_pace_share(&feed->pace, channel->readers);
     feed->suspended_seconds = NAN;
     for (int stream = 0; stream < JM_MAX_STREAMS; stream++)
         feed->read_at[stream] = NAN;

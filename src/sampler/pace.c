@@ -12,10 +12,19 @@ static const double FIRST_INTERVAL = 0.004, PART_OF_AGE = 0.016;
 /* Later it depends on whether there are edges to tell apart. */
 static const double DETAILED_INTERVAL = 0.016, QUIET_INTERVAL = 0.032;
 
+/* However many share a sensor. Power that goes unread for three times as long is a gap. */
+static const double SPARSEST_INTERVAL = 0.5;
+
 void jm_pace_init(struct jm_pace *pace, const struct jm_model *model, double now)
 {
-    *pace = (struct jm_pace){.model = *model, .started = now};
+    *pace = (struct jm_pace){.model = *model, .started = now, .sparseness = 1};
     memcpy(&pace->random, &now, sizeof now);
+}
+
+void jm_pace_share(struct jm_pace *pace, double readers)
+{
+    double period = jm_max(pace->model.streams[0].period, DETAILED_INTERVAL);
+    pace->sparseness = jm_max(1, floor(jm_min(readers / 2, SPARSEST_INTERVAL / period) + 1e-9));
 }
 
 void jm_pace_observe(struct jm_pace *pace, int stream, const struct jm_poll *poll)
@@ -61,8 +70,9 @@ double jm_pace_next(struct jm_pace *pace, double now, bool detailed)
     double period = pace->model.streams[0].period;
     double dither = 0.7 + 0.6 * jm_random(&pace->random);
     if (period < JM_FAST_PERIOD)
-        return now + dither * jm_clamp(PART_OF_AGE * (now - pace->started), FIRST_INTERVAL,
-                                       detailed ? DETAILED_INTERVAL : QUIET_INTERVAL);
+        return now + dither * pace->sparseness *
+                         jm_clamp(PART_OF_AGE * (now - pace->started), FIRST_INTERVAL,
+                                  detailed ? DETAILED_INTERVAL : QUIET_INTERVAL);
     double next = INFINITY;
     /* A third stream is only a reserve, and not worth polls of its own. */
     for (int stream = pace->first_stream;
@@ -70,7 +80,10 @@ double jm_pace_next(struct jm_pace *pace, double now, bool detailed)
          stream++)
         next = jm_min(next, aim_at_update(&pace->streams[stream], now));
     if (isinf(next))
-        return now + dither * jm_max(period / 10, 0.003);
+        return now + dither * jm_min(pace->sparseness, 2.5) * jm_max(period / 10, 0.003);
+    /* Whole updates are left out, and those that are kept are still pinned down. */
+    if (pace->sparseness > 1 && next - now > period / 2)
+        return next + (pace->sparseness - 1) * jm_pace_period(pace, pace->first_stream);
     /* A poll in between, now and then, notices a sensor that has become faster than its grid. */
     bool between = next - now > 0.8 * period && period > 0.05 &&
                    (now - pace->started < 2 || jm_random(&pace->random) < 0.25);

@@ -21,10 +21,14 @@ struct jm_pace {
     struct jm_pace_stream streams[JM_MAX_STREAMS];
     int first_stream; /* those before it are no longer read */
     double started;
+    double sparseness; /* 1, or more where many processes poll the sensor */
     uint64_t random;
 };
 
 void jm_pace_init(struct jm_pace *pace, const struct jm_model *model, double now);
+
+/* Polls less often, so that this many processes together poll about as often as two would. */
+void jm_pace_share(struct jm_pace *pace, double readers);
 void jm_pace_observe(struct jm_pace *pace, int stream, const struct jm_poll *poll);
 double jm_pace_next(struct jm_pace *pace, double now, bool detailed);
 

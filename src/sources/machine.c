@@ -1,5 +1,6 @@
 #include "sources/machine.h"
 
+#include "base/launcher.h"
 #include "base/sysfs.h"
 #include "base/witness.h"
 
@@ -24,6 +25,7 @@ struct jm_machine_options jm_machine_options_from_environment(void)
         .rocm_devices = getenv("ROCR_VISIBLE_DEVICES"),
         .hip_devices = getenv("HIP_VISIBLE_DEVICES"),
         .watts_per_core = getenv("JOULEMARK_WATTS_PER_CORE"),
+        .neighbours = jm_launcher_neighbours(),
     };
 }
 
@@ -90,6 +92,21 @@ static void nest(struct jm_machine *machine)
     }
 }
 
+/* Ranks that each see one of several GPUs are taken to be spread evenly over them. */
+static void count_readers(struct jm_machine *machine)
+{
+    double gpus = 0, seen = 0;
+    for (size_t i = 0; i < machine->channels.count; i++) {
+        gpus += machine->channels.at[i].kind == JM_KIND_GPU;
+        seen += machine->channels.at[i].kind == JM_KIND_GPU && machine->channels.at[i].selected;
+    }
+    for (size_t i = 0; i < machine->channels.count; i++) {
+        struct jm_channel *channel = &machine->channels.at[i];
+        channel->readers =
+            machine->options.neighbours * (channel->kind == JM_KIND_GPU ? seen / gpus : 1);
+    }
+}
+
 static int set_root(struct jm_machine *machine, const char *sysroot)
 {
     struct stat status;
@@ -122,6 +139,7 @@ int jm_machine_open(struct jm_machine *machine, const struct jm_machine_options 
     nest(machine);
     if (status == 0)
         jm_machine_select(machine, machine->options.channels);
+    count_readers(machine);
     machine->options = (struct jm_machine_options){0};
     return status;
 }

@@ -64,6 +64,7 @@ struct jm_channel {
     bool beside_total;     /* kept out of the total, which then lacks it */
     bool doubtful; /* it may not measure what its kind does, so it never stands for the total */
     bool selected, in_total;
+    double readers; /* about how many processes of this job poll it */
 };
 
 struct jm_machine;

@@ -32,9 +32,9 @@ static bool encode(const struct jm_counters *counters, const struct jm_event *ev
         return false;
     const struct jm_bank *bank = &counters->banks[event->unit];
     *encoded = (struct jm_perf_event){.config = {event->config}};
-    if (event->variant == JM_PER_RANK) {
+    if (event->variant == JM_PER_RANK && rank != NO_RANK) {
         encoded->config[0] |= (uint64_t)0x100 << rank;
-    } else if (event->variant != JM_PLAIN) {
+    } else if (event->variant >= JM_BAND_0 && event->variant <= JM_BAND_2) {
         int band = (int)event->variant - JM_BAND_0;
         encoded->config[1] =
             (uint64_t)llround(jm_band_hertz(counters->request.band_hertz, band) / 1e8) << 8 * band;

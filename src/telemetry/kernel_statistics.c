@@ -49,10 +49,11 @@ static int add_idle_states(struct jm_counters *counters, int socket)
         if (jm_sysfs_text(path, NULL, state_name, sizeof state_name) != 0)
             jm_format_into(state_name, sizeof state_name, "%d", state);
         jm_format_into(name, sizeof name, "os_idle_%s", state_name);
-        for (char *letter = name; *letter; letter++)
-            *letter = jm_is_digit(*letter) || (jm_lower(*letter) >= 'a' && jm_lower(*letter) <= 'z')
-                          ? jm_lower(*letter)
-                          : (char)'_';
+        for (char *letter = name; *letter; letter++) {
+            *letter = jm_lower(*letter);
+            if (!jm_is_digit(*letter) && (*letter < 'a' || *letter > 'z'))
+                *letter = '_';
+        }
         label.name = name;
         status = jm_counters_add_files(counters, label, probe, true, "");
     }

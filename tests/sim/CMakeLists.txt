@@ -18,7 +18,7 @@ add_driver(sim_old_nvml nvidia-ml ${drivers}/old nvml.c)
 add_driver(sim_cuda cuda ${drivers} cuda.c)
 target_compile_definitions(sim_old_nvml PRIVATE SIM_OLD_DRIVER)
 
-add_library(sim_world STATIC trial.c world.c)
+add_library(sim_world STATIC ranks.c trial.c world.c)
 target_link_libraries(sim_world PUBLIC sim_machine joulemark_internal)
 add_dependencies(sim_world sim_nvml)
 
@@ -36,3 +36,8 @@ target_link_options(sim_perf INTERFACE "LINKER:--wrap=syscall,--wrap=read,--wrap
 add_executable(joulemark-uncore ${PROJECT_SOURCE_DIR}/cli/main.c)
 target_link_libraries(joulemark-uncore PRIVATE joulemark_commands sim_perf)
 set_target_properties(joulemark-uncore PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
+
+add_library(sim_scarcity STATIC scarcity.c)
+target_include_directories(sim_scarcity PUBLIC ..)
+target_link_options(sim_scarcity INTERFACE "LINKER:--undefined=__wrap_malloc"
+  "LINKER:--wrap=malloc,--wrap=calloc,--wrap=realloc,--wrap=reallocarray,--wrap=strdup,--wrap=strndup")

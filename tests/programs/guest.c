@@ -1,5 +1,5 @@
 /* A program with the shared library in it. Its argument says what to do; 0 means that all held. */
-#include "joulemark.h"
+#include "expect.h"
 #include "sim/files.h"
 #include "sim/machine.h"
 
@@ -14,14 +14,6 @@
 #include <string.h>
 #include <sys/wait.h>
 #include <unistd.h>
-
-#define EXPECT(condition)                                                                          \
-    do {                                                                                           \
-        if (!(condition)) {                                                                        \
-            fprintf(stderr, "line %d: %s (%s)\n", __LINE__, #condition, jm_last_error());          \
-            exit(70);                                                                              \
-        }                                                                                          \
-    } while (0)
 
 static void tree(void)
 {
@@ -225,6 +217,12 @@ static void openmp(void)
 #endif
 }
 
+static void sizes(void)
+{
+    printf("%zu %zu %zu %zu\n", sizeof(jm_reading), sizeof(jm_stats), sizeof(jm_bench_options),
+           sizeof(jm_bench_result));
+}
+
 static const struct {
     const char *name;
     void (*run)(void);
@@ -237,7 +235,8 @@ static const struct {
             {"signals", signals_and_pinning},
             {"forks", forks},
             {"threads", threads},
-            {"openmp", openmp}};
+            {"openmp", openmp},
+            {"sizes", sizes}};
 
 int main(int argc, char **argv)
 {

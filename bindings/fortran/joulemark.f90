@@ -1,0 +1,387 @@
+! joulemark for Fortran. The procedures mean what those of joulemark.h do.
+!
+! Trailing blanks are not part of a name. `status` is optional, and gets 0 or a negative errno
+! value. Without it a failure is printed on stderr, and the program goes on.
+module joulemark
+  use, intrinsic :: iso_c_binding
+  use, intrinsic :: iso_fortran_env, only: error_unit
+  implicit none
+  private
+  public :: jm_init, jm_finalize, jm_last_error
+  public :: jm_begin, jm_end, jm_region_get, jm_enter, jm_leave, jm_thread_channels
+  public :: jm_report, jm_report_columns, jm_add_gauge, jm_reset
+  public :: jm_meter_open, jm_meter_start, jm_meter_stop, jm_meter_is_active, jm_meter_read
+  public :: jm_meter_stats, jm_meter_add, jm_meter_merge, jm_meter_reset, jm_meter_print
+  public :: jm_meter_close, jm_mpi_report, jm_mpi_report_at_finalize, jm_mpi_meter_stats
+
+  integer(c_int32_t), parameter, public :: JM_PARTIAL = 1, JM_BELOW_RESOLUTION = 2, &
+    JM_INTEGRATED = 4, JM_GAP = 8, JM_SHARED = 16, JM_ESTIMATED = 32, JM_UNSYNCHRONISED = 64
+
+  ! A shorter name is passed on without allocating.
+  integer, parameter :: short_name = 128
+
+  type, public :: jm_region
+    type(c_ptr) :: handle = c_null_ptr
+  end type
+
+  type, public :: jm_meter
+    type(c_ptr) :: handle = c_null_ptr
+  end type
+
+  type, bind(C), public :: jm_reading
+    real(c_double) :: value, uncertainty
+    integer(c_int32_t) :: flags, reserved(7)
+  end type
+
+  type, bind(C), public :: jm_stats
+    integer(c_int64_t) :: count
+    real(c_double) :: total, min, max, mean, sum_square_deviation, stddev, relative_deviation
+    real(c_double) :: total_uncertainty
+    integer(c_int32_t) :: flags, reserved(13)
+  end type
+
+  type, bind(C), public :: jm_job_stats
+    type(jm_stats) :: cycles
+    type(jm_reading) :: total
+    real(c_double) :: min, mean, max, imbalance
+    integer(c_int32_t) :: ranks, min_rank, max_rank, reserved(17)
+  end type
+
+  ! `comm` is an integer of `mpi`, or a type(MPI_Comm) of `mpi_f08`. These need libjoulemark-mpi.
+  interface
+    module subroutine jm_mpi_report(comm, path, status)
+      type(*), intent(in) :: comm
+      character(len=*), intent(in), optional :: path
+      integer, intent(out), optional :: status
+    end subroutine
+
+    module subroutine jm_mpi_report_at_finalize(comm, path, status)
+      type(*), intent(in) :: comm
+      character(len=*), intent(in), optional :: path
+      integer, intent(out), optional :: status
+    end subroutine
+
+    module subroutine jm_mpi_meter_stats(comm, meter, stats, status)
+      type(*), intent(in) :: comm
+      type(jm_meter), intent(in) :: meter
+      type(jm_job_stats), intent(out) :: stats
+      integer, intent(out), optional :: status
+    end subroutine
+  end interface
+
+  ! Public only because gfortran hides a private procedure from the module's own submodule.
+  public :: jm_private_hand_over
+
+  interface
+    integer(c_int) function c_init() bind(C, name='jm_init')
+      import
+    end function
+
+    integer(c_int) function c_finalize() bind(C, name='jm_finalize')
+      import
+    end function
+
+    integer(c_int) function c_begin(name) bind(C, name='jm_begin')
+      import
+      character(kind=c_char), intent(in) :: name(*)
+    end function
+
+    integer(c_int) function c_end(name) bind(C, name='jm_end')
+      import
+      character(kind=c_char), intent(in) :: name(*)
+    end function
+
+    type(c_ptr) function c_region_get(name) bind(C, name='jm_region_get')
+      import
+      character(kind=c_char), intent(in) :: name(*)
+    end function
+
+    integer(c_int) function c_enter(region) bind(C, name='jm_enter')
+      import
+      type(c_ptr), value :: region
+    end function
+
+    integer(c_int) function c_leave(region) bind(C, name='jm_leave')
+      import
+      type(c_ptr), value :: region
+    end function
+
+    integer(c_int) function c_report(path) bind(C, name='jm_report')
+      import
+      character(kind=c_char), intent(in), optional :: path(*)
+    end function
+
+    integer(c_int) function c_report_columns(columns) bind(C, name='jm_report_columns')
+      import
+      character(kind=c_char), intent(in) :: columns(*)
+    end function
+
+    integer(c_int) function c_thread_channels(channels) bind(C, name='jm_thread_channels')
+      import
+      character(kind=c_char), intent(in), optional :: channels(*)
+    end function
+
+    integer(c_int) function c_add_gauge(profile, what) bind(C, name='jm_profile_add_gauge')
+      import
+      type(c_ptr), value :: profile
+      character(kind=c_char), intent(in) :: what(*)
+    end function
+
+    integer(c_int) function c_reset(profile) bind(C, name='jm_profile_reset')
+      import
+      type(c_ptr), value :: profile
+    end function
+
+    integer(c_int) function c_meter_open(meter, what) bind(C, name='jm_meter_open')
+      import
+      type(c_ptr), intent(out) :: meter
+      character(kind=c_char), intent(in) :: what(*)
+    end function
+
+    integer(c_int) function c_meter_start(meter) bind(C, name='jm_meter_start')
+      import
+      type(c_ptr), value :: meter
+    end function
+
+    integer(c_int) function c_meter_stop(meter) bind(C, name='jm_meter_stop')
+      import
+      type(c_ptr), value :: meter
+    end function
+
+    integer(c_int) function c_meter_reset(meter) bind(C, name='jm_meter_reset')
+      import
+      type(c_ptr), value :: meter
+    end function
+
+    integer(c_int) function c_meter_is_active(meter) bind(C, name='jm_meter_is_active')
+      import
+      type(c_ptr), value :: meter
+    end function
+
+    integer(c_int) function c_meter_read(meter, last) bind(C, name='jm_meter_read')
+      import
+      type(c_ptr), value :: meter
+      type(jm_reading), intent(out) :: last
+    end function
+
+    integer(c_int) function c_meter_stats(meter, stats) bind(C, name='jm_meter_stats')
+      import
+      type(c_ptr), value :: meter
+      type(jm_stats), intent(out) :: stats
+    end function
+
+    integer(c_int) function c_meter_add(meter, amount) bind(C, name='jm_meter_add')
+      import
+      type(c_ptr), value :: meter
+      real(c_double), value :: amount
+    end function
+
+    integer(c_int) function c_meter_merge(into, from) bind(C, name='jm_meter_merge')
+      import
+      type(c_ptr), value :: into, from
+    end function
+
+    integer(c_int) function c_meter_print(meter, file) bind(C, name='jm_meter_print')
+      import
+      type(c_ptr), value :: meter, file
+    end function
+
+    type(c_ptr) function c_last_error() bind(C, name='jm_last_error')
+      import
+    end function
+
+    integer(c_size_t) function c_strlen(string) bind(C, name='strlen')
+      import
+      type(c_ptr), value :: string
+    end function
+
+    subroutine c_meter_close(meter) bind(C, name='jm_meter_close')
+      import
+      type(c_ptr), value :: meter
+    end subroutine
+  end interface
+
+contains
+
+  subroutine jm_init(status)
+    integer, intent(out), optional :: status
+    call jm_private_hand_over(c_init(), status)
+  end subroutine
+
+  subroutine jm_finalize(status)
+    integer, intent(out), optional :: status
+    call jm_private_hand_over(c_finalize(), status)
+  end subroutine
+
+  subroutine jm_begin(name, status)
+    character(len=*), intent(in) :: name
+    integer, intent(out), optional :: status
+    character(kind=c_char, len=short_name) :: short
+    integer :: length
+    length = len_trim(name)
+    if (length < short_name) then
+      short(:length) = name
+      short(length + 1:length + 1) = c_null_char
+      call jm_private_hand_over(c_begin(short), status)
+    else
+      call jm_private_hand_over(c_begin(name(:length)//c_null_char), status)
+    end if
+  end subroutine
+
+  subroutine jm_end(name, status)
+    character(len=*), intent(in) :: name
+    integer, intent(out), optional :: status
+    character(kind=c_char, len=short_name) :: short
+    integer :: length
+    length = len_trim(name)
+    if (length < short_name) then
+      short(:length) = name
+      short(length + 1:length + 1) = c_null_char
+      call jm_private_hand_over(c_end(short), status)
+    else
+      call jm_private_hand_over(c_end(name(:length)//c_null_char), status)
+    end if
+  end subroutine
+
+  type(jm_region) function jm_region_get(name)
+    character(len=*), intent(in) :: name
+    jm_region_get%handle = c_region_get(trim(name)//c_null_char)
+  end function
+
+  subroutine jm_enter(region, status)
+    type(jm_region), intent(in) :: region
+    integer, intent(out), optional :: status
+    call jm_private_hand_over(c_enter(region%handle), status)
+  end subroutine
+
+  subroutine jm_leave(region, status)
+    type(jm_region), intent(in) :: region
+    integer, intent(out), optional :: status
+    call jm_private_hand_over(c_leave(region%handle), status)
+  end subroutine
+
+  subroutine jm_report(path, status)
+    character(len=*), intent(in), optional :: path
+    integer, intent(out), optional :: status
+    if (present(path)) then
+      call jm_private_hand_over(c_report(trim(path)//c_null_char), status)
+    else
+      call jm_private_hand_over(c_report(), status)
+    end if
+  end subroutine
+
+  subroutine jm_report_columns(columns, status)
+    character(len=*), intent(in) :: columns
+    integer, intent(out), optional :: status
+    call jm_private_hand_over(c_report_columns(trim(columns)//c_null_char), status)
+  end subroutine
+
+  subroutine jm_thread_channels(channels, status)
+    character(len=*), intent(in), optional :: channels
+    integer, intent(out), optional :: status
+    if (present(channels)) then
+      call jm_private_hand_over(c_thread_channels(trim(channels)//c_null_char), status)
+    else
+      call jm_private_hand_over(c_thread_channels(), status)
+    end if
+  end subroutine
+
+  subroutine jm_add_gauge(what, status)
+    character(len=*), intent(in) :: what
+    integer, intent(out), optional :: status
+    call jm_private_hand_over(c_add_gauge(c_null_ptr, trim(what)//c_null_char), status)
+  end subroutine
+
+  subroutine jm_reset(status)
+    integer, intent(out), optional :: status
+    call jm_private_hand_over(c_reset(c_null_ptr), status)
+  end subroutine
+
+  subroutine jm_meter_open(meter, what, status)
+    type(jm_meter), intent(out) :: meter
+    character(len=*), intent(in) :: what
+    integer, intent(out), optional :: status
+    call jm_private_hand_over(c_meter_open(meter%handle, trim(what)//c_null_char), status)
+  end subroutine
+
+  subroutine jm_meter_start(meter, status)
+    type(jm_meter), intent(in) :: meter
+    integer, intent(out), optional :: status
+    call jm_private_hand_over(c_meter_start(meter%handle), status)
+  end subroutine
+
+  subroutine jm_meter_stop(meter, status)
+    type(jm_meter), intent(in) :: meter
+    integer, intent(out), optional :: status
+    call jm_private_hand_over(c_meter_stop(meter%handle), status)
+  end subroutine
+
+  subroutine jm_meter_reset(meter, status)
+    type(jm_meter), intent(in) :: meter
+    integer, intent(out), optional :: status
+    call jm_private_hand_over(c_meter_reset(meter%handle), status)
+  end subroutine
+
+  logical function jm_meter_is_active(meter)
+    type(jm_meter), intent(in) :: meter
+    jm_meter_is_active = c_meter_is_active(meter%handle) == 1
+  end function
+
+  subroutine jm_meter_read(meter, last, status)
+    type(jm_meter), intent(in) :: meter
+    type(jm_reading), intent(out) :: last
+    integer, intent(out), optional :: status
+    call jm_private_hand_over(c_meter_read(meter%handle, last), status)
+  end subroutine
+
+  subroutine jm_meter_stats(meter, stats, status)
+    type(jm_meter), intent(in) :: meter
+    type(jm_stats), intent(out) :: stats
+    integer, intent(out), optional :: status
+    call jm_private_hand_over(c_meter_stats(meter%handle, stats), status)
+  end subroutine
+
+  subroutine jm_meter_add(meter, amount, status)
+    type(jm_meter), intent(in) :: meter
+    real(c_double), intent(in) :: amount
+    integer, intent(out), optional :: status
+    call jm_private_hand_over(c_meter_add(meter%handle, amount), status)
+  end subroutine
+
+  subroutine jm_meter_merge(into, from, status)
+    type(jm_meter), intent(in) :: into, from
+    integer, intent(out), optional :: status
+    call jm_private_hand_over(c_meter_merge(into%handle, from%handle), status)
+  end subroutine
+
+  subroutine jm_meter_print(meter, status)
+    type(jm_meter), intent(in) :: meter
+    integer, intent(out), optional :: status
+    call jm_private_hand_over(c_meter_print(meter%handle, c_null_ptr), status)
+  end subroutine
+
+  subroutine jm_meter_close(meter)
+    type(jm_meter), intent(inout) :: meter
+    call c_meter_close(meter%handle)
+    meter%handle = c_null_ptr
+  end subroutine
+
+  function jm_last_error() result(message)
+    character(len=:), allocatable :: message
+    character(kind=c_char), pointer :: letters(:)
+    call c_f_pointer(c_last_error(), letters, [c_strlen(c_last_error())])
+    allocate (character(len=size(letters)) :: message)
+    message = transfer(letters, message)
+  end function
+
+  subroutine jm_private_hand_over(code, status)
+    integer(c_int), intent(in) :: code
+    integer, intent(out), optional :: status
+    if (present(status)) then
+      status = code
+    else if (code /= 0) then
+      write (error_unit, '(2a)') 'joulemark: ', jm_last_error()
+    end if
+  end subroutine
+
+end module

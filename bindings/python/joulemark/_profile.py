@@ -1,0 +1,122 @@
+"""The global profile: its regions, its settings and its reports."""
+
+from __future__ import annotations
+
+import copyreg
+import functools
+import inspect
+import json
+import multiprocessing.util
+import os
+import sys
+import tempfile
+from collections.abc import Callable
+from typing import Any
+
+from . import _native
+from ._library import c_string, check, lib, make_error
+from ._results import Result, result_from_json
+
+
+def init() -> None:
+    """Find the sensors and start sampling now, and not at the first region."""
+    check(lib.jm_init())
+
+
+def finalize() -> None:
+    """Write the report that JOULEMARK_OUTPUT asks for, and stop sampling."""
+    check(lib.jm_finalize())
+
+
+def report(path: str | os.PathLike[str] | None = None) -> None:
+    """Write the profile in the format that the extension names, or print its table on stderr."""
+    if path is None and sys.stderr is not sys.__stderr__:
+        # A notebook's stderr is not the process's.
+        sys.stderr.write(_render("report.txt"))
+        return
+    if sys.stderr is not None:
+        sys.stderr.flush()
+    check(lib.jm_report(c_string(path)))
+
+
+def _render(name: str) -> str:
+    with tempfile.TemporaryDirectory() as directory:
+        path = os.path.join(directory, name)
+        check(lib.jm_report(c_string(path)))
+        with open(path, encoding="utf-8") as file:
+            return file.read()
+
+
+def result() -> Result:
+    """The profile so far. Like report(), it waits until the sensors have caught up."""
+    return result_from_json(json.loads(_render("result.json")))
+
+
+def reset() -> None:
+    """Forget all figures. No region may be open, and no other thread may be using one."""
+    check(lib.jm_profile_reset(None))
+
+
+def add_gauge(what: str) -> None:
+    """Also read "rss", "heap", "cpu-time" or "cycles" at the edges of regions."""
+    check(lib.jm_profile_add_gauge(None, c_string(what)))
+
+
+def report_columns(columns: str | None) -> None:
+    """Choose the table's columns, such as "calls,time%,gpu:0"."""
+    check(lib.jm_report_columns(c_string(columns)))
+
+
+def thread_channels(channels: str | None) -> None:
+    """Charge this thread's regions for these channels only, such as "gpu:1"."""
+    check(lib.jm_thread_channels(c_string(channels)))
+
+
+def synchronise(hook: Callable[[], object] | bool | None = True) -> None:
+    """Make the edges of regions wait for the GPU.
+
+    True waits through the CUDA driver. A function, such as torch.cuda.synchronize, is called
+    instead, and also by meters and bench(). False or None switches it off.
+    """
+    if not (callable(hook) or hook is None or isinstance(hook, bool)):
+        raise TypeError("synchronise() takes a function, True, False or None")
+    _native.set_hook(hook if callable(hook) else None, hook is True)
+
+
+def _decorate(region: _native.Region | None, function: Callable[..., Any]) -> Callable[..., Any]:
+    if (
+        inspect.iscoroutinefunction(function)
+        or inspect.isgeneratorfunction(function)
+        or inspect.isasyncgenfunction(function)
+    ):
+        raise TypeError(
+            "a call of a generator or a coroutine returns before its work is done. "
+            "Put the region around the code that drives it"
+        )
+    if not callable(function):
+        raise TypeError(f"a region decorates a function, not {type(function).__name__}")
+    entered = region or _native.region(str(getattr(function, "__qualname__", function)))
+
+    @functools.wraps(function)
+    def measured(*args: Any, **kwargs: Any) -> Any:
+        with entered:
+            return function(*args, **kwargs)
+
+    return measured
+
+
+def _end_worker() -> None:
+    if multiprocessing.parent_process() is not None:
+        lib.jm_private_end_worker()
+
+
+def _watch_for_the_end(_: object = None) -> None:
+    multiprocessing.util.Finalize(None, _end_worker, exitpriority=-100)
+
+
+_native.connect(make_error, _decorate)
+copyreg.pickle(_native.Region, lambda region: (_native.region, (region.name,)))
+
+# A worker of multiprocessing may end without exit handlers, and forgets finalisers as it starts.
+_watch_for_the_end()
+multiprocessing.util.register_after_fork(lib, _watch_for_the_end)

@@ -1,0 +1,23 @@
+# The parts that need more than a C compiler. Each is left out, with a message, where that is absent.
+option(JOULEMARK_MPI "Build libjoulemark-mpi, if MPI is found" ON)
+option(JOULEMARK_FORTRAN "Build the Fortran module, if a compiler is found" ON)
+
+if(JOULEMARK_MPI)
+  find_package(MPI COMPONENTS C QUIET)
+endif()
+if(MPI_C_FOUND)
+  add_subdirectory(src/mpi)
+else()
+  message(STATUS "libjoulemark-mpi is left out: it needs MPI, with mpicc on the path")
+endif()
+
+if(JOULEMARK_FORTRAN)
+  include(CheckLanguage)
+  check_language(Fortran)
+endif()
+if(JOULEMARK_FORTRAN AND CMAKE_Fortran_COMPILER)
+  enable_language(Fortran)
+  add_subdirectory(bindings/fortran)
+else()
+  message(STATUS "The Fortran module is left out: it needs a Fortran 2018 compiler")
+endif()

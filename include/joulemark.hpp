@@ -1,0 +1,205 @@
+// joulemark for C++11: scoped regions, an owning meter and bench() for any callable.
+#ifndef JOULEMARK_HPP
+#define JOULEMARK_HPP
+
+#include "joulemark.h"
+
+#include <exception>
+#include <memory>
+#include <stdexcept>
+#include <string>
+
+namespace joulemark
+{
+
+// what() is jm_last_error(), and code() the errno value.
+class error : public std::runtime_error
+{
+  public:
+    explicit error(int status) : std::runtime_error(jm_last_error()), code_(-status)
+    {
+    }
+    int code() const noexcept
+    {
+        return code_;
+    }
+
+  private:
+    int code_;
+};
+
+namespace detail
+{
+inline void check(int status)
+{
+    if (status < 0)
+        throw error(status);
+}
+} // namespace detail
+
+// Open until the end of its scope. It never throws: a program should not fail for its profile.
+class region
+{
+  public:
+    explicit region(jm_region *handle) noexcept : handle_(handle)
+    {
+        jm_enter(handle_);
+    }
+    explicit region(const char *name) noexcept : region(jm_region_get(name))
+    {
+    }
+    explicit region(const std::string &name) noexcept : region(name.c_str())
+    {
+    }
+    ~region()
+    {
+        jm_leave(handle_);
+    }
+    region(const region &) = delete;
+    region &operator=(const region &) = delete;
+
+  private:
+    jm_region *handle_;
+};
+
+// Failures throw joulemark::error.
+class meter
+{
+  public:
+    explicit meter(const std::string &what)
+    {
+        jm_meter *opened = nullptr;
+        detail::check(jm_meter_open(&opened, what.c_str()));
+        handle_.reset(opened);
+    }
+
+    void start()
+    {
+        detail::check(jm_meter_start(get()));
+    }
+    void stop()
+    {
+        detail::check(jm_meter_stop(get()));
+    }
+    void reset()
+    {
+        detail::check(jm_meter_reset(get()));
+    }
+    void add(double value)
+    {
+        detail::check(jm_meter_add(get(), value));
+    }
+    void merge(meter &from)
+    {
+        detail::check(jm_meter_merge(get(), from.get()));
+    }
+    void print(FILE *out = stderr)
+    {
+        detail::check(jm_meter_print(get(), out));
+    }
+    bool is_active() const noexcept
+    {
+        return jm_meter_is_active(get()) == 1;
+    }
+    std::string unit() const
+    {
+        return jm_meter_unit(get());
+    }
+    jm_meter *get() const noexcept
+    {
+        return handle_.get();
+    }
+
+    jm_reading read()
+    {
+        jm_reading last;
+        detail::check(jm_meter_read(get(), &last));
+        return last;
+    }
+
+    jm_stats stats()
+    {
+        jm_stats all;
+        detail::check(jm_meter_stats(get(), &all));
+        return all;
+    }
+
+  private:
+    struct closer {
+        void operator()(jm_meter *closed) const noexcept
+        {
+            jm_meter_close(closed);
+        }
+    };
+    std::unique_ptr<jm_meter, closer> handle_;
+};
+
+inline void report()
+{
+    detail::check(jm_report(nullptr));
+}
+inline void report(const std::string &path)
+{
+    detail::check(jm_report(path.c_str()));
+}
+
+namespace detail
+{
+template <class Work, class Reset> struct benched {
+    Work &work;
+    Reset &reset;
+    std::exception_ptr thrown;
+
+    // An exception must not pass through the C library.
+    template <bool resets> static void call(void *arg) noexcept
+    {
+        auto &self = *static_cast<benched *>(arg);
+        try {
+            resets ? static_cast<void>(self.reset()) : static_cast<void>(self.work());
+        } catch (...) {
+            self.thrown = std::current_exception();
+        }
+    }
+
+    static int has_thrown(void *arg) noexcept
+    {
+        return static_cast<benched *>(arg)->thrown ? 1 : 0;
+    }
+
+    jm_bench_result run(jm_bench_options options, bool resets)
+    {
+        jm_bench_result result;
+        options.size = sizeof options;
+        options.reset = resets ? call<true> : nullptr;
+        options.is_cancelled = has_thrown;
+        int status = jm_bench(call<false>, this, &options, &result);
+        if (thrown)
+            std::rethrow_exception(thrown);
+        check(status);
+        return result;
+    }
+};
+} // namespace detail
+
+// As jm_bench(). The options' size and callbacks are set here. What `work` throws is passed on.
+template <class Work> jm_bench_result bench(Work &&work, const jm_bench_options &options = {})
+{
+    return detail::benched<Work, Work>{work, work, nullptr}.run(options, false);
+}
+
+template <class Work, class Reset>
+jm_bench_result bench(Work &&work, Reset &&reset, const jm_bench_options &options)
+{
+    return detail::benched<Work, Reset>{work, reset, nullptr}.run(options, true);
+}
+
+} // namespace joulemark
+
+// A region for the rest of the scope, whose constant name is looked up only once.
+#define JOULEMARK_REGION(name) JOULEMARK_REGION_AT(name, __LINE__)
+#define JOULEMARK_REGION_AT(name, line) JOULEMARK_REGION_ON(name, line)
+#define JOULEMARK_REGION_ON(name, line)                                                            \
+    static jm_region *const joulemark_handle_##line = jm_region_get(name);                         \
+    const ::joulemark::region joulemark_region_##line(joulemark_handle_##line)
+
+#endif

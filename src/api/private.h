@@ -1,0 +1,20 @@
+/* Exported for the MPI library and the Python package of this same release, and for nobody else. */
+#ifndef JM_API_PRIVATE_H
+#define JM_API_PRIVATE_H
+
+#include "job/transport.h"
+#include "joulemark.h"
+
+/* Sets jm_last_error(), and returns -code. */
+JM_API int jm_private_fail(int code, const char *message);
+
+/* Every rank calls these, and gets the same status. */
+JM_API int jm_private_job_report(const struct jm_transport *transport, jm_profile *profile,
+                                 const char *path);
+JM_API int jm_private_job_meter(const struct jm_transport *transport, jm_meter *meter,
+                                jm_job_stats *all);
+
+/* Does what exit would, in a worker process that will not call it. It counts as a forked child. */
+JM_API void jm_private_end_worker(void);
+
+#endif

@@ -1,0 +1,128 @@
+/* From a job's devices to its channels. */
+#include "job/census.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+/* Beyond these, a figure for each device and region would grow with the job. */
+enum { MOST_DEVICES = 128, MOST_FIGURES = 1 << 18 };
+
+static bool is_node(const struct jm_device *device)
+{
+    return !*device->id;
+}
+
+/* Ranks with different permissions may have chosen a whole and its parts. */
+static bool is_covered(const struct jm_census *census, const struct jm_device *device)
+{
+    for (int depth = 0; device && device->channel.inside && depth < 4; depth++) {
+        device = jm_census_find(census, device->node, device->channel.inside);
+        if (device && device->channel.in_total && !jm_is_missing(device->channel.energy))
+            return true;
+    }
+    return false;
+}
+
+/* Afterwards a node is in the total only if it stands for sensors that it lacks. */
+static void choose_total(struct jm_census *census)
+{
+    struct jm_device *end = census->devices.at + census->devices.count;
+    bool measures = false, has_total = false;
+    for (const struct jm_device *device = census->devices.at; device < end; device++) {
+        has_total |= device->channel.in_total;
+        measures |= device->channel.in_total && !is_node(device) &&
+                    !(device->channel.energy.flags & JM_ESTIMATED);
+    }
+    for (struct jm_device *device = census->devices.at; device < end; device++) {
+        struct jm_result_channel *channel = &device->channel;
+        bool would_mix = measures && channel->energy.flags & JM_ESTIMATED;
+        channel->lacking |= would_mix && channel->in_total;
+        channel->in_total = is_node(device)
+                                ? has_total && !channel->in_total
+                                : channel->in_total && !would_mix && !is_covered(census, device);
+    }
+}
+
+static int add_channel(struct jm_result *job, const struct jm_device *device, const char *node,
+                       const char *name)
+{
+    struct jm_result_channel channel = device->channel;
+    channel.name = (char *)name;
+    channel.inside = channel.inside ? jm_format("%s/%s", node, channel.inside) : NULL;
+    int status = device->channel.inside && !channel.inside ? jm_out_of_memory()
+                                                           : jm_result_add_channel(job, &channel);
+    free(channel.inside);
+    return status;
+}
+
+static void add_to_channel(struct jm_result_channel *sum, const struct jm_result_channel *added)
+{
+    bool differ = jm_is_missing(sum->energy) != jm_is_missing(added->energy);
+    sum->energy = jm_quantity_sum(sum->energy, added->energy);
+    sum->energy.flags |= differ ? JM_PARTIAL : 0;
+    sum->lacking |= added->lacking;
+}
+
+/* Two containers on a node can each have a gpu:0, and two nodes can have one name. */
+static int give_column(struct jm_result *job, struct jm_device *device, bool by_node)
+{
+    const char *node = by_node ? device->label : "*";
+    char name[256];
+    int column = 0;
+    for (int twin = 1; column >= 0; twin++) {
+        jm_format_into(name, sizeof name, twin > 1 ? "%.128s/%s#%d" : "%.128s/%s", node,
+                       device->channel.name, twin);
+        column = jm_result_find_channel(job, name);
+        if (column >= 0 && !by_node &&
+            job->channels.at[column].in_total == device->channel.in_total)
+            break;
+    }
+    device->allotment.column = column >= 0 ? (uint32_t)column : (uint32_t)job->channels.count;
+    if (column < 0)
+        return add_channel(job, device, node, name);
+    add_to_channel(&job->channels.at[column], &device->channel);
+    return 0;
+}
+
+static int add_nodes(const struct jm_census *census, struct jm_result *job)
+{
+    size_t *places = calloc(census->devices.count, sizeof *places);
+    int status = places ? 0 : jm_out_of_memory();
+    for (size_t i = 0; i < census->devices.count && status == 0; i++) {
+        const struct jm_device *device = &census->devices.at[i];
+        places[i] = job->nodes.count;
+        if (is_node(device) &&
+            (status = JM_APPEND(job->nodes,
+                                (struct jm_result_node){NULL, device->ranks, JM_MISSING})) == 0)
+            status = jm_result_set(&job->nodes.at[places[i]].name, device->label);
+    }
+    for (size_t i = 0; i < census->devices.count && status == 0; i++) {
+        const struct jm_device *device = &census->devices.at[i],
+                               *node = jm_census_find(census, device->node, "");
+        struct jm_quantity part = device->channel.energy;
+        part.flags |= jm_is_missing(part) ? JM_PARTIAL : 0;
+        if (node && node != device && device->channel.in_total) {
+            struct jm_quantity *sum = &job->nodes.at[places[node - census->devices.at]].energy;
+            *sum = jm_quantity_sum(*sum, part);
+        }
+    }
+    free(places);
+    return status;
+}
+
+int jm_census_settle(struct jm_census *census, struct jm_result *job)
+{
+    choose_total(census);
+    int status = add_nodes(census, job);
+    size_t devices = census->devices.count - job->nodes.count;
+    bool by_node = devices <= MOST_DEVICES && devices * census->most_regions <= MOST_FIGURES &&
+                   job->nodes.count <= MOST_DEVICES;
+    for (size_t i = 0; i < census->devices.count && status == 0; i++) {
+        struct jm_device *device = &census->devices.at[i];
+        device->allotment.column = JM_NO_COLUMN;
+        if (!is_node(device) || device->channel.in_total)
+            status = give_column(job, device, by_node);
+    }
+    census->columns = (uint32_t)job->channels.count;
+    return status;
+}

@@ -1,0 +1,217 @@
+#include "job/job.h"
+
+#include "base/number.h"
+#include "result/wire.h"
+
+#include <stdlib.h>
+
+/* Ranks that each word a warning a little differently must not bury the report. */
+enum { MOST_WARNINGS = 32 };
+
+/* One rank's result, or a subtree's with no allotments. */
+struct addition {
+    const struct jm_result *from;
+    uint32_t rank;
+    const struct jm_allotment
+        *allotments; /* for each channel; a column of none for one not shared */
+    int gauges[JM_MAX_GAUGES];
+};
+
+static void add_energies(struct jm_result_region *sum, const struct jm_result_region *added,
+                         const struct addition *addition)
+{
+    for (size_t c = 0; c < addition->from->channels.count; c++) {
+        struct jm_allotment share =
+            addition->allotments ? addition->allotments[c] : (struct jm_allotment){(uint32_t)c, 1};
+        for (int kind = 0; kind < JM_ENERGY_KINDS && share.column != JM_NO_COLUMN; kind++) {
+            struct jm_quantity part = added->energy[c].of[kind],
+                               *total = &sum->energy[share.column].of[kind];
+            if (part.flags & JM_NOT_CHARGED)
+                continue;
+            part = jm_is_missing(part)
+                       ? (struct jm_quantity){0, 0, part.flags | JM_PARTIAL}
+                       : (struct jm_quantity){part.value / share.sharers,
+                                              part.uncertainty / share.sharers, part.flags};
+            *total = jm_quantity_sum(*total, part);
+        }
+    }
+}
+
+static struct jm_across_ranks across_of(const struct jm_result_region *region, uint32_t rank)
+{
+    struct jm_across_ranks across = {.calls = jm_spread_of((double)region->calls, rank),
+                                     .seconds = jm_spread_of(region->seconds, rank),
+                                     .exclusive_seconds =
+                                         jm_spread_of(region->exclusive_seconds, rank)};
+    for (size_t g = 0; g < JM_MAX_GAUGES; g++) {
+        across.gauges[g][0] = jm_spread_of(region->gauges[g].inclusive, rank);
+        across.gauges[g][1] = jm_spread_of(region->gauges[g].exclusive, rank);
+    }
+    return across;
+}
+
+static void add_region(const struct jm_result *job, struct jm_result_region *sum,
+                       const struct jm_result_region *added, const struct addition *addition)
+{
+    struct jm_across_ranks across =
+        added->across ? *added->across : across_of(added, addition->rank);
+    for (size_t c = 0; c < job->channels.count && sum->across->calls.count == 0; c++)
+        sum->energy[c] = (struct jm_energies){0};
+    add_energies(sum, added, addition);
+    jm_result_region_add(sum, added, addition->gauges, addition->from->gauges.count, true);
+    jm_spread_merge(&sum->across->calls, &across.calls);
+    jm_spread_merge(&sum->across->seconds, &across.seconds);
+    jm_spread_merge(&sum->across->exclusive_seconds, &across.exclusive_seconds);
+    for (size_t i = 0; i < 2 * addition->from->gauges.count; i++) {
+        if (addition->gauges[i / 2] >= 0)
+            jm_spread_merge(&sum->across->gauges[addition->gauges[i / 2]][i % 2],
+                            &across.gauges[i / 2][i % 2]);
+    }
+}
+
+static int add_gauges_and_warnings(struct jm_result *job, struct addition *addition)
+{
+    const struct jm_result *from = addition->from;
+    int status = 0;
+    for (size_t g = 0; g < from->gauges.count && status == 0; g++) {
+        addition->gauges[g] =
+            jm_result_gauge(job, from->gauges.at[g].name, from->gauges.at[g].unit);
+        if (addition->gauges[g] < 0)
+            status = addition->gauges[g] == -ENOSPC ? jm_result_warn(job, "%s.", jm_last_error())
+                                                    : addition->gauges[g];
+    }
+    for (size_t i = 0; i < from->warnings.count && status == 0; i++)
+        status =
+            jm_result_warn(job, "%s",
+                           job->warnings.count < MOST_WARNINGS ? from->warnings.at[i]
+                                                               : "further warnings are left out.");
+    return status;
+}
+
+static int add_result(struct jm_result *job, struct addition *addition)
+{
+    const struct jm_result *from = addition->from;
+    uint32_t *places = calloc(from->regions.count + 1, sizeof *places);
+    int status = places ? add_gauges_and_warnings(job, addition) : jm_out_of_memory();
+    job->seconds = jm_max(job->seconds, from->seconds);
+    for (size_t i = 0; i < from->regions.count && status >= 0; i++) {
+        const struct jm_result_region *added = &from->regions.at[i];
+        status = jm_result_region(
+            job, added->parent == JM_TOP_LEVEL ? JM_TOP_LEVEL : places[added->parent], added->name);
+        places[i] = (uint32_t)status;
+        if (status >= 0)
+            add_region(job, &job->regions.at[status], added, addition);
+    }
+    free(places);
+    return status < 0 ? status : 0;
+}
+
+static int add_own(struct jm_result *job, const struct jm_result *own,
+                   const struct jm_census *census, const jm_census_places *places, int rank)
+{
+    struct jm_allotment *allotments = calloc(own->channels.count + 1, sizeof *allotments);
+    int status = allotments ? 0 : jm_out_of_memory();
+    /* Only rank 0 knows, or needs, what the job's channels are. */
+    while (job->channels.count < census->columns && status == 0)
+        status = jm_result_add_channel(job, &(struct jm_result_channel){.name = "?"});
+    for (size_t c = 0; c < own->channels.count && status == 0; c++) {
+        allotments[c] = census->devices.at[places->at[c]].allotment;
+        allotments[c].column = jm_rank_shares(own, c) ? allotments[c].column : JM_NO_COLUMN;
+    }
+    if (status == 0)
+        status = add_result(job, &(struct addition){own, (uint32_t)rank, allotments, {0}});
+    free(allotments);
+    return status;
+}
+
+static int add_subtree(struct jm_result *job, const struct jm_text *bytes)
+{
+    struct jm_result subtree;
+    const char *cursor = jm_text_string(bytes);
+    jm_result_init(&subtree, JM_RESULT_JOB);
+    int status = jm_wire_read(&subtree, &cursor, cursor + bytes->length);
+    if (status == 0)
+        status = add_result(job, &(struct addition){.from = &subtree});
+    jm_result_free(&subtree);
+    return status;
+}
+
+/* Every sum began at 0, which must not stand for a device that nobody could read. */
+static int finish(struct jm_result *job, const struct jm_result *own)
+{
+    bool has_total = false;
+    for (size_t c = 0; c < job->channels.count; c++) {
+        struct jm_quantity whole = job->channels.at[c].energy;
+        has_total |= job->channels.at[c].in_total;
+        for (size_t i = 0; i < job->regions.count * JM_ENERGY_KINDS; i++) {
+            struct jm_quantity *energy =
+                &job->regions.at[i / JM_ENERGY_KINDS].energy[c].of[i % JM_ENERGY_KINDS];
+            if (jm_is_missing(whole) || (energy->value == 0 && energy->flags & JM_PARTIAL))
+                *energy = JM_MISSING;
+            else
+                energy->flags |= whole.flags & JM_PARTIAL;
+        }
+    }
+    if (jm_result_set(&job->processor, own->processor) != 0 ||
+        jm_result_set(&job->kernel, own->kernel) != 0 ||
+        jm_result_set(&job->clock, own->clock) != 0 ||
+        jm_result_set(&job->reason, has_total ? NULL : own->reason) != 0)
+        return -ENOMEM;
+    return jm_result_set(&job->remedy, has_total ? NULL : own->remedy);
+}
+
+/* The places are this rank's own, and then those of each child's subtree. */
+static void take_census(struct jm_relay *relay, struct jm_census *census, jm_census_places *places,
+                        struct jm_result *job)
+{
+    struct jm_text bytes = {0};
+    for (size_t i = 0; i < relay->child_count; i++) {
+        if (jm_relay_receive(relay, relay->children[i], &bytes))
+            jm_relay_note(relay, jm_census_absorb(census, &bytes, &places[i + 1]));
+    }
+    jm_text_free(&bytes);
+    if (relay->parent >= 0) {
+        jm_census_write(census, &bytes);
+        jm_relay_send(relay, relay->parent, &bytes);
+        if (jm_relay_receive(relay, relay->parent, &bytes))
+            jm_relay_note(relay, jm_census_take_answer(census, &bytes));
+        jm_text_free(&bytes);
+    } else if (relay->status == 0) {
+        jm_relay_note(relay, jm_census_settle(census, job));
+    }
+    for (size_t i = relay->child_count; i-- > 0;) {
+        jm_census_answer(census, &places[i + 1], &bytes);
+        jm_relay_send(relay, relay->children[i], &bytes);
+    }
+}
+
+void jm_job_gather(struct jm_relay *relay, const struct jm_result *own, struct jm_node_name node,
+                   struct jm_result *job)
+{
+    struct jm_census census = {0};
+    jm_census_places places[1 + JM_MOST_CHILDREN] = {0};
+    struct jm_text bytes = {0};
+    job->ranks = (uint32_t)relay->transport->ranks;
+    if (relay->status == 0)
+        jm_relay_note(relay, jm_census_add_own(&census, own, node, &places[0]));
+    take_census(relay, &census, places, job);
+    if (relay->status == 0)
+        jm_relay_note(relay, add_own(job, own, &census, &places[0], relay->transport->rank));
+    jm_census_free(&census);
+    for (size_t i = 0; i < JM_COUNT_OF(places); i++)
+        free(places[i].at);
+
+    for (size_t i = 0; i < relay->child_count; i++) {
+        if (jm_relay_receive(relay, relay->children[i], &bytes))
+            jm_relay_note(relay, add_subtree(job, &bytes));
+    }
+    jm_text_free(&bytes);
+    if (relay->parent < 0) {
+        jm_relay_note(relay, relay->status == 0 ? finish(job, own) : 0);
+        return;
+    }
+    if (relay->status == 0)
+        jm_wire_write(job, &bytes);
+    jm_result_free(job);
+    jm_relay_send(relay, relay->parent, &bytes);
+}

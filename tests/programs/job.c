@@ -1,0 +1,91 @@
+/* An MPI program for the tests. Its argument says what to do; 0 means that all held. */
+#include "expect.h"
+#include "joulemark_mpi.h"
+#include "sim/machine.h"
+
+#include <errno.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+static int rank, ranks;
+
+/* Even and odd ranks are on two nodes. On each, half of the ranks have the first GPU. */
+static void load(void)
+{
+    struct sim_machine *machine = sim_machine_attach();
+    jm_meter *meter;
+    jm_job_stats stats;
+    EXPECT(machine && jm_meter_open(&meter, "total") == 0);
+    struct sim_gpu *gpu = &machine->gpus[rank / 2 % 2];
+    MPI_Barrier(MPI_COMM_WORLD);
+    jm_begin("load");
+    jm_meter_start(meter);
+    double began = sim_machine_now(machine), truth = 0;
+    if (rank < 4)
+        sim_machine_draw(machine, &gpu->trace, 200 + 50 * rank);
+    sim_machine_sleep_until(machine, began + 4);
+    jm_meter_stop(meter);
+    jm_end("load");
+    if (rank < 4)
+        truth = sim_trace_joules(&gpu->trace, began, began + 4) + (rank < 2 ? 4 * (40 + 8) : 0);
+    EXPECT(jm_mpi_report(MPI_COMM_WORLD, "job.json") == 0);
+    MPI_Allreduce(MPI_IN_PLACE, &truth, 1, MPI_DOUBLE, MPI_SUM, MPI_COMM_WORLD);
+    EXPECT(jm_mpi_meter_stats(MPI_COMM_WORLD, meter, &stats) == 0);
+    EXPECT(fabs(stats.total.value / truth - 1) < 0.03 && stats.max_rank % 4 == 3 &&
+           stats.min_rank % 4 == 0);
+    if (rank == 0)
+        printf("%f\n", truth);
+    jm_meter_close(meter);
+}
+
+static void meters(void)
+{
+    jm_meter *meter, *other;
+    jm_job_stats stats;
+    EXPECT(jm_meter_open(&meter, "time") == 0 &&
+           jm_meter_open(&other, rank == 1 ? "rss" : "time") == 0);
+    for (int cycle = 0; cycle < rank; cycle++)
+        jm_meter_add(meter, 1e9 + rank);
+    EXPECT(jm_mpi_meter_stats(MPI_COMM_WORLD, meter, &stats) == 0);
+    EXPECT(stats.cycles.count == 3 && fabs(stats.cycles.sum_square_deviation - 2.0 / 3) < 1e-6);
+    EXPECT(stats.total.value == 3e9 + 5 && stats.ranks == 2 && stats.min_rank == 1 &&
+           stats.max == 2e9 + 4);
+    EXPECT(jm_mpi_meter_stats(MPI_COMM_WORLD, other, &stats) == -EINVAL &&
+           strstr(jm_last_error(), "units"));
+    EXPECT(jm_mpi_meter_stats(MPI_COMM_WORLD, rank == 2 ? NULL : meter, &stats) == -EINVAL);
+    EXPECT(strstr(jm_last_error(), "rank 2") && isnan(stats.total.value));
+    jm_meter_close(meter);
+    jm_meter_close(other);
+}
+
+static void misuse(void)
+{
+    MPI_Comm half;
+    MPI_Request pending;
+    int word = 0, arrived;
+    MPI_Irecv(&word, 1, MPI_INT, MPI_ANY_SOURCE, MPI_ANY_TAG, MPI_COMM_WORLD, &pending);
+    jm_begin(rank == 0 ? "first" : "others");
+    EXPECT(jm_mpi_report(MPI_COMM_NULL, NULL) == -EINVAL);
+    EXPECT(jm_mpi_report(MPI_COMM_WORLD, "no/such/place.json") == -ENOENT);
+    MPI_Test(&pending, &arrived, MPI_STATUS_IGNORE);
+    EXPECT(!arrived);
+    MPI_Cancel(&pending);
+    MPI_Wait(&pending, MPI_STATUS_IGNORE);
+    MPI_Comm_split(MPI_COMM_WORLD, rank > 0, rank, &half);
+    EXPECT(jm_mpi_report_at_finalize(half, rank > 0 ? "others.json" : "first.json") == 0);
+    MPI_Comm_free(&half);
+}
+
+int main(int argc, char **argv)
+{
+    EXPECT(argc == 2 && jm_mpi_report(MPI_COMM_WORLD, NULL) == -ESHUTDOWN);
+    MPI_Init(&argc, &argv);
+    MPI_Comm_rank(MPI_COMM_WORLD, &rank);
+    MPI_Comm_size(MPI_COMM_WORLD, &ranks);
+    (strcmp(argv[1], "load") == 0 ? load : strcmp(argv[1], "meters") == 0 ? meters : misuse)();
+    MPI_Finalize();
+    EXPECT(jm_mpi_report(MPI_COMM_WORLD, NULL) == -ESHUTDOWN &&
+           strstr(jm_last_error(), "MPI_Finalize"));
+    return 0;
+}

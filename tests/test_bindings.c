@@ -1,0 +1,64 @@
+/* Fortran and C++ programs. Python has its own tests. */
+#include "shell.h"
+
+#include <string.h>
+
+TEST(fortran_strings_lose_their_padding)
+{
+    char sizes[32];
+    shell_needs("serial");
+    assert_shell(0, "serial");
+    assert_contains(shell_output.err, "joulemark: cannot end \"c\"");
+    assert_lacks(shell_output.err, "\"b\"");
+    assert_contains(shell_output.err, "time: 4.000 s in 2 cycles");
+    jm_format_into(sizes, sizeof sizes, "%zu %zu %zu\n", sizeof(jm_reading), sizeof(jm_stats),
+                   sizeof(jm_job_stats));
+    assert_string_equal(shell_output.out, sizes);
+    load_json("serial.json");
+    assert_int_equal(number_at("regions/a/calls"), 2);
+    assert_int_equal(strlen(string_at("regions/a/regions/0/name")), 300);
+    assert_string_equal(string_at("gauges/rss/unit"), "B");
+}
+
+TEST(cpp_scopes_own_what_they_open)
+{
+    shell_needs("classes");
+    assert_shell(0, "joulemark-sim --sockets 1 --gpu h100 -- classes");
+    load_json("classes.json");
+    assert_true(number_at("regions/outer/calls") == 2 &&
+                number_at("regions/outer/regions/inner/open_calls") == 0);
+    assert_shell(0, "scopes");
+    assert_contains(shell_output.err, "  scramble");
+    assert_contains(shell_output.out, "reverse: ");
+}
+
+static double value_after(const char *label, const char *ending)
+{
+    char *rest;
+    assert_contains(shell_output.out, label);
+    double value = strtod(strstr(shell_output.out, label) + strlen(label), &rest);
+    assert_true(jm_starts_with(rest, ending));
+    return value;
+}
+
+TEST(a_meterpu_program_prints_meterpus_lines)
+{
+    shell_needs("meterpu");
+    assert_shell(0, "joulemark-sim --sockets 2 --gpu h100 -- meterpu");
+    /* The sleep can be overlong, but not short. */
+    assert_in_range(value_after("[CPU Time Meter] Time consumed is ", " micro seconds.\n"), 299000,
+                    3000000);
+    assert_in_range(
+        value_after("[CPU and DRAM Energy Meter] Energy consumed is: ", " milli Joules.\n"),
+        96 * 270, 96 * 3000);
+    assert_in_range(value_after("[GPU Energy Meter] Energy consumed is: ", " milli Joules.\n"),
+                    75 * 270, 75 * 3000);
+    assert_in_range(value_after("[System Energy Meter] Energy consumed is: ", " milli Joules.\n"),
+                    171 * 270, 171 * 3000);
+    assert_shell(0, "joulemark-sim --gpu h100 -- meterpu");
+    assert_contains(shell_output.out, "cannot measure cpu");
+    assert_lacks(shell_output.out, "[System");
+}
+
+RUN_TESTS(CASE(fortran_strings_lose_their_padding), CASE(cpp_scopes_own_what_they_open),
+          CASE(a_meterpu_program_prints_meterpus_lines))

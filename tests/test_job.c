@@ -1,0 +1,285 @@
+/* Merging the ranks of a job, with the ranks as threads. */
+#include "check.h"
+
+#include "job/job.h"
+#include "sim/ranks.h"
+#include "sim/scarcity.h"
+
+#include <string.h>
+
+enum { MOST_RANKS = 200 };
+
+static struct {
+    struct jm_result own[MOST_RANKS];
+    char nodes[MOST_RANKS][16];
+    int statuses[MOST_RANKS];
+    char errors[MOST_RANKS][64];
+    int starved_rank;
+    long starved_allocation;
+    bool starved;
+} job;
+
+static struct jm_result *add_rank(int rank, int node, double seconds)
+{
+    jm_result_free(&job.own[rank]);
+    job.own[rank].seconds = seconds;
+    job.starved_rank = -1;
+    jm_format_into(job.nodes[rank], sizeof job.nodes[rank], "n%d", node);
+    return &job.own[rank];
+}
+
+static struct jm_result_channel *add_channel(struct jm_result *own, const char *name,
+                                             const char *uuid, double joules)
+{
+    assert_ok(jm_result_add_channel(
+        own, &(struct jm_result_channel){.name = (char *)name,
+                                         .uuid = (char *)uuid,
+                                         .in_total = true,
+                                         .reason = isnan(joules) ? "permission denied" : NULL,
+                                         .energy = {joules, joules / 100, 0}}));
+    return &own->channels.at[own->channels.count - 1];
+}
+
+/* One call, in which each channel draws its mean power. */
+static struct jm_result_region *add_region(struct jm_result *own, uint32_t parent, const char *name,
+                                           double seconds)
+{
+    int index = jm_result_region(own, parent, name);
+    struct jm_result_region *region = &own->regions.at[index];
+    region->calls = region->threads = 1;
+    region->seconds = region->exclusive_seconds = region->longest_thread_seconds = seconds;
+    jm_moments_add(&region->call_seconds, seconds);
+    for (size_t c = 0; c < own->channels.count; c++) {
+        struct jm_quantity whole = own->channels.at[c].energy;
+        struct jm_quantity part = {whole.value * seconds / own->seconds, whole.uncertainty,
+                                   whole.flags};
+        region->energy[c] = (struct jm_energies){{part, part, part}};
+    }
+    return region;
+}
+
+static void run_rank(const struct jm_transport *transport, void *arg)
+{
+    int rank = transport->rank;
+    struct jm_relay relay;
+    struct jm_result merged;
+    (void)arg;
+    jm_result_init(&merged, JM_RESULT_JOB);
+    jm_relay_init(&relay, transport);
+    if (rank == job.starved_rank)
+        sim_fail_allocation(job.starved_allocation / 2, job.starved_allocation % 2);
+    jm_job_gather(&relay, &job.own[rank], (struct jm_node_name){job.nodes[rank], job.nodes[rank]},
+                  &merged);
+    if (rank == job.starved_rank)
+        job.starved = sim_allow_allocations();
+    job.statuses[rank] = jm_relay_conclude(&relay, NULL, 0);
+    jm_format_into(job.errors[rank], sizeof job.errors[rank], "%s", jm_last_error());
+    if (rank == 0)
+        world.result = merged;
+    else
+        jm_result_free(&merged);
+}
+
+static struct sim_path merge(int ranks)
+{
+    world_create();
+    struct sim_path path = sim_ranks_run(ranks, run_rank, NULL);
+    for (int rank = 0; rank < ranks; rank++)
+        assert_int_equal(job.statuses[rank], job.starved_rank >= 0 && job.starved ? -ENOMEM : 0);
+    return path;
+}
+
+TEST(a_node_is_counted_once)
+{
+    for (int rank = 0; rank < 4; rank++) {
+        struct jm_result *own = add_rank(rank, rank % 2, 4);
+        add_channel(own, "cpu:0", NULL, rank % 2 ? 60 : 100);
+        add_region(own, JM_TOP_LEVEL, "a", rank + 1);
+    }
+    merge(4);
+    assert_near(energy_of(NULL, "total").value, 160, 1e-9);
+    assert_near(energy_of(NULL, "n1/cpu:0").value, 60, 1e-9);
+    assert_near(energy_of("a", "total").value, 100 * 2.0 / 4 + 60 * 3.0 / 4, 1e-9);
+    assert_near(energy_of("a", "total").uncertainty, 1.6, 1e-9);
+    const struct jm_spread *seconds = &region_at("a")->across->seconds;
+    assert_true(seconds->sum == 10 && seconds->min == 1 && seconds->min_rank == 0 &&
+                seconds->max == 4 && seconds->max_rank == 3);
+    assert_near(jm_spread_imbalance(seconds), 0.6, 1e-12);
+    assert_near(region_at("a")->call_seconds.sum_square_deviation, 5, 1e-12);
+    assert_true(world.result.nodes.count == 2 && world.result.nodes.at[1].ranks == 2 &&
+                world.result.nodes.at[1].energy.value == 60);
+    assert_contains(rendered_table(NULL),
+                    "ranks  calls  rank-min  rank-mean  rank-max  max-rank  imbalance");
+    assert_contains(rendered_table(NULL),
+                    "4      4   1.000 s    2.500 s   4.000 s         3     60.0 %");
+    assert_contains(rendered_table("cpu,time%"), "95.0 ± 1.6 J  62.5 %");
+}
+
+TEST(gpus_are_told_apart_by_their_uuids)
+{
+    add_channel(add_rank(0, 0, 1), "gpu:0", "GPU-a", 10);
+    add_channel(add_rank(1, 0, 1), "gpu:0", "GPU-b", 20);
+    add_channel(add_rank(2, 0, 1), "gpu:1", "GPU-b", 20);
+    add_region(&job.own[0], JM_TOP_LEVEL, "a", 1);
+    add_region(&job.own[1], JM_TOP_LEVEL, "a", 1);
+    merge(3);
+    assert_near(energy_of(NULL, "total").value, 30, 0);
+    assert_near(energy_of("a", "n0/gpu:0").value, 10, 0);
+    assert_near(energy_of("a", "n0/gpu:0#2").value, 10, 0);
+}
+
+TEST(a_rank_that_names_its_gpu_has_it_to_itself)
+{
+    for (int rank = 0; rank < 2; rank++) {
+        struct jm_result *own = add_rank(rank, 0, 1);
+        add_channel(own, "gpu:0", "GPU-a", 10);
+        add_channel(own, "gpu:1", "GPU-b", 20);
+        add_region(own, JM_TOP_LEVEL, "a", 1)->energy[!rank].of[JM_INCLUSIVE] =
+            (struct jm_quantity){NAN, NAN, JM_NOT_CHARGED};
+    }
+    merge(2);
+    assert_near(energy_of("a", "total").value, 30, 0);
+    assert_int_equal(energy_of("a", "total").flags, 0);
+}
+
+static void add_uneven_ranks(void)
+{
+    for (int rank = 0; rank < 3; rank++)
+        add_channel(add_rank(rank, 0, rank < 2 ? 10 : 0.001), "cpu:0", NULL, rank < 2 ? 300 : 0.03);
+    add_region(&job.own[0], JM_TOP_LEVEL, "a", 1);
+    add_region(&job.own[0], JM_TOP_LEVEL, "io", 2);
+    jm_result_gauge(&job.own[1], "rss", "B");
+    add_region(&job.own[1], JM_TOP_LEVEL, "b", 5);
+    add_region(&job.own[1], JM_TOP_LEVEL, "a", 3)->gauges[0] = (struct jm_gauge_change){-7, -3};
+    add_region(&job.own[1], 1, "inner", 1);
+    jm_result_warn(&job.own[2], "a warning.");
+}
+
+TEST(trees_may_differ_or_be_empty)
+{
+    add_uneven_ranks();
+    merge(3);
+    assert_near(energy_of(NULL, "total").value, 300, 0);
+    assert_true(region_at("a")->across->calls.count == 2 &&
+                jm_spread_mean(&region_at("a")->across->seconds) == 2);
+    assert_true(region_at("b")->across->calls.count == 1 &&
+                region_at("b")->across->seconds.min_rank == 1);
+    assert_near(region_at("io")->seconds, 2, 0);
+    assert_near(energy_of("a", "total").value, 30 * 4.0 / 3, 1e-9);
+    assert_near(energy_of("a/inner", "total").value, 10, 1e-9);
+    assert_true(region_at("a")->across->gauges[0][1].count == 1 &&
+                region_at("a")->across->gauges[0][1].max == -3);
+    assert_contains(all_warnings(), "a warning");
+}
+
+TEST(what_some_ranks_cannot_read_is_never_zero)
+{
+    add_channel(add_rank(0, 0, 1), "cpu:0", NULL, NAN);
+    add_channel(add_rank(1, 0, 1), "cpu:0", NULL, 50);
+    add_channel(add_rank(2, 1, 1), "cpu:0", NULL, NAN);
+    jm_result_set(&add_rank(3, 2, 1)->reason, "no sensor");
+    add_channel(add_rank(4, 3, 1), "estimate", NULL, 9)->energy.flags = JM_ESTIMATED;
+    for (int rank = 0; rank < 5; rank++)
+        add_region(&job.own[rank], JM_TOP_LEVEL, "a", 1);
+    merge(5);
+    assert_near(energy_of("a", "total").value, 50, 0);
+    assert_int_equal(energy_of("a", "total").flags, JM_PARTIAL);
+    assert_true(jm_is_missing(energy_of("a", "n1/cpu:0")) &&
+                jm_is_missing(energy_of("a", "n2/node")));
+    assert_string_equal(channel_called("n2/node")->reason, "no sensor");
+
+    for (int rank = 0; rank < 2; rank++) {
+        add_channel(add_rank(rank, 0, 1), "estimate", NULL, 9 + rank)->energy.flags = JM_ESTIMATED;
+        add_region(&job.own[rank], JM_TOP_LEVEL, "a", 1);
+    }
+    merge(2);
+    assert_true(energy_of(NULL, "total").value == 19 && energy_of("a", "total").value == 19);
+
+    for (int rank = 0; rank < 2; rank++)
+        jm_result_set(&add_rank(rank, rank, 1)->reason, "no sensor");
+    merge(2);
+    assert_int_equal(world.result.channels.count, 0);
+    assert_string_equal(world.result.reason, "no sensor");
+}
+
+TEST(a_whole_and_its_parts_are_not_added)
+{
+    add_channel(add_rank(0, 0, 1), "node", NULL, 500);
+    jm_result_set(&add_channel(add_rank(1, 0, 1), "cpu:0", NULL, 100)->inside, "node");
+    merge(2);
+    assert_near(energy_of(NULL, "total").value, 500, 0);
+}
+
+TEST(a_large_job_sums_its_nodes_in_few_steps)
+{
+    for (int rank = 0; rank < MOST_RANKS; rank++) {
+        struct jm_result *own = add_rank(rank, rank / 2, 2);
+        add_channel(own, "cpu:0", NULL, 100);
+        add_channel(own, "dram:0", NULL, rank / 2 == 7 ? NAN : 10);
+        add_region(own, JM_TOP_LEVEL, "a", rank == 131 ? 2 : 1);
+        jm_result_warn(own, "rank %d has its own warning.", rank);
+    }
+    assert_true(merge(MOST_RANKS).messages <= 4 * 8);
+    assert_int_equal(world.result.channels.count, 2);
+    assert_int_equal(world.result.nodes.count, 100);
+    assert_int_equal(world.result.warnings.count, 33);
+    assert_near(energy_of(NULL, "total").value, 10990, 1e-9);
+    assert_near(energy_of("a", "*/cpu:0").value, 5025, 1e-9);
+    assert_int_equal(energy_of("a", "*/dram:0").flags, JM_PARTIAL);
+    assert_int_equal(region_at("a")->across->seconds.max_rank, 131);
+}
+
+TEST(a_rank_without_memory_hangs_nobody)
+{
+    add_uneven_ranks();
+    add_region(add_rank(3, 1, 1), JM_TOP_LEVEL, "c", 1);
+    for (job.starved_rank = 0; job.starved_rank < 4; job.starved_rank++) {
+        char message[64];
+        jm_format_into(message, sizeof message, "rank %d: out of memory", job.starved_rank);
+        for (job.starved_allocation = 0; merge(4), job.starved; job.starved_allocation++)
+            assert_string_equal(job.errors[3 - job.starved_rank], message);
+        assert_true(job.starved_allocation > 20);
+    }
+}
+
+/* Returns the calls to NVML and the polls of RAPL, in 10 s with two regions. */
+static double count_polls(unsigned neighbours, double *rapl_polls)
+{
+    struct sim_gpu *gpu = sim_machine_add_gpu(world_create(), "h100");
+    uint64_t random = 1;
+    double truth = 0;
+    sim_machine_add_zone(world.machine, "intel-rapl:0", "package-0", 100);
+    world.options.neighbours = neighbours;
+    world_start();
+    while (world.machine->now < 10) {
+        double seconds = 0.4 * sim_uniform(&random);
+        world_work("hot", seconds, &gpu->trace, 400);
+        world_work("cold", 0.4 * sim_uniform(&random), &gpu->trace, 100);
+        truth += 400 * seconds;
+    }
+    world_collect();
+    assert_holds(energy_of("hot", "gpu:0"), truth, 10);
+    assert_within_percent(
+        energy_of(NULL, "total").value,
+        sim_trace_joules(&gpu->trace, 0, world.result.seconds) + 100 * world.result.seconds, 1);
+    *rapl_polls = (double)jm_sampler_feed(world.rig.sampler, 0)->recorded;
+    return (double)world.machine->nvml_calls;
+}
+
+TEST(ranks_that_share_a_node_poll_less_often)
+{
+    double rapl[3],
+        nvml[] = {count_polls(1, &rapl[0]), count_polls(8, &rapl[1]), count_polls(128, &rapl[2])};
+    assert_true(nvml[1] < 0.4 * nvml[0] && nvml[2] < 0.4 * nvml[0]);
+    assert_true(rapl[1] < 0.3 * rapl[0] && rapl[2] < 0.06 * rapl[0]);
+    setenv("SLURM_STEP_TASKS_PER_NODE", "48(x2),47", 1);
+    assert_int_equal(jm_machine_options_from_environment().neighbours, 48);
+    setenv("OMPI_COMM_WORLD_LOCAL_SIZE", "6", 1);
+    assert_int_equal(jm_machine_options_from_environment().neighbours, 6);
+}
+
+RUN_TESTS(CASE(a_node_is_counted_once), CASE(gpus_are_told_apart_by_their_uuids),
+          CASE(a_rank_that_names_its_gpu_has_it_to_itself), CASE(trees_may_differ_or_be_empty),
+          CASE(what_some_ranks_cannot_read_is_never_zero),
+          CASE(a_whole_and_its_parts_are_not_added), CASE(a_large_job_sums_its_nodes_in_few_steps),
+          CASE(a_rank_without_memory_hangs_nobody), CASE(ranks_that_share_a_node_poll_less_often))

@@ -1,0 +1,85 @@
+/* Real ranks under mpirun. */
+#include "shell.h"
+
+/* Open MPI's settings, which other launchers ignore. It leaks, so test_job looks for our leaks. */
+#define MPIRUN                                                                                     \
+    "env OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1 "                               \
+    "OMPI_MCA_rmaps_base_oversubscribe=1 "                                                         \
+    "PRTE_MCA_rmaps_default_mapping_policy=:oversubscribe OMPI_MCA_mpi_yield_when_idle=1 "         \
+    "ASAN_OPTIONS=detect_leaks=0 OMP_NUM_THREADS=2 OMP_WAIT_POLICY=passive timeout "               \
+    "200 " JOULEMARK_MPIEXEC
+
+#define NODE "joulemark-sim --sockets 1 --gpu h100 --gpu h100 -- "
+
+/* Runs inside two simulated machines, of which the outer has left its names in FIRST_*. */
+static const char RANK_SCRIPT[] =
+    "rank=${OMPI_COMM_WORLD_RANK:-$PMI_RANK}\n"
+    "[ $((rank % 2)) = 1 ] || export JOULEMARK_SYSROOT=$FIRST_ROOT "
+    "JOULEMARK_SIMULATOR=$FIRST_STATE\n"
+    "JOULEMARK_NODE=node$((rank % 2)) CUDA_VISIBLE_DEVICES=$((rank / 2 % 2)) exec job load\n";
+
+TEST(a_job_on_two_nodes_counts_each_device_once)
+{
+    shell_needs("job");
+    sim_write(here("rank.sh"), "%s", RANK_SCRIPT);
+    for (int ranks = 4; ranks <= 16; ranks *= 4) {
+        assert_shell(
+            0,
+            NODE
+            "sh -c 'FIRST_ROOT=$JOULEMARK_SYSROOT FIRST_STATE=$JOULEMARK_SIMULATOR " NODE MPIRUN
+            " -n %d sh rank.sh'",
+            ranks);
+        double truth = strtod(shell_output.out, NULL);
+        load_json("job.json");
+        assert_within_percent(truth, 4 * (1100 + 96), 1);
+        assert_within_percent(number_at("energy/total/value"), truth, 3);
+        assert_within_percent(number_at("regions/load/energy/total/value"), truth, 3);
+        assert_within_percent(json_number_value(json_object_get(
+                                  json_object_get(json_at("energy"), "node1/gpu:1"), "value")),
+                              4 * 350, 3);
+        assert_int_equal(json_object_size(json_at("channels")), 8);
+        assert_true(number_at("ranks") == ranks && number_at("regions/load/ranks") == ranks &&
+                    2 * number_at("nodes/node1/ranks") == ranks);
+        assert_within_percent(number_at("regions/load/across_ranks/seconds/sum"), 4 * ranks, 3);
+    }
+}
+
+TEST(meters_merge_and_misuse_aborts_nothing)
+{
+    shell_needs("job");
+    assert_shell(0, MPIRUN " -n 3 job meters");
+    assert_shell(0, MPIRUN " -n 3 job misuse");
+    assert_contains(shell_output.err, "no/such/place.json");
+    assert_contains(shell_output.err, "others      2");
+    load_json("others.json");
+    assert_true(number_at("ranks") == 2 && json_array_size(json_at("regions")) == 1);
+    load_json("first.json");
+    assert_int_equal(number_at("regions/first/open_calls"), 1);
+}
+
+TEST(fortran_reports_at_finalize)
+{
+    shell_needs("old_mpi");
+    assert_shell(0, MPIRUN " -n 2 old_mpi");
+    load_json("early.json");
+    assert_int_equal(number_at("regions/step/calls"), 2);
+    load_json("final.json");
+    assert_int_equal(number_at("regions/step/calls"), 4);
+    assert_int_equal(number_at("regions/step/across_ranks/calls/min"), 2);
+}
+
+TEST(the_examples_run)
+{
+    shell_needs("ranks");
+    assert_shell(0, MPIRUN " -n 4 ranks r.json");
+    load_json("r.json");
+    assert_int_equal(number_at("regions/compute/across_ranks/calls/max"), 10);
+    shell_needs("stencil");
+    assert_shell(0, MPIRUN " -n 2 stencil");
+    assert_contains(shell_output.out, "mean temperature: .7");
+    assert_contains(shell_output.err, "relax       2    800");
+}
+
+RUN_TESTS(CASE(a_job_on_two_nodes_counts_each_device_once),
+          CASE(meters_merge_and_misuse_aborts_nothing), CASE(fortran_reports_at_finalize),
+          CASE(the_examples_run))
