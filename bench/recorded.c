@@ -73,9 +73,10 @@ static void judge(const char *truth, const struct trial *trial)
     double steady = steady_error(truth, trial->step, trial->column), metered = 0, plain = 0;
     open_recording(&recording, sim_path(truth, "%s", trial->name), trial->column);
     jm_result_init(&result, JM_RESULT_ANALYSIS);
-    bench_require(jm_analysis_run(&(struct jm_analysis){&recording.sensor, &recording.kernels,
-                                                        jm_sensor_find(trial->card), NULL},
-                                  &result));
+    bench_require(
+        jm_analysis_run(&(struct jm_analysis){&recording.sensor, &recording.kernels,
+                                              jm_sensor_find(trial->card), .recorder = NULL},
+                        &result));
     for (size_t i = 0; i < recording.kernels.stays.count; i++) {
         const struct jm_stay *kernel = &recording.kernels.stays.at[i];
         metered += metered_joules(&recording, kernel->begin, kernel->end);
@@ -116,7 +117,7 @@ static void fold_square_wave(const char *truth)
     struct recording recording;
     struct jm_result result;
     struct jm_analysis analysis = {&recording.sensor, &recording.kernels, jm_sensor_find("a100"),
-                                   NULL};
+                                   .recorder = NULL};
     open_recording(&recording, sim_path(truth, "a100_square"), "power_draw_instant_w");
     jm_result_init(&result, JM_RESULT_ANALYSIS);
     bench_require(jm_analysis_run(&analysis, &result));
@@ -175,9 +176,9 @@ static double analysis_seconds(double length)
     jm_result_init(&result, JM_RESULT_ANALYSIS);
     bench_require(jm_log_read(&recording.sensor, log_path, &(struct jm_log_options){0}));
     bench_require(jm_marks_read(&recording.kernels, marks_path, &recording.sensor));
-    bench_require(jm_analysis_run(
-        &(struct jm_analysis){&recording.sensor, &recording.kernels, jm_sensor_find("a100"), NULL},
-        &result));
+    bench_require(jm_analysis_run(&(struct jm_analysis){&recording.sensor, &recording.kernels,
+                                                        jm_sensor_find("a100"), .recorder = NULL},
+                                  &result));
     jm_result_free(&result);
     close_recording(&recording);
     return bench_clock(CLOCK_THREAD_CPUTIME_ID) - began;

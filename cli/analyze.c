@@ -3,6 +3,7 @@
 
 #include "base/file.h"
 #include "logs/analysis.h"
+#include "progress.h"
 #include "report/waveform.h"
 #include "result/findings.h"
 
@@ -38,8 +39,7 @@ static int check_paths(const struct request *request)
         if (is_same_file(path, request->log) || is_same_file(path, request->marks))
             return jm_fail(EINVAL, "cannot write %s: it is one of the inputs", path);
     }
-    if (request->waveform && !request->marks)
-        return jm_fail(EINVAL, "--waveform needs --marks, which say when each call began");
+
     if (request->waveform && (is_same_file(request->waveform, request->log) ||
                               is_same_file(request->waveform, request->marks)))
         return jm_fail(EINVAL, "cannot write %s: it is one of the inputs", request->waveform);
@@ -50,30 +50,52 @@ static int check_paths(const struct request *request)
 static int suggest_sensor(const struct jm_analysis *analysis, struct jm_result *result)
 {
     for (size_t c = 0; c < analysis->log->channels.count && !analysis->sensor; c++) {
-        if (!jm_sensor_find(analysis->log->channels.at[c].product))
+        if (!analysis->log->channels.at[c].is_exact &&
+            !jm_sensor_find(analysis->log->channels.at[c].product))
             return jm_result_warn(result, "the log names no known card. Give its sensor with "
                                           "--sensor (a100, rtx3090, or period=0.1,window=25ms).");
     }
     return 0;
 }
 
-static int analyse(const struct request *request)
+/* Reading and estimating each fill half of the bar. */
+static void show_reading(void *progress, double done)
 {
+    cli_progress_show(progress, "reading", done / 2);
+}
+
+static void show_estimating(void *progress, double done)
+{
+    cli_progress_show(progress, "estimating", (1 + done) / 2);
+}
+
+static int analyse(struct request *request)
+{
+    struct cli_progress progress;
+    cli_progress_begin(&progress, !request->options.quiet);
+    request->log_options.progress = (struct jm_progress){show_reading, &progress};
     struct jm_log log = {0};
     struct jm_marks marks = {0};
     struct jm_series series = {0};
-    struct jm_analysis analysis = {&log, &marks, request->sensor.name ? &request->sensor : NULL,
-                                   request->options.series ? &series.recorder : NULL};
+    struct jm_analysis analysis = {&log,
+                                   &marks,
+                                   request->sensor.name ? &request->sensor : NULL,
+                                   request->options.series ? &series.recorder : NULL,
+                                   {show_estimating, &progress}};
     struct jm_result result;
     jm_result_init(&result, JM_RESULT_ANALYSIS);
     int status = 0;
     if (check_paths(request) != 0 || jm_log_read(&log, request->log, &request->log_options) != 0 ||
-        (request->marks && jm_marks_read(&marks, request->marks, &log) != 0) ||
+        (request->marks ? jm_marks_read(&marks, request->marks, &log)
+                        : jm_marks_from_markers(&marks, &log)) != 0 ||
         (request->options.series && jm_series_open(&series, request->options.series) != 0) ||
         jm_analysis_run(&analysis, &result) != 0 || suggest_sensor(&analysis, &result) != 0 ||
         jm_result_advise(&result) != 0 ||
         jm_strings_add(&result.subject, strdup(request->log)) != 0)
-        status = cli_pass_on(CLI_BAD_INPUT);
+        status = CLI_BAD_INPUT;
+    cli_progress_erase(&progress);
+    if (status != 0)
+        cli_pass_on(status);
     bool analysed = status == 0;
     if (analysed && request->waveform &&
         (jm_analysis_fold(&analysis, request->waveform_of, &result) != 0 ||
@@ -139,8 +161,13 @@ static int analyze_command(int argc, char **argv)
 const struct cli_command cli_analyze = {
     "analyze", "find the energy of marked work in a recorded power log",
     "Usage: joulemark analyze LOG [OPTION]...\n\n"
-    "Reads nvidia-smi's CSV, or any table of time and power (- is stdin), undoes the sensor's\n"
-    "filter, and prints the energy of the whole log and of each marked piece of work.\n\n"
+    "Reads a power log (- is stdin), undoes the sensor's filter, and prints the energy of the "
+    "whole\n"
+    "log and of each marked piece of work. It knows nvidia-smi (CSV, dmon, its table in a loop), "
+    "PMT,\n"
+    "perf stat -I, turbostat, pcm-power, Power Gadget, EnergiBridge, joulemark watch, and any "
+    "table\n"
+    "of time with power or a running total of energy.\n\n"
     "      --marks FILE     CSV with the columns start, end and, if wanted, name. Dates, or "
     "numbers\n"
     "                       on the log's own axis; beside dates, seconds since its first row\n"

@@ -12,7 +12,7 @@ static const char ERASE_LINE[] = "\r\033[K";
 
 void cli_progress_begin(struct cli_progress *progress, bool wanted)
 {
-    *progress = (struct cli_progress){wanted && isatty(STDERR_FILENO), jm_now(), -INFINITY};
+    *progress = (struct cli_progress){wanted && isatty(STDERR_FILENO), jm_now(), jm_now()};
 }
 
 void cli_progress_show(struct cli_progress *progress, const char *label, double done)

@@ -145,25 +145,11 @@ inline void report(const std::string &path)
 
 namespace detail
 {
-template <class Work, class Reset> struct benched {
-    Work &work;
-    Reset &reset;
-    std::exception_ptr thrown;
-
-    // An exception must not pass through the C library.
-    template <bool resets> static void call(void *arg) noexcept
+template <class Work, class Reset> class benched
+{
+  public:
+    benched(Work &work, Reset &reset) : work_(work), reset_(reset)
     {
-        auto &self = *static_cast<benched *>(arg);
-        try {
-            resets ? static_cast<void>(self.reset()) : static_cast<void>(self.work());
-        } catch (...) {
-            self.thrown = std::current_exception();
-        }
-    }
-
-    static int has_thrown(void *arg) noexcept
-    {
-        return static_cast<benched *>(arg)->thrown ? 1 : 0;
     }
 
     jm_bench_result run(jm_bench_options options, bool resets)
@@ -173,24 +159,45 @@ template <class Work, class Reset> struct benched {
         options.reset = resets ? call<true> : nullptr;
         options.is_cancelled = has_thrown;
         int status = jm_bench(call<false>, this, &options, &result);
-        if (thrown)
-            std::rethrow_exception(thrown);
+        if (thrown_)
+            std::rethrow_exception(thrown_);
         check(status);
         return result;
     }
+
+  private:
+    // An exception must not pass through the C library.
+    template <bool resets> static void call(void *arg) noexcept
+    {
+        auto &self = *static_cast<benched *>(arg);
+        try {
+            resets ? static_cast<void>(self.reset_()) : static_cast<void>(self.work_());
+        } catch (...) {
+            self.thrown_ = std::current_exception();
+        }
+    }
+
+    static int has_thrown(void *arg) noexcept
+    {
+        return static_cast<benched *>(arg)->thrown_ ? 1 : 0;
+    }
+
+    Work &work_;
+    Reset &reset_;
+    std::exception_ptr thrown_;
 };
 } // namespace detail
 
 // As jm_bench(). The options' size and callbacks are set here. What `work` throws is passed on.
 template <class Work> jm_bench_result bench(Work &&work, const jm_bench_options &options = {})
 {
-    return detail::benched<Work, Work>{work, work, nullptr}.run(options, false);
+    return detail::benched<Work, Work>(work, work).run(options, false);
 }
 
 template <class Work, class Reset>
 jm_bench_result bench(Work &&work, Reset &&reset, const jm_bench_options &options)
 {
-    return detail::benched<Work, Reset>{work, reset, nullptr}.run(options, true);
+    return detail::benched<Work, Reset>(work, reset).run(options, true);
 }
 
 } // namespace joulemark

@@ -41,12 +41,31 @@ const char *jm_scan_u64(const char *text, uint64_t *value)
     return text;
 }
 
+/* Up to 15 digits and a power of ten are both exact, so their quotient is rounded as strtod()
+ * would. */
+static const char *scan_plain(const char *text, double *value)
+{
+    uint64_t whole = 0, divisor = 1;
+    int digits = 0;
+    for (; jm_is_digit(*text); digits++)
+        whole = 10 * whole + (uint64_t)(*text++ - '0');
+    for (text += *text == '.'; jm_is_digit(*text); digits++, divisor *= 10)
+        whole = 10 * whole + (uint64_t)(*text++ - '0');
+    if (digits == 0 || digits > 15 || *text == 'e' || *text == 'E')
+        return NULL;
+    *value = (double)whole / (double)divisor;
+    return text;
+}
+
 const char *jm_scan_double(const char *text, double *value)
 {
     const char *digits = text + (*text == '-' || *text == '+');
     bool hexadecimal = digits[0] == '0' && (digits[1] == 'x' || digits[1] == 'X');
     if (hexadecimal || !(jm_is_digit(digits[0]) || (digits[0] == '.' && jm_is_digit(digits[1]))))
         return NULL;
+    const char *plain = scan_plain(text, value);
+    if (plain)
+        return plain;
     char *end;
     double parsed = strtod_l(text, &end, jm_c_locale());
     if (!isfinite(parsed))

@@ -114,7 +114,7 @@ static int add_own(struct jm_result *job, const struct jm_result *own,
     /* Only rank 0 knows, or needs, what the job's channels are. */
     while (job->channels.count < census->columns && status == 0)
         status = jm_result_add_channel(job, &(struct jm_result_channel){.name = "?"});
-    for (size_t c = 0; c < own->channels.count && status == 0; c++) {
+    for (size_t c = 0; c < own->channels.count && c < places->count && status == 0; c++) {
         allotments[c] = census->devices.at[places->at[c]].allotment;
         allotments[c].column = jm_rank_shares(own, c) ? allotments[c].column : JM_NO_COLUMN;
     }

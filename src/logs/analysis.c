@@ -8,33 +8,20 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { ROWS_PER_STEP = 32, ROWS_FOR_SPACING = 1001 };
-
-/* The median time between rows, or between those at which the reading changes. 0 if none does. */
-static double usual_spacing(const struct jm_log_channel *channel, bool of_changes)
-{
-    double steps[ROWS_FOR_SPACING];
-    const struct jm_sample *samples = channel->samples.at, *last = samples;
-    size_t count = 0;
-    for (size_t i = 1; i < channel->samples.count && count < ROWS_FOR_SPACING; i++) {
-        if (of_changes && samples[i].value == last->value)
-            continue;
-        if (samples[i].time > last->time && (!of_changes || last > samples))
-            steps[count++] = samples[i].time - last->time;
-        last = &samples[i];
-    }
-    /* A steady load repeats its reading, so the shorter times between changes say more. */
-    return count < (of_changes ? 4U : 1U) ? 0 : jm_quantile(steps, count, of_changes ? 0.3 : 0.5);
-}
+enum { ROWS_PER_STEP = 32, ROWS_PER_SHOW = 1 << 14 };
 
 static struct jm_model model_of(const struct jm_analysis *analysis,
                                 const struct jm_log_channel *channel)
 {
     const struct jm_sensor *known =
-        analysis->sensor ? analysis->sensor : jm_sensor_find(channel->product);
+        analysis->sensor ? analysis->sensor
+                         : jm_sensor_find(channel->is_exact ? "rapl" : channel->product);
     struct jm_sensor sensor = known ? *known : *jm_sensor_unknown();
+    /* In the rows of watch, a GPU's counter is up to one of its updates old. */
+    if (!analysis->sensor && channel->is_exact && jm_starts_with(channel->name, "gpu:"))
+        sensor.period = sensor.window = 0.1;
     if (!known) {
-        double rows = usual_spacing(channel, false), changes = usual_spacing(channel, true);
+        double rows = jm_log_spacing(channel, false), changes = jm_log_spacing(channel, true);
         bool is_nvidia = jm_starts_with(channel->name, "gpu:");
         /* Rows further apart than any card's updates say nothing of its period. */
         if (!is_nvidia || (changes > 0 && changes < 0.6 && (rows < 0.1 || changes > 1.5 * rows)))
@@ -48,6 +35,8 @@ static struct jm_model model_of(const struct jm_analysis *analysis,
 /* One channel on its way through the estimator. */
 struct pass {
     const struct jm_marks *marks;
+    struct jm_progress progress;
+    double done_before, share; /* of all the channels */
     struct jm_timeline timeline;
     struct jm_fit *fit;
     size_t *next; /* per lane: its first stay that the timeline has not seen the end of */
@@ -95,8 +84,9 @@ struct polling {
 
 static struct polling polling_of(const struct jm_log_channel *channel, double resolution)
 {
-    double step = usual_spacing(channel, false);
-    return (struct polling){jm_clamp(resolution, 1e-7, step / 2 + 1e-7), jm_max(1.5, 5 * step)};
+    double step = jm_log_spacing(channel, false);
+    return (struct polling){jm_clamp(resolution, 1e-7, step / 2 + 1e-7),
+                            jm_log_longest_step(channel)};
 }
 
 static struct jm_poll poll_at(const struct jm_log_channel *channel, struct polling polling,
@@ -127,6 +117,9 @@ static int feed_rows(struct pass *pass, const struct jm_log_channel *channel,
                                   i + ROWS_PER_STEP < count ? i + ROWS_PER_STEP : count - 1)
                               .after);
         }
+        if (i % ROWS_PER_SHOW == 0 && pass->progress.show)
+            pass->progress.show(pass->progress.arg,
+                                pass->done_before + pass->share * (double)i / (double)count);
         jm_tap_reading(tap, 0, poll);
         if (status == 0)
             status = jm_fit_add(pass->fit, &pass->timeline, 0, &poll);
@@ -152,6 +145,45 @@ within_log(struct jm_node_energy node, const struct jm_result_region *region, do
     return node;
 }
 
+/* A counter that was read at its rows' very times needs no fit for the whole. */
+static bool count_directly(const struct jm_log_channel *channel, struct span span, double period,
+                           struct jm_quantity *counted)
+{
+    const struct jm_sample *samples = channel->samples.at,
+                           *last = &samples[channel->samples.count - 1];
+    *counted = (struct jm_quantity){
+        0, 0, samples->time > span.begin + period || last->time < span.end - period ? JM_GAP : 0};
+    for (const struct jm_sample *sample = samples + 1; sample <= last && channel->is_exact;
+         sample++) {
+        counted->value += jm_max(0, sample->value - sample[-1].value);
+        counted->flags |= sample->value < sample[-1].value ? JM_GAP : 0;
+    }
+    counted->uncertainty = counted->value * period / (last->time - samples->time);
+    return channel->is_exact;
+}
+
+static int warn_of_gaps(const struct jm_log_channel *channel, struct jm_result *result)
+{
+    struct polling polling = polling_of(channel, 0);
+    size_t gaps = 0;
+    double seconds = 0, first = 0;
+    for (size_t i = 1; i < channel->samples.count; i++) {
+        if (!poll_at(channel, polling, i).resumed)
+            continue;
+        first = gaps++ == 0 ? channel->samples.at[i - 1].time : first;
+        seconds += channel->samples.at[i].time - channel->samples.at[i - 1].time;
+    }
+    if (gaps == 0)
+        return jm_result_warn(
+            result, "%s: its readings cover only a part of the log, and the gap is not counted.",
+            channel->name);
+    return jm_result_warn(result,
+                          "%s: %zu gap%s or restart%s of %.6g s in all, the first %.6g s after the "
+                          "first row. That time is not counted.",
+                          channel->name, gaps, gaps > 1 ? "s" : "", gaps > 1 ? "s" : "", seconds,
+                          first);
+}
+
 static int analyse_channel(const struct jm_analysis *analysis, size_t index, struct span span,
                            const double *seconds_inside, struct jm_result *result)
 {
@@ -161,14 +193,18 @@ static int analyse_channel(const struct jm_analysis *analysis, size_t index, str
     struct jm_tap tap = {analysis->recorder, channel->name, &model,
                          numeric ? -analysis->log->origin : 0, span.begin};
     struct jm_fit_sink sink = jm_tap_sink(&tap);
-    struct pass pass = {.marks = analysis->marks};
+    double share = 1 / (double)result->channels.count;
+    struct pass pass = {analysis->marks, analysis->progress, share * (double)index, .share = share};
     struct jm_estimate estimate = {0};
+    struct jm_quantity counted;
+    bool is_counted = count_directly(channel, span, model.streams[0].period, &counted);
     int status = open_pass(&pass, span.begin, span.end);
     if (status == 0 && (status = jm_fit_new(&pass.fit, &model, &sink)) == 0 &&
         (status = feed_rows(&pass, channel, &tap, analysis->log->resolution)) == 0 &&
         (status = extend_timeline(&pass, span.end + 10)) == 0 &&
-        (status = jm_fit_estimate(pass.fit, &pass.timeline,
-                                  &(struct jm_question){span.end, &sink, NULL}, &estimate)) == 0)
+        (status = jm_fit_estimate(
+             pass.fit, &pass.timeline,
+             &(struct jm_question){span.end, &sink, is_counted ? &counted : NULL}, &estimate)) == 0)
         status = jm_result_take_estimate(result, index, &model, &estimate);
     for (size_t r = 0; r < result->regions.count && status == 0; r++) {
         struct jm_node_energy node =
@@ -176,9 +212,7 @@ static int analyse_channel(const struct jm_analysis *analysis, size_t index, str
         jm_result_take_node(result, index, r, &node);
     }
     if (status == 0 && result->channels.at[index].energy.flags & JM_GAP)
-        status = jm_result_warn(
-            result, "%s: the log has gaps, or its counter restarts. That time is not counted.",
-            channel->name);
+        status = warn_of_gaps(channel, result);
     jm_estimate_free(&estimate);
     jm_fit_free(pass.fit);
     jm_timeline_free(&pass.timeline);
@@ -192,8 +226,10 @@ static const char *fault_of(const struct jm_log_channel *channel)
     const struct jm_sample *samples = channel->samples.at;
     size_t count = channel->samples.count;
     if (count < 2 || samples[count - 1].time <= samples[0].time)
-        return count == 0 ? "its column holds no readings"
-                          : "it has readings of one moment only, and energy needs a span of time";
+        return count == 0
+                   ? "its column holds no readings"
+                   : "it is a single poll, of one moment only, and energy needs a span of time. "
+                     "Record more rows, or give the --interval of a row that is a mean over one";
     for (size_t i = 0; i < count; i++) {
         if (samples[i].value != (channel->kind == JM_ENERGY_COUNTER ? samples[0].value : 0))
             return NULL;
@@ -336,6 +372,8 @@ int jm_analysis_fold(const struct jm_analysis *analysis, const char *name, struc
 {
     const struct jm_result_region *region =
         name ? jm_result_find_region(result, JM_TOP_LEVEL, name) : result->regions.at;
+    if (result->regions.count == 0)
+        return jm_fail(EINVAL, "--waveform needs --marks, which say when each call began");
     if (!region)
         return jm_fail(EINVAL, "no marks are called \"%s\"", name ? name : "");
     uint32_t node = (uint32_t)(region - result->regions.at) + 1;

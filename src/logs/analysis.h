@@ -11,6 +11,7 @@ struct jm_analysis {
     const struct jm_marks *marks;   /* may be empty */
     const struct jm_sensor *sensor; /* NULL to go by the log */
     struct jm_recorder *recorder;   /* may be NULL */
+    struct jm_progress progress;
 };
 
 /* Fills an empty result. Its span is that of the log. */

@@ -3,6 +3,7 @@
 #include "base/number.h"
 #include "logs/stamp.h"
 
+#include <fnmatch.h>
 #include <string.h>
 
 struct unit {
@@ -37,7 +38,7 @@ static const struct unit *find_unit(const char *words)
 double jm_unit_scale(const char *text, bool energy)
 {
     char words[32];
-    if (strcmp(text, "W") == 0)
+    if (text[0] == 'W' && !text[1])
         return energy ? 0 : 1;
     jm_heading_words(text, words, sizeof words);
     const struct unit *unit = find_unit(words);
@@ -98,6 +99,36 @@ static size_t find_column(const struct jm_rows *rows, const char *const *choices
     return JM_NO_COLUMN;
 }
 
+/* Returns whether one of the format's rules is for this column. */
+static bool apply_rules(const struct jm_column_rule *rule, struct jm_power_column *column)
+{
+    while (rule->heading && fnmatch(rule->heading, column->heading, FNM_CASEFOLD) != 0)
+        rule++;
+    if (!rule->heading)
+        return false;
+    const char *number = column->heading + strcspn(column->heading, "0123456789");
+    size_t length = strlen(rule->channel);
+    column->kind = rule->kind;
+    column->scale = rule->scale;
+    column->nvidia = false;
+    if (length > 0 && rule->channel[length - 1] == ':')
+        jm_format_into(column->channel, sizeof column->channel, "%s%.*s", rule->channel,
+                       (int)strspn(number, "0123456789"), number);
+    else
+        jm_format_into(column->channel, sizeof column->channel, "%s", rule->channel);
+    /* In the CSV of watch, what has more words than a channel and a unit is a counter. */
+    return length > 0 || strchr(column->heading, ' ') == strrchr(column->heading, ' ');
+}
+
+static size_t find_heading(const struct jm_rows *rows, const char *heading)
+{
+    for (size_t i = 0; i < rows->starts.count; i++) {
+        if (fnmatch(heading, jm_rows_cell(rows, i), FNM_CASEFOLD) == 0)
+            return i;
+    }
+    return JM_NO_COLUMN;
+}
+
 static void read_names(struct jm_headings *headings, const struct jm_rows *rows, const char *chosen)
 {
     static const char *const times[] = {"timestamp|time stamp", "datetime|date time",    "elapsed",
@@ -106,9 +137,15 @@ static void read_names(struct jm_headings *headings, const struct jm_rows *rows,
                                           "uuid",    "gpu uuid",  "pci bus id", "gpu bus id",
                                           "pci bus", "serial",    "device",     NULL};
     static const char *const products[] = {"name", "gpu name", "product", NULL};
-    headings->time = find_column(rows, times, false);
-    headings->device = find_column(rows, devices, true);
-    headings->product = find_column(rows, products, true);
+    const struct jm_log_format *format = rows->format;
+    headings->time =
+        format->time ? find_heading(rows, format->time) : find_column(rows, times, false);
+    if (!format->columns) {
+        headings->date = find_heading(rows, "date") != headings->time ? find_heading(rows, "date")
+                                                                      : JM_NO_COLUMN;
+        headings->device = find_column(rows, devices, true);
+        headings->product = find_column(rows, products, true);
+    }
     jm_heading_words(jm_rows_cell(rows, headings->time), headings->time_words,
                      sizeof headings->time_words);
     bool nvidia = false;
@@ -119,9 +156,11 @@ static void read_names(struct jm_headings *headings, const struct jm_rows *rows,
         jm_heading_words(heading, words, sizeof words);
         struct jm_power_column column = describe(i, heading, words);
         nvidia |= column.nvidia;
-        if (chosen ? is_chosen(chosen, i, heading)
-                   : is_measurement(words) &&
-                         !(column.nvidia && jm_words_have(words, "module|memory")))
+        bool is_power = format->columns
+                            ? i != headings->time && apply_rules(format->columns, &column)
+                            : is_measurement(words) &&
+                                  !(column.nvidia && jm_words_have(words, "module|memory"));
+        if (chosen ? is_chosen(chosen, i, heading) : is_power)
             headings->power[headings->power_count++] = column;
     }
     /* Outside nvidia-smi's logs, "index" numbers the rows. */
@@ -142,6 +181,8 @@ static void read_data(struct jm_headings *headings, const struct jm_rows *rows, 
                        (stamp.kind != JM_STAMP_NUMBER || (count == 2 && i == 0));
         if (is_time && headings->time == JM_NO_COLUMN)
             headings->time = i;
+        else if (i == 0 && count > 2 && jm_is_bare_date(cell))
+            headings->date = i;
         else if (!unit && jm_sensor_find(cell))
             headings->product = i;
         bool is_power = chosen ? is_chosen(chosen, i, "")
@@ -162,14 +203,18 @@ static int refuse(const struct jm_headings *headings, const struct jm_rows *rows
     struct jm_text found = {0};
     for (size_t i = 0; i < rows->starts.count && i < 24; i++)
         jm_text_printf(&found, "%s%.40s", i > 0 ? ", " : "", jm_rows_cell(rows, i));
-    const char *row = headings->present ? "Its columns are" : "It has no headings, and begins";
+    char row[64];
+    jm_format_into(row, sizeof row,
+                   headings->present ? "The columns in line %zu are"
+                                     : "It has no headings, and line %zu is",
+                   rows->lines->number);
     if (chosen)
-        jm_error_set("%s has no column \"%s\". %s: %s", rows->lines.path, chosen, row,
+        jm_error_set("%s has no column \"%s\". %s: %s", rows->lines->path, chosen, row,
                      jm_text_string(&found));
     else
         jm_error_set("%s has no power column. %s: %s. Choose one with --column, by name or number, "
                      "or record power.draw too",
-                     rows->lines.path, row, jm_text_string(&found));
+                     rows->lines->path, row, jm_text_string(&found));
     jm_text_free(&found);
     return -EINVAL;
 }
@@ -179,6 +224,7 @@ int jm_headings_read(struct jm_headings *headings, const struct jm_rows *rows, c
     *headings = (struct jm_headings){.present = true,
                                      .columns = rows->starts.count,
                                      .time = JM_NO_COLUMN,
+                                     .date = JM_NO_COLUMN,
                                      .device = JM_NO_COLUMN,
                                      .product = JM_NO_COLUMN};
     for (size_t i = 0; i < rows->starts.count; i++) {
@@ -190,6 +236,6 @@ int jm_headings_read(struct jm_headings *headings, const struct jm_rows *rows, c
         return jm_fail(
             EINVAL,
             "%s has no headings and several columns of watts. Choose one with --column NUMBER",
-            rows->lines.path);
+            rows->lines->path);
     return headings->power_count > 0 ? 0 : refuse(headings, rows, chosen);
 }

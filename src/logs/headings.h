@@ -11,16 +11,17 @@ struct jm_power_column {
     size_t index;
     char heading[96];
     enum jm_reading_kind kind;
-    double scale; /* to watts or joules, for cells without a unit */
-    bool nvidia;  /* one of several ways to read the same card */
+    double scale;     /* to watts or joules, for cells without a unit */
+    bool nvidia;      /* one of several ways to read the same card */
+    char channel[48]; /* our name for it, if the format gives one */
 };
 
-enum { JM_MAX_POWER_COLUMNS = 64 };
+enum { JM_MAX_POWER_COLUMNS = 64, JM_MAX_DEVICES = 64 };
 
 struct jm_headings {
     bool present; /* else the first row is data */
     size_t columns;
-    size_t time, device, product;
+    size_t time, date, device, product; /* the date is that of a time of day */
     char time_words[96];
     struct jm_power_column power[JM_MAX_POWER_COLUMNS];
     size_t power_count;

@@ -178,18 +178,70 @@ static int read_marks(struct reader *reader)
             return status;
     }
     if (status == 0 && reader->marks->stays.count == 0)
-        return jm_fail(EINVAL, "%s holds no marks", reader->rows.lines.path);
+        return jm_fail(EINVAL, "%s holds no marks", reader->rows.lines->path);
+    return status;
+}
+
+int jm_marks_read_lines(struct jm_marks *marks, struct jm_lines *lines, const struct jm_log *log)
+{
+    struct reader reader = {
+        .marks = marks, .log = log, .rows = {.lines = lines}, .calendar = log->calendar};
+    *marks = (struct jm_marks){0};
+    int status = read_marks(&reader);
+    if (status == 0)
+        status = assign_lanes(marks, lines->path);
+    jm_rows_close(&reader.rows);
+    jm_index_free(&reader.by_name);
     return status;
 }
 
 int jm_marks_read(struct jm_marks *marks, const char *path, const struct jm_log *log)
 {
-    struct reader reader = {.marks = marks, .log = log};
+    struct jm_lines lines;
     *marks = (struct jm_marks){0};
-    int status = jm_rows_open(&reader.rows, path);
-    if (status == 0 && (status = read_marks(&reader)) == 0)
-        status = assign_lanes(marks, path);
-    jm_rows_close(&reader.rows);
-    jm_index_free(&reader.by_name);
+    int status = jm_lines_open(&lines, path);
+    if (status == 0)
+        status = jm_marks_read_lines(marks, &lines, log);
+    jm_lines_close(&lines);
     return status;
+}
+
+/* PMT's markers count from a moment a little after its first row, but stand among the right rows.
+ */
+static double lateness_of_markers(const struct jm_log *log)
+{
+    double late = 0;
+    for (size_t i = 0; i < log->markers.count; i++)
+        late = jm_max(late, log->markers.at[i].after - log->markers.at[i].time);
+    return late;
+}
+
+int jm_marks_from_markers(struct jm_marks *marks, struct jm_log *log)
+{
+    struct reader reader = {.marks = marks};
+    double late = lateness_of_markers(log);
+    int status = 0;
+    *marks = (struct jm_marks){0};
+    for (size_t i = 0; i + 1 < log->markers.count && status >= 0; i++) {
+        const struct jm_marker *marker = &log->markers.at[i];
+        char words[64];
+        jm_heading_words(marker->name, words, sizeof words);
+        if (jm_words_have(words, "end|stop") || marker[1].time < marker->time)
+            continue;
+        status = find_node(&reader, strcmp(words, " start ") == 0 ||
+                                            strcmp(words, " begin ") == 0 || !*marker->name
+                                        ? "marks"
+                                        : marker->name);
+        if (status >= 0)
+            status =
+                JM_APPEND(marks->stays, (struct jm_stay){marker->time + late, marker[1].time + late,
+                                                         1, (uint32_t)status, 0});
+    }
+    jm_index_free(&reader.by_name);
+    if (status == 0 && marks->stays.count > 0 && late > 0.002)
+        status = jm_log_warn(log,
+                             "the log's markers stand among rows %.3f s later than their times "
+                             "say, so they were moved there.",
+                             late);
+    return status == 0 && marks->stays.count > 0 ? assign_lanes(marks, "the log") : status;
 }

@@ -12,8 +12,13 @@ struct jm_marks {
     uint32_t lanes;
 };
 
-/* Free the marks also when this fails. */
+/* Free the marks also when these fail. */
 int jm_marks_read(struct jm_marks *marks, const char *path, const struct jm_log *log);
+int jm_marks_read_lines(struct jm_marks *marks, struct jm_lines *lines, const struct jm_log *log);
+
+/* A mark from each of the log's own markers to the next, unless it is an "end". */
+int jm_marks_from_markers(struct jm_marks *marks, struct jm_log *log);
+
 void jm_marks_free(struct jm_marks *marks);
 
 #endif

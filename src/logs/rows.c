@@ -5,15 +5,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-int jm_rows_open(struct jm_rows *rows, const char *path)
-{
-    *rows = (struct jm_rows){0};
-    return jm_lines_open(&rows->lines, path);
-}
-
 void jm_rows_close(struct jm_rows *rows)
 {
-    jm_lines_close(&rows->lines);
+    jm_text_free(&rows->translated);
     jm_text_free(&rows->storage);
     free(rows->starts.at);
 }
@@ -25,7 +19,7 @@ int jm_rows_fail(const struct jm_rows *rows, const char *format, ...)
     va_start(args, format);
     jm_text_vprintf(&what, format, args);
     va_end(args);
-    jm_error_set("%s, line %zu: %s", rows->lines.path, rows->lines.number, jm_text_string(&what));
+    jm_error_set("%s, line %zu: %s", rows->lines->path, rows->lines->number, jm_text_string(&what));
     jm_text_free(&what);
     return -EINVAL;
 }
@@ -63,7 +57,7 @@ static const char *skip_blanks(const char *text, char separator)
 /* A quoted cell may go on in the next line. */
 static int read_quoted(struct jm_rows *rows, const char **cursor)
 {
-    size_t opened_at = rows->lines.number;
+    size_t opened_at = rows->lines->number;
     for (const char *text = *cursor + 1;;) {
         size_t length = strcspn(text, "\"");
         jm_text_write(&rows->storage, text, length);
@@ -73,23 +67,43 @@ static int read_quoted(struct jm_rows *rows, const char **cursor)
             return 0;
         }
         jm_text_add(&rows->storage, *text ? "\"" : "\n");
-        int status = *text ? 1 : jm_lines_next(&rows->lines);
-        if (status <= 0) {
-            rows->lines.number = opened_at;
+        int status = *text ? 1 : jm_lines_next(rows->lines);
+        if (status <= 0 || rows->storage.length > JM_LONGEST_LINE) {
+            rows->lines->number = opened_at;
             return status < 0 ? status : jm_rows_fail(rows, "a quotation mark is never closed");
         }
-        text = *text ? text + 2 : jm_text_string(&rows->lines.line);
+        text = *text ? text + 2 : jm_text_string(&rows->lines->line);
     }
 }
 
-static int split(struct jm_rows *rows)
+/* The usual row, with no quotes, is copied once and cut in place. */
+static int split_plainly(struct jm_rows *rows, const char *text)
+{
+    jm_text_add(&rows->storage, text);
+    if (rows->storage.failed)
+        return jm_out_of_memory();
+    char *const begin = rows->storage.bytes, *const end = begin + rows->storage.length;
+    for (char *cell = begin, *stop; cell <= end && rows->starts.count <= JM_MOST_COLUMNS;
+         cell = stop + 1) {
+        cell += skip_blanks(cell, rows->separator) - cell;
+        if (!(stop = memchr(cell, rows->separator, (size_t)(end - cell))))
+            stop = end;
+        char *last = stop;
+        while (last > cell && (last[-1] == ' ' || last[-1] == '\t'))
+            last--;
+        *last = '\0';
+        if (JM_APPEND(rows->starts, (size_t)(cell - begin)) != 0)
+            return -ENOMEM;
+    }
+    return 0;
+}
+
+static int split_carefully(struct jm_rows *rows, const char *text)
 {
     const char stops[] = {rows->separator, rows->separator == ' ' ? '\t' : '\0', '\0'};
-    const char *text = jm_text_string(&rows->lines.line);
-    jm_text_truncate(&rows->storage, 0);
-    rows->starts.count = 0;
-    for (;; text++) {
+    for (; rows->starts.count <= JM_MOST_COLUMNS; text++) {
         text = skip_blanks(text, rows->separator);
+
         int status = JM_APPEND(rows->starts, rows->storage.length);
         if (status != 0 || (*text == '"' && (status = read_quoted(rows, &text)) != 0))
             return status;
@@ -100,21 +114,54 @@ static int split(struct jm_rows *rows)
         jm_text_write(&rows->storage, "", 1);
         text += length;
         if (!*text || (rows->separator == ' ' && !*skip_blanks(text, ' ')))
-            return rows->storage.failed ? jm_out_of_memory() : 0;
+            break;
     }
+    return rows->storage.failed ? jm_out_of_memory() : 0;
+}
+
+static int split(struct jm_rows *rows, const char *text)
+{
+    jm_text_truncate(&rows->storage, 0);
+    rows->starts.count = 0;
+    int status =
+        (rows->separator == ' ' || strchr(text, '"') ? split_carefully : split_plainly)(rows, text);
+    if (status != 0 || rows->starts.count <= JM_MOST_COLUMNS)
+        return status;
+    return jm_fail(E2BIG, "%s, line %zu: it has more than %d columns", rows->lines->path,
+                   rows->lines->number, JM_MOST_COLUMNS);
+}
+
+static int next_line(struct jm_rows *rows, const char **line)
+{
+    const struct jm_log_format *format = rows->format;
+    if (format && format->headings && !rows->has_headings) {
+        rows->has_headings = rows->lines->complete = true;
+        *line = format->headings;
+        return 1;
+    }
+    int status = jm_lines_next(rows->lines);
+    *line = jm_text_string(&rows->lines->line);
+    if (status <= 0 || !format || !format->translate)
+        return status;
+    jm_text_truncate(&rows->translated, 0);
+    status = format->translate(&rows->translation, *line, &rows->translated);
+    *line = jm_text_string(&rows->translated);
+    return status != 0 ? status : rows->translated.failed ? jm_out_of_memory() : 1;
 }
 
 int jm_rows_next(struct jm_rows *rows)
 {
     int status;
-    while ((status = jm_lines_next(&rows->lines)) > 0) {
-        const char *line = jm_skip_space(jm_text_string(&rows->lines.line));
-        if (!line[strspn(line, ",; \t")] || (*line == '#' && (!rows->separator || line[1] == ' ' ||
-                                                              !strchr(line, rows->separator))))
+    const char *whole;
+    while ((status = next_line(rows, &whole)) > 0) {
+        const char *line = jm_skip_space(whole);
+        if (!line[strspn(line, ",; \t\"")] ||
+            (*line == '#' &&
+             (!rows->separator || line[1] == ' ' || !strchr(line, rows->separator))))
             continue;
         if (!rows->separator)
             rows->separator = find_separator(line);
-        status = split(rows);
+        status = split(rows, whole);
         return status == 0 ? 1 : status;
     }
     return status;
@@ -137,11 +184,11 @@ int jm_rows_find_headings(struct jm_rows *rows, int (*take)(void *arg, bool firs
             widest = width;
         }
     }
-    bool ended = status == 0 && !rows->lines.complete && rows->lines.line.length == 0;
+    bool ended = status == 0 && !rows->lines->complete && rows->lines->line.length == 0;
     if (failure && (ended || status == -EINVAL))
         status = jm_fail(EINVAL, "%s", failure);
     else if (ended)
-        status = jm_fail(EINVAL, "%s is empty", rows->lines.path);
+        status = jm_fail(EINVAL, "%s is empty", rows->lines->path);
     free(failure);
     return status;
 }
@@ -155,13 +202,24 @@ const char *jm_cell_number(const char *cell, double *value)
 {
     char copy[64];
     cell = jm_skip_space(cell);
-    const char *comma = strchr(cell, ',');
-    if (!comma || strchr(cell, '.') || strlen(cell) >= sizeof copy)
-        return jm_scan_double(cell, value);
-    jm_format_into(copy, sizeof copy, "%s", cell);
-    copy[comma - cell] = '.';
-    const char *rest = jm_scan_double(copy, value);
-    return rest ? cell + (rest - copy) : NULL;
+    const char *rest = jm_scan_double(cell, value);
+    if (!rest || (*rest != ',' && *rest != '.') || !jm_is_digit(rest[1]))
+        return rest;
+    /* Of several commas and points, the last is decimal if it is the only one of its kind. */
+    size_t span = strspn(cell, "0123456789.,+-eE"), length = 0;
+    const char *last = cell + span;
+    while (*last != ',' && *last != '.')
+        last--;
+    bool is_decimal = !memchr(cell, *last, (size_t)(last - cell));
+    for (const char *letter = cell; letter < cell + span && length + 1 < sizeof copy; letter++) {
+        bool is_mark = *letter == ',' || *letter == '.';
+        if (is_mark && !(letter == last && is_decimal) && strspn(letter + 1, "0123456789") != 3)
+            return NULL;
+        if (!is_mark || (letter == last && is_decimal))
+            copy[length++] = (char)(is_mark ? '.' : *letter);
+    }
+    copy[length] = '\0';
+    return jm_parse_double(copy, value) ? cell + span : NULL;
 }
 
 static bool is_lower(char letter)

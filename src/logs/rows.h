@@ -3,17 +3,21 @@
 #define JM_LOGS_ROWS_H
 
 #include "base/array.h"
-#include "logs/lines.h"
+#include "logs/format.h"
 
+enum { JM_MOST_COLUMNS = 4096 };
+
+/* Set `lines`, and for a log its format. The rest is zero at first. */
 struct jm_rows {
-    struct jm_lines lines;
-    char separator; /* 0 until the first row has shown it */
+    struct jm_lines *lines;
+    const struct jm_log_format *format;
+    struct jm_translation translation;
+    struct jm_text translated;
+    bool has_headings; /* those of the format have been given */
+    char separator;    /* 0 until the first row has shown it */
     struct jm_text storage;
     JM_ARRAY(size_t) starts; /* of the cells in the storage */
 };
-
-/* Close it also when this fails. */
-int jm_rows_open(struct jm_rows *rows, const char *path);
 
 /* 1 with the next row, 0 at the end, or an error. Blank lines and comments (#) are passed over. */
 int jm_rows_next(struct jm_rows *rows);
@@ -39,6 +43,7 @@ bool jm_words_have(const char *words, const char *wanted);
 /* Records a failure at the present row, and returns -EINVAL. */
 int jm_rows_fail(const struct jm_rows *rows, const char *format, ...) JM_PRINTF(2);
 
+/* Leaves the lines open. */
 void jm_rows_close(struct jm_rows *rows);
 
 #endif

@@ -1,4 +1,4 @@
-/* Time stamps as logs write them. */
+/* Time stamps as logs and spreadsheets write them. */
 #ifndef JM_LOGS_STAMP_H
 #define JM_LOGS_STAMP_H
 
@@ -13,14 +13,27 @@ struct jm_stamp {
     double resolution; /* of its last digit; 0 for a number */
 };
 
-/* Remembers the local zone's offset, which is slow to ask for. All zero at first. */
+/* A day as days since 1970, read with its month first and with its day first. */
+struct jm_day {
+    int64_t readings[2]; /* the same, unless it is written like 03/04/2026 */
+};
+
+/*
+ * What earlier stamps have shown. All zero at first. A date like 03/04/2026 is read in the way
+ * that puts it nearest to the first, so that the times between stamps are right either way.
+ */
 struct jm_calendar {
-    bool known;
+    bool has_first, has_order, day_is_first;
+    struct jm_day first;
+    bool has_offset; /* of the local zone, which is slow to ask for */
     int64_t quarter_hour, offset;
 };
 
-/* A number, "2023/07/14 10:12:46.483", ISO 8601 or "10:12:46.483". Without a zone it is local. */
+/* A number, a time of day, or a date with one. Without a zone it is local. */
 bool jm_stamp_parse(struct jm_calendar *calendar, const char *text, struct jm_stamp *stamp);
+
+/* Whether the text is a date and nothing else. */
+bool jm_is_bare_date(const char *text);
 
 /* Seconds per unit of a numeric time, from its heading's words, or else from a Unix time's size. */
 double jm_stamp_unit(const char *words, double example);

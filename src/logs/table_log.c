@@ -1,15 +1,14 @@
-/* Tables with a row for each reading: nvidia-smi's CSV, and plain columns of time and power. */
+/* The one reader of logs: a table with a row for each reading, or for each device's. */
 #include "logs/log.h"
 
 #include "base/number.h"
-#include "logs/headings.h"
-#include "sources/machine.h"
+#include "logs/naming.h"
 
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
-enum { MAX_DEVICES = 64 };
+enum { ROWS_TO_CHOOSE_BY = 1 << 16, ROWS_PER_SHOW = 1 << 14, MOST_BAD_ROWS_AT_FIRST = 10000 };
 
 /* The log has a channel for each device and power column, until the best are chosen. */
 struct reader {
@@ -17,9 +16,9 @@ struct reader {
     const struct jm_log_options *options;
     struct jm_rows rows;
     struct jm_headings headings;
-    struct jm_calendar calendar;
-    size_t devices, device_rows[MAX_DEVICES];
+    size_t devices, device_rows[JM_MAX_DEVICES];
     size_t used_rows, bad_rows;
+    bool is_dropped[JM_MAX_POWER_COLUMNS];
     char *first_failure;
     double last_stamp, days;
 };
@@ -37,9 +36,18 @@ static int read_time(struct reader *reader, double *time)
     struct jm_log *log = reader->log;
     struct jm_stamp stamp;
     const char *cell = jm_rows_cell(&reader->rows, reader->headings.time);
-    if (!jm_stamp_parse(&reader->calendar, cell, &stamp) ||
+    char joined[96];
+    if (reader->headings.date != JM_NO_COLUMN && strchr(cell, ':') &&
+        jm_is_bare_date(jm_rows_cell(&reader->rows, reader->headings.date))) {
+        jm_format_into(joined, sizeof joined, "%s %s",
+                       jm_rows_cell(&reader->rows, reader->headings.date), cell);
+        cell = joined;
+    }
+    if (!jm_stamp_parse(&log->calendar, cell, &stamp) ||
         (reader->used_rows > 0 && stamp.kind != log->axis))
-        return jm_rows_fail(&reader->rows, "\"%.40s\" is not a time", cell);
+        return jm_rows_fail(
+            &reader->rows,
+            "\"%.40s\" is not a time. If the rows are evenly spaced, give --interval", cell);
     if (reader->used_rows == 0) {
         log->axis = stamp.kind;
         log->unit = stamp.kind == JM_STAMP_NUMBER
@@ -67,8 +75,8 @@ static int find_device(struct reader *reader)
                     sizeof log->channels.at->key - 1) == 0)
             return (int)d;
     }
-    if (reader->devices == MAX_DEVICES)
-        return jm_rows_fail(&reader->rows, "the log has more than %d devices", MAX_DEVICES);
+    if (reader->devices == JM_MAX_DEVICES)
+        return jm_rows_fail(&reader->rows, "the log has more than %d devices", JM_MAX_DEVICES);
     size_t first = log->channels.count;
     if (JM_EXTEND(log->channels, first + headings->power_count) != 0)
         return -ENOMEM;
@@ -109,7 +117,7 @@ static int read_value(const struct reader *reader, const struct jm_power_column 
 static bool is_cut_short(const struct reader *reader, const struct jm_log_channel *channel,
                          const struct jm_power_column *column, double value)
 {
-    return !reader->rows.lines.complete && column->index + 1 == reader->rows.starts.count &&
+    return !reader->rows.lines->complete && column->index + 1 == reader->rows.starts.count &&
            channel->samples.count > 0 &&
            value < 0.2 * channel->samples.at[channel->samples.count - 1].value &&
            !strchr(jm_rows_cell(&reader->rows, column->index), '.');
@@ -120,7 +128,7 @@ static int read_row(struct reader *reader)
     const struct jm_headings *headings = &reader->headings;
     double time = 0, values[JM_MAX_POWER_COLUMNS] = {0};
     int status = 0;
-    if (reader->rows.starts.count < headings->columns && !reader->rows.lines.complete)
+    if (reader->rows.starts.count < headings->columns && !reader->rows.lines->complete)
         return 0;
     if (reader->rows.starts.count <= headings->power[0].index ||
         reader->rows.starts.count >
@@ -128,7 +136,7 @@ static int read_row(struct reader *reader)
         status = jm_rows_fail(&reader->rows, "it has %zu cells, where the first row has %zu",
                               reader->rows.starts.count, headings->columns);
     for (size_t p = 0; p < headings->power_count && status == 0; p++)
-        status = read_value(reader, &headings->power[p], &values[p]);
+        status = reader->is_dropped[p] ? 0 : read_value(reader, &headings->power[p], &values[p]);
     if (status == 0 && reader->options->interval == 0)
         status = read_time(reader, &time);
     if (status != 0)
@@ -143,7 +151,9 @@ static int read_row(struct reader *reader)
     for (size_t p = 0; p < headings->power_count; p++) {
         struct jm_log_channel *channel =
             &reader->log->channels.at[(size_t)device * headings->power_count + p];
-        if (!isnan(values[p]) && !is_cut_short(reader, channel, &headings->power[p], values[p]) &&
+        bool marks_a_hole = reader->rows.format->values == JM_SINCE_THE_LAST_ROW;
+        if (!reader->is_dropped[p] && (marks_a_hole || !isnan(values[p])) &&
+            !is_cut_short(reader, channel, &headings->power[p], values[p]) &&
             JM_APPEND(channel->samples, (struct jm_sample){time, values[p]}) != 0)
             return -ENOMEM;
     }
@@ -161,18 +171,53 @@ static bool repeats_headings(const struct reader *reader)
 static int take_headings(void *arg, bool first)
 {
     struct reader *reader = arg;
-    const char *path = reader->rows.lines.path;
+    const char *path = reader->rows.lines->path, *step = reader->rows.format->usual_step;
     int status = jm_headings_read(&reader->headings, &reader->rows, reader->options->column);
     if (status != 0)
         return status;
     if (reader->headings.time == JM_NO_COLUMN && reader->options->interval == 0)
         return jm_fail(EINVAL,
-                       "%s has no time column: give the seconds between its rows with --interval",
-                       path);
+                       "%s, line %zu: there is no time column. Give the seconds between its polls "
+                       "with --interval%s%s%s%s",
+                       path, reader->rows.lines->number, step ? "; for " : "",
+                       step ? reader->rows.format->name : "", step ? " that is usually " : "",
+                       step ? step : "");
     return first || reader->headings.present
                ? 0
                : jm_rows_fail(&reader->rows,
                               "the rows have no headings that name a time and a power");
+}
+
+/* A long log's memory goes only to the columns that will be used. */
+static void look_back(struct reader *reader)
+{
+    const struct jm_lines *lines = reader->rows.lines;
+    const struct jm_progress *progress = &reader->options->progress;
+    if (progress->show && lines->size > 0)
+        progress->show(progress->arg, lines->taken / lines->size);
+    for (size_t p = 0; p < reader->headings.power_count && reader->used_rows == ROWS_TO_CHOOSE_BY;
+         p++) {
+        reader->is_dropped[p] = true;
+        for (size_t d = 0; d < reader->devices; d++)
+            reader->is_dropped[p] &=
+                !jm_column_is_used(&reader->log->channels.at[d * reader->headings.power_count],
+                                   &reader->headings, p, reader->device_rows[d]);
+    }
+}
+
+/* A spreadsheet's dates are days since 1900, which look like seconds a few microseconds apart. */
+static int check_numeric_times(const struct reader *reader)
+{
+    const struct jm_log *log = reader->log;
+    bool names_unit = jm_stamp_unit(reader->headings.time_words, 0) ==
+                      jm_stamp_unit(reader->headings.time_words, INFINITY);
+    if (log->axis != JM_STAMP_NUMBER || names_unit || log->origin < 36526 || log->origin > 73050 ||
+        log->channels.count == 0 || jm_log_spacing(log->channels.at, false) > 9e-4)
+        return 0;
+    return jm_fail(EINVAL,
+                   "%s: its times, such as %.5f, may be seconds or a spreadsheet's days. Put (s) "
+                   "or (days) in their heading, or give --interval",
+                   reader->rows.lines->path, log->origin);
 }
 
 static int read_rows(struct reader *reader)
@@ -183,120 +228,35 @@ static int read_rows(struct reader *reader)
     for (status = 1; status > 0; status = jm_rows_next(&reader->rows)) {
         if (!repeats_headings(reader) && (status = read_row(reader)) != 0)
             return status;
+        if (reader->used_rows % ROWS_PER_SHOW == 0)
+            look_back(reader);
+        if (reader->used_rows == 0 && reader->bad_rows > MOST_BAD_ROWS_AT_FIRST)
+            return jm_fail(EINVAL, "%s", reader->first_failure);
     }
+    if (status == 0)
+        status = check_numeric_times(reader);
     if (status == 0 && reader->bad_rows > reader->used_rows / 2)
         return jm_fail(EINVAL, "%s", reader->first_failure);
     if (status == 0 && reader->bad_rows > 0)
-        return jm_strings_add(
-            &reader->log->warnings,
-            jm_format("%zu row%s could not be read and %s left out. The first: %s.",
-                      reader->bad_rows, reader->bad_rows > 1 ? "s" : "",
-                      reader->bad_rows > 1 ? "are" : "is", reader->first_failure));
+        return jm_log_warn(reader->log,
+                           "%zu row%s could not be read and %s left out. The first: %s.",
+                           reader->bad_rows, reader->bad_rows > 1 ? "s" : "",
+                           reader->bad_rows > 1 ? "are" : "is", reader->first_failure);
     return status;
 }
 
-static bool only_grows(const struct jm_log_channel *channel)
-{
-    size_t falls = 0;
-    for (size_t i = 1; i < channel->samples.count; i++)
-        falls += channel->samples.at[i].value < channel->samples.at[i - 1].value;
-    return falls <= channel->samples.count / 20;
-}
-
-/* Of one card's readings, the one that is filtered least. */
-static int merit(const struct jm_log_channel *channel, size_t rows)
-{
-    static const int merits[] = {[JM_AVERAGE_POWER] = 1,
-                                 [JM_USUAL_POWER] = 2,
-                                 [JM_INSTANT_POWER] = 3,
-                                 [JM_ENERGY_COUNTER] = 4};
-    bool stuck =
-        channel->kind == JM_ENERGY_COUNTER && channel->samples.count > 0 &&
-        channel->samples.at[0].value == channel->samples.at[channel->samples.count - 1].value;
-    return stuck || 2 * channel->samples.count < rows ? 0 : merits[channel->kind];
-}
-
-/* A heading such as "dram:0 W" names a channel of ours, and says whether it is part of the total.
- */
-static void name_by_heading(struct jm_log_channel *channel, bool alone)
-{
-    jm_format_into(channel->name, sizeof channel->name, "%.*s", (int)strcspn(channel->column, " "),
-                   channel->column);
-    int kinds = strchr(channel->name, ':') ? jm_selection_kinds(channel->name) : -1;
-    channel->in_total = alone || (kinds > 0 && (unsigned)kinds <= JM_KIND_BIT(JM_KIND_GPU));
-    if (kinds <= 0)
-        jm_format_into(channel->name, sizeof channel->name, "%.62s",
-                       alone ? "power" : channel->column);
-}
-
-static void name_channel(const struct reader *reader, struct jm_log_channel *channel, size_t device,
-                         bool nvidia, bool alone)
-{
-    uint64_t index;
-    if (!nvidia &&
-        !(alone && (reader->headings.device != JM_NO_COLUMN || jm_sensor_find(channel->product)))) {
-        name_by_heading(channel, alone);
-        if (reader->devices > 1)
-            jm_format_into(channel->name, sizeof channel->name, "%.40s of %.16s", channel->column,
-                           channel->key);
-        return;
-    }
-    jm_format_into(channel->name, sizeof channel->name, "gpu:%zu",
-                   jm_parse_u64(channel->key, &index) ? (size_t)index : device);
-    channel->in_total = true;
-}
-
-static void choose_channels(struct reader *reader)
-{
-    const struct jm_headings *headings = &reader->headings;
-    struct jm_log *log = reader->log;
-    bool nvidia = false, has_power = false;
-    size_t kept = 0;
-    for (size_t p = 0; p < headings->power_count; p++) {
-        nvidia |= headings->power[p].nvidia;
-        has_power |= headings->power[p].kind != JM_ENERGY_COUNTER;
-    }
-    for (size_t d = 0; d < reader->devices; d++) {
-        struct jm_log_channel *own = &log->channels.at[d * headings->power_count];
-        bool keep[JM_MAX_POWER_COLUMNS] = {0};
-        size_t best = JM_NO_COLUMN, count = 0;
-        for (size_t p = 0; p < headings->power_count; p++) {
-            if (nvidia && headings->power[p].nvidia &&
-                (best == JM_NO_COLUMN || merit(&own[p], reader->device_rows[d]) >
-                                             merit(&own[best], reader->device_rows[d])))
-                best = p;
-        }
-        for (size_t p = 0; p < headings->power_count; p++)
-            count += keep[p] = nvidia ? p == best : !has_power || own[p].kind != JM_ENERGY_COUNTER;
-        for (size_t p = 0; p < headings->power_count; p++) {
-            if (!keep[p]) {
-                free(own[p].samples.at);
-                continue;
-            }
-            name_channel(reader, &own[p], d, nvidia, count == 1);
-            log->channels.at[kept++] = own[p];
-        }
-    }
-    log->channels.count = kept;
-}
-
-int jm_log_read_table(struct jm_log *log, const char *path, const struct jm_log_options *options)
+int jm_log_read_table(struct jm_log *log, struct jm_lines *lines,
+                      const struct jm_log_format *format, const struct jm_log_options *options)
 {
     struct reader *reader = calloc(1, sizeof *reader);
     if (!reader)
         return jm_out_of_memory();
     reader->log = log;
     reader->options = options;
-    int status = jm_rows_open(&reader->rows, path);
-    if (status == 0 && (status = read_rows(reader)) == 0)
-        choose_channels(reader);
-    for (size_t c = 0; c < log->channels.count && status == 0; c++) {
-        if (log->channels.at[c].kind == JM_ENERGY_COUNTER && !only_grows(&log->channels.at[c]))
-            status = jm_fail(EINVAL,
-                             "%s: \"%s\" falls too often to be a running total of energy. Choose a "
-                             "power column with --column",
-                             path, log->channels.at[c].column);
-    }
+    reader->rows = (struct jm_rows){lines, format, .translation = {.log = log}};
+    int status = read_rows(reader);
+    if (status == 0)
+        jm_columns_to_channels(log, &reader->headings, format, reader->device_rows);
     jm_rows_close(&reader->rows);
     free(reader->first_failure);
     free(reader);

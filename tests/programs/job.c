@@ -66,12 +66,13 @@ static void misuse(void)
     int word = 0, arrived;
     MPI_Irecv(&word, 1, MPI_INT, MPI_ANY_SOURCE, MPI_ANY_TAG, MPI_COMM_WORLD, &pending);
     jm_begin(rank == 0 ? "first" : "others");
-    EXPECT(jm_mpi_report(MPI_COMM_NULL, NULL) == -EINVAL);
-    EXPECT(jm_mpi_report(MPI_COMM_WORLD, "no/such/place.json") == -ENOENT);
+    int status = jm_mpi_report(MPI_COMM_WORLD, "no/such/place.json");
     MPI_Test(&pending, &arrived, MPI_STATUS_IGNORE);
-    EXPECT(!arrived);
-    MPI_Cancel(&pending);
+    if (!arrived)
+        MPI_Cancel(&pending);
     MPI_Wait(&pending, MPI_STATUS_IGNORE);
+    EXPECT(status == -ENOENT && !arrived);
+    EXPECT(jm_mpi_report(MPI_COMM_NULL, NULL) == -EINVAL);
     MPI_Comm_split(MPI_COMM_WORLD, rank > 0, rank, &half);
     EXPECT(jm_mpi_report_at_finalize(half, rank > 0 ? "others.json" : "first.json") == 0);
     MPI_Comm_free(&half);
