@@ -49,6 +49,8 @@ set_source_files_properties(${estimator_sources} PROPERTIES
 set_target_properties(joulemark_objects PROPERTIES
   POSITION_INDEPENDENT_CODE ON C_VISIBILITY_PRESET hidden)
 
+include(cmake/embed.cmake)
+
 add_library(joulemark SHARED $<TARGET_OBJECTS:joulemark_objects>)
 add_library(joulemark_static STATIC $<TARGET_OBJECTS:joulemark_objects>)
 foreach(library joulemark joulemark_static)

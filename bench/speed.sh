@@ -7,6 +7,7 @@ $machine "$build/bench/bench_region_speed"
 JOULEMARK_SYSROOT="$build" "$build/bench/bench_command_cost"
 $machine "$build/bench/bench_sampler_cost"
 "$build/bench/bench_merge_cost"
+"$build/bench/bench_log_cost"
 if [ -x "$build/bench/python" ]; then
     PYTHONPATH=$build/python "$build/joulemark-sim" --sockets 2 --gpu h100 -- \
         "$(readlink "$build/bench/python")" -B bench/python_speed.py

@@ -8,7 +8,6 @@
 #include "result/findings.h"
 
 #include <string.h>
-#include <sys/stat.h>
 
 enum { MARKS = CLI_OWN_OPTIONS, SENSOR, COLUMN, INTERVAL, WAVEFORM, WAVEFORM_OF };
 
@@ -19,11 +18,10 @@ struct request {
     struct jm_sensor sensor;
 };
 
-static bool is_same_file(const char *path, const char *other)
+static int check_not_input(const struct request *request, const char *path)
 {
-    struct stat a, b;
-    return other && stat(path, &a) == 0 && stat(other, &b) == 0 && S_ISREG(a.st_mode) &&
-           a.st_dev == b.st_dev && a.st_ino == b.st_ino;
+    int status = cli_check_not_input(path, request->log);
+    return status == 0 ? cli_check_not_input(path, request->marks) : status;
 }
 
 static int check_paths(const struct request *request)
@@ -36,13 +34,12 @@ static int check_paths(const struct request *request)
         if (path == series)
             jm_format_into(series, sizeof series, "%s.%s.csv", options->series,
                            endings[i - options->outputs.count]);
-        if (is_same_file(path, request->log) || is_same_file(path, request->marks))
-            return jm_fail(EINVAL, "cannot write %s: it is one of the inputs", path);
+        if (check_not_input(request, path) != 0)
+            return -EINVAL;
     }
 
-    if (request->waveform && (is_same_file(request->waveform, request->log) ||
-                              is_same_file(request->waveform, request->marks)))
-        return jm_fail(EINVAL, "cannot write %s: it is one of the inputs", request->waveform);
+    if (check_not_input(request, request->waveform) != 0)
+        return -EINVAL;
     int status = request->waveform ? jm_file_check_writable(request->waveform) : 0;
     return status == 0 ? cli_check_outputs(options) : status;
 }
@@ -73,7 +70,8 @@ static int analyse(struct request *request)
 {
     struct cli_progress progress;
     cli_progress_begin(&progress, !request->options.quiet);
-    request->log_options.progress = (struct jm_progress){show_reading, &progress};
+    struct jm_log_options log_options = request->log_options;
+    log_options.progress = (struct jm_progress){show_reading, &progress};
     struct jm_log log = {0};
     struct jm_marks marks = {0};
     struct jm_series series = {0};
@@ -81,11 +79,14 @@ static int analyse(struct request *request)
                                    &marks,
                                    request->sensor.name ? &request->sensor : NULL,
                                    request->options.series ? &series.recorder : NULL,
-                                   {show_estimating, &progress}};
+                                   {show_estimating, &progress},
+                                   0};
     struct jm_result result;
     jm_result_init(&result, JM_RESULT_ANALYSIS);
     int status = 0;
-    if (check_paths(request) != 0 || jm_log_read(&log, request->log, &request->log_options) != 0 ||
+    if (check_paths(request) != 0 ||
+        cli_calls_to_record(&request->options, &analysis.most_calls) != 0 ||
+        jm_log_read(&log, request->log, &log_options) != 0 ||
         (request->marks ? jm_marks_read(&marks, request->marks, &log)
                         : jm_marks_from_markers(&marks, &log)) != 0 ||
         (request->options.series && jm_series_open(&series, request->options.series) != 0) ||
@@ -176,8 +177,7 @@ const struct cli_command cli_analyze = {
     "      --column NAME    the power column, by name or number\n"
     "      --interval S     the time between rows, for a log without times\n"
     "      --waveform FILE  save the power inside a marked call as CSV, and plot it\n"
-    "      --waveform-of NAME   for the marks of this name, and not the first\n"
-    "  -o, --output FILE    also save the report, as .json or .txt; may be repeated\n"
+    "      --waveform-of NAME   for the marks of this name, and not the first\n" CLI_OUTPUT_HELP
     "  -q, --quiet          print no table\n"
     "      --columns LIST   the columns for marks: calls,time,energy/call\n"
     "      --series PREFIX  save readings, updates and reconstructed power as PREFIX.*.csv\n\n"

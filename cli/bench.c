@@ -43,7 +43,7 @@ static int check_lines(struct bench *bench)
 static int check_sensors(const struct bench *bench)
 {
     const struct cli_bench_plan *plan = &bench->plan;
-    bool gates_energy = !isnan(plan->threshold) && plan->metric == JM_METRIC_ENERGY;
+    bool gates_energy = !isnan(plan->gate.threshold) && plan->gate.metric == JM_METRIC_ENERGY;
     jm_channel_set total;
     int status = cli_check_required(&plan->options, &bench->trials.rig);
     if (status == 0 && gates_energy &&
@@ -68,8 +68,10 @@ static void save_so_far(struct bench *bench)
     if (cli_trials_collect(&bench->trials, false, &bench->result) == 0 &&
         jm_result_warn(&bench->result, "unfinished: this was saved while the benchmark ran.") ==
             0) {
+        bench->result.is_unfinished = true;
         for (size_t i = 0; i < silent.outputs.count; i++)
             jm_report_write(&bench->result, silent.outputs.at[i], &(struct jm_report_options){0});
+        bench->result.is_unfinished = false;
     }
     bench->next_save =
         jm_now() + jm_max(bench->trials.benchmarks.at[0].runs.count < 3 ? 0 : SAVE_INTERVAL,
@@ -217,7 +219,7 @@ static int conclude(struct bench *bench)
                         signal != 0 ? "it was interrupted" : "a command failed") != 0))
         return cli_pass_on(CLI_BAD_INPUT);
     if (status == 0)
-        status = cli_bench_gate(plan, result);
+        status = cli_gate_benchmarks(plan->gate, result);
     for (size_t i = 0; plan->waveform && i < plan->contenders.count; i++) {
         if (save_waveform(bench, i) != 0)
             status = cli_pass_on(status != 0 ? status : CLI_BAD_INPUT);
@@ -282,7 +284,8 @@ const struct cli_command cli_bench = {
     "      --fail-above P%     exit with 1 if a command surely takes P % more than the first\n"
     "      --metric time       gate on time, not on energy\n"
     "      --waveform FILE     save the power inside a run as CSV, and plot it\n"
-    "  -o, --output FILE       save the report as it grows, as .json (with every run) or .txt\n"
+    "  -o, --output FILE       save the report as it grows, as .json (with every run), .html,\n"
+    "                          .md, .csv or .txt\n"
     "  -q, --quiet             print no table\n"
     "      --require LIST, --channels LIST, --watts-per-core W   as for `joulemark run`\n\n"
     "Exits with 1 for a regression, 2 for bad usage, 3 if a needed sensor is missing, 4 if a\n"

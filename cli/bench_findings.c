@@ -1,7 +1,6 @@
 #include "bench_findings.h"
 
 #include "base/number.h"
-#include "report/benchmarks.h"
 
 #include <unistd.h>
 
@@ -63,47 +62,5 @@ int cli_bench_warn(const struct cli_bench_plan *plan, struct cli_disturbances di
         status = jm_result_warn(
             result,
             "a device was throttled for its power or its heat, so these figures may not repeat.");
-    return status;
-}
-
-static int judge(const struct cli_bench_plan *plan, const struct jm_benchmark *benchmark,
-                 size_t failures, struct jm_text *verdict)
-{
-    struct jm_quantity change = benchmark->change[plan->metric];
-    if (failures > 0) {
-        jm_text_add(verdict, "cannot be judged, since a command failed");
-        return CLI_COMMAND_FAILED;
-    }
-    if (plan->metric == JM_METRIC_ENERGY && (jm_is_missing(change) || change.flags & JM_PARTIAL)) {
-        jm_text_add(verdict, "cannot be judged, since energy is missing");
-        return CLI_NO_SENSOR;
-    }
-    enum jm_gate gate = jm_gate_judge(change, plan->threshold);
-    jm_text_printf(verdict, "%s: its %s differs by ",
-                   gate == JM_GATE_FAILS    ? "FAILS"
-                   : gate == JM_GATE_PASSES ? "passes"
-                                            : "is inconclusive",
-                   plan->metric == JM_METRIC_TIME ? "time" : "energy");
-    jm_figure_write(verdict, jm_figure_change(change));
-    jm_text_printf(verdict, " (limit %g %%)%s", 100 * plan->threshold,
-                   gate == JM_GATE_INCONCLUSIVE ? ". More runs may settle it" : "");
-    return gate == JM_GATE_FAILS ? CLI_REGRESSION : gate == JM_GATE_PASSES ? 0 : CLI_INCONCLUSIVE;
-}
-
-int cli_bench_gate(const struct cli_bench_plan *plan, struct jm_result *result)
-{
-    int status = 0;
-    for (size_t i = 1; i < result->benchmarks.count && !isnan(plan->threshold); i++) {
-        const struct jm_benchmark *benchmark = &result->benchmarks.at[i];
-        struct jm_text verdict = {0};
-        jm_text_printf(&verdict, "Gate: \"%.60s\" ", benchmark->name);
-        int own = judge(plan, benchmark, benchmark->failures + result->benchmarks.at[0].failures,
-                        &verdict);
-        jm_text_add(&verdict, ".");
-        if (jm_strings_add(&result->verdicts, jm_text_take(&verdict)) != 0)
-            return cli_pass_on(CLI_BAD_INPUT);
-        /* The lower statuses say more. */
-        status = own != 0 && (status == 0 || own < status) ? own : status;
-    }
     return status;
 }

@@ -15,7 +15,4 @@ struct cli_disturbances {
 int cli_bench_warn(const struct cli_bench_plan *plan, struct cli_disturbances disturbances,
                    struct jm_result *result);
 
-/* Adds the verdict to the result, and returns the exit status. */
-int cli_bench_gate(const struct cli_bench_plan *plan, struct jm_result *result);
-
 #endif

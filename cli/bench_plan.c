@@ -31,15 +31,6 @@ static int parse_count(const char *option, uint64_t least, uint64_t *count)
     return jm_fail(EINVAL, "%s %s: give a whole number of at least %d", option, optarg, (int)least);
 }
 
-static int parse_threshold(double *threshold)
-{
-    const char *rest = jm_scan_double(optarg, threshold);
-    *threshold /= 100;
-    return rest && (strcmp(rest, "%") == 0 || !*rest) && *threshold > -1
-               ? 0
-               : jm_fail(EINVAL, "--fail-above %s: give a percentage, such as 3%%", optarg);
-}
-
 /* These options take more values than getopt knows of. */
 static int take_parameter(struct given *given, bool scan, int argc, char **argv)
 {
@@ -99,12 +90,9 @@ static int take_option(struct cli_bench_plan *plan, struct given *given, int opt
                                                                    : optarg;
         return 0;
     case FAIL_ABOVE:
-        return parse_threshold(&plan->threshold);
+        return cli_gate_take_threshold(&plan->gate, optarg);
     case METRIC:
-        plan->metric = strcmp(optarg, "time") == 0 ? JM_METRIC_TIME : JM_METRIC_ENERGY;
-        return plan->metric == JM_METRIC_TIME || strcmp(optarg, "energy") == 0
-                   ? 0
-                   : jm_fail(EINVAL, "--metric %s: there are energy and time", optarg);
+        return cli_gate_take_metric(&plan->gate, optarg);
     case TIME:
         return cli_parse_seconds("--time", optarg, &plan->seconds);
     case 'i':
@@ -229,7 +217,7 @@ static int complete(struct cli_bench_plan *plan, const struct given *given)
         plan->least_runs = plan->most_runs;
     if (plan->least_runs > plan->most_runs)
         return jm_fail(EINVAL, "--min-runs is more than --max-runs");
-    if (!isnan(plan->threshold) && plan->contenders.count < 2)
+    if (!isnan(plan->gate.threshold) && plan->contenders.count < 2)
         return jm_fail(EINVAL, "--fail-above needs two commands: the first is the baseline");
     if (plan->seconds == 0)
         plan->seconds = plan->waveform ? 20 : 3;
@@ -262,6 +250,8 @@ int cli_bench_plan_read(struct cli_bench_plan *plan, int argc, char **argv)
         {"waveform", required_argument, NULL, WAVEFORM},
         {"output", required_argument, NULL, 'o'},
         {"export-json", required_argument, NULL, 'o'},
+        {"export-csv", required_argument, NULL, 'o'},
+        {"export-markdown", required_argument, NULL, 'o'},
         {"quiet", no_argument, NULL, 'q'},
         {"require", required_argument, NULL, CLI_REQUIRE},
         {"channels", required_argument, NULL, CLI_CHANNELS},
@@ -270,7 +260,8 @@ int cli_bench_plan_read(struct cli_bench_plan *plan, int argc, char **argv)
         {0}};
     struct given given = {.step = 1};
     int option;
-    *plan = (struct cli_bench_plan){.least_runs = 10, .most_runs = UINT64_MAX, .threshold = NAN};
+    *plan =
+        (struct cli_bench_plan){.least_runs = 10, .most_runs = UINT64_MAX, .gate.threshold = NAN};
     do {
         option = cli_next_option(&cli_bench, argc, argv, "-:w:r:m:M:s:p:C:c:P:D:L:S:Nin:o:qh",
                                  names, &plan->options);

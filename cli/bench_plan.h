@@ -3,6 +3,7 @@
 #define JM_CLI_BENCH_PLAN_H
 
 #include "cli.h"
+#include "gate.h"
 
 /* The first three are each command's own, and take its parameters. */
 enum cli_step { CLI_PREPARE, CLI_MEASURED, CLI_CONCLUDE, CLI_NAME, CLI_STEPS };
@@ -16,9 +17,8 @@ struct cli_bench_plan {
     JM_ARRAY(struct cli_contender) contenders;
     const char *setup, *cleanup, *shell, *waveform;
     uint64_t warmup, least_runs, most_runs;
-    double seconds;   /* to spend on each command, where the count of runs is left open */
-    double threshold; /* a fraction; NaN without a gate */
-    enum jm_metric metric;
+    double seconds; /* to spend on each command, where the count of runs is left open */
+    struct cli_gate gate;
     bool ignores_failure, shows_output;
 };
 

@@ -1,11 +1,13 @@
 #include "cli.h"
 
+#include "api/environment.h"
 #include "base/number.h"
 #include "base/utf8.h"
 #include "report/columns.h"
 
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 
 int cli_fail(int status, const char *format, ...)
 {
@@ -69,6 +71,9 @@ int cli_next_option(const struct cli_command *command, int argc, char **argv, co
             setenv(option == CLI_CHANNELS ? "JOULEMARK_CHANNELS" : "JOULEMARK_WATTS_PER_CORE",
                    optarg, 1);
             break;
+        case CLI_EVERY:
+            setenv("JOULEMARK_EVERY", optarg, 1);
+            break;
         case CLI_COUNTERS:
             options->counters.list = optarg;
             break;
@@ -86,18 +91,10 @@ int cli_next_option(const struct cli_command *command, int argc, char **argv, co
 
 int cli_parse_seconds(const char *option, const char *text, double *seconds)
 {
-    static const struct {
-        const char *name;
-        double seconds;
-    } units[] = {{"", 1},   {"s", 1},    {"ms", 1e-3}, {"us", 1e-6},
-                 {"m", 60}, {"min", 60}, {"h", 3600}};
-    const char *unit = jm_scan_double(text, seconds);
-    for (size_t i = 0; unit && i < JM_COUNT_OF(units); i++) {
-        if (strcmp(unit, units[i].name) == 0 && *seconds > 0 &&
-            (*seconds *= units[i].seconds) < 1e9)
-            return 0;
-    }
-    return jm_fail(EINVAL, "%s %s: give a time above 0, such as 0.5, 100ms or 2m", option, text);
+    return jm_parse_seconds(text, seconds)
+               ? 0
+               : jm_fail(EINVAL, "%s %s: give a time above 0, such as 0.5, 100ms or 2m", option,
+                         text);
 }
 
 int cli_check_counters(struct cli_options *options)
@@ -131,8 +128,23 @@ int cli_check_outputs(const struct cli_options *options)
     return status;
 }
 
-int cli_write_outputs(const struct cli_options *options, const struct jm_result *result,
-                      FILE *stream)
+int cli_check_not_input(const char *output, const char *input)
+{
+    struct stat a, b;
+    bool is_same = output && input && stat(output, &a) == 0 && stat(input, &b) == 0 &&
+                   S_ISREG(a.st_mode) && a.st_dev == b.st_dev && a.st_ino == b.st_ino;
+    return is_same ? jm_fail(EINVAL, "cannot write %s: it is one of the inputs", output) : 0;
+}
+
+int cli_calls_to_record(const struct cli_options *options, size_t *most)
+{
+    int status = jm_environment_calls(NULL, most);
+    for (size_t i = 0; i < options->outputs.count && status == 0 && *most == 0; i++)
+        status = jm_environment_calls(options->outputs.at[i], most);
+    return status;
+}
+
+int cli_save_outputs(const struct cli_options *options, const struct jm_result *result)
 {
     struct jm_report_options report = {chosen_columns(options)};
     int status = 0;
@@ -140,6 +152,14 @@ int cli_write_outputs(const struct cli_options *options, const struct jm_result 
         if (jm_report_write(result, options->outputs.at[i], &report) != 0)
             status = cli_pass_on(-EIO);
     }
+    return status;
+}
+
+int cli_write_outputs(const struct cli_options *options, const struct jm_result *result,
+                      FILE *stream)
+{
+    struct jm_report_options report = {chosen_columns(options)};
+    int status = cli_save_outputs(options, result);
     if (options->quiet && status == 0)
         return 0;
     struct jm_text table = {0};

@@ -25,7 +25,7 @@ struct cli_command {
 };
 
 extern const struct cli_command cli_run, cli_sensors, cli_bench, cli_watch, cli_pcm_power,
-    cli_analyze;
+    cli_analyze, cli_report;
 
 /* Prints "joulemark: <message>" and returns `status`. */
 int cli_fail(int status, const char *format, ...) JM_PRINTF(2);
@@ -40,11 +40,15 @@ enum {
     CLI_CHANNELS,
     CLI_REQUIRE,
     CLI_WATTS_PER_CORE,
+    CLI_EVERY,
     CLI_COUNTERS,
     CLI_BANDS,
     CLI_OWN_OPTIONS
 };
 
+#define CLI_OUTPUT_HELP                                                                            \
+    "  -o, --output FILE    save the report as .json, .html, .md, .csv, .trace.json or .txt;\n"    \
+    "                       may be repeated\n"
 #define CLI_COUNTERS_HELP                                                                          \
     "      --counters LIST  add power-management counters: all, or some of energy, frequency, "    \
     "bands,\n"                                                                                     \
@@ -79,7 +83,13 @@ int cli_check_counters(struct cli_options *options);
 /* Checks the columns and every output path, before anything is measured. */
 int cli_check_outputs(const struct cli_options *options);
 
-/* Prints the table on `stream` unless quiet, and writes every output even if one fails. */
+/* Refuses an output that would replace this file, which may be NULL. */
+int cli_check_not_input(const char *output, const char *input);
+/* How many single calls the outputs and JOULEMARK_TRACE ask for. */
+int cli_calls_to_record(const struct cli_options *options, size_t *most);
+/* Writes every output, even if one fails, and says why. */
+int cli_save_outputs(const struct cli_options *options, const struct jm_result *result);
+/* Also prints the table on `stream`, unless quiet. */
 int cli_write_outputs(const struct cli_options *options, const struct jm_result *result,
                       FILE *stream);
 

@@ -5,16 +5,16 @@
 #include "result/result.h"
 
 struct cli_collector {
-    char *path; /* NULL if no file could be made */
-    int fd;
+    char *directory; /* NULL if none could be made */
     JM_ARRAY(struct jm_result) profiles;
     char *failure;
 };
 
-/* Makes a private file and names it in the environment. A run can do without, so it cannot fail. */
+/* Makes a private directory and names it in the environment. A run can do without, so it cannot
+ * fail. */
 void cli_collector_open(struct cli_collector *collector);
 
-/* Reads what has been handed in, and removes the file. */
+/* Reads what has been handed in so far, in place of what it read before. */
 void cli_collector_read(struct cli_collector *collector);
 
 /* How long a program that has just ended spent at its exit, only waiting for the sensors. */

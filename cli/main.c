@@ -3,8 +3,8 @@
 #include <errno.h>
 #include <string.h>
 
-static const struct cli_command *const commands[] = {&cli_run,   &cli_sensors,   &cli_bench,
-                                                     &cli_watch, &cli_pcm_power, &cli_analyze};
+static const struct cli_command *const commands[] = {
+    &cli_run, &cli_sensors, &cli_bench, &cli_watch, &cli_pcm_power, &cli_analyze, &cli_report};
 
 static void print_help(FILE *out)
 {
@@ -19,7 +19,8 @@ static void print_help(FILE *out)
           "  joulemark sensors\n"
           "  joulemark bench --fail-above 3% ./solver-old ./solver-new\n"
           "  joulemark watch -i 100ms -o power.csv\n"
-          "  joulemark analyze smi.csv --marks kernels.csv --sensor a100\n\n"
+          "  joulemark analyze smi.csv --marks kernels.csv --sensor a100\n"
+          "  joulemark report result.json -o result.html\n\n"
           "`joulemark COMMAND --help` lists a command's options. --version prints the version.\n",
           out);
 }

@@ -45,7 +45,7 @@ static bool announce(const struct session *session)
     for (size_t i = 0; i < session->figures.count; i++)
         measures |= session->figures.at[i].state == JM_COUNTER_OPEN;
     jm_text_printf(&banner, "\n Power Monitoring Utility (joulemark %s)\n", jm_version());
-    jm_counters_explain(&session->figures, false, &banner);
+    jm_counters_explain(&session->figures, false, JM_TERMINAL_PAGE(&banner));
     jm_text_printf(&banner, "\nMC counter group: %d\nPCU counter group: %d\n",
                    flags->memory_profile, flags->pcu_profile);
     if (flags->pcu_profile == 0)

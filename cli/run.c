@@ -1,6 +1,7 @@
 /* joulemark run: measures one run of a program. */
 #include "cli.h"
 
+#include "base/ticker.h"
 #include "child.h"
 #include "collector.h"
 #include "measure/profile.h"
@@ -22,7 +23,35 @@ struct run {
     struct jm_rig rig;
     struct jm_profile *profile;
     struct jm_result result;
+    double every;
+    struct jm_ticker ticker;
 };
+
+static int name_child(const struct cli_child *child, struct jm_result *result)
+{
+    int status = 0;
+    for (char *const *word = child->argv; *word && status == 0; word++)
+        status = jm_strings_add(&result->subject, strdup(*word));
+    return status;
+}
+
+/* On a thread of its own, since waiting for the sensors must not delay the news of the child's end.
+ */
+static void write_interim_report(void *arg)
+{
+    struct run *run = arg;
+    struct jm_result result;
+    jm_result_init(&result, JM_RESULT_RUN);
+    result.is_unfinished = true;
+    cli_collector_read(&run->collector);
+    if (jm_profile_collect(run->profile, (struct jm_collection){0}, &result) != 0 ||
+        name_child(&run->child, &result) != 0 ||
+        cli_collector_merge(&run->collector, 0, &result) != 0 || jm_result_advise(&result) != 0)
+        cli_pass_on(0);
+    else
+        cli_save_outputs(&run->options, &result);
+    jm_result_free(&result);
+}
 
 static int describe_child(const struct cli_child *child, double watts_per_core,
                           struct jm_result *result)
@@ -36,16 +65,14 @@ static int describe_child(const struct cli_child *child, double watts_per_core,
     if (estimate >= 0)
         result->channels.at[estimate].energy = (struct jm_quantity){
             watts_per_core * (result->user_seconds + result->system_seconds), 0, JM_ESTIMATED};
-    int status = 0;
-    for (char *const *word = child->argv; *word && status == 0; word++)
-        status = jm_strings_add(&result->subject, strdup(*word));
-    return status;
+    return name_child(child, result);
 }
 
 static int conclude(struct run *run)
 {
     double ended = jm_now();
     int counted = cli_telemetry_next(&run->telemetry, &run->result.counters);
+    jm_ticker_stop(&run->ticker);
     cli_collector_read(&run->collector);
     double wait = cli_collector_final_wait(&run->collector, ended);
     int status = jm_profile_collect(
@@ -67,6 +94,7 @@ static int measure(struct run *run)
 {
     struct jm_scene_options scene = {.channels = JM_ALL_CHANNELS,
                                      .hindsight = HINDSIGHT,
+                                     .keeps_history = true,
                                      .recorder =
                                          run->options.series ? &run->series.recorder : NULL};
     run->options.process = run->child.pid;
@@ -80,15 +108,31 @@ static int measure(struct run *run)
     }
     if (cli_child_start(&run->child) != 0)
         return cli_pass_on(run->child.status);
+    if (run->every > 0 && jm_ticker_start(&run->ticker, run->every, write_interim_report, run) != 0)
+        cli_pass_on(0);
     cli_telemetry_wait(&run->telemetry, &run->child, INFINITY);
     return conclude(run);
+}
+
+/* Instrumented programs learn through the environment what the outputs need of them. */
+static int pass_on_wishes(struct run *run)
+{
+    const char *every = getenv("JOULEMARK_EVERY");
+    size_t calls;
+    char text[32];
+    if (cli_calls_to_record(&run->options, &calls) != 0 ||
+        (every && *every && cli_parse_seconds("--every", every, &run->every) != 0))
+        return -EINVAL;
+    jm_format_into(text, sizeof text, "%zu", calls);
+    return calls > 0 && setenv("JOULEMARK_TRACE", text, 1) != 0 ? jm_out_of_memory() : 0;
 }
 
 static int run_program(struct run *run, char **argv)
 {
     if (!argv[0])
         return cli_fail(CLI_RUN_FAILED, "nothing to run. Try `joulemark run -- sleep 1`.");
-    if (cli_check_outputs(&run->options) != 0 || cli_check_counters(&run->options) != 0)
+    if (cli_check_outputs(&run->options) != 0 || cli_check_counters(&run->options) != 0 ||
+        pass_on_wishes(run) != 0)
         return cli_pass_on(CLI_RUN_FAILED);
 
     jm_result_init(&run->result, JM_RESULT_RUN);
@@ -114,6 +158,7 @@ static int run_command(int argc, char **argv)
         {"watts-per-core", required_argument, NULL, CLI_WATTS_PER_CORE},
         {"columns", required_argument, NULL, CLI_COLUMNS},
         {"series", required_argument, NULL, CLI_SERIES},
+        {"every", required_argument, NULL, CLI_EVERY},
         {"counters", required_argument, NULL, CLI_COUNTERS},
         {"bands", required_argument, NULL, CLI_BANDS},
         {"help", no_argument, NULL, 'h'},
@@ -132,8 +177,8 @@ const struct cli_command cli_run = {
     "run", "measure one run of a program, and the regions in it",
     "Usage: joulemark run [OPTION]... [--] COMMAND [ARGUMENT]...\n\n"
     "Runs a program once and prints its time, CPU time, peak memory and energy on stderr. A\n"
-    "program that calls jm_begin() and jm_end() also shows its regions.\n\n"
-    "  -o, --output FILE    also save the report, as .json or .txt; may be repeated\n"
+    "program that calls jm_begin() and jm_end() also shows its regions.\n\n" CLI_OUTPUT_HELP
+    "      --every TIME     rewrite those files while it runs, so that a kill loses little: 10m\n"
     "  -q, --quiet          print no table\n"
     "      --require LIST   fail unless these channels can be read: cpu,gpu\n"
     "      --channels LIST  measure only these: cpu, gpu:0, total, none\n"

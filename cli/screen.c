@@ -92,7 +92,7 @@ static void compose(const struct cli_screen *screen, const struct jm_row *row, u
         }
     }
     jm_layout_finish(&layout, out);
-    jm_counters_write(&row->about->counters, out);
+    jm_counters_write(&row->about->counters, JM_TERMINAL_PAGE(out));
 }
 
 int cli_screen_draw(struct cli_screen *screen, const struct jm_row *row, bool now)

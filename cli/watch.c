@@ -42,7 +42,7 @@ static int announce(const struct watch *watch)
     struct jm_text notes = {0};
     for (size_t i = 0; i < about->warnings.count; i++)
         jm_paragraph_write(&notes, "  ! ", about->warnings.at[i]);
-    jm_counters_explain(&about->counters, false, &notes);
+    jm_counters_explain(&about->counters, false, JM_TERMINAL_PAGE(&notes));
     jm_report_print(&notes, stderr);
     bool measures = jm_rig_channels(&watch->rig) || has_open_counter(&about->counters);
     if (about->reason)

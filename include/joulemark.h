@@ -222,10 +222,17 @@ JM_API int jm_thread_channels(const char *channels);
 JM_API int jm_thread_stream(void *stream);
 
 /*
- * Writes the global profile, in the format that the extension names (.json, .txt). NULL writes
- * the table to stderr. Open regions count up to now. Waits like jm_meter_read().
+ * Writes the global profile, in the format that the extension names: .txt, .json, .html, .md,
+ * .csv or .trace.json. NULL writes the table to stderr. Open regions count up to now. Waits like
+ * jm_meter_read().
  */
 JM_API int jm_report(const char *path);
+
+/*
+ * Has a thread rewrite that report at this interval, and once more at the end, so that a kill loses
+ * little. It replaces an earlier request, and a NULL path only ends that. Failures go to the log.
+ */
+JM_API int jm_report_every(const char *path, double seconds);
 
 /* Chooses the table's columns, such as "calls,time,time%,energy,gpu:0". NULL is the default. */
 JM_API int jm_report_columns(const char *columns);
@@ -256,6 +263,12 @@ JM_API int jm_profile_add_gauge(jm_profile *profile, const char *what);
 /* The same with your own gauge. `read` runs on the region's thread and must not use regions. */
 JM_API int jm_profile_add_custom_gauge(jm_profile *profile, const char *name, const char *unit,
                                        jm_gauge_fn read, void *arg);
+
+/*
+ * Also records the calls that begin from now on one by one, for a trace: the first `most`, or
+ * 100,000 for 0, at 24 bytes each. Reports say how many were dropped. -EALREADY for another number.
+ */
+JM_API int jm_profile_record_calls(jm_profile *profile, size_t most);
 
 /* Whether each edge of a region first waits for the program's CUDA work. Off at first. */
 JM_API int jm_profile_synchronise(jm_profile *profile, int on);

@@ -206,6 +206,12 @@ JM_API int jm_report(const char *path)
     return 0;
 }
 
+JM_API int jm_report_every(const char *path, double seconds)
+{
+    (void)path, (void)seconds;
+    return 0;
+}
+
 JM_API int jm_report_columns(const char *columns)
 {
     (void)columns;
@@ -263,6 +269,12 @@ JM_API int jm_profile_add_custom_gauge(jm_profile *profile, const char *name, co
                                        jm_gauge_fn read, void *arg)
 {
     (void)profile, (void)name, (void)unit, (void)read, (void)arg;
+    return 0;
+}
+
+JM_API int jm_profile_record_calls(jm_profile *profile, size_t most)
+{
+    (void)profile, (void)most;
     return 0;
 }
 

@@ -3,7 +3,8 @@
 set -eu
 build=$1 jobs=$2
 folders="include src cli tests bench bindings examples check-gpu"
-find $folders -name '*.[ch]' -o -name '*.[ch]pp' -o -name '*.cu' | xargs clang-format --dry-run --Werror
+find $folders -name '*.[ch]' -o -name '*.[ch]pp' -o -name '*.cu' -o -name '*.js' |
+    xargs clang-format --dry-run --Werror
 
 tools=$build/python-tools
 if [ ! -x "$tools/bin/mypy" ]; then

@@ -11,7 +11,8 @@ endif()
 add_library(check STATIC check.c shell.c)
 target_link_libraries(check PUBLIC sim_world PkgConfig::TEST_TOOLS)
 target_compile_definitions(check PUBLIC
-  JOULEMARK_DATA="${JOULEMARK_DATA}" JOULEMARK_BUILD="${PROJECT_BINARY_DIR}")
+  JOULEMARK_DATA="${JOULEMARK_DATA}" JOULEMARK_BUILD="${PROJECT_BINARY_DIR}"
+  JOULEMARK_SOURCE="${PROJECT_SOURCE_DIR}")
 if(JOULEMARK_SANITIZE)
   target_compile_definitions(check PUBLIC JOULEMARK_SANITIZED)
 endif()

@@ -8,18 +8,20 @@
 #include <unistd.h>
 
 static struct jm_text scratch;
+static char empty_root[128];
 
 void check_set_up(void)
 {
-    static const char *const variables[] = {"JOULEMARK_OUTPUT",     "JOULEMARK_CHANNELS",
-                                            "JOULEMARK_COLUMNS",    "JOULEMARK_SERIES",
-                                            "JOULEMARK_SYNC",       "JOULEMARK_WATTS_PER_CORE",
-                                            "CUDA_VISIBLE_DEVICES", "CUDA_DEVICE_ORDER",
-                                            "ROCR_VISIBLE_DEVICES", "HIP_VISIBLE_DEVICES"};
+    static const char *const variables[] = {
+        "JOULEMARK_OUTPUT",  "JOULEMARK_CHANNELS",       "JOULEMARK_COLUMNS",
+        "JOULEMARK_SERIES",  "JOULEMARK_SYNC",           "JOULEMARK_TRACE",
+        "JOULEMARK_EVERY",   "JOULEMARK_WATTS_PER_CORE", "CUDA_VISIBLE_DEVICES",
+        "CUDA_DEVICE_ORDER", "ROCR_VISIBLE_DEVICES",     "HIP_VISIBLE_DEVICES"};
     for (size_t i = 0; i < JM_COUNT_OF(variables); i++)
         unsetenv(variables[i]);
     /* Whatever sensors this machine has, the tests are not to see them. */
-    setenv("JOULEMARK_SYSROOT", sim_directory(), 1);
+    jm_format_into(empty_root, sizeof empty_root, "%s", sim_directory());
+    setenv("JOULEMARK_SYSROOT", empty_root, 1);
     setenv("LD_LIBRARY_PATH", SIM_DRIVERS, 1);
     setenv("TZ", "UTC", 1);
     umask(0);
@@ -32,7 +34,17 @@ int check_clean_up(void **state)
     world_destroy();
     jm_result_free(&world.result);
     jm_text_free(&scratch);
+    setenv("JOULEMARK_SYSROOT", empty_root, 1);
     return 0;
+}
+
+void skip_if_sanitized(const char *because)
+{
+    (void)because;
+#ifdef JOULEMARK_SANITIZED
+    print_message("skipped under a sanitizer, because %s\n", because);
+    skip();
+#endif
 }
 
 void deny(const char *path)

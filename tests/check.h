@@ -26,6 +26,7 @@
 
 void check_set_up(void);
 int check_clean_up(void **state);
+void skip_if_sanitized(const char *because);
 
 /* cmocka's own comparison rounds to float, and accepts NaN. */
 #define assert_near(actual, expected, tolerance)                                                   \

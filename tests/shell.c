@@ -97,7 +97,7 @@ json_t *json_at(const char *path)
     char copy[512];
     json_t *value = document;
     jm_format_into(copy, sizeof copy, "%s", path);
-    for (char *rest = copy, *key; (key = strsep(&rest, "/"));)
+    for (char *rest = copy, *key; *path && (key = strsep(&rest, "/"));)
         value = member(value, key);
     if (!value) {
         json_dumpf(document, stderr, JSON_INDENT(1));

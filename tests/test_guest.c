@@ -80,18 +80,9 @@ TEST(a_comma_locale_stays_out_of_reports)
     assert_contains(contents_of("s.readings.csv"), "\nestimate,0.0");
 }
 
-/* The sanitizers' own locks and leak checks do not survive a fork beside a busy thread. */
-static void skip_if_sanitized(void)
-{
-#ifdef JOULEMARK_SANITIZED
-    print_message("skipped, because a sanitizer cannot follow such a fork\n");
-    skip();
-#endif
-}
-
 TEST(forked_children_write_only_under_their_own_id)
 {
-    skip_if_sanitized();
+    skip_if_sanitized("its own locks and leak checks do not survive a fork beside a busy thread");
     shell_new_directory();
     assert_shell(0, "JOULEMARK_OUTPUT=/dev/stderr " SIMULATED "guest forks");
     assert_lacks(shell_output.err, "child");

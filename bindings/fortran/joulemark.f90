@@ -9,7 +9,7 @@ module joulemark
   private
   public :: jm_init, jm_finalize, jm_last_error
   public :: jm_begin, jm_end, jm_region_get, jm_enter, jm_leave, jm_thread_channels
-  public :: jm_report, jm_report_columns, jm_add_gauge, jm_reset
+  public :: jm_report, jm_report_every, jm_report_columns, jm_record_calls, jm_add_gauge, jm_reset
   public :: jm_meter_open, jm_meter_start, jm_meter_stop, jm_meter_is_active, jm_meter_read
   public :: jm_meter_stats, jm_meter_add, jm_meter_merge, jm_meter_reset, jm_meter_print
   public :: jm_meter_close, jm_mpi_report, jm_mpi_report_at_finalize, jm_mpi_meter_stats
@@ -109,6 +109,18 @@ module joulemark
     integer(c_int) function c_report(path) bind(C, name='jm_report')
       import
       character(kind=c_char), intent(in), optional :: path(*)
+    end function
+
+    integer(c_int) function c_report_every(path, seconds) bind(C, name='jm_report_every')
+      import
+      character(kind=c_char), intent(in) :: path(*)
+      real(c_double), value :: seconds
+    end function
+
+    integer(c_int) function c_record_calls(profile, most) bind(C, name='jm_profile_record_calls')
+      import
+      type(c_ptr), value :: profile
+      integer(c_size_t), value :: most
     end function
 
     integer(c_int) function c_report_columns(columns) bind(C, name='jm_report_columns')
@@ -268,6 +280,22 @@ contains
     else
       call jm_private_hand_over(c_report(), status)
     end if
+  end subroutine
+
+  subroutine jm_report_every(path, seconds, status)
+    character(len=*), intent(in) :: path
+    real(c_double), intent(in) :: seconds
+    integer, intent(out), optional :: status
+    call jm_private_hand_over(c_report_every(trim(path)//c_null_char, seconds), status)
+  end subroutine
+
+  subroutine jm_record_calls(most, status)
+    integer, intent(in), optional :: most
+    integer, intent(out), optional :: status
+    integer(c_size_t) :: number
+    number = 0
+    if (present(most)) number = int(most, c_size_t)
+    call jm_private_hand_over(c_record_calls(c_null_ptr, number), status)
   end subroutine
 
   subroutine jm_report_columns(columns, status)

@@ -3,6 +3,7 @@
 #define JM_API_ENVIRONMENT_H
 
 #include <stdbool.h>
+#include <stddef.h>
 
 /* The strings are owned, and NULL where the variable is unset or empty. */
 struct jm_environment {
@@ -10,10 +11,17 @@ struct jm_environment {
     char *collector;
     char *columns;
     bool synchronise;
+    double every;      /* seconds between interim reports, or 0 */
+    size_t most_calls; /* to record, or 0 */
 };
 
+/* A variable that is wrong is left out, and the others are still read. */
 int jm_environment_read(struct jm_environment *environment);
+/* JOULEMARK_TRACE, or else what a report of this name needs. `path` may be NULL. */
+int jm_environment_calls(const char *path, size_t *most);
 
+/* Makes a pattern absolute, for free(). NULL and "" leave `path` alone. */
+int jm_path_anchor(const char *value, char **path);
 /* Replaces %p by the process id, %r by the rank and %% by %. For free(); NULL without memory. */
 char *jm_path_expand(const char *pattern);
 

@@ -44,6 +44,14 @@ int jm_profile_add_custom_gauge(jm_profile *profile, const char *name, const cha
                                                    : -ENOMEM;
 }
 
+int jm_profile_record_calls(jm_profile *profile, size_t most)
+{
+    if (most > JM_MOST_CALLS)
+        return jm_fail(EINVAL, "cannot record %zu calls: the limit is %d", most, JM_MOST_CALLS);
+    profile = jm_runtime_profile(profile);
+    return profile ? jm_profile_log_calls(profile, most > 0 ? most : JM_USUAL_CALLS) : -ENOMEM;
+}
+
 int jm_profile_synchronise(jm_profile *profile, int on)
 {
     profile = jm_runtime_profile(profile);

@@ -1,18 +1,15 @@
 #include "api/runtime.h"
 
 #include "api/environment.h"
+#include "api/handover.h"
 #include "api/private.h"
-#include "base/file.h"
+#include "base/ticker.h"
 #include "report/columns.h"
 #include "report/report.h"
 #include "report/series.h"
 #include "result/findings.h"
-#include "result/wire.h"
 
-#include <fcntl.h>
 #include <stdlib.h>
-#include <sys/file.h>
-#include <unistd.h>
 
 static struct {
     pthread_mutex_t lock; /* for starting and stopping */
@@ -25,6 +22,9 @@ static struct {
     struct jm_rig rig;
     struct jm_series series;
     _Atomic(struct jm_profile *) profile;
+    struct jm_ticker ticker;
+    char *rewritten; /* the path of jm_report_every(), which changes only while the ticker stands */
+    double rewritten_every;
 } runtime = {.lock = PTHREAD_MUTEX_INITIALIZER};
 
 /* Guarded by the process lock. */
@@ -36,10 +36,14 @@ static pthread_once_t setup_once = PTHREAD_ONCE_INIT;
 static void start_child(void)
 {
     pthread_mutex_init(&runtime.lock, NULL);
-    runtime.finalised = runtime.exited = false;
+    runtime.finalised = runtime.exited = runtime.ticker.started = false;
+    runtime.environment.every = 0;
+    free(runtime.rewritten);
+    runtime.rewritten = NULL;
 }
 
 static void report_at_exit(void);
+static int start_interim_reports(void);
 
 static void set_up(void)
 {
@@ -69,9 +73,9 @@ static int open_series(void)
     return status;
 }
 
-static int check_output(void)
+static int check_output(const char *pattern)
 {
-    char *path = jm_path_expand(runtime.environment.output);
+    char *path = jm_path_expand(pattern);
     int status = path ? jm_report_check(path) : jm_out_of_memory();
     free(path);
     return status;
@@ -90,10 +94,13 @@ static struct jm_profile *global_profile(void)
     struct jm_profile *profile = runtime.profile;
     bool records = runtime.series.files[0].path && jm_rig_channels(&runtime.rig);
     struct jm_scene_options options = {.channels = JM_ALL_CHANNELS,
+                                       .keeps_history = true,
                                        .recorder = records ? &runtime.series.recorder : NULL};
     if (profile || jm_profile_new(&profile, &runtime.rig, &options) != 0)
         return profile;
     note_start(jm_runtime_configure(profile));
+    if (runtime.environment.most_calls > 0)
+        note_start(jm_profile_log_calls(profile, runtime.environment.most_calls));
     runtime.profile = profile;
     return profile;
 }
@@ -111,9 +118,10 @@ static void start(void)
     if (runtime.environment.series)
         note_start(open_series());
     if (runtime.environment.output)
-        note_start(check_output());
+        note_start(check_output(runtime.environment.output));
     if (runtime.environment.output || runtime.environment.series)
         global_profile();
+    note_start(start_interim_reports());
     /* After NVML has started, so that this runs before any exit handler of NVML's. */
     atexit(report_at_exit);
 }
@@ -177,31 +185,12 @@ int jm_report_columns(const char *columns)
     return status;
 }
 
-/* `joulemark run` may have ended, and then the file is gone and nobody is asking. */
-static int send_to_collector(const struct jm_result *result)
-{
-    int fd = result->regions.count > 0
-                 ? open(runtime.environment.collector, O_WRONLY | O_APPEND | O_CLOEXEC | O_NOFOLLOW)
-                 : -1;
-    if (fd < 0)
-        return 0;
-    struct jm_text bytes = {0};
-    jm_wire_write(result, &bytes);
-    flock(fd, LOCK_EX);
-    int status = bytes.failed ? jm_out_of_memory() : 0;
-    if (status == 0 && jm_write_all(fd, bytes.bytes, bytes.length) != 0)
-        status = jm_fail_errno("cannot hand the regions to joulemark run");
-    close(fd);
-    jm_text_free(&bytes);
-    return status;
-}
-
 /* A report that was asked for is not lost to a bad path: it goes to stderr instead. */
-static int write_output(struct jm_result *result)
+static int write_output(struct jm_result *result, const char *pattern)
 {
-    char *path = jm_path_expand(runtime.environment.output);
+    char *path = jm_path_expand(pattern);
     int status = path ? jm_runtime_write(result, path) : jm_out_of_memory();
-    if (status != 0) {
+    if (status != 0 && !result->is_unfinished) {
         char *failure = strdup(jm_last_error());
         jm_result_warn(result, "%s.", jm_last_error());
         jm_runtime_write(result, NULL);
@@ -225,6 +214,60 @@ static int first_failure(int earlier, int later)
     return earlier != 0 ? earlier : later;
 }
 
+/* It runs on the ticker's thread, and must not take the lock. */
+static void write_interim_reports(void *unused)
+{
+    const struct jm_environment *asked = &runtime.environment;
+    struct jm_profile *profile = runtime.profile;
+    struct jm_result result;
+    (void)unused;
+    jm_result_init(&result, JM_RESULT_PROFILE);
+    result.is_unfinished = true;
+    int status = profile ? jm_runtime_collect(profile, false, &result) : 0;
+    if (profile && status == 0) {
+        status = asked->every > 0 && asked->collector ? jm_hand_over(&result, asked->collector) : 0;
+        status = first_failure(status, jm_result_advise(&result));
+        status = first_failure(
+            status, asked->every > 0 && asked->output ? write_output(&result, asked->output) : 0);
+        status =
+            first_failure(status, runtime.rewritten ? write_output(&result, runtime.rewritten) : 0);
+    }
+    if (status != 0)
+        jm_log("%s", jm_last_error());
+    jm_result_free(&result);
+}
+
+/* Needs the lock. */
+static int start_interim_reports(void)
+{
+    const struct jm_environment *asked = &runtime.environment;
+    double seconds = runtime.rewritten                   ? runtime.rewritten_every
+                     : asked->output || asked->collector ? asked->every
+                                                         : 0;
+    return seconds > 0 ? jm_ticker_start(&runtime.ticker, seconds, write_interim_reports, NULL) : 0;
+}
+
+int jm_report_every(const char *path, double seconds)
+{
+    char *pattern = NULL;
+    if (path && !(*path && seconds > 0 && seconds < 1e9))
+        return jm_fail(EINVAL, "cannot rewrite \"%s\" every %g s: give a path, and a time above 0",
+                       path, seconds);
+    int status = jm_runtime_profile(NULL) ? jm_path_anchor(path, &pattern) : -ENOMEM;
+    if (status != 0 || (pattern && (status = check_output(pattern)) != 0)) {
+        free(pattern);
+        return status;
+    }
+    pthread_mutex_lock(&runtime.lock);
+    jm_ticker_stop(&runtime.ticker);
+    free(runtime.rewritten);
+    runtime.rewritten = pattern;
+    runtime.rewritten_every = seconds;
+    status = runtime.finalised || runtime.exited ? 0 : start_interim_reports();
+    pthread_mutex_unlock(&runtime.lock);
+    return status;
+}
+
 static int write_final_reports(bool exiting)
 {
     const struct jm_environment *asked = &runtime.environment;
@@ -233,8 +276,9 @@ static int write_final_reports(bool exiting)
         asked->output && (!(forked || runtime.is_worker) || jm_path_has_process_id(asked->output));
     bool sends = exiting && asked->collector && runtime.profile;
     bool records = !forked && runtime.series.files[0].path;
+    bool rewrites = runtime.rewritten && !runtime.finalised;
     writes &= !runtime.finalised;
-    if (!writes && !sends && !records)
+    if (!writes && !rewrites && !sends && !records)
         return 0;
     struct jm_profile *profile = global_profile();
     struct jm_result result;
@@ -243,10 +287,11 @@ static int write_final_reports(bool exiting)
                      ? jm_runtime_collect(profile, records, &result)
                      : -ENOMEM;
     if (status == 0) {
-        status = sends ? send_to_collector(&result) : 0;
+        status = sends ? jm_hand_over(&result, asked->collector) : 0;
         status = first_failure(status, records ? close_series(profile) : 0);
         status = first_failure(status, jm_result_advise(&result));
-        status = first_failure(status, writes ? write_output(&result) : 0);
+        status = first_failure(status, writes ? write_output(&result, asked->output) : 0);
+        status = first_failure(status, rewrites ? write_output(&result, runtime.rewritten) : 0);
     }
     jm_result_free(&result);
     return status;
@@ -255,6 +300,7 @@ static int write_final_reports(bool exiting)
 static void report_at_exit(void)
 {
     pthread_mutex_lock(&runtime.lock);
+    jm_ticker_stop(&runtime.ticker);
     if (!runtime.exited && write_final_reports(true) != 0)
         jm_log("%s", jm_last_error());
     runtime.exited = true;
@@ -274,7 +320,8 @@ int jm_init(void)
     if (!jm_runtime_profile(NULL))
         return -ENOMEM;
     pthread_mutex_lock(&runtime.lock);
-    int status = runtime.finalised ? jm_rig_start(&runtime.rig) : 0;
+    int status =
+        runtime.finalised ? first_failure(jm_rig_start(&runtime.rig), start_interim_reports()) : 0;
     runtime.finalised = false;
     if (status == 0 && runtime.status != 0)
         status =
@@ -288,6 +335,7 @@ int jm_finalize(void)
     if (!runtime.started)
         return 0;
     pthread_mutex_lock(&runtime.lock);
+    jm_ticker_stop(&runtime.ticker);
     jm_rig_pause(&runtime.rig, true);
     int status = write_final_reports(false);
     runtime.finalised = true;

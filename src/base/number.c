@@ -3,6 +3,7 @@
 #include <math.h>
 #include <pthread.h>
 #include <stdlib.h>
+#include <string.h>
 
 static locale_t c_locale;
 static pthread_once_t c_locale_once = PTHREAD_ONCE_INIT;
@@ -84,4 +85,22 @@ bool jm_parse_double(const char *text, double *value)
 {
     const char *rest = jm_scan_double(jm_skip_space(text), value);
     return rest && *jm_skip_space(rest) == '\0';
+}
+
+bool jm_parse_seconds(const char *text, double *seconds)
+{
+    static const struct {
+        const char *name;
+        double seconds;
+    } units[] = {{"", 1},   {"s", 1},    {"ms", 1e-3}, {"us", 1e-6},
+                 {"m", 60}, {"min", 60}, {"h", 3600}};
+    double value;
+    const char *unit = jm_scan_double(text, &value);
+    for (size_t i = 0; unit && i < sizeof units / sizeof *units; i++) {
+        if (strcmp(unit, units[i].name) == 0 && value > 0 && value * units[i].seconds < 1e9) {
+            *seconds = value * units[i].seconds;
+            return true;
+        }
+    }
+    return false;
 }

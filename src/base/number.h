@@ -12,6 +12,9 @@ locale_t jm_c_locale(void);
 bool jm_parse_u64(const char *text, uint64_t *value);
 bool jm_parse_double(const char *text, double *value);
 
+/* Reads "0.5", "500ms", "2m" or "1h", which must be above 0. */
+bool jm_parse_seconds(const char *text, double *seconds);
+
 /* These read a number from the front of `text` and return what follows it, or NULL. */
 const char *jm_scan_u64(const char *text, uint64_t *value);
 const char *jm_scan_double(const char *text, double *value);

@@ -12,7 +12,7 @@ int jm_thread_start(pthread_t *thread, const char *name, void *(*run)(void *), v
     sigfillset(&all);
     pthread_sigmask(SIG_SETMASK, &all, &previous);
     errno = pthread_create(thread, NULL, run, arg);
-    int status = errno ? jm_fail_errno("cannot start the sampler's thread") : 0;
+    int status = errno ? jm_fail_errno("cannot start a thread") : 0;
     pthread_sigmask(SIG_SETMASK, &previous, NULL);
     if (status != 0)
         return status;
@@ -23,4 +23,13 @@ int jm_thread_start(pthread_t *thread, const char *name, void *(*run)(void *), v
     pthread_setaffinity_np(*thread, sizeof every_core, every_core);
     pthread_setname_np(*thread, name);
     return 0;
+}
+
+void jm_condition_init(pthread_cond_t *condition)
+{
+    pthread_condattr_t attributes;
+    pthread_condattr_init(&attributes);
+    pthread_condattr_setclock(&attributes, CLOCK_MONOTONIC);
+    pthread_cond_init(condition, &attributes);
+    pthread_condattr_destroy(&attributes);
 }

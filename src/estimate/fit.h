@@ -18,12 +18,12 @@ struct jm_piece {
     double region_watts; /* while a region was open */
 };
 
-/* Receives what the fit finds, in order of time. Either function may be NULL. */
+/* Receives what the fit finds, in order of time. Any function may be NULL. */
 struct jm_fit_sink {
     void (*piece)(void *arg, const struct jm_piece *piece);
     void (*update)(void *arg, int stream, const struct jm_update *update);
     void *arg;
-    bool wants_uncertainty;
+    bool (*wants_uncertainty)(void *arg, const struct jm_piece *piece);
 };
 
 struct jm_node_energy {

@@ -141,7 +141,7 @@ int jm_block_reconstruct(struct jm_block *block)
         piece.watts = jm_max(0, piece.watts / seconds);
         piece.region_watts =
             busy_seconds > 0 ? jm_max(0, piece.region_watts / busy_seconds) : piece.watts;
-        if (sink->wants_uncertainty) {
+        if (sink->wants_uncertainty && sink->wants_uncertainty(sink->arg, &piece)) {
             double slopes[JM_SLOTS];
             struct jm_account account =
                 jm_target_account(&target, block, slopes, &bin_seconds[block->bins]);

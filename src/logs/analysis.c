@@ -28,8 +28,14 @@ static struct jm_model model_of(const struct jm_analysis *analysis,
             sensor.period = sensor.window =
                 jm_max(1e-6, changes > 0 && changes < 1000 * rows ? changes : rows);
     }
-    return (struct jm_model){
-        1, {jm_sensor_filter(&sensor, channel->kind)}, sensor.max_watts, false};
+    struct jm_filter filter = jm_sensor_filter(&sensor, channel->kind);
+    /* Rows that share no update see the average as one long window. */
+    if (filter.average > 1 && jm_log_spacing(channel, false) > jm_filter_memory(&filter)) {
+        filter.window = jm_filter_memory(&filter);
+        filter.lag = 0;
+        filter.average = 1;
+    }
+    return (struct jm_model){1, {filter}, sensor.max_watts, false};
 }
 
 /* One channel on its way through the estimator. */
@@ -190,8 +196,13 @@ static int analyse_channel(const struct jm_analysis *analysis, size_t index, str
     const struct jm_log_channel *channel = &analysis->log->channels.at[index];
     struct jm_model model = model_of(analysis, channel);
     bool numeric = analysis->log->axis == JM_STAMP_NUMBER;
-    struct jm_tap tap = {analysis->recorder, channel->name, &model,
-                         numeric ? -analysis->log->origin : 0, span.begin};
+    struct jm_tap tap = {
+        analysis->recorder,
+        channel->name,
+        &model,
+        numeric ? -analysis->log->origin : 0,
+        span.begin,
+        {&result->history, (uint32_t)index, result->channels.count, .until = span.end}};
     struct jm_fit_sink sink = jm_tap_sink(&tap);
     double share = 1 / (double)result->channels.count;
     struct pass pass = {analysis->marks, analysis->progress, share * (double)index, .share = share};
@@ -310,6 +321,35 @@ static int add_regions(const struct jm_marks *marks, struct span span, double *s
     return status < 0 ? status : 0;
 }
 
+static int add_activity(const struct jm_analysis *analysis, struct span span,
+                        struct jm_result *result)
+{
+    const struct jm_marks *marks = analysis->marks;
+    size_t nodes = marks->names.count + 1;
+    struct jm_activity activity = {.history.most_calls = analysis->most_calls};
+    uint32_t *parents = calloc(2 * nodes, sizeof *parents);
+    if (!parents)
+        return jm_out_of_memory();
+    uint32_t *regions = &parents[nodes];
+    for (uint32_t node = 0; node < nodes; node++)
+        regions[node] = node - 1;
+    for (size_t i = 0; i < marks->stays.count; i++) {
+        struct jm_stay stay = marks->stays.at[i];
+        stay.begin -= span.begin;
+        stay.end -= span.begin;
+        jm_activity_add(&activity, parents, stay);
+        if (analysis->most_calls > 0)
+            jm_history_add_call(&activity.history,
+                                (struct jm_call){stay.begin, stay.end, stay.node, stay.lane});
+    }
+    jm_history_merge(&result->history, &activity.history,
+                     &(struct jm_history_mapping){
+                         .regions = regions, .region_count = nodes, .until = result->seconds});
+    jm_activity_free(&activity);
+    free(parents);
+    return 0;
+}
+
 static int check_marks(const struct jm_marks *marks, struct span span, struct jm_result *result)
 {
     size_t outside = 0, touching = 0;
@@ -351,7 +391,7 @@ int jm_analysis_run(const struct jm_analysis *analysis, struct jm_result *result
             status = analyse_channel(analysis, c, span, seconds_inside, result);
     }
     free(seconds_inside);
-    return status;
+    return status == 0 ? add_activity(analysis, span, result) : status;
 }
 
 /* Of marks that overlap, only those on the lane of the wanted ones can be told apart in time. */
@@ -387,7 +427,7 @@ int jm_analysis_fold(const struct jm_analysis *analysis, const char *name, struc
         if (!channel->in_total || jm_is_missing(result->channels.at[c].energy))
             continue;
         struct jm_model model = model_of(analysis, channel);
-        struct jm_tap tap = {&folding.recorder, channel->name, &model, 0, 0};
+        struct jm_tap tap = {&folding.recorder, channel->name, .model = &model};
         struct polling polling = polling_of(channel, analysis->log->resolution);
         for (size_t row = 0; row < channel->samples.count; row++)
             jm_tap_reading(&tap, 0, poll_at(channel, polling, row));

@@ -12,6 +12,7 @@ struct jm_analysis {
     const struct jm_sensor *sensor; /* NULL to go by the log */
     struct jm_recorder *recorder;   /* may be NULL */
     struct jm_progress progress;
+    size_t most_calls; /* marks to keep one by one */
 };
 
 /* Fills an empty result. Its span is that of the log. */

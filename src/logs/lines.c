@@ -114,6 +114,15 @@ int jm_lines_next(struct jm_lines *lines)
     return lines->line.failed ? jm_out_of_memory() : lines->complete || length > 0;
 }
 
+int jm_lines_read_all(struct jm_lines *lines)
+{
+    int status = 0;
+    while (!lines->at_end && status == 0)
+        status = lines->taken < 0x1p31 ? read_ahead(lines)
+                                       : jm_fail(EFBIG, "%s is larger than 2 GiB", lines->path);
+    return status;
+}
+
 void jm_lines_close(struct jm_lines *lines)
 {
     if (lines->file && lines->file != stdin)

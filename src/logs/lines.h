@@ -31,6 +31,9 @@ int jm_lines_take(struct jm_lines *lines, FILE *file, const char *path);
 /* 1 with the next line in `line`, 0 at the end, or an error. */
 int jm_lines_next(struct jm_lines *lines);
 
+/* Puts the whole of the file into `ahead`, if no line has been taken. */
+int jm_lines_read_all(struct jm_lines *lines);
+
 void jm_lines_close(struct jm_lines *lines);
 
 #endif

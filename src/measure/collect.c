@@ -201,6 +201,21 @@ static int add_laps(const struct jm_profile *profile, const struct snapshot *sna
     return 0;
 }
 
+/* Without a sensor nothing follows the regions, and then their curves come from the calls. */
+static void add_calls(struct jm_profile *profile, const struct snapshot *snapshot,
+                      struct jm_result *result)
+{
+    struct jm_history recorded = {0};
+    jm_call_log_read(profile->calls, snapshot->begin, snapshot->end, &recorded);
+    if (!profile->scene)
+        jm_history_draw_calls(&recorded);
+    jm_history_merge(&result->history, &recorded,
+                     &(struct jm_history_mapping){.regions = snapshot->regions,
+                                                  .region_count = snapshot->count,
+                                                  .until = result->seconds});
+    jm_history_free(&recorded);
+}
+
 static int fill(struct jm_profile *profile, struct snapshot *snapshot, struct jm_result *result)
 {
     result->begin = snapshot->begin;
@@ -216,6 +231,8 @@ static int fill(struct jm_profile *profile, struct snapshot *snapshot, struct jm
                                 JM_MAX_DEPTH);
     if (status == 0 && profile->scene)
         status = add_energy(profile, snapshot, result);
+    if (status == 0 && profile->calls)
+        add_calls(profile, snapshot, result);
     return status == 0 && profile->laps.count > 0 ? add_laps(profile, snapshot, result) : status;
 }
 

@@ -205,7 +205,12 @@ int jm_lane_enter_slowly(struct jm_lane *lane, const struct jm_region *region, c
         return -ENOMEM;
     if (synchronised)
         count_synchronised_edge(node);
-    return jm_lane_descend(lane, parent, node, lane->profile->rig->clock->ticks());
+    struct jm_call_log *log = JM_ACQUIRE(lane->profile->calls);
+    node->logged = log ? jm_call_log_take(log, node->path, lane->number) : NULL;
+    uint64_t now = lane->profile->rig->clock->ticks();
+    if (node->logged)
+        JM_PUBLISH(node->logged->begin, now);
+    return jm_lane_descend(lane, parent, node, now);
 }
 
 int jm_lane_leave_slowly(struct jm_lane *lane, const struct jm_region *region, const char *name)
@@ -225,7 +230,11 @@ int jm_lane_leave_slowly(struct jm_lane *lane, const struct jm_region *region, c
                        region ? region->name : name, node->region->name);
     if (jm_profile_synchronise_edge(lane->profile, lane->thread))
         count_synchronised_edge(node);
-    jm_lane_ascend(lane, node, lane->profile->rig->clock->ticks());
+    uint64_t now = lane->profile->rig->clock->ticks();
+    if (node->logged)
+        JM_PUBLISH(node->logged->end, now);
+    node->logged = NULL;
+    jm_lane_ascend(lane, node, now);
     end_gauges(lane->profile, node);
     return 0;
 }

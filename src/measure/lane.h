@@ -47,6 +47,7 @@ struct jm_node {
     uint32_t depth;
     _Atomic uint64_t synchronised_edges;
     _Atomic(struct jm_node_gauge *) gauges; /* JM_MAX_GAUGES of them, or NULL */
+    struct jm_logged_call *logged;          /* the open call, if it is recorded */
     uint64_t accounted; /* the drain's: ticks that the timeline has been given */
 };
 

@@ -99,6 +99,8 @@ static int set_up(struct jm_profile *profile)
     pthread_mutex_init(&profile->structure, NULL);
     if (JM_EXTEND(profile->paths, 1) != 0 || begin_span(profile) != 0)
         return -ENOMEM;
+    if (profile->most_calls > 0)
+        profile->calls = jm_call_log_new(profile->most_calls);
     profile->observer = (struct jm_observer){.update = update, .arg = profile};
     if (profile->has_energy)
         jm_sampler_observe(profile->rig->sampler, &profile->observer);
@@ -114,7 +116,8 @@ int jm_profile_new(struct jm_profile **created, struct jm_rig *rig,
         return jm_out_of_memory();
     profile->rig = rig;
     profile->scene_options =
-        options ? *options : (struct jm_scene_options){.channels = JM_ALL_CHANNELS};
+        options ? *options
+                : (struct jm_scene_options){.channels = JM_ALL_CHANNELS, .keeps_history = true};
     int status = set_up(profile);
     if (status == 0) {
         *created = profile;
@@ -167,6 +170,7 @@ void jm_profile_free(struct jm_profile *profile)
     jm_scene_free(profile->scene);
     jm_drain_free(&profile->drain);
     jm_index_free(&profile->path_index);
+    free(profile->calls);
     free(profile->laps.at);
     free(profile->paths.at);
     free(profile->lanes.at);
@@ -209,7 +213,8 @@ struct jm_lane *jm_profile_lane(struct jm_profile *profile)
 
 bool jm_profile_is_slow(const struct jm_profile *profile)
 {
-    return profile->gauge_count > 0 || profile->synchroniser || !profile->rig->clock->has_counter();
+    return profile->gauge_count > 0 || profile->synchroniser || profile->calls ||
+           !profile->rig->clock->has_counter();
 }
 
 /* A lane never turns fast again, since a call that is open may need its slow end. */
@@ -275,6 +280,23 @@ int jm_profile_take_synchroniser(struct jm_profile *profile, const struct jm_syn
     return wanted && !kept ? jm_out_of_memory() : 0;
 }
 
+int jm_profile_log_calls(struct jm_profile *profile, size_t most)
+{
+    int status = 0;
+    pthread_mutex_lock(&profile->structure);
+    if (profile->calls && most != profile->most_calls)
+        status =
+            jm_fail(EALREADY, "the profile already records up to %zu calls", profile->most_calls);
+    else if (!profile->calls && !(profile->calls = jm_call_log_new(most)))
+        status = jm_out_of_memory();
+    if (status == 0) {
+        profile->most_calls = most;
+        slow_lanes_down(profile);
+    }
+    pthread_mutex_unlock(&profile->structure);
+    return status;
+}
+
 bool jm_profile_synchronise_edge(struct jm_profile *profile, const struct jm_thread *thread)
 {
     const struct jm_synchroniser *synchroniser = JM_ACQUIRE(profile->synchroniser);
@@ -298,6 +320,8 @@ static int clear(struct jm_profile *profile)
         jm_lane_clear(profile->lanes.at[i]);
     for (size_t g = 0; g < JM_MAX_GAUGES; g++)
         profile->gauge_failed[g] = false;
+    if (profile->calls)
+        jm_call_log_clear(profile->calls);
     profile->too_deep = false;
     profile->retired.count = 0;
     forget_laps(profile);

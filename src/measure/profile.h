@@ -2,6 +2,7 @@
 #ifndef JM_MEASURE_PROFILE_H
 #define JM_MEASURE_PROFILE_H
 
+#include "measure/calls.h"
 #include "measure/drain.h"
 #include "measure/gauge.h"
 #include "measure/tally.h"
@@ -39,6 +40,7 @@ struct jm_profile {
     atomic_size_t gauge_count;
     atomic_bool gauge_failed[JM_MAX_GAUGES];
     _Atomic(const struct jm_synchroniser *) synchroniser;
+    size_t most_calls;
 
     /* A forked child starts afresh from here on. */
     pthread_mutex_t reporting;
@@ -56,7 +58,8 @@ struct jm_profile {
     struct jm_index path_index;
     JM_ARRAY(struct jm_lane *) lanes;
     uint32_t lanes_made;
-    JM_ARRAY(struct jm_tally) retired; /* per path: the lanes of threads that have exited */
+    _Atomic(struct jm_call_log *) calls; /* NULL unless they are recorded */
+    JM_ARRAY(struct jm_tally) retired;   /* per path: the lanes of threads that have exited */
     JM_ARRAY(struct jm_synchroniser *) synchronisers; /* each that was ever set */
 };
 
@@ -78,6 +81,7 @@ int jm_profile_take_gauge(struct jm_profile *profile, struct jm_gauge gauge);
 int jm_profile_take_synchroniser(struct jm_profile *profile,
                                  const struct jm_synchroniser *synchroniser);
 
+int jm_profile_log_calls(struct jm_profile *profile, size_t most);
 int jm_profile_clear(struct jm_profile *profile);
 
 /* collect.c */

@@ -13,6 +13,8 @@ struct jm_scene {
     jm_channel_set channels;
     double hindsight;
     struct jm_timeline timeline;
+    bool keeps_history;
+    struct jm_activity activity;
     struct jm_stays chosen; /* scratch, for the stays of one channel */
     size_t count;
     struct jm_track tracks[];
@@ -44,8 +46,16 @@ static int open_track(struct jm_scene *scene, size_t channel,
     track->at_begin = jm_feed_state(track->feed);
     track->cursor = jm_feed_seek(track->feed, begin - (options->is_experiment ? 0 : JM_LEAD_IN));
     const struct jm_channel *source = track->feed->channel;
-    track->tap = (struct jm_tap){options->recorder, source->name, &source->model, begin, begin};
-    struct jm_fit_sink sink = options->recorder ? jm_tap_sink(&track->tap) : options->sink;
+    track->tap = (struct jm_tap){options->recorder,
+                                 source->name,
+                                 &source->model,
+                                 begin,
+                                 begin,
+                                 {.history = options->keeps_history ? &track->history : NULL,
+                                  .channels = (size_t)__builtin_popcountll(scene->channels),
+                                  .until = INFINITY}};
+    struct jm_fit_sink sink =
+        options->recorder || options->keeps_history ? jm_tap_sink(&track->tap) : options->sink;
     struct jm_model model = source->model;
     model.shuffled = options->is_experiment;
     return jm_fit_new(&track->fit, &model, &sink);
@@ -62,6 +72,7 @@ int jm_scene_new(struct jm_scene **created, struct jm_rig *rig,
     scene->rig = rig;
     scene->channels = channels;
     scene->hindsight = options->hindsight;
+    scene->keeps_history = options->keeps_history;
     jm_rig_poll_fast(rig, channels);
     int status = jm_timeline_init(&scene->timeline, rig->clock->now());
     JM_FOR_EACH_CHANNEL (c, channels)
@@ -78,10 +89,12 @@ void jm_scene_free(struct jm_scene *scene)
         return;
     for (size_t i = 0; i < scene->count; i++) {
         jm_fit_free(scene->tracks[i].fit);
+        jm_history_free(&scene->tracks[i].history);
         jm_timeline_free(&scene->tracks[i].own_timeline);
         free(scene->tracks[i].left_out.at);
     }
     jm_timeline_free(&scene->timeline);
+    jm_activity_free(&scene->activity);
     jm_stays_free(&scene->chosen);
     free(scene);
 }
@@ -132,8 +145,19 @@ static int add_own_stays(struct jm_scene *scene, struct jm_track *track, jm_chan
     return jm_timeline_add(track->timeline, scene->chosen.list.at, scene->chosen.list.count, until);
 }
 
+static void follow_activity(struct jm_scene *scene, const struct jm_stays *stays)
+{
+    for (size_t i = 0; i < stays->list.count && scene->keeps_history; i++) {
+        struct jm_stay stay = stays->list.at[i];
+        stay.begin -= scene->timeline.begin;
+        stay.end -= scene->timeline.begin;
+        jm_activity_add(&scene->activity, scene->timeline.parents.at, stay);
+    }
+}
+
 void jm_scene_advance(struct jm_scene *scene, const struct jm_stays *stays, double until)
 {
+    follow_activity(scene, stays);
     jm_channel_set wanted_by_all = JM_ALL_CHANNELS;
     bool has_edges = false;
     for (size_t i = 0; i < stays->list.count; i++) {
@@ -211,5 +235,11 @@ int jm_scene_conclude(struct jm_scene *scene, const struct jm_scene_question *qu
         if (index >= 0)
             status = jm_track_conclude(track, question, result, (size_t)index);
     }
+    if (question->regions)
+        jm_history_merge(
+            &result->history, &scene->activity.history,
+            &(struct jm_history_mapping){.regions = question->regions,
+                                         .region_count = question->nodes,
+                                         .until = question->until - scene->timeline.begin});
     return status;
 }

@@ -18,8 +18,9 @@ struct jm_scene_options {
 
     double hindsight;   /* the last seconds stay unsettled, so that the span may end in them */
     bool is_experiment; /* its regions are mixed at random, and the past is kept out of it */
+    bool keeps_history;
     struct jm_recorder *recorder; /* may be NULL */
-    struct jm_fit_sink sink;      /* for the settled pieces of every channel, without a recorder */
+    struct jm_fit_sink sink;      /* for the settled pieces of every channel, without those two */
 };
 
 /* The scene begins now, and takes in the polls of the last JM_LEAD_IN seconds. */

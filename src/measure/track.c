@@ -167,6 +167,24 @@ static void take_regions(const struct jm_track *track, const struct jm_scene_que
     }
 }
 
+/* The result gets the curves so far, and through this tap what is not yet settled. */
+static struct jm_tap tap_for_the_rest(const struct jm_track *track,
+                                      const struct jm_scene_question *question,
+                                      struct jm_result *result, size_t index)
+{
+    struct jm_tap tap = track->tap;
+    tap.recorder = question->last ? tap.recorder : NULL;
+    if (!tap.memory.history)
+        return tap;
+    jm_history_merge(&result->history, &track->history,
+                     &(struct jm_history_mapping){.channel = (uint32_t)index,
+                                                  .until = question->until - tap.from});
+    tap.memory.history = &result->history;
+    tap.memory.channel = (uint32_t)index;
+    tap.memory.until = question->until;
+    return tap;
+}
+
 int jm_track_conclude(struct jm_track *track, const struct jm_scene_question *question,
                       struct jm_result *result, size_t index)
 {
@@ -175,8 +193,9 @@ int jm_track_conclude(struct jm_track *track, const struct jm_scene_question *qu
         return explain(result, &result->channels.at[index], "Its figures are lost.",
                        "the estimator ran out of memory", "");
     struct jm_quantity counted;
-    struct jm_fit_sink recording = jm_tap_sink(&track->tap);
-    struct jm_question asked = {question->until, question->last ? &recording : question->sink,
+    struct jm_tap tap = tap_for_the_rest(track, question, result, index);
+    struct jm_fit_sink recording = jm_tap_sink(&tap);
+    struct jm_question asked = {question->until, question->sink ? question->sink : &recording,
                                 count_directly(track, &counted) ? &counted : NULL};
     struct jm_estimate estimate;
     struct trouble trouble = {.flags = channel->flags};

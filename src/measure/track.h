@@ -8,6 +8,7 @@ struct jm_track {
     struct jm_feed *feed;
     struct jm_fit *fit;
     struct jm_tap tap;
+    struct jm_history history;
     uint64_t cursor;
     struct jm_timeline *timeline; /* the scene's, or its own once a thread has left it out */
     struct jm_timeline own_timeline;

@@ -1,25 +1,10 @@
 #include "report/benchmarks.h"
 
-#include "report/layout.h"
+#include "report/changes.h"
 
-struct jm_figure jm_figure_change(struct jm_quantity fraction)
-{
-    struct jm_figure figure = {.value = "n/a"};
-    if (jm_is_missing(fraction))
-        return figure;
-    int decimals = fraction.uncertainty < 0.00995 ? 2 : fraction.uncertainty >= 0.0995 ? 0 : 1;
-    jm_format_into(figure.value, sizeof figure.value, "%+.*f", decimals, 100 * fraction.value);
-    if (!isnan(fraction.uncertainty))
-        jm_format_into(figure.error, sizeof figure.error, "± %.*f", decimals,
-                       fmax(100 * fraction.uncertainty, 0.01));
-    jm_format_into(figure.unit, sizeof figure.unit, "%%");
-    return figure;
-}
-
-/* A column of nothing but these is left out. */
 static struct jm_figure if_known(struct jm_quantity quantity, const char *unit, bool has_energy)
 {
-    return has_energy ? jm_figure_of(quantity, unit) : (struct jm_figure){0};
+    return has_energy ? jm_figure_of(quantity, unit) : JM_NO_FIGURE;
 }
 
 static void add_row(struct jm_layout *layout, const struct jm_benchmark *benchmark, bool has_energy)
@@ -37,20 +22,10 @@ static void add_row(struct jm_layout *layout, const struct jm_benchmark *benchma
     jm_layout_figure(layout, if_known(benchmark->joules_above_idle, "J", has_energy));
     jm_layout_figure(layout, if_known(benchmark->watts, "W", has_energy));
     jm_layout_figure(layout, if_known(benchmark->energy_delay, "J·s", has_energy));
-    jm_layout_text(layout, 0, jm_text_string(&flags));
-    jm_text_free(&flags);
+    jm_layout_taking_text(layout, &flags);
 }
 
-static const char *verdict(struct jm_quantity change, const char *more, const char *less)
-{
-    if (jm_is_missing(change))
-        return "";
-    return change.value > change.uncertainty    ? more
-           : -change.value > change.uncertainty ? less
-                                                : "no clear difference";
-}
-
-static void write_changes(const struct jm_result *result, bool has_energy, struct jm_text *out)
+static void write_changes(const struct jm_result *result, bool has_energy, struct jm_page *page)
 {
     static const char *const headings[] = {"against the first", "time", "", "energy", ""};
     struct jm_layout layout = {0};
@@ -60,20 +35,19 @@ static void write_changes(const struct jm_result *result, bool has_energy, struc
         const struct jm_quantity *change = result->benchmarks.at[i].change;
         jm_layout_row(&layout);
         jm_layout_text(&layout, 0, result->benchmarks.at[i].name);
-        jm_layout_figure(&layout, jm_figure_change(change[JM_METRIC_TIME]));
-        jm_layout_text(&layout, 0, verdict(change[JM_METRIC_TIME], "slower", "faster"));
-        jm_layout_figure(&layout, has_energy ? jm_figure_change(change[JM_METRIC_ENERGY])
-                                             : (struct jm_figure){0});
-        jm_layout_text(&layout, 0, verdict(change[JM_METRIC_ENERGY], "more", "less"));
+        jm_change_lay_out(&layout, change[JM_METRIC_TIME], JM_METRIC_TIME, "no clear difference");
+        if (has_energy)
+            jm_change_lay_out(&layout, change[JM_METRIC_ENERGY], JM_METRIC_ENERGY,
+                              "no clear difference");
     }
-    jm_text_add(out, "\n");
-    jm_layout_finish(&layout, out);
+    jm_page_table(page, "differences", &layout);
 }
 
-static void write_idle(const struct jm_result *result, struct jm_text *out)
+static void write_idle(const struct jm_result *result, struct jm_page *page)
 {
+    struct jm_text note = {0}, *out = &note;
     const char *joint = " on ";
-    jm_text_add(out, "\n  Idle power is ");
+    jm_text_add(out, "Idle power is ");
     jm_figure_write(out, jm_figure_of(result->idle_watts, "W"));
     for (size_t c = 0; c < result->channels.count; c++) {
         if (result->channels.at[c].in_total && !jm_is_missing(result->channels.at[c].energy)) {
@@ -81,10 +55,11 @@ static void write_idle(const struct jm_result *result, struct jm_text *out)
             joint = " + ";
         }
     }
-    jm_text_add(out, ".\n");
+    jm_text_add(out, ".");
+    jm_page_note(page, JM_NOTE_PLAIN, &note);
 }
 
-void jm_benchmarks_write(const struct jm_result *result, struct jm_text *out)
+void jm_benchmarks_write(const struct jm_result *result, struct jm_page *page)
 {
     static const char *const headings[] = {"command",    "runs",  "time",          "energy",
                                            "above idle", "power", "energy × time", "flags"};
@@ -96,11 +71,11 @@ void jm_benchmarks_write(const struct jm_result *result, struct jm_text *out)
         jm_layout_heading(&layout, headings[i]);
     for (size_t i = 0; i < result->benchmarks.count; i++)
         add_row(&layout, &result->benchmarks.at[i], has_energy);
-    jm_layout_finish(&layout, out);
+    jm_page_table(page, "commands", &layout);
     if (result->benchmarks.count > 1)
-        write_changes(result, has_energy, out);
+        write_changes(result, has_energy, page);
     if (!jm_is_missing(result->idle_watts))
-        write_idle(result, out);
+        write_idle(result, page);
 }
 
 static void emit_figure(struct jm_emitter *json, const char *key, struct jm_quantity figure,
@@ -126,8 +101,10 @@ static void emit_runs(struct jm_emitter *json, const struct jm_benchmark *benchm
     jm_emit_close(json, ']');
 }
 
-void jm_benchmarks_emit(const struct jm_result *result, struct jm_emitter *json)
+void jm_benchmarks_emit(const struct jm_result *result, bool with_runs, struct jm_emitter *json)
 {
+    if (result->kind != JM_RESULT_BENCH)
+        return;
     const struct jm_result_channel *cause = jm_result_total_cause(result);
     const char *reason = cause            ? cause->reason
                          : result->reason ? result->reason
@@ -153,7 +130,8 @@ void jm_benchmarks_emit(const struct jm_result *result, struct jm_emitter *json)
             emit_figure(json, "energy_change", benchmark->change[JM_METRIC_ENERGY],
                         failed ? failed : reason);
         }
-        emit_runs(json, benchmark);
+        if (with_runs)
+            emit_runs(json, benchmark);
         jm_emit_close(json, '}');
     }
     jm_emit_close(json, ']');

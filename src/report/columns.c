@@ -130,7 +130,7 @@ static int add_gauge_columns(const struct jm_result *result, column_list *column
     return 0;
 }
 
-static int choose_defaults(const struct jm_result *result, column_list *columns)
+static int choose_defaults(const struct jm_result *result, bool is_wide, column_list *columns)
 {
     bool threaded = false, nested = false, repeated = false, shared = false, has_energy = false;
     for (size_t i = 0; i < result->regions.count; i++) {
@@ -143,12 +143,14 @@ static int choose_defaults(const struct jm_result *result, column_list *columns)
         has_energy |= !jm_is_missing(energy);
     }
     char list[128];
-    jm_format_into(list, sizeof list, "calls,%s%s%s%s",
+    jm_format_into(list, sizeof list, "calls,%s%s%s%s%s%s",
                    threaded ? "threads,time,longest" : "time,time%", nested ? ",self" : "",
                    repeated ? ",mean" : "",
                    !has_energy ? ""
                    : shared    ? ",energy,share,power"
-                               : ",energy,power");
+                               : ",energy,power",
+                   has_energy && is_wide && nested ? ",self-energy" : "",
+                   has_energy && is_wide && repeated ? ",energy/call" : "");
     if (result->ranks > 0)
         jm_format_into(list, sizeof list,
                        "ranks,calls,rank-min,rank-mean,rank-max,max-rank,imbalance%s",
@@ -260,7 +262,7 @@ static struct jm_figure figure_for(const struct jm_result *result,
         return jm_figure_of(jm_mean_power(energy, (double)region->calls), "J");
     case POWER:
         /* With several threads, the time in which any of them was inside is not known. */
-        return region->threads > 1 ? (struct jm_figure){0}
+        return region->threads > 1 ? JM_NO_FIGURE
                                    : jm_figure_of(jm_mean_power(energy, region->seconds), "W");
     case CHANNEL:
         return jm_figure_of(channel_energy(result, region, column->subject), "J");
@@ -289,18 +291,17 @@ static int add_row(const struct jm_result_region *region, uint32_t depth, void *
         jm_flags_write(&flags, jm_result_total(rows->result, region, JM_INCLUSIVE).flags, "", ", ");
         if (region->open_calls > 0)
             jm_text_add(&flags, flags.length > 0 ? ", open" : "open");
-        jm_layout_text(rows->layout, 0, jm_text_string(&flags));
-        rows->layout->strings.failed |= flags.failed;
-        jm_text_free(&flags);
+        jm_layout_taking_text(rows->layout, &flags);
     }
     return 0;
 }
 
-int jm_columns_lay_out(const struct jm_result *result, const char *list, struct jm_layout *layout)
+int jm_columns_lay_out(const struct jm_result *result, const char *list, bool is_wide,
+                       struct jm_layout *layout)
 {
     struct rows rows = {.result = result, .layout = layout};
-    int status =
-        list && *list ? parse(list, &rows.columns) : choose_defaults(result, &rows.columns);
+    int status = list && *list ? parse(list, &rows.columns)
+                               : choose_defaults(result, is_wide, &rows.columns);
     if (status == 0) {
         jm_layout_heading(layout, "region");
         for (size_t i = 0; i < rows.columns.count; i++)

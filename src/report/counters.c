@@ -11,7 +11,7 @@ struct jm_figure jm_counter_figure(const struct jm_result_counter *counter)
         (*counter->unit && strcmp(counter->unit, "%") != 0 && strcmp(counter->unit, "cores") != 0 &&
          strcmp(counter->unit, "°C") != 0))
         return jm_figure_exact(counter->value, counter->unit);
-    struct jm_figure figure = {0};
+    struct jm_figure figure = {.number = counter->value};
     jm_format_into(figure.value, sizeof figure.value, "%.*f",
                    !*counter->unit || strcmp(counter->unit, "°C") == 0 ? 0 : 2, counter->value);
     jm_format_into(figure.unit, sizeof figure.unit, "%s", counter->unit);
@@ -73,14 +73,14 @@ static void add_cell(struct jm_layout *layout, const jm_result_counters *counter
 
 /* Whole devices have many figures and stand side by side. Their parts have few, and stand in rows.
  */
-static void write_table(const jm_result_counters *counters, counter_ref like, struct jm_text *out)
+static void write_table(const jm_result_counters *counters, counter_ref like, struct jm_page *page)
 {
     counter_refs places = {0}, names = {0};
     struct jm_layout layout = {0};
     bool by_name = !*like->part;
     const counter_refs *rows = by_name ? &names : &places, *columns = by_name ? &places : &names;
-    out->failed |= list_distinct(counters, like, same_place, &places) != 0 ||
-                   list_distinct(counters, like, same_name, &names) != 0;
+    page->out->failed |= list_distinct(counters, like, same_place, &places) != 0 ||
+                         list_distinct(counters, like, same_name, &names) != 0;
     jm_layout_heading(&layout, "");
     jm_layout_heading(&layout, "");
     for (size_t c = 0; c < columns->count; c++)
@@ -97,20 +97,19 @@ static void write_table(const jm_result_counters *counters, counter_ref like, st
             add_cell(&layout, counters, by_name ? columns->at[c] : row,
                      by_name ? row : columns->at[c]);
     }
-    jm_text_add(out, "\n");
-    jm_layout_finish(&layout, out);
+    jm_page_table(page, "counters", &layout);
     free(places.at);
     free(names.at);
 }
 
-void jm_counters_write(const jm_result_counters *counters, struct jm_text *out)
+void jm_counters_write(const jm_result_counters *counters, struct jm_page *page)
 {
     counter_refs shapes = {0};
-    out->failed |= list_distinct(counters, NULL, same_shape, &shapes) != 0;
+    page->out->failed |= list_distinct(counters, NULL, same_shape, &shapes) != 0;
     for (int parts = 0; parts < 2; parts++) {
         for (size_t i = 0; i < shapes.count; i++) {
             if ((*shapes.at[i]->part != '\0') == parts)
-                write_table(counters, shapes.at[i], out);
+                write_table(counters, shapes.at[i], page);
         }
     }
     free(shapes.at);
@@ -122,7 +121,7 @@ static bool same_trouble(counter_ref a, counter_ref b)
 }
 
 /* A part that has no value is named, and otherwise the counter. */
-static void explain_one(const jm_result_counters *counters, counter_ref first, struct jm_text *out)
+static void explain_one(const jm_result_counters *counters, counter_ref first, struct jm_page *page)
 {
     enum { MOST_PARTS = 6 };
     struct jm_text note = {0};
@@ -142,12 +141,10 @@ static void explain_one(const jm_result_counters *counters, counter_ref first, s
                        counter->part);
     }
     jm_text_add(&note, named > MOST_PARTS && *first->part ? ", and more." : ".");
-    jm_paragraph_write(out, "  ! ", jm_text_string(&note));
-    out->failed |= note.failed;
-    jm_text_free(&note);
+    jm_page_note(page, JM_NOTE_WARNING, &note);
 }
 
-void jm_counters_explain(const jm_result_counters *counters, bool all, struct jm_text *out)
+void jm_counters_explain(const jm_result_counters *counters, bool all, struct jm_page *page)
 {
     double counted = 1;
     for (counter_ref counter = counters->at; counter < counters->at + counters->count; counter++) {
@@ -155,19 +152,22 @@ void jm_counters_explain(const jm_result_counters *counters, bool all, struct jm
         for (counter_ref earlier = counters->at; earlier < counter && !skipped; earlier++)
             skipped = same_trouble(earlier, counter);
         if (!skipped)
-            explain_one(counters, counter, out);
+            explain_one(counters, counter, page);
         counted = fmin(counted, counter->counted);
     }
-    if (counted < 0.99)
-        jm_text_printf(out,
-                       "  ! Events took turns, some for only %.0f %% of the time. Their counts are "
-                       "scaled up.\n",
-                       100 * counted);
+    if (counted < 0.99) {
+        struct jm_text note = {0};
+        jm_text_printf(
+            &note,
+            "Events took turns, some for only %.0f %% of the time. Their counts are scaled up.",
+            100 * counted);
+        jm_page_note(page, JM_NOTE_WARNING, &note);
+    }
 }
 
 void jm_counters_emit(const jm_result_counters *counters, bool only_open, struct jm_emitter *json)
 {
-    static const char *const states[] = {"open", "unavailable", "unsupported"};
+
     if (counters->count == 0)
         return;
     jm_emit_open(json, "counters", '[');
@@ -182,7 +182,7 @@ void jm_counters_emit(const jm_result_counters *counters, bool only_open, struct
         jm_emit_number(json, "value", counter->value);
         jm_emit_string(json, "unit", counter->unit);
         jm_emit_number(json, "counted", counter->counted);
-        jm_emit_string(json, "state", states[counter->state]);
+        jm_emit_string(json, "state", jm_counter_state_names[counter->state]);
         if (*counter->reason)
             jm_emit_string(json, "reason", counter->reason);
         jm_emit_close(json, '}');

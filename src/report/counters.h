@@ -3,15 +3,15 @@
 #define JM_REPORT_COUNTERS_H
 
 #include "report/emitter.h"
-#include "report/layout.h"
+#include "report/page.h"
 #include "result/counter.h"
 
 /* Tables of those that are being read. */
-void jm_counters_write(const jm_result_counters *counters, struct jm_text *out);
+void jm_counters_write(const jm_result_counters *counters, struct jm_page *page);
 
 /* Names the rest, with a paragraph for each reason. With `all`, also those that only lack a value.
  */
-void jm_counters_explain(const jm_result_counters *counters, bool all, struct jm_text *out);
+void jm_counters_explain(const jm_result_counters *counters, bool all, struct jm_page *page);
 
 void jm_counters_emit(const jm_result_counters *counters, bool only_open, struct jm_emitter *json);
 

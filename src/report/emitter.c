@@ -95,6 +95,12 @@ void jm_emit_number(struct jm_emitter *json, const char *key, double number)
         jm_text_add(json->out, "null");
 }
 
+void jm_emit_rounded(struct jm_emitter *json, const char *key, const char *format, double number)
+{
+    begin_value(json, key);
+    jm_text_printf(json->out, isfinite(number) ? format : "null", number);
+}
+
 void jm_emit_count(struct jm_emitter *json, const char *key, uint64_t count)
 {
     begin_value(json, key);

@@ -22,6 +22,8 @@ void jm_emit_close(struct jm_emitter *json, char bracket);
 /* NULL, NaN and infinity give null. */
 void jm_emit_string(struct jm_emitter *json, const char *key, const char *string);
 void jm_emit_number(struct jm_emitter *json, const char *key, double number);
+/* `format` is one such as "%.5g". */
+void jm_emit_rounded(struct jm_emitter *json, const char *key, const char *format, double number);
 void jm_emit_count(struct jm_emitter *json, const char *key, uint64_t count);
 void jm_emit_bool(struct jm_emitter *json, const char *key, bool value);
 void jm_emit_strings(struct jm_emitter *json, const char *key, char *const *strings, size_t count);

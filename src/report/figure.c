@@ -71,8 +71,8 @@ static void set_unit(struct jm_figure *figure, const char *unit)
 struct jm_figure jm_figure_of(struct jm_quantity quantity, const char *unit)
 {
     if (!isfinite(quantity.value))
-        return (struct jm_figure){.value = "n/a"};
-    struct jm_figure figure = {0};
+        return (struct jm_figure){.value = "n/a", .number = NAN};
+    struct jm_figure figure = {.number = quantity.value};
     double error = quantity.uncertainty > 0 ? quantity.uncertainty : 0;
     struct scale scale = choose_scale(unit, jm_max(fabs(quantity.value), error));
     double value = quantity.value / scale.size;
@@ -103,7 +103,7 @@ struct jm_figure jm_figure_exact(double value, const char *unit)
 
 struct jm_figure jm_figure_count(uint64_t count)
 {
-    struct jm_figure figure = {0};
+    struct jm_figure figure = {.number = (double)count};
     jm_format_into(figure.value, sizeof figure.value, "%" PRIu64, count);
     return figure;
 }
@@ -111,8 +111,8 @@ struct jm_figure jm_figure_count(uint64_t count)
 struct jm_figure jm_figure_percent(double part, double whole)
 {
     if (!isfinite(part / whole))
-        return (struct jm_figure){.value = "n/a"};
-    struct jm_figure figure = {.unit = "%"};
+        return (struct jm_figure){.value = "n/a", .number = NAN};
+    struct jm_figure figure = {.unit = "%", .number = part / whole};
     write_fixed(figure.value, sizeof figure.value, "", 100 * part / whole, 1);
     return figure;
 }
@@ -125,12 +125,10 @@ void jm_figure_write(struct jm_text *text, struct jm_figure figure)
 
 void jm_flags_write(struct jm_text *text, uint32_t flags, const char *quote, const char *between)
 {
-    static const char *const names[] = {"partial", "below-resolution", "integrated",    "gap",
-                                        "shared",  "estimated",        "unsynchronised"};
     const char *separator = "";
-    for (size_t bit = 0; bit < JM_COUNT_OF(names); bit++) {
+    for (size_t bit = 0; bit < JM_FLAGS; bit++) {
         if (flags & 1U << bit) {
-            jm_text_printf(text, "%s%s%s%s", separator, quote, names[bit], quote);
+            jm_text_printf(text, "%s%s%s%s", separator, quote, jm_flag_names[bit], quote);
             separator = between;
         }
     }

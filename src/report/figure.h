@@ -8,7 +8,11 @@
 /* The parts that a table aligns. Any may be empty. */
 struct jm_figure {
     char value[40], error[48], unit[32];
+    double number; /* in plain units, to sort by */
 };
+
+/* A column of nothing but these is left out. */
+#define JM_NO_FIGURE ((struct jm_figure){.number = NAN})
 
 /* `unit` is "s", "J", "W" or "B", which are scaled, or any other. Missing values give "n/a". */
 struct jm_figure jm_figure_of(struct jm_quantity quantity, const char *unit);

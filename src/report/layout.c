@@ -15,10 +15,9 @@ void jm_layout_row(struct jm_layout *layout)
     layout->column = 0;
 }
 
-static size_t add_string(struct jm_layout *layout, size_t indent, const char *text)
+static size_t add_string(struct jm_layout *layout, const char *text)
 {
     size_t offset = layout->strings.length;
-    jm_text_repeat(&layout->strings, ' ', indent);
     jm_utf8_add_printable(&layout->strings, text);
     jm_text_write(&layout->strings, "", 1);
     return offset;
@@ -34,24 +33,50 @@ static void add_cell(struct jm_layout *layout, struct jm_layout_cell cell)
 
 void jm_layout_text(struct jm_layout *layout, size_t indent, const char *text)
 {
-    add_cell(layout,
-             (struct jm_layout_cell){.style = JM_LAYOUT_TEXT,
-                                     .parts = {add_string(layout, indent, text ? text : "")}});
+    add_cell(layout, (struct jm_layout_cell){.style = JM_LAYOUT_TEXT,
+                                             .indent = indent,
+                                             .parts = {add_string(layout, text ? text : "")}});
+}
+
+void jm_layout_taking_text(struct jm_layout *layout, struct jm_text *text)
+{
+    jm_layout_text(layout, 0, jm_text_string(text));
+    layout->strings.failed |= text->failed;
+    jm_text_free(text);
 }
 
 void jm_layout_heading(struct jm_layout *layout, const char *text)
 {
     add_cell(layout, (struct jm_layout_cell){.style = JM_LAYOUT_HEADING,
-                                             .parts = {add_string(layout, 0, text)}});
+                                             .parts = {add_string(layout, text)}});
 }
 
 void jm_layout_figure(struct jm_layout *layout, struct jm_figure figure)
 {
-    struct jm_layout_cell cell = {.style = JM_LAYOUT_FIGURE};
-    cell.parts[0] = add_string(layout, 0, figure.value);
-    cell.parts[1] = add_string(layout, 0, figure.error);
-    cell.parts[2] = add_string(layout, 0, figure.unit);
+    struct jm_layout_cell cell = {.style = JM_LAYOUT_FIGURE, .number = figure.number};
+    cell.parts[0] = add_string(layout, figure.value);
+    cell.parts[1] = add_string(layout, figure.error);
+    cell.parts[2] = add_string(layout, figure.unit);
     add_cell(layout, cell);
+}
+
+enum jm_layout_style *jm_layout_columns(const struct jm_layout *layout)
+{
+    enum jm_layout_style *columns = calloc(layout->count + 1, sizeof *columns);
+    for (size_t c = 0; columns && c < layout->count; c++)
+        columns[c] = JM_LAYOUT_HEADING;
+    for (size_t i = 0; columns && i < layout->cells.count; i++) {
+        const struct jm_layout_cell *cell = &layout->cells.at[i];
+        if (cell->style != JM_LAYOUT_HEADING && columns[cell->column] != JM_LAYOUT_FIGURE &&
+            layout->strings.bytes[cell->parts[0]])
+            columns[cell->column] = cell->style;
+    }
+    return columns;
+}
+
+bool jm_layout_ends_row(const struct jm_layout *layout, size_t cell)
+{
+    return cell + 1 == layout->cells.count || layout->cells.at[cell + 1].column == 0;
 }
 
 struct widths {
@@ -80,7 +105,7 @@ static void measure(const struct jm_layout *layout, struct widths *columns)
     for (size_t i = 0; i < layout->cells.count; i++) {
         const struct jm_layout_cell *cell = &layout->cells.at[i];
         struct widths *widths = &columns[cell->column];
-        size_t width = jm_utf8_width(&layout->strings.bytes[cell->parts[0]]);
+        size_t width = cell->indent + jm_utf8_width(&layout->strings.bytes[cell->parts[0]]);
         if (cell->style == JM_LAYOUT_HEADING)
             widths->heading = larger(widths->heading, width);
         if (cell->style == JM_LAYOUT_TEXT)
@@ -115,7 +140,9 @@ static void put_cell(struct pen *pen, const struct jm_layout *layout,
     const char *strings = layout->strings.bytes;
     pen->owed += GAP;
     if (cell->style != JM_LAYOUT_FIGURE) {
-        put(pen, &strings[cell->parts[0]], column_width(widths),
+        pen->owed += cell->indent;
+        put(pen, &strings[cell->parts[0]],
+            larger(column_width(widths), cell->indent) - cell->indent,
             cell->style == JM_LAYOUT_HEADING && figure_width(widths) > 0);
         return;
     }
@@ -126,7 +153,7 @@ static void put_cell(struct pen *pen, const struct jm_layout *layout,
     }
 }
 
-void jm_layout_finish(struct jm_layout *layout, struct jm_text *out)
+void jm_layout_write(const struct jm_layout *layout, struct jm_text *out)
 {
     struct widths *columns = calloc(layout->count + 1, sizeof *columns);
     out->failed |= !columns || layout->strings.failed;
@@ -137,16 +164,26 @@ void jm_layout_finish(struct jm_layout *layout, struct jm_text *out)
             const struct jm_layout_cell *cell = &layout->cells.at[i];
             if (column_width(&columns[cell->column]) > 0)
                 put_cell(&pen, layout, cell, &columns[cell->column]);
-            if (i + 1 == layout->cells.count || cell[1].column == 0) {
+            if (jm_layout_ends_row(layout, i)) {
                 jm_text_add(out, "\n");
                 pen.owed = 0;
             }
         }
     }
     free(columns);
+}
+
+void jm_layout_free(struct jm_layout *layout)
+{
     free(layout->cells.at);
     jm_text_free(&layout->strings);
     *layout = (struct jm_layout){0};
+}
+
+void jm_layout_finish(struct jm_layout *layout, struct jm_text *out)
+{
+    jm_layout_write(layout, out);
+    jm_layout_free(layout);
 }
 
 void jm_paragraph_write(struct jm_text *out, const char *first, const char *paragraph)

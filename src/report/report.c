@@ -6,14 +6,14 @@
 
 struct format {
     const char *extension;
-    int (*write)(const struct jm_result *result, const struct jm_report_options *options,
-                 struct jm_text *out);
+    jm_format_fn *write;
 };
 
-/* The first is the default, for a name without an extension. */
+/* The first is the default, for a name without an extension. Else the first that matches wins. */
 static const struct format formats[] = {
-    {".txt", jm_table_write},
-    {".json", jm_json_write},
+    {".txt", jm_table_write},       {".trace.json", jm_trace_write}, {".json", jm_json_write},
+    {".html", jm_html_write},       {".htm", jm_html_write},         {".md", jm_markdown_write},
+    {".csv", jm_spreadsheet_write},
 };
 
 static const struct format *find_format(const char *path)

@@ -21,10 +21,14 @@ int jm_report_write(const struct jm_result *result, const char *path,
 int jm_report_print(struct jm_text *text, FILE *stream);
 
 /* The formats. A failed allocation shows in `out`. */
-int jm_table_write(const struct jm_result *result, const struct jm_report_options *options,
-                   struct jm_text *out);
-int jm_json_write(const struct jm_result *result, const struct jm_report_options *options,
-                  struct jm_text *out);
+typedef int jm_format_fn(const struct jm_result *result, const struct jm_report_options *options,
+                         struct jm_text *out);
+jm_format_fn jm_table_write, jm_json_write, jm_html_write, jm_markdown_write, jm_spreadsheet_write,
+    jm_trace_write;
+
+enum { JM_SCHEMA = 1 };
+/* The reason that JSON gives for a missing energy which has no other. */
+extern const char jm_not_covered[];
 
 /* A command's words, quoted as a shell needs them. */
 void jm_command_write(struct jm_text *out, char *const *words, size_t count);

@@ -45,7 +45,7 @@ static void write_text(const struct jm_row *row, struct jm_row_style style, stru
     if (style.is_first || has_counters)
         write_line(row, style, true, out);
     write_line(row, style, false, out);
-    jm_counters_write(&row->about->counters, out);
+    jm_counters_write(&row->about->counters, JM_TERMINAL_PAGE(out));
 }
 
 static void add_heading(struct jm_text *out, const char *device, const char *part, const char *name,

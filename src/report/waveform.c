@@ -3,7 +3,7 @@
 #include "base/file.h"
 #include "base/number.h"
 #include "base/utf8.h"
-#include "report/layout.h"
+#include "report/figure.h"
 
 enum { PLOT_WIDTH = 60, PLOT_HEIGHT = 6, LABEL_WIDTH = 10 };
 
@@ -31,27 +31,23 @@ static void add_label(struct jm_text *out, struct jm_figure figure, size_t width
     jm_figure_write(out, figure);
 }
 
-static void add_heading(const struct jm_waveform *waveform, const char *name, struct jm_text *out)
+void jm_waveform_describe(const struct jm_waveform *waveform, const char *name, struct jm_text *out)
 {
     double widths[JM_MAX_WAVEFORM_BINS], length = (double)waveform->bins * waveform->bin_seconds;
-    struct jm_text heading = {0};
+
     for (size_t bin = 0; bin < waveform->bins; bin++)
         widths[bin] = waveform->uncertainty[bin];
     double width = jm_quantile(widths, waveform->bins, 0.5);
-    jm_text_printf(&heading, "Power inside a call of \"%.60s\", typically ± %.*f W.", name,
+    jm_text_printf(out, "Power inside a call of \"%.60s\", typically ± %.*f W.", name,
                    width < 10 ? 2 : 0, width);
     if (waveform->resolution < 0.999 * length)
-        jm_text_printf(&heading, " The readings resolve %.*f ms; finer detail is smoothed.",
+        jm_text_printf(out, " The readings resolve %.*f ms; finer detail is smoothed.",
                        waveform->resolution < 0.01 ? 1 : 0, 1000 * waveform->resolution);
     else
-        jm_text_add(&heading, " The readings resolve nothing shorter than the call.");
-    jm_text_add(out, "\n");
-    jm_paragraph_write(out, "  ", jm_text_string(&heading));
-    out->failed |= heading.failed;
-    jm_text_free(&heading);
+        jm_text_add(out, " The readings resolve nothing shorter than the call.");
 }
 
-void jm_waveform_plot(const struct jm_waveform *waveform, const char *name, struct jm_text *out)
+void jm_waveform_plot(const struct jm_waveform *waveform, struct jm_text *out)
 {
     static const char *const eighths[] = {" ", "▁", "▂", "▃", "▄", "▅", "▆", "▇", "█"};
     double columns[PLOT_WIDTH] = {0}, top = 1e-9;
@@ -62,7 +58,7 @@ void jm_waveform_plot(const struct jm_waveform *waveform, const char *name, stru
             columns[x] += waveform->watts[bin] / (double)(last + 1 - first);
         top = jm_max(top, columns[x]);
     }
-    add_heading(waveform, name, out);
+
     for (int row = PLOT_HEIGHT - 1; row >= 0; row--) {
         bool labelled = row == 0 || row == PLOT_HEIGHT - 1;
         if (labelled)

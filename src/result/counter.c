@@ -2,6 +2,9 @@
 
 #include <string.h>
 
+const char *const jm_counter_state_names[JM_COUNTER_STATES] = {"open", "unavailable",
+                                                               "unsupported"};
+
 const struct jm_result_counter *jm_result_counters_find(const jm_result_counters *counters,
                                                         const char *device, const char *part,
                                                         const char *name)

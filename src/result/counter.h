@@ -7,8 +7,11 @@
 enum jm_counter_state {
     JM_COUNTER_OPEN,        /* it is being read, though an interval may still lack a value */
     JM_COUNTER_UNAVAILABLE, /* the kernel does not offer it, or not to us */
-    JM_COUNTER_UNSUPPORTED  /* the device has no such thing */
+    JM_COUNTER_UNSUPPORTED, /* the device has no such thing */
+    JM_COUNTER_STATES
 };
+
+extern const char *const jm_counter_state_names[JM_COUNTER_STATES];
 
 struct jm_result_counter {
     char group[16], name[48], unit[8];

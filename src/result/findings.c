@@ -2,6 +2,9 @@
 
 #include "base/number.h"
 
+#include <inttypes.h>
+#include <string.h>
+
 static int warn_of_contradictions(struct jm_result *result, const struct jm_result_channel *channel,
                                   const struct jm_filter *expected,
                                   const struct jm_estimate *estimate)
@@ -9,10 +12,12 @@ static int warn_of_contradictions(struct jm_result *result, const struct jm_resu
     if (!channel->in_total)
         return 0;
     if (expected->guessed)
-        return jm_result_warn(result,
-                              "%s: little is known of how this sensor filters, so its intervals "
-                              "are wider than they need be.",
-                              channel->name);
+        return jm_result_warn(
+            result,
+            "%.*s: little is known of how this sensor filters, so its intervals "
+            "are wider than they need be.",
+            (int)strcspn(channel->name, result->kind == JM_RESULT_ANALYSIS ? ":" : ""),
+            channel->name);
     if (estimate->period_contradicted &&
         jm_result_warn(result,
                        "%s: the sensor updates every %.3g ms, where its model says %.3g ms. The "
@@ -119,9 +124,28 @@ static int advise(struct jm_result *result, struct unresolved *list, const char 
     return status;
 }
 
+static int warn_of_history(struct jm_result *result)
+{
+    const struct jm_history *history = &result->history;
+    if (history->lacks_memory &&
+        jm_result_warn(result, "memory ran out, so the course over time has holes.") != 0)
+        return -ENOMEM;
+    if (history->dropped_calls == 0)
+        return 0;
+    return jm_result_warn(
+        result,
+        "the trace holds the first %zu calls, and %" PRIu64
+        " more were dropped. The figures count them all. JOULEMARK_TRACE sets the number.",
+        history->calls.count, history->dropped_calls);
+}
+
 int jm_result_advise(struct jm_result *result)
 {
     struct unresolved brief = {0}, entangled = {0};
+    if (warn_of_history(result) != 0 ||
+        (result->is_unfinished &&
+         jm_result_warn(result, "this is an interim report: the program was still running.") != 0))
+        return -ENOMEM;
     if (jm_result_total(result, NULL, JM_INCLUSIVE).flags & JM_BELOW_RESOLUTION) {
         jm_text_add(&brief.names, "the total");
         brief.count = 1;
@@ -138,7 +162,9 @@ int jm_result_advise(struct jm_result *result)
     }
     int status =
         advise(result, &brief,
-               "There is too little of it to resolve: repeat the work, or make it longer.");
+               result->kind == JM_RESULT_ANALYSIS
+                   ? "There are too few readings of it: record more often, or repeat the work."
+                   : "There is too little of it to resolve: repeat the work, or make it longer.");
     return advise(result, &entangled,
                   "The readings cannot tell it from what runs beside it. Vary the rhythm (pauses "
                   "of random length, or batches of random size), or measure it alone.") != 0

@@ -83,6 +83,13 @@ int jm_result_merge(struct jm_result *into, uint32_t parent, const struct jm_res
         if (status >= 0)
             merge_region(into, &into->regions.at[status], from, added, flags);
     }
+    if (status >= 0)
+        jm_history_merge(&into->history, &from->history,
+                         &(struct jm_history_mapping){.regions = places,
+                                                      .region_count = from->regions.count,
+                                                      .shift = from->begin - into->begin,
+                                                      .until = INFINITY,
+                                                      .new_threads = into->kind == JM_RESULT_RUN});
     free(places);
     for (size_t i = 0; i < from->warnings.count && status >= 0; i++)
         status = jm_result_warn(into, "%s", from->warnings.at[i]);

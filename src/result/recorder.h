@@ -3,6 +3,7 @@
 #define JM_RESULT_RECORDER_H
 
 #include "estimate/fit.h"
+#include "result/history.h"
 
 /* Times are in seconds since the measurement began. Calls are never concurrent. */
 struct jm_recorder {
@@ -13,13 +14,26 @@ struct jm_recorder {
     void (*piece)(struct jm_recorder *recorder, const char *channel, const struct jm_piece *piece);
 };
 
-/* Connects one channel's fit to a recorder. It must stay where it is while the fit lives. */
+/* Where a channel's curves are kept, with times since the tap's `from`. */
+struct jm_tap_memory {
+    struct jm_history *history; /* may be NULL */
+    uint32_t channel;
+    size_t channels; /* that share the room */
+    double until;
+    struct jm_update counted; /* a counter's last update */
+    double step;              /* from the one before */
+    bool has_counted;
+};
+
+/* Connects one channel's fit to a recorder and a history. It must stay where it is while the fit
+ * lives. */
 struct jm_tap {
     struct jm_recorder *recorder; /* may be NULL */
     const char *channel;
     const struct jm_model *model;
     double origin; /* of the recorder's times */
     double from;   /* power before this is left out */
+    struct jm_tap_memory memory;
 };
 
 struct jm_fit_sink jm_tap_sink(struct jm_tap *tap);

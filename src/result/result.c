@@ -3,6 +3,9 @@
 #include <stdlib.h>
 #include <string.h>
 
+const char *const jm_result_kind_names[JM_RESULT_KINDS] = {"profile", "run", "analysis",
+                                                           "bench",   "job", "comparison"};
+
 void jm_result_init(struct jm_result *result, enum jm_result_kind kind)
 {
     *result = (struct jm_result){.kind = kind,
@@ -48,6 +51,7 @@ void jm_result_forget_regions(struct jm_result *result)
     }
     result->regions.count = 0;
     jm_index_free(&result->region_index);
+    jm_history_free(&result->history);
 }
 
 void jm_result_free(struct jm_result *result)
@@ -64,7 +68,11 @@ void jm_result_free(struct jm_result *result)
         jm_benchmark_free(&result->benchmarks.at[i]);
     for (size_t i = 0; i < result->waveforms.count; i++)
         free(result->waveforms.at[i].name);
+    for (size_t i = 0; i < result->changes.count; i++)
+        free(result->changes.at[i].name);
     jm_result_forget_regions(result);
+    free(result->changes.at);
+    free(result->version);
     free(result->counters.at);
     free(result->nodes.at);
     free(result->benchmarks.at);
@@ -149,8 +157,11 @@ const struct jm_result_region *jm_result_find_region(const struct jm_result *res
 int jm_result_region(struct jm_result *result, uint32_t parent, const char *name)
 {
     const struct jm_result_region *found = jm_result_find_region(result, parent, name);
-    if (found)
-        return (int)(found - result->regions.at);
+    return found ? (int)(found - result->regions.at) : jm_result_add_region(result, parent, name);
+}
+
+int jm_result_add_region(struct jm_result *result, uint32_t parent, const char *name)
+{
     uint32_t hash = jm_hash_under(jm_hash_string(name), parent);
     size_t count = result->regions.count;
     struct jm_result_region region = {.name = strdup(name), .parent = parent};
@@ -247,4 +258,26 @@ int jm_result_walk(const struct jm_result *result,
     }
     free(links);
     return status;
+}
+
+struct numbering {
+    const struct jm_result *result;
+    uint32_t *places, count;
+};
+
+static int number_region(const struct jm_result_region *region, uint32_t depth, void *arg)
+{
+    struct numbering *numbering = arg;
+    (void)depth;
+    numbering->places[region - numbering->result->regions.at] = numbering->count++;
+    return 0;
+}
+
+uint32_t *jm_result_places(const struct jm_result *result)
+{
+    struct numbering numbering = {result, calloc(result->regions.count + 1, sizeof(uint32_t)), 0};
+    if (numbering.places && jm_result_walk(result, number_region, &numbering) == 0)
+        return numbering.places;
+    free(numbering.places);
+    return NULL;
 }

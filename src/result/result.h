@@ -8,6 +8,7 @@
 #include "estimate/waveform.h"
 #include "result/benchmark.h"
 #include "result/counter.h"
+#include "result/history.h"
 #include "stats/spread.h"
 
 enum { JM_MAX_GAUGES = 8 };
@@ -75,7 +76,20 @@ enum jm_result_kind {
     JM_RESULT_RUN,
     JM_RESULT_ANALYSIS,
     JM_RESULT_BENCH,
-    JM_RESULT_JOB
+    JM_RESULT_JOB,
+    JM_RESULT_COMPARISON,
+    JM_RESULT_KINDS
+};
+
+/* As saved results call them. */
+extern const char *const jm_result_kind_names[JM_RESULT_KINDS];
+
+/* One line of a comparison: the whole, a region or a command. */
+struct jm_change {
+    char *name;
+    uint32_t depth; /* 0 for the whole, and for a command */
+    struct jm_quantity before[JM_METRICS], after[JM_METRICS]; /* missing where a result lacks it */
+    struct jm_quantity change[JM_METRICS];                    /* as a fraction */
 };
 
 struct jm_result_waveform {
@@ -85,7 +99,9 @@ struct jm_result_waveform {
 
 struct jm_result {
     enum jm_result_kind kind;
-    jm_strings subject; /* the command's words, or the log's path */
+    char *version;      /* of the release that saved it; NULL for this one */
+    bool is_unfinished; /* the program was still running */
+    jm_strings subject; /* the command's words, the log's path, or those of two results */
     double begin;       /* on the clock of the machine that measured */
     double seconds;
     double waited_seconds;                       /* for the sensors, after the end */
@@ -103,6 +119,8 @@ struct jm_result {
     JM_ARRAY(struct jm_benchmark) benchmarks;
     struct jm_quantity idle_watts; /* beside them */
     JM_ARRAY(struct jm_result_waveform) waveforms;
+    struct jm_history history;
+    JM_ARRAY(struct jm_change) changes;
     jm_result_counters counters;
     jm_strings verdicts; /* of a gate */
     jm_strings warnings;
@@ -135,7 +153,9 @@ int jm_result_gauge(struct jm_result *result, const char *name, const char *unit
 const struct jm_result_region *jm_result_find_region(const struct jm_result *result,
                                                      uint32_t parent, const char *name);
 
-/* Finds the region, or adds it with no calls and no energy. */
+/* Adds a region with no calls and no energy, even beside one of that name. */
+int jm_result_add_region(struct jm_result *result, uint32_t parent, const char *name);
+/* Finds the region, or adds it. */
 int jm_result_region(struct jm_result *result, uint32_t parent, const char *name);
 
 /* A warning that is already there is not repeated. */
@@ -164,5 +184,7 @@ void jm_result_region_add(struct jm_result_region *sum, const struct jm_result_r
 int jm_result_walk(const struct jm_result *result,
                    int (*visit)(const struct jm_result_region *region, uint32_t depth, void *arg),
                    void *arg);
+/* For each region, its place in that order. For free(); NULL without memory. */
+uint32_t *jm_result_places(const struct jm_result *result);
 
 #endif

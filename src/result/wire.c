@@ -1,7 +1,7 @@
 #include "result/wire.h"
 
 /* Changes with the layout. It also reads differently in the other byte order. */
-static const uint64_t MAGIC = 0x02455249574D4A00U;
+static const uint64_t MAGIC = 0x03455249574D4A00U;
 
 void jm_pack_quantity(struct jm_packing *wire, struct jm_quantity *quantity)
 {
@@ -31,7 +31,7 @@ static void transfer_figures(struct jm_packing *wire, struct jm_result_region *r
 
 struct header {
     uint64_t magic;
-    uint64_t ranks, channels, gauges, regions, warnings;
+    uint64_t ranks, channels, gauges, regions, warnings, is_unfinished;
     double begin, seconds, waited_seconds;
 };
 
@@ -44,6 +44,7 @@ void jm_wire_write(const struct jm_result *result, struct jm_text *bytes)
                             result->gauges.count,
                             result->regions.count,
                             result->warnings.count,
+                            result->is_unfinished,
                             result->begin,
                             result->seconds,
                             result->waited_seconds};
@@ -62,6 +63,8 @@ void jm_wire_write(const struct jm_result *result, struct jm_text *bytes)
     }
     for (size_t i = 0; i < result->warnings.count; i++)
         jm_pack_string(&wire, result->warnings.at[i]);
+    struct jm_history history = result->history;
+    jm_history_pack(&wire, &history, result->regions.count, result->channels.count);
 }
 
 static int read_region(struct jm_packing *wire, struct jm_result *result)
@@ -85,6 +88,7 @@ int jm_wire_read(struct jm_result *result, const char **bytes, const char *end)
     if (!wire.damaged && header.magic != MAGIC)
         return jm_fail(EPROTO, "they were written by another version of the library");
     result->ranks = (uint32_t)header.ranks;
+    result->is_unfinished = header.is_unfinished;
     result->begin = header.begin;
     result->seconds = header.seconds;
     result->waited_seconds = header.waited_seconds;
@@ -103,6 +107,8 @@ int jm_wire_read(struct jm_result *result, const char **bytes, const char *end)
         status = read_region(&wire, result);
     for (uint64_t i = 0; i < header.warnings && status >= 0 && !wire.damaged; i++)
         status = jm_result_warn(result, "%s", jm_pack_string(&wire, NULL));
+    if (status >= 0 && !wire.damaged)
+        jm_history_pack(&wire, &result->history, result->regions.count, result->channels.count);
     *bytes = wire.in;
     if (wire.damaged)
         return jm_fail(EBADMSG, "they were cut short or damaged");

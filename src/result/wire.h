@@ -5,8 +5,9 @@
 #include "base/packing.h"
 #include "result/result.h"
 
-/* Names the file to which instrumented programs append their profiles for `joulemark run`. */
+/* Names the directory in which instrumented programs leave their profiles for `joulemark run`. */
 #define JM_COLLECT_VARIABLE "JOULEMARK_RUN_COLLECTS"
+#define JM_COLLECT_PREFIX "profile-"
 
 void jm_pack_quantity(struct jm_packing *wire, struct jm_quantity *quantity);
 

@@ -39,15 +39,6 @@ struct jm_sampler {
     struct jm_observer *observers;
 };
 
-static void init_condition(pthread_cond_t *condition)
-{
-    pthread_condattr_t attributes;
-    pthread_condattr_init(&attributes);
-    pthread_condattr_setclock(&attributes, CLOCK_MONOTONIC);
-    pthread_cond_init(condition, &attributes);
-    pthread_condattr_destroy(&attributes);
-}
-
 static void wait_until(struct jm_sampler *sampler, pthread_cond_t *condition, double time)
 {
     struct timespec deadline = jm_timespec(time);
@@ -58,7 +49,7 @@ static struct worker *add_worker(struct jm_sampler *sampler)
 {
     struct worker *worker = &sampler->workers[sampler->worker_count++];
     worker->sampler = sampler;
-    init_condition(&worker->wake);
+    jm_condition_init(&worker->wake);
     return worker;
 }
 
@@ -72,7 +63,7 @@ int jm_sampler_new(struct jm_sampler **created, struct jm_machine *machine,
     sampler->clock = clock;
     pthread_mutex_init(&sampler->lock, NULL);
     pthread_mutex_init(&sampler->observers_lock, NULL);
-    init_condition(&sampler->polled);
+    jm_condition_init(&sampler->polled);
     add_worker(sampler);
     jm_channel_set readable = jm_machine_readable(machine);
     double now = clock->now();

@@ -1,5 +1,8 @@
 #include "stats/quantity.h"
 
+const char *const jm_flag_names[JM_FLAGS] = {"partial", "below-resolution", "integrated",    "gap",
+                                             "shared",  "estimated",        "unsynchronised"};
+
 bool jm_is_unresolved(struct jm_quantity quantity)
 {
     return quantity.uncertainty >= 0.1 * quantity.value;

@@ -13,6 +13,10 @@ struct jm_quantity {
     uint32_t flags;
 };
 
+/* By bit. */
+enum { JM_FLAGS = 7 };
+extern const char *const jm_flag_names[JM_FLAGS];
+
 /* The half-width of a 95 % interval, in standard deviations. */
 #define JM_95_PERCENT 1.96
 

@@ -43,12 +43,58 @@ static void kernel(void)
     printf("%.6f\n", sim_trace_joules(gpu, began, sim_machine_now(machine)));
 }
 
+static void draw_in(const char *region, double seconds, double gpu_watts, double cpu_watts)
+{
+    static struct sim_machine *machine;
+    static uint64_t random = 1;
+    EXPECT((machine || (machine = sim_machine_attach())) && jm_begin(region) == 0);
+    sim_machine_draw(machine, &machine->gpus[0].trace, gpu_watts);
+    sim_machine_draw(machine, &machine->zones[0].trace, cpu_watts);
+    sim_machine_sleep_until(machine,
+                            sim_machine_now(machine) + seconds * (0.5 + sim_uniform(&random)));
+    EXPECT(jm_end(region) == 0);
+}
+
+/* The program in the README's picture. */
+static void solver(void)
+{
+    draw_in("read mesh", 0.7, 75, 95);
+    jm_begin("solve");
+    for (int step = 1; step <= 36; step++) {
+        draw_in("assemble", 0.05, 120, 170);
+        jm_begin("iterate");
+        draw_in("multiply", 0.09, 560, 70);
+        draw_in("precondition", 0.04, 330, 70);
+        jm_end("iterate");
+        if (step % 12 == 0)
+            draw_in("checkpoint", 0.35, 80, 110);
+    }
+    jm_end("solve");
+}
+
+/* Ends as a job does whose time is up, once that report has been written. */
+static void killed(void)
+{
+    const char *awaited = getenv("AWAITED");
+    EXPECT(awaited && jm_report_every("x.json", 0) == -EINVAL &&
+           jm_report_every("x.pdf", 1) == -EINVAL);
+    EXPECT(strcmp(awaited, "asked.json") != 0 || jm_report_every(awaited, 0.02) == 0);
+    tree();
+    jm_begin("endless");
+    for (char *text = NULL; !text || !strstr(text, "endless"); usleep(10000)) {
+        free(text);
+        text = access(awaited, R_OK) == 0 ? sim_read(awaited) : NULL;
+    }
+    raise(SIGKILL);
+}
+
 static void report(void)
 {
     tree();
     EXPECT(jm_report_columns("calls,clals") == -EINVAL && jm_report_columns("calls, self%") == 0);
     EXPECT(jm_report("report.pdf") == -EINVAL && jm_report("no/such/place.json") == -ENOENT);
     EXPECT(jm_report(NULL) == 0 && jm_report("report.json") == 0);
+    EXPECT(jm_report_every("rewritten.md", 1000) == 0);
 }
 
 static void finalise(void)
@@ -226,16 +272,10 @@ static void sizes(void)
 static const struct {
     const char *name;
     void (*run)(void);
-} acts[] = {{"tree", tree},
-            {"kernel", kernel},
-            {"report", report},
-            {"finalise", finalise},
-            {"locale", comma_locale},
-            {"no-threads", no_threads},
-            {"signals", signals_and_pinning},
-            {"forks", forks},
-            {"threads", threads},
-            {"openmp", openmp},
+} acts[] = {{"tree", tree},           {"kernel", kernel},         {"solver", solver},
+            {"killed", killed},       {"report", report},         {"finalise", finalise},
+            {"locale", comma_locale}, {"no-threads", no_threads}, {"signals", signals_and_pinning},
+            {"forks", forks},         {"threads", threads},       {"openmp", openmp},
             {"sizes", sizes}};
 
 int main(int argc, char **argv)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import copyreg
+import ctypes
 import functools
 import inspect
 import json
@@ -37,6 +38,16 @@ def report(path: str | os.PathLike[str] | None = None) -> None:
     if sys.stderr is not None:
         sys.stderr.flush()
     check(lib.jm_report(c_string(path)))
+
+
+def report_every(path: str | os.PathLike[str] | None, seconds: float = 60) -> None:
+    """Rewrite that report at this interval and at the end. None stops that."""
+    check(lib.jm_report_every(c_string(path), ctypes.c_double(seconds)))
+
+
+def record_calls(most: int = 100_000) -> None:
+    """Also record the first so many calls one by one, for a .trace.json report."""
+    check(lib.jm_profile_record_calls(None, ctypes.c_size_t(most)))
 
 
 def _render(name: str) -> str:

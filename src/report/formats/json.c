@@ -2,12 +2,14 @@
 #include "report/report.h"
 
 #include "report/benchmarks.h"
+#include "report/changes.h"
 #include "report/counters.h"
+#include "report/history.h"
 #include "report/waveform.h"
 
 #include <string.h>
 
-static const char NOT_COVERED[] = "no reading covers this time";
+const char jm_not_covered[] = "no reading covers this time";
 
 struct writer {
     struct jm_emitter json;
@@ -26,7 +28,7 @@ static void write_total(struct writer *writer, const struct jm_result_region *re
     if (!jm_is_missing(total))
         reason = remedy = NULL;
     else if (!reason)
-        reason = NOT_COVERED;
+        reason = jm_not_covered;
     jm_emit_quantity(&writer->json, "total", total, reason, region ? NULL : remedy);
 }
 
@@ -43,7 +45,7 @@ static void write_energy(struct writer *writer, const char *key,
         if (energy.flags & JM_NOT_CHARGED)
             continue;
         jm_emit_quantity(&writer->json, channel->name, energy,
-                         reason || !jm_is_missing(energy) ? reason : NOT_COVERED,
+                         reason || !jm_is_missing(energy) ? reason : jm_not_covered,
                          region ? NULL : channel->remedy);
     }
     jm_emit_close(&writer->json, '}');
@@ -195,17 +197,19 @@ static void write_channels(struct writer *writer)
 
 static void write_heading(struct writer *writer)
 {
-    static const char *const kinds[] = {"profile", "run", "analysis", "bench", "job"};
+
     const struct jm_result *result = writer->result;
     struct jm_emitter *json = &writer->json;
-    jm_emit_count(json, "schema", 1);
-    jm_emit_string(json, "kind", kinds[result->kind]);
-    jm_emit_string(json, "version", JOULEMARK_VERSION);
+    jm_emit_count(json, "schema", JM_SCHEMA);
+    jm_emit_string(json, "kind", jm_result_kind_names[result->kind]);
+    jm_emit_string(json, "version", result->version ? result->version : JOULEMARK_VERSION);
+    jm_emit_bool(json, "finished", !result->is_unfinished);
     if (result->kind == JM_RESULT_ANALYSIS)
         jm_emit_string(json, "log", result->subject.count > 0 ? result->subject.at[0] : NULL);
     else if (result->kind != JM_RESULT_BENCH)
-        jm_emit_strings(json, "command", result->subject.at, result->subject.count);
-    if (result->kind == JM_RESULT_RUN)
+        jm_emit_strings(json, result->kind == JM_RESULT_COMPARISON ? "results" : "command",
+                        result->subject.at, result->subject.count);
+    if (result->kind == JM_RESULT_RUN && !result->is_unfinished)
         jm_emit_count(json, "exit_status", (uint64_t)result->exit_status);
     write_exact(writer, "seconds", result->seconds);
     if (!isnan(result->user_seconds)) {
@@ -234,10 +238,10 @@ int jm_json_write(const struct jm_result *result, const struct jm_report_options
     int status = jm_result_walk(result, write_region, &writer);
     close_regions(&writer, 0);
     jm_emit_close(json, ']');
-    if (result->kind == JM_RESULT_BENCH) {
-        jm_benchmarks_emit(result, json);
+    jm_benchmarks_emit(result, true, json);
+    jm_changes_emit(result, json);
+    if (result->kind == JM_RESULT_BENCH || result->kind == JM_RESULT_COMPARISON)
         jm_emit_strings(json, "verdicts", result->verdicts.at, result->verdicts.count);
-    }
     jm_waveforms_emit(result, json);
     jm_counters_emit(&result->counters, false, json);
     jm_emit_strings(json, "warnings", result->warnings.at, result->warnings.count);
@@ -246,6 +250,7 @@ int jm_json_write(const struct jm_result *result, const struct jm_report_options
     jm_emit_string(json, "kernel", result->kernel);
     jm_emit_string(json, "clock", result->clock);
     jm_emit_close(json, '}');
+    jm_history_emit(result, true, json);
     jm_emit_close(json, '}');
     return status;
 }

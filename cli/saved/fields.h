@@ -1,0 +1,43 @@
+/*
+ * The values of a saved result. One that is absent or null is missing. One of the wrong type is
+ * noted, and reads as missing, so that a reader checks once, at the end.
+ */
+#ifndef JM_CLI_SAVED_FIELDS_H
+#define JM_CLI_SAVED_FIELDS_H
+
+#include "result/result.h"
+
+#include <jansson.h>
+
+struct saved {
+    const char *name;
+    struct jm_result *result;
+    int status; /* the first failure */
+};
+
+void saved_refuse(struct saved *saved, const char *format, ...) JM_PRINTF(2);
+/* Notes the failure of a call, and returns whether all is still well. */
+bool saved_note(struct saved *saved, int status);
+
+/* NULL unless it has that type. */
+json_t *saved_member(struct saved *saved, const json_t *object, const char *key, json_type type);
+const char *saved_string(struct saved *saved, const json_t *object, const char *key);
+/* A string for free() that is never NULL, unless memory ran out. */
+char *saved_name(struct saved *saved, const json_t *object, const char *key);
+void saved_strings(struct saved *saved, const json_t *object, const char *key, jm_strings *strings);
+double saved_number(struct saved *saved, const json_t *object, const char *key);
+/* 0 if it is missing. */
+uint64_t saved_count(struct saved *saved, const json_t *object, const char *key, uint64_t most);
+struct jm_quantity saved_quantity(struct saved *saved, const json_t *object, const char *key);
+/* Its place among the names, or 0. */
+int saved_choice(struct saved *saved, const json_t *object, const char *key,
+                 const char *const *names, int count);
+/* The same as saved_number(), for an item of an array. */
+double saved_item(struct saved *saved, const json_t *array, size_t index);
+
+/* history.c, once the regions and channels are there. */
+void saved_history(struct saved *saved, const json_t *root);
+/* lists.c: benchmarks, changes, waveforms, counters and nodes. */
+void saved_lists(struct saved *saved, const json_t *root);
+
+#endif

@@ -1,0 +1,122 @@
+#include "saved/fields.h"
+
+#include "report/changes.h"
+
+/* Appends a zeroed item to one of the result's arrays, and yields it or NULL. */
+#define NEW_ITEM(saved, array)                                                                     \
+    (saved_note(saved, JM_EXTEND(array, (array).count + 1)) ? &(array).at[(array).count - 1] : NULL)
+
+static void load_benchmark(struct saved *saved, const json_t *object)
+{
+    const json_t *runs = saved_member(saved, object, "runs", JSON_ARRAY);
+    struct jm_benchmark *benchmark = NEW_ITEM(saved, saved->result->benchmarks);
+    if (!benchmark)
+        return;
+    *benchmark = (struct jm_benchmark){
+        .name = saved_name(saved, object, "name"),
+        .command = saved_name(saved, object, "command"),
+        .seconds = saved_quantity(saved, object, "seconds"),
+        .joules = saved_quantity(saved, object, "joules"),
+        .watts = saved_quantity(saved, object, "watts"),
+        .joules_above_idle = saved_quantity(saved, object, "joules_above_idle"),
+        .energy_delay = saved_quantity(saved, object, "energy_delay"),
+        .change = {saved_quantity(saved, object, "energy_change"),
+                   saved_quantity(saved, object, "time_change")}};
+    for (size_t i = 0; i < json_array_size(runs); i++) {
+        const json_t *run = json_array_get(runs, i);
+        struct jm_run_sample sample = {
+            saved_number(saved, run, "seconds"),
+            saved_number(saved, run, "user_seconds"),
+            saved_number(saved, run, "system_seconds"),
+            {saved_number(saved, run, "joules"), saved_number(saved, run, "joules_uncertainty"), 0},
+            (int)saved_count(saved, run, "exit_status", 255)};
+        benchmark->failures += sample.status != 0;
+        saved_note(saved, JM_APPEND(benchmark->runs, sample));
+    }
+}
+
+static void load_change(struct saved *saved, const json_t *object)
+{
+    struct jm_change *line = NEW_ITEM(saved, saved->result->changes);
+    if (!line)
+        return;
+    line->name = saved_name(saved, object, "name");
+    line->depth = (uint32_t)saved_count(saved, object, "depth", 2048);
+    for (int metric = 0; metric < JM_METRICS; metric++) {
+        line->before[metric] = saved_quantity(saved, object, jm_change_keys[metric][0]);
+        line->after[metric] = saved_quantity(saved, object, jm_change_keys[metric][1]);
+        line->change[metric] = saved_quantity(saved, object, jm_change_keys[metric][2]);
+    }
+}
+
+static void load_waveform(struct saved *saved, const json_t *object)
+{
+    const json_t *watts = saved_member(saved, object, "watts", JSON_ARRAY),
+                 *uncertainty = saved_member(saved, object, "uncertainty", JSON_ARRAY);
+    size_t bins = json_array_size(watts);
+    if (bins == 0 || bins > JM_MAX_WAVEFORM_BINS)
+        saved_refuse(saved, "a waveform has %zu bins", bins);
+    struct jm_result_waveform *named = NEW_ITEM(saved, saved->result->waveforms);
+    if (!named)
+        return;
+    named->name = saved_name(saved, object, "name");
+    named->waveform =
+        (struct jm_waveform){.bins = bins,
+                             .bin_seconds = saved_number(saved, object, "bin_seconds"),
+                             .resolution = saved_number(saved, object, "resolution_seconds")};
+    for (size_t bin = 0; bin < bins; bin++) {
+        named->waveform.watts[bin] = saved_item(saved, watts, bin);
+        named->waveform.uncertainty[bin] = saved_item(saved, uncertainty, bin);
+    }
+}
+
+static void load_counter(struct saved *saved, const json_t *object)
+{
+    struct jm_result_counter *counter = NEW_ITEM(saved, saved->result->counters);
+    if (!counter)
+        return;
+    const struct {
+        const char *key;
+        char *text;
+        size_t size;
+    } fields[] = {{"group", counter->group, sizeof counter->group},
+                  {"name", counter->name, sizeof counter->name},
+                  {"unit", counter->unit, sizeof counter->unit},
+                  {"device", counter->device, sizeof counter->device},
+                  {"part", counter->part, sizeof counter->part},
+                  {"reason", counter->reason, sizeof counter->reason}};
+    for (size_t i = 0; i < JM_COUNT_OF(fields); i++) {
+        const char *text = saved_string(saved, object, fields[i].key);
+        jm_format_into(fields[i].text, fields[i].size, "%s", text ? text : "");
+    }
+    counter->state = (enum jm_counter_state)saved_choice(saved, object, "state",
+                                                         jm_counter_state_names, JM_COUNTER_STATES);
+    counter->value = saved_number(saved, object, "value");
+    counter->counted = saved_number(saved, object, "counted");
+}
+
+static void load_node(struct saved *saved, const json_t *object)
+{
+    struct jm_result_node *node = NEW_ITEM(saved, saved->result->nodes);
+    if (node)
+        *node = (struct jm_result_node){saved_name(saved, object, "name"),
+                                        (uint32_t)saved_count(saved, object, "ranks", UINT32_MAX),
+                                        saved_quantity(saved, object, "energy")};
+}
+
+void saved_lists(struct saved *saved, const json_t *root)
+{
+    static const struct {
+        const char *key;
+        void (*load)(struct saved *saved, const json_t *object);
+    } lists[] = {{"benchmarks", load_benchmark},
+                 {"changes", load_change},
+                 {"waveforms", load_waveform},
+                 {"counters", load_counter},
+                 {"nodes", load_node}};
+    for (size_t l = 0; l < JM_COUNT_OF(lists); l++) {
+        const json_t *list = saved_member(saved, root, lists[l].key, JSON_ARRAY);
+        for (size_t i = 0; i < json_array_size(list) && saved->status == 0; i++)
+            lists[l].load(saved, json_array_get(list, i));
+    }
+}

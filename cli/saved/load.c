@@ -1,0 +1,255 @@
+#include "saved/load.h"
+
+#include "report/report.h"
+#include "saved/fields.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+static const char *const ENERGY_KEYS[JM_ENERGY_KINDS] = {"energy", "exclusive_energy",
+                                                         "energy_share"};
+
+static const char *own_reason(struct saved *saved, const json_t *quantity)
+{
+    const char *reason = saved_string(saved, quantity, "reason");
+    return reason && strcmp(reason, jm_not_covered) != 0 ? reason : NULL;
+}
+
+static void load_channel(struct saved *saved, const json_t *root, const char *name)
+{
+    const json_t *energies = json_object_get(root, "energy"),
+                 *energy = saved_member(saved, energies, name, JSON_OBJECT);
+    const json_t *about =
+        saved_member(saved, saved_member(saved, root, "channels", JSON_OBJECT), name, JSON_OBJECT);
+    bool usually_in_total =
+        jm_starts_with(name, "cpu") || jm_starts_with(name, "dram") || jm_starts_with(name, "gpu");
+    struct jm_result_channel channel = {
+        .name = (char *)name,
+        .source = (char *)saved_string(saved, about, "source"),
+        .device = (char *)saved_string(saved, about, "device"),
+        .inside = (char *)saved_string(saved, about, "inside"),
+        .method = (char *)saved_string(saved, about, "method"),
+        .reason = (char *)own_reason(saved, energy),
+        .remedy = (char *)saved_string(saved, energy, "remedy"),
+        .period = saved_number(saved, about, "update_period"),
+        .gain_error = saved_number(saved, about, "gain_error"),
+        .in_total = about ? json_is_true(json_object_get(about, "in_total")) : usually_in_total,
+        .lacking = json_is_true(json_object_get(about, "may_belong_in_total")),
+        .energy = saved_quantity(saved, energies, name)};
+    if (!*name)
+        saved_refuse(saved, "a channel has no name");
+    else
+        saved_note(saved, jm_result_add_channel(saved->result, &channel));
+}
+
+/* A total is not kept, but added up again. */
+static void check_total(struct saved *saved, const json_t *object,
+                        const struct jm_result_region *region)
+{
+    struct jm_quantity total = saved_quantity(saved, json_object_get(object, "energy"), "total"),
+                       sum = jm_result_total(saved->result, region, JM_INCLUSIVE);
+    if (jm_is_missing(total) != jm_is_missing(sum) ||
+        fabs(total.value - sum.value) > 1e-3 * fabs(sum.value))
+        saved_refuse(saved, "the total of %.60s is %g J, but its channels add up to %g J",
+                     region ? region->name : "the whole", total.value, sum.value);
+}
+
+static void load_channels(struct saved *saved, json_t *root)
+{
+    struct jm_result *result = saved->result;
+    json_t *energies = saved_member(saved, root, "energy", JSON_OBJECT);
+    const json_t *total = saved_member(saved, energies, "total", JSON_OBJECT);
+    bool has_total = false;
+    if (!total)
+        saved_refuse(saved, "it has no energy.total");
+    for (void *at = json_object_iter(energies); at && saved->status == 0;
+         at = json_object_iter_next(energies, at)) {
+        if (strcmp(json_object_iter_key(at), "total") != 0)
+            load_channel(saved, root, json_object_iter_key(at));
+    }
+    for (size_t c = 0; c < result->channels.count; c++)
+        has_total |= result->channels.at[c].in_total;
+    if (!has_total && saved_note(saved, jm_result_set(&result->reason, own_reason(saved, total))))
+        saved_note(saved, jm_result_set(&result->remedy, saved_string(saved, total, "remedy")));
+    check_total(saved, root, NULL);
+}
+
+static void load_gauges(struct saved *saved, const json_t *root)
+{
+    json_t *gauges = saved_member(saved, root, "gauges", JSON_OBJECT);
+    for (void *at = json_object_iter(gauges); at; at = json_object_iter_next(gauges, at)) {
+        const char *unit = saved_string(saved, json_object_iter_value(at), "unit");
+        saved_note(saved,
+                   jm_result_gauge(saved->result, json_object_iter_key(at), unit ? unit : ""));
+    }
+}
+
+static struct jm_spread load_spread(struct saved *saved, const json_t *holder, const char *key)
+{
+    const json_t *object = saved_member(saved, holder, key, JSON_OBJECT);
+    struct jm_spread spread = {saved_number(saved, object, "sum"),
+                               saved_number(saved, object, "min"),
+                               saved_number(saved, object, "max"),
+                               (uint32_t)saved_count(saved, object, "ranks", UINT32_MAX),
+                               (uint32_t)saved_count(saved, object, "min_rank", UINT32_MAX),
+                               (uint32_t)saved_count(saved, object, "max_rank", UINT32_MAX),
+                               0};
+    return spread.count > 0 ? spread : (struct jm_spread){0};
+}
+
+static void load_across(struct saved *saved, const json_t *object, struct jm_across_ranks *across)
+{
+    across->calls = load_spread(saved, object, "calls");
+    across->seconds = load_spread(saved, object, "seconds");
+    across->exclusive_seconds = load_spread(saved, object, "exclusive_seconds");
+    for (size_t g = 0; g < saved->result->gauges.count; g++) {
+        const json_t *gauge =
+            saved_member(saved, saved_member(saved, object, "gauges", JSON_OBJECT),
+                         saved->result->gauges.at[g].name, JSON_OBJECT);
+        across->gauges[g][0] = load_spread(saved, gauge, "inclusive");
+        across->gauges[g][1] = load_spread(saved, gauge, "exclusive");
+    }
+}
+
+static struct jm_moments load_moments(struct saved *saved, const json_t *object)
+{
+    struct jm_moments moments = {saved_count(saved, object, "count", UINT64_MAX),
+                                 saved_number(saved, object, "total"),
+                                 saved_number(saved, object, "min"),
+                                 saved_number(saved, object, "max"),
+                                 saved_number(saved, object, "mean"),
+                                 saved_number(saved, object, "sum_square_deviation")};
+    return moments.count > 0 ? moments : (struct jm_moments){0};
+}
+
+static void load_figures(struct saved *saved, const json_t *object, struct jm_result_region *region)
+{
+    const struct jm_result *result = saved->result;
+    region->calls = saved_count(saved, object, "calls", UINT64_MAX);
+    region->open_calls = saved_count(saved, object, "open_calls", UINT64_MAX);
+    region->threads = (uint32_t)saved_count(saved, object, "threads", UINT32_MAX);
+    region->seconds = saved_quantity(saved, object, "seconds").value;
+    region->exclusive_seconds = saved_quantity(saved, object, "exclusive_seconds").value;
+    region->longest_thread_seconds = saved_quantity(saved, object, "longest_thread_seconds").value;
+    region->call_seconds =
+        load_moments(saved, saved_member(saved, object, "call_seconds", JSON_OBJECT));
+    for (int kind = 0; kind < JM_ENERGY_KINDS; kind++) {
+        const json_t *energies = saved_member(saved, object, ENERGY_KEYS[kind], JSON_OBJECT);
+        for (size_t c = 0; c < result->channels.count; c++) {
+            struct jm_quantity *energy = &region->energy[c].of[kind];
+            *energy = saved_quantity(saved, energies, result->channels.at[c].name);
+            energy->flags |= energies && !json_object_get(energies, result->channels.at[c].name)
+                                 ? JM_NOT_CHARGED
+                                 : 0;
+        }
+    }
+    for (size_t g = 0; g < result->gauges.count; g++) {
+        const json_t *gauge =
+            saved_member(saved, saved_member(saved, object, "gauges", JSON_OBJECT),
+                         result->gauges.at[g].name, JSON_OBJECT);
+        region->gauges[g] = (struct jm_gauge_change){saved_number(saved, gauge, "inclusive"),
+                                                     saved_number(saved, gauge, "exclusive")};
+    }
+    if (region->across)
+        load_across(saved, saved_member(saved, object, "across_ranks", JSON_OBJECT),
+                    region->across);
+    check_total(saved, object, region);
+}
+
+/* Parents come before their children, which is the order by which curves and calls number them. */
+static void load_regions(struct saved *saved, const json_t *root)
+{
+    JM_ARRAY(struct level {
+        const json_t *list;
+        size_t next;
+        uint32_t parent;
+    })
+    open = {0};
+    saved_note(saved,
+               JM_APPEND(open, (struct level){saved_member(saved, root, "regions", JSON_ARRAY), 0,
+                                              JM_TOP_LEVEL}));
+    while (open.count > 0 && saved->status == 0) {
+        struct level *level = &open.at[open.count - 1];
+        const json_t *object = json_array_get(level->list, level->next++);
+        if (!object) {
+            open.count--;
+            continue;
+        }
+        const char *name = saved_string(saved, object, "name");
+        int index = jm_result_add_region(saved->result, level->parent, name ? name : "");
+        if (!saved_note(saved, index))
+            break;
+        load_figures(saved, object, &saved->result->regions.at[index]);
+        saved_note(saved, JM_APPEND(open, (struct level){
+                                              saved_member(saved, object, "regions", JSON_ARRAY), 0,
+                                              (uint32_t)index}));
+    }
+    free(open.at);
+}
+
+static void load_heading(struct saved *saved, const json_t *root)
+{
+    struct jm_result *result = saved->result;
+    const json_t *machine = saved_member(saved, root, "machine", JSON_OBJECT);
+    const char *log = saved_string(saved, root, "log");
+    result->kind = (enum jm_result_kind)saved_choice(saved, root, "kind", jm_result_kind_names,
+                                                     JM_RESULT_KINDS);
+    result->is_unfinished = json_is_false(json_object_get(root, "finished"));
+    result->exit_status = (int)saved_count(saved, root, "exit_status", 255);
+    result->ranks = (uint32_t)saved_count(saved, root, "ranks", UINT32_MAX);
+    result->seconds = saved_quantity(saved, root, "seconds").value;
+    result->user_seconds = saved_quantity(saved, root, "user_seconds").value;
+    result->system_seconds = saved_quantity(saved, root, "system_seconds").value;
+    result->peak_memory = saved_quantity(saved, root, "peak_memory_bytes").value;
+    result->idle_watts = saved_quantity(saved, root, "idle_watts");
+    saved_note(saved, jm_result_set(&result->version, saved_string(saved, root, "version")));
+    saved_note(saved, jm_result_set(&result->processor, saved_string(saved, machine, "processor")));
+    saved_note(saved, jm_result_set(&result->kernel, saved_string(saved, machine, "kernel")));
+    saved_note(saved, jm_result_set(&result->clock, saved_string(saved, machine, "clock")));
+    saved_note(saved, log ? jm_strings_add(&result->subject, strdup(log)) : 0);
+    saved_strings(saved, root, result->kind == JM_RESULT_COMPARISON ? "results" : "command",
+                  &result->subject);
+    saved_strings(saved, root, "verdicts", &result->verdicts);
+    saved_strings(saved, root, "warnings", &result->warnings);
+}
+
+static int check_schema(const json_t *root, const char *name)
+{
+    const json_t *schema = json_object_get(root, "schema");
+    const char *version = json_string_value(json_object_get(root, "version"));
+    if (json_object_get(root, "traceEvents"))
+        return jm_fail(
+            EINVAL, "%s is a trace, which holds only a part of a result. Save one as .json", name);
+    if (json_number_value(schema) > JM_SCHEMA)
+        return jm_fail(ENOTSUP,
+                       "%s has schema %g, from a newer joulemark (%.20s). This is %s, which reads "
+                       "up to schema %d: upgrade it",
+                       name, json_number_value(schema), version ? version : "unknown",
+                       JOULEMARK_VERSION, JM_SCHEMA);
+    return json_number_value(schema) == JM_SCHEMA
+               ? 0
+               : jm_fail(EINVAL, "%s is not a result of joulemark: it has no \"schema\" number",
+                         name);
+}
+
+int cli_result_parse(struct jm_result *result, const struct jm_text *json, const char *name)
+{
+    json_error_t error;
+    json_t *root = json_loadb(jm_text_string(json), json->length, 0, &error);
+    if (!root)
+        return jm_fail(EINVAL,
+                       "%s, line %d: this is not whole JSON (%s). A result is saved with -o "
+                       "FILE.json; for a log, use `joulemark analyze`",
+                       name, error.line, error.text);
+    struct saved saved = {name, result, check_schema(root, name)};
+    if (saved.status == 0) {
+        load_heading(&saved, root);
+        load_channels(&saved, root);
+        load_gauges(&saved, root);
+        load_regions(&saved, root);
+        saved_history(&saved, root);
+        saved_lists(&saved, root);
+    }
+    json_decref(root);
+    return saved.status;
+}

@@ -1,0 +1,16 @@
+# Puts files, one after another, into the library as a string of that name.
+function(embed name)
+  set(bytes "")
+  foreach(file ${ARGN})
+    file(READ ${PROJECT_SOURCE_DIR}/src/report/browser/${file} hex HEX)
+    string(REGEX REPLACE "(..)" "0x\\1," hex "${hex}")
+    string(APPEND bytes "${hex}\n")
+    set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS src/report/browser/${file})
+  endforeach()
+  set(source ${PROJECT_BINARY_DIR}/embedded/${name}.c)
+  file(GENERATE OUTPUT ${source} CONTENT "const unsigned char ${name}[] = {\n${bytes}0};\n")
+  target_sources(joulemark_objects PRIVATE ${source})
+endfunction()
+
+embed(jm_html_style page.css)
+embed(jm_html_script common.js timeline.js flame.js tree.js plots.js)

@@ -1,0 +1,108 @@
+// The call tree as a flame graph, by time or by joules.
+
+class Flames {
+  static rowHeight = 23;
+  static narrowest = 0.002;
+
+  constructor() {
+    this.root = Object.assign(linkTree(regions), {
+      name: 'total',
+      place: -1,
+      seconds: data.seconds * Math.max(data.ranks, 1),
+      joules: data.joules.value,
+      uncertainty: data.joules.uncertainty
+    });
+    this.top = this.chosen = this.root;
+    this.box = make('div', {class: 'flames', role: 'group', 'aria-label': 'Flame graph'});
+    this.readout = make('p', {class: 'readout', 'aria-live': 'polite'});
+    this.switches = {
+      seconds: makeButton('Time', () => this.weighBy('seconds')),
+      joules: makeButton('Joules', () => this.weighBy('joules'))
+    };
+    this.switches.joules.hidden = !regions.some(region => region.joules > 0);
+    addSection('flame', 'flame graph', '.regions', this.switches.seconds, this.switches.joules)
+        .append(
+            this.box, this.readout,
+            make(
+                'p', {class: 'hint'},
+                'Click or press Enter to zoom, and Esc to go back. Arrows move. Where threads overlap, joules are their shares.'));
+    this.box.addEventListener('keydown', event => this.pressKey(event));
+    this.weighBy(this.switches.joules.hidden ? 'seconds' : 'joules');
+  }
+
+  weighBy(metric) {
+    this.metric = metric;
+    for (const [name, button] of Object.entries(this.switches))
+      button.setAttribute('aria-pressed', name === metric);
+    this.paint();
+  }
+
+  amount(node) {
+    return this.metric === 'seconds' ? figure(node.seconds, 's') :
+                                       figure(node.joules, 'J', node.uncertainty);
+  }
+
+  addFlame(node, left, width) {
+    const button = makeButton(`${node.name}  ${this.amount(node)}`, () => this.zoomTo(node), {
+      tabindex: node === this.chosen ? 0 : -1,
+      style: `left: ${100 * left}%; width: ${100 * width}%; top: ${
+          (node.depth + 1) * Flames.rowHeight}px; background: ${
+          node === this.root ? 'var(--rule)' : regionColour(node)}`,
+    });
+    const describe = () => this.readout.textContent =
+        `${node.name}: ${figure(node.seconds, 's')}, ${figure(node.joules, 'J', node.uncertainty)}`;
+    button.addEventListener('pointerenter', describe);
+    button.addEventListener('focus', describe);
+    this.buttons.set(node, button);
+    this.box.append(button);
+    this.rows = Math.max(this.rows, node.depth + 2);
+  }
+
+  // Threads can give the children more time than their parent had, and then they share its width.
+  addTree(node, left, width) {
+    this.addFlame(node, left, width);
+    const whole = Math.max(
+        node[this.metric], node.children.reduce((sum, child) => sum + child[this.metric], 0));
+    for (const child of node.children) {
+      const own = width * child[this.metric] / whole;
+      if (own >= Flames.narrowest) this.addTree(child, left, own);
+      left += own;
+    }
+  }
+
+  paint() {
+    this.buttons = new Map();
+    this.rows = 0;
+    this.chosen = this.top;
+    this.box.replaceChildren();
+    for (let node = this.top.parent; node; node = node.parent) this.addFlame(node, 0, 1);
+    this.addTree(this.top, 0, 1);
+    this.box.style.height = `${this.rows * Flames.rowHeight}px`;
+  }
+
+  zoomTo(node) {
+    this.top = node;
+    this.paint();
+    this.buttons.get(node).focus();
+  }
+
+  pressKey(event) {
+    const shown = nodes => nodes.filter(node => this.buttons.has(node));
+    const siblings = shown(this.chosen.parent?.children ?? []),
+          place = siblings.indexOf(this.chosen);
+    const moves = {
+      ArrowUp: this.chosen.parent,
+      ArrowDown: shown(this.chosen.children)[0],
+      ArrowLeft: siblings[place - 1],
+      ArrowRight: siblings[place + 1]
+    };
+    if (event.key === 'Escape') this.zoomTo(this.root);
+    if (!(event.key in moves)) return;
+    event.preventDefault();
+    this.buttons.get(this.chosen).tabIndex = -1;
+    this.chosen = moves[event.key] ?? this.chosen;
+    Object.assign(this.buttons.get(this.chosen), {tabIndex: 0}).focus();
+  }
+}
+
+if (regions.length > 0) new Flames();

@@ -1,0 +1,155 @@
+/* Chrome's trace events, for Perfetto: a slice for each call, and a counter for each channel. */
+#include "report/report.h"
+
+#include "base/number.h"
+#include "report/emitter.h"
+#include "report/history.h"
+
+enum process { CALLS = 1, REGIONS, POWER };
+
+struct trace {
+    struct jm_emitter json;
+    const struct jm_result *result;
+};
+
+static void open_event(struct trace *trace, const char *phase, const char *name,
+                       enum process process, uint64_t thread)
+{
+    jm_emit_open_inline(&trace->json, NULL, '{');
+    jm_emit_string(&trace->json, "ph", phase);
+    jm_emit_string(&trace->json, "name", name);
+    jm_emit_count(&trace->json, "pid", process);
+    jm_emit_count(&trace->json, "tid", thread);
+}
+
+/* Rounded as a saved result rounds them, and so that no child ends after its parent. */
+static void emit_times(struct trace *trace, double begin, double end, double per_microsecond)
+{
+    double first = round(1e6 * per_microsecond * begin), last = round(1e6 * per_microsecond * end);
+    jm_emit_rounded(&trace->json, "ts", "%.15g", first / per_microsecond);
+    if (!isnan(end))
+        jm_emit_rounded(&trace->json, "dur", "%.15g", (last - first) / per_microsecond);
+}
+
+static void name_track(struct trace *trace, enum process process, uint64_t thread, const char *name)
+{
+    open_event(trace, "M", thread > 0 ? "thread_name" : "process_name", process, thread);
+    jm_emit_open(&trace->json, "args", '{');
+    jm_emit_string(&trace->json, "name", name);
+    jm_emit_close(&trace->json, '}');
+    jm_emit_close(&trace->json, '}');
+}
+
+static void write_calls(struct trace *trace)
+{
+    const struct jm_history *history = &trace->result->history;
+    name_track(trace, CALLS, 0, "calls");
+    for (size_t i = 0; i < history->calls.count; i++) {
+        const struct jm_call *call = &history->calls.at[i];
+        open_event(trace, "X", trace->result->regions.at[call->region].name, CALLS,
+                   (uint64_t)call->thread + 1);
+        emit_times(trace, call->begin, call->end, 1000);
+        jm_emit_close(&trace->json, '}');
+    }
+}
+
+/* Spans of several threads may overlap, which slices on one track must not. */
+static void write_region(struct trace *trace, const struct jm_curve *curve, uint64_t track)
+{
+    const char *name = trace->result->regions.at[curve->subject].name;
+    const struct jm_span *spans = curve->spans.at;
+    name_track(trace, REGIONS, track, name);
+    for (size_t first = 0, next; first < curve->spans.count; first = next) {
+        double end = spans[first].end, inside = 0;
+        for (next = first; next < curve->spans.count &&
+                           (next == first || round(1e6 * spans[next].begin) < round(1e6 * end));
+             next++) {
+            end = jm_max(end, spans[next].end);
+            inside += spans[next].weight;
+        }
+        open_event(trace, "X", name, REGIONS, track);
+        emit_times(trace, spans[first].begin, end, 1);
+        jm_emit_open(&trace->json, "args", '{');
+        jm_emit_rounded(&trace->json, "thread seconds inside", "%.5g", inside);
+        jm_emit_close(&trace->json, '}');
+        jm_emit_close(&trace->json, '}');
+    }
+}
+
+static void write_watts(struct trace *trace, const char *name, double time, double watts)
+{
+    open_event(trace, "C", name, POWER, 0);
+    emit_times(trace, time, NAN, 1);
+    jm_emit_open(&trace->json, "args", '{');
+    jm_emit_rounded(&trace->json, "W", "%.5g", watts);
+    jm_emit_close(&trace->json, '}');
+    jm_emit_close(&trace->json, '}');
+}
+
+static void write_power(struct trace *trace, const struct jm_curve *curve)
+{
+    const char *name = trace->result->channels.at[curve->subject].name;
+    for (size_t i = 0; i < curve->spans.count; i++) {
+        const struct jm_span *span = &curve->spans.at[i];
+        write_watts(trace, name, span->begin, span->mean);
+        /* A counter cannot be missing, and a viewer would hold its last value across a gap. */
+        if (i + 1 == curve->spans.count || span[1].begin - span->end < 1e-3)
+            continue;
+        open_event(trace, "X", "gap: no readings", POWER, (uint64_t)curve->subject + 1);
+        emit_times(trace, span->end, span[1].begin, 1);
+        jm_emit_close(&trace->json, '}');
+    }
+}
+
+/* The slice that spans the whole carries what a viewer has no other place for. */
+static void write_whole(struct trace *trace)
+{
+    const struct jm_result *result = trace->result;
+    open_event(trace, "X", "joulemark", POWER, 0);
+    emit_times(trace, 0, result->seconds, 1000);
+    jm_emit_open(&trace->json, "args", '{');
+    jm_emit_strings(&trace->json, "subject", result->subject.at, result->subject.count);
+    jm_emit_quantity(&trace->json, "joules", jm_result_total(result, NULL, JM_INCLUSIVE), NULL,
+                     NULL);
+    jm_emit_strings(&trace->json, "warnings", result->warnings.at, result->warnings.count);
+    jm_emit_close(&trace->json, '}');
+    jm_emit_close(&trace->json, '}');
+}
+
+int jm_trace_write(const struct jm_result *result, const struct jm_report_options *options,
+                   struct jm_text *out)
+{
+    const struct jm_history *history = &result->history;
+    struct trace trace = {{.out = out}, result};
+    bool has_every_call = history->most_calls > 0 && history->dropped_calls == 0;
+    (void)options;
+    jm_emit_open(&trace.json, NULL, '{');
+    jm_emit_string(&trace.json, "displayTimeUnit", "ms");
+    jm_emit_open_inline(&trace.json, "otherData", '{');
+    jm_emit_count(&trace.json, "recorded_calls", history->calls.count);
+    jm_emit_count(&trace.json, "dropped_calls", history->dropped_calls);
+    if (history->most_calls == 0)
+        jm_emit_string(&trace.json, "note",
+                       "single calls were not recorded: set JOULEMARK_TRACE=1");
+    jm_emit_close(&trace.json, '}');
+
+    jm_emit_open(&trace.json, "traceEvents", '[');
+    name_track(&trace, POWER, 0, "power");
+    write_whole(&trace);
+    if (history->calls.count > 0)
+        write_calls(&trace);
+    if (history->region_curves > 0 && !has_every_call)
+        name_track(&trace, REGIONS, 0, "regions, with close calls merged");
+    for (size_t i = 0, track = 0; i < history->curves.count; i++) {
+        const struct jm_curve *curve = &history->curves.at[i];
+        if (!jm_curve_is_shown(result, curve))
+            continue;
+        if (curve->kind == JM_CURVE_POWER)
+            write_power(&trace, curve);
+        else if (curve->kind == JM_CURVE_REGION && !has_every_call)
+            write_region(&trace, curve, ++track);
+    }
+    jm_emit_close(&trace.json, ']');
+    jm_emit_close(&trace.json, '}');
+    return 0;
+}

@@ -1,0 +1,39 @@
+/* A report for people: the same tables and notes for a terminal, in Markdown and in HTML. */
+#ifndef JM_REPORT_PAGE_H
+#define JM_REPORT_PAGE_H
+
+#include "report/layout.h"
+#include "result/result.h"
+
+enum jm_note_kind { JM_NOTE_NONE, JM_NOTE_PLAIN, JM_NOTE_WARNING, JM_NOTE_VERDICT };
+
+struct jm_page;
+
+/* All the text that these are given is printable. */
+struct jm_page_style {
+    void (*title)(struct jm_page *page, const char *subject);
+    /* `topic` is a fixed word, such as "regions". */
+    void (*table)(struct jm_page *page, const char *topic, const struct jm_layout *layout);
+    void (*note)(struct jm_page *page, enum jm_note_kind kind, const char *text);
+    void (*waveform)(struct jm_page *page, const struct jm_waveform *waveform);
+    bool is_wide; /* it has room for more columns */
+};
+
+struct jm_page {
+    const struct jm_page_style *style;
+    struct jm_text *out;
+    enum jm_note_kind last_note; /* none after anything else */
+};
+
+extern const struct jm_page_style jm_terminal_style;
+/* For adding to text that is already there. */
+#define JM_TERMINAL_PAGE(text) (&(struct jm_page){&jm_terminal_style, text, JM_NOTE_PLAIN})
+
+/* Frees the layout. */
+void jm_page_table(struct jm_page *page, const char *topic, struct jm_layout *layout);
+/* Frees the text. */
+void jm_page_note(struct jm_page *page, enum jm_note_kind kind, struct jm_text *text);
+/* Everything in a result. `columns` may be NULL. */
+int jm_page_write(struct jm_page *page, const struct jm_result *result, const char *columns);
+
+#endif

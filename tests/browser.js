@@ -1,0 +1,94 @@
+// Appended to a report by test_browser.c. `errors` holds what the page has thrown.
+
+const $ = selector => document.querySelector(selector);
+const all = selector => [...document.querySelectorAll(selector)];
+const named = (selector, text) =>
+    all(selector).find(element => element.textContent.startsWith(text));
+const press = key =>
+    document.activeElement.dispatchEvent(new KeyboardEvent('keydown', {key, bubbles: true}));
+
+function expect(condition, what) {
+  if (!condition) throw new Error(what);
+}
+
+function useTimeline() {
+  const canvas = $('#timeline canvas'), span = () => canvas.dataset.until - canvas.dataset.from;
+  const whole = span(), picture = canvas.toDataURL();
+  canvas.focus();
+  press('+');
+  expect(Math.abs(span() / whole - 0.5) < 1e-9 && canvas.toDataURL() !== picture, 'plus zooms');
+  const from = Number(canvas.dataset.from);
+  press('ArrowRight');
+  expect(canvas.dataset.from > from, 'the arrow moves');
+  expect(
+      /gpu:0 \d+(\.\d+)? ± /.test($('#timeline .readout').textContent), 'the power is read out');
+  press('0');
+  expect(span() === whole, '0 shows all');
+}
+
+function useFlames() {
+  const width = name => parseFloat(named('.flames button', name).style.width);
+  const inJoules = width('multiply');
+  named('#flame .bar button', 'Time').click();
+  expect(width('multiply') < 0.8 * inJoules, 'hot work is wider in joules');
+  named('.flames button', 'total').focus();
+  ['ArrowDown', 'ArrowRight', 'ArrowDown', 'ArrowRight'].forEach(press);
+  expect(document.activeElement.textContent.startsWith('iterate'), 'arrows walk the tree');
+  document.activeElement.click();
+  expect(width('iterate') === 100 && !named('.flames button', 'assemble'), 'a flame zooms');
+  press('Escape');
+  expect(width('iterate') < 100, 'Esc goes back');
+}
+
+function useTree() {
+  const order = () =>
+      all('.regions tbody tr:not([hidden])').map(row => row.cells[0].textContent).join();
+  named('.regions th button', 'energy').click();
+  expect(
+      order() === 'solve,iterate,multiply,precondition,assemble,checkpoint,read mesh',
+      `sorted: ${order()}`);
+  named('.regions td button', 'solve').click();
+  named('.regions th button', 'energy').click();
+  expect(order() === 'read mesh,solve', `folded and reversed: ${order()}`);
+}
+
+function run() {
+  useTimeline();
+  useFlames();
+  useTree();
+  const background = () => getComputedStyle(document.body).backgroundColor, before = background();
+  $('#theme').click();
+  expect(background() !== before, 'the theme changes');
+  expect(named('.machine td', 'kernel'), 'the machine is described');
+}
+
+function bench() {
+  expect(all('#intervals circle').length === 6, 'each command and difference has an interval');
+  expect(all('.waveform svg .band').length === 2 && !$('.waveform pre'), 'waveforms are drawn');
+}
+
+function job() {
+  expect(/\d % imbalance/.test($('#ranks').textContent), 'imbalance is shown');
+}
+
+function comparison() {
+  expect(all('#intervals circle').length > 4 && $('.verdict'), 'changes and the verdict are shown');
+}
+
+function hostile() {
+  expect(!$('img') && !$('main b') && named('.regions td', '<\/script><img'), 'names are text');
+  all('button').forEach(button => button.click());
+  expect(
+      !all('svg, .flames').some(part => part.outerHTML.includes('NaN')), 'nothing is drawn at NaN');
+}
+
+function play(scenario) {
+  try {
+    scenario();
+    expect(errors.length === 0, errors.join());
+    expect(!$('[src], [href]'), 'nothing is loaded');
+    document.body.dataset.outcome = 'passed';
+  } catch (error) {
+    document.body.dataset.outcome = `${error.message} ${errors.join()}`;
+  }
+}

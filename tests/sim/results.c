@@ -1,0 +1,117 @@
+#include "sim/results.h"
+
+#include "base/random.h"
+#include "sim/files.h"
+
+#include <string.h>
+
+static void require(int status)
+{
+    if (status < 0)
+        sim_die(jm_last_error());
+}
+
+static size_t below(uint64_t *random, size_t count)
+{
+    return (size_t)(jm_random(random) * (double)count);
+}
+
+static double any_size(uint64_t *random)
+{
+    return pow(10, 14 * jm_random(random) - 8);
+}
+
+static const char *any_name(uint64_t *random)
+{
+    static const char *const names[] = {"solve",         "io",          "",     " a  b ",
+                                        "日本",          "<b>&amp;\"'", "=1+1", "a|b\n\tc",
+                                        "bad \xff byte", "total",       "%s%n"};
+    return names[below(random, JM_COUNT_OF(names))];
+}
+
+static struct jm_quantity any_energy(uint64_t *random)
+{
+    double joules = any_size(random);
+    uint32_t flags = below(random, 3) == 0 ? 1U << below(random, JM_FLAGS) : 0;
+    return below(random, 8) == 0
+               ? JM_MISSING
+               : (struct jm_quantity){joules, joules * jm_random(random) / 5, flags};
+}
+
+static void add_channels(struct jm_result *result, uint64_t *random)
+{
+    static const char *const names[] = {"cpu:0", "cores:0", "gpu:0", "gpu:1"};
+    for (uint32_t c = 0; c < JM_COUNT_OF(names); c++) {
+        struct jm_result_channel channel = {.name = (char *)names[c],
+                                            .source = "invented",
+                                            .device = (char *)any_name(random),
+                                            .inside = c == 1 ? "cpu:0" : NULL,
+                                            .period = any_size(random),
+                                            .gain_error = c < 2 ? NAN : 0.05,
+                                            .in_total = c != 1,
+                                            .energy = any_energy(random)};
+        channel.reason = jm_is_missing(channel.energy) && below(random, 2) ? "denied" : NULL;
+        channel.remedy = channel.reason ? "Ask." : NULL;
+        require(jm_result_add_channel(result, &channel));
+        for (int i = 0; i < 40; i++) {
+            float watts = (float)(700 * jm_random(random));
+            require(jm_curve_add(
+                jm_history_curve(&result->history,
+                                 (enum jm_curve_kind)below(random, JM_CURVE_REGION), c),
+                (struct jm_span){i / 7.0, (i + 1) / 7.0, 1, watts, watts, watts, watts / 9, 0},
+                16));
+        }
+    }
+}
+
+static void add_calls(struct jm_result *result, uint32_t index, uint64_t *random)
+{
+    struct jm_result_region *region = &result->regions.at[index];
+    for (size_t calls = 1 + below(random, 4); calls > 0; calls--) {
+        double begin = jm_random(random), seconds = any_size(random);
+        jm_moments_add(&region->call_seconds, seconds);
+        jm_history_add_call(&result->history, (struct jm_call){begin, begin + seconds, index,
+                                                               (uint32_t)below(random, 3)});
+        if (region->across) {
+            struct jm_spread own = jm_spread_of(seconds, (uint32_t)below(random, result->ranks));
+            jm_spread_merge(&region->across->seconds, &own);
+            jm_spread_merge(&region->across->gauges[0][1], &own);
+        }
+    }
+    region->calls = region->call_seconds.count;
+    region->threads = 1 + (uint32_t)below(random, 2);
+    region->seconds = region->longest_thread_seconds = region->call_seconds.total;
+    region->exclusive_seconds = region->seconds * jm_random(random);
+    region->gauges[0] = (struct jm_gauge_change){-any_size(random), below(random, 2) ? NAN : 0};
+    for (size_t c = 0; c < result->channels.count; c++) {
+        bool is_charged = below(random, 8) > 0;
+        for (int kind = 0; kind < JM_ENERGY_KINDS; kind++)
+            region->energy[c].of[kind] =
+                is_charged ? any_energy(random) : (struct jm_quantity){NAN, NAN, JM_NOT_CHARGED};
+    }
+}
+
+void sim_result_invent(struct jm_result *result, uint64_t seed)
+{
+    static const enum jm_result_kind kinds[] = {JM_RESULT_PROFILE, JM_RESULT_RUN, JM_RESULT_JOB};
+    uint64_t *random = &seed;
+    jm_result_init(result, kinds[seed % JM_COUNT_OF(kinds)]);
+    result->seconds = any_size(random);
+    result->ranks = result->kind == JM_RESULT_JOB ? 2 + (uint32_t)below(random, 1000) : 0;
+    result->history.most_calls = 10 * below(random, 10);
+    if (result->kind == JM_RESULT_RUN) {
+        result->exit_status = (int)below(random, 3);
+        result->user_seconds = result->system_seconds = result->peak_memory = any_size(random);
+    }
+    require(jm_strings_add(&result->subject, strdup(any_name(random))));
+    require(jm_result_warn(result, "%s.", any_name(random)));
+    require(jm_result_gauge(result, "rss", "B"));
+    add_channels(result, random);
+    for (size_t count = below(random, 20); count > 0; count--) {
+        uint32_t parent = (uint32_t)below(random, result->regions.count + 1) - 1;
+        int index = jm_result_region(result, parent, any_name(random));
+        require(index);
+        add_calls(result, (uint32_t)index, random);
+    }
+    result->history.dropped_calls *= result->history.most_calls > 0;
+}

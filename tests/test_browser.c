@@ -1,0 +1,54 @@
+/* The HTML report, in headless Chromium. tests/browser.js uses the page and says what it saw. */
+#include "shell.h"
+
+#include "report/report.h"
+#include "sim/results.h"
+
+static void use_page(const char *scenario)
+{
+    assert_shell(
+        0,
+        "{ sed 's|<head>|&<script>const errors = []; onerror = text => "
+        "errors.push(text);</script>|; /<\\/body>/,$d' r.html;"
+        " echo '<script>'; cat '" JOULEMARK_SOURCE
+        "/tests/browser.js'; echo 'play(%s);</script>'; } >used.html\n"
+        "HOME=$PWD LD_LIBRARY_PATH= $(command -v chromium-headless-shell || command -v chromium) "
+        "--headless --no-sandbox --disable-gpu --window-size=1200,900 --user-data-dir=profile"
+        " --host-resolver-rules='MAP * ~NOTFOUND' --dump-dom file://$PWD/used.html 2>/dev/null | "
+        "grep -o 'data-outcome=\"[^\"]*\"'",
+        scenario);
+    assert_string_equal(shell_output.out, "data-outcome=\"passed\"\n");
+}
+
+static void need_chromium(void)
+{
+    skip_if_sanitized("it sees nothing of the browser");
+    shell_new_directory();
+    if (shell("command -v chromium-headless-shell") != 0)
+        shell_needs("chromium");
+}
+
+TEST(each_kind_of_result_can_be_used_from_the_keyboard)
+{
+    static const char *const kinds[] = {"run", "bench", "job", "comparison"};
+    need_chromium();
+    for (size_t i = 0; i < JM_COUNT_OF(kinds); i++) {
+        assert_shell(0,
+                     "joulemark report -q '" JOULEMARK_SOURCE "/tests/saved/1/%s.json' -o r.html",
+                     kinds[i]);
+        use_page(kinds[i]);
+    }
+}
+
+TEST(hostile_names_and_missing_figures_break_nothing)
+{
+    need_chromium();
+    sim_result_invent(&world.result, 5);
+    assert_true(jm_result_region(&world.result, JM_TOP_LEVEL,
+                                 "</script><img src=x onerror=errors.push(1)><!--") >= 0);
+    assert_ok(jm_report_write(&world.result, here("r.html"), &(struct jm_report_options){0}));
+    use_page("hostile");
+}
+
+RUN_TESTS(CASE(each_kind_of_result_can_be_used_from_the_keyboard),
+          CASE(hostile_names_and_missing_figures_break_nothing))
