@@ -40,6 +40,7 @@ static const struct log_case {
     {"time,cpu:0 W,cores:0 W,gpu:0 W", "\"%d.0000,50.000,30.000,100.000\\n\", i", "total", 3000,
      ""},
     {"Date;Time;Power (W)", "\"31.01.2026;10:00:%02d;12,5\\n\", i", "total", 237.5, ""},
+    {"time;watts", "\"%d;1\\302\\240300,25\\n\", i", "total", 24704.75, ""},
     {"TIMESTAMP,POWER.DRAW [W]", "\"1/31/2026 1:00:%02d PM,100\\n\", i", "gpu:0", 1900, ""},
     {"time (days),energy (Wh)", "\"%.9f,%.2f\\n\", 46000 + i / 86400, i / 100", "total", 684, ""},
     {"timestamp, power.draw [W]",
@@ -103,6 +104,19 @@ TEST(sparse_rows_of_an_averaging_sensor_get_a_fair_interval)
     assert_holds(quantity_at("energy/total"), 130 * 1800, 20);
 }
 
+TEST(a_sharp_step_without_noise_is_not_taken_for_an_average)
+{
+    shell_new_directory();
+    assert_shell(0, "awk 'BEGIN { print \"time,watts\"; for (i = 0; i < 400; i++) print i / 20 "
+                    "\",\" (i > 100 && i <= 200 ? 300 : 60) }' >log; echo 5,10 >marks");
+    joules_in("log", "--sensor a100 --marks marks", "total");
+    assert_holds(quantity_at("regions/marks/energy/total"), 1500, 2);
+    assert_lacks(string_at("channels/power/method"), "mean of");
+    joules_in("log", "--sensor rtx3090 --marks marks", "total");
+    assert_holds(quantity_at("regions/marks/energy/total"), 1500, 5);
+    assert_contains(shell_output.out, "do not behave as its model says");
+}
+
 TEST(what_is_ambiguous_or_too_large_is_refused)
 {
     static const char *const refusals[][2] = {
@@ -148,4 +162,5 @@ TEST(logs_from_the_wild)
 RUN_TESTS(CASE(each_tools_log_is_recognised), CASE(our_own_watch_can_be_read_back),
           CASE(a_clock_that_steps_is_reported),
           CASE(sparse_rows_of_an_averaging_sensor_get_a_fair_interval),
+          CASE(a_sharp_step_without_noise_is_not_taken_for_an_average),
           CASE(what_is_ambiguous_or_too_large_is_refused), CASE(logs_from_the_wild))

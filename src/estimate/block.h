@@ -167,6 +167,8 @@ static inline double jm_block_across(const struct jm_block *block, size_t row)
 /* A variant of the model's filter, and the log of its prior odds. False if there is none. */
 bool jm_filter_shape(const struct jm_filter *model, int shape, struct jm_filter *filter,
                      double *log_odds);
+/* The likeliest variant that takes no mean of updates. */
+int jm_filter_unaveraged(const struct jm_filter *model);
 struct jm_filter jm_filter_shaped(const struct jm_filter *model, int shape);
 
 /* How far a sensor may be from its model, before any reading is seen. */

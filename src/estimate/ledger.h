@@ -88,6 +88,7 @@ struct jm_stream_state {
     double spacing; /* between the updates that are seen */
     int shape;      /* the variant of the model's filter that fits best */
     double shape_scores[JM_SHAPES];
+    bool search_is_owed; /* the last that was due found no change in the readings */
 };
 
 struct jm_rhythm {

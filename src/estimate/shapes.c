@@ -42,6 +42,11 @@ bool jm_filter_shape(const struct jm_filter *model, int shape, struct jm_filter 
     }
 }
 
+int jm_filter_unaveraged(const struct jm_filter *model)
+{
+    return model->average > 1 ? OTHER_AVERAGING : AS_MODELLED;
+}
+
 struct jm_filter jm_filter_shaped(const struct jm_filter *model, int shape)
 {
     struct jm_filter filter;

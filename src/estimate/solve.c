@@ -361,6 +361,24 @@ static bool is_mostly_unmarked(struct solver *s)
            0.25 * all.sum_square_deviation + (double)s->n * jm_square(0.02 * block->scale);
 }
 
+/* A mean of many updates cannot jump, unless the device drew twice what it can. */
+static bool could_have_given(const struct jm_block *block, int stream,
+                             const struct jm_filter *filter)
+{
+    const struct jm_observation *last = NULL;
+    double most = 2 * jm_max(block->max_watts, block->scale) / filter->average;
+    for (const struct jm_observation *row = block->observations;
+         row < block->observations + block->rows && filter->average > 1; row++) {
+        if (row->stream != stream)
+            continue;
+        if (last && fabs(row->watts - last->watts) >
+                        most * jm_max(1, (row->end - last->end) / filter->period))
+            return false;
+        last = row;
+    }
+    return true;
+}
+
 /* Tries each variant of a stream's filter, until the readings have clearly chosen one. */
 static int choose_shape(struct solver *s, int stream)
 {
@@ -371,6 +389,7 @@ static int choose_shape(struct solver *s, int stream)
     for (int shape = 0; shape < JM_SHAPES; shape++) {
         struct jm_filter filter;
         if (!jm_filter_shape(&s->block->filters[stream], shape, &filter, &odds[shape]) ||
+            !could_have_given(s->block, stream, &filter) ||
             state->shape_scores[shape] < state->shape_scores[state->shape] - decisive)
             odds[shape] = -INFINITY;
         candidates += odds[shape] > -INFINITY;
@@ -492,6 +511,51 @@ static bool is_mostly_pooled(const struct jm_block *block)
     return pooled > 0;
 }
 
+/* Any filter explains a reading that stands still, and the one that smooths most would seem best.
+ */
+static bool stands_still(const struct jm_block *block, int stream)
+{
+    size_t count = 0, repeats = 0;
+    double last = NAN, least = INFINITY, most = 0;
+    for (size_t k = 0; k < block->rows; k++) {
+        double watts = block->observations[k].watts;
+        if (block->observations[k].stream != stream)
+            continue;
+        count++;
+        repeats += watts == last;
+        last = watts;
+        least = jm_min(least, watts);
+        most = jm_max(most, watts);
+    }
+    return 2 * repeats > count && least > 0.9 * most;
+}
+
+/* Returns whether this block is to be searched thoroughly, or an error. */
+static int search_shapes(struct solver *s)
+{
+    struct jm_block *block = s->block;
+    struct jm_ledger *ledger = block->ledger;
+    /* Searching at ever longer intervals keeps its share of the cost small. */
+    uint32_t number = ledger->fitted_blocks;
+    bool is_due = (number & (number - 1)) == 0 && (number & 0x55555555U), searched = false;
+    for (int stream = 0; stream < JM_MAX_STREAMS; stream++) {
+        struct jm_stream_state *state = &ledger->streams[stream];
+        struct jm_filter filter = jm_filter_shaped(&block->filters[stream], state->shape);
+        bool *is_owed = &state->search_is_owed;
+        if (block->has_stream[stream] && !could_have_given(block, stream, &filter))
+            *state = (struct jm_stream_state){state->period, state->spacing,
+                                              jm_filter_unaveraged(&block->filters[stream]),
+                                              .search_is_owed = true};
+        if (!block->has_stream[stream] || !(is_due || *is_owed) ||
+            (*is_owed = stands_still(block, stream)) || block->blind)
+            continue;
+        if (choose_shape(s, stream) != 0)
+            return -ENOMEM;
+        searched = true;
+    }
+    return is_due || searched;
+}
+
 int jm_block_solve(struct jm_block *block)
 {
     struct jm_ledger *ledger = block->ledger;
@@ -511,14 +575,10 @@ int jm_block_solve(struct jm_block *block)
         s.familiar &= !jm_is_level(slot) || ledger->information[slot][slot] > 0;
     }
 
-    /* Searching at ever longer intervals keeps its share of the cost small. */
-    bool thorough = (number & (number - 1)) == 0 && (number & 0x55555555U);
     block->blind |= is_mostly_pooled(block);
-    for (int stream = 0; stream < JM_MAX_STREAMS && thorough; stream++) {
-        if (block->has_stream[stream] && !block->blind && choose_shape(&s, stream) != 0)
-            return -ENOMEM;
-    }
-    if (fit_what_can_be_known(&s, number == 1 || (!block->blind && (thorough || number == 2))) !=
+    int thorough = search_shapes(&s);
+    if (thorough < 0 ||
+        fit_what_can_be_known(&s, number == 1 || (!block->blind && (thorough || number == 2))) !=
             0 ||
         jm_block_note_ambiguity(block, s.mean[JM_SLOT_DELAY + ledger->primary]) != 0)
         return -ENOMEM;

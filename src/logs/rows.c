@@ -198,11 +198,36 @@ const char *jm_rows_cell(const struct jm_rows *rows, size_t column)
     return column < rows->starts.count ? &rows->storage.bytes[rows->starts.at[column]] : "";
 }
 
+/* The length of a mark that only ever groups thousands, if three digits follow it. */
+static size_t grouping_at(const char *text)
+{
+    static const char *const marks[] = {" ", "'", "\u00A0", "\u202F", "\u2019"};
+    for (size_t i = 0; i < JM_COUNT_OF(marks); i++) {
+        if (*text == *marks[i] && jm_starts_with(text, marks[i]) &&
+            strspn(text + strlen(marks[i]), "0123456789") == 3)
+            return strlen(marks[i]);
+    }
+    return 0;
+}
+
+static const char *read_grouped(const char *cell, double *value)
+{
+    char copy[64];
+    size_t length = 0;
+    for (; (jm_is_digit(*cell) || (*cell && strchr("+-.,", *cell))) && length + 1 < sizeof copy;
+         cell += 1 + grouping_at(cell + 1))
+        copy[length++] = (char)(*cell == ',' ? '.' : *cell);
+    copy[length] = '\0';
+    return jm_parse_double(copy, value) ? cell : NULL;
+}
+
 const char *jm_cell_number(const char *cell, double *value)
 {
     char copy[64];
     cell = jm_skip_space(cell);
     const char *rest = jm_scan_double(cell, value);
+    if (rest && rest - cell <= 4 && grouping_at(rest) > 0)
+        return read_grouped(cell, value);
     if (!rest || (*rest != ',' && *rest != '.') || !jm_is_digit(rest[1]))
         return rest;
     /* Of several commas and points, the last is decimal if it is the only one of its kind. */
