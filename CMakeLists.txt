@@ -8,6 +8,7 @@ project(joulemark VERSION ${version} LANGUAGES C
 string(COMPARE EQUAL "${CMAKE_SOURCE_DIR}" "${PROJECT_SOURCE_DIR}" top_level)
 option(JOULEMARK_DEVELOP "Also build the simulator, examples, benchmarks and tests" ${top_level})
 option(JOULEMARK_WERROR "Treat warnings as errors" OFF)
+option(JOULEMARK_FUZZ "Also build the fuzzers, which needs clang and a sanitizer" OFF)
 set(JOULEMARK_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
 
 get_filename_component(usual_data ../shared/data ABSOLUTE)
@@ -34,6 +35,10 @@ if(JOULEMARK_SANITIZE)
   add_link_options(-fsanitize=${JOULEMARK_SANITIZE})
 endif()
 
+if(JOULEMARK_FUZZ)
+  add_compile_options(-fsanitize=fuzzer-no-link)
+endif()
+
 include(GNUInstallDirs)
 set(system_libraries m -pthread ${CMAKE_DL_LIBS})
 
@@ -42,10 +47,10 @@ list(FILTER library_sources EXCLUDE REGEX "/src/mpi/[^/]*$")
 add_library(joulemark_objects OBJECT ${library_sources})
 target_include_directories(joulemark_objects PRIVATE include src)
 target_compile_options(joulemark_objects PRIVATE -pthread -fno-plt -fno-math-errno)
-# The estimator's loops are only vectorised at -O3.
+# The estimator's loops are only vectorised at -O3, and a fuzzer learns nothing from tracing them.
 file(GLOB estimator_sources src/estimate/*.c)
-set_source_files_properties(${estimator_sources} PROPERTIES
-  COMPILE_OPTIONS $<$<CONFIG:RelWithDebInfo>:-O3>)
+set_source_files_properties(${estimator_sources} PROPERTIES COMPILE_OPTIONS
+  "$<$<CONFIG:RelWithDebInfo>:-O3>;$<$<BOOL:${JOULEMARK_FUZZ}>:-fno-sanitize=fuzzer-no-link>")
 set_target_properties(joulemark_objects PROPERTIES
   POSITION_INDEPENDENT_CODE ON C_VISIBILITY_PRESET hidden)
 

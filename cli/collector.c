@@ -102,7 +102,7 @@ double cli_collector_final_wait(const struct cli_collector *collector, double no
 static bool overlaps_another(const struct cli_collector *collector, const struct jm_result *profile)
 {
     for (const struct jm_result *other = collector->profiles.at;
-         other < collector->profiles.at + collector->profiles.count; other++) {
+         other < JM_END(collector->profiles); other++) {
         if (other != profile && jm_overlap(other->begin, other->begin + other->seconds,
                                            profile->begin, profile->begin + profile->seconds) > 0)
             return true;

@@ -37,6 +37,7 @@ add_dependencies(test_pcm_power joulemark-uncore)
 target_link_libraries(test_check_gpu PRIVATE check_gpu_experiments sim_cuda)
 target_link_libraries(test_bench PRIVATE sim_cuda)
 target_link_libraries(test_cuda PRIVATE sim_cuda)
+target_link_libraries(test_faults PRIVATE sim_scarcity)
 target_link_libraries(test_job PRIVATE sim_scarcity)
 target_compile_definitions(test_mpi PRIVATE JOULEMARK_MPIEXEC="${MPIEXEC_EXECUTABLE}")
 # Its ranks take every core, and spin while they wait.

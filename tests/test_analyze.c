@@ -160,6 +160,15 @@ TEST(marks_may_overlap_or_leave_the_log)
     assert_true(json_is_null(json_at("regions/absent/energy/total/value")));
 }
 
+TEST(a_quoted_name_may_span_lines)
+{
+    write_smi_log();
+    sim_write(here("marks.csv"), "name,start,end\n\"first\na much longer second line\",2,2.3\n");
+    assert_shell(0, "joulemark analyze log.csv --marks marks.csv -o r.json");
+    load_json("r.json");
+    assert_string_equal(string_at("regions/0/name"), "first\na much longer second line");
+}
+
 TEST(a_hole_in_the_log_is_not_bridged)
 {
     write_smi_log();
@@ -266,5 +275,6 @@ RUN_TESTS(CASE(a_name_column_chooses_the_sensor), CASE(an_unknown_sensor_gets_a_
           CASE(plain_tables_come_in_many_forms), CASE(logs_survive_shells_spreadsheets_and_kills),
           CASE(cards_are_kept_apart_and_added_up), CASE(columns_that_may_overlap_are_not_added),
           CASE(a_running_total_of_energy_is_a_counter), CASE(marks_may_overlap_or_leave_the_log),
-          CASE(a_hole_in_the_log_is_not_bridged), CASE(bad_input_names_its_cause),
-          CASE(a_waveform_from_a_log), CASE(recordings_with_an_external_meter))
+          CASE(a_quoted_name_may_span_lines), CASE(a_hole_in_the_log_is_not_bridged),
+          CASE(bad_input_names_its_cause), CASE(a_waveform_from_a_log),
+          CASE(recordings_with_an_external_meter))

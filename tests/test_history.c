@@ -18,8 +18,7 @@ static const struct jm_curve *curve_of(enum jm_curve_kind kind, const char *name
 static double integral_of(const struct jm_curve *curve)
 {
     double sum = 0;
-    for (const struct jm_span *span = curve->spans.at; span < curve->spans.at + curve->spans.count;
-         span++)
+    for (const struct jm_span *span = curve->spans.at; span < JM_END(curve->spans); span++)
         sum +=
             curve->kind == JM_CURVE_REGION ? span->weight : span->mean * (span->end - span->begin);
     return sum;

@@ -67,11 +67,11 @@ static void run_rank(const struct jm_transport *transport, void *arg)
     jm_result_init(&merged, JM_RESULT_JOB);
     jm_relay_init(&relay, transport);
     if (rank == job.starved_rank)
-        sim_fail_allocation(job.starved_allocation / 2, job.starved_allocation % 2);
+        sim_fail_request(SIM_ALLOCATION, job.starved_allocation / 2, job.starved_allocation % 2);
     jm_job_gather(&relay, &job.own[rank], (struct jm_node_name){job.nodes[rank], job.nodes[rank]},
                   &merged);
     if (rank == job.starved_rank)
-        job.starved = sim_allow_allocations();
+        job.starved = sim_allow_requests();
     job.statuses[rank] = jm_relay_conclude(&relay, NULL, 0);
     jm_format_into(job.errors[rank], sizeof job.errors[rank], "%s", jm_last_error());
     if (rank == 0)

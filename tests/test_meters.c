@@ -137,10 +137,7 @@ TEST(rss_sees_touched_memory_come_and_go)
 
 TEST(heap_sees_an_allocation)
 {
-#ifdef JOULEMARK_SANITIZED
-    print_message("skipped, because the sanitizer has a heap of its own\n");
-    skip();
-#endif
+    skip_if_sanitized("it has a heap of its own");
     assert_ok(jm_meter_open(&meter, "heap"));
     assert_ok(jm_meter_start(meter));
     void *volatile block = malloc(5000000);
@@ -175,7 +172,8 @@ TEST(a_kernel_right_after_opening)
 {
     static const char *const cards[] = {"h100", "a100", "k20", "k40", "rtx4090"};
     for (size_t i = 0; i < JM_COUNT_OF(cards); i++) {
-        cycle(meter, 0.25, open_on_gpu(cards[i]), 200, 0);
+        struct sim_trace *gpu = open_on_gpu(cards[i]);
+        cycle(meter, 0.25, gpu, 200, 0);
         assert_holds(last_of(meter), 50, 8);
         close_both();
     }

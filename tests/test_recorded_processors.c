@@ -35,7 +35,7 @@ static char *build_cpus(const struct recorded *machine)
     char *table = read_shared("cpu/machines/%s/topology.csv", machine->name),
          *rest = strchr(table, '\n') + 1;
     struct jm_text dies = {0}, cores = {0};
-    static bool has_die[8][8], has_core[8][1024];
+    static bool has_die[8][16], has_core[8][1024];
     memset(has_die, 0, sizeof has_die);
     memset(has_core, 0, sizeof has_core);
     for (char *line; (line = strsep(&rest, "\n")) && *line;) {

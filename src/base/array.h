@@ -15,6 +15,9 @@
 
 /* These evaluate `array` more than once. */
 
+/* Just past the last item. An empty array may be NULL, to which C lets nothing be added. */
+#define JM_END(array) ((array).count > 0 ? (array).at + (array).count : (array).at)
+
 /* Makes room for `wanted` items. 0 or -ENOMEM. */
 #define JM_RESERVE(array, wanted)                                                                  \
     ((array).at && (wanted) <= (array).capacity                                                    \

@@ -10,12 +10,28 @@
 #include <string.h>
 #include <unistd.h>
 
+static _Thread_local int trouble;
+
+static int note(int error)
+{
+    if (error == EMFILE || error == ENFILE || error == ENOMEM || (error == EIO && trouble == 0))
+        trouble = error;
+    return -error;
+}
+
+int jm_sysfs_take_trouble(void)
+{
+    int error = trouble;
+    trouble = 0;
+    return error;
+}
+
 static int read_from_start(int fd, char *text, size_t size)
 {
     text[0] = '\0';
     ssize_t length = pread(fd, text, size - 1, 0);
     if (length < 0)
-        return -errno;
+        return note(errno);
     while (length > 0 && (unsigned char)text[length - 1] <= ' ')
         length--;
     text[length] = '\0';
@@ -27,7 +43,7 @@ static int read_file(const char *path, char *text, size_t size)
     text[0] = '\0';
     int fd = open(path, O_RDONLY | O_CLOEXEC);
     if (fd < 0)
-        return -errno;
+        return note(errno);
     int status = read_from_start(fd, text, size);
     close(fd);
     return status;
@@ -95,7 +111,7 @@ int jm_sysfs_list(const char *directory, const char *prefix, jm_strings *paths)
 {
     DIR *listing = opendir(directory);
     if (!listing)
-        return -errno;
+        return note(errno);
     size_t first = paths->count;
     int status = 0;
     for (struct dirent *entry; status == 0 && (entry = readdir(listing));) {

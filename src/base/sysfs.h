@@ -20,6 +20,12 @@ int jm_sysfs_reread_u64(int fd, uint64_t *value);
 /* The value of the first "key : value" line in root/proc/cpuinfo, or "". */
 void jm_cpuinfo_field(const char *root, const char *key, char *value, size_t size);
 
+/*
+ * The last of this thread's failures above and below that says nothing of the machine: a lack of
+ * descriptors or of memory, or else EIO. It is then forgotten.
+ */
+int jm_sysfs_take_trouble(void);
+
 typedef JM_ARRAY(char *) jm_strings;
 
 /* Appends the sorted paths of the entries whose names start with `prefix`. */

@@ -130,8 +130,7 @@ static double *find_duties(struct jm_block *block, size_t slot, double beat)
     if (!duties)
         return NULL;
     double *sums = &duties[block->bins];
-    for (const struct jm_cell *cell = block->cells.at; cell < block->cells.at + block->cells.count;
-         cell++) {
+    for (const struct jm_cell *cell = block->cells.at; cell < JM_END(block->cells); cell++) {
         for (size_t i = 0; i < cell->count; i++) {
             if (jm_block_node(block, cell->presences[i].node)->slot == slot)
                 sums[cell->bin + 1] += cell->presences[i].threads * (cell->end - cell->begin);

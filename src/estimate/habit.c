@@ -40,8 +40,7 @@ bool jm_habit_is_possible(const struct jm_block *block, size_t slot)
 void jm_habit_draw(const struct jm_block *block, size_t slot, int harmonic, double *shape)
 {
     const double *edges = block->bin_edges.at;
-    for (const struct jm_visit *visit = block->visits.at;
-         visit < block->visits.at + block->visits.count; visit++) {
+    for (const struct jm_visit *visit = block->visits.at; visit < JM_END(block->visits); visit++) {
         for (size_t part = 0; part < JM_HABIT_PARTS && counts(block, visit, slot); part++) {
             struct jm_pulse pulse = part_of(visit, part);
             double watts = height(harmonic, part);

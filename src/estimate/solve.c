@@ -343,8 +343,7 @@ static bool is_mostly_unmarked(struct solver *s)
     const double *earlier = &block->design[JM_COLUMN_EARLIER * s->n];
     jm_add_scaled(left, earlier,
                   -jm_square(jm_block_level_sigma(block)) * jm_dot(earlier, s->pull, s->n), s->n);
-    for (const struct jm_basis *basis = block->bases.at;
-         basis < block->bases.at + block->bases.count; basis++) {
+    for (const struct jm_basis *basis = block->bases.at; basis < JM_END(block->bases); basis++) {
         const double *response = &block->values.at[basis->response_at];
         if (basis->group == JM_GROUP_HABIT)
             jm_add_scaled(&left[basis->first_row], response,

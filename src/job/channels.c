@@ -26,7 +26,7 @@ static bool is_covered(const struct jm_census *census, const struct jm_device *d
 /* Afterwards a node is in the total only if it stands for sensors that it lacks. */
 static void choose_total(struct jm_census *census)
 {
-    struct jm_device *end = census->devices.at + census->devices.count;
+    struct jm_device *end = JM_END(census->devices);
     bool measures = false, has_total = false;
     for (const struct jm_device *device = census->devices.at; device < end; device++) {
         has_total |= device->channel.in_total;

@@ -257,8 +257,8 @@ static int add_channels(const struct jm_analysis *analysis, struct span *span,
     const char *fault = "it has no rows";
     bool has_total = false;
     *span = (struct span){INFINITY, -INFINITY};
-    for (const struct jm_log_channel *channel = log->channels.at;
-         channel < log->channels.at + log->channels.count; channel++) {
+    for (const struct jm_log_channel *channel = log->channels.at; channel < JM_END(log->channels);
+         channel++) {
         struct jm_result_channel described = {
             .name = (char *)channel->name,
             .source = (char *)channel->column,
@@ -354,8 +354,7 @@ static int check_marks(const struct jm_marks *marks, struct span span, struct jm
 {
     size_t outside = 0, touching = 0;
     struct span all = {INFINITY, -INFINITY};
-    for (const struct jm_stay *stay = marks->stays.at; stay < marks->stays.at + marks->stays.count;
-         stay++) {
+    for (const struct jm_stay *stay = marks->stays.at; stay < JM_END(marks->stays); stay++) {
         outside += stay->begin < span.begin - 1e-6 || stay->end > span.end + 1e-6;
         touching += stay->begin <= span.end && stay->end >= span.begin;
         all = (struct span){jm_min(all.begin, stay->begin), jm_max(all.end, stay->end)};

@@ -148,8 +148,7 @@ static int assign_lanes(struct jm_marks *marks, const char *path)
     if (!usual_lane)
         return jm_out_of_memory();
     qsort(marks->stays.at, marks->stays.count, sizeof *marks->stays.at, by_lane_and_begin);
-    for (struct jm_stay *stay = marks->stays.at; stay < marks->stays.at + marks->stays.count;
-         stay++) {
+    for (struct jm_stay *stay = marks->stays.at; stay < JM_END(marks->stays); stay++) {
         uint32_t lane = usual_lane[stay->node];
         if (marks->lanes == 0 || free_from[lane] > stay->begin) {
             for (lane = 0; lane < marks->lanes && free_from[lane] > stay->begin;)

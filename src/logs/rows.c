@@ -66,13 +66,14 @@ static int read_quoted(struct jm_rows *rows, const char **cursor)
             *cursor = text + 1;
             return 0;
         }
-        jm_text_add(&rows->storage, *text ? "\"" : "\n");
-        int status = *text ? 1 : jm_lines_next(rows->lines);
+        bool is_doubled = *text != '\0';
+        jm_text_add(&rows->storage, is_doubled ? "\"" : "\n");
+        int status = is_doubled ? 1 : jm_lines_next(rows->lines);
         if (status <= 0 || rows->storage.length > JM_LONGEST_LINE) {
             rows->lines->number = opened_at;
             return status < 0 ? status : jm_rows_fail(rows, "a quotation mark is never closed");
         }
-        text = *text ? text + 2 : jm_text_string(&rows->lines->line);
+        text = is_doubled ? text + 2 : jm_text_string(&rows->lines->line);
     }
 }
 

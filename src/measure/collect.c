@@ -186,8 +186,7 @@ static void deduct(const struct jm_result *result, struct jm_result_region *pare
 static int add_laps(const struct jm_profile *profile, const struct snapshot *snapshot,
                     struct jm_result *result)
 {
-    for (const struct jm_lap *lap = profile->laps.at; lap < profile->laps.at + profile->laps.count;
-         lap++) {
+    for (const struct jm_lap *lap = profile->laps.at; lap < JM_END(profile->laps); lap++) {
         uint32_t parent = snapshot->regions[lap->path];
         int status = jm_result_merge(result, parent, &lap->result, 0);
         if (status != 0)

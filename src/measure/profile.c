@@ -284,12 +284,14 @@ int jm_profile_log_calls(struct jm_profile *profile, size_t most)
 {
     int status = 0;
     pthread_mutex_lock(&profile->structure);
-    if (profile->calls && most != profile->most_calls)
+    struct jm_call_log *log = profile->calls;
+    if (log && most != profile->most_calls)
         status =
             jm_fail(EALREADY, "the profile already records up to %zu calls", profile->most_calls);
-    else if (!profile->calls && !(profile->calls = jm_call_log_new(most)))
+    else if (!log && !(log = jm_call_log_new(most)))
         status = jm_out_of_memory();
     if (status == 0) {
+        profile->calls = log;
         profile->most_calls = most;
         slow_lanes_down(profile);
     }

@@ -117,10 +117,11 @@ static int diagnose(const struct jm_track *track, double until, struct jm_result
     }
     channel->energy.flags |= broke ? JM_GAP : 0;
     if (channel->energy.flags & JM_GAP && state.polled_at < until &&
-        (state.gone || state.failure[0])) {
+        (state.gone || state.failure[0] || state.call_began < until)) {
         trouble->flags |= JM_PARTIAL;
         return explain(result, channel, "Only the time before that is counted.",
-                       "it was lost on the way", state.failure);
+                       "it was lost on the way",
+                       state.failure[0] ? state.failure : "the sensor does not answer");
     }
     if (state.possible_wraps != track->at_begin.possible_wraps) {
         trouble->flags |= JM_GAP;

@@ -87,8 +87,8 @@ static void emit_figure(struct jm_emitter *json, const char *key, struct jm_quan
 static void emit_runs(struct jm_emitter *json, const struct jm_benchmark *benchmark)
 {
     jm_emit_open(json, "runs", '[');
-    for (const struct jm_run_sample *run = benchmark->runs.at;
-         run < benchmark->runs.at + benchmark->runs.count; run++) {
+    for (const struct jm_run_sample *run = benchmark->runs.at; run < JM_END(benchmark->runs);
+         run++) {
         jm_emit_open_inline(json, NULL, '{');
         jm_emit_number(json, "seconds", run->seconds);
         jm_emit_number(json, "joules", run->joules.value);

@@ -54,7 +54,7 @@ typedef JM_ARRAY(counter_ref) counter_refs;
 static int list_distinct(const jm_result_counters *counters, counter_ref like,
                          bool (*same)(counter_ref, counter_ref), counter_refs *list)
 {
-    for (counter_ref counter = counters->at; counter < counters->at + counters->count; counter++) {
+    for (counter_ref counter = counters->at; counter < JM_END(*counters); counter++) {
         bool skipped = isnan(counter->value) || (like && !same_shape(counter, like));
         for (size_t i = list->count; i-- > 0 && !skipped;)
             skipped = same(list->at[i], counter);
@@ -129,7 +129,7 @@ static void explain_one(const jm_result_counters *counters, counter_ref first, s
     jm_text_printf(&note, "%s, since %s:",
                    first->state == JM_COUNTER_UNSUPPORTED ? "Unsupported" : "Not measured",
                    first->reason);
-    for (counter_ref counter = first; counter < counters->at + counters->count; counter++) {
+    for (counter_ref counter = first; counter < JM_END(*counters); counter++) {
         bool skipped = !same_trouble(counter, first), by_part = *counter->part != '\0';
         for (counter_ref earlier = first; earlier < counter && !skipped; earlier++)
             skipped = same_trouble(earlier, first) &&
@@ -147,7 +147,7 @@ static void explain_one(const jm_result_counters *counters, counter_ref first, s
 void jm_counters_explain(const jm_result_counters *counters, bool all, struct jm_page *page)
 {
     double counted = 1;
-    for (counter_ref counter = counters->at; counter < counters->at + counters->count; counter++) {
+    for (counter_ref counter = counters->at; counter < JM_END(*counters); counter++) {
         bool skipped = !isnan(counter->value) || (!all && counter->state == JM_COUNTER_OPEN);
         for (counter_ref earlier = counters->at; earlier < counter && !skipped; earlier++)
             skipped = same_trouble(earlier, counter);
@@ -171,7 +171,7 @@ void jm_counters_emit(const jm_result_counters *counters, bool only_open, struct
     if (counters->count == 0)
         return;
     jm_emit_open(json, "counters", '[');
-    for (counter_ref counter = counters->at; counter < counters->at + counters->count; counter++) {
+    for (counter_ref counter = counters->at; counter < JM_END(*counters); counter++) {
         if (only_open && counter->state != JM_COUNTER_OPEN)
             continue;
         jm_emit_open_inline(json, NULL, '{');

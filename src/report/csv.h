@@ -2,6 +2,7 @@
 #ifndef JM_REPORT_CSV_H
 #define JM_REPORT_CSV_H
 
+#include "base/descriptor.h"
 #include "base/text.h"
 
 /* Adds a cell that a spreadsheet shows as text, and never runs as a formula. */
@@ -10,7 +11,8 @@ void jm_csv_text(struct jm_text *row, const char *text);
 /* It has a buffer of its own, so that a forked child does not write the parent's rows again. */
 struct jm_stream {
     char *path;
-    int fd, error;
+    struct jm_descriptor file;
+    int error;
     struct jm_text rows;
 };
 

@@ -57,15 +57,10 @@ static void write_fixed(char *text, size_t size, const char *prefix, double valu
 
 static void set_unit(struct jm_figure *figure, const char *unit)
 {
-    struct jm_text printable = {0};
-    jm_utf8_add_printable(&printable, unit);
-    size_t length =
-        printable.length < sizeof figure->unit ? printable.length : sizeof figure->unit - 1;
-    while (length > 0 && (printable.bytes[length] & 0xC0) == 0x80)
+    size_t length = strnlen(unit, sizeof figure->unit - 1);
+    while (length > 0 && (unit[length] & 0xC0) == 0x80)
         length--;
-    jm_format_into(figure->unit, sizeof figure->unit, "%.*s", (int)length,
-                   jm_text_string(&printable));
-    jm_text_free(&printable);
+    memcpy(figure->unit, unit, length);
 }
 
 struct jm_figure jm_figure_of(struct jm_quantity quantity, const char *unit)
@@ -119,8 +114,9 @@ struct jm_figure jm_figure_percent(double part, double whole)
 
 void jm_figure_write(struct jm_text *text, struct jm_figure figure)
 {
-    jm_text_printf(text, "%s%s%s%s%s", figure.value, figure.error[0] ? " " : "", figure.error,
-                   figure.unit[0] ? " " : "", figure.unit);
+    jm_text_printf(text, "%s%s%s%s", figure.value, figure.error[0] ? " " : "", figure.error,
+                   figure.unit[0] ? " " : "");
+    jm_utf8_add_printable(text, figure.unit);
 }
 
 void jm_flags_write(struct jm_text *text, uint32_t flags, const char *quote, const char *between)

@@ -15,8 +15,7 @@ static void emit_field(struct jm_emitter *json, const struct jm_curve *curve, en
     static const char *const keys[] = {"start", "end", "seconds",    "watts",
                                        "min",   "max", "uncertainty"};
     jm_emit_open_inline(json, keys[field], '[');
-    for (const struct jm_span *span = curve->spans.at; span < curve->spans.at + curve->spans.count;
-         span++) {
+    for (const struct jm_span *span = curve->spans.at; span < JM_END(curve->spans); span++) {
         const double values[] = {span->begin, span->end,  span->weight,     span->mean,
                                  span->least, span->most, span->uncertainty};
         if (field <= END)

@@ -61,8 +61,7 @@ static void add_heading(struct jm_text *out, const char *device, const char *par
 static void write_csv(const struct jm_row *row, struct jm_row_style style, struct jm_text *out)
 {
     const struct jm_result *about = row->about;
-    const struct jm_result_counter *end =
-        about->counters.at ? about->counters.at + about->counters.count : NULL;
+    const struct jm_result_counter *end = JM_END(about->counters);
     if (style.is_first) {
         jm_text_add(out, "time");
         for (size_t c = 0; c < about->channels.count; c++)

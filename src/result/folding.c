@@ -93,7 +93,7 @@ static const struct jm_kept_stream *sharpest(const struct jm_folding *folding, c
 {
     const struct jm_kept_stream *best = NULL;
     for (const struct jm_kept_stream *stream = folding->streams.at;
-         stream < folding->streams.at + folding->streams.count; stream++) {
+         stream < JM_END(folding->streams); stream++) {
         if (strcmp(stream->channel, channel) != 0)
             continue;
         double longer = best ? last_read(stream) - last_read(best) : INFINITY;

@@ -26,6 +26,7 @@ void jm_feed_init(struct jm_feed *feed, struct jm_channel *channel, double now)
     feed->state = (struct jm_feed_state){.period = channel->model.streams[0].period,
                                          .polled_at = -INFINITY,
                                          .tried_at = -INFINITY,
+                                         .call_began = INFINITY,
                                          .verdict = feed->audit.verdict};
 }
 
@@ -167,6 +168,9 @@ double jm_feed_poll(struct jm_feed *feed, const struct jm_time_source *clock, do
     if (first == 0 && !jm_audit_allows_reading(&feed->audit, round_time))
         first = channel->harmless_stream > 0 ? channel->harmless_stream : 1;
     round.state.tried_at = clock->now();
+    pthread_mutex_lock(&feed->lock);
+    feed->state.call_began = round.state.tried_at;
+    pthread_mutex_unlock(&feed->lock);
     for (int stream = first; stream < channel->model.stream_count && !round.state.gone; stream++)
         poll_stream(feed, &round, stream, clock);
     audit_counter(feed, &round, round.state.tried_at);

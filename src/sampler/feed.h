@@ -20,7 +20,8 @@ struct jm_feed_state {
     double period;    /* of that stream */
     double polled_at; /* the start of its last good poll; -infinity before the first */
     double tried_at;
-    double joules; /* a counter's, at that poll */
+    double call_began; /* of a call that has not returned; else infinite */
+    double joules;     /* a counter's, at that poll */
     uint32_t breaks, possible_wraps;
     bool gone;
     enum jm_verdict verdict;

@@ -64,8 +64,7 @@ static int add_counter(struct jm_channel *channel, const char *path, const struc
     memcpy(&count, &metrics->bytes[offset], sizeof count);
     if (offset == 0 || count == 0 || count == UINT64_MAX)
         return 0;
-    struct jm_input input = {
-        .fd = -1, .path = strdup(path), .selector = offset, .counts_per_unit = 0x1p16};
+    struct jm_input input = {.path = strdup(path), .selector = offset, .counts_per_unit = 0x1p16};
     return input.path ? jm_channel_add_input(channel,
                                              jm_channel_add_counter(channel, 0.001, 0x1p-16), input)
                       : jm_out_of_memory();

@@ -91,8 +91,7 @@ static int discover(struct jm_machine *machine)
                                   "Unplug the charger to measure the whole machine.",
                                   "the battery is not carrying the machine");
     struct jm_channel *channel = jm_machine_add(machine, &jm_battery_source, JM_KIND_BATTERY, 0);
-    struct jm_input input = {
-        .fd = -1, .path = channel ? strdup(directory) : NULL, .counts_per_unit = 1e6};
+    struct jm_input input = {.path = channel ? strdup(directory) : NULL, .counts_per_unit = 1e6};
     if (!input.path)
         return jm_out_of_memory();
     jm_format_into(channel->device, sizeof channel->device, "%s",

@@ -92,8 +92,7 @@ void jm_channel_close(struct jm_channel *channel)
 {
     for (int stream = 0; stream < JM_MAX_STREAMS; stream++) {
         for (size_t i = 0; i < channel->input_counts[stream]; i++) {
-            if (channel->inputs[stream][i].fd >= 0)
-                close(channel->inputs[stream][i].fd);
+            jm_descriptor_close(&channel->inputs[stream][i].file);
             free(channel->inputs[stream][i].path);
         }
     }
@@ -170,8 +169,7 @@ int jm_channel_add_input(struct jm_channel *channel, int stream, struct jm_input
         channel->inputs[stream][channel->input_counts[stream]++] = input;
         return 0;
     }
-    if (input.fd >= 0)
-        close(input.fd);
+    jm_descriptor_close(&input.file);
     free(input.path);
     return jm_channel_refuse(channel, "Please report this machine.", "it has more than %d parts",
                              JM_MAX_INPUTS);
@@ -183,27 +181,33 @@ int jm_channel_add_file(struct jm_channel *channel, int stream, const char *dire
     input.path = jm_format("%s/%s", directory, name);
     if (!input.path)
         return jm_out_of_memory();
-    input.fd = open(input.path, O_RDONLY | O_CLOEXEC);
-    int error = errno, status = 0;
+    int error = jm_descriptor_revive(&input.file, input.path, O_RDONLY) < 0 ? errno : 0, status = 0;
     if (jm_is_witnessed())
         jm_sysfs_text(input.path, NULL, (char[64]){0}, 64);
-    if (input.fd < 0 && (error == EACCES || error == EPERM))
+    if (error == EACCES || error == EPERM)
         status = jm_channel_refuse(channel, remedy_if_denied, "permission denied: %s", input.path);
-    else if (input.fd < 0)
+    else if (error != 0)
         status = jm_channel_refuse(channel, "Check that the driver is loaded.",
                                    "cannot open %s: %s", input.path, strerror(error));
     return jm_channel_add_input(channel, stream, input) != 0 ? -ENOMEM : status;
 }
 
+/* Checked afterwards, since the host may take the number at any moment. */
+static int reread(const struct jm_descriptor *file, uint64_t *count)
+{
+    int status = file->is_open ? jm_sysfs_reread_u64(file->fd, count) : -EBADF;
+    return status == 0 && jm_descriptor_number(file) < 0 ? -EBADF : status;
+}
+
 int jm_input_read_file(struct jm_input *input, uint64_t *count)
 {
-    int status = jm_sysfs_reread_u64(input->fd, count);
+    int status = reread(&input->file, count);
     if (status != 0 || *count == input->last_count) {
         /* A reloaded driver leaves the open file dead, and a mirror of sysfs may replace it. */
-        if (input->fd >= 0 && status != -EBADF)
-            close(input->fd);
-        input->fd = open(input->path, O_RDONLY | O_CLOEXEC);
-        status = input->fd < 0 ? -errno : jm_sysfs_reread_u64(input->fd, count);
+        jm_descriptor_close(&input->file);
+        status = jm_descriptor_revive(&input->file, input->path, O_RDONLY) < 0
+                     ? -errno
+                     : reread(&input->file, count);
     }
     if (status == 0) {
         input->last_count = *count;

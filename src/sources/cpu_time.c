@@ -36,7 +36,7 @@ static int discover(struct jm_machine *machine)
     channel->caveat = jm_format("estimated: this is the program's CPU time at %g W a core, as you "
                                 "gave it, and no measurement. Its ± says nothing of that figure",
                                 watts);
-    struct jm_input input = {.fd = -1, .selector = (uint64_t)clock, .counts_per_unit = 1e9 / watts};
+    struct jm_input input = {.selector = (uint64_t)clock, .counts_per_unit = 1e9 / watts};
     return channel->caveat
                ? jm_channel_add_input(channel, jm_channel_add_counter(channel, 0.001, 1e-9 * watts),
                                       input)

@@ -59,8 +59,7 @@ static int add_rail_input(struct jm_channel *channel, const struct rail *rail)
     if (rail->gives_power || jm_sysfs_u64(rail->directory, file, &value) == -EACCES)
         return jm_channel_add_file(channel, 0, rail->directory, file,
                                    (struct jm_input){.counts_per_unit = 1e3}, remedy);
-    struct jm_input input = {.fd = -1,
-                             .path = strdup(rail->directory),
+    struct jm_input input = {.path = strdup(rail->directory),
                              .selector = (uint64_t)rail->number + 1,
                              .counts_per_unit = 1e6};
     if (!input.path)

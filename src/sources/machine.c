@@ -121,6 +121,19 @@ static int set_root(struct jm_machine *machine, const char *sysroot)
     return 0;
 }
 
+/* A file that could not be read for a passing reason may hide a channel, and the total would lack
+ * it. */
+static int discover(struct jm_machine *machine, const struct jm_source *source)
+{
+    jm_sysfs_take_trouble();
+    int status = source->discover(machine), trouble = jm_sysfs_take_trouble();
+    /* Drivers behind hwmon also answer EIO for a sensor that they do not have. */
+    if (status != 0 || trouble == 0 ||
+        (trouble == EIO && source != &jm_powercap_source && source != &jm_perf_source))
+        return status;
+    return jm_fail(trouble, "cannot look for %s sensors: %s", source->name, strerror(trouble));
+}
+
 int jm_machine_open(struct jm_machine *machine, const struct jm_machine_options *options)
 {
     *machine = (struct jm_machine){.options = *options};
@@ -132,7 +145,7 @@ int jm_machine_open(struct jm_machine *machine, const struct jm_machine_options 
     jm_witness(status == 0 ? options->record : NULL, machine->root);
     for (size_t i = 0; i < JM_COUNT_OF(sources) && status == 0; i++) {
         if (sources[i]->kinds & (unsigned)kinds)
-            status = sources[i]->discover(machine);
+            status = discover(machine, sources[i]);
     }
     jm_witness(NULL, NULL);
     keep_one_route_each(machine);

@@ -77,7 +77,7 @@ static int try_stream(struct jm_channel *channel, struct jm_card *card,
     int stream = channel->model.stream_count++;
     channel->model.streams[stream] = jm_sensor_filter(sensor, kinds[which]);
     channel->inputs[stream][0] =
-        (struct jm_input){.fd = -1, .handle = card, .selector = which, .counts_per_unit = 1000};
+        (struct jm_input){.handle = card, .selector = which, .counts_per_unit = 1000};
     channel->input_counts[stream] = 1;
     if (which == USUAL_POWER || which == MODULE_AVERAGE_POWER)
         channel->harmless_stream = stream;

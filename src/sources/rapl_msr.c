@@ -69,7 +69,9 @@ static int read_register(int fd, const char *path, uint64_t address, uint64_t *v
 
 static int read_input(struct jm_input *input, uint64_t *count)
 {
-    int status = read_register(input->fd, input->path, input->selector, count);
+    int fd = jm_descriptor_revive(&input->file, input->path, O_RDONLY);
+    int status = fd >= 0 ? read_register(fd, input->path, input->selector, count)
+                         : jm_fail(EIO, "cannot open %s: %s", input->path, strerror(errno));
     *count &= UINT32_MAX;
     return status;
 }
@@ -88,7 +90,7 @@ static int add_domain(struct jm_machine *machine, struct jm_input input, enum jm
         return channel ? 0 : -ENOMEM;
     channel->model.streams[0].step = channel->unit_joules = joules;
     input.counts_per_unit = 1 / joules;
-    input.fd = fcntl(input.fd, F_DUPFD_CLOEXEC, 0);
+    input.file = jm_descriptor_take(fcntl(input.file.fd, F_DUPFD_CLOEXEC, 0));
     input.path = strdup(input.path);
     bool copied = input.path != NULL;
     return jm_channel_add_input(channel, 0, input) == 0 && copied ? 0 : jm_out_of_memory();
@@ -100,7 +102,8 @@ static int add_die(struct jm_machine *machine, const struct vendor *vendor, int 
     char path[PATH_MAX];
     uint64_t units = 0;
     jm_format_into(path, sizeof path, "%s/dev/cpu/%d/msr", machine->root, cpu);
-    int fd = open(path, O_RDONLY | O_CLOEXEC);
+    struct jm_descriptor file = {0};
+    int fd = jm_descriptor_revive(&file, path, O_RDONLY);
     if (fd < 0) {
         jm_witness_failure(path, errno);
         return jm_fail_errno("cannot open %s", path);
@@ -113,11 +116,11 @@ static int add_die(struct jm_machine *machine, const struct vendor *vendor, int 
          domain < vendor->domains + JM_COUNT_OF(vendor->domains) && domain->address && status == 0;
          domain++) {
         struct jm_input input = {
-            .fd = fd, .path = path, .selector = domain->address, .range = (uint64_t)1 << 32};
+            .file = file, .path = path, .selector = domain->address, .range = (uint64_t)1 << 32};
         status = add_domain(machine, input, domain->kind, package,
                             joules_per_count(model, domain->kind, units));
     }
-    close(fd);
+    jm_descriptor_close(&file);
     return status;
 }
 

@@ -52,7 +52,8 @@ static int add_counter(struct jm_machine *machine, enum jm_kind kind,
         return jm_channel_refuse(channel, "Try `modprobe intel_rapl_msr`, for powercap.",
                                  "perf cannot open its power event: %s", strerror(-fd));
     /* Counts start at 0, and take months to fill their 64 bits. */
-    struct jm_input input = {.fd = fd, .counts_per_unit = 1 / event->scale, .range = UINT64_MAX};
+    struct jm_input input = {
+        .file = jm_descriptor_take(fd), .counts_per_unit = 1 / event->scale, .range = UINT64_MAX};
     if (jm_channel_add_input(channel, 0, input) != 0)
         return -ENOMEM;
     return by_powercap ? jm_channel_refuse(&machine->channels.at[earlier_place], "",
@@ -86,7 +87,9 @@ static int discover(struct jm_machine *machine)
 
 static int read_input(struct jm_input *input, uint64_t *count)
 {
-    return jm_perf_read(input->fd, count);
+    int fd = jm_descriptor_number(&input->file);
+    return fd >= 0 ? jm_perf_read(fd, count)
+                   : jm_fail(ENODEV, "the program closed the descriptor of its perf event");
 }
 
 const struct jm_source jm_perf_source = {

@@ -2,6 +2,7 @@
 #ifndef JM_SOURCES_SOURCE_H
 #define JM_SOURCES_SOURCE_H
 
+#include "base/descriptor.h"
 #include "estimate/model.h"
 
 #include <stdint.h>
@@ -27,8 +28,8 @@ enum jm_kind {
 
 /* One register, file or call. The inputs of a stream are added up, each after its own wraps. */
 struct jm_input {
-    int fd;     /* -1 for none; closed with the channel */
-    char *path; /* freed with the channel */
+    struct jm_descriptor file; /* closed with the channel */
+    char *path;                /* freed with the channel */
     void *handle;
     uint64_t selector, last_count;
     double counts_per_unit;    /* per joule or per watt */

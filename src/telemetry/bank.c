@@ -110,27 +110,25 @@ int jm_bank_place(struct jm_bank *bank, const struct jm_perf_event *events, size
     return (int)chosen;
 }
 
-static int open_box(struct jm_bank *bank, const struct jm_box *box, int *fds)
+static int open_box(struct jm_bank *bank, const struct jm_box *box, struct jm_descriptor *fds)
 {
     for (size_t g = 0; g < bank->groups.count; g++, fds += JM_PERF_GROUP_MOST) {
         for (size_t member = 0; member < bank->groups.at[g].count; member++) {
             struct jm_perf_event event = bank->groups.at[g].events[member];
             event.type = box->type;
-            int fd = jm_perf_open_in_group(&event, box->cpu, fds[0]);
+            int fd = jm_perf_open_in_group(&event, box->cpu, member > 0 ? fds[0].fd : -1);
             if (fd < 0)
                 return -fd;
-            fds[member] = fd;
+            fds[member] = jm_descriptor_take(fd);
         }
     }
     return 0;
 }
 
-static void close_fds(int *fds, size_t count)
+static void close_fds(struct jm_descriptor *fds, size_t count)
 {
-    for (size_t i = count; i-- > 0; fds[i] = -1) {
-        if (fds[i] >= 0)
-            close(fds[i]);
-    }
+    for (size_t i = count; i-- > 0;)
+        jm_descriptor_close(&fds[i]);
 }
 
 static void give_up(struct jm_bank *bank, int error)
@@ -154,7 +152,6 @@ int jm_bank_open(struct jm_bank *bank)
         return 0;
     if (JM_EXTEND(bank->fds, bank->boxes.count * per_box) != 0)
         return -ENOMEM;
-    memset(bank->fds.at, 0xFF, bank->fds.count * sizeof *bank->fds.at);
     for (size_t b = 0; b < bank->boxes.count && !bank->failure[0]; b++) {
         int error = open_box(bank, &bank->boxes.at[b], &bank->fds.at[b * per_box]);
         if (!(bank->boxes.at[b].error = error))
@@ -180,7 +177,7 @@ void jm_bank_close(struct jm_bank *bank)
 void jm_bank_read(const struct jm_bank *bank, struct jm_perf_reading *readings)
 {
     for (size_t i = 0; i < jm_bank_readings(bank); i++) {
-        int leader = bank->fds.at[i * JM_PERF_GROUP_MOST];
+        int leader = jm_descriptor_number(&bank->fds.at[i * JM_PERF_GROUP_MOST]);
         if (leader < 0 || !jm_perf_read_group(leader, &readings[i]))
             readings[i].count = 0;
     }

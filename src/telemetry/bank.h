@@ -2,6 +2,7 @@
 #ifndef JM_TELEMETRY_BANK_H
 #define JM_TELEMETRY_BANK_H
 
+#include "base/descriptor.h"
 #include "base/sysfs.h"
 #include "telemetry/catalogue.h"
 #include "telemetry/topology.h"
@@ -24,8 +25,8 @@ struct jm_bank {
     jm_strings pmus;            /* their directories, in the order of their numbers */
     JM_ARRAY(struct jm_box) boxes;
     JM_ARRAY(struct jm_event_group) groups;
-    JM_ARRAY(int) fds; /* JM_PERF_GROUP_MOST for each group of each box; -1 where unused */
-    char failure[200]; /* why none can be read, or "" */
+    JM_ARRAY(struct jm_descriptor) fds; /* JM_PERF_GROUP_MOST for each group of each box */
+    char failure[200];                  /* why none can be read, or "" */
 };
 
 /* Lists the boxes, or sets `failure`. */

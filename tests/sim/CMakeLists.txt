@@ -38,6 +38,9 @@ target_link_libraries(joulemark-uncore PRIVATE joulemark_commands sim_perf)
 set_target_properties(joulemark-uncore PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
 
 add_library(sim_scarcity STATIC scarcity.c)
-target_include_directories(sim_scarcity PUBLIC ..)
-target_link_options(sim_scarcity INTERFACE "LINKER:--undefined=__wrap_malloc"
-  "LINKER:--wrap=malloc,--wrap=calloc,--wrap=realloc,--wrap=reallocarray,--wrap=strdup,--wrap=strndup")
+target_link_libraries(sim_scarcity PUBLIC sim_machine)
+target_link_options(sim_scarcity INTERFACE "LINKER:--undefined=__wrap_malloc")
+foreach(call malloc calloc realloc aligned_alloc strdup strndup open opendir fopen pread write rename
+             pthread_create)
+  target_link_options(sim_scarcity INTERFACE "LINKER:--wrap=${call}")
+endforeach()

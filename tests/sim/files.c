@@ -12,6 +12,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+_Thread_local bool sim_is_at_work;
+
 static char top[64];
 static pid_t owner;
 static bool in_memory;

@@ -2,7 +2,11 @@
 #ifndef SIM_FILES_H
 #define SIM_FILES_H
 
+#include <stdbool.h>
 #include <stddef.h>
+
+/* While the simulator does its own work, which no fault is meant for. */
+extern _Thread_local bool sim_is_at_work;
 
 _Noreturn void sim_die(const char *what);
 

@@ -119,7 +119,9 @@ void sim_machine_write_zones(const struct sim_machine *machine)
             zone->first_microjoules + (uint64_t)(1e6 * sim_trace_joules(&zone->trace, 0, updated));
         /* In place and of one length, so that a reader never finds the file empty. */
         int length = snprintf(text, sizeof text, "%-14" PRIu64 "\n", microjoules % zone->range);
+        sim_is_at_work = true;
         sim_write_at(zone->path, 0, text, (size_t)length);
+        sim_is_at_work = false;
     }
 }
 

@@ -60,8 +60,9 @@ static int send_bytes(void *arg, int to, const void *bytes, size_t length)
 {
     struct rank *self = arg;
     enter(self);
-    struct message *message = aligned_alloc(16, (sizeof *message + length + 15) / 16 * 16),
-                   **last = &ranks[to].inbox;
+    sim_is_at_work = true;
+    struct message *message = malloc(sizeof *message + length), **last = &ranks[to].inbox;
+    sim_is_at_work = false;
     if (!message)
         sim_die("a message");
     self->clock.seconds += LATENCY + (double)length / BYTES_PER_SECOND;

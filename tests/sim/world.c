@@ -92,13 +92,18 @@ struct sim_machine *world_create(void)
     return world.machine;
 }
 
-void world_start(void)
+int world_try_start(void)
 {
     sim_machine_write_zones(world.machine);
-    require(jm_rig_open(&world.rig, &world.options, &simulated_time) == 0);
+    int status = jm_rig_open(&world.rig, &world.options, &simulated_time);
     next_step = now();
     pass_until(now());
-    require(jm_profile_new(&world.profile, &world.rig, NULL) == 0);
+    return status == 0 ? jm_profile_new(&world.profile, &world.rig, NULL) : status;
+}
+
+void world_start(void)
+{
+    require(world_try_start() == 0);
 }
 
 void world_pass(double seconds)

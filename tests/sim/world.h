@@ -23,6 +23,7 @@ struct sim_machine *world_create(void);
 
 /* Finds the sensors, polls them once and opens a profile. */
 void world_start(void);
+int world_try_start(void);
 
 /* Lets time pass, with the sampler at work or stalled. */
 void world_pass(double seconds);

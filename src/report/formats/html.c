@@ -119,7 +119,7 @@ static void write_machine(struct jm_page *page, const struct jm_result *result)
         jm_layout_text(&layout, 0, facts[i][1]);
     }
     for (const struct jm_result_channel *channel = result->channels.at;
-         channel < result->channels.at + result->channels.count; channel++) {
+         channel < JM_END(result->channels); channel++) {
         struct jm_text about = {0};
         jm_text_printf(&about, "%s: %s", channel->source ? channel->source : "no source",
                        channel->method   ? channel->method

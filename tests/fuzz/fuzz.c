@@ -1,0 +1,55 @@
+#include "fuzz.h"
+
+#include "report/report.h"
+#include "result/findings.h"
+#include "saved/load.h"
+
+#include <string.h>
+
+int fuzz_open(struct jm_lines *lines, const void *bytes, size_t length)
+{
+    return jm_lines_take(lines, fmemopen((void *)bytes, length, "r"), "input");
+}
+
+void fuzz_render(const struct jm_result *result)
+{
+    static jm_format_fn *const formats[] = {jm_table_write,       jm_json_write,
+                                            jm_html_write,        jm_markdown_write,
+                                            jm_spreadsheet_write, jm_trace_write};
+    for (size_t i = 0; i < JM_COUNT_OF(formats); i++) {
+        struct jm_text text = {0};
+        if (formats[i](result, &(struct jm_report_options){0}, &text) != 0 || text.failed ||
+            strlen(text.bytes) != text.length)
+            abort();
+        jm_text_free(&text);
+    }
+}
+
+static void check_it_loads(const struct jm_result *result)
+{
+    struct jm_text json = {0};
+    struct jm_result loaded;
+    jm_result_init(&loaded, JM_RESULT_PROFILE);
+    if (jm_json_write(result, &(struct jm_report_options){0}, &json) != 0 ||
+        cli_result_parse(&loaded, &json, "the result") != 0) {
+        fprintf(stderr, "%s\n", jm_last_error());
+        abort();
+    }
+    jm_result_free(&loaded);
+    jm_text_free(&json);
+}
+
+void fuzz_analyse(const struct jm_log *log, const struct jm_marks *marks)
+{
+    struct jm_result result;
+    jm_result_init(&result, JM_RESULT_ANALYSIS);
+    if (jm_analysis_run(&(struct jm_analysis){log, marks, .most_calls = 4}, &result) == 0 &&
+        jm_result_advise(&result) == 0) {
+        struct jm_quantity total = jm_result_total(&result, NULL, JM_INCLUSIVE);
+        if (total.value < 0 || total.uncertainty < 0)
+            abort();
+        fuzz_render(&result);
+        check_it_loads(&result);
+    }
+    jm_result_free(&result);
+}
