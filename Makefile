@@ -1,12 +1,13 @@
-# A thin front for CMake. BUILD, DATA, PREFIX and CMAKE_FLAGS can be set on the command line.
+# A thin front for CMake. These variables, and CMAKE_FLAGS, can be set on the command line.
 BUILD ?= build
 DATA ?= ../shared/data
 PREFIX ?= /usr/local
+FUZZ_SECONDS ?= 120
 JOBS ?= $(shell getconf _NPROCESSORS_ONLN)
 MAKEFLAGS += --no-print-directory
 compile = cmake --build $(BUILD) --parallel $(JOBS)
 
-.PHONY: all configure deps demo test lint bench bench-accuracy check-gpu install clean
+.PHONY: all configure deps demo test lint abi fuzz bench bench-accuracy check-gpu install clean
 .NOTPARALLEL:
 
 all: configure
@@ -28,6 +29,17 @@ test: all
 
 lint: configure
 	@sh scripts/lint.sh $(BUILD) $(JOBS)
+
+abi: configure
+	@$(compile) --target installed >/dev/null
+	@sh scripts/abi.sh $(BUILD) $(ABI)
+
+fuzz:
+	@cmake -S . -B $(BUILD)/fuzz -DCMAKE_C_COMPILER=clang -DCMAKE_CXX_COMPILER=clang++ \
+		-DJOULEMARK_FORTRAN=OFF -DJOULEMARK_SANITIZE=address,undefined -DJOULEMARK_FUZZ=ON >/dev/null
+	@$(compile:$(BUILD)=$(BUILD)/fuzz) --target fuzzers >/dev/null
+	@for fuzzer in $(BUILD)/fuzz/tests/fuzz/fuzz_*; do echo $$fuzzer; \
+		sh tests/fuzz/run.sh $$fuzzer -max_total_time=$(FUZZ_SECONDS) || exit; done
 
 bench: configure
 	@$(compile) --target benchmarks >/dev/null

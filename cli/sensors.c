@@ -205,7 +205,7 @@ const struct cli_command cli_sensors = {
     "Reads every sensor for a moment. Shows each channel's state, power and update period, what\n"
     "contains it, and which channels make the total. For the rest it gives a cause and a "
     "remedy.\n\n"
-    "  -o, --output FILE    also save that measurement, as .json or .txt\n"
+    "  -o, --output FILE    also save that measurement, in any format of `run`\n"
     "      --require LIST   exit with 3 unless these channels can be read: cpu,gpu\n"
     "      --channels LIST  look only at these\n"
     "      --record FILE    save what discovery saw, without serial numbers or host names\n"

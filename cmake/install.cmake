@@ -19,7 +19,18 @@ file(RELATIVE_PATH includedir_from_libdir ${CMAKE_INSTALL_FULL_LIBDIR} ${CMAKE_I
 install_part("joulemark;joulemark_static" core)
 install(TARGETS joulemark_command)
 install(DIRECTORY include/ TYPE INCLUDE)
-install(FILES LICENSE TYPE DOC)
+install(FILES LICENSE README.md TYPE DOC)
+install(DIRECTORY docs examples TYPE DOC PATTERN CMakeLists.txt EXCLUDE)
+install(FILES packaging/joulemark.bash RENAME joulemark
+  DESTINATION ${CMAKE_INSTALL_DATADIR}/bash-completion/completions)
+# It is made from the command's own help.
+if(NOT CMAKE_CROSSCOMPILING AND NOT JOULEMARK_SANITIZE)
+  add_custom_command(OUTPUT joulemark.1 DEPENDS joulemark_command packaging/man-page.sh
+    COMMAND sh ${PROJECT_SOURCE_DIR}/packaging/man-page.sh $<TARGET_FILE:joulemark_command> joulemark.1)
+  add_custom_target(man_page ALL DEPENDS joulemark.1)
+  add_dependencies(installed man_page)
+  install(FILES ${PROJECT_BINARY_DIR}/joulemark.1 DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)
+endif()
 write_basic_package_version_file(joulemarkConfigVersion.cmake COMPATIBILITY AnyNewerVersion)
 install(FILES cmake/joulemarkConfig.cmake ${PROJECT_BINARY_DIR}/joulemarkConfigVersion.cmake
   DESTINATION ${package_directory})

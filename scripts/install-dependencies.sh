@@ -1,7 +1,7 @@
 #!/bin/sh
-# Installs what the tests need with the system's package manager. With "lint", also what CI needs.
+# Installs what the tests need with the system's package manager. With "ci", also what CI needs.
 set -eu
-lint=${1:-}
+ci=${1:-}
 
 has() {
     for program in "$@"; do command -v "$program" >/dev/null || return 1; done
@@ -12,9 +12,15 @@ has_python() {
 sys.exit(not os.path.exists(sysconfig.get_path("include") + "/Python.h"))' 2>/dev/null
 }
 
+has_ci_tools() {
+    has clang clang++ clang-format clang-tidy ninja abidw &&
+        { has chromium || has chromium-headless-shell; } &&
+        ls "$(clang --print-runtime-dir)"/libclang_rt.fuzzer* >/dev/null 2>&1
+}
+
 if has cmake cc c++ gfortran mpicc mpirun git pkg-config localedef readelf && has_python &&
     pkg-config --exists cmocka jansson && [ -e /usr/share/i18n/locales/de_DE ] &&
-    { [ -z "$lint" ] || has clang-format clang-tidy; }; then
+    { [ -z "$ci" ] || has_ci_tools; }; then
     exit 0
 fi
 
@@ -22,20 +28,23 @@ as_root=
 [ "$(id -u)" -eq 0 ] || as_root=sudo
 if has apt-get; then
     $as_root apt-get update -qq
+    # Ubuntu has no such package, and the browser's tests then skip.
+    browser=$(apt-cache show chromium-headless-shell >/dev/null 2>&1 && echo chromium-headless-shell || true)
     $as_root env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends \
         build-essential gfortran cmake git pkg-config libcmocka-dev libjansson-dev locales \
-        libopenmpi-dev openmpi-bin python3-dev python3-venv ${lint:+clang-format clang-tidy}
+        libopenmpi-dev openmpi-bin python3-dev python3-venv \
+        ${ci:+clang libclang-rt-dev clang-format clang-tidy ninja-build abigail-tools $browser} >/dev/null
 elif has dnf; then
     $as_root dnf install -y gcc gcc-c++ gcc-gfortran make cmake git pkgconf-pkg-config \
         libcmocka-devel jansson-devel glibc-locale-source diffutils openmpi-devel python3-devel \
-        ${lint:+clang-tools-extra libasan libubsan libtsan}
+        ${ci:+clang compiler-rt clang-tools-extra libtsan ninja-build libabigail}
 elif has zypper; then
     $as_root zypper --non-interactive install gcc gcc-c++ gcc-fortran make cmake git pkg-config \
         libcmocka-devel libjansson-devel glibc-i18ndata openmpi4-devel python3-devel \
-        ${lint:+clang-tools}
+        ${ci:+clang clang-tools ninja libabigail-tools}
 elif has pacman; then
     $as_root pacman -S --needed --noconfirm base-devel gcc-fortran cmake git cmocka jansson \
-        openmpi python ${lint:+clang}
+        openmpi python ${ci:+clang compiler-rt ninja libabigail}
 else
     echo "Install C, C++ and Fortran compilers, CMake, pkg-config, cmocka, jansson, MPI," \
         "Python's headers and locale sources." >&2

@@ -37,12 +37,17 @@ add_dependencies(test_pcm_power joulemark-uncore)
 target_link_libraries(test_check_gpu PRIVATE check_gpu_experiments sim_cuda)
 target_link_libraries(test_bench PRIVATE sim_cuda)
 target_link_libraries(test_cuda PRIVATE sim_cuda)
+# The longest start first.
+set_tests_properties(test_faults PROPERTIES COST 50)
 target_link_libraries(test_faults PRIVATE sim_scarcity)
 target_link_libraries(test_job PRIVATE sim_scarcity)
 target_compile_definitions(test_mpi PRIVATE JOULEMARK_MPIEXEC="${MPIEXEC_EXECUTABLE}")
 # Its ranks take every core, and spin while they wait.
 set_tests_properties(test_mpi PROPERTIES RUN_SERIAL ON)
 target_link_libraries(test_nvml PRIVATE sim_cuda)
+
+add_test(NAME layers COMMAND sh ${CMAKE_CURRENT_SOURCE_DIR}/layers.sh ${PROJECT_SOURCE_DIR})
+add_test(NAME pitfalls COMMAND sh ${CMAKE_CURRENT_SOURCE_DIR}/pitfalls.sh)
 
 if(NOT JOULEMARK_SANITIZE)
   add_test(NAME install COMMAND sh ${CMAKE_CURRENT_SOURCE_DIR}/install.sh
@@ -54,7 +59,10 @@ if(JOULEMARK_PYTHON)
     ${JOULEMARK_PYTHON} -B ${CMAKE_CURRENT_SOURCE_DIR}/python/test_package.py)
   set_tests_properties(python PROPERTIES ENVIRONMENT
     "PYTHONPATH=${PROJECT_BINARY_DIR}/python;PATH=${PROJECT_BINARY_DIR}:${PROJECT_BINARY_DIR}/tests:$ENV{PATH}")
+  add_test(NAME docs COMMAND joulemark-sim --sockets 1 --gpu h100 --
+    ${JOULEMARK_PYTHON} -B ${CMAKE_CURRENT_SOURCE_DIR}/docs/test_docs.py)
+  set_tests_properties(docs PROPERTIES COST 100 ENVIRONMENT JOULEMARK_BUILD=${PROJECT_BINARY_DIR})
   add_test(NAME python_install COMMAND sh ${CMAKE_CURRENT_SOURCE_DIR}/python/install.sh
     ${PROJECT_SOURCE_DIR} ${JOULEMARK_PYTHON})
-  set_tests_properties(python_install PROPERTIES SKIP_RETURN_CODE 77)
+  set_tests_properties(python_install PROPERTIES COST 100 SKIP_RETURN_CODE 77)
 endif()

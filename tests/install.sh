@@ -63,6 +63,17 @@ END
     cmake --build job >/dev/null
 fi
 
+grep -q 'fail\\-above' prefix/share/man/man1/joulemark.1
+completes() {
+    PATH=$place/prefix/bin:$PATH bash -c '. prefix/share/bash-completion/completions/joulemark
+        COMP_WORDS=(joulemark "$@") COMP_CWORD=$#
+        _joulemark joulemark "${COMP_WORDS[-1]}" "${COMP_WORDS[-2]}"; echo "${COMPREPLY[*]}"' bash "$@"
+}
+[ "$(completes r)" = "run report" ]
+[ "$(completes report --f)" = "--fail-above" ]
+[ "$(completes run --counters energy,fr)" = "energy,frequency" ]
+[ "$(completes run -- readlin)" = "readlink" ]
+
 # The library exports what the header declares, and nothing else.
 grep -h '^JM_API' prefix/include/joulemark.h | grep -o 'jm_[a-z_]*(' | tr -d '(' | sort >declared
 nm -D --defined-only "$lib/libjoulemark.so" | grep -v '@JOULEMARK_PRIVATE$' |

@@ -8,6 +8,13 @@
 
 #include <sys/resource.h>
 
+/* Programs have these compiled in, and the stored description of the ABI does not hold them. */
+_Static_assert(JM_PARTIAL == 1 && JM_BELOW_RESOLUTION == 2 && JM_INTEGRATED == 4 && JM_GAP == 8 &&
+                   JM_SHARED == 16 && JM_ESTIMATED == 32 && JM_UNSYNCHRONISED == 64,
+               "flags");
+_Static_assert(JM_BENCH_THROTTLED == 1 && JM_BENCH_DRIFTED == 2 && JM_BENCH_NOT_STEADY == 4,
+               "warnings");
+
 TEST(digits_follow_the_uncertainty)
 {
     static const struct {

@@ -7,6 +7,9 @@
 #include "logs/lines.h"
 #include "logs/stamp.h"
 
+/* Seconds. A time further than this from the first row is a mistake. */
+#define JM_LONGEST_LOG 1e10
+
 struct jm_sample {
     double time;  /* seconds since the log's origin */
     double value; /* watts, or a counter's joules; a counter that falls has restarted */

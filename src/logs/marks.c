@@ -123,6 +123,9 @@ static int read_mark(struct reader *reader)
     struct jm_stay stay = {.fraction = 1};
     if (read_edge(reader, 0, &stay.begin) != 0 || read_edge(reader, 1, &stay.end) != 0)
         return -EINVAL;
+    if (!(stay.begin > -JM_LONGEST_LOG && stay.end < JM_LONGEST_LOG))
+        return jm_rows_fail(
+            &reader->rows, "the mark is centuries from the log's first row. Are both in one unit?");
     if (stay.end < stay.begin)
         return jm_rows_fail(&reader->rows, "the mark ends before it starts");
     const char *name = jm_rows_cell(&reader->rows, reader->name);

@@ -61,7 +61,9 @@ static int read_time(struct reader *reader, double *time)
     log->resolution = jm_min(log->resolution, stamp.resolution);
     reader->last_stamp = stamp.value;
     *time = stamp.value * log->unit + 86400 * reader->days - log->origin;
-    return 0;
+    return fabs(*time) < JM_LONGEST_LOG
+               ? 0
+               : jm_rows_fail(&reader->rows, "\"%.40s\" is centuries from the first row", cell);
 }
 
 static int find_device(struct reader *reader)

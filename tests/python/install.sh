@@ -7,6 +7,8 @@ trap 'rm -rf "$place"' EXIT
 cd "$place"
 unset PYTHONPATH
 export PIP_DISABLE_PIP_VERSION_CHECK=1 JOULEMARK_CHANNELS=none
+# Twice as fast to build, and it is the packaging that is tested.
+export SKBUILD_CMAKE_BUILD_TYPE=Debug
 
 "$python" -m venv builder
 builder/bin/pip download -q --retries 1 scikit-build-core -d downloads || {

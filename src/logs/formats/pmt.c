@@ -4,6 +4,7 @@
 
 #include "base/number.h"
 
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -11,7 +12,8 @@ static int add_marker(struct jm_translation *state, const char *line)
 {
     double time;
     const char *name = jm_scan_double(jm_skip_space(line + 1), &time);
-    if (!name)
+    if (!name || !(fabs(time) < JM_LONGEST_LOG) ||
+        !(fabs(state->time - state->first_time) < JM_LONGEST_LOG))
         return 0;
     name += strspn(name, " \t\"");
     struct jm_marker marker = {strndup(name, strcspn(name, "\"")), time,
