@@ -1,5 +1,7 @@
-/* joulemark analyze on long logs of nvidia-smi: an A100 at 100 rows a second, under a changing
- * load. */
+/*
+ * joulemark analyze on long logs of nvidia-smi: an A100 at 100 rows a second, under a changing
+ * load.
+ */
 #include "bench.h"
 
 #include "sim/files.h"

@@ -1,4 +1,5 @@
-/* The estimator on recordings with an external meter, and how its cost grows with a log's length.
+/*
+ * The estimator on recordings with an external meter, and how its cost grows with a log's length.
  */
 #include "bench.h"
 

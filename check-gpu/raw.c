@@ -74,7 +74,8 @@ static int inspect_buffer(const struct jm_log_channel *buffer, jm_updates *updat
     return 0;
 }
 
-/* A long step, and then kernels and pauses of random lengths, which show the sensor at all phases.
+/*
+ * A long step, and then kernels and pauses of random lengths, which show the sensor at all phases.
  */
 static int run_steps(struct card *card, struct check_findings *findings)
 {

@@ -26,7 +26,8 @@ struct cli_bench_plan {
 int cli_bench_plan_read(struct cli_bench_plan *plan, int argc, char **argv);
 void cli_bench_plan_free(struct cli_bench_plan *plan);
 
-/* The words that run a line, with a NULL after them. Sets `wants_shell` as cli_split_words() does.
+/*
+ * The words that run a line, with a NULL after them. Sets `wants_shell` as cli_split_words() does.
  */
 int cli_bench_words(const struct cli_bench_plan *plan, const char *line, jm_strings *words,
                     bool *wants_shell);

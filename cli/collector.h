@@ -10,8 +10,10 @@ struct cli_collector {
     char *failure;
 };
 
-/* Makes a private directory and names it in the environment. A run can do without, so it cannot
- * fail. */
+/*
+ * Makes a private directory and names it in the environment. A run can do without, so it cannot
+ * fail.
+ */
 void cli_collector_open(struct cli_collector *collector);
 
 /* Reads what has been handed in so far, in place of what it read before. */

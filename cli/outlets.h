@@ -2,8 +2,8 @@
 #ifndef JM_CLI_OUTLETS_H
 #define JM_CLI_OUTLETS_H
 
-#include "report/csv.h"
 #include "report/rows.h"
+#include "report/stream.h"
 #include "screen.h"
 
 struct cli_outlets {

@@ -147,8 +147,10 @@ static void write_line(const struct place *place, const char *label, const char 
     jm_text_add(out, "\n");
 }
 
-/* A line for each part that has this clock, and for each of its ranks from `place.rank` to
- * `last_rank`. */
+/*
+ * A line for each part that has this clock, and for each of its ranks from `place.rank` to
+ * `last_rank`.
+ */
 static void write_parts(struct place place, const char *clocks, const char *label, const char *text,
                         int last_rank, struct jm_text *out)
 {

@@ -35,7 +35,8 @@ static int name_child(const struct cli_child *child, struct jm_result *result)
     return status;
 }
 
-/* On a thread of its own, since waiting for the sensors must not delay the news of the child's end.
+/*
+ * On a thread of its own, since waiting for the sensors must not delay the news of the child's end.
  */
 static void write_interim_report(void *arg)
 {

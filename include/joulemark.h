@@ -360,13 +360,15 @@ typedef struct jm_snapshot jm_snapshot;
 /* Set `size` to sizeof(jm_counters_options). 0 or NULL in any other field means its default. */
 typedef struct jm_counters_options {
     size_t size;
-    /* "all", or some of energy,frequency,bands,cstates,limits,transitions,thermal,memory,links,gpu
+    /*
+     * "all", or some of energy,frequency,bands,cstates,limits,transitions,thermal,memory,links,gpu
      */
     const char *groups;
     double band_hertz[3]; /* multiples of 100 MHz: 1.2, 2 and 4 GHz by default */
 } jm_counters_options;
 
-/* One figure, over the time between two snapshots. It and its strings are borrowed for the visit.
+/*
+ * One figure, over the time between two snapshots. It and its strings are borrowed for the visit.
  */
 typedef struct jm_counter_info {
     const char *group;
@@ -392,8 +394,10 @@ JM_API void jm_counters_close(jm_counters *counters);
 JM_API int jm_snapshot_take(jm_counters *counters, jm_snapshot **snapshot);
 JM_API void jm_snapshot_free(jm_snapshot *snapshot);
 
-/* Visits every figure, while the counters are open. A visit that returns non-zero ends it with that
- * value. */
+/*
+ * Visits every figure, while the counters are open. A visit that returns non-zero ends it with that
+ * value.
+ */
 JM_API int jm_snapshot_compare(const jm_snapshot *before, const jm_snapshot *after,
                                int (*visit)(const jm_counter_info *info, void *arg), void *arg);
 

@@ -20,8 +20,10 @@ void shell_needs(const char *program);
 /* A path in that directory. */
 const char *here(const char *name);
 
-/* Returns the exit status. The command, the simulator, the test programs and the examples are on
- * the path. */
+/*
+ * Returns the exit status. The command, the simulator, the test programs and the examples are on
+ * the path.
+ */
 int shell(const char *format, ...) __attribute__((format(printf, 1, 2)));
 
 #define assert_shell(status, ...) check_shell(shell(__VA_ARGS__), status, __FILE__, __LINE__)

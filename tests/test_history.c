@@ -2,6 +2,7 @@
 #include "shell.h"
 
 #include "report/report.h"
+#include "result/activity.h"
 
 #include <sys/stat.h>
 

@@ -136,7 +136,8 @@ static double number_after(const char *line, const char *label)
 
 static const double RECORDED_SECONDS = 19.954;
 
-/* Sets the machine up to count what a line of the recording shows. Shares are known to two digits.
+/*
+ * Sets the machine up to count what a line of the recording shows. Shares are known to two digits.
  */
 static void replay(const char *line)
 {

@@ -231,7 +231,8 @@ TEST(a_region_of_nanoseconds_is_never_a_trusted_zero)
     assert_true(energy_of("blink", "total").uncertainty > 0);
 }
 
-/* Another thread that does one thing at a time, when it is told to, so that time stays simulated.
+/*
+ * Another thread that does one thing at a time, when it is told to, so that time stays simulated.
  */
 struct puppet {
     pthread_t thread;

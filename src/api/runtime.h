@@ -7,7 +7,8 @@
 /* The first call reads the environment, finds the sensors and starts sampling. Never NULL. */
 struct jm_rig *jm_runtime_rig(void);
 
-/* The given profile, or for NULL the global one, fit for use in this process. NULL without memory.
+/*
+ * The given profile, or for NULL the global one, fit for use in this process. NULL without memory.
  */
 struct jm_profile *jm_runtime_profile(struct jm_profile *profile);
 

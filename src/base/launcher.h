@@ -1,5 +1,7 @@
-/* What a job's launcher tells its processes. This works before MPI has started and after it has
- * ended. */
+/*
+ * What a job's launcher tells its processes. This works before MPI has started and after it has
+ * ended.
+ */
 #ifndef JM_BASE_LAUNCHER_H
 #define JM_BASE_LAUNCHER_H
 

@@ -42,8 +42,10 @@ const char *jm_scan_u64(const char *text, uint64_t *value)
     return text;
 }
 
-/* Up to 15 digits and a power of ten are both exact, so their quotient is rounded as strtod()
- * would. */
+/*
+ * Up to 15 digits and a power of ten are both exact, so their quotient is rounded as strtod()
+ * would.
+ */
 static const char *scan_plain(const char *text, double *value)
 {
     uint64_t whole = 0, divisor = 1;

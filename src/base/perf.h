@@ -13,7 +13,8 @@ struct jm_perf_event {
     double scale; /* of a count; 1 if the unit gives none */
 };
 
-/* `unit` is a directory such as /sys/bus/event_source/devices/power. -ENOENT if it lacks the event.
+/*
+ * `unit` is a directory such as /sys/bus/event_source/devices/power. -ENOENT if it lacks the event.
  */
 int jm_perf_find(const char *unit, const char *name, struct jm_perf_event *event);
 
@@ -25,7 +26,8 @@ typedef JM_ARRAY(int) jm_cpus;
 /* Appends the CPUs of a list such as "0,28-29". */
 int jm_cpus_parse(const char *list, jm_cpus *cpus);
 
-/* Counts on one CPU, for every process. A descriptor, or a negative errno value without a message.
+/*
+ * Counts on one CPU, for every process. A descriptor, or a negative errno value without a message.
  */
 int jm_perf_open(const struct jm_perf_event *event, int cpu);
 

@@ -107,8 +107,10 @@ static double seconds_until(const struct jm_block *block, const double *sums, do
                            jm_clamp((time - edges[low]) / (edges[high] - edges[low]), 0, 1);
 }
 
-/* Glimpses in step with the beat see more or less of a slot than its part. Then even the sum is in
- * doubt. */
+/*
+ * Glimpses in step with the beat see more or less of a slot than its part. Then even the sum is in
+ * doubt.
+ */
 static double seen_over_duty(const struct jm_block *block, size_t slot, const double *duties)
 {
     double seen = 0, expected = 0;
@@ -173,7 +175,8 @@ int jm_block_find_rhythms(struct jm_block *block)
         struct jm_rhythm *rhythm = &block->ledger->rhythms[slot];
         const double *ages = block->calls[slot].ages;
         size_t count = block->calls[slot].count;
-        /* The last few calls of a beat are too few to show it, but no better known than the rest.
+        /*
+         * The last few calls of a beat are too few to show it, but no better known than the rest.
          */
         if (count < LEAST_BEATS)
             continue;

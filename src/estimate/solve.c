@@ -1,31 +1,11 @@
 /* Finds the levels, the sensor's corrections and the variances that best explain one block. */
-#include "estimate/block.h"
+#include "estimate/solver.h"
 
 #include "base/number.h"
 #include "estimate/matrix.h"
 #include "stats/moments.h"
 
 #include <string.h>
-
-enum { FIRST_CORRECTION = JM_SLOT_DELAY, CORRECTIONS = JM_SLOT_GAIN - JM_SLOT_DELAY };
-
-struct solver {
-    struct jm_block *block;
-    size_t n;
-    size_t slots[JM_SLOTS], slot_count; /* those in use here */
-
-    /* The filters are linearised at `point`. `mean` and `sigma` are the latest posterior. */
-    double point[JM_SLOTS], mean[JM_SLOTS], sigma[JM_SLOTS];
-    double *slopes[CORRECTIONS]; /* of the design, along each correction */
-
-    double *certain;    /* the part of the covariance that is not learned */
-    double *with_prior; /* that, and the doubt about the slots */
-    double *spread;     /* design * prior covariance */
-    double *inverse, *scratch, *residuals, *pull;
-    bool familiar; /* earlier blocks have given every level, so the first step can be spared */
-    double log_likelihood;
-    double surprise; /* the largest squared residual, in standard deviations */
-};
 
 double jm_block_level_sigma(const struct jm_block *block)
 {
@@ -42,8 +22,10 @@ static void set_priors(struct jm_block *block)
     }
     ledger->peak = jm_max(ledger->peak, block->scale);
     for (size_t slot = 0; slot < JM_SLOTS; slot++) {
-        /* Idle levels are left freer, so that a region that cannot be resolved tends to the mean
-         * of the work around it, not to the idle power. */
+        /*
+         * Idle levels are left freer, so that a region that cannot be resolved tends to the mean of
+         * the work around it, not to the idle power.
+         */
         bool idle = slot == JM_SLOT_BASE || slot == JM_SLOT_IDLE || slot == JM_SLOT_BEYOND;
         if (block->uses_slot[slot])
             ledger->prior_sigma[slot] = jm_block_level_sigma(block) * (idle ? 3 : 1);
@@ -297,7 +279,7 @@ static bool move_point(struct solver *s)
 }
 
 /* Gauss-Newton steps on the corrections, each with a few steps on the variances. */
-static int fit(struct solver *s, bool thorough)
+int jm_solver_fit(struct solver *s, bool thorough)
 {
     const struct jm_posterior *prior = &s->block->posterior;
     for (size_t slot = 0; slot < JM_SLOTS; slot++) {
@@ -332,13 +314,14 @@ static int fit(struct solver *s, bool thorough)
  * Whether most of what the readings do is not explained by the known edges. Such readings say
  * nothing of the sensor: a sharp load through a slow filter looks like a smooth one through none.
  */
-static bool is_mostly_unmarked(struct solver *s)
+bool jm_solver_is_mostly_unmarked(struct solver *s)
 {
     const struct jm_block *block = s->block;
     double *left = memcpy(s->scratch, block->readings, s->n * sizeof *left);
     for (size_t i = 0; i < s->slot_count; i++)
         jm_add_scaled(left, &block->design[s->slots[i] * s->n], -s->mean[s->slots[i]], s->n);
-    /* What the sensor remembers of earlier time is no unmarked load, nor is the calls' own shape.
+    /*
+     * What the sensor remembers of earlier time is no unmarked load, nor is the calls' own shape.
      */
     const double *earlier = &block->design[JM_COLUMN_EARLIER * s->n];
     jm_add_scaled(left, earlier,
@@ -360,72 +343,18 @@ static bool is_mostly_unmarked(struct solver *s)
            0.25 * all.sum_square_deviation + (double)s->n * jm_square(0.02 * block->scale);
 }
 
-/* A mean of many updates cannot jump, unless the device drew twice what it can. */
-static bool could_have_given(const struct jm_block *block, int stream,
-                             const struct jm_filter *filter)
-{
-    const struct jm_observation *last = NULL;
-    double most = 2 * jm_max(block->max_watts, block->scale) / filter->average;
-    for (const struct jm_observation *row = block->observations;
-         row < block->observations + block->rows && filter->average > 1; row++) {
-        if (row->stream != stream)
-            continue;
-        if (last && fabs(row->watts - last->watts) >
-                        most * jm_max(1, (row->end - last->end) / filter->period))
-            return false;
-        last = row;
-    }
-    return true;
-}
-
-/* Tries each variant of a stream's filter, until the readings have clearly chosen one. */
-static int choose_shape(struct solver *s, int stream)
-{
-    const double decisive = 20;
-    struct jm_stream_state *state = &s->block->ledger->streams[stream];
-    double odds[JM_SHAPES];
-    size_t candidates = 0;
-    for (int shape = 0; shape < JM_SHAPES; shape++) {
-        struct jm_filter filter;
-        if (!jm_filter_shape(&s->block->filters[stream], shape, &filter, &odds[shape]) ||
-            !could_have_given(s->block, stream, &filter) ||
-            state->shape_scores[shape] < state->shape_scores[state->shape] - decisive)
-            odds[shape] = -INFINITY;
-        candidates += odds[shape] > -INFINITY;
-    }
-    double scores[JM_SHAPES], best = -INFINITY;
-    int before = state->shape, likeliest = before;
-    bool marked = false;
-    for (int shape = 0; shape < JM_SHAPES && candidates > 1; shape++) {
-        state->shape = shape;
-        if (odds[shape] > -INFINITY && fit(s, true) != 0)
-            return -ENOMEM;
-        scores[shape] =
-            state->shape_scores[shape] + (odds[shape] > -INFINITY ? s->log_likelihood : -INFINITY);
-        if (scores[shape] + odds[shape] > best) {
-            best = scores[shape] + odds[shape];
-            likeliest = shape;
-            marked = !is_mostly_unmarked(s);
-        }
-    }
-    state->shape = marked ? likeliest : before;
-    if (marked)
-        memcpy(state->shape_scores, scores, sizeof scores);
-    return 0;
-}
-
 /* Load without marks tends to go on, so the next block starts on that assumption. */
 static int fit_what_can_be_known(struct solver *s, bool thorough)
 {
     struct jm_block *block = s->block;
     block->blind |= block->ledger->unmarked && !thorough;
-    if (fit(s, thorough) != 0)
+    if (jm_solver_fit(s, thorough) != 0)
         return -ENOMEM;
-    block->ledger->unmarked = is_mostly_unmarked(s);
+    block->ledger->unmarked = jm_solver_is_mostly_unmarked(s);
     if (!block->ledger->unmarked || block->blind)
         return 0;
     block->blind = true;
-    return fit(s, thorough);
+    return jm_solver_fit(s, thorough);
 }
 
 /* Whitens the block, adds its new rows to the ledger, and works out the variation. */
@@ -510,51 +439,6 @@ static bool is_mostly_pooled(const struct jm_block *block)
     return pooled > 0;
 }
 
-/* Any filter explains a reading that stands still, and the one that smooths most would seem best.
- */
-static bool stands_still(const struct jm_block *block, int stream)
-{
-    size_t count = 0, repeats = 0;
-    double last = NAN, least = INFINITY, most = 0;
-    for (size_t k = 0; k < block->rows; k++) {
-        double watts = block->observations[k].watts;
-        if (block->observations[k].stream != stream)
-            continue;
-        count++;
-        repeats += watts == last;
-        last = watts;
-        least = jm_min(least, watts);
-        most = jm_max(most, watts);
-    }
-    return 2 * repeats > count && least > 0.9 * most;
-}
-
-/* Returns whether this block is to be searched thoroughly, or an error. */
-static int search_shapes(struct solver *s)
-{
-    struct jm_block *block = s->block;
-    struct jm_ledger *ledger = block->ledger;
-    /* Searching at ever longer intervals keeps its share of the cost small. */
-    uint32_t number = ledger->fitted_blocks;
-    bool is_due = (number & (number - 1)) == 0 && (number & 0x55555555U), searched = false;
-    for (int stream = 0; stream < JM_MAX_STREAMS; stream++) {
-        struct jm_stream_state *state = &ledger->streams[stream];
-        struct jm_filter filter = jm_filter_shaped(&block->filters[stream], state->shape);
-        bool *is_owed = &state->search_is_owed;
-        if (block->has_stream[stream] && !could_have_given(block, stream, &filter))
-            *state = (struct jm_stream_state){state->period, state->spacing,
-                                              jm_filter_unaveraged(&block->filters[stream]),
-                                              .search_is_owed = true};
-        if (!block->has_stream[stream] || !(is_due || *is_owed) ||
-            (*is_owed = stands_still(block, stream)) || block->blind)
-            continue;
-        if (choose_shape(s, stream) != 0)
-            return -ENOMEM;
-        searched = true;
-    }
-    return is_due || searched;
-}
-
 int jm_block_solve(struct jm_block *block)
 {
     struct jm_ledger *ledger = block->ledger;
@@ -575,7 +459,7 @@ int jm_block_solve(struct jm_block *block)
     }
 
     block->blind |= is_mostly_pooled(block);
-    int thorough = search_shapes(&s);
+    int thorough = jm_solver_search_shapes(&s);
     if (thorough < 0 ||
         fit_what_can_be_known(&s, number == 1 || (!block->blind && (thorough || number == 2))) !=
             0 ||

@@ -58,7 +58,8 @@ struct jm_update {
 
 typedef JM_ARRAY(struct jm_update) jm_updates;
 
-/* The update that a run's first poll saw. `previous` is the time of the one before, or -infinity.
+/*
+ * The update that a run's first poll saw. `previous` is the time of the one before, or -infinity.
  */
 struct jm_update jm_run_first_update(const struct jm_run *run, const struct jm_grid *grid,
                                      double previous);

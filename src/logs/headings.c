@@ -168,7 +168,8 @@ static void read_names(struct jm_headings *headings, const struct jm_rows *rows,
         headings->device = JM_NO_COLUMN;
 }
 
-/* Without headings, a date is the time, a cell in watts is power, and of two numbers the last is.
+/*
+ * Without headings, a date is the time, a cell in watts is power, and of two numbers the last is.
  */
 static void read_data(struct jm_headings *headings, const struct jm_rows *rows, const char *chosen)
 {

@@ -79,15 +79,18 @@ double jm_log_spacing(const struct jm_log_channel *channel, bool of_changes);
 /* Rows further apart than this have a gap between them. */
 double jm_log_longest_step(const struct jm_log_channel *channel);
 
-/* Gives each card a channel of its own, where nothing but the rhythm of the rows tells them apart.
+/*
+ * Gives each card a channel of its own, where nothing but the rhythm of the rows tells them apart.
  */
 int jm_log_separate_cards(struct jm_log *log);
 
 /* Sorts rows, takes out steps of the clock, and spreads rows that share a stamp. */
 int jm_log_order_rows(struct jm_log *log);
 
-/* Makes running totals of values for the time since the last row. `first_step` may be 0 for
- * unknown. */
+/*
+ * Makes running totals of values for the time since the last row. `first_step` may be 0 for
+ * unknown.
+ */
 int jm_log_accumulate(struct jm_log_channel *channel, double first_step);
 
 #endif

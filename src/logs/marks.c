@@ -208,7 +208,8 @@ int jm_marks_read(struct jm_marks *marks, const char *path, const struct jm_log 
     return status;
 }
 
-/* PMT's markers count from a moment a little after its first row, but stand among the right rows.
+/*
+ * PMT's markers count from a moment a little after its first row, but stand among the right rows.
  */
 static double lateness_of_markers(const struct jm_log *log)
 {

@@ -45,8 +45,10 @@ static bool comes_in_bursts(const struct jm_log_channel *channel, size_t cards)
     return polls >= 3 && 20 * regular >= 19 * polls;
 }
 
-/* One card that is polled faster than its stamps' last digit comes in bursts too, but of like
- * readings. */
+/*
+ * One card that is polled faster than its stamps' last digit comes in bursts too, but of like
+ * readings.
+ */
 static bool alternates(const struct jm_log_channel *channel, size_t cards)
 {
     double to_next = 0, to_own = 0;
@@ -91,8 +93,10 @@ int jm_log_separate_cards(struct jm_log *log)
                        cards, cards);
 }
 
-/* A clock that is set back leads into time that the log has covered already. Sorting would mix the
- * two. */
+/*
+ * A clock that is set back leads into time that the log has covered already. Sorting would mix the
+ * two.
+ */
 static bool is_set_back(const struct jm_sample *samples, size_t i, double step)
 {
     return samples[i].time < samples[i - 1].time - 2 * step;
@@ -151,8 +155,10 @@ static bool sort(struct jm_log_channel *channel)
     return false;
 }
 
-/* Rows that came faster than the stamps' last digit are spread evenly over it. Returns whether any
- * did. */
+/*
+ * Rows that came faster than the stamps' last digit are spread evenly over it. Returns whether any
+ * did.
+ */
 static bool spread_equal_stamps(struct jm_log_channel *channel, double resolution)
 {
     struct jm_sample *samples = channel->samples.at;

@@ -100,8 +100,10 @@ static int64_t days_since_1970(int year, int month, int day)
            (is_leap && month > 2) + day - 719163;
 }
 
-/* Returns the place, from 1, of the three-letter name that the text begins with, and passes the
- * word. */
+/*
+ * Returns the place, from 1, of the three-letter name that the text begins with, and passes the
+ * word.
+ */
 static int scan_name(const char **text, const char *names)
 {
     for (int place = 1; *names; place++, names += 3) {

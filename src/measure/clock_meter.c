@@ -1,4 +1,5 @@
-/* Meters of wall time and of raw ticks. Ticks become seconds late, when their rate is best known.
+/*
+ * Meters of wall time and of raw ticks. Ticks become seconds late, when their rate is best known.
  */
 #include "measure/meter.h"
 

@@ -152,7 +152,8 @@ static int add_stays(struct jm_drain *drain, const struct jm_lane *lane)
         residuals[r].node->accounted += residuals[r].ticks;
     }
     drain->blurred |= unaccounted > (drain->until.ticks - drain->from.ticks) / 20;
-    /* Sums read from a running thread are a little off. That must not leave slivers of idle time.
+    /*
+     * Sums read from a running thread are a little off. That must not leave slivers of idle time.
      */
     double whole = (double)(unaccounted > unlisted - unlisted / 16 ? unaccounted : unlisted);
     int status = 0;

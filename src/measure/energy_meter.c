@@ -198,7 +198,8 @@ static void add_up(const struct energy_meter *self, struct jm_result *result,
         jm_error_set("the %s meter has no reading: %s", self->meter.name, reason);
 }
 
-/* `batches`, if given, gets a settled copy of the meter's. Its list is for free(), also on failure.
+/*
+ * `batches`, if given, gets a settled copy of the meter's. Its list is for free(), also on failure.
  */
 static int estimate_into(struct energy_meter *self, struct sums *sums, struct jm_batches *batches,
                          struct jm_result *result)

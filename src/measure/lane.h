@@ -28,7 +28,8 @@ struct jm_node_gauge {
 struct jm_node {
     const struct jm_region *region;
     struct jm_node *parent;
-    /* Programs repeat themselves: the next child is likely the one that followed the last before.
+    /*
+     * Programs repeat themselves: the next child is likely the one that followed the last before.
      */
     struct jm_node **expected, *first_child, *successor;
     uint64_t entered;

@@ -1,4 +1,5 @@
-/* A meter: the rules and statistics that all share, around an instrument that does the measuring.
+/*
+ * A meter: the rules and statistics that all share, around an instrument that does the measuring.
  */
 #ifndef JM_MEASURE_METER_H
 #define JM_MEASURE_METER_H

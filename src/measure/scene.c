@@ -2,6 +2,7 @@
 
 #include "base/number.h"
 #include "measure/track.h"
+#include "result/activity.h"
 
 #include <stdlib.h>
 

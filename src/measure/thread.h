@@ -23,7 +23,8 @@ struct jm_thread {
     } cache[JM_CACHED_LANES];
 };
 
-/* This thread's lane in the global profile, or NULL. Cleared when it exits, and in a forked child.
+/*
+ * This thread's lane in the global profile, or NULL. Cleared when it exits, and in a forked child.
  */
 extern _Thread_local struct jm_lane *jm_global_lane __attribute__((tls_model("initial-exec")));
 

@@ -8,7 +8,8 @@
 /* Whether a list such as "calls,time%,gpu:0" could be shown for some result. */
 int jm_columns_check(const char *list);
 
-/* Adds the regions, with these columns. NULL or "" chooses those that suit the result and the room.
+/*
+ * Adds the regions, with these columns. NULL or "" chooses those that suit the result and the room.
  */
 int jm_columns_lay_out(const struct jm_result *result, const char *list, bool is_wide,
                        struct jm_layout *layout);

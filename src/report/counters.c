@@ -71,7 +71,8 @@ static void add_cell(struct jm_layout *layout, const jm_result_counters *counter
     jm_layout_figure(layout, found ? jm_counter_figure(found) : jm_figure_exact(NAN, ""));
 }
 
-/* Whole devices have many figures and stand side by side. Their parts have few, and stand in rows.
+/*
+ * Whole devices have many figures and stand side by side. Their parts have few, and stand in rows.
  */
 static void write_table(const jm_result_counters *counters, counter_ref like, struct jm_page *page)
 {

@@ -1,27 +1,9 @@
-/* CSV files that are written as the rows arise. */
 #ifndef JM_REPORT_CSV_H
 #define JM_REPORT_CSV_H
 
-#include "base/descriptor.h"
 #include "base/text.h"
 
 /* Adds a cell that a spreadsheet shows as text, and never runs as a formula. */
 void jm_csv_text(struct jm_text *row, const char *text);
-
-/* It has a buffer of its own, so that a forked child does not write the parent's rows again. */
-struct jm_stream {
-    char *path;
-    struct jm_descriptor file;
-    int error;
-    struct jm_text rows;
-};
-
-int jm_stream_open(struct jm_stream *stream, const char *path);
-
-/* Writes out the rows if there are at least `least` bytes. Returns the first failure so far. */
-int jm_stream_flush(struct jm_stream *stream, size_t least);
-
-/* Accepts one that is all zero. */
-int jm_stream_close(struct jm_stream *stream);
 
 #endif

@@ -14,7 +14,8 @@ struct jm_layout_cell {
     size_t parts[3]; /* offsets of strings: one for text, three for a figure */
 };
 
-/* All zero is an empty layout. A failed allocation is passed on to the text that it is written to.
+/*
+ * All zero is an empty layout. A failed allocation is passed on to the text that it is written to.
  */
 struct jm_layout {
     struct jm_text strings;
@@ -34,8 +35,10 @@ void jm_layout_heading(struct jm_layout *layout, const char *text);
 
 void jm_layout_figure(struct jm_layout *layout, struct jm_figure figure);
 
-/* For each column, whether it has figures, only text, or only a heading. For free(); NULL without
- * memory. */
+/*
+ * For each column, whether it has figures, only text, or only a heading. For free(); NULL without
+ * memory.
+ */
 enum jm_layout_style *jm_layout_columns(const struct jm_layout *layout);
 bool jm_layout_ends_row(const struct jm_layout *layout, size_t cell);
 
@@ -44,7 +47,8 @@ void jm_layout_free(struct jm_layout *layout);
 /* Both of those. */
 void jm_layout_finish(struct jm_layout *layout, struct jm_text *out);
 
-/* Adds a printable paragraph, with `first` before its first line and the others indented to match.
+/*
+ * Adds a printable paragraph, with `first` before its first line and the others indented to match.
  */
 void jm_paragraph_write(struct jm_text *out, const char *first, const char *paragraph);
 

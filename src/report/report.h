@@ -8,7 +8,8 @@ struct jm_report_options {
     const char *columns; /* of the table; may be NULL */
 };
 
-/* Whether a report could be written there: the extension names a format, and the place is writable.
+/*
+ * Whether a report could be written there: the extension names a format, and the place is writable.
  */
 int jm_report_check(const char *path);
 
@@ -16,7 +17,8 @@ int jm_report_check(const char *path);
 int jm_report_write(const struct jm_result *result, const char *path,
                     const struct jm_report_options *options);
 
-/* Writes text to a descriptor, after anything that the program has printed there. Frees the text.
+/*
+ * Writes text to a descriptor, after anything that the program has printed there. Frees the text.
  */
 int jm_report_print(struct jm_text *text, FILE *stream);
 

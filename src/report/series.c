@@ -1,5 +1,7 @@
 #include "report/series.h"
 
+#include "report/csv.h"
+
 #include <stdlib.h>
 
 enum file { READINGS, UPDATES, POWER };

@@ -2,7 +2,7 @@
 #ifndef JM_REPORT_SERIES_H
 #define JM_REPORT_SERIES_H
 
-#include "report/csv.h"
+#include "report/stream.h"
 #include "result/recorder.h"
 
 enum { JM_SERIES_FILES = 3 };
@@ -12,7 +12,8 @@ struct jm_series {
     struct jm_stream files[JM_SERIES_FILES];
 };
 
-/* Creates PREFIX.readings.csv, PREFIX.updates.csv and PREFIX.power.csv. Close it also on failure.
+/*
+ * Creates PREFIX.readings.csv, PREFIX.updates.csv and PREFIX.power.csv. Close it also on failure.
  */
 int jm_series_open(struct jm_series *series, const char *prefix);
 

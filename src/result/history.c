@@ -5,9 +5,6 @@
 #include <math.h>
 #include <stdlib.h>
 
-/* Each of the first two levels has its own room, so that a late phase is not crowded out. */
-enum { REGIONS_PER_LEVEL = 64, MOST_REGIONS = 3 * REGIONS_PER_LEVEL, DEEPEST_FOLLOWED = 8 };
-
 void jm_history_free(struct jm_history *history)
 {
     for (size_t i = 0; i < history->curves.count; i++)
@@ -39,7 +36,7 @@ void jm_history_add_call(struct jm_history *history, struct jm_call call)
         history->calls.count >= history->most_calls || JM_APPEND(history->calls, call) != 0;
 }
 
-static size_t room_for_a_region(const struct jm_history *history)
+size_t jm_history_region_room(const struct jm_history *history)
 {
     return (size_t)jm_clamp(24000 / (double)history->region_curves, 100, 2000);
 }
@@ -48,7 +45,7 @@ static size_t room_for_a_region(const struct jm_history *history)
 static struct jm_curve *region_curve(struct jm_history *history, uint32_t region)
 {
     struct jm_curve *curve = jm_history_curve(history, JM_CURVE_REGION, region);
-    if (history->region_curves <= MOST_REGIONS)
+    if (history->region_curves <= JM_MOST_REGION_CURVES)
         return curve;
     history->curves.count--;
     history->region_curves--;
@@ -64,7 +61,7 @@ void jm_history_draw_calls(struct jm_history *history)
         struct jm_span span = {call->begin, call->end, (float)(call->end - call->begin),
                                .uncertainty = NAN};
         history->lacks_memory |=
-            curve && jm_curve_add(curve, span, room_for_a_region(history)) != 0;
+            curve && jm_curve_add(curve, span, jm_history_region_room(history)) != 0;
     }
 }
 
@@ -81,7 +78,7 @@ static void merge_curve(struct jm_history *into, const struct jm_curve *from, ui
         span.end = jm_min(span.end + mapping->shift, mapping->until);
         span.weight *= is_region ? (float)((span.end - span.begin) / length) : 1;
         into->lacks_memory |=
-            jm_curve_add(curve, span, is_region ? room_for_a_region(into) : SIZE_MAX) != 0;
+            jm_curve_add(curve, span, is_region ? jm_history_region_room(into) : SIZE_MAX) != 0;
     }
     if (curve) {
         curve->grain = jm_max(curve->grain, from->grain);
@@ -208,51 +205,4 @@ void jm_history_pack(struct jm_packing *wire, struct jm_history *history, size_t
         if (!wire->out && !wire->damaged)
             jm_history_add_call(history, call);
     }
-}
-
-/* Nodes are met in the order of their numbers, so a parent has had its turn. */
-static int meet_node(struct jm_activity *activity, const uint32_t *parents)
-{
-    uint32_t node = (uint32_t)activity->nodes.count;
-    if (node == 0)
-        return JM_EXTEND(activity->nodes, 1);
-    struct jm_followed followed = activity->nodes.at[parents[node]];
-    struct jm_history *history = &activity->history;
-    uint16_t *taken = &activity->at_depth[followed.depth < 2 ? followed.depth : 2];
-    bool parent_is_followed =
-        parents[node] == 0 ||
-        (followed.curve_plus_one &&
-         history->curves.at[followed.curve_plus_one - 1].subject == parents[node]);
-    if (++followed.depth <= DEEPEST_FOLLOWED && parent_is_followed && *taken < REGIONS_PER_LEVEL &&
-        jm_history_curve(history, JM_CURVE_REGION, node)) {
-        followed.curve_plus_one = (uint16_t)history->curves.count;
-        ++*taken;
-    } else {
-        history->lacks_regions = true;
-    }
-    return JM_APPEND(activity->nodes, followed);
-}
-
-void jm_activity_add(struct jm_activity *activity, const uint32_t *parents, struct jm_stay stay)
-{
-    struct jm_history *history = &activity->history;
-    while (activity->nodes.count <= stay.node && !history->lacks_memory)
-        history->lacks_memory = meet_node(activity, parents) != 0;
-    if (history->lacks_memory)
-        return;
-    double begin = jm_max(stay.begin, 0);
-    struct jm_span span = {begin, stay.end, (float)(stay.fraction * (stay.end - begin)),
-                           .uncertainty = NAN};
-    for (size_t place = activity->nodes.at[stay.node].curve_plus_one; place > 0;) {
-        struct jm_curve *curve = &history->curves.at[place - 1];
-        history->lacks_memory |= jm_curve_add(curve, span, room_for_a_region(history)) != 0;
-        place = activity->nodes.at[parents[curve->subject]].curve_plus_one;
-    }
-}
-
-void jm_activity_free(struct jm_activity *activity)
-{
-    jm_history_free(&activity->history);
-    free(activity->nodes.at);
-    *activity = (struct jm_activity){0};
 }

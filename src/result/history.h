@@ -3,10 +3,9 @@
 #define JM_RESULT_HISTORY_H
 
 #include "base/packing.h"
-#include "estimate/timeline.h"
 #include "result/curve.h"
 
-enum { JM_USUAL_CALLS = 100000, JM_MOST_CALLS = 10000000 };
+enum { JM_USUAL_CALLS = 100000, JM_MOST_CALLS = 10000000, JM_MOST_REGION_CURVES = 192 };
 
 struct jm_call {
     double begin, end;
@@ -54,23 +53,8 @@ void jm_history_splice(struct jm_history *into, uint32_t channel, size_t room,
 /* For a result with that many regions and channels. */
 void jm_history_pack(struct jm_packing *wire, struct jm_history *history, size_t regions,
                      size_t channels);
-/* The spans that each curve of a channel may have. */
+/* The spans that each curve of a channel, or of a region, may have. */
 size_t jm_history_room(size_t channels);
-
-struct jm_followed {
-    uint16_t curve_plus_one; /* its own, or an ancestor's */
-    uint16_t depth;
-};
-
-/* Follows when the regions of a timeline are open, as curves whose subjects are its nodes. */
-struct jm_activity {
-    struct jm_history history;
-    JM_ARRAY(struct jm_followed) nodes;
-    uint16_t at_depth[3];
-};
-
-/* The stay's times are on the history's axis. */
-void jm_activity_add(struct jm_activity *activity, const uint32_t *parents, struct jm_stay stay);
-void jm_activity_free(struct jm_activity *activity);
+size_t jm_history_region_room(const struct jm_history *history);
 
 #endif

@@ -28,7 +28,8 @@ static void pass_piece(void *arg, const struct jm_piece *piece)
                                   (float)piece->watts, .uncertainty = (float)piece->uncertainty});
 }
 
-/* Working it out costs about as much as the fit, and a thinned curve needs only one for each span.
+/*
+ * Working it out costs about as much as the fit, and a thinned curve needs only one for each span.
  */
 static bool wants_uncertainty(void *arg, const struct jm_piece *piece)
 {

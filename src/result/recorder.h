@@ -25,8 +25,10 @@ struct jm_tap_memory {
     bool has_counted;
 };
 
-/* Connects one channel's fit to a recorder and a history. It must stay where it is while the fit
- * lives. */
+/*
+ * Connects one channel's fit to a recorder and a history. It must stay where it is while the fit
+ * lives.
+ */
 struct jm_tap {
     struct jm_recorder *recorder; /* may be NULL */
     const char *channel;

@@ -175,8 +175,10 @@ const struct jm_result_channel *jm_result_total_cause(const struct jm_result *re
 int jm_result_merge(struct jm_result *into, uint32_t parent, const struct jm_result *from,
                     uint32_t flags);
 
-/* Adds a region's calls, times and gauges. `gauges` maps those of `added` to those of `sum`, or to
- * -1. */
+/*
+ * Adds a region's calls, times and gauges. `gauges` maps those of `added` to those of `sum`, or to
+ * -1.
+ */
 void jm_result_region_add(struct jm_result_region *sum, const struct jm_result_region *added,
                           const int *gauges, size_t gauge_count, bool concurrent);
 

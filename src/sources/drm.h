@@ -12,8 +12,10 @@ struct jm_drm_card {
 
 typedef JM_ARRAY(struct jm_drm_card) jm_drm_cards;
 
-/* The cards with a hwmon whose name starts with `driver`, by PCI address. Free them also on
- * failure. */
+/*
+ * The cards with a hwmon whose name starts with `driver`, by PCI address. Free them also on
+ * failure.
+ */
 int jm_drm_list(const struct jm_machine *machine, const char *driver, jm_drm_cards *cards);
 void jm_drm_free(jm_drm_cards *cards);
 

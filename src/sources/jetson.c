@@ -28,7 +28,8 @@ struct rails {
 static const char *const module_rails[][4] = {
     {"VDD_IN"}, {"VIN"}, {"POM_5V_IN"}, {"VDD_GPU_SOC", "VDD_CPU_CV", "VIN_SYS_5V0"}};
 
-/* The path is the directory's, and the selector the rail's number plus 1, or 0 for one power file.
+/*
+ * The path is the directory's, and the selector the rail's number plus 1, or 0 for one power file.
  */
 static int read_input(struct jm_input *input, uint64_t *count)
 {

@@ -121,8 +121,10 @@ static int set_root(struct jm_machine *machine, const char *sysroot)
     return 0;
 }
 
-/* A file that could not be read for a passing reason may hide a channel, and the total would lack
- * it. */
+/*
+ * A file that could not be read for a passing reason may hide a channel, and the total would lack
+ * it.
+ */
 static int discover(struct jm_machine *machine, const struct jm_source *source)
 {
     jm_sysfs_take_trouble();

@@ -124,7 +124,8 @@ int jm_channel_refuse(struct jm_channel *channel, const char *remedy, const char
 
 int jm_channel_refuse_asleep(struct jm_channel *channel);
 
-/* These add a stream and return its number. Power is a mean over its period, or so it is guessed.
+/*
+ * These add a stream and return its number. Power is a mean over its period, or so it is guessed.
  */
 int jm_channel_add_counter(struct jm_channel *channel, double period, double step_joules);
 int jm_channel_add_power(struct jm_channel *channel, double period, double step_watts);

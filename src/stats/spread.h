@@ -17,8 +17,10 @@ struct jm_spread jm_spread_of(double value, uint32_t rank);
 /* Of equal extremes, the lower rank is kept. */
 void jm_spread_merge(struct jm_spread *into, const struct jm_spread *from);
 
-/* These are NaN for the empty set. The imbalance is max / mean - 1, or NaN unless the mean is above
- * 0. */
+/*
+ * These are NaN for the empty set. The imbalance is max / mean - 1, or NaN unless the mean is above
+ * 0.
+ */
 double jm_spread_mean(const struct jm_spread *spread);
 double jm_spread_imbalance(const struct jm_spread *spread);
 

@@ -107,8 +107,10 @@ int jm_probe_add_file(struct jm_probe *probe, const char *format, ...) JM_PRINTF
 struct jm_tallies jm_probe_read_sum(const struct jm_probe *probe,
                                     const struct jm_counters *counters);
 
-/* As jm_counters_add_probe(), scaled to the mean over the files if `averages`. Without any file
- * the figure is unavailable, for lack of `provider`. */
+/*
+ * As jm_counters_add_probe(), scaled to the mean over the files if `averages`. Without any file the
+ * figure is unavailable, for lack of `provider`.
+ */
 int jm_counters_add_files(struct jm_counters *counters, struct jm_label label,
                           struct jm_probe probe, bool averages, const char *provider);
 

@@ -1,4 +1,5 @@
-/* What crosses processes. The input is a list of changes to a sound message, so it needs no seeds.
+/*
+ * What crosses processes. The input is a list of changes to a sound message, so it needs no seeds.
  */
 #include "fuzz.h"
 

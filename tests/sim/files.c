@@ -12,7 +12,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-_Thread_local bool sim_is_at_work;
+_Thread_local volatile bool sim_is_at_work;
 
 static char top[64];
 static pid_t owner;

@@ -6,7 +6,7 @@
 #include <stddef.h>
 
 /* While the simulator does its own work, which no fault is meant for. */
-extern _Thread_local bool sim_is_at_work;
+extern _Thread_local volatile bool sim_is_at_work;
 
 _Noreturn void sim_die(const char *what);
 

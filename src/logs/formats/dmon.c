@@ -1,4 +1,5 @@
-/* nvidia-smi dmon: two lines of headings that begin with '#' and recur, and a time only with -o DT.
+/*
+ * nvidia-smi dmon: two lines of headings that begin with '#' and recur, and a time only with -o DT.
  */
 #include "logs/format.h"
 

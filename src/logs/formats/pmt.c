@@ -1,4 +1,5 @@
-/* The Power Measurement Toolkit's dump: Unix time and watts, and lines such as `M 10.098 "start"`.
+/*
+ * The Power Measurement Toolkit's dump: Unix time and watts, and lines such as `M 10.098 "start"`.
  */
 #include "logs/format.h"
 

@@ -1,5 +1,7 @@
-/* nvidia-smi's usual table, appended in a loop: a date, and for each card its name and "97W /
- * 300W". */
+/*
+ * nvidia-smi's usual table, appended in a loop: a date, and for each card its name and "97W /
+ * 300W".
+ */
 #include "logs/format.h"
 
 #include "base/number.h"

@@ -1,0 +1,150 @@
+/* Writing a process's reports: on request, on the way, and at the end. */
+#include "api/process.h"
+
+#include "api/handover.h"
+#include "report/columns.h"
+#include "report/report.h"
+#include "result/findings.h"
+
+#include <stdlib.h>
+
+/* Guarded by the process lock. */
+static char *chosen_columns;
+
+int jm_outputs_check(const char *pattern)
+{
+    char *path = jm_path_expand(pattern);
+    int status = path ? jm_report_check(path) : jm_out_of_memory();
+    free(path);
+    return status;
+}
+
+int jm_runtime_write(const struct jm_result *result, const char *path)
+{
+    char *columns = NULL;
+    jm_process_lock();
+    int status =
+        jm_result_set(&columns, chosen_columns ? chosen_columns : jm_process.environment.columns);
+    jm_process_unlock();
+    if (status == 0)
+        status = jm_report_write(result, path, &(struct jm_report_options){columns});
+    free(columns);
+    return status;
+}
+
+int jm_report_columns(const char *columns)
+{
+    int status = jm_columns_check(columns);
+    jm_process_lock();
+    if (status == 0)
+        status = jm_result_set(&chosen_columns, columns);
+    jm_process_unlock();
+    return status;
+}
+
+/* A report that was asked for is not lost to a bad path: it goes to stderr instead. */
+static int write_output(struct jm_result *result, const char *pattern)
+{
+    char *path = jm_path_expand(pattern);
+    int status = path ? jm_runtime_write(result, path) : jm_out_of_memory();
+    if (status != 0 && !result->is_unfinished) {
+        char *failure = strdup(jm_last_error());
+        jm_result_warn(result, "%s.", jm_last_error());
+        jm_runtime_write(result, NULL);
+        jm_error_set("%s", failure ? failure : "out of memory");
+        free(failure);
+    }
+    free(path);
+    return status;
+}
+
+static int close_series(struct jm_profile *profile)
+{
+    pthread_mutex_lock(&profile->estimating);
+    int status = jm_series_close(&jm_process.series);
+    pthread_mutex_unlock(&profile->estimating);
+    return status;
+}
+
+/* It runs on the ticker's thread, and must not take the lock. */
+static void write_interim_reports(void *unused)
+{
+    const struct jm_environment *asked = &jm_process.environment;
+    struct jm_profile *profile = jm_process.profile;
+    struct jm_result result;
+    (void)unused;
+    jm_result_init(&result, JM_RESULT_PROFILE);
+    result.is_unfinished = true;
+    int status = profile ? jm_runtime_collect(profile, false, &result) : 0;
+    if (profile && status == 0) {
+        status = asked->every > 0 && asked->collector ? jm_hand_over(&result, asked->collector) : 0;
+        status = first_failure(status, jm_result_advise(&result));
+        status = first_failure(
+            status, asked->every > 0 && asked->output ? write_output(&result, asked->output) : 0);
+        status = first_failure(
+            status, jm_process.rewritten ? write_output(&result, jm_process.rewritten) : 0);
+    }
+    if (status != 0)
+        jm_log("%s", jm_last_error());
+    jm_result_free(&result);
+}
+
+int jm_outputs_start_interim(void)
+{
+    const struct jm_environment *asked = &jm_process.environment;
+    double seconds = jm_process.rewritten                ? jm_process.rewritten_every
+                     : asked->output || asked->collector ? asked->every
+                                                         : 0;
+    return seconds > 0 ? jm_ticker_start(&jm_process.ticker, seconds, write_interim_reports, NULL)
+                       : 0;
+}
+
+int jm_report_every(const char *path, double seconds)
+{
+    char *pattern = NULL;
+    if (path && !(*path && seconds > 0 && seconds < 1e9))
+        return jm_fail(EINVAL, "cannot rewrite \"%s\" every %g s: give a path, and a time above 0",
+                       path, seconds);
+    int status = jm_runtime_profile(NULL) ? jm_path_anchor(path, &pattern) : -ENOMEM;
+    if (status != 0 || (pattern && (status = jm_outputs_check(pattern)) != 0)) {
+        free(pattern);
+        return status;
+    }
+    pthread_mutex_lock(&jm_process.lock);
+    jm_ticker_stop(&jm_process.ticker);
+    free(jm_process.rewritten);
+    jm_process.rewritten = pattern;
+    jm_process.rewritten_every = seconds;
+    status = jm_process.finalised || jm_process.exited ? 0 : jm_outputs_start_interim();
+    pthread_mutex_unlock(&jm_process.lock);
+    return status;
+}
+
+int jm_outputs_write_final(bool exiting)
+{
+    const struct jm_environment *asked = &jm_process.environment;
+    bool forked = jm_process.rig.generation != jm_fork_generation();
+    bool writes = asked->output &&
+                  (!(forked || jm_process.is_worker) || jm_path_has_process_id(asked->output));
+    bool sends = exiting && asked->collector && jm_process.profile;
+    bool records = !forked && jm_process.series.files[0].path;
+    bool rewrites = jm_process.rewritten && !jm_process.finalised;
+    writes &= !jm_process.finalised;
+    if (!writes && !rewrites && !sends && !records)
+        return 0;
+    struct jm_profile *profile = jm_global_profile();
+    struct jm_result result;
+    jm_result_init(&result, JM_RESULT_PROFILE);
+    int status = profile && jm_profile_adopt(profile) == 0
+                     ? jm_runtime_collect(profile, records, &result)
+                     : -ENOMEM;
+    if (status == 0) {
+        status = sends ? jm_hand_over(&result, asked->collector) : 0;
+        status = first_failure(status, records ? close_series(profile) : 0);
+        status = first_failure(status, jm_result_advise(&result));
+        status = first_failure(status, writes ? write_output(&result, asked->output) : 0);
+        status = first_failure(status, rewrites ? write_output(&result, jm_process.rewritten) : 0);
+    }
+    jm_result_free(&result);
+    return status;
+}
