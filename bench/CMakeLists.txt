@@ -1,5 +1,8 @@
+add_library(bench_shared OBJECT EXCLUDE_FROM_ALL bench.c)
+target_include_directories(bench_shared PRIVATE ../include ../src)
+
 function(add_benchmark name)
-  add_executable(bench_${name} EXCLUDE_FROM_ALL ${name}.c bench.c)
+  add_executable(bench_${name} EXCLUDE_FROM_ALL ${name}.c $<TARGET_OBJECTS:bench_shared>)
   target_link_libraries(bench_${name} PRIVATE ${ARGN} m -pthread)
   target_include_directories(bench_${name} PRIVATE ../src)
   add_dependencies(benchmarks bench_${name})

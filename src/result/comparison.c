@@ -166,18 +166,18 @@ static int compare_benchmarks(struct comparing *comparing)
     int status = 0;
     for (int side = BEFORE; side <= AFTER; side++) {
         for (size_t i = 0; i < results[side]->benchmarks.count && status == 0; i++) {
-            const struct jm_benchmark *pair[2];
+            const struct jm_benchmark *own = &results[side]->benchmarks.at[i],
+                                      *pair[2] = {own, own};
             struct jm_quantity figures[2][JM_METRICS];
-            pair[side] = &results[side]->benchmarks.at[i];
             pair[!side] = only_one ? results[!side]->benchmarks.at
-                                   : find_benchmark(results[!side], pair[side]->name);
+                                   : find_benchmark(results[!side], own->name);
             for (int s = BEFORE; s <= AFTER; s++) {
                 figures[s][JM_METRIC_TIME] = pair[s] ? pair[s]->seconds : JM_MISSING;
                 figures[s][JM_METRIC_ENERGY] = pair[s] ? pair[s]->joules : JM_MISSING;
             }
             if (side == BEFORE || !pair[BEFORE])
                 status =
-                    add_change(comparing, pair[pair[AFTER] ? AFTER : BEFORE]->name, 0, figures);
+                    add_change(comparing, pair[AFTER] ? pair[AFTER]->name : own->name, 0, figures);
         }
     }
     return status;
