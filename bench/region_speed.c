@@ -4,7 +4,10 @@
 #include "clock/clock.h"
 
 #include <pthread.h>
+#include <signal.h>
 #include <string.h>
+#include <sys/wait.h>
+#include <unistd.h>
 
 enum { CALLS = 100000, ROUNDS = 201 };
 
@@ -66,6 +69,19 @@ static void *measure_together(void *costs)
     return NULL;
 }
 
+/* Two processes share nothing of ours, so this shows what the hardware's own sharing costs. */
+static struct costs measure_beside_a_process(void)
+{
+    pid_t child = fork();
+    bench_require(child < 0 ? -1 : 0);
+    while (child == 0)
+        measure();
+    struct costs costs = measure();
+    kill(child, SIGKILL);
+    waitpid(child, NULL, 0);
+    return costs;
+}
+
 int main(void)
 {
     jm_meter *energy;
@@ -84,6 +100,7 @@ int main(void)
     bench_report("region by name, from a buffer", alone.ratios[BY_NAME] <= 1.4, "<= 1.4 x",
                  "%.2f x (%.1f ns)", alone.ratios[BY_NAME], 1e9 * alone.seconds[BY_NAME]);
 
+    struct costs beside = measure_beside_a_process();
     pthread_t thread;
     pthread_barrier_init(&together, NULL, 2);
     bench_require(pthread_create(&thread, NULL, measure_together, &other));
@@ -92,5 +109,6 @@ int main(void)
     double ratio = (mine.ratios[BY_HANDLE] + other.ratios[BY_HANDLE]) / 2;
     bench_report("region by handle, two threads at once", ratio <= 1.03 * alone.ratios[BY_HANDLE],
                  "as one, to 3 %", "%.2f x", ratio);
+    bench_note("the same, beside another process", "%.2f x", beside.ratios[BY_HANDLE]);
     return 0;
 }

@@ -69,13 +69,21 @@ struct jm_account jm_target_account(const struct jm_target *target, const struct
     size_t n = block->rows;
     double seconds = target->slot_seconds[JM_SLOT_BASE];
     double variance = 0;
+    size_t first = 0, end = block->bins;
+    while (first < end && target->bin_seconds[first] == 0)
+        first++;
+    while (end > first && target->bin_seconds[end - 1] == 0)
+        end--;
     double *covariance = memset(scratch, 0, n * sizeof *scratch);
     for (size_t b = 0; b < block->bases.count; b++) {
         const struct jm_basis *basis = &block->bases.at[b];
-        double overlap = basis->slot < JM_SLOTS
-                             ? target->slot_seconds[basis->slot]
-                             : jm_dot(&block->values.at[basis->shape_at],
-                                      &target->bin_seconds[basis->first_bin], basis->bins);
+        size_t from = basis->first_bin > first ? basis->first_bin : first,
+               to = basis->first_bin + basis->bins < end ? basis->first_bin + basis->bins : end;
+        double overlap = basis->slot < JM_SLOTS ? target->slot_seconds[basis->slot]
+                         : from >= to
+                             ? 0
+                             : jm_dot(&block->values.at[basis->shape_at + from - basis->first_bin],
+                                      &target->bin_seconds[from], to - from);
         if (overlap == 0)
             continue;
         variance += basis->variance * overlap * overlap;
