@@ -164,8 +164,9 @@ int cli_write_outputs(const struct cli_options *options, const struct jm_result 
         return 0;
     struct jm_text table = {0};
     table.failed |= jm_table_write(result, &report, &table) != 0;
-    /* A closed stderr is no reason to hide how a measured command ended. */
-    if (jm_report_print(&table, stream) != 0 && stream != stderr)
+    /* Neither a closed stderr nor `| head` is a reason to hide how a command or a gate ended. */
+    int printed = jm_report_print(&table, stream);
+    if (printed != 0 && printed != -EPIPE && stream != stderr)
         status = cli_pass_on(-EIO);
     return status;
 }

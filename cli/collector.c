@@ -95,8 +95,10 @@ double cli_collector_final_wait(const struct cli_collector *collector, double no
         return 0;
     const struct jm_result *last = &collector->profiles.at[collector->profiles.count - 1];
     double since = now - time_of_leaving(last);
-    return !last->is_unfinished && since >= 0 && since < LONGEST_TEARDOWN ? last->waited_seconds
-                                                                          : 0;
+    return !last->is_unfinished && since >= 0 && since < LONGEST_TEARDOWN &&
+                   last->waited_seconds < CLI_LONGEST_FINAL_WAIT
+               ? last->waited_seconds
+               : 0;
 }
 
 static bool overlaps_another(const struct cli_collector *collector, const struct jm_result *profile)

@@ -4,6 +4,9 @@
 
 #include "result/result.h"
 
+/* More than a program can spend on the sensors at its exit. A longer wait stays in the run. */
+#define CLI_LONGEST_FINAL_WAIT 5.0
+
 struct cli_collector {
     char *directory; /* NULL if none could be made */
     JM_ARRAY(struct jm_result) profiles;

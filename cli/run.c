@@ -11,8 +11,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-/* More than an instrumented program can spend waiting for the sensors at its exit. */
-static const double HINDSIGHT = 6;
+static const double HINDSIGHT = CLI_LONGEST_FINAL_WAIT + 1;
 
 struct run {
     struct cli_options options;

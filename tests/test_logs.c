@@ -117,6 +117,17 @@ TEST(a_sharp_step_without_noise_is_not_taken_for_an_average)
     assert_contains(shell_output.out, "do not behave as its model says");
 }
 
+TEST(a_long_log_shows_progress_on_a_terminal_only)
+{
+    shell_needs("script");
+    assert_shell(0, "{ echo time,watts; seq -f %%g,60 200000; } >log; joulemark analyze log");
+    assert_string_equal(shell_output.err, "");
+    /* The bar waits a moment before it shows, and a pipe cannot tell its size. */
+    assert_shell(0, "script -qec '{ sleep 0.2; cat log; } | joulemark analyze -' /dev/null");
+    assert_contains(shell_output.out, "estimating");
+    assert_contains(shell_output.out, "\033[Kjoulemark: -");
+}
+
 TEST(what_is_ambiguous_or_too_large_is_refused)
 {
     static const char *const refusals[][2] = {
@@ -163,4 +174,5 @@ RUN_TESTS(CASE(each_tools_log_is_recognised), CASE(our_own_watch_can_be_read_bac
           CASE(a_clock_that_steps_is_reported),
           CASE(sparse_rows_of_an_averaging_sensor_get_a_fair_interval),
           CASE(a_sharp_step_without_noise_is_not_taken_for_an_average),
+          CASE(a_long_log_shows_progress_on_a_terminal_only),
           CASE(what_is_ambiguous_or_too_large_is_refused), CASE(logs_from_the_wild))

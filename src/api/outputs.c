@@ -132,6 +132,7 @@ int jm_outputs_write_final(bool exiting)
     writes &= !jm_process.finalised;
     if (!writes && !rewrites && !sends && !records)
         return 0;
+    double began = jm_now();
     struct jm_profile *profile = jm_global_profile();
     struct jm_result result;
     jm_result_init(&result, JM_RESULT_PROFILE);
@@ -139,6 +140,8 @@ int jm_outputs_write_final(bool exiting)
                      ? jm_runtime_collect(profile, records, &result)
                      : -ENOMEM;
     if (status == 0) {
+        /* `joulemark run` takes all of our time at the exit off the program's. */
+        result.waited_seconds = jm_now() - began;
         status = sends ? jm_hand_over(&result, asked->collector) : 0;
         status = first_failure(status, records ? close_series(profile) : 0);
         status = first_failure(status, jm_result_advise(&result));

@@ -72,12 +72,16 @@ static void add_calls(struct jm_result *result, uint32_t index, uint64_t *random
         jm_moments_add(&region->call_seconds, seconds);
         jm_history_add_call(&result->history, (struct jm_call){begin, begin + seconds, index,
                                                                (uint32_t)below(random, 3)});
+        require(jm_curve_add(
+            jm_history_curve(&result->history, JM_CURVE_REGION, index),
+            (struct jm_span){begin, begin + seconds, (float)seconds, .uncertainty = NAN}, 16));
         if (region->across) {
             struct jm_spread own = jm_spread_of(seconds, (uint32_t)below(random, result->ranks));
             jm_spread_merge(&region->across->seconds, &own);
             jm_spread_merge(&region->across->gauges[0][1], &own);
         }
     }
+    jm_curve_sort(jm_history_curve(&result->history, JM_CURVE_REGION, index));
     region->calls = region->call_seconds.count;
     region->threads = 1 + (uint32_t)below(random, 2);
     region->seconds = region->longest_thread_seconds = region->call_seconds.total;

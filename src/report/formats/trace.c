@@ -53,6 +53,13 @@ static void write_calls(struct trace *trace)
     }
 }
 
+static double as_saved(double seconds)
+{
+    char digits[32];
+    jm_format_into(digits, sizeof digits, "%.5g", seconds);
+    return jm_parse_double(digits, &seconds) ? seconds : NAN;
+}
+
 /* Spans of several threads may overlap, which slices on one track must not. */
 static void write_region(struct trace *trace, const struct jm_curve *curve, uint64_t track)
 {
@@ -65,7 +72,7 @@ static void write_region(struct trace *trace, const struct jm_curve *curve, uint
                            (next == first || round(1e6 * spans[next].begin) < round(1e6 * end));
              next++) {
             end = jm_max(end, spans[next].end);
-            inside += spans[next].weight;
+            inside += as_saved(spans[next].weight);
         }
         open_event(trace, "X", name, REGIONS, track);
         emit_times(trace, spans[first].begin, end, 1);
@@ -129,8 +136,11 @@ int jm_trace_write(const struct jm_result *result, const struct jm_report_option
     jm_emit_count(&trace.json, "recorded_calls", history->calls.count);
     jm_emit_count(&trace.json, "dropped_calls", history->dropped_calls);
     if (history->most_calls == 0)
-        jm_emit_string(&trace.json, "note",
-                       "single calls were not recorded: set JOULEMARK_TRACE=1");
+        jm_emit_string(
+            &trace.json, "note",
+            result->kind == JM_RESULT_JOB
+                ? "a job has no calls: have each rank write a trace, with %r in JOULEMARK_OUTPUT"
+                : "single calls were not recorded: set JOULEMARK_TRACE=1");
     jm_emit_close(&trace.json, '}');
 
     jm_emit_open(&trace.json, "traceEvents", '[');
