@@ -180,6 +180,7 @@ TEST(calls_are_recorded_only_on_request_also_under_run)
         0, "JOULEMARK_OUTPUT=r.json guest tree && joulemark report -q r.json -o r.trace.json");
     load_json("r.trace.json");
     assert_contains(string_at("otherData/note"), "JOULEMARK_TRACE");
+    assert_near(number_at("traceEvents/inner/args/calls"), 750, 0);
     assert_shell(0, "joulemark run -q -o r.trace.json -- sh -c 'guest tree; guest tree'");
     load_json("r.trace.json");
     assert_int_equal(count_events("X", "inner"), 1500);

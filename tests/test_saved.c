@@ -181,6 +181,8 @@ TEST(what_is_not_a_result_is_refused_with_its_cause)
         assert_shell(2, "%s", cases[i][0]);
         assert_contains(shell_output.err, cases[i][1]);
     }
+    assert_shell(0, "sed 's/, \"gpu:0\": {[^}]*}//' a.json | joulemark report - | grep solve");
+    assert_contains(shell_output.out, "100.0 ± 1.0");
     assert_shell(0, "sed 's/$/\\r/' a.json | iconv -t UTF-16 | joulemark report -");
 }
 

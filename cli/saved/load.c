@@ -42,6 +42,18 @@ static void load_channel(struct saved *saved, const json_t *root, const char *na
         saved_note(saved, jm_result_add_channel(saved->result, &channel));
 }
 
+/* Where one channel makes the whole total, an energy need not repeat it. */
+static const char *key_of(const struct jm_result *result, size_t channel, const json_t *energies)
+{
+    bool is_alone = json_object_size(energies) == 1;
+    for (size_t c = 0; c < result->channels.count; c++)
+        is_alone &= (c == channel) == (result->channels.at[c].in_total &&
+                                       !jm_is_missing(result->channels.at[c].energy));
+    return is_alone && json_is_number(json_object_get(json_object_get(energies, "total"), "value"))
+               ? "total"
+               : result->channels.at[channel].name;
+}
+
 /* A total is not kept, but added up again. */
 static void check_total(struct saved *saved, const json_t *object,
                         const struct jm_result_region *region)
@@ -67,6 +79,10 @@ static void load_channels(struct saved *saved, json_t *root)
         if (strcmp(json_object_iter_key(at), "total") != 0)
             load_channel(saved, root, json_object_iter_key(at));
     }
+    struct jm_result_channel all = {"all", .period = NAN, .gain_error = NAN, .in_total = true,
+                                    .energy = saved_quantity(saved, energies, "total")};
+    if (result->channels.count == 0 && !jm_is_missing(all.energy))
+        saved_note(saved, jm_result_add_channel(result, &all));
     for (size_t c = 0; c < result->channels.count; c++)
         has_total |= result->channels.at[c].in_total;
     if (!has_total && saved_note(saved, jm_result_set(&result->reason, own_reason(saved, total))))
@@ -137,10 +153,9 @@ static void load_figures(struct saved *saved, const json_t *object, struct jm_re
         const json_t *energies = saved_member(saved, object, ENERGY_KEYS[kind], JSON_OBJECT);
         for (size_t c = 0; c < result->channels.count; c++) {
             struct jm_quantity *energy = &region->energy[c].of[kind];
-            *energy = saved_quantity(saved, energies, result->channels.at[c].name);
-            energy->flags |= energies && !json_object_get(energies, result->channels.at[c].name)
-                                 ? JM_NOT_CHARGED
-                                 : 0;
+            const char *key = key_of(result, c, energies);
+            *energy = saved_quantity(saved, energies, key);
+            energy->flags |= energies && !json_object_get(energies, key) ? JM_NOT_CHARGED : 0;
         }
     }
     for (size_t g = 0; g < result->gauges.count; g++) {

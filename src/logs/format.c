@@ -3,52 +3,8 @@
 #include <fnmatch.h>
 #include <string.h>
 
-static const struct jm_column_rule gadget_columns[] = {
-    {"Cumulative Processor Energy_*(Joules)", "cpu:", JM_ENERGY_COUNTER, 1},
-    {"Cumulative DRAM Energy_*(Joules)", "dram:", JM_ENERGY_COUNTER, 1},
-    {"Cumulative IA Energy_*(Joules)", "cores:", JM_ENERGY_COUNTER, 1},
-    {"Cumulative GT Energy_*(Joules)", "igpu:", JM_ENERGY_COUNTER, 1},
-    {0}};
-
-/* A summary follows the rows. */
-static int drop_summary(struct jm_translation *state, const char *line, struct jm_text *row)
-{
-    (void)state;
-    jm_text_add(row, strstr(line, " = ") ? "" : line);
-    return 0;
-}
-
-static const struct jm_log_format power_gadget = {
-    "Intel Power Gadget",      "*System Time*Elapsed Time (sec)*", drop_summary,
-    .columns = gadget_columns, .time = "Elapsed Time (sec)",       .begins_at_zero = true};
-
-static const struct jm_column_rule bridge_columns[] = {
-    {"PACKAGE_ENERGY (J)", "cpu:0", JM_ENERGY_COUNTER, 1},
-    {"CPU_ENERGY (J)", "cpu:0", JM_ENERGY_COUNTER, 1},
-    {"DRAM_ENERGY (J)", "dram:0", JM_ENERGY_COUNTER, 1},
-    {"PP0_ENERGY (J)", "cores:0", JM_ENERGY_COUNTER, 1},
-    {"PP1_ENERGY (J)", "igpu:0", JM_ENERGY_COUNTER, 1},
-    {"CPU_POWER (Watts)", "cpu:0", JM_USUAL_POWER, 1},
-    {"SYSTEM_POWER (Watts)", "node", JM_USUAL_POWER, 1},
-    {"GPU*_POWER (mWatts)", "gpu:", JM_USUAL_POWER, 1e-3},
-    {0}};
-
-static const struct jm_log_format energibridge = {"EnergiBridge",
-                                                  "?(\")Delta?(\")[,;\t]?(\")Time?(\")[,;\t]*",
-                                                  .columns = bridge_columns, .time = "Time"};
-
-/* Its headings are our channels' names, and a unit. */
-static const struct jm_column_rule watch_columns[] = {{"* W", "", JM_USUAL_POWER, 1}, {0}};
-
-static const struct jm_log_format watch = {
-    "joulemark watch",
-    "?(\")time?(\")[,;\t]?(\")@(+([a-z]):+([0-9])|node|platform|battery|estimate|hwmon:*) W*",
-    .columns = watch_columns, .values = JM_SINCE_THE_LAST_ROW};
-
-static const struct jm_log_format *const formats[] = {
-    &jm_smi_table_format, &jm_dmon_format,      &jm_turbostat_format,
-    &jm_pmt_format,       &jm_perf_stat_format, &jm_pcm_power_format,
-    &power_gadget,        &energibridge,        &watch};
+#define ADDRESS(name) &(name),
+static const struct jm_log_format *const formats[] = {JM_LOG_FORMATS(ADDRESS)};
 
 const struct jm_log_format *jm_log_format_of(const char *start)
 {

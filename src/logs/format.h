@@ -44,8 +44,19 @@ struct jm_log_format {
 /* The format of a log that begins with this text. A plain table, if no other. Never NULL. */
 const struct jm_log_format *jm_log_format_of(const char *start);
 
-extern const struct jm_log_format jm_smi_table_format, jm_dmon_format, jm_pmt_format,
-    jm_perf_stat_format, jm_turbostat_format, jm_pcm_power_format;
+#define JM_LOG_FORMATS(X)                                                                          \
+    X(jm_smi_table_format)                                                                         \
+    X(jm_dmon_format)                                                                              \
+    X(jm_turbostat_format)                                                                         \
+    X(jm_pmt_format)                                                                               \
+    X(jm_perf_stat_format)                                                                         \
+    X(jm_pcm_power_format)                                                                         \
+    X(jm_power_gadget_format)                                                                      \
+    X(jm_energibridge_format)                                                                      \
+    X(jm_watch_format)
+
+#define JM_DECLARE_LOG_FORMAT(name) extern const struct jm_log_format name;
+JM_LOG_FORMATS(JM_DECLARE_LOG_FORMAT)
 
 /* For translations: copies the word or cell at that place, and returns it. "" if there is none. */
 const char *jm_line_word(const char *line, const char *separators, size_t place, char *word,

@@ -9,12 +9,8 @@ struct format {
     jm_format_fn *write;
 };
 
-/* The first is the default, for a name without an extension. Else the first that matches wins. */
-static const struct format formats[] = {
-    {".txt", jm_table_write},       {".trace.json", jm_trace_write}, {".json", jm_json_write},
-    {".html", jm_html_write},       {".htm", jm_html_write},         {".md", jm_markdown_write},
-    {".csv", jm_spreadsheet_write},
-};
+#define ENTRY(extension, write) {extension, write},
+static const struct format formats[] = {JM_FORMATS(ENTRY)};
 
 static const struct format *find_format(const char *path)
 {

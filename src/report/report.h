@@ -25,8 +25,18 @@ int jm_report_print(struct jm_text *text, FILE *stream);
 /* The formats. A failed allocation shows in `out`. */
 typedef int jm_format_fn(const struct jm_result *result, const struct jm_report_options *options,
                          struct jm_text *out);
-jm_format_fn jm_table_write, jm_json_write, jm_html_write, jm_markdown_write, jm_spreadsheet_write,
-    jm_trace_write;
+
+/* The first is for a name without an extension. Otherwise the first that matches wins. */
+#define JM_FORMATS(X)                                                                              \
+    X(".txt", jm_table_write)                                                                      \
+    X(".trace.json", jm_trace_write)                                                               \
+    X(".json", jm_json_write)                                                                      \
+    X(".html", jm_html_write)                                                                      \
+    X(".md", jm_markdown_write)                                                                    \
+    X(".csv", jm_spreadsheet_write)
+
+#define JM_DECLARE_FORMAT(extension, write) jm_format_fn write;
+JM_FORMATS(JM_DECLARE_FORMAT)
 
 enum { JM_SCHEMA = 1 };
 /* The reason that JSON gives for a missing energy which has no other. */

@@ -8,12 +8,8 @@
 #include <string.h>
 #include <sys/stat.h>
 
-/* Where two find the same channel, the earlier one that can read it has it. */
-static const struct jm_source *const sources[] = {
-    &jm_powercap_source, &jm_perf_source,      &jm_msr_source,      &jm_nvml_source,
-    &jm_amdgpu_source,   &jm_intel_gpu_source, &jm_jetson_source,   &jm_hwmon_source,
-    &jm_cray_source,     &jm_battery_source,   &jm_cpu_time_source,
-};
+#define ADDRESS(name) &(name),
+static const struct jm_source *const sources[] = {JM_SOURCES(ADDRESS)};
 
 struct jm_machine_options jm_machine_options_from_environment(void)
 {

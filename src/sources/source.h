@@ -89,9 +89,22 @@ struct jm_source {
     void (*close)(struct jm_machine *machine);
 };
 
-extern const struct jm_source jm_powercap_source, jm_perf_source, jm_msr_source, jm_nvml_source,
-    jm_amdgpu_source, jm_intel_gpu_source, jm_jetson_source, jm_hwmon_source, jm_cray_source,
-    jm_battery_source, jm_cpu_time_source;
+/* Where two find the same channel, the earlier one that can read it has it. */
+#define JM_SOURCES(X)                                                                              \
+    X(jm_powercap_source)                                                                          \
+    X(jm_perf_source)                                                                              \
+    X(jm_msr_source)                                                                               \
+    X(jm_nvml_source)                                                                              \
+    X(jm_amdgpu_source)                                                                            \
+    X(jm_intel_gpu_source)                                                                         \
+    X(jm_jetson_source)                                                                            \
+    X(jm_hwmon_source)                                                                             \
+    X(jm_cray_source)                                                                              \
+    X(jm_battery_source)                                                                           \
+    X(jm_cpu_time_source)
+
+#define JM_DECLARE_SOURCE(name) extern const struct jm_source name;
+JM_SOURCES(JM_DECLARE_SOURCE)
 
 /* For back ends. The channel is valid until the next one is added. NULL without memory. */
 struct jm_channel *jm_machine_add(struct jm_machine *machine, const struct jm_source *source,

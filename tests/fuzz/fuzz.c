@@ -13,9 +13,8 @@ int fuzz_open(struct jm_lines *lines, const void *bytes, size_t length)
 
 void fuzz_render(const struct jm_result *result)
 {
-    static jm_format_fn *const formats[] = {jm_table_write,       jm_json_write,
-                                            jm_html_write,        jm_markdown_write,
-                                            jm_spreadsheet_write, jm_trace_write};
+#define WRITER(extension, write) write,
+    static jm_format_fn *const formats[] = {JM_FORMATS(WRITER)};
     for (size_t i = 0; i < JM_COUNT_OF(formats); i++) {
         struct jm_text text = {0};
         if (formats[i](result, &(struct jm_report_options){0}, &text) != 0 || text.failed ||

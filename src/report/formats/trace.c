@@ -5,11 +5,18 @@
 #include "report/emitter.h"
 #include "report/history.h"
 
-enum process { CALLS = 1, REGIONS, POWER };
+#include <stdlib.h>
+
+enum process { CALLS = 1, REGIONS, POWER, SUMS };
 
 struct trace {
     struct jm_emitter json;
     const struct jm_result *result;
+    JM_ARRAY(struct room {
+        double from;
+        double until;
+    })
+    rooms; /* what is left at each depth */
 };
 
 static void open_event(struct trace *trace, const char *phase, const char *name,
@@ -83,6 +90,34 @@ static void write_region(struct trace *trace, const struct jm_curve *curve, uint
     }
 }
 
+/* Threads can give the children more time than their parent had, and then the last are cut. */
+static int write_sum(const struct jm_result_region *region, uint32_t depth, void *arg)
+{
+    struct trace *trace = arg;
+    struct room *left = &trace->rooms.at[depth],
+                taken = {left->from, fmin(left->from + region->seconds, left->until)};
+    left->from = taken.until;
+    open_event(trace, "X", region->name, SUMS, 1);
+    emit_times(trace, taken.from, taken.until, 1000);
+    jm_emit_open(&trace->json, "args", '{');
+    jm_emit_count(&trace->json, "calls", region->calls);
+    jm_emit_number(&trace->json, "seconds", region->seconds);
+    jm_emit_close(&trace->json, '}');
+    jm_emit_close(&trace->json, '}');
+    trace->rooms.count = depth + 1;
+    return JM_APPEND(trace->rooms, taken);
+}
+
+static int write_sums(struct trace *trace)
+{
+    name_track(trace, SUMS, 0, "regions, summed: not in order of time");
+    int status = JM_APPEND(trace->rooms, (struct room){0, INFINITY});
+    if (status == 0)
+        status = jm_result_walk(trace->result, write_sum, trace);
+    free(trace->rooms.at);
+    return status;
+}
+
 static void write_watts(struct trace *trace, const char *name, double time, double watts)
 {
     open_event(trace, "C", name, POWER, 0);
@@ -127,7 +162,7 @@ int jm_trace_write(const struct jm_result *result, const struct jm_report_option
                    struct jm_text *out)
 {
     const struct jm_history *history = &result->history;
-    struct trace trace = {{.out = out}, result};
+    struct trace trace = {.json.out = out, .result = result};
     bool has_every_call = history->most_calls > 0 && history->dropped_calls == 0;
     (void)options;
     jm_emit_open(&trace.json, NULL, '{');
@@ -136,11 +171,11 @@ int jm_trace_write(const struct jm_result *result, const struct jm_report_option
     jm_emit_count(&trace.json, "recorded_calls", history->calls.count);
     jm_emit_count(&trace.json, "dropped_calls", history->dropped_calls);
     if (history->most_calls == 0)
-        jm_emit_string(
-            &trace.json, "note",
-            result->kind == JM_RESULT_JOB
-                ? "a job has no calls: have each rank write a trace, with %r in JOULEMARK_OUTPUT"
-                : "single calls were not recorded: set JOULEMARK_TRACE=1");
+        jm_emit_string(&trace.json, "note",
+                       result->kind == JM_RESULT_JOB
+                           ? "a job has no single calls: have each rank write a trace, with %r in "
+                             "JOULEMARK_OUTPUT"
+                           : "single calls were not recorded: set JOULEMARK_TRACE=1");
     jm_emit_close(&trace.json, '}');
 
     jm_emit_open(&trace.json, "traceEvents", '[');
@@ -159,7 +194,10 @@ int jm_trace_write(const struct jm_result *result, const struct jm_report_option
         else if (curve->kind == JM_CURVE_REGION && !has_every_call)
             write_region(&trace, curve, ++track);
     }
+    int status = history->calls.count + history->region_curves == 0 && result->regions.count > 0
+                     ? write_sums(&trace)
+                     : 0;
     jm_emit_close(&trace.json, ']');
     jm_emit_close(&trace.json, '}');
-    return 0;
+    return status;
 }
