@@ -72,10 +72,12 @@ static void *measure_together(void *costs)
 /* Two processes share nothing of ours, so this shows what the hardware's own sharing costs. */
 static struct costs measure_beside_a_process(void)
 {
-    pid_t child = fork();
+    pid_t parent = getpid(), child = fork();
     bench_require(child < 0 ? -1 : 0);
-    while (child == 0)
+    while (child == 0 && getppid() == parent)
         measure();
+    if (child == 0)
+        _exit(0);
     struct costs costs = measure();
     kill(child, SIGKILL);
     waitpid(child, NULL, 0);

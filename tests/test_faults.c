@@ -99,6 +99,52 @@ TEST(discovery_sampling_and_regions)
     fail_each(SIM_READ, 100, 1, measure_regions);
 }
 
+static size_t all_channels;
+
+static bool discover(void)
+{
+    struct jm_machine machine;
+    arm();
+    int status = jm_machine_open(
+        &machine, &(struct jm_machine_options){.sysroot = here(""), .watts_per_core = "5"});
+    bool fired = sim_allow_requests();
+    size_t count = machine.channels.count;
+    jm_machine_close(&machine);
+    all_channels = fired ? all_channels : count;
+    if (status == 0 ? count != all_channels : !fired)
+        fail_msg("request %ld of kind %d failed, which gave %d and %zu channels", fault.number,
+                 fault.kind, status, count);
+    return fired;
+}
+
+TEST(no_other_source_loses_a_channel_in_silence)
+{
+    static const char *const files[][2] = {
+        {"proc/cpuinfo", "vendor_id : GenuineIntel"},
+        {"sys/class/drm/card0/device/hwmon/hwmon0/name", "amdgpu"},
+        {"sys/class/drm/card0/device/hwmon/hwmon0/power1_input", "90000000"},
+        {"sys/class/drm/card1/device/hwmon/hwmon1/name", "i915"},
+        {"sys/class/drm/card1/device/hwmon/hwmon1/energy1_input", "5"},
+        {"sys/class/hwmon/hwmon2/name", "ina226"},
+        {"sys/class/hwmon/hwmon2/power1_input", "5000000"},
+        {"sys/bus/i2c/drivers/ina3221x/6-0040/iio:device0/rail_name_0", "POM_5V_IN"},
+        {"sys/bus/i2c/drivers/ina3221x/6-0040/iio:device0/in_power0_input", "4500"},
+        {"sys/cray/pm_counters/energy", "7 J"},
+        {"sys/class/power_supply/BAT0/type", "Battery"},
+        {"sys/class/power_supply/BAT0/status", "Discharging"},
+        {"sys/class/power_supply/BAT0/power_now", "9000000"}};
+    shell_new_directory();
+    for (size_t i = 0; i < JM_COUNT_OF(files); i++)
+        sim_write(here(files[i][0]), "%s\n", files[i][1]);
+    sim_write_at(here("dev/cpu/0/msr"), 0x606, &(uint64_t){0xA0E03}, 8);
+    sim_write_at(here("dev/cpu/0/msr"), 0x611, &(uint64_t){5}, 8);
+    fault = (struct fault){.number = -1};
+    assert_false(discover());
+    assert_int_equal(all_channels, 8);
+    fail_each(SIM_ALLOCATION, 20, 1, discover);
+    fail_each(SIM_OPEN, 20, 1, discover);
+}
+
 static bool use_meter(void)
 {
     struct sim_trace *gpu = make_machine();
@@ -210,5 +256,6 @@ TEST(the_public_calls)
     assert_shell(0, "joulemark-sim --sockets 1 --gpu v100 -- starved threads");
 }
 
-RUN_TESTS(CASE(discovery_sampling_and_regions), CASE(meters), CASE(logs),
-          CASE(a_report_is_whole_or_the_old_one_stays), CASE(the_public_calls))
+RUN_TESTS(CASE(discovery_sampling_and_regions), CASE(no_other_source_loses_a_channel_in_silence),
+          CASE(meters), CASE(logs), CASE(a_report_is_whole_or_the_old_one_stays),
+          CASE(the_public_calls))

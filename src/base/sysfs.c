@@ -12,7 +12,7 @@
 
 static _Thread_local int trouble;
 
-static int note(int error)
+int jm_sysfs_note_trouble(int error)
 {
     if (error == EMFILE || error == ENFILE || error == ENOMEM || (error == EIO && trouble == 0))
         trouble = error;
@@ -31,7 +31,7 @@ static int read_from_start(int fd, char *text, size_t size)
     text[0] = '\0';
     ssize_t length = pread(fd, text, size - 1, 0);
     if (length < 0)
-        return note(errno);
+        return jm_sysfs_note_trouble(errno);
     while (length > 0 && (unsigned char)text[length - 1] <= ' ')
         length--;
     text[length] = '\0';
@@ -43,7 +43,7 @@ static int read_file(const char *path, char *text, size_t size)
     text[0] = '\0';
     int fd = open(path, O_RDONLY | O_CLOEXEC);
     if (fd < 0)
-        return note(errno);
+        return jm_sysfs_note_trouble(errno);
     int status = read_from_start(fd, text, size);
     close(fd);
     return status;
@@ -111,7 +111,7 @@ int jm_sysfs_list(const char *directory, const char *prefix, jm_strings *paths)
 {
     DIR *listing = opendir(directory);
     if (!listing)
-        return note(errno);
+        return jm_sysfs_note_trouble(errno);
     size_t first = paths->count;
     int status = 0;
     for (struct dirent *entry; status == 0 && (entry = readdir(listing));) {

@@ -25,6 +25,8 @@ void jm_cpuinfo_field(const char *root, const char *key, char *value, size_t siz
  * descriptors or of memory, or else EIO. It is then forgotten.
  */
 int jm_sysfs_take_trouble(void);
+/* For a file that is read in another way. Returns the negated error. */
+int jm_sysfs_note_trouble(int error);
 
 typedef JM_ARRAY(char *) jm_strings;
 

@@ -35,6 +35,7 @@ static int read_metrics(const char *path, struct metrics *metrics)
 {
     int fd = open(path, O_RDONLY | O_CLOEXEC);
     ssize_t length = fd < 0 ? -1 : pread(fd, metrics->bytes, sizeof metrics->bytes, 0);
+    jm_sysfs_note_trouble(length < 0 ? errno : 0);
     int status = length < 0 ? jm_fail_errno("cannot read %s", path) : 0;
     if (fd >= 0)
         close(fd);

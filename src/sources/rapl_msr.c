@@ -105,6 +105,7 @@ static int add_die(struct jm_machine *machine, const struct vendor *vendor, int 
     struct jm_descriptor file = {0};
     int fd = jm_descriptor_revive(&file, path, O_RDONLY);
     if (fd < 0) {
+        jm_sysfs_note_trouble(errno);
         jm_witness_failure(path, errno);
         return jm_fail_errno("cannot open %s", path);
     }
