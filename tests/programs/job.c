@@ -7,8 +7,22 @@
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
+#include <time.h>
 
 static int rank, ranks;
+
+/* On a busy machine ranks leave a barrier far apart, and the truth below has no time before the
+ * load. */
+static void start_together(void)
+{
+    struct timespec start;
+    MPI_Barrier(MPI_COMM_WORLD);
+    clock_gettime(CLOCK_MONOTONIC, &start);
+    start.tv_sec++;
+    MPI_Bcast(&start, sizeof start, MPI_BYTE, 0, MPI_COMM_WORLD);
+    EXPECT(clock_nanosleep(CLOCK_MONOTONIC, TIMER_ABSTIME, &start, NULL) == 0 &&
+           jm_profile_reset(NULL) == 0);
+}
 
 /* Even and odd ranks are on two nodes. On each, half of the ranks have the first GPU. */
 static void load(void)
@@ -18,7 +32,7 @@ static void load(void)
     jm_job_stats stats;
     EXPECT(machine && jm_meter_open(&meter, "total") == 0);
     struct sim_gpu *gpu = &machine->gpus[rank / 2 % 2];
-    MPI_Barrier(MPI_COMM_WORLD);
+    start_together();
     jm_begin("load");
     jm_meter_start(meter);
     double began = sim_machine_now(machine), truth = 0;
