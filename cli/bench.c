@@ -61,16 +61,16 @@ static int check_sensors(const struct bench *bench)
 /* Saving takes no more than a tenth of the time, however many runs there are. */
 static void save_so_far(struct bench *bench)
 {
-    struct cli_options silent = bench->plan.options;
+    const struct cli_options *options = &bench->plan.options;
     double began = jm_now();
-    if (silent.outputs.count == 0 || began < bench->next_save)
+    if (options->outputs.count == 0 || began < bench->next_save)
         return;
     if (cli_trials_collect(&bench->trials, false, &bench->result) == 0 &&
         jm_result_warn(&bench->result, "unfinished: this was saved while the benchmark ran.") ==
             0) {
         bench->result.is_unfinished = true;
-        for (size_t i = 0; i < silent.outputs.count; i++)
-            jm_report_write(&bench->result, silent.outputs.at[i], &(struct jm_report_options){0});
+        for (size_t i = 0; i < options->outputs.count; i++)
+            jm_report_write(&bench->result, options->outputs.at[i], &(struct jm_report_options){0});
         bench->result.is_unfinished = false;
     }
     bench->next_save =

@@ -41,9 +41,7 @@ static bool announce(const struct session *session)
 {
     const struct cli_pcm_flags *flags = &session->flags;
     struct jm_text banner = {0};
-    bool measures = false;
-    for (size_t i = 0; i < session->figures.count; i++)
-        measures |= session->figures.at[i].state == JM_COUNTER_OPEN;
+    bool measures = jm_result_counters_any_open(&session->figures);
     jm_text_printf(&banner, "\n Power Monitoring Utility (joulemark %s)\n", jm_version());
     jm_counters_explain(&session->figures, false, JM_TERMINAL_PAGE(&banner));
     jm_text_printf(&banner, "\nMC counter group: %d\nPCU counter group: %d\n",

@@ -69,10 +69,8 @@ static void add_channel(struct jm_layout *layout, const struct cli_screen *scree
     jm_layout_figure(layout, watts_figure(watts.value));
     jm_layout_figure(layout, watts_figure(spark->count > 0 ? spark->sum / spark->count : NAN));
     jm_layout_figure(layout, watts_figure(spark->count > 0 ? spark->peak : NAN));
-    jm_layout_text(layout, 0, jm_text_string(&line));
-    jm_layout_text(layout, 0, jm_text_string(&flags));
-    jm_text_free(&line);
-    jm_text_free(&flags);
+    jm_layout_taking_text(layout, &line);
+    jm_layout_taking_text(layout, &flags);
 }
 
 static void compose(const struct cli_screen *screen, const struct jm_row *row, unsigned columns,

@@ -26,15 +26,6 @@ struct watch {
     const struct jm_row *last;
 };
 
-static bool has_open_counter(const jm_result_counters *counters)
-{
-    for (size_t i = 0; i < counters->count; i++) {
-        if (counters->at[i].state == JM_COUNTER_OPEN)
-            return true;
-    }
-    return false;
-}
-
 /* Says once what will be missing from every row. */
 static int announce(const struct watch *watch)
 {
@@ -44,7 +35,7 @@ static int announce(const struct watch *watch)
         jm_paragraph_write(&notes, "  ! ", about->warnings.at[i]);
     jm_counters_explain(&about->counters, false, JM_TERMINAL_PAGE(&notes));
     jm_report_print(&notes, stderr);
-    bool measures = jm_rig_channels(&watch->rig) || has_open_counter(&about->counters);
+    bool measures = jm_rig_channels(&watch->rig) || jm_result_counters_any_open(&about->counters);
     if (about->reason)
         cli_fail(0, "no energy: %s. %s", about->reason, about->remedy ? about->remedy : "");
     else if (!measures)

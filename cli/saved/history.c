@@ -1,5 +1,7 @@
 #include "saved/fields.h"
 
+#include "report/history.h"
+
 static bool is_time(double seconds)
 {
     return seconds >= 0 && seconds < 1e12;
@@ -12,24 +14,22 @@ static float to_float(double number)
 
 static void load_spans(struct saved *saved, const json_t *object, struct jm_curve *curve)
 {
-    enum { START, END, INSIDE, MEAN, MIN, MAX, UNCERTAINTY, FIELDS };
-    static const char *const keys[FIELDS] = {"start", "end", "seconds",    "watts",
-                                             "min",   "max", "uncertainty"};
-    const json_t *lists[FIELDS];
-    for (int field = 0; field < FIELDS; field++)
-        lists[field] = saved_member(saved, object, keys[field], JSON_ARRAY);
-    for (size_t i = 0; i < json_array_size(lists[START]) && saved->status == 0; i++) {
-        double values[FIELDS];
-        for (int field = 0; field < FIELDS; field++)
-            values[field] = saved_item(
-                saved, lists[(field == MIN || field == MAX) && !lists[field] ? MEAN : field], i);
-        struct jm_span span = {values[START],
-                               values[END],
-                               to_float(values[INSIDE]),
-                               to_float(values[MEAN]),
-                               to_float(values[MIN]),
-                               to_float(values[MAX]),
-                               to_float(values[UNCERTAINTY]),
+    const json_t *lists[JM_SPAN_FIELDS];
+    for (int field = 0; field < JM_SPAN_FIELDS; field++)
+        lists[field] = saved_member(saved, object, jm_span_keys[field], JSON_ARRAY);
+    for (size_t i = 0; i < json_array_size(lists[JM_SPAN_START]) && saved->status == 0; i++) {
+        double values[JM_SPAN_FIELDS];
+        for (int field = 0; field < JM_SPAN_FIELDS; field++) {
+            bool is_mean = (field == JM_SPAN_MIN || field == JM_SPAN_MAX) && !lists[field];
+            values[field] = saved_item(saved, lists[is_mean ? JM_SPAN_MEAN : field], i);
+        }
+        struct jm_span span = {values[JM_SPAN_START],
+                               values[JM_SPAN_END],
+                               to_float(values[JM_SPAN_INSIDE]),
+                               to_float(values[JM_SPAN_MEAN]),
+                               to_float(values[JM_SPAN_MIN]),
+                               to_float(values[JM_SPAN_MAX]),
+                               to_float(values[JM_SPAN_UNCERTAINTY]),
                                0};
         if (is_time(span.begin) && is_time(span.end) && span.end >= span.begin)
             saved_note(saved, JM_APPEND(curve->spans, span));

@@ -8,20 +8,21 @@ bool jm_curve_is_shown(const struct jm_result *result, const struct jm_curve *cu
                                       !jm_is_missing(result->channels.at[curve->subject].energy));
 }
 
-enum field { START, END, INSIDE, MEAN, MIN, MAX, UNCERTAINTY };
+const char *const jm_span_keys[JM_SPAN_FIELDS] = {"start", "end", "seconds",    "watts",
+                                                  "min",   "max", "uncertainty"};
 
-static void emit_field(struct jm_emitter *json, const struct jm_curve *curve, enum field field)
+static void emit_field(struct jm_emitter *json, const struct jm_curve *curve,
+                       enum jm_span_field field)
 {
-    static const char *const keys[] = {"start", "end", "seconds",    "watts",
-                                       "min",   "max", "uncertainty"};
-    jm_emit_open_inline(json, keys[field], '[');
+    jm_emit_open_inline(json, jm_span_keys[field], '[');
     for (const struct jm_span *span = curve->spans.at; span < JM_END(curve->spans); span++) {
         const double values[] = {span->begin, span->end,  span->weight,     span->mean,
                                  span->least, span->most, span->uncertainty};
-        if (field <= END)
+        if (field <= JM_SPAN_END)
             jm_emit_rounded(json, NULL, "%.15g", round(1e6 * values[field]) / 1e6);
         else
-            jm_emit_rounded(json, NULL, field == UNCERTAINTY ? "%.3g" : "%.5g", values[field]);
+            jm_emit_rounded(json, NULL, field == JM_SPAN_UNCERTAINTY ? "%.3g" : "%.5g",
+                            values[field]);
     }
     jm_emit_close(json, ']');
 }
@@ -37,15 +38,15 @@ static void emit_curve(struct jm_emitter *json, const struct jm_result *result,
     else
         jm_emit_string(json, "channel", result->channels.at[curve->subject].name);
     jm_emit_number(json, "grain", curve->grain);
-    emit_field(json, curve, START);
-    emit_field(json, curve, END);
-    emit_field(json, curve, is_region ? INSIDE : MEAN);
+    emit_field(json, curve, JM_SPAN_START);
+    emit_field(json, curve, JM_SPAN_END);
+    emit_field(json, curve, is_region ? JM_SPAN_INSIDE : JM_SPAN_MEAN);
     if (!is_region && curve->grain > 0) {
-        emit_field(json, curve, MIN);
-        emit_field(json, curve, MAX);
+        emit_field(json, curve, JM_SPAN_MIN);
+        emit_field(json, curve, JM_SPAN_MAX);
     }
     if (curve->kind == JM_CURVE_POWER)
-        emit_field(json, curve, UNCERTAINTY);
+        emit_field(json, curve, JM_SPAN_UNCERTAINTY);
     jm_emit_close(json, '}');
 }
 

@@ -5,6 +5,20 @@
 #include "report/emitter.h"
 #include "result/result.h"
 
+/* A saved curve has a list for each. */
+enum jm_span_field {
+    JM_SPAN_START,
+    JM_SPAN_END,
+    JM_SPAN_INSIDE,
+    JM_SPAN_MEAN,
+    JM_SPAN_MIN,
+    JM_SPAN_MAX,
+    JM_SPAN_UNCERTAINTY,
+    JM_SPAN_FIELDS
+};
+
+extern const char *const jm_span_keys[JM_SPAN_FIELDS];
+
 /* Not an empty one, nor one of a channel whose readings turned out to be worthless. */
 bool jm_curve_is_shown(const struct jm_result *result, const struct jm_curve *curve);
 void jm_history_emit(const struct jm_result *result, bool with_calls, struct jm_emitter *json);

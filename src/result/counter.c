@@ -17,3 +17,12 @@ const struct jm_result_counter *jm_result_counters_find(const jm_result_counters
     }
     return NULL;
 }
+
+bool jm_result_counters_any_open(const jm_result_counters *counters)
+{
+    for (size_t i = 0; i < counters->count; i++) {
+        if (counters->at[i].state == JM_COUNTER_OPEN)
+            return true;
+    }
+    return false;
+}

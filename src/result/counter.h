@@ -4,6 +4,8 @@
 
 #include "base/array.h"
 
+#include <stdbool.h>
+
 enum jm_counter_state {
     JM_COUNTER_OPEN,        /* it is being read, though an interval may still lack a value */
     JM_COUNTER_UNAVAILABLE, /* the kernel does not offer it, or not to us */
@@ -29,5 +31,6 @@ typedef JM_ARRAY(struct jm_result_counter) jm_result_counters;
 const struct jm_result_counter *jm_result_counters_find(const jm_result_counters *counters,
                                                         const char *device, const char *part,
                                                         const char *name);
+bool jm_result_counters_any_open(const jm_result_counters *counters);
 
 #endif

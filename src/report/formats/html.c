@@ -129,9 +129,7 @@ static void write_machine(struct jm_page *page, const struct jm_result *result)
             jm_text_printf(&about, ", updated every %.3g ms", 1000 * channel->period);
         jm_layout_row(&layout);
         jm_layout_text(&layout, 0, channel->name);
-        jm_layout_text(&layout, 0, jm_text_string(&about));
-        page->out->failed |= about.failed;
-        jm_text_free(&about);
+        jm_layout_taking_text(&layout, &about);
     }
     jm_page_table(page, "machine", &layout);
 }
