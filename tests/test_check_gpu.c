@@ -56,7 +56,7 @@ TEST(a_sound_h100)
     assert_within_percent(findings.streams[CHECK_INSTANT].period, 0.1, 0.5);
     assert_contains(findings.streams[CHECK_INSTANT].filter, "25 ms window");
     assert_within_percent(findings.streams[CHECK_BUFFER].period, 0.02, 1);
-    assert_near(findings.averaged_updates, 11, 0);
+    assert_near(findings.averaged_updates, 10, 0);
     assert_contains(report.bytes, "near its period?\n  No");
     assert_contains(report.bytes, "disturb the counter?\n  No");
     assert_contains(report.bytes, "independent?\n  Yes");

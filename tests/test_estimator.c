@@ -20,6 +20,7 @@ TEST(cards_are_found_by_name_or_product)
                                            {"rtx3090", "ampere"},
                                            {"a5000", "ampere"},
                                            {"NVIDIA RTX A5000", "ampere"},
+                                           {"NVIDIA RTX A1000 Laptop GPU", "ampere"},
                                            {"rtx4090", "rtx4090"},
                                            {"NVIDIA RTX 6000 Ada Generation", "ada"},
                                            {"Quadro RTX 6000", "turing"},

@@ -7,8 +7,8 @@
 #include <math.h>
 #include <string.h>
 
-/* NVIDIA's "1 s average" is the plain mean of the last 11 updates. */
-enum { NVIDIA_AVERAGE = 11 };
+/* NVIDIA's "1 s average" is the plain mean of the last 11 updates, and of 10 on recorded H100s. */
+enum { NVIDIA_AVERAGE = 11, HOPPER_AVERAGE = 10 };
 
 /*
  * Periods and windows are from Yang, Adamek and Armour (arXiv 2312.02741), the lags from fits to
@@ -34,14 +34,14 @@ static const struct jm_sensor sensors[] = {
     {"turing", "t4|quadro rtx|rtx 20[678]0|gtx 16[56]0|titan rtx", 0.1, 0.1, 0, 0, 250, 1, true,
      false},
     /* A lag fits the recorded A100 far better than the published 25 ms window does. */
-    {"a100", "a100*|a800*|a30|ga100", 0.1012, 0, 0.0125, 0, 400, 1, true, false},
-    {"ampere", "rtx 30[5-9]0|a[2-6][05]00|a2|a10|a10g|a16|a40", 0.1, 0.1, 0, 0, 350, NVIDIA_AVERAGE,
-     true, false},
+    {"a100", "a100|a100x|a800|a30|a30x|ga100", 0.1012, 0, 0.0125, 0, 400, 1, true, false},
+    {"ampere", "rtx 30[5-9]0|a[1-6][05]00|a[45]00|a2|a10|a10g|a16|a40", 0.1, 0.1, 0, 0, 350,
+     NVIDIA_AVERAGE, true, false},
     {"rtx4090", "rtx 4090*", 0.1, 0.11, 0, 0, 450, NVIDIA_AVERAGE, true, false},
     {"ada", "rtx 40[5-8]0|l4|l20|l40|l40s", 0.1, 0.1, 0, 0, 350, NVIDIA_AVERAGE, true, false},
-    {"gh200", "gh200", 0.1, 0.02, 0, 0, 900, NVIDIA_AVERAGE, true, false},
-    {"hopper", "h100*|h200*|h800*|h20", 0.1, 0.025, 0, 0, 700, NVIDIA_AVERAGE, true, false},
-    {"blackwell", "b[123]00|gb[23]00|rtx 50[5-9]0", 0.1, 0.025, 0, 0, 1000, NVIDIA_AVERAGE, true,
+    {"gh200", "gh200", 0.1, 0.02, 0, 0, 900, HOPPER_AVERAGE, true, false},
+    {"hopper", "h100*|h200*|h800*|h20", 0.1, 0.025, 0, 0, 700, HOPPER_AVERAGE, true, false},
+    {"blackwell", "b[123]00|gb[23]00|rtx 50[5-9]0", 0.1, 0.025, 0, 0, 1000, HOPPER_AVERAGE, true,
      true},
 };
 

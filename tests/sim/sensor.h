@@ -21,6 +21,11 @@ struct sim_card {
     double noise;      /* relative, of each update */
     double gain_error; /* of power readings, not of the counter */
     bool counter_sums_glimpses;
+    double board_lag;     /* by which regulators and capacitors delay the chip's power */
+    double counter_noise; /* relative, of each step */
+    double skipped;       /* the part of the updates that is never shown */
+    double jitter;        /* an update is taken up to this many periods early or late */
+    double late_showing;  /* and shown up to this many periods after that, at random */
     uint64_t seed;
 };
 
@@ -32,7 +37,7 @@ struct sim_sensor {
     bool started;
     int64_t update;
     double instants[11];
-    double lag_state;
+    double lag_state, counted;
     double instant, average, usual, joules;
 };
 

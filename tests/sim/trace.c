@@ -4,9 +4,14 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+static uint64_t ring_knots(const struct sim_trace *trace)
+{
+    return trace->longer_ring ? trace->longer_ring_knots : SIM_TRACE_KNOTS;
+}
+
 static const struct sim_knot *knot_at(const struct sim_trace *trace, uint64_t index)
 {
-    return &trace->knots[index % SIM_TRACE_KNOTS];
+    return &(trace->longer_ring ? trace->longer_ring : trace->knots)[index % ring_knots(trace)];
 }
 
 void sim_trace_set(struct sim_trace *trace, double time, double watts)
@@ -18,14 +23,14 @@ void sim_trace_set(struct sim_trace *trace, double time, double watts)
         knot.time = fmax(time, last->time);
         knot.joules = last->joules + last->watts * (knot.time - last->time);
     }
-    trace->knots[count % SIM_TRACE_KNOTS] = knot;
+    (trace->longer_ring ? trace->longer_ring : trace->knots)[count % ring_knots(trace)] = knot;
     trace->count = count + 1;
 }
 
 /* The last knot at or before `time`, or else the oldest that is safe from the writer. */
 static uint64_t find(const struct sim_trace *trace, uint64_t count, double time)
 {
-    const uint64_t kept = SIM_TRACE_KNOTS - 1024;
+    const uint64_t kept = ring_knots(trace) - 1024;
     uint64_t low = count > kept ? count - kept : 0;
     while (count - low > 1) {
         uint64_t middle = low + (count - low) / 2;
@@ -41,6 +46,11 @@ static double joules_at(const struct sim_trace *trace, double time)
 {
     const struct sim_knot *knot = knot_at(trace, find(trace, trace->count, time));
     return knot->joules + knot->watts * (time - knot->time);
+}
+
+double sim_trace_watts(const struct sim_trace *trace, double time)
+{
+    return knot_at(trace, find(trace, trace->count, time))->watts;
 }
 
 double sim_trace_joules(const struct sim_trace *trace, double begin, double end)

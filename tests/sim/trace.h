@@ -16,12 +16,15 @@ struct sim_knot {
 /* One writer, and any number of readers, in any process that maps it. */
 struct sim_trace {
     _Atomic uint64_t count;
+    struct sim_knot *longer_ring; /* used instead of `knots` by a trace that no process shares */
+    uint64_t longer_ring_knots;
     struct sim_knot knots[SIM_TRACE_KNOTS];
 };
 
 /* The first knot's power also holds for all earlier time. */
 void sim_trace_set(struct sim_trace *trace, double time, double watts);
 
+double sim_trace_watts(const struct sim_trace *trace, double time);
 double sim_trace_joules(const struct sim_trace *trace, double begin, double end);
 
 /* Carries the state of a first-order lag from `begin` to `end`. */

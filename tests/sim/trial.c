@@ -8,6 +8,9 @@
 #include <stdlib.h>
 #include <time.h>
 
+/* Enough for a minute of kernels that take microseconds. Pages that are not used cost nothing. */
+enum { TRACE_KNOTS = 1 << 24 };
+
 static void require(int status)
 {
     if (status != 0) {
@@ -34,12 +37,14 @@ void sim_trial_init(struct sim_trial *trial, const char *card, uint32_t nodes, u
         .card = *sim_card_find(card), .poll_jitter = 1e-4, .drain = 0.016, .random = seed};
     trial->trace = calloc(1, sizeof *trial->trace);
     require(trial->trace ? JM_EXTEND(trial->parents, nodes + 1) : -ENOMEM);
+    trial->trace->longer_ring_knots = TRACE_KNOTS;
+    trial->trace->longer_ring = malloc(TRACE_KNOTS * sizeof(struct sim_knot));
+    require(trial->trace->longer_ring ? 0 : -ENOMEM);
     trial->card.seed = seed;
     trial->card.noise = trial->card.lag > 0.5 ? 0.001 : 0.005;
     trial->card.phase = sim_uniform(&trial->random) * trial->card.period;
-    trial->watts = trial->card.idle_watts;
     trial->model.max_watts = trial->card.limit_watts;
-    sim_trace_set(trial->trace, 0, trial->watts);
+    sim_trace_set(trial->trace, 0, trial->card.idle_watts);
     sim_trial_read_only(trial, trial->card.has_counter ? JM_ENERGY_COUNTER : JM_USUAL_POWER);
     if (trial->card.has_fields && trial->card.window < 0.7 * trial->card.period) {
         trial->kinds[1] = JM_INSTANT_POWER;
@@ -51,6 +56,7 @@ void sim_trial_init(struct sim_trial *trial, const char *card, uint32_t nodes, u
 void sim_trial_free(struct sim_trial *trial)
 {
     jm_estimate_free(&trial->estimate);
+    free(trial->trace->longer_ring);
     free(trial->trace);
     free(trial->stays.at);
     free(trial->parents.at);
@@ -100,29 +106,62 @@ static double foreign_load(struct sim_trial *trial)
     return trial->foreign_on ? trial->foreign_watts : 0;
 }
 
-void sim_trial_work(struct sim_trial *trial, uint32_t node, double seconds, double watts)
+void sim_trial_make_real(struct sim_trial *trial)
 {
-    const double wander_seconds = 0.05;
-    double begin = trial->now;
-    if (node > 0) {
-        require(JM_APPEND(trial->stays, (struct jm_stay){begin, begin + seconds, 1, node, 0}));
-        watts *= 1 + trial->call_spread * sim_normal(&trial->random);
-        watts *= 1 + (node % 2 ? trial->drift * begin : 0);
-    }
-    bool varies = trial->ramp != 0 || trial->roughness > 0 || trial->foreign_watts > 0 ||
-                  trial->rise_seconds > 0;
-    int steps = varies ? (int)jm_clamp(seconds / 0.002, 2, 1000) : 1;
-    double step = seconds / steps, kept = exp(-step / wander_seconds);
+    struct sim_card *card = &trial->card;
+    trial->call_spread = 0.02;
+    trial->warming = 0.04;
+    card->board_lag = 0.0002 + 0.0018 * sim_uniform(&trial->random);
+    card->counter_noise = 0.003;
+    if (card->period < 0.01)
+        return;
+    double wrong = 0.8 + 0.4 * sim_uniform(&trial->random);
+    card->delay = 0.006 * sim_uniform(&trial->random);
+    card->window *= wrong;
+    card->lag *= wrong;
+}
+
+/* Power that rises by `ramp` of itself from the start to the end. */
+static void draw(struct sim_trial *trial, double seconds, double watts, double ramp)
+{
+    const double wander_seconds = 0.05, cap_seconds = 0.05, warming_seconds = 15;
+    bool varies =
+        ramp != 0 || trial->roughness > 0 || trial->foreign_watts > 0 || trial->cap_watts > 0;
+    int steps = varies ? (int)jm_clamp(seconds / 0.002, 2, 1000)
+                       : 1 + (trial->warming > 0 ? (int)(seconds / 0.1) : 0);
+    double begin = trial->now, step = seconds / steps, kept = exp(-step / wander_seconds);
     for (int i = 0; i < steps; i++) {
-        double level = watts * (1 + (node > 0 ? trial->ramp * ((i + 0.5) / steps - 0.5) : 0));
+        double level = watts * (1 + ramp * ((i + 0.5) / steps - 0.5));
+        trial->now = begin + i * step;
         trial->wander = kept * trial->wander + sqrt(1 - kept * kept) * sim_normal(&trial->random);
         level *= 1 + trial->roughness * trial->wander;
-        trial->watts = level + (trial->watts - level) *
-                                   (trial->rise_seconds > 0 ? exp(-step / trial->rise_seconds) : 0);
-        trial->now = begin + i * step;
-        sim_trace_set(trial->trace, trial->now, trial->watts + foreign_load(trial));
+        level *= 1 + trial->warming * (1 - exp(-trial->now / warming_seconds));
+        trial->recent_watts = level + (trial->recent_watts - level) * exp(-step / cap_seconds);
+        if (trial->cap_watts > 0 && trial->recent_watts > trial->cap_watts)
+            level *= trial->cap_watts / trial->recent_watts;
+        sim_trace_set(trial->trace, trial->now, level + foreign_load(trial));
     }
     trial->now = begin + seconds;
+}
+
+void sim_trial_work_and_dip(struct sim_trial *trial, uint32_t node, double seconds, double watts,
+                            double dip_seconds, double dip_watts)
+{
+    double begin = trial->now, gain = 1;
+    if (node > 0) {
+        require(JM_APPEND(trial->stays, (struct jm_stay){begin, begin + seconds, 1, node, 0}));
+        gain *= 1 + trial->call_spread * sim_normal(&trial->random);
+        gain *= 1 + (node % 2 ? trial->drift * begin : 0);
+    }
+    draw(trial, seconds - dip_seconds, gain * watts, node > 0 ? trial->ramp : 0);
+    if (dip_seconds > 0)
+        draw(trial, dip_seconds, gain * dip_watts, 0);
+    trial->now = begin + seconds;
+}
+
+void sim_trial_work(struct sim_trial *trial, uint32_t node, double seconds, double watts)
+{
+    sim_trial_work_and_dip(trial, node, seconds, watts, 0, 0);
 }
 
 void sim_trial_alternate(struct sim_trial *trial, double seconds, double mean_length,
@@ -223,6 +262,9 @@ static void tally(struct sim_trial *trial, double end)
     trial->plain = calloc(nodes, sizeof(double));
     if (!trial->truth || !trial->plain)
         abort();
+    double *counted_until = calloc(nodes, sizeof(double));
+    if (!counted_until)
+        abort();
     trial->truth[0] = sim_trace_joules(trial->trace, 0, end);
     for (size_t i = 0; i < trial->stays.count; i++) {
         const struct jm_stay *stay = &trial->stays.at[i];
@@ -237,10 +279,53 @@ static void tally(struct sim_trial *trial, double end)
                 plain += k == 0 ? -value : k == steps ? value : 0;
         }
         for (uint32_t node = stay->node; node > 0; node = trial->parents.at[node]) {
-            trial->truth[node] += sim_trace_joules(trial->trace, stay->begin, stay->end);
+            double begin = jm_max(stay->begin, counted_until[node]);
+            counted_until[node] = jm_max(begin, stay->end);
+            trial->truth[node] += sim_trace_joules(trial->trace, begin, counted_until[node]);
             trial->plain[node] += plain;
         }
     }
+    free(counted_until);
+}
+
+static double exponential(struct sim_trial *trial, double mean)
+{
+    return -mean * log(1 - sim_uniform(&trial->random));
+}
+
+/* When the daemon last read the sensor. Its clock is as unsteady as any sleeping thread's. */
+static double cached_at(const struct sim_trial *trial, double now)
+{
+    for (int64_t turn = (int64_t)floor(now / trial->cache_period);; turn--) {
+        uint64_t random = trial->card.seed * 7919 + (uint64_t)turn;
+        double time = ((double)turn + 0.1 * sim_uniform(&random)) * trial->cache_period;
+        if (time <= now)
+            return time;
+    }
+}
+
+static struct jm_poll poll_sensor(struct sim_trial *trial, struct sim_sensor *sensor, int stream,
+                                  double now)
+{
+    double seconds = 2e-5, read_at = now + seconds / 2;
+    if (trial->call_seconds > 0 || trial->stall_chance > 0) {
+        seconds += trial->call_seconds * (1 + sim_uniform(&trial->random));
+        seconds += sim_uniform(&trial->random) < trial->stall_chance ? 0.3 : 0;
+        read_at = now + seconds * sim_uniform(&trial->random);
+    }
+    sim_sensor_advance(sensor, &trial->card, trial->trace,
+                       trial->cache_period > 0 ? cached_at(trial, read_at) : read_at);
+    return (struct jm_poll){now, now + seconds, reading(sensor, trial->kinds[stream]), false};
+}
+
+static double next_poll(struct sim_trial *trial, struct jm_pace *pace, double began, double now)
+{
+    double due = trial->log_interval > 0
+                     ? (floor(now / trial->log_interval) + 1) * trial->log_interval
+                     : jm_pace_next(pace, began, true);
+    if (trial->starved > 0 && sim_uniform(&trial->random) < 0.2)
+        due += exponential(trial, trial->starved);
+    return jm_max(due, now) + exponential(trial, trial->poll_jitter);
 }
 
 void sim_trial_run(struct sim_trial *trial)
@@ -251,6 +336,7 @@ void sim_trial_run(struct sim_trial *trial)
     JM_ARRAY(struct taken) polls = {0};
     double end = trial->now,
            watched = trial->stays.count ? trial->stays.at[trial->stays.count - 1].begin : 0;
+    trial->end = end;
     sim_trial_work(trial, 0, 3, trial->card.idle_watts);
     require(jm_timeline_init(&runner.timeline, 0));
     for (size_t node = 1; node < trial->parents.count; node++)
@@ -263,10 +349,9 @@ void sim_trial_run(struct sim_trial *trial)
     pace.random = trial->random;
 
     for (double now = 0, settled = -1; settled < end; trial->polls++) {
+        double began = now;
         for (int stream = 0; stream < trial->model.stream_count; stream++) {
-            struct taken taken = {stream, {.before = now, .after = now + 2e-5}};
-            sim_sensor_advance(&sensor, &trial->card, trial->trace, now + 1e-5);
-            taken.poll.value = reading(&sensor, trial->kinds[stream]);
+            struct taken taken = {stream, poll_sensor(trial, &sensor, stream, now)};
             jm_pace_observe(&pace, stream, &taken.poll);
             require(JM_APPEND(polls, taken));
             now = taken.poll.after;
@@ -278,8 +363,7 @@ void sim_trial_run(struct sim_trial *trial)
             feed(&runner, polls.at, polls.count, now, end);
             polls.count = 0;
         }
-        now = jm_pace_next(&pace, now, true) -
-              trial->poll_jitter * log(1 - sim_uniform(&trial->random));
+        now = next_poll(trial, &pace, began, now);
     }
     require(jm_fit_estimate(runner.fit, &runner.timeline, &(struct jm_question){.until = end},
                             &trial->estimate));

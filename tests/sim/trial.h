@@ -16,20 +16,29 @@ struct sim_trial {
     bool marks_end;     /* tell it where the span ends, as a report does and a meter does not */
     uint64_t random;
 
+    /* Faults of the polling. */
+    double log_interval; /* polls come this often, as a logger's do, and not from the pacer */
+    double call_seconds; /* a call takes from this long to twice as long, and reads at any moment */
+    double stall_chance; /* of a call's taking 300 ms */
+    double starved;      /* the mean time for which one poll in five is held up */
+    double cache_period; /* a daemon reads the sensor about this often, and the polls read that */
+
     /* What the fit does not assume. Relative, unless stated. */
     double call_spread, ramp, drift, roughness;
-    double rise_seconds;  /* the device's own lag */
+    double warming;       /* what all power gains, with a time constant of 15 s */
+    double cap_watts;     /* the device slows down when its mean over 50 ms passes this */
     double foreign_watts; /* another program, on and off about every second */
 
     double now;
     struct sim_trace *trace;
     JM_ARRAY(struct jm_stay) stays;
     JM_ARRAY(uint32_t) parents;
-    double watts, wander, foreign_until;
+    double recent_watts, wander, foreign_until;
     bool foreign_on;
 
     /* Results, per node. The plain method subtracts or integrates the same polls. */
     struct jm_estimate estimate;
+    double end; /* of the work */
     double *truth, *plain;
     double fit_seconds; /* of CPU time */
     size_t polls, most_slices;
@@ -44,6 +53,13 @@ void sim_trial_read_only(struct sim_trial *trial, enum jm_reading_kind kind);
 
 /* Draws some of every nuisance, and makes the sensor differ from its model by up to 30 %. */
 void sim_trial_disturb(struct sim_trial *trial);
+
+/* The faults that real devices always have: those of the board, the chip and the sensor. */
+void sim_trial_make_real(struct sim_trial *trial);
+
+/* A call whose last `dip_seconds` draw `dip_watts`. */
+void sim_trial_work_and_dip(struct sim_trial *trial, uint32_t node, double seconds, double watts,
+                            double dip_seconds, double dip_watts);
 
 /* Spends time in a region, or in none for node 0. */
 void sim_trial_work(struct sim_trial *trial, uint32_t node, double seconds, double watts);
