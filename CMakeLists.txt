@@ -48,7 +48,7 @@ add_library(joulemark_objects OBJECT ${library_sources})
 target_include_directories(joulemark_objects PRIVATE include src)
 target_compile_options(joulemark_objects PRIVATE -pthread -fno-plt -fno-math-errno)
 # The estimator's loops are only vectorised at -O3, and a fuzzer learns nothing from tracing them.
-file(GLOB estimator_sources src/estimate/*.c)
+file(GLOB estimator_sources src/estimate/*.c src/sensor/response.c)
 set_source_files_properties(${estimator_sources} PROPERTIES COMPILE_OPTIONS
   "$<$<CONFIG:RelWithDebInfo>:-O3>;$<$<BOOL:${JOULEMARK_FUZZ}>:-fno-sanitize=fuzzer-no-link>")
 set_target_properties(joulemark_objects PROPERTIES

@@ -7,5 +7,3 @@ build=$1 data=$2
 "$build/bench/bench_faults"
 "$build/bench/bench_simulated"
 "$build/bench/bench_repeated"
-"$build/joulemark-sim" $(for gpu in 1 2 3 4 5 6 7 8; do echo --gpu h100; done) -- \
-    "$build/bench/bench_sampler_cost" many

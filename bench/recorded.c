@@ -78,8 +78,8 @@ static void judge(const char *truth, const struct trial *trial)
         jm_analysis_run(&(struct jm_analysis){&recording.sensor, &recording.kernels,
                                               jm_sensor_find(trial->card), .recorder = NULL},
                         &result));
-    for (size_t i = 0; i < recording.kernels.stays.count; i++) {
-        const struct jm_stay *kernel = &recording.kernels.stays.at[i];
+    for (size_t i = 0; i < recording.kernels.intervals.count; i++) {
+        const struct jm_interval *kernel = &recording.kernels.intervals.at[i];
         metered += metered_joules(&recording, kernel->begin, kernel->end);
         plain += held_joules(&recording.sensor, kernel->begin, kernel->end);
     }
@@ -103,8 +103,8 @@ static void judge(const char *truth, const struct trial *trial)
 static double folded_watts(const struct recording *recording, double from, double until)
 {
     double joules = 0, seconds = 0;
-    for (size_t i = 0; i < recording->kernels.stays.count; i++) {
-        const struct jm_stay *kernel = &recording->kernels.stays.at[i];
+    for (size_t i = 0; i < recording->kernels.intervals.count; i++) {
+        const struct jm_interval *kernel = &recording->kernels.intervals.at[i];
         double begin = kernel->begin + from, end = fmin(kernel->end, kernel->begin + until);
         joules += end > begin ? metered_joules(recording, begin, end) : 0;
         seconds += fmax(0, end - begin);

@@ -111,10 +111,11 @@ int main(int argc, char **argv)
     double percent = background_percent(rest, 10);
     bench_report("sampler, 2 sockets and 1 GPU", percent < 1, "< 1 % of a core", "%.2f %%",
                  percent);
-    percent = background_percent(spin_in_regions, 20);
+    /* Three epochs of the fit, after which its working memory has been reached. */
+    percent = background_percent(spin_in_regions, 100);
     bench_report("the same, with regions at full speed", percent < 1, "< 1 % of a core", "%.2f %%",
                  percent);
-    double growth = rss_growth(20);
-    bench_report("memory over 20 s more of that", growth < 256, "flat", "%+.0f KiB", growth);
+    double growth = rss_growth(40);
+    bench_report("memory over 40 s more of that", growth < 256, "flat", "%+.0f KiB", growth);
     return 0;
 }

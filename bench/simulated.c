@@ -17,7 +17,7 @@ static size_t all_runs, all_count, all_held;
 
 static void add(struct score *score, const struct sim_trial *trial, uint32_t node)
 {
-    struct jm_quantity energy = trial->estimate.nodes.at[node].inclusive;
+    struct jm_quantity energy = trial->estimate.paths.at[node].inclusive;
     score->errors[score->count] = 100 * fabs(sim_trial_error(trial, node));
     score->plain[score->count] = 100 * (trial->plain[node] / trial->truth[node] - 1);
     score->widths[score->count++] = 100 * energy.uncertainty / trial->truth[node];

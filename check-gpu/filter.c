@@ -1,34 +1,46 @@
 #include "filter.h"
 
 #include "base/number.h"
-#include "estimate/response.h"
+#include "sensor/response.h"
 #include "stats/moments.h"
 
 #include <math.h>
 #include <stdlib.h>
-#include <string.h>
 
 struct search {
     JM_ARRAY(struct jm_observation) rows;
-    JM_ARRAY(struct jm_pulse) pulses;
-    JM_ARRAY(double) seen;
+    const jm_intervals *kernels; /* in order of time */
     struct jm_filter best;
     double best_misfit;
 };
+
+/* What the filter reads of one watt in each kernel. `first` follows the rows along the kernels. */
+static double respond(const struct search *search, const struct jm_filter *filter,
+                      const struct jm_observation *row, size_t *first)
+{
+    const struct jm_interval *kernels = search->kernels->at;
+    struct jm_reach reach = jm_response_reach(filter, row);
+    double seen = 0;
+    while (*first < search->kernels->count && kernels[*first].end < reach.from)
+        ++*first;
+    for (size_t i = *first; i < search->kernels->count && kernels[i].begin < reach.until; i++)
+        seen += jm_response_to_step(filter, row, jm_max(kernels[i].begin, reach.from)) -
+                jm_response_to_step(filter, row, kernels[i].end);
+    return seen;
+}
 
 /* The misfit is the rms, in watts, that the best two levels leave. */
 static void try_filter(struct search *search, struct jm_filter filter)
 {
     size_t count = search->rows.count;
     struct jm_moments seen = {0}, watts = {0};
-    double covariance = 0;
-    memset(search->seen.at, 0, count * sizeof *search->seen.at);
-    jm_respond(&filter, 0, search->rows.at, count, search->pulses.at, search->pulses.count,
-               search->seen.at, 1);
-    for (size_t k = 0; k < count; k++) {
-        jm_moments_add(&watts, search->rows.at[k].watts);
-        covariance += (search->seen.at[k] - seen.mean) * (search->rows.at[k].watts - watts.mean);
-        jm_moments_add(&seen, search->seen.at[k]);
+    double covariance = 0, reading = 0;
+    for (size_t k = 0, first = 0; k < count; k++) {
+        const struct jm_observation *row = &search->rows.at[k];
+        reading = respond(search, &filter, row, &first) + jm_response_kept(&filter, row) * reading;
+        jm_moments_add(&watts, row->watts);
+        covariance += (reading - seen.mean) * (row->watts - watts.mean);
+        jm_moments_add(&seen, reading);
     }
     double misfit = sqrt(
         jm_max(0, watts.sum_square_deviation - jm_square(covariance) / seen.sum_square_deviation) /
@@ -56,14 +68,13 @@ static void search_around(struct search *search, struct jm_filter centre, double
 int describe_filter(const jm_updates *updates, const struct jm_marks *kernels,
                     struct jm_filter averaged, char *text, size_t size)
 {
-    struct search search = {0};
-    int status = JM_EXTEND(search.seen, updates->count);
+    struct search search = {.kernels = &kernels->intervals};
+    int status = 0;
     for (size_t i = 0; i < updates->count && status == 0; i++)
-        status = JM_APPEND(search.rows, (struct jm_observation){.end = updates->at[i].time,
-                                                                .watts = updates->at[i].value});
-    for (size_t i = 0; i < kernels->stays.count && status == 0; i++)
-        status = JM_APPEND(search.pulses, (struct jm_pulse){kernels->stays.at[i].begin,
-                                                            kernels->stays.at[i].end, 1, 0});
+        status = JM_APPEND(search.rows,
+                           (struct jm_observation){.begin = i > 0 ? updates->at[i - 1].time : -1e3,
+                                                   .end = updates->at[i].time,
+                                                   .watts = updates->at[i].value});
     double least = INFINITY;
     for (int kind = 0; kind < (averaged.average > 1 ? 4 : 2) && status == 0; kind++) {
         bool lags = kind % 2;
@@ -85,7 +96,5 @@ int describe_filter(const jm_updates *updates, const struct jm_marks *kernels,
         least = jm_min(least, search.best_misfit);
     }
     free(search.rows.at);
-    free(search.pulses.at);
-    free(search.seen.at);
     return status;
 }

@@ -1,8 +1,8 @@
 #ifndef CHECK_GPU_FILTER_H
 #define CHECK_GPU_FILTER_H
 
-#include "estimate/updates.h"
 #include "logs/marks.h"
+#include "sensor/updates.h"
 
 /*
  * Names the window or lag that best explains the updates, alone or in a mean such as `averaged`

@@ -4,7 +4,7 @@
 
 #include "base/number.h"
 #include "base/random.h"
-#include "estimate/updates.h"
+#include "sensor/updates.h"
 
 #include <stdlib.h>
 
@@ -22,9 +22,11 @@ static double find_updates(const struct jm_log_channel *stream, jm_updates *upda
                                                       stream->samples.at[i].value, false});
     struct jm_grid grid =
         runs.count > 0 ? jm_grid_find(runs.at, runs.count, &unknown) : (struct jm_grid){0};
+    struct jm_update_list list = {0};
     if (status == 0 && grid.changes >= 8)
-        status =
-            jm_updates_list(runs.at, runs.count, &grid, unknown.counter, 0, MOST_UPDATES, updates);
+        status = jm_updates_list(&list, &runs, &unknown, 0, 0, MOST_UPDATES);
+    free(updates->at);
+    *updates = list.updates;
     free(runs.at);
     return status == 0 && grid.changes >= 8 ? grid.period : NAN;
 }
@@ -63,7 +65,7 @@ static int inspect_buffer(const struct jm_log_channel *buffer, jm_updates *updat
     updates->count = 0;
     for (size_t i = 0; i < count; i++) {
         if (JM_APPEND(*updates, (struct jm_update){buffer->samples.at[i].time, 0,
-                                                   buffer->samples.at[i].value}) != 0)
+                                                   buffer->samples.at[i].value, false}) != 0)
             return -ENOMEM;
     }
     if (count < 2)

@@ -133,8 +133,8 @@ void recording_run(struct recording *recording, unsigned streams, double seconds
         host->launch(seconds);
     double begin = elapsed(recording), end = begin + seconds;
     if (busy)
-        recording->failed |=
-            JM_APPEND(recording->kernels.stays, (struct jm_stay){begin, end, 1, 1, 0}) != 0;
+        recording->failed |= JM_APPEND(recording->kernels.intervals,
+                                       (struct jm_interval){begin, end, 1, 1, 0, 0}) != 0;
     while (elapsed(recording) < end - 1e-9) {
         recording_poll(recording, streams);
         host->wait_until(recording->origin + jm_min(end, elapsed(recording) + POLL_INTERVAL));
@@ -159,9 +159,9 @@ int recording_finish(struct recording *recording, const char *name)
                                                        "power.draw.average [W]", "power [W]"};
     struct jm_text text = {0};
     jm_text_add(&text, "start,end\n");
-    for (size_t i = 0; i < recording->kernels.stays.count; i++)
-        jm_text_printf(&text, "%.6f,%.6f\n", recording->kernels.stays.at[i].begin,
-                       recording->kernels.stays.at[i].end);
+    for (size_t i = 0; i < recording->kernels.intervals.count; i++)
+        jm_text_printf(&text, "%.6f,%.6f\n", recording->kernels.intervals.at[i].begin,
+                       recording->kernels.intervals.at[i].end);
     int status = save(recording, name, "kernels", &text);
     for (int stream = 0; stream < CHECK_STREAMS; stream++) {
         struct jm_log_channel *channel = &recording->streams[stream];

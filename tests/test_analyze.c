@@ -263,11 +263,50 @@ TEST(recordings_with_an_external_meter)
         if (cases[i].percent > 0) {
             assert_within_percent(number_at("regions/0/energy/total/value"), cases[i].joules,
                                   cases[i].percent);
+            if (i == 0)
+                assert_holds(quantity_at("regions/0/energy/total"), cases[i].joules, 5);
         } else {
             assert_holds(quantity_at("regions/0/energy/total"), cases[i].joules, 200);
             assert_string_equal(string_at("regions/0/energy/total/flags/0"), "below-resolution");
             assert_contains(shell_output.out, "resolve nothing");
         }
+    }
+}
+
+static void analyse_recording(const char *name, const char *sensor)
+{
+    const char *directory = shared_data(name);
+    assert_shell(0,
+                 "joulemark analyze '%s/sensor.csv' --marks '%s/marks.csv' --sensor %s -o r.json",
+                 directory, directory, sensor);
+    load_json("r.json");
+}
+
+TEST(real_power_that_the_marks_do_not_explain)
+{
+    shell_new_directory();
+    analyse_recording("gpu/hard/rtx3090_square_h100", "h100");
+    assert_holds(quantity_at("energy/total"), 2685.3, 40);
+    assert_holds(quantity_at("regions/kernel/energy/total"), 1751.8, 100);
+    analyse_recording("gpu/hard/w7700_ampere", "rtx3090");
+    assert_holds(quantity_at("regions/run/energy/total"), 900.26, 1);
+    /* The same card's instant column gives 900 J. */
+    analyse_recording("gpu/hard/rtx4000ada_average", "ada");
+    assert_holds(quantity_at("regions/run/energy/total"), 900, 15);
+}
+
+/* The reference is good to 0.1 J. */
+TEST(real_rapl_beside_a_meter)
+{
+    shell_new_directory();
+    for (int is_sparse = 0; is_sparse < 2; is_sparse++) {
+        analyse_recording(is_sparse ? "cpu/truth/rapl_icelake_106ms" : "cpu/truth/rapl_icelake_5ms",
+                          "rapl");
+        struct jm_quantity stream = quantity_at("regions/stream/energy/total"),
+                           pause = quantity_at("regions/pause/energy/total");
+        assert_near(stream.value, 64.8, 0.1 + stream.uncertainty);
+        assert_near(pause.value, 14.13, 0.1 + pause.uncertainty);
+        assert_true(pause.uncertainty < (is_sparse ? 1.2 : 0.15));
     }
 }
 
@@ -277,4 +316,5 @@ RUN_TESTS(CASE(a_name_column_chooses_the_sensor), CASE(an_unknown_sensor_gets_a_
           CASE(a_running_total_of_energy_is_a_counter), CASE(marks_may_overlap_or_leave_the_log),
           CASE(a_quoted_name_may_span_lines), CASE(a_hole_in_the_log_is_not_bridged),
           CASE(bad_input_names_its_cause), CASE(a_waveform_from_a_log),
-          CASE(recordings_with_an_external_meter))
+          CASE(recordings_with_an_external_meter), CASE(real_power_that_the_marks_do_not_explain),
+          CASE(real_rapl_beside_a_meter))

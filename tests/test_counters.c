@@ -156,10 +156,9 @@ TEST(an_hour_with_wraps_is_exact_in_flat_memory)
     struct sim_zone *zone = sim_machine_add_zone(world_create(), Z0, "package-0", 350);
     world_start();
     world_work("job", 1800, &zone->trace, 350);
-    size_t slices = jm_scene_timeline(world.profile->scene)->slices.capacity;
     world_work("job", 1800, &zone->trace, 350);
     world_collect();
-    assert_int_equal(jm_scene_timeline(world.profile->scene)->slices.capacity, slices);
+    assert_int_equal(jm_scene_timeline(world.profile->scene)->intervals.count, 1);
     assert_holds(energy_of(NULL, "total"), 350 * 3600.0, 0.001);
     assert_holds(energy_of("job", "total"), 350 * 3600.0, 0.01);
 }

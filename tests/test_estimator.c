@@ -7,7 +7,7 @@ static struct sim_trial trial;
 
 static struct jm_quantity estimate_of(uint32_t node)
 {
-    return trial.estimate.nodes.at[node].inclusive;
+    return trial.estimate.paths.at[node].inclusive;
 }
 
 TEST(cards_are_found_by_name_or_product)
@@ -155,7 +155,7 @@ TEST(a_counters_energy_is_only_shared_out)
         sum += estimate_of(node).value;
     }
     assert_true((double)held >= 0.93 * REGIONS);
-    assert_near(sum + trial.estimate.nodes.at[0].exclusive.value, estimate_of(0).value, 1e-6);
+    assert_near(sum + trial.estimate.paths.at[0].exclusive.value, estimate_of(0).value, 1e-6);
     assert_holds(estimate_of(0), trial.truth[0], 0.5);
     assert_holds(estimate_of(1), trial.truth[1], 15);
     sim_trial_free(&trial);
@@ -164,12 +164,13 @@ TEST(a_counters_energy_is_only_shared_out)
 TEST(a_regions_power_may_drift)
 {
     sim_trial_init(&trial, "a100", 2, 6);
+    trial.epoch_updates = 200;
     for (int minute = 0; minute < 4; minute++)
         sim_trial_alternate(&trial, 60, 0.01, 200 + 50 * minute, 120);
     sim_trial_run(&trial);
     assert_holds(estimate_of(1), trial.truth[1], 2);
     assert_holds(estimate_of(2), trial.truth[2], 4);
-    assert_true(trial.most_slices < trial.stays.count / 8);
+    assert_true(trial.most_intervals < trial.intervals.count / 8);
     sim_trial_free(&trial);
 }
 

@@ -113,15 +113,19 @@ TEST(the_page_of_a_large_machine_stays_under_five_megabytes)
                              jm_history_room(40)));
         }
     }
+    struct jm_timeline timeline;
+    assert_ok(jm_timeline_init(&timeline, 0));
     for (uint32_t node = 1; node <= 1000; node++) {
         parents[node] = node <= 100 ? 0 : node - 100;
+        assert_ok(jm_timeline_add_path(&timeline, parents[node], 0));
         regions[node] = (uint32_t)jm_result_region(
             result, regions[parents[node]], sim_path("a region with a long name", "%u", node));
     }
     for (uint32_t i = 0; i < 864000; i++)
-        jm_activity_add(
-            &activity, parents,
-            (struct jm_stay){0.1 * i, 0.1 * i + 0.07 * sim_uniform(&random), 1, 1 + i % 1000, 0});
+        jm_activity_add(&activity, &timeline,
+                        (struct jm_interval){0.1 * i, 0.1 * i + 0.07 * sim_uniform(&random), 1,
+                                             1 + i % 1000, 0, 0});
+    jm_timeline_free(&timeline);
     jm_history_merge(&result->history, &activity.history,
                      &(struct jm_history_mapping){regions, 1001, .until = 86400});
     jm_activity_free(&activity);

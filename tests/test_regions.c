@@ -1,6 +1,8 @@
 /* Call trees and their energy, on simulated time. */
 #include "check.h"
 
+#include "result/wire.h"
+
 #include <semaphore.h>
 
 static struct sim_trace *package;
@@ -202,6 +204,54 @@ TEST(stays_too_short_to_list_are_known_from_their_sums)
     assert_separated(5);
 }
 
+/* The thread reads the clock for an edge, and is held up before it can write that down. */
+TEST(a_pause_at_an_edge_is_one_regions_time_and_energy)
+{
+    start_on_rapl();
+    for (int round = 0; round < 12; round++) {
+        for (int call = 0; call < 12000; call++) {
+            world_work("first", 2e-6, package, 60);
+            world_work("second", 4e-6, package, 60);
+        }
+        struct jm_lane *lane = world.profile->lanes.at[0];
+        begin("first");
+        uint64_t read_at = world.rig.clock->ticks();
+        world_pass(0.07);
+        assert_ok(jm_lane_ascend(lane, lane->current, read_at));
+    }
+    world_collect();
+    assert_holds(energy_of("first", "total"), 60 * region_at("first")->seconds, 400);
+    assert_holds(energy_of("second", "total"), 60 * region_at("second")->seconds, 100);
+    assert_within_percent(energy_of("second", "total").value, 60 * region_at("second")->seconds,
+                          50);
+}
+
+/* A group crosses processes and adds up, until a member gets energy that the group lacks. */
+static void assert_group_survives_merging(void)
+{
+    struct jm_result sum, sent;
+    struct jm_text bytes = {0};
+    jm_result_init(&sum, JM_RESULT_RUN);
+    jm_result_init(&sent, JM_RESULT_PROFILE);
+    jm_wire_write(&world.result, &bytes);
+    const char *cursor = bytes.bytes;
+    assert_ok(jm_wire_read(&sent, &cursor, cursor + bytes.length));
+    assert_ok(jm_result_add_channel(&sum, channel_called("gpu:0")));
+    for (int copies = 1; copies <= 2; copies++) {
+        assert_ok(jm_result_merge(&sum, JM_TOP_LEVEL, &sent, 0));
+        assert_int_equal(sum.groups.count, 1);
+        assert_holds(jm_result_total(&sum, &sum.groups.at[0].sum, JM_INCLUSIVE), copies * 1800, 2);
+    }
+    assert_near(sum.outlook.run_seconds, world.result.outlook.run_seconds, 0);
+    sent.groups.count = 0;
+    assert_ok(jm_result_merge(&sum, JM_TOP_LEVEL, &sent, 0));
+    assert_int_equal(sum.groups.count, 0);
+    sent.groups.count = 1;
+    jm_result_free(&sum);
+    jm_result_free(&sent);
+    jm_text_free(&bytes);
+}
+
 TEST(regions_in_a_fixed_ratio_are_flagged_and_their_sum_is_not)
 {
     package = &sim_machine_add_gpu(world_create(), "rtx3090")->trace;
@@ -217,7 +267,14 @@ TEST(regions_in_a_fixed_ratio_are_flagged_and_their_sum_is_not)
     assert_holds(energy_of("loop/hot", "total"), 1320, 200);
     assert_holds(energy_of("loop/cool", "total"), 480, 400);
     assert_holds(energy_of("loop", "total"), 1800, 2);
-    assert_contains(all_warnings(), "Vary the rhythm");
+    assert_contains(all_warnings(), "seldom see it apart from what runs beside it");
+    assert_contains(all_warnings(), "measure it alone");
+    const struct jm_result_group *group = world.result.groups.at;
+    assert_int_equal(world.result.groups.count, 1);
+    assert_int_equal(group->count, 2);
+    assert_holds(jm_result_total(&world.result, &group->sum, JM_INCLUSIVE), 1800, 2);
+    assert_contains(rendered_table(NULL), "loop: hot + cool");
+    assert_group_survives_merging();
 }
 
 TEST(a_region_of_nanoseconds_is_never_a_trusted_zero)
@@ -461,6 +518,7 @@ RUN_TESTS(CASE(times_add_up_by_path), CASE(names_are_compared_by_content),
           CASE(a_report_and_a_pause_between_calls_disturb_nothing),
           CASE(regions_far_shorter_than_an_update_get_their_own_power),
           CASE(stays_too_short_to_list_are_known_from_their_sums),
+          CASE(a_pause_at_an_edge_is_one_regions_time_and_energy),
           CASE(regions_in_a_fixed_ratio_are_flagged_and_their_sum_is_not),
           CASE(a_region_of_nanoseconds_is_never_a_trusted_zero),
           CASE(threads_merge_by_path_and_share_the_device),

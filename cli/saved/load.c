@@ -138,6 +138,18 @@ static struct jm_moments load_moments(struct saved *saved, const json_t *object)
     return moments.count > 0 ? moments : (struct jm_moments){0};
 }
 
+static void load_energies(struct saved *saved, const json_t *object, enum jm_energy_kind kind,
+                          struct jm_result_region *region)
+{
+    const json_t *energies = saved_member(saved, object, ENERGY_KEYS[kind], JSON_OBJECT);
+    for (size_t c = 0; c < saved->result->channels.count; c++) {
+        struct jm_quantity *energy = &region->energy[c].of[kind];
+        const char *key = key_of(saved->result, c, energies);
+        *energy = saved_quantity(saved, energies, key);
+        energy->flags |= energies && !json_object_get(energies, key) ? JM_NOT_CHARGED : 0;
+    }
+}
+
 static void load_figures(struct saved *saved, const json_t *object, struct jm_result_region *region)
 {
     const struct jm_result *result = saved->result;
@@ -149,15 +161,8 @@ static void load_figures(struct saved *saved, const json_t *object, struct jm_re
     region->longest_thread_seconds = saved_quantity(saved, object, "longest_thread_seconds").value;
     region->call_seconds =
         load_moments(saved, saved_member(saved, object, "call_seconds", JSON_OBJECT));
-    for (int kind = 0; kind < JM_ENERGY_KINDS; kind++) {
-        const json_t *energies = saved_member(saved, object, ENERGY_KEYS[kind], JSON_OBJECT);
-        for (size_t c = 0; c < result->channels.count; c++) {
-            struct jm_quantity *energy = &region->energy[c].of[kind];
-            const char *key = key_of(result, c, energies);
-            *energy = saved_quantity(saved, energies, key);
-            energy->flags |= energies && !json_object_get(energies, key) ? JM_NOT_CHARGED : 0;
-        }
-    }
+    for (enum jm_energy_kind kind = 0; kind < JM_ENERGY_KINDS; kind++)
+        load_energies(saved, object, kind, region);
     for (size_t g = 0; g < result->gauges.count; g++) {
         const json_t *gauge =
             saved_member(saved, saved_member(saved, object, "gauges", JSON_OBJECT),
@@ -200,6 +205,37 @@ static void load_regions(struct saved *saved, const json_t *root)
                                               (uint32_t)index}));
     }
     free(open.at);
+}
+
+static uint32_t find_member(struct saved *saved, uint32_t parent, const json_t *name)
+{
+    const struct jm_result_region *region =
+        json_is_string(name) ? jm_result_find_region(saved->result, parent, json_string_value(name))
+                             : NULL;
+    if (!region)
+        saved_refuse(saved, "one of its groups names a region that it does not have");
+    return region ? (uint32_t)(region - saved->result->regions.at) : JM_TOP_LEVEL;
+}
+
+static void load_group(struct saved *saved, const json_t *object)
+{
+    const json_t *path = saved_member(saved, object, "parent", JSON_ARRAY);
+    const json_t *names = saved_member(saved, object, "names", JSON_ARRAY);
+    uint32_t parent = JM_TOP_LEVEL, regions[JM_MOST_GROUP_MEMBERS];
+    size_t count = json_array_size(names);
+    if (count == 0 || count > JM_MOST_GROUP_MEMBERS)
+        saved_refuse(saved, "one of its groups has %zu names, not 1 to %d", count,
+                     JM_MOST_GROUP_MEMBERS);
+    for (size_t i = 0; i < json_array_size(path); i++)
+        parent = find_member(saved, parent, json_array_get(path, i));
+    for (size_t i = 0; i < count && saved->status == 0; i++)
+        regions[i] = find_member(saved, parent, json_array_get(names, i));
+    struct jm_result_group *group =
+        saved->status == 0 ? jm_result_add_group(saved->result, regions, count) : NULL;
+    if (group)
+        load_energies(saved, object, JM_INCLUSIVE, &group->sum);
+    else
+        saved_note(saved, -ENOMEM);
 }
 
 static void load_heading(struct saved *saved, const json_t *root)
@@ -262,6 +298,9 @@ int cli_result_parse(struct jm_result *result, const struct jm_text *json, const
         load_channels(&saved, root);
         load_gauges(&saved, root);
         load_regions(&saved, root);
+        const json_t *groups = saved_member(&saved, root, "groups", JSON_ARRAY);
+        for (size_t i = 0; i < json_array_size(groups); i++)
+            load_group(&saved, json_array_get(groups, i));
         saved_history(&saved, root);
         saved_lists(&saved, root);
     }

@@ -37,6 +37,18 @@ int jm_array_extend(void *items_address, size_t *count, size_t *capacity, size_t
     return 0;
 }
 
+int jm_array_duplicate(void *items_address, size_t *count, size_t *capacity, size_t item_size)
+{
+    void *items, *copy = *count > 0 ? malloc(*count * item_size) : NULL;
+    int status = *count > 0 && !copy ? jm_out_of_memory() : 0;
+    memcpy(&items, items_address, sizeof items);
+    if (copy)
+        memcpy(copy, items, *count * item_size);
+    memcpy(items_address, &copy, sizeof copy);
+    *capacity = *count = copy ? *count : 0;
+    return status;
+}
+
 void jm_array_drop_first(void *items, size_t *count, size_t dropped, size_t item_size)
 {
     if (dropped == 0)

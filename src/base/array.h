@@ -34,12 +34,17 @@
 #define JM_EXTEND(array, wanted)                                                                   \
     jm_array_extend(&(array).at, &(array).count, &(array).capacity, (wanted), sizeof *(array).at)
 
+/* Gives a copied array items of its own. 0, or -ENOMEM and an empty array. */
+#define JM_DUPLICATE(array)                                                                        \
+    jm_array_duplicate(&(array).at, &(array).count, &(array).capacity, sizeof *(array).at)
+
 #define JM_DROP_FIRST(array, dropped)                                                              \
     jm_array_drop_first((array).at, &(array).count, (dropped), sizeof *(array).at)
 
 int jm_array_grow(void *items_address, size_t *capacity, size_t wanted, size_t item_size);
 int jm_array_extend(void *items_address, size_t *count, size_t *capacity, size_t wanted,
                     size_t item_size);
+int jm_array_duplicate(void *items_address, size_t *count, size_t *capacity, size_t item_size);
 void jm_array_drop_first(void *items, size_t *count, size_t dropped, size_t item_size);
 
 /* Ascending, in place. */

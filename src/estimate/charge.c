@@ -1,304 +1,259 @@
-/* Charges a solved block's energy to the accounts of the regions that ran in it. */
-#include "estimate/block.h"
+/*
+ * Adds an epoch to the accounts. An energy is u' columns + v' effects. Given the columns, and with
+ * c = Z D v the covariance of its effects with the rows, it has
+ *     joules = c' C^-1 y,     slopes = u - X' C^-1 c,     variance = v' D v - c' C^-1 c.
+ */
+#include "estimate/solver.h"
 
 #include "base/number.h"
-#include "estimate/matrix.h"
 
 #include <string.h>
 
-/* Only the regions with the most time get a target of their own, which bounds the cost. */
-enum target_index {
-    WHOLE_SPAN,
-    NO_REGION,
-    COUNTED, /* the time between a counter's first and last update */
-    FIRST_WATCH,
-    POOL = FIRST_WATCH + JM_WATCHES,
-    FIRST_REGION_TARGET,
-    MAX_TARGETS = 64
+struct charger {
+    struct jm_solver *solver;
+    struct jm_hypothesis *hypothesis;
+    double *of_effect; /* v */
+    uint32_t *touched;
+    size_t accounts[JM_PANEL], lanes;
 };
 
-/* A node's targets. POOL stands for none. */
-struct membership {
-    uint64_t inside; /* bits of the targets that its innermost time belongs to */
-    uint8_t inclusive, exclusive;
-};
-
-struct charging {
-    struct jm_block *block;
-    struct membership *members;
-    struct jm_target *targets;
-    size_t count;
-    struct jm_account accounts[MAX_TARGETS];
-};
-
-static uint64_t bit(size_t target)
+size_t jm_mesh_accounts(const struct jm_mesh *mesh, size_t list, size_t accounts[2])
 {
-    return (uint64_t)1 << target;
-}
-
-/* Nodes with slots come first. The parents with the most time get the targets that remain. */
-static int choose_targets(struct charging *charging)
-{
-    struct jm_block *block = charging->block;
-    const struct jm_block_node *nodes = block->nodes.at;
-    size_t count = block->nodes.count, parents = 0;
-    double *seconds = jm_block_allocate(block, count, sizeof *seconds);
-    struct membership *members = jm_block_allocate(block, count, sizeof *members);
-    if (!seconds || !members)
-        return -ENOMEM;
-    charging->members = members;
-    charging->count = FIRST_REGION_TARGET;
-    for (size_t i = 1; i < count; i++) {
-        bool own = nodes[i].slot != JM_SLOT_POOL && nodes[i].own_seconds > 0;
-        members[i].exclusive = (uint8_t)(own ? charging->count++ : POOL);
-        if (nodes[i].subtree_seconds > nodes[i].own_seconds)
-            seconds[parents++] = nodes[i].subtree_seconds;
-    }
-    jm_sort_doubles(seconds, parents);
-    size_t room = MAX_TARGETS - charging->count;
-    double least = parents > room ? seconds[parents - room] : 0;
-    for (size_t i = 1; i < count; i++) {
-        bool parent = nodes[i].subtree_seconds > nodes[i].own_seconds;
-        bool own = parent && nodes[i].subtree_seconds >= least && charging->count < MAX_TARGETS;
-        members[i].inclusive = (uint8_t)(own      ? charging->count++
-                                         : parent ? POOL
-                                                  : members[i].exclusive);
-        members[i].inside = members[nodes[i].parent].inside | (own ? bit(members[i].inclusive) : 0);
-    }
-    for (size_t i = 1; i < count; i++)
-        members[i].inside |= bit(members[i].exclusive);
-
-    charging->targets = jm_block_allocate(block, charging->count, sizeof *charging->targets);
-    double *bins = jm_block_allocate(block, charging->count * block->bins, sizeof *bins);
-    if (!charging->targets || !bins)
-        return -ENOMEM;
-    for (size_t t = 0; t < charging->count; t++)
-        charging->targets[t].bin_seconds = &bins[t * block->bins];
-    return 0;
-}
-
-static uint64_t targets_of(const struct charging *charging, const struct jm_presence *presence)
-{
-    return charging->members[charging->block->ledger->nodes.at[presence->node].index].inside;
-}
-
-static void add_alone(struct jm_target *target, size_t bin, size_t slot, double seconds)
-{
-    target->bin_seconds[bin] += seconds;
-    target->slot_seconds[JM_SLOT_BASE] += seconds;
-    target->slot_seconds[slot] += seconds;
-}
-
-/* How much of a cell the lane at `first` spends in a target. Sets `end` to the next lane. */
-static double lane_inside(const struct charging *charging, const struct jm_cell *cell,
-                          size_t target, size_t first, size_t *end)
-{
-    double threads = 0;
-    for (*end = first;
-         *end < cell->count && cell->presences[*end].lane == cell->presences[first].lane; ++*end) {
-        if (targets_of(charging, &cell->presences[*end]) & bit(target))
-            threads += cell->presences[*end].threads;
-    }
-    return threads;
-}
-
-/* Where lanes move within a cell, how far they overlap is not known: that becomes doubt. */
-static void add_concurrent(struct charging *charging, const struct jm_cell *cell, size_t t,
-                           double all_threads, double watts)
-{
-    const struct jm_block *block = charging->block;
-    struct jm_target *target = &charging->targets[t];
-    double seconds = cell->end - cell->begin, threads = 0, busiest = 0;
-    for (size_t first = 0, end; first < cell->count; first = end) {
-        double inside = lane_inside(charging, cell, t, first, &end);
-        threads += inside;
-        busiest = jm_max(busiest, jm_min(inside, 1));
-    }
-    double any = (busiest + jm_min(threads, 1)) / 2;
-    target->bin_seconds[cell->bin] += any * seconds;
-    target->slot_seconds[JM_SLOT_BASE] += any * seconds;
-    target->doubt += (any - busiest) * seconds * watts / JM_95_PERCENT;
-    target->others_share += jm_max(0, any - cell->busy * threads / all_threads) * seconds * watts;
-    for (size_t first = 0, end; first < cell->count; first = end) {
-        double inside = lane_inside(charging, cell, t, first, &end);
-        double meanwhile = cell->presences[first].lane == JM_STEADY_LANES || inside >= 1
-                               ? any
-                               : (any - inside) / (1 - inside);
-        for (size_t i = first; i < end; i++) {
-            const struct jm_presence *presence = &cell->presences[i];
-            target->slot_seconds[jm_block_node(block, presence->node)->slot] +=
-                seconds * presence->threads *
-                (targets_of(charging, presence) & bit(t) ? 1 : meanwhile);
-        }
-    }
-}
-
-static void add_regions(struct charging *charging, const struct jm_cell *cell)
-{
-    struct jm_block *block = charging->block;
-    double seconds = cell->end - cell->begin, threads = 0;
-    uint64_t present = 0;
-    for (size_t i = 0; i < cell->count; i++) {
-        const struct jm_presence *presence = &cell->presences[i];
-        uint64_t inside = targets_of(charging, presence);
-        present |= inside;
-        threads += presence->threads;
-        for (; inside && !cell->concurrent; inside &= inside - 1)
-            add_alone(&charging->targets[__builtin_ctzll(inside)], cell->bin,
-                      jm_block_node(block, presence->node)->slot, seconds * presence->threads);
-    }
-    if (!cell->concurrent)
-        return;
-    double watts = jm_max(0, jm_cell_watts(block, cell));
-    for (; present; present &= present - 1)
-        add_concurrent(charging, cell, (size_t)__builtin_ctzll(present), threads, watts);
-    /* Within one fine slice, a lane that only hands over to another overlaps with nothing. */
-    if (threads > 1.001 || seconds > 4 * JM_FINEST_SLICE) {
-        block->ledger->concurrent = true;
-        for (size_t i = 0; i < cell->count; i++)
-            block->ledger->nodes.at[cell->presences[i].node].shared = true;
-    }
-}
-
-static void fill_targets(struct charging *charging)
-{
-    struct jm_block *block = charging->block;
-    struct jm_target *targets = charging->targets;
-    for (size_t c = 0; c < block->cells.count; c++) {
-        const struct jm_cell *cell = &block->cells.at[c];
-        double seconds = cell->end - cell->begin;
-        if (jm_cell_within(cell, block->counter_from, block->counter_to))
-            jm_target_add_cell(&targets[COUNTED], block, cell, seconds);
-        if (!jm_cell_within(cell, block->from, block->until) || cell->idle_slot == JM_SLOT_BEYOND)
-            continue;
-        jm_target_add_cell(&targets[WHOLE_SPAN], block, cell, seconds);
-        add_alone(&targets[NO_REGION], cell->bin, cell->idle_slot, seconds * (1 - cell->busy));
-        add_regions(charging, cell);
-        for (size_t w = 0; w < JM_WATCHES && cell->count > 0; w++) {
-            const struct jm_watch *watch = &block->ledger->watches[w];
-            double watched = jm_overlap(cell->begin, cell->end, watch->begin, watch->end);
-            if (watched > 0)
-                add_alone(&targets[FIRST_WATCH + w], cell->bin, jm_block_node(block, 1)->slot,
-                          watched);
-        }
-    }
-}
-
-/* Adds up the steps of power at the edges of visits. Entering and leaving each count half. */
-static int add_onsets(struct charging *charging)
-{
-    struct jm_block *block = charging->block;
-    const double *edges = block->bin_edges.at;
-    double *joules = jm_block_allocate(block, block->bins, sizeof *joules);
-    if (!joules)
-        return -ENOMEM;
-    for (size_t c = 0; c < block->cells.count; c++) {
-        const struct jm_cell *cell = &block->cells.at[c];
-        joules[cell->bin] += jm_cell_watts(block, cell) * (cell->end - cell->begin);
-    }
-    for (size_t i = 0; i < block->visits.count; i++) {
-        size_t bin = block->visits.at[i].first_bin;
-        if (bin == 0 || bin == block->bins)
-            continue;
-        double width = edges[bin + 1] - edges[bin], width_before = edges[bin] - edges[bin - 1];
-        double rise = joules[bin] / width - joules[bin - 1] / width_before;
-        for (size_t t = 0; t < charging->count; t++) {
-            const double *seconds = charging->targets[t].bin_seconds;
-            double entered = seconds[bin] / width - seconds[bin - 1] / width_before;
-            charging->targets[t].onset_watts += rise * round(entered) / 2;
-        }
-    }
-    return 0;
-}
-
-static int evaluate_targets(struct charging *charging)
-{
-    struct jm_block *block = charging->block;
-    double *slopes = jm_block_allocate(block, charging->count * JM_SLOTS, sizeof *slopes);
-    double *scratch = jm_block_allocate(block, block->rows, sizeof *scratch);
-    if (!slopes || !scratch)
-        return -ENOMEM;
-    for (size_t t = 0; t < charging->count; t++) {
-        if (charging->targets[t].slot_seconds[JM_SLOT_BASE] > 0)
-            charging->accounts[t] =
-                jm_target_account(&charging->targets[t], block, &slopes[t * JM_SLOTS], scratch);
-    }
-
-    /* What a counter counted is only shared out: the fit may not add to it or take from it. */
-    const struct jm_account counted = charging->accounts[COUNTED];
-    for (size_t t = 0; t < charging->count && counted.slopes; t++) {
-        struct jm_account *account = &charging->accounts[t];
-        if (t == COUNTED || !account->slopes)
-            continue;
-        double part = jm_min(1, account->seconds / counted.seconds);
-        account->joules += part * (block->counter_joules - counted.joules);
-        jm_add_scaled(account->slopes, counted.slopes, -part, JM_SLOTS);
-    }
-    return 0;
-}
-
-/* A region without a target is taken to draw what the pool does, give or take any level. */
-static int charge(const struct charging *charging, struct jm_account *account, size_t target,
-                  double seconds)
-{
-    const struct jm_block *block = charging->block;
-    if (target != POOL)
-        return jm_account_add(account, &charging->accounts[target], 1);
-    const struct jm_account *like = &charging->accounts[POOL];
-    if (like->seconds == 0)
-        like = &charging->accounts[WHOLE_SPAN];
-    if (seconds == 0 || like->seconds == 0)
+    if (mesh->first_claim[list] == mesh->first_claim[list + 1])
         return 0;
-    seconds = jm_min(seconds, charging->accounts[WHOLE_SPAN].seconds);
-    double joules = seconds * jm_account_joules(like, &block->posterior) / like->seconds;
-    account->joules += joules;
-    account->plain += joules;
-    account->seconds += seconds;
-    account->doubt += seconds * jm_block_level_sigma(block);
-    return 0;
+    if (list >= mesh->nodes.count) {
+        accounts[0] = list - mesh->nodes.count;
+        return 1;
+    }
+    uint32_t path = mesh->nodes.at[list].path;
+    accounts[0] = jm_account_of(path, JM_INCLUSIVE_ACCOUNT);
+    accounts[1] = jm_account_of(path, JM_EXCLUSIVE_ACCOUNT);
+    return mesh->epoch->ledger->paths.at[path].has_children ? 2 : 1;
 }
 
-static int charge_nodes(const struct charging *charging)
+/* Where a key has no column, the columns say little about it that later readings could correct. */
+int jm_mesh_track_accounts(const struct jm_mesh *mesh)
 {
-    const struct jm_block *block = charging->block;
-    const struct jm_target *pool = &charging->targets[POOL];
-    for (size_t i = 0; i < block->nodes.count; i++) {
-        const struct jm_block_node *node = &block->nodes.at[i];
-        struct jm_node_accounts *accounts = &block->ledger->nodes.at[node->node];
-        size_t inclusive = i == 0 ? WHOLE_SPAN : charging->members[i].inclusive;
-        size_t exclusive = i == 0 ? NO_REGION : charging->members[i].exclusive;
-        if (charge(charging, &accounts->inclusive, inclusive, node->subtree_seconds) != 0 ||
-            charge(charging, &accounts->exclusive, exclusive, node->own_seconds) != 0)
-            return -ENOMEM;
-        if (inclusive != POOL)
-            accounts->others_share += charging->targets[inclusive].others_share;
-        else if (pool->others_share > 0)
-            accounts->others_share +=
-                pool->others_share *
-                jm_min(1, node->subtree_seconds / pool->slot_seconds[JM_SLOT_POOL]);
+    struct jm_arena arena = {0};
+    size_t *wanted, count = 0, lists = mesh->nodes.count + JM_WATCHES;
+    JM_TAKE(&arena, wanted, 2 * lists);
+    for (size_t i = 0; i < lists && wanted; i++) {
+        size_t list = (i + mesh->nodes.count) % lists;
+        if (list >= mesh->nodes.count || mesh->nodes.at[list].column >= 0 ||
+            mesh->nodes.at[list].children > 0)
+            count += jm_mesh_accounts(mesh, list, &wanted[count]);
     }
-    return 0;
+    int status = arena.failed ? -ENOMEM : jm_ledger_track(mesh->epoch->ledger, wanted, count);
+    jm_arena_free(&arena);
+    return status;
 }
 
-int jm_block_charge(struct jm_block *block)
+static void solve_panel(struct charger *charger)
 {
-    struct charging charging = {.block = block};
-    if (choose_targets(&charging) != 0)
-        return -ENOMEM;
-    fill_targets(&charging);
-    if (add_onsets(&charging) != 0 || evaluate_targets(&charging) != 0 ||
-        charge_nodes(&charging) != 0)
-        return -ENOMEM;
-    for (size_t w = 0; w < JM_WATCHES; w++) {
-        struct jm_account *account = &charging.accounts[FIRST_WATCH + w];
-        const struct jm_watch *watch = &block->ledger->watches[w];
-        /* A call too short to be a visit has no basis for how it differs from the others. */
-        if (account->seconds > 0 && watch->end - watch->begin < block->spacing / 3)
-            account->variance +=
-                jm_square(account->seconds) *
-                block->group_variance[JM_GROUP_CALL + jm_block_node(block, 1)->slot];
-        if (jm_account_add(&block->ledger->watches[w].account, account, 1) != 0)
-            return -ENOMEM;
+    struct jm_solver *solver = charger->solver;
+    const struct jm_design *design = &solver->design;
+    struct jm_panel explained = {{0}}, joules = {{0}};
+    jm_solve_lower_panel(&design->covariance, solver->row_panel);
+    for (size_t k = 0; k < design->rows; k++) {
+        for (size_t lane = 0; lane < JM_PANEL; lane++)
+            explained.of[lane] += jm_square(solver->row_panel[k].of[lane]);
     }
+    jm_solve_upper_panel(&design->covariance, solver->row_panel);
+    for (size_t k = 0; k < design->rows; k++)
+        jm_panel_add(&joules, &solver->row_panel[k], design->observed[k]);
+    jm_solver_project(solver, solver->row_panel, solver->column_panel);
+    for (size_t lane = 0; lane < charger->lanes; lane++) {
+        struct jm_balance *balance = &charger->hypothesis->balances.at[charger->accounts[lane]];
+        double *slopes = jm_slopes_of(design->ledger, charger->hypothesis, charger->accounts[lane]);
+        balance->joules += joules.of[lane];
+        balance->variance = jm_max(0, balance->variance - explained.of[lane]);
+        for (size_t c = 0; c < design->columns; c++)
+            slopes[c] -= solver->column_panel[c].of[lane];
+    }
+    charger->lanes = 0;
+    memset(solver->row_panel, 0, design->rows * sizeof *solver->row_panel);
+}
+
+/* One key's elements lie far apart, and waiting for them would take longer than the arithmetic. */
+enum { AHEAD = 6 };
+
+static void prefetch(const struct jm_design *design, size_t soon, size_t later)
+{
+    __builtin_prefetch(&design->mesh->elements.at[later]);
+    __builtin_prefetch(&design->element_watts[later]);
+    __builtin_prefetch(&design->effects[later]);
+    __builtin_prefetch(&design->mesh->members.at[design->mesh->elements.at[soon].first_member]);
+    __builtin_prefetch(&design->mesh->cells.at[design->mesh->elements.at[soon].cell]);
+    __builtin_prefetch(jm_effect_values(design, soon));
+}
+
+static void add_effect(struct charger *charger, size_t j, double joules, struct jm_balance *balance)
+{
+    const struct jm_design *design = &charger->solver->design;
+    const struct jm_effect *effect = &design->effects[j];
+    balance->variance += effect->variance * joules * joules;
+    for (size_t i = 0; i < effect->count; i++)
+        charger->solver->row_panel[effect->first + i].of[charger->lanes] +=
+            effect->variance * joules * jm_effect_values(design, j)[i];
+}
+
+static void charge_tracked(struct charger *charger, size_t list, size_t kind, size_t account)
+{
+    struct jm_design *design = &charger->solver->design;
+    const struct jm_mesh *mesh = design->mesh;
+    struct jm_balance *balance = &charger->hypothesis->balances.at[account];
+    double *slopes = jm_slopes_of(design->ledger, charger->hypothesis, account);
+    size_t touched = 0;
+    for (size_t i = mesh->first_claim[list]; i < mesh->first_claim[list + 1]; i++) {
+        struct jm_use uses[JM_MOST_USES];
+        size_t e = mesh->claims[i].element;
+        if (i + 2 * (size_t)AHEAD < mesh->first_claim[list + 1])
+            prefetch(design, mesh->claims[i + AHEAD].element,
+                     mesh->claims[i + 2 * (size_t)AHEAD].element);
+        double seconds = mesh->claims[i].parts[kind] * mesh->elements.at[e].seconds;
+        if (seconds <= 0)
+            continue;
+        balance->joules += seconds * design->ledger->offset;
+        jm_column_sum_add(design, e, seconds);
+        for (size_t u = jm_design_uses(design, e, uses); u-- > 0;) {
+            double *sum = &charger->of_effect[uses[u].effect], added = seconds * uses[u].watts;
+            if (uses[u].effect == e) {
+                add_effect(charger, e, added, balance);
+            } else if (added > 0) {
+                charger->touched[touched] = uses[u].effect;
+                touched += *sum == 0;
+                *sum += added;
+            }
+        }
+    }
+    jm_column_sum_finish(design);
+    for (; design->sum.column_count > 0; design->sum.column_count--) {
+        size_t c = design->sum.columns[design->sum.column_count - 1];
+        slopes[c] += design->sum.of_column[c];
+        design->sum.of_column[c] = 0;
+    }
+    while (touched-- > 0) {
+        size_t j = charger->touched[touched];
+        add_effect(charger, j, charger->of_effect[j], balance);
+        charger->of_effect[j] = 0;
+    }
+    charger->accounts[charger->lanes++] = account;
+    if (charger->lanes == JM_PANEL)
+        solve_panel(charger);
+}
+
+/* The columns' errors recur in every epoch, so these add as deviations. */
+static void charge_untracked(const struct jm_mesh *mesh, size_t list, size_t kind,
+                             const double *watts, const struct jm_panel *errors,
+                             struct jm_balance *balance)
+{
+    struct jm_panel error = {{0}};
+    for (size_t i = mesh->first_claim[list]; i < mesh->first_claim[list + 1]; i++) {
+        size_t e = mesh->claims[i].element;
+        double seconds = mesh->claims[i].parts[kind] * mesh->elements.at[e].seconds;
+        balance->joules += seconds * watts[e];
+        jm_panel_add(&error, &errors[e], seconds);
+    }
+    balance->deviation += sqrt(jm_panel_variance(&error));
+}
+
+/*
+ * The fit takes the calls of a key without a column as independent, but they err together. This is
+ * the variance that it leaves out, summed up the tree.
+ */
+static void charge_columnless(const struct jm_design *design, const struct jm_candidate *candidate,
+                              struct jm_hypothesis *hypothesis, double *variances)
+{
+    const struct jm_mesh *mesh = design->mesh;
+    for (size_t n = mesh->nodes.count; n-- > JM_SPECIAL_NODES;) {
+        const struct jm_mesh_node *node = &mesh->nodes.at[n];
+        size_t accounts[2], kinds = jm_mesh_accounts(mesh, n, accounts);
+        double own = 0;
+        if (node->column < 0 && node->calls > 1)
+            own = candidate->parameters.variances[JM_KEY] * (1 - 1.0 / node->calls) *
+                  jm_square(design->ledger->scale *
+                            jm_min(node->seconds, node->calls * mesh->epoch->spacing));
+        variances[n] += own;
+        variances[node->parent] += variances[n];
+        for (size_t kind = 0; kind < kinds; kind++)
+            hypothesis->balances.at[accounts[kind]].deviation += sqrt(kind ? own : variances[n]);
+    }
+}
+
+static int charge_accounts(struct jm_solver *solver, const struct jm_candidate *candidate,
+                           struct jm_hypothesis *hypothesis, bool is_best)
+{
+    struct jm_design *design = &solver->design;
+    const struct jm_mesh *mesh = design->mesh;
+    struct charger charger = {.solver = solver, .hypothesis = hypothesis};
+    const struct jm_panel *errors = NULL;
+    double *watts, *variances;
+    size_t accounts[2], lists = mesh->nodes.count + JM_WATCHES;
+    JM_TAKE(&design->arena, charger.of_effect, design->effect_count);
+    JM_TAKE(&design->arena, charger.touched, design->effect_count);
+    JM_TAKE(&design->arena, watts, mesh->elements.count);
+    JM_TAKE(&design->arena, variances, mesh->nodes.count);
+    if (design->arena.failed || jm_solver_reconstruct(solver, candidate, watts) != 0)
+        return -ENOMEM;
+    for (size_t list = 0; list < lists; list++) {
+        for (size_t kind = jm_mesh_accounts(mesh, list, accounts); kind-- > 0;) {
+            if (design->ledger->accounts.at[accounts[kind]].row > 0)
+                continue;
+            if (!errors && !(errors = jm_solver_draw_errors(solver)))
+                return -ENOMEM;
+            charge_untracked(mesh, list, kind, watts, errors,
+                             &hypothesis->balances.at[accounts[kind]]);
+        }
+    }
+    memset(solver->row_panel, 0, design->rows * sizeof *solver->row_panel);
+    for (size_t list = 0; list < lists; list++) {
+        for (size_t kind = jm_mesh_accounts(mesh, list, accounts); kind-- > 0;) {
+            if (design->ledger->accounts.at[accounts[kind]].row > 0)
+                charge_tracked(&charger, list, kind, accounts[kind]);
+        }
+    }
+    solve_panel(&charger);
+    charge_columnless(design, candidate, hypothesis, variances);
+    if (!is_best)
+        return 0;
+    if (jm_solver_charge_time(solver, candidate, watts) != 0)
+        return -ENOMEM;
+    return jm_solver_send_pieces(solver, watts, &errors);
+}
+
+/* The columns that last are weighed anew in every epoch, so only the others leave evidence. */
+static void keep_parameters(const struct jm_design *design, const struct jm_candidate *candidate,
+                            struct jm_hypothesis *hypothesis)
+{
+    hypothesis->parameters = candidate->parameters;
+    memcpy(hypothesis->mean, candidate->mean, design->columns * sizeof *candidate->mean);
+    memcpy(hypothesis->excess, candidate->excess,
+           JM_EXCESSES * design->columns * sizeof *candidate->excess);
+    for (size_t term = 0; term < JM_COMMON; term++) {
+        struct jm_squares *squares = &hypothesis->squares[term];
+        double freedom = squares->freedom + candidate->squares[term].freedom;
+        double kept = jm_tuning.past_freedom / jm_max(freedom, jm_tuning.past_freedom);
+        *squares = (struct jm_squares){kept * (squares->sum + candidate->squares[term].sum),
+                                       kept * freedom};
+    }
+}
+
+int jm_solver_charge(struct jm_solver *solver, const struct jm_candidate *candidate,
+                     struct jm_hypothesis *hypothesis, bool is_best)
+{
+    const struct jm_design *design = &solver->design;
+    size_t room = design->ledger->room;
+    if (charge_accounts(solver, candidate, hypothesis, is_best) != 0)
+        return -ENOMEM;
+    jm_solver_drop_margins(solver);
+    for (size_t c = 0; c < design->columns; c++) {
+        const double *row = jm_matrix_row(&solver->information, c);
+        for (size_t other = 0; other <= c; other++)
+            hypothesis->information[other * room + c] = hypothesis->information[c * room + other] +=
+                row[other];
+        hypothesis->score[c] += solver->score[c];
+    }
+    hypothesis->misfit += solver->misfit + candidate->penalty;
+    keep_parameters(design, candidate, hypothesis);
     return 0;
 }

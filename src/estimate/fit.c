@@ -1,31 +1,41 @@
 #include "estimate/fit.h"
 
+#include "base/error.h"
 #include "base/number.h"
-#include "estimate/block.h"
-#include "estimate/statement.h"
+#include "estimate/solver.h"
+#include "estimate/uncertainty.h"
 
 #include <stdlib.h>
+#include <string.h>
 
-/* With this much timeline waiting for a silent sensor, the wait is given up. */
-enum { MAX_WAITING_PRESENCES = 1 << 20 };
+/* A sensor that has missed this many updates, while an epoch's intervals wait, is given up. */
+enum { SILENT_UPDATES = 100 };
+
+/* Listing the updates has a cost, so an epoch is looked for only this often in its length. */
+enum { TRIES_PER_EPOCH = 8 };
 
 struct jm_fit {
     struct jm_readings readings;
     struct jm_ledger ledger;
-    struct jm_fit_sink sink;
-    double next_try; /* no block can be complete before this */
+    double next_try;
+    size_t intervals_then; /* how many the timeline held at the last try */
 };
 
-int jm_fit_new(struct jm_fit **fit, const struct jm_model *model, const struct jm_fit_sink *sink)
+int jm_fit_new(struct jm_fit **fit, const struct jm_fit_options *options)
 {
     *fit = calloc(1, sizeof **fit);
     if (!*fit)
         return jm_out_of_memory();
-    (*fit)->readings.model = *model;
+    (*fit)->readings.options = *options;
+    if (options->epoch_updates == 0)
+        (*fit)->readings.options.epoch_updates = JM_EPOCH_UPDATES;
     (*fit)->next_try = -INFINITY;
-    if (sink)
-        (*fit)->sink = *sink;
-    jm_ledger_init(&(*fit)->ledger);
+    if (jm_ledger_init(&(*fit)->ledger) != 0) {
+        jm_fit_free(*fit);
+        *fit = NULL;
+        return -ENOMEM;
+    }
+    (*fit)->ledger.spacing = options->model.streams[0].period;
     return 0;
 }
 
@@ -39,67 +49,111 @@ void jm_fit_free(struct jm_fit *fit)
     free(fit);
 }
 
+static void mark_missed(struct jm_ledger *ledger, const struct jm_timeline *timeline, uint32_t path)
+{
+    ledger->accounts.at[jm_account_of(path, JM_EXCLUSIVE_ACCOUNT)].missed = true;
+    do {
+        ledger->accounts.at[jm_account_of(path, JM_INCLUSIVE_ACCOUNT)].missed = true;
+    } while (path > 0 && (path = timeline->paths.at[path].parent) > 0);
+}
+
 /* Moves the ledger on to `until`, marking whatever ran meanwhile as not fully measured. */
-static void skip_to(struct jm_ledger *ledger, const struct jm_timeline *timeline, double until)
+static void skip_to(struct jm_ledger *ledger, const struct jm_readings *readings,
+                    const struct jm_timeline *timeline, double until)
 {
     double from = ledger->position;
     if (until <= from)
         return;
-    ledger->nodes.at[0].missed |= jm_overlap(from, until, timeline->begin, timeline->end) > 0;
-    for (size_t i = jm_timeline_search(timeline, from);
-         i < timeline->slices.count && timeline->slices.at[i].begin < until; i++) {
-        const struct jm_slice *slice = &timeline->slices.at[i];
-        for (size_t p = slice->first; p < slice->first + slice->count; p++)
-            ledger->nodes.at[timeline->presences.at[p].node].missed = true;
+    if (jm_overlap(from, until, timeline->begin, timeline->end) > 0)
+        mark_missed(ledger, timeline, 0);
+    for (size_t i = jm_timeline_count_before(timeline, until); i-- > 0;) {
+        const struct jm_interval *interval = &timeline->intervals.at[i];
+        if (interval->end > from && !(interval->left_out & readings->options.channel_bit))
+            mark_missed(ledger, timeline, interval->path);
     }
-    for (size_t w = 0; w < JM_WATCHES; w++) {
-        struct jm_watch *watch = &ledger->watches[w];
-        watch->missed |= jm_overlap(from, until, watch->begin, watch->end) > 0;
-    }
+    for (size_t w = 0; w < JM_WATCHES; w++)
+        ledger->accounts.at[w].missed |=
+            jm_overlap(from, until, ledger->watches[w].begin, ledger->watches[w].end) > 0;
     ledger->position = until;
-    ledger->counter_value = NAN;
 }
 
-static int settle_block(struct jm_block *block)
+/* What was learned of one stream's filter says nothing of another's. */
+static void forget_filter(struct jm_ledger *ledger)
 {
-    skip_to(block->ledger, block->timeline, block->from);
-    if (jm_block_lay_out(block) != 0)
-        return -ENOMEM;
-    if (block->quiet)
-        jm_block_charge_quiet(block);
-    else if (jm_block_solve(block) != 0 || jm_block_charge(block) != 0 ||
-             jm_block_reconstruct(block) != 0)
-        return -ENOMEM;
-    block->ledger->position = block->until;
-    block->ledger->counter_value = block->counter_value;
-    return 0;
+    for (size_t c = 0; c < JM_CORRECTIONS; c++) {
+        jm_ledger_eliminate(ledger, c);
+        for (size_t h = 0; h < ledger->hypothesis_count; h++) {
+            struct jm_parameters *parameters = &ledger->hypotheses[h].parameters;
+            parameters->shape = JM_AS_MODELLED;
+            parameters->corrections[c] = 0;
+            parameters->spreads[c] = INFINITY;
+        }
+    }
+    memset(ledger->shape_odds, 0, sizeof ledger->shape_odds);
+    ledger->searched_motion = -1;
+    ledger->fitted = ledger->primary;
+}
+
+/* Short work on an idle device leaves the readings low, so the priors also heed what it can draw.
+ */
+static void set_scale(struct jm_ledger *ledger, const struct jm_epoch *epoch)
+{
+    double sum = 0;
+    for (const struct jm_observation *row = epoch->rows.at; row < JM_END(epoch->rows); row++) {
+        sum += row->watts;
+        ledger->peak = jm_max(ledger->peak, jm_max(fabs(row->watts), 1e-3));
+    }
+    if (ledger->epochs == 0)
+        ledger->offset = sum / (double)epoch->rows.count;
+    double most = epoch->options->model.max_watts;
+    ledger->scale = jm_clamp(0.6 * most, 1.3 * ledger->peak, 4 * ledger->peak);
+    ledger->most_watts = jm_max(ledger->scale, most);
+}
+
+static int settle_epoch(const struct jm_epoch *epoch, const struct jm_readings *readings)
+{
+    struct jm_ledger *ledger = epoch->ledger;
+    struct jm_mesh mesh;
+    skip_to(ledger, readings, epoch->timeline, epoch->from);
+    if (ledger->fitted != ledger->primary)
+        forget_filter(ledger);
+    set_scale(ledger, epoch);
+    int status = JM_REFINED;
+    while (status == JM_REFINED) {
+        if ((status = jm_mesh_build(&mesh, epoch)) == 0)
+            status = epoch->quiet ? jm_settle_quiet(&mesh) : jm_settle_fitted(&mesh);
+        jm_mesh_free(&mesh);
+    }
+    ledger->updates += epoch->quiet
+                           ? 0
+                           : (epoch->rows.at[epoch->rows.count - 1].end - epoch->rows.at[0].begin) /
+                                 epoch->spacing;
+    ledger->position = epoch->until;
+    ledger->recall = epoch->recall;
+    return status;
 }
 
 static int settle(struct jm_ledger *ledger, const struct jm_readings *readings,
                   const struct jm_timeline *timeline, const struct jm_fit_sink *sink, double limit,
                   bool finish)
 {
-    if (JM_EXTEND(ledger->nodes, timeline->parents.count) != 0)
-        return -ENOMEM;
-    struct jm_block *block = malloc(sizeof *block);
-    int gathered = block ? JM_FULL_BLOCK : jm_out_of_memory();
-    while (gathered == JM_FULL_BLOCK) {
-        *block = (struct jm_block){.ledger = ledger, .timeline = timeline, .sink = sink};
-        gathered = jm_block_gather(block, readings, limit, finish);
-        if (gathered > 0 && settle_block(block) != 0)
+    struct jm_epoch epoch = {ledger, timeline, &readings->options, .sink = sink};
+    int gathered = jm_ledger_extend(ledger, timeline->paths.count) == 0 ? JM_FULL_EPOCH : -ENOMEM;
+    while (gathered == JM_FULL_EPOCH) {
+        gathered = jm_epoch_gather(&epoch, readings, limit, finish);
+        if (gathered > 0 && settle_epoch(&epoch, readings) != 0)
             gathered = -ENOMEM;
-        jm_block_free(block);
     }
-    free(block);
-    return gathered < 0 ? gathered : 0;
+    free(epoch.rows.at);
+    return gathered < 0 ? jm_out_of_memory() : 0;
 }
 
 static int break_off(struct jm_fit *fit, const struct jm_timeline *timeline)
 {
-    int status = settle(&fit->ledger, &fit->readings, timeline, &fit->sink, INFINITY, true);
+    int status =
+        settle(&fit->ledger, &fit->readings, timeline, &fit->readings.options.sink, INFINITY, true);
     fit->readings.after_break |= fit->readings.runs[fit->ledger.primary].count > 0;
     fit->readings.runs[fit->ledger.primary].count = 0;
-    fit->ledger.counter_value = NAN;
     return status;
 }
 
@@ -115,6 +169,11 @@ int jm_fit_add(struct jm_fit *fit, const struct jm_timeline *timeline, int strea
     return jm_runs_add(&fit->readings.runs[stream], poll);
 }
 
+int jm_fit_add_run(struct jm_fit *fit, const struct jm_run *run)
+{
+    return JM_APPEND(fit->readings.runs[0], *run);
+}
+
 double jm_fit_position(const struct jm_fit *fit)
 {
     return fit->ledger.position;
@@ -122,46 +181,74 @@ double jm_fit_position(const struct jm_fit *fit)
 
 double jm_fit_horizon(const struct jm_fit *fit)
 {
-    return fit->ledger.position - 1.5 * jm_block_seconds(&fit->ledger, &fit->readings.model);
+    const struct jm_ledger *ledger = &fit->ledger;
+    size_t lead = jm_epoch_lead(&fit->readings.options.model.streams[ledger->primary]);
+    return ledger->recall - 2 * (double)lead * ledger->spacing;
 }
 
 static void forget_runs(struct jm_fit *fit)
 {
-    double horizon = jm_fit_horizon(fit);
     for (int stream = 0; stream < JM_MAX_STREAMS; stream++) {
         jm_runs *runs = &fit->readings.runs[stream];
         size_t stale = 0;
-        while (stale + 1 < runs->count && runs->at[stale + 1].seen < horizon)
+        while (stale + 1 < runs->count &&
+               runs->at[stale + 1].seen < fit->ledger.recall - fit->ledger.spacing)
             stale++;
         JM_DROP_FIRST(*runs, stale);
     }
 }
 
+static bool is_silent(const struct jm_fit *fit, const struct jm_timeline *timeline)
+{
+    const jm_runs *runs = &fit->readings.runs[fit->ledger.primary];
+    size_t waiting =
+        timeline->intervals.count - jm_timeline_count_before(timeline, fit->ledger.position);
+    return waiting > JM_EPOCH_INTERVALS &&
+           (runs->count == 0 || runs->at[runs->count - 1].last <
+                                    timeline->watermark - SILENT_UPDATES * fit->ledger.spacing);
+}
+
 int jm_fit_advance(struct jm_fit *fit, const struct jm_timeline *timeline, double limit)
 {
-    double now = timeline->known_until;
-    if (now < fit->next_try)
+    struct jm_ledger *ledger = &fit->ledger;
+    double now = timeline->watermark;
+    if (now < fit->next_try &&
+        timeline->intervals.count < fit->intervals_then + JM_EPOCH_INTERVALS / TRIES_PER_EPOCH)
         return 0;
-    int status = settle(&fit->ledger, &fit->readings, timeline, &fit->sink, limit, false);
-    double seconds = jm_block_seconds(&fit->ledger, &fit->readings.model);
-    if (status == 0 && timeline->presences.count > MAX_WAITING_PRESENCES && now < limit &&
-        now - fit->ledger.position > 4 * seconds) {
+    int status =
+        settle(ledger, &fit->readings, timeline, &fit->readings.options.sink, limit, false);
+    if (status == 0 && now < limit && is_silent(fit, timeline)) {
         status = break_off(fit, timeline);
-        skip_to(&fit->ledger, timeline, now);
+        skip_to(ledger, &fit->readings, timeline, now);
+        ledger->recall = now;
     }
     forget_runs(fit);
-    fit->next_try = jm_max(fit->ledger.position + 1.05 * seconds, now + seconds / 8);
+    fit->intervals_then = timeline->intervals.count;
+    fit->next_try =
+        now + (double)fit->readings.options.epoch_updates / TRIES_PER_EPOCH * ledger->spacing;
     return status;
+}
+
+static int finish(struct jm_ledger *ledger, const struct jm_readings *readings,
+                  const struct jm_timeline *timeline, const struct jm_fit_sink *sink, double until)
+{
+    int status = settle(ledger, readings, timeline, sink, until, true);
+    if (status == 0)
+        skip_to(ledger, readings, timeline, until);
+    return status;
+}
+
+int jm_fit_finish(struct jm_fit *fit, const struct jm_timeline *timeline, double until)
+{
+    return finish(&fit->ledger, &fit->readings, timeline, &fit->readings.options.sink, until);
 }
 
 void jm_fit_watch(struct jm_fit *fit, int place, double begin, double end)
 {
-    struct jm_watch *watch = &fit->ledger.watches[place];
-    if (begin != watch->begin) {
-        free(watch->account.slopes);
-        *watch = (struct jm_watch){.begin = begin};
-    }
-    watch->end = end;
+    if (begin != fit->ledger.watches[place].begin)
+        jm_ledger_clear_account(&fit->ledger, (size_t)place);
+    fit->ledger.watches[place].begin = begin;
+    fit->ledger.watches[place].end = end;
 }
 
 void jm_fit_fall_back(struct jm_fit *fit, int stream)
@@ -174,25 +261,23 @@ int jm_fit_estimate(const struct jm_fit *fit, const struct jm_timeline *timeline
                     const struct jm_question *question, struct jm_estimate *estimate)
 {
     static const struct jm_fit_sink no_sink;
-    const struct jm_fit_sink *sink = question->sink ? question->sink : &no_sink;
+    const struct jm_model *model = &fit->readings.options.model;
+    const struct jm_ledger *ledger = &fit->ledger;
+    struct jm_ledger *copy = NULL;
+    int status = 0;
     *estimate = (struct jm_estimate){0};
-    struct jm_ledger *ledger = malloc(sizeof *ledger);
-    int status = ledger ? jm_ledger_copy(ledger, &fit->ledger) : jm_out_of_memory();
-    if (status == 0)
-        status = settle(ledger, &fit->readings, timeline, sink, question->until, true);
-    if (status == 0) {
-        skip_to(ledger, timeline, question->until);
-        status = jm_statement_draw_up(ledger, &fit->readings.model, timeline, question->counted,
-                                      estimate);
+    if (ledger->position < question->until || ledger->paths.count < timeline->paths.count) {
+        if (!(ledger = copy = malloc(sizeof *copy)))
+            return jm_out_of_memory();
+        if ((status = jm_ledger_copy(copy, &fit->ledger)) == 0)
+            status = finish(copy, &fit->readings, timeline,
+                            question->sink ? question->sink : &no_sink, question->until);
     }
-    if (ledger)
-        jm_ledger_free(ledger);
-    free(ledger);
+    if (status == 0 &&
+        (status = jm_ledger_evaluate(ledger, timeline, model, question, estimate)) == 0)
+        status = jm_estimate_bound(estimate, ledger, timeline, model->limit_watts);
+    if (copy)
+        jm_ledger_free(copy);
+    free(copy);
     return status;
-}
-
-void jm_estimate_free(struct jm_estimate *estimate)
-{
-    free(estimate->nodes.at);
-    *estimate = (struct jm_estimate){0};
 }

@@ -1,13 +1,13 @@
 /*
- * The estimator. It takes one channel's polls and a timeline of regions, and gives each region's
- * energy with its uncertainty. It is pure arithmetic: no I/O, no clock, no locks.
+ * The estimator. It takes one channel's polls and a timeline, and gives each path's energy with its
+ * uncertainty. It is pure arithmetic: no I/O, no clock, no locks. docs/estimator.md explains it.
  */
 #ifndef JM_ESTIMATE_FIT_H
 #define JM_ESTIMATE_FIT_H
 
-#include "estimate/timeline.h"
-#include "estimate/updates.h"
-#include "stats/quantity.h"
+#include "estimate/estimate.h"
+#include "sensor/updates.h"
+#include "timeline/timeline.h"
 
 struct jm_fit;
 
@@ -26,30 +26,30 @@ struct jm_fit_sink {
     bool (*wants_uncertainty)(void *arg, const struct jm_piece *piece);
 };
 
-struct jm_node_energy {
-    struct jm_quantity inclusive; /* while any lane was inside */
-    struct jm_quantity exclusive;
-    struct jm_quantity share; /* inclusive, with concurrent time divided among the lanes */
+struct jm_fit_options {
+    struct jm_model model;
+    struct jm_fit_sink sink;
+    uint64_t channel_bit; /* the intervals that leave this out are ignored */
+    /* 0 for the usual. A question fits the unsettled epoch anew, so frequent ones want fewer. */
+    size_t epoch_updates;
+    size_t bins; /* paths 1 to this are successive parts of one call, and so draw similar power */
 };
 
-struct jm_estimate {
-    JM_ARRAY(struct jm_node_energy) nodes; /* missing for a node that no reading covers */
-    struct jm_quantity watches[2];
-    int primary;             /* the stream that set the scale */
-    struct jm_filter fitted; /* of that stream */
-    double spacing;          /* between the updates that were seen */
-    bool period_contradicted, shape_contradicted;
-};
-
-int jm_fit_new(struct jm_fit **fit, const struct jm_model *model, const struct jm_fit_sink *sink);
+int jm_fit_new(struct jm_fit **fit, const struct jm_fit_options *options);
 void jm_fit_free(struct jm_fit *fit);
 
 /* Polls come in order of time, and once the timeline is known up to them. */
 int jm_fit_add(struct jm_fit *fit, const struct jm_timeline *timeline, int stream,
                const struct jm_poll *poll);
 
-/* Settles the blocks that are complete and end before `limit`. Cheap when there are none. */
+/* The same for polls of the first stream that are already in a run. */
+int jm_fit_add_run(struct jm_fit *fit, const struct jm_run *run);
+
+/* Settles the epochs that are complete and end before `limit`. Cheap when there are none. */
 int jm_fit_advance(struct jm_fit *fit, const struct jm_timeline *timeline, double limit);
+
+/* Settles all the time up to `until`, without waiting for more polls. */
+int jm_fit_finish(struct jm_fit *fit, const struct jm_timeline *timeline, double until);
 
 /* The time before this is settled. */
 double jm_fit_position(const struct jm_fit *fit);
@@ -58,7 +58,7 @@ double jm_fit_position(const struct jm_fit *fit);
 double jm_fit_horizon(const struct jm_fit *fit);
 
 /*
- * Follows one call of node 1 on its own, in place 0 or 1. A new `begin` starts afresh, and must
+ * Follows one call of path 1 on its own, in place 0 or 1. A new `begin` starts afresh, and must
  * be given before the timeline reaches it. `end` is infinite while the call runs.
  */
 void jm_fit_watch(struct jm_fit *fit, int place, double begin, double end);
@@ -69,13 +69,13 @@ void jm_fit_fall_back(struct jm_fit *fit, int stream);
 struct jm_question {
     double until;
     const struct jm_fit_sink *sink; /* for what is not yet settled; may be NULL */
-    /* The energy of node 0, where a fast counter was read at both its ends. May be NULL. */
+    /* The energy of path 0, where a fast counter was read at both its ends. May be NULL. */
     const struct jm_quantity *counted;
+    double least_step; /* watts by which one bin may differ from the next, whatever was learned */
 };
 
 /* Leaves the fit as it is. Release the estimate with jm_estimate_free(), also on failure. */
 int jm_fit_estimate(const struct jm_fit *fit, const struct jm_timeline *timeline,
                     const struct jm_question *question, struct jm_estimate *estimate);
-void jm_estimate_free(struct jm_estimate *estimate);
 
 #endif

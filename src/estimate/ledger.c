@@ -2,160 +2,251 @@
 
 #include "base/error.h"
 #include "base/number.h"
-#include "estimate/matrix.h"
 
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
-void jm_ledger_init(struct jm_ledger *ledger)
+/* A copy of a table with other dimensions, and zeros where it is larger. NULL without memory. */
+static double *copy_table(const double *table, size_t rows, size_t width, size_t new_rows,
+                          size_t new_width)
 {
-    memset(ledger, 0, sizeof *ledger);
-    ledger->position = -INFINITY;
-    ledger->counter_value = NAN;
-    ledger->offset = NAN;
+    double *copy = calloc(new_rows * new_width + 1, sizeof *copy);
+    for (size_t row = 0; row < rows && copy && width > 0; row++)
+        memcpy(&copy[row * new_width], &table[row * width], width * sizeof *copy);
+    return copy;
 }
 
-static size_t count_accounts(const struct jm_ledger *ledger)
+static void free_tables(struct jm_hypothesis *hypothesis)
 {
-    return JM_WATCHES + 2 * ledger->nodes.count;
+    free(hypothesis->information);
+    free(hypothesis->score);
+    free(hypothesis->mean);
+    free(hypothesis->excess);
+    free(hypothesis->slopes);
 }
 
-static struct jm_account *account_at(struct jm_ledger *ledger, size_t index)
+void jm_hypothesis_free(struct jm_hypothesis *hypothesis)
 {
-    if (index < JM_WATCHES)
-        return &ledger->watches[index].account;
-    struct jm_node_accounts *node = &ledger->nodes.at[(index - JM_WATCHES) / 2];
-    return index % 2 ? &node->inclusive : &node->exclusive;
+    free_tables(hypothesis);
+    free(hypothesis->balances.at);
+    *hypothesis = (struct jm_hypothesis){0};
+}
+
+static int copy_tables(struct jm_hypothesis *copy, const struct jm_hypothesis *from,
+                       const struct jm_ledger *ledger, size_t room)
+{
+    size_t old = ledger->room;
+    copy->information = copy_table(from->information, old, old, room, room);
+    copy->score = copy_table(from->score, 1, old, 1, room);
+    copy->mean = copy_table(from->mean, 1, old, 1, room);
+    copy->excess = copy_table(from->excess, 1, JM_EXCESSES * old, 1, JM_EXCESSES * room);
+    copy->slopes =
+        copy_table(from->slopes, ledger->tracked.count, old, ledger->tracked.count, room);
+    return copy->information && copy->score && copy->mean && copy->excess && copy->slopes
+               ? 0
+               : jm_out_of_memory();
+}
+
+int jm_hypothesis_copy(struct jm_hypothesis *copy, const struct jm_hypothesis *hypothesis,
+                       const struct jm_ledger *ledger)
+{
+    *copy = *hypothesis;
+    int status = JM_DUPLICATE(copy->balances);
+    return copy_tables(copy, hypothesis, ledger, ledger->room) != 0 ? -ENOMEM : status;
+}
+
+/* Either every hypothesis grows, or none. */
+static int make_room(struct jm_ledger *ledger)
+{
+    struct jm_hypothesis grown[JM_MOST_HYPOTHESES];
+    size_t room = ledger->room + ledger->room / 2 + 24;
+    room = room < JM_MOST_COLUMNS ? room : JM_MOST_COLUMNS;
+    int status = 0;
+    for (size_t h = 0; h < ledger->hypothesis_count; h++) {
+        grown[h] = ledger->hypotheses[h];
+        status =
+            copy_tables(&grown[h], &ledger->hypotheses[h], ledger, room) != 0 ? -ENOMEM : status;
+    }
+    for (size_t h = 0; h < ledger->hypothesis_count; h++) {
+        free_tables(status == 0 ? &ledger->hypotheses[h] : &grown[h]);
+        if (status == 0)
+            ledger->hypotheses[h] = grown[h];
+    }
+    ledger->room = status == 0 ? room : ledger->room;
+    return status;
+}
+
+int jm_ledger_add_column(struct jm_ledger *ledger, struct jm_column column)
+{
+    size_t index = 0;
+    while (index < ledger->columns.count && ledger->columns.at[index].term != JM_TERMS)
+        index++;
+    if ((index == ledger->room && make_room(ledger) != 0) ||
+        JM_EXTEND(ledger->columns, index + 1) != 0)
+        return -ENOMEM;
+    ledger->columns.at[index] = column;
+    for (size_t h = 0; h < ledger->hypothesis_count; h++) {
+        for (size_t kind = 0; kind < JM_EXCESSES; kind++)
+            ledger->hypotheses[h].excess[JM_EXCESSES * index + kind] = 1;
+    }
+    return (int)index;
+}
+
+int jm_ledger_init(struct jm_ledger *ledger)
+{
+    *ledger = (struct jm_ledger){
+        .position = -INFINITY, .recall = -INFINITY, .searched_motion = -1, .hypothesis_count = 1};
+    for (int term = 0; term < JM_TERMS; term++)
+        ledger->hypotheses[0].parameters.variances[term] = jm_square(jm_priors[term].start);
+    for (uint32_t c = 0; c < JM_CORRECTIONS; c++) {
+        ledger->hypotheses[0].parameters.sigmas[c] = 1;
+        ledger->hypotheses[0].parameters.spreads[c] = INFINITY;
+        if (jm_ledger_add_column(ledger, (struct jm_column){JM_CORRECTION, c, 0, UINT32_MAX}) < 0)
+            return -ENOMEM;
+    }
+    return jm_ledger_extend(ledger, 1);
 }
 
 int jm_ledger_copy(struct jm_ledger *copy, const struct jm_ledger *ledger)
 {
     *copy = *ledger;
-    memset(&copy->nodes, 0, sizeof copy->nodes);
-    int status = JM_EXTEND(copy->nodes, ledger->nodes.count);
-    if (copy->nodes.count > 0)
-        memcpy(copy->nodes.at, ledger->nodes.at, copy->nodes.count * sizeof *copy->nodes.at);
-    for (size_t i = 0; i < count_accounts(copy); i++) {
-        struct jm_account original = *account_at(copy, i);
-        *account_at(copy, i) = (struct jm_account){0};
-        if (jm_account_add(account_at(copy, i), &original, 1) != 0)
-            status = -ENOMEM;
-    }
-    if (status != 0)
-        jm_ledger_free(copy);
-    return status;
+    int failures = JM_DUPLICATE(copy->columns) + JM_DUPLICATE(copy->paths) +
+                   JM_DUPLICATE(copy->accounts) + JM_DUPLICATE(copy->tracked);
+    for (size_t h = 0; h < ledger->hypothesis_count; h++)
+        failures += jm_hypothesis_copy(&copy->hypotheses[h], &ledger->hypotheses[h], ledger);
+    return failures != 0 ? -ENOMEM : 0;
 }
 
 void jm_ledger_free(struct jm_ledger *ledger)
 {
-    for (size_t i = 0; i < count_accounts(ledger); i++)
-        free(account_at(ledger, i)->slopes);
-    free(ledger->nodes.at);
-    jm_ledger_init(ledger);
+    for (size_t h = 0; h < ledger->hypothesis_count; h++)
+        jm_hypothesis_free(&ledger->hypotheses[h]);
+    free(ledger->columns.at);
+    free(ledger->tracked.at);
+    free(ledger->paths.at);
+    free(ledger->accounts.at);
 }
 
-void jm_ledger_solve(const struct jm_ledger *ledger, struct jm_posterior *posterior)
+int jm_ledger_extend(struct jm_ledger *ledger, size_t paths)
 {
-    double factor[JM_SLOTS * JM_SLOTS], inverse[JM_SLOTS * JM_SLOTS], scratch[JM_SLOTS * JM_SLOTS];
-    double mean[JM_SLOTS];
-    size_t used[JM_SLOTS], n = 0;
-    for (size_t slot = 0; slot < JM_SLOTS; slot++) {
-        if (ledger->prior_sigma[slot] > 0)
-            used[n++] = slot;
+    size_t accounts = jm_account_of((uint32_t)paths, JM_INCLUSIVE_ACCOUNT);
+    for (size_t h = 0; h < ledger->hypothesis_count; h++) {
+        if (JM_EXTEND(ledger->hypotheses[h].balances, accounts) != 0)
+            return -ENOMEM;
     }
-    for (size_t i = 0; i < n; i++) {
-        for (size_t j = 0; j <= i; j++)
-            factor[i * n + j] = ledger->information[used[i]][used[j]];
-        factor[i * n + i] += 1 / jm_square(ledger->prior_sigma[used[i]]);
-        mean[i] = ledger->score[used[i]];
-    }
-    jm_cholesky(factor, n);
-    jm_solve_lower(factor, n, mean);
-    jm_solve_upper(factor, n, mean);
-    jm_cholesky_inverse(factor, n, inverse, scratch);
-    memset(posterior, 0, sizeof *posterior);
-    for (size_t i = 0; i < n; i++) {
-        posterior->mean[used[i]] = mean[i];
-        for (size_t j = 0; j < n; j++)
-            posterior->covariance[used[i]][used[j]] = inverse[i * n + j];
-    }
+    return JM_EXTEND(ledger->accounts, accounts) != 0 ? -ENOMEM : JM_EXTEND(ledger->paths, paths);
 }
 
-/* Replaces a slot's unknown, wherever it appears, by what the other unknowns imply for it. */
-static void eliminate(struct jm_ledger *ledger, size_t slot)
+int jm_ledger_track(struct jm_ledger *ledger, const size_t *accounts, size_t count)
 {
-    double *row = ledger->information[slot];
-    double variance = 1 / (row[slot] + 1 / jm_square(ledger->prior_sigma[slot]));
-    for (size_t i = 0; i < count_accounts(ledger); i++) {
-        struct jm_account *account = account_at(ledger, i);
-        double slope = account->slopes ? account->slopes[slot] : 0;
-        if (!account->slopes || slope == 0)
-            continue;
-        account->joules += slope * variance * ledger->score[slot];
-        account->doubt += fabs(slope) * sqrt(variance);
-        jm_add_scaled(account->slopes, row, -slope * variance, JM_SLOTS);
-        account->slopes[slot] = 0;
-    }
-    for (size_t other = 0; other < JM_SLOTS; other++) {
-        if (other == slot)
-            continue;
-        ledger->score[other] -= row[other] * variance * ledger->score[slot];
-        jm_add_scaled(ledger->information[other], row, -row[other] * variance, JM_SLOTS);
-        ledger->information[other][slot] = 0;
-    }
-    memset(row, 0, sizeof ledger->information[slot]);
-    ledger->score[slot] = 0;
-    ledger->rhythms[slot] = (struct jm_rhythm){0};
-    ledger->prior_sigma[slot] = 0;
-    ledger->evidence[JM_GROUP_CALL + slot] = (struct jm_evidence){0};
-    ledger->evidence[JM_GROUP_WANDER + slot] = (struct jm_evidence){0};
-}
-
-void jm_ledger_assign_slot(struct jm_ledger *ledger, uint32_t node)
-{
-    size_t slot = JM_SLOT_REGIONS;
-    for (size_t other = slot; other < JM_SLOTS; other++) {
-        if (ledger->slot_used_in[other] < ledger->slot_used_in[slot])
-            slot = other;
-    }
-    if (ledger->prior_sigma[slot] > 0)
-        eliminate(ledger, slot);
-    ledger->nodes.at[ledger->slot_node[slot]].slot = 0;
-    ledger->nodes.at[node].slot = (int8_t)slot;
-    ledger->slot_node[slot] = node;
-    ledger->slot_used_in[slot] = ledger->blocks;
-}
-
-int jm_account_add(struct jm_account *account, const struct jm_account *added, double factor)
-{
-    if (added->slopes) {
-        if (!account->slopes && !(account->slopes = calloc(JM_SLOTS, sizeof(double))))
+    size_t rows = ledger->tracked.count;
+    for (size_t i = 0; i < count && rows < JM_MOST_TRACKED; i++)
+        rows += ledger->accounts.at[accounts[i]].row == 0;
+    for (size_t h = 0; h < ledger->hypothesis_count && rows > ledger->tracked.count; h++) {
+        double **slopes = &ledger->hypotheses[h].slopes;
+        double *longer =
+            copy_table(*slopes, ledger->tracked.count, ledger->room, rows, ledger->room);
+        if (!longer)
             return jm_out_of_memory();
-        jm_add_scaled(account->slopes, added->slopes, factor, JM_SLOTS);
+        free(*slopes);
+        *slopes = longer;
     }
-    account->joules += factor * added->joules;
-    account->variance += factor * factor * added->variance;
-    account->doubt += factor * added->doubt;
-    account->plain += factor * added->plain;
-    account->onset_watts += factor * added->onset_watts;
-    account->seconds += factor * added->seconds;
+    for (size_t i = 0; i < count && ledger->tracked.count < rows; i++) {
+        if (ledger->accounts.at[accounts[i]].row > 0)
+            continue;
+        if (JM_APPEND(ledger->tracked, accounts[i]) != 0)
+            return -ENOMEM;
+        ledger->accounts.at[accounts[i]].row = (uint32_t)ledger->tracked.count;
+    }
     return 0;
 }
 
-double jm_account_joules(const struct jm_account *account, const struct jm_posterior *posterior)
+int jm_ledger_split(struct jm_ledger *ledger, uint32_t path)
 {
-    return account->joules +
-           (account->slopes ? jm_dot(account->slopes, posterior->mean, JM_SLOTS) : 0);
+    size_t whole = jm_account_of(path, JM_INCLUSIVE_ACCOUNT);
+    size_t own = jm_account_of(path, JM_EXCLUSIVE_ACCOUNT);
+    if (ledger->paths.at[path].has_children)
+        return 0;
+    ledger->paths.at[path].has_children = true;
+    ledger->accounts.at[own] = ledger->accounts.at[whole];
+    ledger->accounts.at[own].row = 0;
+    if (ledger->accounts.at[whole].row > 0 && jm_ledger_track(ledger, &own, 1) != 0)
+        return -ENOMEM;
+    for (size_t h = 0; h < ledger->hypothesis_count; h++) {
+        struct jm_hypothesis *hypothesis = &ledger->hypotheses[h];
+        struct jm_balance *balance = &hypothesis->balances.at[own];
+        const double *slopes = jm_slopes_of(ledger, hypothesis, whole);
+        *balance = hypothesis->balances.at[whole];
+        if (slopes && ledger->accounts.at[own].row > 0) {
+            memcpy(jm_slopes_of(ledger, hypothesis, own), slopes, ledger->room * sizeof *slopes);
+        } else if (slopes) {
+            balance->joules += jm_dot(slopes, hypothesis->mean, ledger->columns.count);
+            balance->deviation +=
+                jm_priors[JM_KEY].usual * ledger->scale * ledger->accounts.at[own].seconds;
+        }
+    }
+    return 0;
 }
 
-double jm_account_variance(const struct jm_account *account, const struct jm_posterior *posterior)
+void jm_ledger_clear_account(struct jm_ledger *ledger, size_t account)
 {
-    double of_unknowns = 0;
-    for (size_t slot = 0; account->slopes && slot < JM_SLOTS; slot++) {
-        if (account->slopes[slot] != 0)
-            of_unknowns += account->slopes[slot] *
-                           jm_dot(posterior->covariance[slot], account->slopes, JM_SLOTS);
+    ledger->accounts.at[account] = (struct jm_account){.row = ledger->accounts.at[account].row};
+    for (size_t h = 0; h < ledger->hypothesis_count; h++) {
+        double *slopes = jm_slopes_of(ledger, &ledger->hypotheses[h], account);
+        ledger->hypotheses[h].balances.at[account] = (struct jm_balance){0};
+        if (slopes)
+            memset(slopes, 0, ledger->room * sizeof *slopes);
     }
-    return account->variance + jm_max(of_unknowns, 0) + jm_square(account->doubt);
+}
+
+double jm_column_variance(const struct jm_ledger *ledger, const struct jm_parameters *parameters,
+                          const double *excess, size_t column)
+{
+    enum jm_term term = ledger->columns.at[column].term;
+    if (term == JM_CORRECTION || term == JM_TERMS)
+        return term == JM_TERMS ? 1 : jm_square(parameters->sigmas[column]);
+    return parameters->variances[term] * excess[JM_EXCESSES * column + JM_OWN_EXCESS] *
+           jm_square(term == JM_COMMON ? ledger->most_watts : ledger->scale);
+}
+
+/*
+ * Given the others, column c is normal with mean (score[c] - A[c] . others) / pivot and variance
+ * 1 / pivot, where pivot = A[c][c] + 1 / prior. That is put in its place wherever it occurs.
+ */
+static void eliminate(const struct jm_ledger *ledger, struct jm_hypothesis *hypothesis, size_t c)
+{
+    size_t count = ledger->columns.count, room = ledger->room;
+    double *row = &hypothesis->information[c * room];
+    double prior = jm_column_variance(ledger, &hypothesis->parameters, hypothesis->excess, c);
+    double score = hypothesis->score[c] + jm_column_centre(&hypothesis->parameters, c) / prior;
+    double pivot = jm_max(row[c], 0) + 1 / prior;
+    row[c] = 0;
+    hypothesis->misfit += log(pivot * prior) - score * score / pivot;
+    for (size_t other = 0; other < count; other++) {
+        if (row[other] != 0)
+            jm_add_scaled(&hypothesis->information[other * room], row, -row[other] / pivot, count);
+        hypothesis->information[other * room + c] = 0;
+    }
+    jm_add_scaled(hypothesis->score, row, -score / pivot, count);
+    for (size_t i = 0; i < ledger->tracked.count; i++) {
+        size_t account = ledger->tracked.at[i];
+        double *slopes = &hypothesis->slopes[i * room];
+        if (slopes[c] == 0)
+            continue;
+        hypothesis->balances.at[account].joules += slopes[c] * score / pivot;
+        hypothesis->balances.at[account].variance += jm_square(slopes[c]) / pivot;
+        jm_add_scaled(slopes, row, -slopes[c] / pivot, count);
+        slopes[c] = 0;
+    }
+    memset(row, 0, room * sizeof *row);
+    hypothesis->score[c] = hypothesis->mean[c] = 0;
+}
+
+void jm_ledger_eliminate(struct jm_ledger *ledger, size_t column)
+{
+    for (size_t h = 0; h < ledger->hypothesis_count; h++)
+        eliminate(ledger, &ledger->hypotheses[h], column);
+    if (column >= JM_CORRECTIONS)
+        ledger->columns.at[column].term = JM_TERMS;
 }

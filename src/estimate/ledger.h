@@ -1,139 +1,179 @@
 /*
- * What the estimator remembers of the blocks that it has finished, in bounded memory.
+ * What the fit remembers of the epochs that it has finished, in bounded memory.
  *
- * The unknowns that outlast a block (each region's usual power, the sensor's true delay) sit in
- * slots. An energy is kept as a linear function of them, so that what later blocks reveal still
- * corrects the earlier ones.
+ * The unknowns that outlast an epoch, such as each key's power and the sensor's true delay, are
+ * columns, and their normal equations are all that is kept of the readings. An energy is an
+ * account, joules + slopes . columns, so what later epochs reveal still corrects the earlier ones.
  */
 #ifndef JM_ESTIMATE_LEDGER_H
 #define JM_ESTIMATE_LEDGER_H
 
-#include "base/array.h"
-#include "estimate/model.h"
+#include "estimate/matrix.h"
+#include "estimate/tuning.h"
+#include "sensor/shapes.h"
 
-#include <stdint.h>
-
-enum jm_slot {
-    JM_SLOT_BASE,   /* power common to all the time; the next five are watts above it */
-    JM_SLOT_IDLE,   /* long stretches in no region */
-    JM_SLOT_PAUSE,  /* short ones, in which a device has no time to settle */
-    JM_SLOT_BEYOND, /* before and after the measured span */
-    JM_SLOT_POOL,   /* regions with too little time in a block to get a slot */
-    JM_SLOT_DELAY,  /* per stream: seconds more than the model says */
-    JM_SLOT_STRETCH = JM_SLOT_DELAY + JM_MAX_STREAMS, /* per stream: window or lag, relative */
-    JM_SLOT_GAIN = JM_SLOT_STRETCH + JM_MAX_STREAMS,  /* of the second stream against the first */
-    JM_SLOT_REGIONS,
-    JM_REGION_SLOTS = 32,
-    JM_SLOTS = JM_SLOT_REGIONS + JM_REGION_SLOTS
+/* The first columns are what the filters differ by from their shapes. */
+enum jm_correction {
+    JM_DELAY,
+    JM_STRETCH,
+    JM_SECOND_DELAY,
+    JM_SECOND_STRETCH,
+    JM_BOARD_LAG,
+    JM_SECOND_GAIN,
+    JM_CORRECTIONS
 };
 
-static inline bool jm_is_level(size_t slot)
-{
-    return slot < JM_SLOT_DELAY || slot >= JM_SLOT_REGIONS;
-}
-
-/* The stream that a delay or a stretch belongs to. */
-static inline int jm_corrected_stream(size_t slot)
-{
-    return (int)(slot - JM_SLOT_DELAY) % JM_MAX_STREAMS;
-}
-
-/* The kinds of variation whose size is learned from the readings. */
-enum jm_group {
-    JM_GROUP_NOISE, /* per stream: of a reading, or of the instant at which a counter updates */
-    JM_GROUP_ROUGHNESS = JM_GROUP_NOISE + JM_MAX_STREAMS, /* of the power, between updates */
-    JM_GROUP_BACKGROUND,                                  /* per octave: load that has no region */
-    JM_OCTAVES = 6,
-    JM_GROUP_DRIFT = JM_GROUP_BACKGROUND + JM_OCTAVES, /* of a slot's power, between blocks */
-    JM_GROUP_CALL,                                     /* per slot: between calls */
-    JM_GROUP_WANDER = JM_GROUP_CALL + JM_SLOTS,        /* per slot: within a call */
-    JM_GROUPS = JM_GROUP_WANDER + JM_SLOTS,
-    JM_GROUP_HABIT = JM_GROUPS /* the shape that calls share: each basis has its own variance */
+struct jm_column {
+    enum jm_term term; /* JM_TERMS for a column that is free */
+    uint32_t subject;  /* a path, a key or a knot */
+    uint32_t zone;     /* of a key's calls */
+    uint32_t used_in;  /* the last epoch that did */
 };
 
-/* Evidence on a variance: a sum of squares and its degrees of freedom. */
-struct jm_evidence {
-    double squares, freedom;
+/* A column's own variance, and those of its key's effects, may exceed their terms'. */
+enum { JM_OWN_EXCESS, JM_CALL_EXCESS, JM_WANDER_EXCESS, JM_EXCESSES };
+
+/* What is learned by iteration, and not by the normal equations. */
+struct jm_parameters {
+    enum jm_shape_kind shape;
+    double corrections[JM_CORRECTIONS]; /* around which the filters are taken as linear */
+    double centres[JM_CORRECTIONS], sigmas[JM_CORRECTIONS]; /* of their priors */
+    double spreads[JM_CORRECTIONS];                         /* and of what is known of them */
+    double variances[JM_TERMS];
 };
 
+/* Evidence on a variance: a sum of squares, and its degrees of freedom. */
+struct jm_squares {
+    double sum, freedom;
+};
+
+struct jm_balance {
+    double joules;
+    double variance;  /* of errors that are independent between epochs */
+    double deviation; /* of errors that may not be, so their standard deviations add */
+};
+
+/* One answer to how the sensor filters, and all that follows from it. */
+struct jm_hypothesis {
+    struct jm_parameters parameters;
+    struct jm_squares squares[JM_TERMS];
+    double misfit;     /* -2 log evidence, but for the part that the columns explain */
+    double log_weight; /* against the best */
+    /* These have the ledger's `room` for each row. */
+    double *information, *score, *mean, *excess, *slopes;
+    JM_ARRAY(struct jm_balance) balances; /* one for each account */
+};
+
+/* What of an account is the same under every hypothesis. */
 struct jm_account {
-    double joules;      /* plus slopes . unknowns */
-    double *slopes;     /* JM_SLOTS of them, or NULL for none */
-    double variance;    /* of errors that are independent between blocks */
-    double doubt;       /* standard deviation of errors that may not be */
-    double plain;       /* the readings integrated with no model */
-    double onset_watts; /* the rise of power at the start of each long call, summed */
     double seconds;
+    double plain;      /* the readings integrated with no model */
+    double overlapped; /* joules, while lanes overlapped too briefly to be seen */
+    /* Unmarked joules in the updates that it shares with other time: their sum, and of squares. */
+    double unmarked, unmarked_squares;
+    double unseen_variance; /* from unmarked changes between glimpses */
+    /* By how many seconds glimpses saw more of it than there was, summed over the updates. */
+    double overseen, overseen_absolute, overseen_squares;
+    uint32_t row; /* of its slopes, plus 1; 0 if it is not tracked */
+    bool missed;  /* some of its time was never read */
 };
 
-struct jm_node_accounts {
-    struct jm_account inclusive, exclusive;
-    double others_share; /* joules of `inclusive` that fall to other threads' time */
-    bool shared, missed;
-    int8_t slot;           /* 0 for none */
-    uint32_t block, index; /* where the node stands in the block of that number */
+enum { JM_WATCHES = 2 };
+
+enum jm_account_kind { JM_INCLUSIVE_ACCOUNT, JM_EXCLUSIVE_ACCOUNT };
+
+/* The first accounts are the watches'. */
+static inline size_t jm_account_of(uint32_t path, enum jm_account_kind kind)
+{
+    return JM_WATCHES + 2 * (size_t)path + kind;
+}
+
+/* The lengths of time at each end of a call that get levels of their own. */
+struct jm_zones {
+    float longest; /* 0 for none */
+    float ratio;   /* of each to the one before */
+    float usual_call;
+    uint32_t count; /* at each end */
 };
 
-/* One call whose energy is wanted on its own. */
-struct jm_watch {
-    double begin, end;
-    struct jm_account account;
-    bool missed;
-};
-
-enum { JM_WATCHES = 2, JM_SHAPES = 6 };
-
-struct jm_stream_state {
-    double period;  /* the latest that was measured; 0 if none */
-    double spacing; /* between the updates that are seen */
-    int shape;      /* the variant of the model's filter that fits best */
-    double shape_scores[JM_SHAPES];
-    bool search_is_owed; /* the last that was due found no change in the readings */
-};
-
-struct jm_rhythm {
-    double beat;  /* the time after which a slot's calls repeat */
-    double doubt; /* from 0 to 1, of its contrast with the rest of the beat */
+struct jm_path_record {
+    double others_share;   /* joules of its inclusive account that fall to other lanes' time */
+    struct jm_zones zones; /* of a key */
+    uint32_t calls;        /* of a key */
+    uint32_t epoch, node;  /* where it stands in the mesh of that epoch */
+    bool has_children;     /* until then, its inclusive account is the exclusive one too */
+    bool shared;
 };
 
 struct jm_ledger {
-    double position;      /* the time before this is accounted for */
-    double counter_value; /* at `position`; NaN if that is not on an update */
-    uint32_t blocks, fitted_blocks;
-    double offset, peak; /* watts: the prior mean of the base, and the most seen */
-    struct jm_stream_state streams[JM_MAX_STREAMS];
-    int primary; /* the stream that sets the scale; those before it are not to be trusted */
-    bool concurrent;
-    bool unmarked; /* the last block that was fitted was mostly load without known edges */
+    double position; /* the time before this is accounted for */
+    double recall;   /* the next epoch needs the updates from this time on */
+    uint32_t epochs;
+    double updates; /* that have been fitted */
+    int primary;    /* the stream that sets the scale; those before it are not to be trusted */
+    int fitted;     /* the stream that the corrections belong to */
+    double periods[JM_MAX_STREAMS]; /* as last measured, or 0 */
+    double spacing;                 /* between the primary stream's updates that are seen */
 
-    double prior_sigma[JM_SLOTS]; /* 0 for a slot not in use */
-    double information[JM_SLOTS][JM_SLOTS], score[JM_SLOTS];
-    struct jm_rhythm rhythms[JM_SLOTS];
-    uint32_t slot_node[JM_SLOTS], slot_used_in[JM_SLOTS];
-    struct jm_evidence evidence[JM_GROUPS];
+    double offset;          /* watts: the prior mean of all power */
+    double peak;            /* the highest reading */
+    double scale;           /* watts, in which the columns' priors are given */
+    double most_watts;      /* the same for the common levels, which no reading may have seen */
+    double searched_motion; /* of the readings, when other filters were last tried */
+    double shape_odds[JM_SHAPES]; /* the log evidence by which each lost then */
 
-    JM_ARRAY(struct jm_node_accounts) nodes;
-    struct jm_watch watches[JM_WATCHES];
+    JM_ARRAY(struct jm_column) columns;
+    size_t room;
+    JM_ARRAY(size_t) tracked;                            /* the account of each row of slopes */
+    struct jm_hypothesis hypotheses[JM_MOST_HYPOTHESES]; /* the best first */
+    size_t hypothesis_count;
+
+    JM_ARRAY(struct jm_path_record) paths;
+    JM_ARRAY(struct jm_account) accounts;
+    struct {
+        double begin, end;
+    } watches[JM_WATCHES];
 };
 
-struct jm_posterior {
-    double mean[JM_SLOTS];
-    double covariance[JM_SLOTS][JM_SLOTS];
-};
-
-void jm_ledger_init(struct jm_ledger *ledger);
+/* Free the ledger also when these fail. */
+int jm_ledger_init(struct jm_ledger *ledger);
 int jm_ledger_copy(struct jm_ledger *copy, const struct jm_ledger *ledger);
 void jm_ledger_free(struct jm_ledger *ledger);
 
-void jm_ledger_solve(const struct jm_ledger *ledger, struct jm_posterior *posterior);
+int jm_hypothesis_copy(struct jm_hypothesis *copy, const struct jm_hypothesis *hypothesis,
+                       const struct jm_ledger *ledger);
+void jm_hypothesis_free(struct jm_hypothesis *hypothesis);
 
-/* Gives a node the slot that has gone unused for longest, settling its last owner's debts. */
-void jm_ledger_assign_slot(struct jm_ledger *ledger, uint32_t node);
+static inline double *jm_slopes_of(const struct jm_ledger *ledger,
+                                   const struct jm_hypothesis *hypothesis, size_t account)
+{
+    size_t row = ledger->accounts.at[account].row;
+    return row > 0 ? &hypothesis->slopes[(row - 1) * ledger->room] : NULL;
+}
 
-/* Adds `factor` times an account. */
-int jm_account_add(struct jm_account *account, const struct jm_account *added, double factor);
+int jm_ledger_extend(struct jm_ledger *ledger, size_t paths);
 
-double jm_account_joules(const struct jm_account *account, const struct jm_posterior *posterior);
-double jm_account_variance(const struct jm_account *account, const struct jm_posterior *posterior);
+/* Gives the accounts slopes, as far as there is room. */
+int jm_ledger_track(struct jm_ledger *ledger, const size_t *accounts, size_t count);
+
+/* Starts a path's exclusive account, from its inclusive one. */
+int jm_ledger_split(struct jm_ledger *ledger, uint32_t path);
+
+void jm_ledger_clear_account(struct jm_ledger *ledger, size_t account);
+
+/* Returns its index, or -ENOMEM. */
+int jm_ledger_add_column(struct jm_ledger *ledger, struct jm_column column);
+
+/* Integrates a column out of the equations and the accounts, which loses nothing of theirs. */
+void jm_ledger_eliminate(struct jm_ledger *ledger, size_t column);
+
+static inline double jm_column_centre(const struct jm_parameters *parameters, size_t column)
+{
+    return column < JM_CORRECTIONS ? parameters->centres[column] : 0;
+}
+
+/* `excess` has JM_EXCESSES values for each column. */
+double jm_column_variance(const struct jm_ledger *ledger, const struct jm_parameters *parameters,
+                          const double *excess, size_t column);
 
 #endif

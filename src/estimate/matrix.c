@@ -3,109 +3,199 @@
 #include "base/number.h"
 
 #include <math.h>
-#include <string.h>
+#include <stdlib.h>
 
-void jm_add_outer(double *matrix, size_t n, const double *u, size_t first, size_t length,
-                  double factor)
+/* A pivot below this part of its diagonal is rounding error, and could turn out negative. */
+static const double LEAST_PIVOT = 1e-13;
+
+/* Tails that decay along a band would reach the subnormal numbers, which are very slow. */
+static const double NEGLIGIBLE = 1e-100;
+
+/* Several sums, since the compiler may not reorder one. */
+static inline double dot(const double *a, const double *b, size_t count)
 {
-    for (size_t i = 0; i < length; i++) {
-        if (u[i] != 0)
-            jm_add_scaled(&matrix[(first + i) * n + first], u, factor * u[i], i + 1);
+    double sums[8] = {0};
+    size_t i = 0;
+    for (; i + 8 <= count; i += 8) {
+        for (size_t lane = 0; lane < 8; lane++)
+            sums[lane] += a[i + lane] * b[i + lane];
+    }
+    for (; i < count; i++)
+        sums[0] += a[i] * b[i];
+    return ((sums[0] + sums[4]) + (sums[2] + sums[6])) +
+           ((sums[1] + sums[5]) + (sums[3] + sums[7]));
+}
+
+double jm_dot(const double *a, const double *b, size_t count)
+{
+    return dot(a, b, count);
+}
+
+void jm_add_scaled(double *sum, const double *added, double factor, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        sum[i] += factor * added[i];
+}
+
+int jm_matrix_shape(struct jm_matrix *matrix, size_t size, const uint32_t *first)
+{
+    if (JM_RESERVE(matrix->first, size + 1) != 0 || JM_RESERVE(matrix->start, size + 1) != 0)
+        return -ENOMEM;
+    uint32_t lowest = UINT32_MAX;
+    for (size_t k = size; k-- > 0;) {
+        uint32_t wanted = first ? first[k] : 0;
+        matrix->first.at[k] = lowest = wanted < lowest ? wanted : lowest;
+    }
+    /* Each earlier row holds at least one value, so no start lies before the array. */
+    size_t count = 0;
+    for (size_t k = 0; k < size; k++) {
+        matrix->start.at[k] = count - matrix->first.at[k];
+        count += k + 1 - matrix->first.at[k];
+    }
+    matrix->size = size;
+    matrix->values.count = 0;
+    return JM_EXTEND(matrix->values, count + 1);
+}
+
+void jm_matrix_free(struct jm_matrix *matrix)
+{
+    free(matrix->first.at);
+    free(matrix->start.at);
+    free(matrix->values.at);
+    *matrix = (struct jm_matrix){0};
+}
+
+void jm_matrix_add_outer(struct jm_matrix *matrix, const double *values, size_t first, size_t count,
+                         double weight)
+{
+    for (size_t i = 0; i < count; i++) {
+        if (values[i] != 0)
+            jm_add_scaled(jm_matrix_row(matrix, first + i) + first, values, weight * values[i],
+                          i + 1);
     }
 }
 
-double jm_quadratic(const double *matrix, size_t n, const double *u, size_t first, size_t length)
+double jm_matrix_quadratic(const struct jm_matrix *matrix, const double *values, size_t first,
+                           size_t count)
 {
     double sum = 0;
-    for (size_t i = 0; i < length; i++) {
-        const double *row = &matrix[(first + i) * n + first];
-        sum += u[i] * (2 * jm_dot(row, u, i) + row[i] * u[i]);
+    for (size_t i = 0; i < count; i++) {
+        const double *row = jm_matrix_row(matrix, first + i) + first;
+        if (values[i] != 0)
+            sum += values[i] * (2 * dot(row, values, i) + row[i] * values[i]);
     }
     return sum;
 }
 
-/*
- * The products of a vector with `count` rows that lie `n` apart. Ours are so short that the start
- * and end of a loop cost as much as the rest, so four share one.
- */
-static void dot_rows(const double *vector, const double *rows, size_t n, size_t length,
-                     size_t count, double products[4])
+/* The part of a panel's worth of rows that lies to the left of them all, solved side by side. */
+static inline void factor_left_part(struct jm_matrix *matrix, size_t first_row,
+                                    struct jm_panel *panel)
 {
-    if (count < 4) {
-        for (size_t r = 0; r < count; r++)
-            products[r] = jm_dot(vector, &rows[r * n], length);
-        return;
-    }
-    typedef double pair __attribute__((vector_size(16), aligned(8), may_alias));
-    pair sums[4] = {0};
-    size_t i = 0;
-    for (; i + 1 < length; i += 2) {
-        for (size_t r = 0; r < 4; r++)
-            sums[r] += *(const pair *)&vector[i] * *(const pair *)&rows[r * n + i];
-    }
-    for (size_t r = 0; r < 4; r++)
-        products[r] = sums[r][0] + sums[r][1] + (i < length ? vector[i] * rows[r * n + i] : 0);
+    struct jm_matrix above = *matrix;
+    size_t lanes = matrix->size - first_row < JM_PANEL ? matrix->size - first_row : JM_PANEL;
+    above.size = first_row;
+    for (size_t i = 0; i < lanes * first_row; i++)
+        panel[i / lanes].of[i % lanes] = jm_matrix_row(matrix, first_row + i % lanes)[i / lanes];
+    jm_solve_lower_panel(&above, panel);
+    for (size_t i = 0; i < lanes * first_row; i++)
+        jm_matrix_row(matrix, first_row + i % lanes)[i / lanes] = panel[i / lanes].of[i % lanes];
 }
 
-void jm_cholesky(double *matrix, size_t n)
+JM_WIDE_LOOPS double jm_matrix_factor(struct jm_matrix *matrix, struct jm_panel *scratch)
 {
-    for (size_t j = 0; j < n; j++) {
-        double *row = &matrix[j * n];
-        /* Rounding can take a pivot below zero when variances differ by many orders. */
-        row[j] = sqrt(jm_max(row[j] - jm_dot(row, row, j), 1e-14 * row[j] + 1e-300));
-        double reciprocal = 1 / row[j], products[4];
-        for (size_t i = j + 1; i < n; i += 4) {
-            dot_rows(row, &matrix[i * n], n, j, n - i, products);
-            for (size_t r = 0; r < 4 && i + r < n; r++)
-                matrix[(i + r) * n + j] = (matrix[(i + r) * n + j] - products[r]) * reciprocal;
+    double log_determinant = 0;
+    for (size_t k = 0; k < matrix->size; k++) {
+        size_t first = matrix->first.at[k];
+        double *row = jm_matrix_row(matrix, k);
+        if (scratch && k % JM_PANEL == 0)
+            factor_left_part(matrix, k, scratch);
+        for (size_t j = scratch ? k - k % JM_PANEL : first; j < k; j++) {
+            const double *above = jm_matrix_row(matrix, j);
+            row[j] = (row[j] - dot(row + first, above + first, j - first)) / above[j];
         }
+        double pivot = row[k] - dot(row + first, row + first, k - first);
+        pivot = jm_max(pivot, LEAST_PIVOT * row[k] + NEGLIGIBLE);
+        row[k] = sqrt(pivot);
+        log_determinant += log(pivot);
     }
+    return log_determinant;
 }
 
-void jm_solve_lower(const double *factor, size_t n, double *vector)
+void jm_solve_lower(const struct jm_matrix *factor, double *vector)
 {
-    size_t first = 0;
-    while (first < n && vector[first] == 0)
-        first++;
-    for (size_t i = first; i < n; i += 4) {
-        double products[4];
-        dot_rows(&vector[first], &factor[i * n + first], n, i - first, n - i, products);
-        for (size_t r = 0; r < 4 && i + r < n; r++) {
-            const double *row = &factor[(i + r) * n];
-            for (size_t k = i; k < i + r; k++)
-                products[r] += row[k] * vector[k];
-            vector[i + r] = (vector[i + r] - products[r]) * (1 / row[i + r]);
-        }
+    for (size_t k = 0; k < factor->size; k++) {
+        size_t first = factor->first.at[k];
+        const double *row = jm_matrix_row(factor, k);
+        vector[k] = (vector[k] - dot(row + first, vector + first, k - first)) / row[k];
     }
 }
 
-void jm_solve_upper(const double *factor, size_t n, double *vector)
+void jm_solve_upper(const struct jm_matrix *factor, double *vector)
 {
-    for (size_t i = n; i-- > 0;) {
-        vector[i] /= factor[i * n + i];
-        jm_add_scaled(vector, &factor[i * n], -vector[i], i);
+    for (size_t k = factor->size; k-- > 0;) {
+        size_t first = factor->first.at[k];
+        const double *row = jm_matrix_row(factor, k);
+        vector[k] /= row[k];
+        jm_add_scaled(vector + first, row + first, -vector[k], k - first);
     }
 }
 
-void jm_cholesky_inverse(const double *factor, size_t n, double *inverse, double *scratch)
+/* Adding and taking away a tiny number rounds anything far tinier to zero. */
+static inline void divide(struct jm_panel *panel, double divisor)
 {
-    double products[4];
-    /* Row j of scratch becomes column j of L^-1, which is zero above the diagonal. */
-    memset(scratch, 0, n * n * sizeof *scratch);
-    for (size_t i = 0; i < n; i++) {
-        double reciprocal = 1 / factor[i * n + i];
-        scratch[i * n + i] = reciprocal;
-        for (size_t j = 0; j < i; j += 4) {
-            dot_rows(&factor[i * n + j], &scratch[j * n + j], n, i - j, i - j, products);
-            for (size_t r = 0; r < 4 && j + r < i; r++)
-                scratch[(j + r) * n + i] = -reciprocal * products[r];
-        }
+    double factor = 1 / divisor;
+    for (int i = 0; i < JM_PANEL; i++)
+        panel->of[i] = (panel->of[i] * factor + NEGLIGIBLE) - NEGLIGIBLE;
+}
+
+JM_WIDE_LOOPS void jm_solve_lower_panel(const struct jm_matrix *factor, struct jm_panel *vectors)
+{
+    for (size_t k = 0; k < factor->size; k++) {
+        const double *row = jm_matrix_row(factor, k);
+        struct jm_panel sum = vectors[k];
+        for (size_t j = factor->first.at[k]; j < k; j++)
+            jm_panel_add(&sum, &vectors[j], -row[j]);
+        divide(&sum, row[k]);
+        vectors[k] = sum;
     }
-    for (size_t i = 0; i < n; i++) {
-        for (size_t j = 0; j <= i; j += 4) {
-            dot_rows(&scratch[i * n + i], &scratch[j * n + i], n, n - i, i + 1 - j, products);
-            for (size_t r = 0; r < 4 && j + r <= i; r++)
-                inverse[i * n + j + r] = inverse[(j + r) * n + i] = products[r];
-        }
+}
+
+JM_WIDE_LOOPS void jm_solve_upper_panel(const struct jm_matrix *factor, struct jm_panel *vectors)
+{
+    for (size_t k = factor->size; k-- > 0;) {
+        const double *row = jm_matrix_row(factor, k);
+        divide(&vectors[k], row[k]);
+        struct jm_panel solved = vectors[k];
+        for (size_t j = factor->first.at[k]; j < k; j++)
+            jm_panel_add(&vectors[j], &solved, -row[j]);
     }
+}
+
+/* Z[i][j] = ([i = j] / L[j][j] - sum over k > j of Z[i][k] L[k][j]) / L[j][j], for i >= j. */
+int jm_matrix_invert_band(const struct jm_matrix *factor, struct jm_matrix *inverse)
+{
+    size_t size = factor->size, end = size;
+    double *column = calloc(2 * size + 1, sizeof *column);
+    if (!column || jm_matrix_shape(inverse, size, factor->first.at) != 0) {
+        free(column);
+        return -ENOMEM;
+    }
+    double *product = column + size;
+    for (size_t j = size; j-- > 0;) {
+        while (factor->first.at[end - 1] > j)
+            end--;
+        for (size_t i = j + 1; i < end; i++) {
+            const double *row = jm_matrix_row(inverse, i);
+            column[i] = jm_matrix_row(factor, i)[j];
+            product[i] = dot(row + j + 1, column + j + 1, i - j);
+            jm_add_scaled(product + j + 1, row + j + 1, column[i], i - j - 1);
+        }
+        double pivot = jm_matrix_row(factor, j)[j];
+        for (size_t i = j + 1; i < end; i++)
+            jm_matrix_row(inverse, i)[j] = -product[i] / pivot;
+        jm_matrix_row(inverse, j)[j] =
+            (1 + dot(product + j + 1, column + j + 1, end - j - 1)) / (pivot * pivot);
+    }
+    free(column);
+    return 0;
 }

@@ -1,45 +1,88 @@
-/* Small dense symmetric matrices, n by n and row-major. Only the lower triangle is read. */
+/* Symmetric positive definite matrices, dense or banded, and their Cholesky factors L L'. */
 #ifndef JM_ESTIMATE_MATRIX_H
 #define JM_ESTIMATE_MATRIX_H
 
-#include <stddef.h>
+#include "base/array.h"
 
-/* Four sums at a time, which compilers will not do on their own for floating point. */
-static inline double jm_dot(const double *a, const double *b, size_t n)
+#include <stdint.h>
+
+/* The hottest loops are also built for wider vectors. They add in the same order, and so agree. */
+#if defined(__x86_64__) && defined(__GLIBC__) && !defined(__clang__) &&                            \
+    !defined(__SANITIZE_THREAD__)
+#define JM_WIDE_LOOPS __attribute__((target_clones("avx2", "default")))
+#else
+#define JM_WIDE_LOOPS
+#endif
+
+double jm_dot(const double *a, const double *b, size_t count);
+void jm_add_scaled(double *sum, const double *added, double factor, size_t count);
+
+/* One element of each of several vectors. Solving them side by side reads the matrix only once. */
+enum { JM_PANEL = 16 };
+
+struct jm_panel {
+    double of[JM_PANEL];
+};
+
+static inline void jm_panel_add(struct jm_panel *restrict sum,
+                                const struct jm_panel *restrict added, double factor)
+{
+    for (int i = 0; i < JM_PANEL; i++)
+        sum->of[i] += factor * added->of[i];
+}
+
+static inline double jm_panel_dot(const struct jm_panel *a, const struct jm_panel *b)
 {
     double sums[4] = {0};
-    size_t whole = n - n % 4;
-    for (size_t i = 0; i < whole; i += 4) {
-        for (size_t k = 0; k < 4; k++)
-            sums[k] += a[i + k] * b[i + k];
+    for (int i = 0; i < JM_PANEL; i += 4) {
+        for (int lane = 0; lane < 4; lane++)
+            sums[lane] += a->of[i + lane] * b->of[i + lane];
     }
-    for (size_t i = whole; i < n; i++)
-        sums[0] += a[i] * b[i];
     return (sums[0] + sums[2]) + (sums[1] + sums[3]);
 }
 
-static inline void jm_add_scaled(double *restrict sum, const double *restrict term, double factor,
-                                 size_t n)
+/*
+ * The lower triangle, by rows. Row k is stored from column first[k] on, and first[] never falls.
+ * A dense matrix has every first[k] at 0. All zero is an empty one.
+ */
+struct jm_matrix {
+    size_t size;
+    JM_ARRAY(uint32_t) first;
+    JM_ARRAY(size_t) start;
+    JM_ARRAY(double) values;
+};
+
+/* Row k, to be indexed by column, from first[k] to k. */
+static inline double *jm_matrix_row(const struct jm_matrix *matrix, size_t k)
 {
-    for (size_t i = 0; i < n; i++)
-        sum[i] += factor * term[i];
+    return matrix->values.at + matrix->start.at[k];
 }
 
-/* Adds factor * u u', where u has `length` entries that stand for rows `first` onwards. */
-void jm_add_outer(double *matrix, size_t n, const double *u, size_t first, size_t length,
-                  double factor);
+/* Makes it all zero. `first` may be NULL for a dense one, and is lowered where it would fall. */
+int jm_matrix_shape(struct jm_matrix *matrix, size_t size, const uint32_t *first);
+void jm_matrix_free(struct jm_matrix *matrix);
 
-/* u' matrix u, with u as above. */
-double jm_quadratic(const double *matrix, size_t n, const double *u, size_t first, size_t length);
+/* Adds weight v v', where v has these `count` values from index `first` on. */
+void jm_matrix_add_outer(struct jm_matrix *matrix, const double *values, size_t first, size_t count,
+                         double weight);
 
-/* Replaces a positive definite matrix by its Cholesky factor L. */
-void jm_cholesky(double *matrix, size_t n);
+/* v' M v, for such a v. */
+double jm_matrix_quadratic(const struct jm_matrix *matrix, const double *values, size_t first,
+                           size_t count);
 
-/* Replace `vector` by L^-1 vector and by L'^-1 vector. */
-void jm_solve_lower(const double *factor, size_t n, double *vector);
-void jm_solve_upper(const double *factor, size_t n, double *vector);
+/*
+ * Replaces the matrix by L, and returns the logarithm of its determinant. `scratch` is NULL, or for
+ * a dense matrix a panel of its size, which makes a large one several times faster.
+ */
+double jm_matrix_factor(struct jm_matrix *matrix, struct jm_panel *scratch);
 
-/* The whole inverse of L L'. `scratch` is another n by n matrix. */
-void jm_cholesky_inverse(const double *factor, size_t n, double *inverse, double *scratch);
+/* These replace v by the solution x of L x = v, or of L' x = v. */
+void jm_solve_lower(const struct jm_matrix *factor, double *vector);
+void jm_solve_upper(const struct jm_matrix *factor, double *vector);
+void jm_solve_lower_panel(const struct jm_matrix *factor, struct jm_panel *vectors);
+void jm_solve_upper_panel(const struct jm_matrix *factor, struct jm_panel *vectors);
+
+/* The entries of (L L')^-1 that lie within the band, by Takahashi's recurrence. */
+int jm_matrix_invert_band(const struct jm_matrix *factor, struct jm_matrix *inverse);
 
 #endif

@@ -1,128 +1,100 @@
-/* A block with no edge needs no fit: its energy all goes to whatever was open. */
-#include "estimate/block.h"
+/* An epoch with no edge needs no fit: its energy all goes to whatever was open. */
+#include "estimate/solver.h"
 
 #include "base/number.h"
 
-struct series {
-    const struct jm_block *block;
-    struct jm_filter filter;
-    size_t rows[JM_MAX_BLOCK_UPDATES];
-    size_t count, first_new, end_new;
-};
+#include <stdlib.h>
 
-static const struct jm_observation *row_at(const struct series *series, size_t i)
+static double watts_at(const struct jm_epoch *epoch, size_t k)
 {
-    return &series->block->observations[series->rows[i < series->count ? i : series->count - 1]];
-}
-
-static void list_primary_rows(const struct jm_block *block, struct series *series)
-{
-    int stream = block->ledger->primary;
-    series->block = block;
-    series->count = series->first_new = series->end_new = 0;
-    series->filter =
-        jm_filter_shaped(&block->filters[stream], block->ledger->streams[stream].shape);
-    for (size_t k = 0; k < block->rows; k++) {
-        if (block->observations[k].stream != stream)
-            continue;
-        series->rows[series->count++] = k;
-        series->first_new += k < block->first_new_row;
-        series->end_new += k < block->end_new_row;
-    }
+    return epoch->rows.at[k < epoch->rows.count ? k : epoch->rows.count - 1].watts;
 }
 
 /* The power between two updates, with the filter undone to first order (Burtscher's correction). */
-static double corrected_watts(const struct series *series, size_t i)
+static double corrected_watts(const struct jm_epoch *epoch, const struct jm_filter *filter,
+                              size_t k)
 {
-    const struct jm_filter *filter = &series->filter;
-    double seconds = row_at(series, i)->end - row_at(series, i)->begin;
     if (filter->counter)
-        return row_at(series, i)->watts;
+        return watts_at(epoch, k);
+    double seconds = epoch->rows.at[k].end - epoch->rows.at[k].begin;
     double averaging = (filter->average - 1) * filter->period / 2;
-    size_t later = i + (size_t)(averaging / series->block->spacing);
-    double behind = filter->window / 2 + filter->lag + fmod(averaging, series->block->spacing);
-    double rise = row_at(series, later)->watts - row_at(series, later > 0 ? later - 1 : 0)->watts;
-    return row_at(series, later)->watts + rise * (behind / seconds - 0.5);
+    size_t later = k + (size_t)(averaging / epoch->spacing);
+    double behind = filter->window / 2 + filter->lag + fmod(averaging, epoch->spacing);
+    double rise = watts_at(epoch, later) - watts_at(epoch, later > 0 ? later - 1 : 0);
+    return watts_at(epoch, later) + rise * (behind / seconds - 0.5);
 }
 
-static double half_mean_square_step(const struct series *series, size_t distance)
+static double half_mean_square_step(const struct jm_epoch *epoch, size_t distance)
 {
     double sum = 0;
-    for (size_t i = distance; i < series->count; i++)
-        sum += jm_square(row_at(series, i)->watts - row_at(series, i - distance)->watts);
-    return sum / (double)(2 * series->count);
+    for (size_t k = distance; k < epoch->rows.count; k++)
+        sum += jm_square(watts_at(epoch, k) - watts_at(epoch, k - distance));
+    return sum / (double)(2 * epoch->rows.count);
 }
 
 /* Of the mean power between two updates: the sensor's noise, and the time that it does not see. */
-static double watts_variance(const struct series *series)
+static double watts_variance(const struct jm_epoch *epoch, const struct jm_filter *filter)
 {
-    const struct jm_filter *filter = &series->filter;
-    const struct jm_block *block = series->block;
     if (filter->counter)
-        return jm_square(JM_COUNTER_NOISE * block->scale);
-    double span = filter->average * filter->period;
-    double updates = jm_clamp(span / block->spacing, 1, filter->average);
+        return 0;
+    double updates =
+        jm_clamp(filter->average * filter->period / epoch->spacing, 1, filter->average);
     double seen =
-        jm_min(1, filter->average * (filter->window + 2 * filter->lag) / updates / block->spacing);
-    double rough = half_mean_square_step(series, 1) * updates * updates;
-    double slow = jm_max(rough, half_mean_square_step(series, 3) * updates);
-    return (1 - seen) * slow + seen * jm_min(rough, jm_square(0.03 * block->scale)) +
-           jm_square(JM_COUNTER_NOISE * block->scale);
+        jm_min(1, filter->average * (filter->window + 2 * filter->lag) / updates / epoch->spacing);
+    double rough = half_mean_square_step(epoch, 1) * updates * updates;
+    double slow = jm_max(rough, half_mean_square_step(epoch, 3) * updates);
+    return (1 - seen) * slow +
+           seen * jm_min(rough, jm_square(jm_priors[JM_NOISE].most * epoch->ledger->peak));
 }
 
-static void add_part(struct jm_account *account, const struct jm_account *whole, double part)
+static struct jm_balance integrate(const struct jm_epoch *epoch)
 {
-    account->joules += part * whole->joules;
-    account->plain += part * whole->joules;
-    account->variance += part * whole->variance;
-    account->seconds += part * whole->seconds;
-}
-
-static struct jm_account integrate(const struct jm_block *block)
-{
-    struct series series;
-    list_primary_rows(block, &series);
-    double variance = watts_variance(&series);
-    struct jm_account whole = {.seconds = block->until - block->from};
-    double begin = block->from;
-    for (size_t i = series.first_new; i < series.end_new; i++) {
-        struct jm_piece piece = {begin, row_at(&series, i)->end - series.filter.delay,
-                                 corrected_watts(&series, i), JM_95_PERCENT * sqrt(variance), 0};
-        whole.joules += piece.watts * (piece.end - begin);
+    struct jm_filter filter =
+        jm_corrected_filter(epoch->filters, 0, &epoch->ledger->hypotheses[0].parameters);
+    struct jm_balance whole = {0};
+    double variance = watts_variance(epoch, &filter), begin = epoch->from;
+    for (size_t k = epoch->first_new; k < epoch->end_new; k++) {
+        const struct jm_observation *row = &epoch->rows.at[k];
+        struct jm_piece piece = {begin, row->end - epoch->filters[0].delay,
+                                 corrected_watts(epoch, &filter, k), 0, 0};
+        whole.joules += piece.watts * (filter.counter ? row->end - row->begin : piece.end - begin);
         whole.variance += variance * jm_square(piece.end - begin);
         piece.watts = piece.region_watts = jm_max(0, piece.watts);
-        if (block->sink->piece)
-            block->sink->piece(block->sink->arg, &piece);
+        piece.uncertainty =
+            JM_95_PERCENT * sqrt(variance + jm_square(jm_tuning.reading_noise * piece.watts));
+        if (epoch->sink->piece && piece.end > epoch->timeline->begin)
+            epoch->sink->piece(epoch->sink->arg, &piece);
         begin = piece.end;
     }
-    if (!isnan(block->counter_joules))
-        whole.joules = block->counter_joules;
     return whole;
 }
 
-void jm_block_charge_quiet(struct jm_block *block)
+int jm_settle_quiet(const struct jm_mesh *mesh)
 {
-    struct jm_ledger *ledger = block->ledger;
-    const struct jm_cell *cell = &block->cells.at[0];
-    struct jm_account whole = integrate(block);
-    if (cell->idle_slot == JM_SLOT_BEYOND)
-        return;
-    double thread_seconds = block->nodes.at[0].subtree_seconds;
-    ledger->concurrent |= cell->concurrent;
-    for (size_t i = 0; i < block->nodes.count; i++) {
-        const struct jm_block_node *node = &block->nodes.at[i];
-        struct jm_node_accounts *accounts = &ledger->nodes.at[node->node];
-        add_part(&accounts->inclusive, &whole, 1);
-        if (node->own_seconds > 0 || cell->count == 0)
-            add_part(&accounts->exclusive, &whole, 1);
-        if (cell->concurrent && i > 0) {
-            accounts->shared = true;
-            accounts->others_share += whole.joules * (1 - node->subtree_seconds / thread_seconds);
+    const struct jm_epoch *epoch = mesh->epoch;
+    struct jm_balance whole = integrate(epoch);
+    double seconds = epoch->until - epoch->from;
+    double *watts = calloc(mesh->elements.count, sizeof *watts);
+    if (!watts)
+        return -ENOMEM;
+    for (size_t e = 0; e < mesh->elements.count; e++)
+        watts[e] = whole.joules / seconds;
+    jm_mesh_charge_time(mesh, &(struct jm_findings){.watts = watts});
+    free(watts);
+    for (size_t list = 0; list < mesh->nodes.count + JM_WATCHES; list++) {
+        size_t accounts[2];
+        for (size_t kind = jm_mesh_accounts(mesh, list, accounts); kind-- > 0;) {
+            double part = 0;
+            for (size_t i = mesh->first_claim[list]; i < mesh->first_claim[list + 1]; i++)
+                part += mesh->claims[i].parts[kind] *
+                        mesh->elements.at[mesh->claims[i].element].seconds / seconds;
+            for (size_t h = 0; h < epoch->ledger->hypothesis_count; h++) {
+                struct jm_balance *balance =
+                    &epoch->ledger->hypotheses[h].balances.at[accounts[kind]];
+                balance->joules += part * whole.joules;
+                balance->variance += part * whole.variance;
+            }
         }
     }
-    for (size_t w = 0; w < JM_WATCHES && cell->count > 0; w++) {
-        struct jm_watch *watch = &ledger->watches[w];
-        add_part(&watch->account, &whole,
-                 jm_overlap(block->from, block->until, watch->begin, watch->end) / whole.seconds);
-    }
+    return 0;
 }

@@ -1,105 +1,271 @@
-/* Chooses the variant of each stream's filter that the readings bear out. */
-#include "estimate/solver.h"
+/*
+ * Which hypotheses about the sensor go on. A steady rhythm gives the delay and the window several
+ * optima, and the sensor may have another shape than its model, so a few are followed at once.
+ */
+#include "estimate/candidates.h"
 
 #include "base/number.h"
+#include "stats/moments.h"
 
-#include <string.h>
+#include <stdlib.h>
 
-/* A mean of many updates cannot jump, unless the device drew twice what it can. */
-static bool could_have_given(const struct jm_block *block, int stream,
-                             const struct jm_filter *filter)
+/* A line through the corrections is tried at this many points on each side, out to two sigmas. */
+enum { LINE_POINTS = 10, TRIED_OPTIMA = 3 };
+
+/* Enough for a filter to move by five times its prior's width. */
+enum { SCREENING_STEPS = 5 };
+
+/* With fewer calls than this there is no rhythm, and so only one optimum. */
+enum { RHYTHMIC_CALLS = 20 };
+
+static bool may_spend(const struct jm_search *search)
 {
-    const struct jm_observation *last = NULL;
-    double most = 2 * jm_max(block->max_watts, block->scale) / filter->average;
-    for (const struct jm_observation *row = block->observations;
-         row < block->observations + block->rows && filter->average > 1; row++) {
-        if (row->stream != stream)
-            continue;
-        if (last && fabs(row->watts - last->watts) >
-                        most * jm_max(1, (row->end - last->end) / filter->period))
-            return false;
-        last = row;
+    return search->solver.spent < jm_tuning.pass_budget;
+}
+
+/* Line 0 moves every delay. The others move the start of one stream's window, or its end. */
+static bool move_along(const struct jm_design *design, int line, double sigmas,
+                       struct jm_parameters *parameters)
+{
+    double *corrections = parameters->corrections;
+    struct jm_shape first = jm_shape_of(design->epoch->filters, parameters->shape);
+    if (line == 0) {
+        double shift = first.delay_centre + sigmas * first.delay_sigma - corrections[JM_DELAY];
+        corrections[JM_DELAY] += shift;
+        corrections[JM_SECOND_DELAY] += design->epoch->has_second ? shift : 0;
+        return true;
     }
+    int stream = design->epoch->has_second, delay = JM_DELAY + 2 * stream, stretch = delay + 1;
+    struct jm_filter filter =
+        jm_corrected_filter(&design->epoch->filters[stream], stream, parameters);
+    double wanted = 0.7 * sigmas * parameters->sigmas[stretch];
+    double shift = first.delay_centre + sigmas * first.delay_sigma - corrections[delay];
+    if (filter.window == 0 || (line == 2 && shift > 0.8 * filter.window))
+        return false;
+    corrections[stretch] =
+        line == 1 ? wanted : corrections[stretch] + log(1 - shift / filter.window);
+    corrections[delay] += line == 2 ? shift : 0;
     return true;
 }
 
-/* Tries each variant of a stream's filter, until the readings have clearly chosen one. */
-static int choose_shape(struct solver *s, int stream)
+/* Tries the best local optima of the evidence along one line through the best candidate. */
+static int scan(struct jm_search *search, int line)
 {
-    const double decisive = 20;
-    struct jm_stream_state *state = &s->block->ledger->streams[stream];
-    double odds[JM_SHAPES];
-    size_t candidates = 0;
-    for (int shape = 0; shape < JM_SHAPES; shape++) {
-        struct jm_filter filter;
-        if (!jm_filter_shape(&s->block->filters[stream], shape, &filter, &odds[shape]) ||
-            !could_have_given(s->block, stream, &filter) ||
-            state->shape_scores[shape] < state->shape_scores[state->shape] - decisive)
-            odds[shape] = -INFINITY;
-        candidates += odds[shape] > -INFINITY;
+    const struct jm_design *design = &search->solver.design;
+    struct jm_candidate *centre = &search->candidates[JM_MOST_HYPOTHESES + 1];
+    struct jm_candidate *trial = &search->candidates[search->count];
+    double evidence[2 * LINE_POINTS + 3], most = -INFINITY;
+    jm_candidate_copy(design, centre, search->candidates);
+    int status = jm_solver_solve(&search->solver, centre, false);
+    search->solved = NULL;
+    for (int i = 0; i < (int)JM_COUNT_OF(evidence); i++) {
+        int point = i - LINE_POINTS - 1;
+        jm_candidate_copy(design, trial, centre);
+        evidence[i] = -INFINITY;
+        if (abs(point) <= LINE_POINTS && status == 0 &&
+            move_along(design, line, 2.0 * point / LINE_POINTS, &trial->parameters) &&
+            (status = jm_solver_solve(&search->solver, trial, true)) == 0)
+            most = jm_max(most, evidence[i] = trial->evidence);
     }
-    double scores[JM_SHAPES], best = -INFINITY;
-    int before = state->shape, likeliest = before;
-    bool marked = false;
-    for (int shape = 0; shape < JM_SHAPES && candidates > 1; shape++) {
-        state->shape = shape;
-        if (odds[shape] > -INFINITY && jm_solver_fit(s, true) != 0)
-            return -ENOMEM;
-        scores[shape] =
-            state->shape_scores[shape] + (odds[shape] > -INFINITY ? s->log_likelihood : -INFINITY);
-        if (scores[shape] + odds[shape] > best) {
-            best = scores[shape] + odds[shape];
-            likeliest = shape;
-            marked = !jm_solver_is_mostly_unmarked(s);
+    for (int tried = 0, above = 0; tried < TRIED_OPTIMA && status == 0; tried++) {
+        int best = 0;
+        for (int i = 1; i <= 2 * LINE_POINTS + 1; i++) {
+            if (evidence[i] > evidence[i - 1] && evidence[i] >= evidence[i + 1] &&
+                evidence[i] > evidence[best] && (tried == 0 || evidence[i] < evidence[above]))
+                best = i;
         }
+        if (evidence[above = best] < most - jm_tuning.hopeless_nats || best == 0)
+            break;
+        trial = &search->candidates[search->count];
+        jm_candidate_copy(design, trial, centre);
+        move_along(design, line, 2.0 * (best - LINE_POINTS - 1) / LINE_POINTS, &trial->parameters);
+        struct jm_parameters nearby = centre->parameters;
+        for (size_t c = 0; c < JM_BOARD_LAG; c++)
+            nearby.spreads[c] += nearby.sigmas[c] / LINE_POINTS;
+        if (jm_filters_are_alike(&trial->parameters, &nearby))
+            continue;
+        if ((status = jm_solver_solve(&search->solver, trial, true)) == 0 &&
+            (status = jm_search_converge(search, trial, search->candidates[0].evidence)) == 0)
+            jm_search_admit(search);
     }
-    state->shape = marked ? likeliest : before;
-    if (marked)
-        memcpy(state->shape_scores, scores, sizeof scores);
-    return 0;
+    return status;
+}
+
+/* Whether the keys' levels make most of the readings' variation, with no help from call shapes. */
+static bool is_explained(const struct jm_solver *solver, const struct jm_candidate *candidate)
+{
+    const struct jm_design *design = &solver->design;
+    struct jm_moments observed = {0};
+    for (size_t k = 0; k < design->rows; k++)
+        jm_moments_add(&observed, design->observed[k]);
+    double most = jm_tuning.most_unmarked * (design->most_watts - design->least_watts) / 2;
+    for (size_t c = 0; c < design->columns; c++) {
+        if (design->ledger->columns.at[c].term == JM_EDGE && fabs(candidate->mean[c]) > most)
+            return false;
+    }
+    return solver->unexplained < jm_square(jm_tuning.most_unmarked) * observed.sum_square_deviation;
+}
+
+/* A mean of many updates cannot jump, and stay, by more than its share of what the device draws. */
+static bool jumps_too_far(const struct jm_epoch *epoch)
+{
+    const struct jm_filter *filter = &epoch->filters[0];
+    const struct jm_observation *row = epoch->rows.at;
+    double most = 1.5 * jm_max(epoch->ledger->peak, epoch->options->model.max_watts);
+    for (size_t k = 2; k + 1 < epoch->rows.count && filter->average > 1; k++) {
+        double updates = ceil((row[k].end - row[k].begin) / filter->period - 0.3);
+        for (size_t back = k - 1; back > 0 && back + 4 > k && row[back].repeated; back--)
+            updates++;
+        double jump = jm_min(fabs(row[k].watts - row[k - 1].watts),
+                             fabs(row[k + 1].watts - row[k - 2].watts));
+        if (jump * filter->average > most * updates)
+            return true;
+    }
+    return false;
 }
 
 /*
- * Any filter explains a reading that stands still, and the one that smooths most would seem best.
+ * A shape is first tried under the best candidate's variances. Those are wide enough for what the
+ * best leaves unexplained, so a better shape loses nothing by them.
  */
-static bool stands_still(const struct jm_block *block, int stream)
+static int try_shape(struct jm_search *search, enum jm_shape_kind shape, bool is_forced)
 {
-    size_t count = 0, repeats = 0;
-    double last = NAN, least = INFINITY, most = 0;
-    for (size_t k = 0; k < block->rows; k++) {
-        double watts = block->observations[k].watts;
-        if (block->observations[k].stream != stream)
-            continue;
-        count++;
-        repeats += watts == last;
-        last = watts;
-        least = jm_min(least, watts);
-        most = jm_max(most, watts);
+    const struct jm_epoch *epoch = search->solver.design.epoch;
+    struct jm_candidate *best = search->candidates, *trial = &search->candidates[search->count];
+    double hopeless = is_forced ? -INFINITY : best->evidence - jm_tuning.hopeless_nats;
+    for (size_t i = 0; i < search->count; i++) {
+        if (search->candidates[i].parameters.shape == shape)
+            return 0;
     }
-    return 2 * repeats > count && least > 0.9 * most;
+    jm_candidate_copy(&search->solver.design, trial, best);
+    jm_parameters_reshape(epoch, &trial->parameters, shape);
+    search->solved = NULL;
+    trial->evidence = -INFINITY;
+    for (int step = 0; step < SCREENING_STEPS; step++) {
+        double before = trial->evidence;
+        if (jm_solver_solve(&search->solver, trial, false) != 0)
+            return -ENOMEM;
+        jm_candidate_move(trial, 1);
+        if (trial->evidence > hopeless || 4 * trial->evidence - 3 * before < hopeless)
+            break;
+    }
+    if (trial->evidence > hopeless &&
+        jm_search_converge(search, trial, hopeless + jm_tuning.hopeless_nats) != 0)
+        return -ENOMEM;
+    /* What it lost by here is held against it when it is next tried. */
+    search->ledger->shape_odds[shape] -=
+        jm_clamp(best->evidence - trial->evidence, 0, jm_tuning.hopeless_nats);
+    /* A long lag is often not as in the table, and shows in any decay, whatever its cause. */
+    bool is_likely =
+        shape == JM_AS_MODELLED || (shape == JM_OTHER_LENGTH && epoch->filters[0].lag > 0);
+    if (trial->evidence > hopeless && (is_forced || is_likely || epoch->filters[0].guessed ||
+                                       is_explained(&search->solver, trial)))
+        jm_search_admit(search);
+    return 0;
 }
 
-int jm_solver_search_shapes(struct solver *s)
+static bool is_rhythmic(const struct jm_search *search)
 {
-    struct jm_block *block = s->block;
-    struct jm_ledger *ledger = block->ledger;
-    /* Searching at ever longer intervals keeps its share of the cost small. */
-    uint32_t number = ledger->fitted_blocks;
-    bool is_due = (number & (number - 1)) == 0 && (number & 0x55555555U), searched = false;
-    for (int stream = 0; stream < JM_MAX_STREAMS; stream++) {
-        struct jm_stream_state *state = &ledger->streams[stream];
-        struct jm_filter filter = jm_filter_shaped(&block->filters[stream], state->shape);
-        bool *is_owed = &state->search_is_owed;
-        if (block->has_stream[stream] && !could_have_given(block, stream, &filter))
-            *state = (struct jm_stream_state){state->period, state->spacing,
-                                              jm_filter_unaveraged(&block->filters[stream]),
-                                              .search_is_owed = true};
-        if (!block->has_stream[stream] || !(is_due || *is_owed) ||
-            (*is_owed = stands_still(block, stream)) || block->blind)
-            continue;
-        if (choose_shape(s, stream) != 0)
-            return -ENOMEM;
-        searched = true;
+    const struct jm_mesh *mesh = search->solver.design.mesh;
+    return mesh->end_interval - mesh->first_interval >= RHYTHMIC_CALLS;
+}
+
+/* Scans line after line, until none leads anywhere better. */
+static int find_optima(struct jm_search *search)
+{
+    const struct jm_epoch *epoch = search->solver.design.epoch;
+    const struct jm_parameters *best = &search->candidates[0].parameters;
+    if (!is_rhythmic(search) || best->sigmas[JM_DELAY] < jm_tuning.finest_slice ||
+        jm_corrected_filter(epoch->filters, 0, best).lag > epoch->filters[0].period / 4)
+        return 0;
+    int lines = epoch->filters[0].counter && !epoch->has_second ? 1 : 3, status = 0;
+    for (int turn = 0, idle = 0;
+         idle < lines && turn < 3 * lines && may_spend(search) && status == 0; turn++) {
+        double before = search->candidates[0].evidence;
+        status = scan(search, turn % lines);
+        idle = search->candidates[0].evidence > before + 2 ? 1 : idle + 1;
     }
-    return is_due || searched;
+    return status;
+}
+
+/* The shapes come in order of their odds, so each must beat the best that likelier ones can do. */
+static int look_further(struct jm_search *search, bool is_forced)
+{
+    int status = is_forced ? 0 : find_optima(search);
+    for (enum jm_shape_kind shape = 0; shape < JM_SHAPES && status == 0; shape++) {
+        double before = search->candidates[0].evidence;
+        if (isfinite(search->log_odds[shape]) && (may_spend(search) || is_forced))
+            status = try_shape(search, shape, is_forced);
+        if (status == 0 && search->candidates[0].evidence > before + jm_tuning.hopeless_nats / 4)
+            status = find_optima(search);
+    }
+    return status;
+}
+
+/* How much the readings move. Where they do not, they say nothing of the filter. */
+static double motion_of(const struct jm_epoch *epoch)
+{
+    double motion = 0, last = NAN;
+    for (const struct jm_observation *row = epoch->rows.at; row < JM_END(epoch->rows); row++) {
+        motion += row->stream == 0 && !isnan(last) ? jm_square(row->watts - last) : 0;
+        last = row->stream == 0 ? row->watts : last;
+    }
+    return motion;
+}
+
+static int choose(struct jm_search *search)
+{
+    struct jm_ledger *ledger = search->ledger;
+    const struct jm_epoch *epoch = search->solver.design.epoch;
+    bool cannot_average = jumps_too_far(epoch), is_forced = false;
+    for (enum jm_shape_kind kind = 0; kind < JM_SHAPES; kind++) {
+        struct jm_shape shape = jm_shape_of(&epoch->filters[0], kind);
+        if (cannot_average && shape.filter.average > 1)
+            ledger->shape_odds[kind] = -INFINITY;
+        search->log_odds[kind] = shape.log_odds + ledger->shape_odds[kind];
+    }
+    for (size_t h = 0; h < ledger->hypothesis_count; h++) {
+        struct jm_candidate *candidate = &search->candidates[search->count];
+        enum jm_shape_kind shape = ledger->hypotheses[h].parameters.shape;
+        is_forced |= h == 0 && isinf(search->log_odds[shape]);
+        /* One that has been followed all along has its losses in its own evidence. */
+        search->log_odds[shape] = isinf(search->log_odds[shape])
+                                      ? -1e12
+                                      : jm_shape_of(&epoch->filters[0], shape).log_odds;
+        jm_search_start(search, candidate, &ledger->hypotheses[h]);
+        if (jm_search_converge(search, candidate,
+                               h > 0 ? search->candidates[0].evidence : -INFINITY) != 0)
+            return -ENOMEM;
+        jm_search_admit(search);
+    }
+    if (jm_mesh_refine_zones(search->solver.design.mesh, search->candidates[0].mean))
+        return JM_REFINED;
+    double motion = motion_of(epoch);
+    if (motion <= 2 * ledger->searched_motion && !is_forced)
+        return 0;
+    int status = look_further(search, is_forced);
+    ledger->searched_motion = motion;
+    return status;
+}
+
+int jm_settle_fitted(const struct jm_mesh *mesh)
+{
+    struct jm_search search = {.ledger = mesh->epoch->ledger};
+    struct jm_design *design = &search.solver.design;
+    int status = jm_solver_init(&search.solver, mesh);
+    for (size_t i = 0; i < JM_COUNT_OF(search.candidates) && status == 0; i++) {
+        JM_TAKE(&design->arena, search.candidates[i].mean, design->columns);
+        JM_TAKE(&design->arena, search.candidates[i].excess, design->groups + 1);
+        JM_TAKE(&design->arena, search.candidates[i].rising, design->updates);
+    }
+    if (status != 0 || design->arena.failed || jm_mesh_track_accounts(mesh) != 0)
+        status = -ENOMEM;
+    else if ((status = choose(&search)) == 0)
+        status = jm_search_commit(&search);
+    for (size_t knot = 0; knot < mesh->knots && status == 0; knot++) {
+        for (size_t kind = 0; kind < JM_COUNT_OF(*mesh->drift_columns); kind++)
+            jm_ledger_eliminate(search.ledger, mesh->drift_columns[knot][kind]);
+    }
+    jm_solver_free(&search.solver);
+    return status;
 }

@@ -5,8 +5,8 @@
 #ifndef JM_ESTIMATE_WAVEFORM_H
 #define JM_ESTIMATE_WAVEFORM_H
 
-#include "estimate/timeline.h"
-#include "estimate/updates.h"
+#include "sensor/updates.h"
+#include "timeline/timeline.h"
 
 enum { JM_MAX_WAVEFORM_BINS = 160 };
 
@@ -17,9 +17,9 @@ struct jm_waveform {
     double watts[JM_MAX_WAVEFORM_BINS], uncertainty[JM_MAX_WAVEFORM_BINS];
 };
 
-/* Calls in order of time, none overlapping. Node 1 is folded, and all others share one level. */
+/* Calls in order of time, none overlapping. Path 1 is folded, and all others share one level. */
 struct jm_calls_to_fold {
-    const struct jm_stay *stays;
+    const struct jm_interval *intervals;
     size_t count;
 };
 

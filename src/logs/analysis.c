@@ -2,7 +2,6 @@
 
 #include "base/number.h"
 #include "logs/replay.h"
-#include "result/activity.h"
 
 #include <stdlib.h>
 
@@ -76,62 +75,35 @@ static int add_regions(const struct jm_marks *marks, struct span span, double *s
     int status = sums ? 0 : jm_out_of_memory();
     for (size_t n = 0; n < marks->names.count && status >= 0; n++)
         status = jm_result_region(result, JM_TOP_LEVEL, marks->names.at[n]);
-    for (size_t i = 0; i < marks->stays.count && status >= 0; i++) {
-        const struct jm_stay *stay = &marks->stays.at[i];
-        struct jm_result_region *region = &result->regions.at[stay->node - 1];
-        struct lane_sum *sum = &sums[stay->node - 1];
-        if (sum->lane_plus_one != stay->lane + 1) {
-            *sum = (struct lane_sum){stay->lane + 1, 0};
+    for (size_t i = 0; i < marks->intervals.count && status >= 0; i++) {
+        const struct jm_interval *interval = &marks->intervals.at[i];
+        struct jm_result_region *region = &result->regions.at[interval->path - 1];
+        struct lane_sum *sum = &sums[interval->path - 1];
+        if (sum->lane_plus_one != interval->lane + 1) {
+            *sum = (struct lane_sum){interval->lane + 1, 0};
             region->threads++;
         }
-        sum->seconds += stay->end - stay->begin;
-        jm_moments_add(&region->call_seconds, stay->end - stay->begin);
+        sum->seconds += interval->end - interval->begin;
+        jm_moments_add(&region->call_seconds, interval->end - interval->begin);
         region->calls++;
         region->seconds = region->exclusive_seconds = region->call_seconds.total;
         region->longest_thread_seconds = jm_max(region->longest_thread_seconds, sum->seconds);
-        seconds_inside[stay->node - 1] += jm_overlap(stay->begin, stay->end, span.begin, span.end);
+        seconds_inside[interval->path - 1] +=
+            jm_overlap(interval->begin, interval->end, span.begin, span.end);
     }
     free(sums);
     return status < 0 ? status : 0;
-}
-
-static int add_activity(const struct jm_analysis *analysis, struct span span,
-                        struct jm_result *result)
-{
-    const struct jm_marks *marks = analysis->marks;
-    size_t nodes = marks->names.count + 1;
-    struct jm_activity activity = {.history.most_calls = analysis->most_calls};
-    uint32_t *parents = calloc(2 * nodes, sizeof *parents);
-    if (!parents)
-        return jm_out_of_memory();
-    uint32_t *regions = &parents[nodes];
-    for (uint32_t node = 0; node < nodes; node++)
-        regions[node] = node - 1;
-    for (size_t i = 0; i < marks->stays.count; i++) {
-        struct jm_stay stay = marks->stays.at[i];
-        stay.begin -= span.begin;
-        stay.end -= span.begin;
-        jm_activity_add(&activity, parents, stay);
-        if (analysis->most_calls > 0)
-            jm_history_add_call(&activity.history,
-                                (struct jm_call){stay.begin, stay.end, stay.node, stay.lane});
-    }
-    jm_history_merge(&result->history, &activity.history,
-                     &(struct jm_history_mapping){
-                         .regions = regions, .region_count = nodes, .until = result->seconds});
-    jm_activity_free(&activity);
-    free(parents);
-    return 0;
 }
 
 static int check_marks(const struct jm_marks *marks, struct span span, struct jm_result *result)
 {
     size_t outside = 0, touching = 0;
     struct span all = {INFINITY, -INFINITY};
-    for (const struct jm_stay *stay = marks->stays.at; stay < JM_END(marks->stays); stay++) {
-        outside += stay->begin < span.begin - 1e-6 || stay->end > span.end + 1e-6;
-        touching += stay->begin <= span.end && stay->end >= span.begin;
-        all = (struct span){jm_min(all.begin, stay->begin), jm_max(all.end, stay->end)};
+    for (const struct jm_interval *interval = marks->intervals.at;
+         interval < JM_END(marks->intervals); interval++) {
+        outside += interval->begin < span.begin - 1e-6 || interval->end > span.end + 1e-6;
+        touching += interval->begin <= span.end && interval->end >= span.begin;
+        all = (struct span){jm_min(all.begin, interval->begin), jm_max(all.end, interval->end)};
     }
     if (outside > 0 && touching == 0)
         return jm_fail(
@@ -159,10 +131,8 @@ int jm_analysis_run(const struct jm_analysis *analysis, struct jm_result *result
         result->seconds = span.end - span.begin;
         status = add_regions(analysis->marks, span, seconds_inside, result);
     }
-    for (size_t c = 0; c < result->channels.count && status == 0; c++) {
-        if (!result->channels.at[c].reason)
-            status = jm_replay_channel(analysis, c, span, seconds_inside, result);
-    }
+    if (status == 0)
+        status = jm_replay(analysis, span, seconds_inside, result);
     free(seconds_inside);
-    return status == 0 ? add_activity(analysis, span, result) : status;
+    return status;
 }

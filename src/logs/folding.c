@@ -10,13 +10,14 @@
 /* Of marks that overlap, only those on the lane of the wanted ones can be told apart in time. */
 static int list_calls(const struct jm_marks *marks, uint32_t node, struct jm_folding *folding)
 {
-    const struct jm_stay *stay = marks->stays.at, *end = stay + marks->stays.count, *first = stay;
+    const struct jm_interval *interval = marks->intervals.at,
+                             *end = interval + marks->intervals.count, *first = interval;
     int status = 0;
-    while (first->node != node)
+    while (first->path != node)
         first++;
-    for (; stay < end && status == 0; stay++)
-        status = stay->lane == first->lane
-                     ? jm_folding_add_call(folding, stay->begin, stay->end, stay->node)
+    for (; interval < end && status == 0; interval++)
+        status = interval->lane == first->lane
+                     ? jm_folding_add_call(folding, interval->begin, interval->end, interval->path)
                      : 0;
     return status;
 }

@@ -2,8 +2,8 @@
 #ifndef JM_LOGS_FORMAT_H
 #define JM_LOGS_FORMAT_H
 
-#include "estimate/model.h"
 #include "logs/log.h"
+#include "sensor/model.h"
 
 /* Columns whose heading matches a glob pattern. A number in its first '*' ends a name with ':'. */
 struct jm_column_rule {

@@ -2,8 +2,8 @@
 #ifndef JM_LOGS_HEADINGS_H
 #define JM_LOGS_HEADINGS_H
 
-#include "estimate/model.h"
 #include "logs/rows.h"
+#include "sensor/model.h"
 
 #define JM_NO_COLUMN SIZE_MAX
 

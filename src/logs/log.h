@@ -3,9 +3,9 @@
 #define JM_LOGS_LOG_H
 
 #include "base/sysfs.h"
-#include "estimate/model.h"
 #include "logs/lines.h"
 #include "logs/stamp.h"
+#include "sensor/model.h"
 
 /* Seconds. A time further than this from the first row is a mistake. */
 #define JM_LONGEST_LOG 1e10

@@ -21,13 +21,14 @@ struct reader {
     struct jm_calendar calendar;
     struct jm_index by_name;
     size_t name, edges[2];
-    char edge_words[2][64];
+    /* Seconds per unit of each edge, as its heading says; 0 if that depends on the number. */
+    double named_units[2];
 };
 
 void jm_marks_free(struct jm_marks *marks)
 {
     jm_strings_free(&marks->names);
-    free(marks->stays.at);
+    free(marks->intervals.at);
     *marks = (struct jm_marks){0};
 }
 
@@ -48,14 +49,15 @@ static int read_headings(void *arg, bool first)
         return 0;
     }
     for (size_t i = count; i-- > 0;) {
-        char words[sizeof reader->edge_words[0]];
+        char words[64];
         jm_heading_words(jm_rows_cell(&reader->rows, i), words, sizeof words);
         if (jm_words_have(words, "name|label|region"))
             reader->name = i;
         for (int edge = 0; edge < 2; edge++) {
             if (jm_words_have(words, edge_names[edge])) {
                 reader->edges[edge] = i;
-                memcpy(reader->edge_words[edge], words, sizeof words);
+                bool names_unit = jm_stamp_unit(words, 0) == jm_stamp_unit(words, INFINITY);
+                reader->named_units[edge] = names_unit ? jm_stamp_unit(words, 0) : 0;
             }
         }
     }
@@ -76,16 +78,15 @@ static double seconds_of_day(double unix_time)
 static int read_edge(struct reader *reader, int edge, double *time)
 {
     const struct jm_log *log = reader->log;
-    const char *cell = jm_rows_cell(&reader->rows, reader->edges[edge]),
-               *words = reader->edge_words[edge];
+    const char *cell = jm_rows_cell(&reader->rows, reader->edges[edge]);
     struct jm_stamp stamp;
     if (!jm_stamp_parse(&reader->calendar, cell, &stamp))
         return jm_rows_fail(&reader->rows, "\"%.40s\" is neither a number nor a date", cell);
     double seconds = stamp.value;
     if (stamp.kind == JM_STAMP_NUMBER) {
-        bool names_unit = jm_stamp_unit(words, 0) == jm_stamp_unit(words, INFINITY);
-        seconds *=
-            log->axis == JM_STAMP_NUMBER && !names_unit ? log->unit : jm_stamp_unit(words, seconds);
+        seconds *= reader->named_units[edge] > 0  ? reader->named_units[edge]
+                   : log->axis == JM_STAMP_NUMBER ? log->unit
+                                                  : jm_stamp_unit("", seconds);
         bool absolute = log->axis == JM_STAMP_NUMBER ||
                         (log->axis == JM_STAMP_DATE && seconds > LEAST_UNIX_TIME);
         *time = absolute ? seconds - log->origin : seconds;
@@ -120,27 +121,39 @@ static int find_node(struct reader *reader, const char *name)
 
 static int read_mark(struct reader *reader)
 {
-    struct jm_stay stay = {.fraction = 1};
-    if (read_edge(reader, 0, &stay.begin) != 0 || read_edge(reader, 1, &stay.end) != 0)
+    struct jm_interval interval = {.fraction = 1};
+    if (read_edge(reader, 0, &interval.begin) != 0 || read_edge(reader, 1, &interval.end) != 0)
         return -EINVAL;
-    if (!(stay.begin > -JM_LONGEST_LOG && stay.end < JM_LONGEST_LOG))
+    if (!(interval.begin > -JM_LONGEST_LOG && interval.end < JM_LONGEST_LOG))
         return jm_rows_fail(
             &reader->rows, "the mark is centuries from the log's first row. Are both in one unit?");
-    if (stay.end < stay.begin)
+    if (interval.end < interval.begin)
         return jm_rows_fail(&reader->rows, "the mark ends before it starts");
     const char *name = jm_rows_cell(&reader->rows, reader->name);
     int node = find_node(reader, *name ? name : "marks");
-    stay.node = (uint32_t)node;
-    return node < 0 ? node : JM_APPEND(reader->marks->stays, stay);
+    interval.path = (uint32_t)node;
+    return node < 0 ? node : JM_APPEND(reader->marks->intervals, interval);
 }
 
 static int by_lane_and_begin(const void *left, const void *right)
 {
-    const struct jm_stay *a = left, *b = right;
+    const struct jm_interval *a = left, *b = right;
     if (a->lane != b->lane)
         return a->lane < b->lane ? -1 : 1;
     return a->begin != b->begin ? (a->begin > b->begin) - (a->begin < b->begin)
                                 : (a->end > b->end) - (a->end < b->end);
+}
+
+/* Most files are in order already, and seeing that is far quicker than sorting. */
+static void sort_marks(struct jm_marks *marks)
+{
+    struct jm_interval *intervals = marks->intervals.at;
+    size_t sorted = 1;
+    while (sorted < marks->intervals.count &&
+           by_lane_and_begin(&intervals[sorted - 1], &intervals[sorted]) <= 0)
+        sorted++;
+    if (sorted < marks->intervals.count)
+        qsort(intervals, marks->intervals.count, sizeof *intervals, by_lane_and_begin);
 }
 
 /* A name keeps to its lane where it can, so that its calls count as one thread's. */
@@ -150,11 +163,12 @@ static int assign_lanes(struct jm_marks *marks, const char *path)
     uint32_t *usual_lane = calloc(marks->names.count + 1, sizeof *usual_lane);
     if (!usual_lane)
         return jm_out_of_memory();
-    qsort(marks->stays.at, marks->stays.count, sizeof *marks->stays.at, by_lane_and_begin);
-    for (struct jm_stay *stay = marks->stays.at; stay < JM_END(marks->stays); stay++) {
-        uint32_t lane = usual_lane[stay->node];
-        if (marks->lanes == 0 || free_from[lane] > stay->begin) {
-            for (lane = 0; lane < marks->lanes && free_from[lane] > stay->begin;)
+    sort_marks(marks);
+    for (struct jm_interval *interval = marks->intervals.at; interval < JM_END(marks->intervals);
+         interval++) {
+        uint32_t lane = usual_lane[interval->path];
+        if (marks->lanes == 0 || free_from[lane] > interval->begin) {
+            for (lane = 0; lane < marks->lanes && free_from[lane] > interval->begin;)
                 lane++;
         }
         if (lane == MAX_LANES) {
@@ -162,11 +176,11 @@ static int assign_lanes(struct jm_marks *marks, const char *path)
             return jm_fail(EINVAL, "%s: more than %d marks overlap", path, MAX_LANES);
         }
         marks->lanes += lane == marks->lanes;
-        free_from[lane] = stay->end;
-        stay->lane = usual_lane[stay->node] = lane;
+        free_from[lane] = interval->end;
+        interval->lane = usual_lane[interval->path] = lane;
     }
     free(usual_lane);
-    qsort(marks->stays.at, marks->stays.count, sizeof *marks->stays.at, by_lane_and_begin);
+    sort_marks(marks);
     return 0;
 }
 
@@ -179,7 +193,7 @@ static int read_marks(struct reader *reader)
         if ((status = read_mark(reader)) != 0)
             return status;
     }
-    if (status == 0 && reader->marks->stays.count == 0)
+    if (status == 0 && reader->marks->intervals.count == 0)
         return jm_fail(EINVAL, "%s holds no marks", reader->rows.lines->path);
     return status;
 }
@@ -236,15 +250,15 @@ int jm_marks_from_markers(struct jm_marks *marks, struct jm_log *log)
                                         ? "marks"
                                         : marker->name);
         if (status >= 0)
-            status =
-                JM_APPEND(marks->stays, (struct jm_stay){marker->time + late, marker[1].time + late,
-                                                         1, (uint32_t)status, 0});
+            status = JM_APPEND(marks->intervals,
+                               (struct jm_interval){marker->time + late, marker[1].time + late, 1,
+                                                    (uint32_t)status, 0, 0});
     }
     jm_index_free(&reader.by_name);
-    if (status == 0 && marks->stays.count > 0 && late > 0.002)
+    if (status == 0 && marks->intervals.count > 0 && late > 0.002)
         status = jm_log_warn(log,
                              "the log's markers stand among rows %.3f s later than their times "
                              "say, so they were moved there.",
                              late);
-    return status == 0 && marks->stays.count > 0 ? assign_lanes(marks, "the log") : status;
+    return status == 0 && marks->intervals.count > 0 ? assign_lanes(marks, "the log") : status;
 }

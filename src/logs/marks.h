@@ -2,13 +2,13 @@
 #ifndef JM_LOGS_MARKS_H
 #define JM_LOGS_MARKS_H
 
-#include "estimate/timeline.h"
 #include "logs/log.h"
+#include "timeline/timeline.h"
 
 /* Marks that overlap are put on different lanes, as if threads had made them. */
 struct jm_marks {
-    jm_strings names;               /* of nodes 1 and up */
-    JM_ARRAY(struct jm_stay) stays; /* by lane, and within one by time */
+    jm_strings names;       /* of nodes 1 and up */
+    jm_intervals intervals; /* by lane, and within one by time */
     uint32_t lanes;
 };
 

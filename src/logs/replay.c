@@ -1,11 +1,12 @@
 #include "logs/replay.h"
 
+#include "attribute/attribution.h"
+#include "base/arena.h"
 #include "base/number.h"
-#include "result/findings.h"
 
 #include <stdlib.h>
 
-enum { ROWS_PER_STEP = 32, ROWS_PER_SHOW = 1 << 14 };
+enum { ROWS_PER_STEP = 256, STEPS_PER_SHOW = 64 };
 
 static struct jm_model model_of(const struct jm_analysis *analysis,
                                 const struct jm_log_channel *channel)
@@ -32,52 +33,7 @@ static struct jm_model model_of(const struct jm_analysis *analysis,
         filter.lag = 0;
         filter.average = 1;
     }
-    return (struct jm_model){1, {filter}, sensor.max_watts, false};
-}
-
-/* One channel on its way through the estimator. */
-struct pass {
-    const struct jm_marks *marks;
-    struct jm_progress progress;
-    double done_before, share; /* of all the channels */
-    struct jm_timeline timeline;
-    struct jm_fit *fit;
-    size_t *next; /* per lane: its first stay that the timeline has not seen the end of */
-    JM_ARRAY(struct jm_stay) batch;
-};
-
-static int extend_timeline(struct pass *pass, double until)
-{
-    const struct jm_marks *marks = pass->marks;
-    pass->batch.count = 0;
-    for (uint32_t lane = 0; lane < marks->lanes; lane++) {
-        for (size_t i = pass->next[lane];
-             i < marks->stays.count && marks->stays.at[i].lane == lane &&
-             marks->stays.at[i].begin < until;
-             i++) {
-            if (JM_APPEND(pass->batch, marks->stays.at[i]) != 0)
-                return -ENOMEM;
-            pass->next[lane] = marks->stays.at[i].end <= until ? i + 1 : i;
-        }
-    }
-    return jm_timeline_add(&pass->timeline, pass->batch.at, pass->batch.count, until);
-}
-
-static int open_pass(struct pass *pass, double begin, double end)
-{
-    const struct jm_marks *marks = pass->marks;
-    double earliest = begin;
-    if (!(pass->next = calloc(marks->lanes + 1, sizeof *pass->next)))
-        return jm_out_of_memory();
-    for (size_t i = marks->stays.count; i-- > 0;) {
-        pass->next[marks->stays.at[i].lane] = i;
-        earliest = jm_min(earliest, marks->stays.at[i].begin);
-    }
-    if (jm_timeline_init(&pass->timeline, earliest) != 0)
-        return -ENOMEM;
-    pass->timeline.begin = begin;
-    pass->timeline.end = end;
-    return JM_EXTEND(pass->timeline.parents, marks->names.count + 1);
+    return (struct jm_model){1, {filter}, sensor.max_watts, sensor.limit_watts};
 }
 
 /* How a channel's rows stand for polls. */
@@ -103,51 +59,32 @@ static struct jm_poll poll_at(const struct jm_log_channel *channel, struct polli
                             resumed};
 }
 
-static int feed_rows(struct pass *pass, const struct jm_log_channel *channel,
-                     const struct jm_tap *tap, double resolution)
-{
-    struct polling polling = polling_of(channel, resolution);
-    size_t count = channel->samples.count;
-    int status = 0;
-    for (size_t i = 0; i < count && status == 0; i++) {
-        struct jm_poll poll = poll_at(channel, polling, i);
-        if (i % ROWS_PER_STEP == 0) {
-            status = i > 0 ? jm_fit_advance(pass->fit, &pass->timeline, pass->timeline.end) : 0;
-            jm_timeline_forget(&pass->timeline, jm_fit_horizon(pass->fit));
-            if (status == 0)
-                status = extend_timeline(
-                    pass, poll_at(channel, polling,
-                                  i + ROWS_PER_STEP < count ? i + ROWS_PER_STEP : count - 1)
-                              .after);
-        }
-        if (i % ROWS_PER_SHOW == 0 && pass->progress.show)
-            pass->progress.show(pass->progress.arg,
-                                pass->done_before + pass->share * (double)i / (double)count);
-        jm_tap_reading(tap, 0, poll);
-        if (status == 0)
-            status = jm_fit_add(pass->fit, &pass->timeline, 0, &poll);
-    }
-    return status;
-}
+struct played_channel {
+    const struct jm_log_channel *log;
+    size_t index; /* in the log and in the result */
+    struct jm_model model;
+    struct polling polling;
+    size_t next_row;
+};
 
-/* A region with time outside the log is missing that time, or missing altogether. */
-static struct jm_node_energy
-within_log(struct jm_node_energy node, const struct jm_result_region *region, double seconds_inside)
-{
-    if (seconds_inside >= region->seconds * (1 - 1e-9))
-        return node;
-    struct jm_quantity *parts[] = {&node.inclusive, &node.exclusive, &node.share};
-    for (size_t i = 0; i < JM_COUNT_OF(parts); i++) {
-        *parts[i] = seconds_inside > 0 ? *parts[i] : JM_MISSING;
-        parts[i]->flags |= JM_GAP;
-    }
-    return node;
-}
+struct player {
+    const struct jm_analysis *analysis;
+    struct span span;
+    struct jm_attribution *attribution;
+    struct played_channel *channels;
+    size_t *next_mark; /* of each lane */
+    uint32_t *regions; /* of each path */
+    jm_intervals batch;
+    struct jm_arena arena;
+};
 
 /* A counter that was read at its rows' very times needs no fit for the whole. */
-static bool count_directly(const struct jm_log_channel *channel, struct span span, double period,
-                           struct jm_quantity *counted)
+static bool count_directly(void *arg, size_t c, struct jm_quantity *counted)
 {
+    const struct player *player = arg;
+    const struct jm_log_channel *channel = player->channels[c].log;
+    struct span span = player->span;
+    double period = player->channels[c].model.streams[0].period;
     const struct jm_sample *samples = channel->samples.at,
                            *last = &samples[channel->samples.count - 1];
     *counted = (struct jm_quantity){
@@ -161,8 +98,13 @@ static bool count_directly(const struct jm_log_channel *channel, struct span spa
     return channel->is_exact;
 }
 
-static int warn_of_gaps(const struct jm_log_channel *channel, struct jm_result *result)
+static int warn_of_gaps(void *arg, size_t c, struct jm_result *result, size_t index,
+                        struct jm_trouble *trouble)
 {
+    const struct jm_log_channel *channel = ((const struct player *)arg)->channels[c].log;
+    (void)trouble;
+    if (!(result->channels.at[index].energy.flags & JM_GAP))
+        return 0;
     struct polling polling = polling_of(channel, 0);
     size_t gaps = 0;
     double seconds = 0, first = 0;
@@ -183,45 +125,146 @@ static int warn_of_gaps(const struct jm_log_channel *channel, struct jm_result *
                           first);
 }
 
-int jm_replay_channel(const struct jm_analysis *analysis, size_t index, struct span span,
-                      const double *seconds_inside, struct jm_result *result)
+static int place_of(void *arg, size_t c)
 {
-    const struct jm_log_channel *channel = &analysis->log->channels.at[index];
-    struct jm_model model = model_of(analysis, channel);
-    bool numeric = analysis->log->axis == JM_STAMP_NUMBER;
-    struct jm_tap tap = {
-        analysis->recorder,
-        channel->name,
-        &model,
-        numeric ? -analysis->log->origin : 0,
-        span.begin,
-        {&result->history, (uint32_t)index, result->channels.count, .until = span.end}};
-    struct jm_fit_sink sink = jm_tap_sink(&tap);
-    double share = 1 / (double)result->channels.count;
-    struct pass pass = {analysis->marks, analysis->progress, share * (double)index, .share = share};
-    struct jm_estimate estimate = {0};
-    struct jm_quantity counted;
-    bool is_counted = count_directly(channel, span, model.streams[0].period, &counted);
-    int status = open_pass(&pass, span.begin, span.end);
-    if (status == 0 && (status = jm_fit_new(&pass.fit, &model, &sink)) == 0 &&
-        (status = feed_rows(&pass, channel, &tap, analysis->log->resolution)) == 0 &&
-        (status = extend_timeline(&pass, span.end + 10)) == 0 &&
-        (status = jm_fit_estimate(
-             pass.fit, &pass.timeline,
-             &(struct jm_question){span.end, &sink, is_counted ? &counted : NULL}, &estimate)) == 0)
-        status = jm_result_take_estimate(result, index, &model, &estimate);
-    for (size_t r = 0; r < result->regions.count && status == 0; r++) {
-        struct jm_node_energy node =
-            within_log(estimate.nodes.at[r + 1], &result->regions.at[r], seconds_inside[r]);
-        jm_result_take_node(result, index, r, &node);
+    return (int)((const struct player *)arg)->channels[c].index;
+}
+
+static int open_player(struct player *player, const struct jm_result *result)
+{
+    const struct jm_analysis *analysis = player->analysis;
+    const struct jm_marks *marks = analysis->marks;
+    struct jm_attribution_options options = {
+        player->span.begin, .keeps_history = true, .recorder = analysis->recorder,
+        .origin = analysis->log->axis == JM_STAMP_NUMBER ? -analysis->log->origin : 0};
+    JM_TAKE(&player->arena, player->channels, result->channels.count);
+    JM_TAKE(&player->arena, player->next_mark, marks->lanes);
+    JM_TAKE(&player->arena, player->regions, marks->names.count + 1);
+    for (size_t c = 0; c < result->channels.count && !player->arena.failed; c++) {
+        const struct jm_log_channel *channel = &analysis->log->channels.at[c];
+        if (!result->channels.at[c].reason)
+            player->channels[options.channels++] =
+                (struct played_channel){channel, c, model_of(analysis, channel),
+                                        polling_of(channel, analysis->log->resolution), 0};
     }
-    if (status == 0 && result->channels.at[index].energy.flags & JM_GAP)
-        status = warn_of_gaps(channel, result);
-    jm_estimate_free(&estimate);
-    jm_fit_free(pass.fit);
-    jm_timeline_free(&pass.timeline);
-    free(pass.next);
-    free(pass.batch.at);
+    int status =
+        player->arena.failed ? -ENOMEM : jm_attribution_new(&player->attribution, &options);
+    for (size_t c = 0; c < options.channels && status == 0; c++)
+        status = jm_attribution_add_channel(player->attribution, player->channels[c].log->name,
+                                            &player->channels[c].model, 0);
+    if (status != 0)
+        return status;
+    struct jm_timeline *timeline = &player->attribution->timeline;
+    timeline->end = player->span.end;
+    timeline->watermark = -INFINITY;
+    for (size_t i = marks->intervals.count; i-- > 0;)
+        player->next_mark[marks->intervals.at[i].lane] = i;
+    for (uint32_t path = 0; path <= marks->names.count && status == 0; path++) {
+        player->regions[path] = path - 1;
+        status = path > 0 ? jm_timeline_add_path(timeline, 0, 0) : 0;
+    }
+    return status;
+}
+
+static int add_marks(struct player *player, double until)
+{
+    const jm_intervals *marks = &player->analysis->marks->intervals;
+    player->batch.count = 0;
+    for (uint32_t lane = 0; lane < player->analysis->marks->lanes; lane++) {
+        for (size_t *i = &player->next_mark[lane];
+             *i < marks->count && marks->at[*i].lane == lane && marks->at[*i].begin < until; ++*i) {
+            if (JM_APPEND(player->batch, marks->at[*i]) != 0)
+                return -ENOMEM;
+        }
+    }
+    return jm_attribution_advance(player->attribution, player->batch.at, player->batch.count,
+                                  until);
+}
+
+/* Where the next step ends: infinite once every channel is near its last row. */
+static double end_of_step(const struct player *player)
+{
+    double until = INFINITY;
+    for (size_t c = 0; c < player->attribution->count; c++) {
+        const struct played_channel *channel = &player->channels[c];
+        if (channel->next_row + ROWS_PER_STEP < channel->log->samples.count)
+            until = jm_min(
+                until,
+                poll_at(channel->log, channel->polling, channel->next_row + ROWS_PER_STEP).after);
+    }
+    return until;
+}
+
+static int play(struct player *player)
+{
+    const struct jm_progress *progress = &player->analysis->progress;
+    double until = 0;
+    for (size_t step = 0; isfinite(until); step++) {
+        until = end_of_step(player);
+        if (add_marks(player, until) != 0)
+            return -ENOMEM;
+        for (size_t c = 0; c < player->attribution->count; c++) {
+            struct played_channel *channel = &player->channels[c];
+            for (; channel->next_row < channel->log->samples.count; channel->next_row++) {
+                struct jm_poll poll = poll_at(channel->log, channel->polling, channel->next_row);
+                if (poll.after > until)
+                    break;
+                jm_attribution_poll(player->attribution, c, 0, &poll);
+            }
+            jm_attribution_settle(player->attribution, c, player->span.end);
+        }
+        if (step % STEPS_PER_SHOW == 0 && progress->show && isfinite(until))
+            progress->show(progress->arg,
+                           (until - player->span.begin) / (player->span.end - player->span.begin));
+    }
+    return 0;
+}
+
+/* A region with time outside the log is missing that time, or missing altogether. */
+static void flag_time_outside(const struct player *player, struct jm_result_region *region,
+                              double seconds_inside)
+{
+    for (size_t i = 0; i < player->attribution->count * JM_ENERGY_KINDS &&
+                       seconds_inside < region->seconds * (1 - 1e-9);
+         i++) {
+        struct jm_quantity *energy =
+            &region->energy[player->channels[i / JM_ENERGY_KINDS].index].of[i % JM_ENERGY_KINDS];
+        *energy = seconds_inside > 0 ? *energy : JM_MISSING;
+        energy->flags |= JM_GAP;
+    }
+}
+
+static void add_calls(const struct player *player)
+{
+    const jm_intervals *marks = &player->analysis->marks->intervals;
+    struct jm_history *history = &player->attribution->activity.history;
+    history->most_calls = player->analysis->most_calls;
+    for (const struct jm_interval *mark = marks->at;
+         mark < JM_END(*marks) && history->most_calls > 0; mark++)
+        jm_history_add_call(history, (struct jm_call){mark->begin - player->span.begin,
+                                                      mark->end - player->span.begin, mark->path,
+                                                      mark->lane});
+}
+
+int jm_replay(const struct jm_analysis *analysis, struct span span, const double *seconds_inside,
+              struct jm_result *result)
+{
+    struct player player = {.analysis = analysis, .span = span};
+    int status = open_player(&player, result);
+    if (status == 0 && (status = play(&player)) == 0) {
+        add_calls(&player);
+        status = jm_attribution_conclude(
+            player.attribution,
+            &(struct jm_attribution_question){
+                span.end, player.regions, result->regions.count + 1, .last = true, .ends = true,
+                .arg = &player, .place = place_of, .count = count_directly, .judge = warn_of_gaps},
+            result);
+    }
+    for (size_t r = 0; r < result->regions.count && status == 0; r++)
+        flag_time_outside(&player, &result->regions.at[r], seconds_inside[r]);
+    jm_attribution_free(player.attribution);
+    jm_arena_free(&player.arena);
+    free(player.batch.at);
     return status;
 }
 

@@ -241,7 +241,7 @@ double jm_stamp_unit(const char *words, double example)
                  {"min|minutes", 60},
                  {"h|hours", 3600},
                  {"days", DAY}};
-    for (size_t i = 0; i < JM_COUNT_OF(units); i++) {
+    for (size_t i = 0; i < JM_COUNT_OF(units) && *words; i++) {
         if (jm_words_have(words, units[i].words))
             return units[i].seconds;
     }

@@ -1,6 +1,7 @@
 #include "measure/batches.h"
 
 #include "base/number.h"
+#include "estimate/tuning.h"
 
 #include <string.h>
 
@@ -9,7 +10,7 @@ enum { MAX_WAITING = 1 << 17 };
 
 int jm_batch_list_add_cycle(jm_batch_list *list, double begin, double end)
 {
-    if ((list->count == 0 || end - list->at[list->count - 1].begin > JM_FINEST_SLICE) &&
+    if ((list->count == 0 || end - list->at[list->count - 1].begin > jm_tuning.finest_slice) &&
         JM_APPEND(*list, (struct jm_batch){.begin = begin}) != 0)
         return -ENOMEM;
     struct jm_batch *batch = &list->at[list->count - 1];

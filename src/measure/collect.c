@@ -12,7 +12,7 @@ struct snapshot {
     double begin;
     struct jm_instant end;
     size_t count;
-    struct jm_path *paths;
+    struct jm_region_path *paths;
     struct jm_tally *tallies;
     uint32_t *regions; /* of each path in the result */
 };
@@ -87,7 +87,7 @@ static int add_regions(struct snapshot *snapshot, struct jm_result *result)
     const struct jm_result_region *open = NULL;
     snapshot->regions[0] = JM_TOP_LEVEL;
     for (size_t p = 1; p < snapshot->count; p++) {
-        const struct jm_path *path = &snapshot->paths[p];
+        const struct jm_region_path *path = &snapshot->paths[p];
         uint32_t parent = snapshot->regions[path->parent];
         snapshot->regions[p] = JM_TOP_LEVEL;
         if (snapshot->tallies[p].calls == 0 || (path->parent > 0 && parent == JM_TOP_LEVEL))
@@ -129,6 +129,15 @@ static int flag_unsynchronised(const struct snapshot *snapshot, struct jm_result
                 energy[c].of[kind].flags |= JM_UNSYNCHRONISED;
         }
     }
+    for (struct jm_result_group *group = result->groups.at; group < JM_END(result->groups);
+         group++) {
+        for (size_t i = 0; i < group->count * result->channels.count; i++) {
+            const struct jm_result_region *member =
+                &result->regions.at[group->regions[i % group->count]];
+            group->sum.energy[i / group->count].of[JM_INCLUSIVE].flags |=
+                member->energy[i / group->count].of[JM_INCLUSIVE].flags & JM_UNSYNCHRONISED;
+        }
+    }
     return flagged ? jm_result_warn(result,
                                     "unsynchronised: GPU work may have run after the region that "
                                     "launched it had ended. Set JOULEMARK_SYNC=1, or call "
@@ -149,15 +158,15 @@ static int add_energy(struct jm_profile *profile, const struct snapshot *snapsho
     jm_profile_drain(profile);
     pthread_mutex_unlock(&profile->structure);
     jm_profile_estimate(profile);
-    struct jm_scene_question question = {.until = snapshot->end.time,
-                                         .regions = snapshot->regions,
-                                         .nodes = snapshot->count,
-                                         .last = snapshot->how.last};
+    struct jm_attribution_question question = {.until = snapshot->end.time,
+                                               .regions = snapshot->regions,
+                                               .paths = snapshot->count,
+                                               .last = snapshot->how.last};
     int status =
         profile->lost_energy
             ? jm_result_warn(result,
                              "energy is missing, because memory ran out while it was estimated.")
-            : jm_scene_conclude(profile->scene, &question, result);
+            : jm_scene_conclude(profile->scene, question, result);
     pthread_mutex_unlock(&profile->estimating);
     return status == 0 && jm_cuda_in_use() ? flag_unsynchronised(snapshot, result) : status;
 }

@@ -33,7 +33,7 @@ void jm_drain_open(struct jm_drain *drain, struct jm_instant now)
     drain->from = drain->until;
     drain->until = now;
     set_least_stay(drain);
-    drain->stays.list.count = drain->lanes_moved = drain->nodes_scanned = 0;
+    drain->intervals.count = drain->lanes_moved = drain->nodes_scanned = 0;
     drain->blurred = false;
 }
 
@@ -45,7 +45,7 @@ double jm_drain_interval(const struct jm_drain *drain)
 
 void jm_drain_free(struct jm_drain *drain)
 {
-    jm_stays_free(&drain->stays);
+    free(drain->intervals.at);
     free(drain->stretches.at);
     free(drain->residuals.at);
 }
@@ -135,9 +135,13 @@ static double time_of(const struct jm_drain *drain, uint64_t ticks)
 static int add_stay(struct jm_drain *drain, const struct jm_lane *lane,
                     const struct jm_lane_stay *stretch, const struct jm_node *node, double fraction)
 {
-    struct jm_stay stay = {time_of(drain, stretch->begin), time_of(drain, stretch->end), fraction,
-                           node->path, lane->number};
-    return node->path > 0 ? jm_stays_add(&drain->stays, stay, lane->thread->channels) : 0;
+    struct jm_interval interval = {time_of(drain, stretch->begin),
+                                   time_of(drain, stretch->end),
+                                   fraction,
+                                   node->path,
+                                   lane->number,
+                                   ~lane->thread->channels};
+    return node->path > 0 ? JM_APPEND(drain->intervals, interval) : 0;
 }
 
 /* The nodes' unaccounted time is spread evenly over the unlisted stretches. */
@@ -147,15 +151,20 @@ static int add_stays(struct jm_drain *drain, const struct jm_lane *lane)
     uint64_t unlisted = 0, unaccounted = 0;
     for (size_t i = 0; i < drain->stretches.count; i++)
         unlisted += drain->stretches.at[i].node ? 0 : length(&drain->stretches.at[i]);
-    for (size_t r = 0; r < drain->residuals.count; r++) {
+    for (size_t r = 0; r < drain->residuals.count; r++)
         unaccounted += residuals[r].ticks;
-        residuals[r].node->accounted += residuals[r].ticks;
-    }
     drain->blurred |= unaccounted > (drain->until.ticks - drain->from.ticks) / 20;
     /*
      * Sums read from a running thread are a little off. That must not leave slivers of idle time.
      */
     double whole = (double)(unaccounted > unlisted - unlisted / 16 ? unaccounted : unlisted);
+    /*
+     * If either thread was preempted, the sums can hold far more than there is room for. The rest
+     * is owed to the next rounds, so that every node gets all of its own time and no other's.
+     */
+    for (size_t r = 0; r < drain->residuals.count; r++)
+        residuals[r].node->accounted +=
+            (uint64_t)((double)residuals[r].ticks * (double)unlisted / whole + 0.5);
     int status = 0;
     for (size_t i = 0; i < drain->stretches.count && status == 0; i++) {
         const struct jm_lane_stay *stretch = &drain->stretches.at[i];

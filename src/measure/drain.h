@@ -1,4 +1,4 @@
-/* Turns what the lanes have done since the last look into stays for the timeline. */
+/* Turns what the lanes have done since the last look into intervals for the timeline. */
 #ifndef JM_MEASURE_DRAIN_H
 #define JM_MEASURE_DRAIN_H
 
@@ -11,7 +11,7 @@ typedef JM_ARRAY(struct jm_lane_stay) jm_stretches;
 struct jm_drain {
     struct jm_instant from, until;
     int64_t least_stay;
-    struct jm_stays stays;
+    jm_intervals intervals;
     size_t lanes_moved, nodes_scanned;
     bool blurred; /* much of the time is known only as sums */
 

@@ -13,6 +13,9 @@ static const double POLL_INTERVAL = 0.002;
 
 static const double UPDATE_INTERVAL = 0.05;
 
+/* Each reading fits the unsettled updates anew, so a meter keeps few of them. */
+enum { EPOCH_UPDATES = 128 };
+
 struct cycle {
     double begin, end;
 };
@@ -34,7 +37,7 @@ struct energy_meter {
     struct jm_scene *scene;
     struct jm_observer observer;
     jm_batch_list taken;
-    struct jm_stays stays;
+    jm_intervals intervals;
     struct jm_batches batches;
     double watched[2]; /* the begins of the cycles in the scene's two watches */
     bool failed;
@@ -117,22 +120,23 @@ static void watch(struct energy_meter *self, struct cycle last, double open_begi
     jm_scene_watch(self->scene, !place, open_begin, INFINITY);
 }
 
-static int list_stays(struct energy_meter *self, double open_begin, double now)
+/* Of a cycle that was already running, the timeline has the part up to its watermark. */
+static int list_intervals(struct energy_meter *self, double open_begin, double now)
 {
+    double known = jm_scene_timeline(self->scene)->watermark;
     int status = 0;
-    self->stays.list.count = 0;
+    self->intervals.count = 0;
     for (size_t i = 0; i < self->taken.count && status == 0; i++) {
         const struct jm_batch *batch = &self->taken.at[i];
         double fraction = batch->seconds.count == 1
                               ? 1
                               : jm_min(1, batch->seconds.total / (batch->end - batch->begin));
-        status =
-            jm_stays_add(&self->stays, (struct jm_stay){batch->begin, batch->end, fraction, 1, 0},
-                         JM_ALL_CHANNELS);
+        status = JM_APPEND(self->intervals, (struct jm_interval){jm_max(batch->begin, known),
+                                                                 batch->end, fraction, 1, 0, 0});
     }
     if (status == 0 && open_begin < now)
-        status =
-            jm_stays_add(&self->stays, (struct jm_stay){open_begin, now, 1, 1, 0}, JM_ALL_CHANNELS);
+        status = JM_APPEND(self->intervals,
+                           (struct jm_interval){jm_max(open_begin, known), now, 1, 1, 0, 0});
     return status;
 }
 
@@ -147,9 +151,9 @@ static double advance(struct energy_meter *self)
     pthread_mutex_unlock(&self->edges);
 
     watch(self, last, open_begin);
-    self->failed |= list_stays(self, open_begin, now) != 0 ||
+    self->failed |= list_intervals(self, open_begin, now) != 0 ||
                     jm_batches_add(&self->batches, &self->taken, open_begin) != 0;
-    jm_scene_advance(self->scene, &self->stays, now);
+    jm_scene_advance(self->scene, &self->intervals, now);
     jm_batches_settle(&self->batches, jm_scene_position(self->scene));
     return now;
 }
@@ -208,7 +212,7 @@ static int estimate_into(struct energy_meter *self, struct sums *sums, struct jm
     for (size_t c = 0; c < JM_MAX_CHANNELS; c++)
         watched[c] = (struct jm_watched){{JM_MISSING, JM_MISSING}, JM_MISSING};
     struct jm_fit_sink sink = {.piece = jm_batches_take_piece, .arg = batches};
-    struct jm_scene_question question = {
+    struct jm_attribution_question question = {
         .until = self->last.end, .sink = batches ? &sink : NULL, .watched = watched};
     jm_scene_wait(self->scene, self->channels, self->last.end);
 
@@ -220,7 +224,7 @@ static int estimate_into(struct energy_meter *self, struct sums *sums, struct jm
     if (status == 0 && batches)
         status = jm_batches_copy(batches, &self->batches);
     if (status == 0)
-        status = jm_scene_conclude(self->scene, &question, result);
+        status = jm_scene_conclude(self->scene, question, result);
     if (status == 0)
         add_up(self, result, watched, sums);
     pthread_mutex_unlock(&self->estimating);
@@ -293,11 +297,12 @@ static int reset(struct jm_meter *meter)
     struct energy_meter *self = (struct energy_meter *)meter;
     struct jm_scene_options options = {
         .channels = self->channels,
+        .epoch_updates = EPOCH_UPDATES,
         .sink = {.piece = jm_batches_take_piece, .arg = &self->batches}};
     struct jm_scene *scene = NULL;
     int status = check_process(self);
     if (status == 0 && (status = jm_scene_new(&scene, self->rig, &options)) == 0)
-        status = jm_scene_add_node(scene, 0);
+        status = jm_scene_add_path(scene, 0, 0);
     if (status != 0) {
         jm_scene_free(scene);
         return status;
@@ -330,7 +335,7 @@ static void close_meter(struct jm_meter *meter)
         return;
     jm_sampler_forget(self->rig->sampler, &self->observer);
     jm_scene_free(self->scene);
-    jm_stays_free(&self->stays);
+    free(self->intervals.at);
     free(self->finished.at);
     free(self->taken.at);
     free(self->batches.waiting.at);

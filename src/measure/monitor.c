@@ -1,7 +1,7 @@
 #include "measure/monitor.h"
 
 #include "base/number.h"
-#include "estimate/rate.h"
+#include "sensor/rate.h"
 
 #include <stdlib.h>
 

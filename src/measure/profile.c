@@ -18,7 +18,7 @@ int jm_profile_path(struct jm_profile *profile, uint32_t parent, const struct jm
     if (JM_RESERVE(profile->paths, count + 1) != 0 ||
         jm_index_add(&profile->path_index, hash, count) != 0)
         return -ENOMEM;
-    profile->paths.at[profile->paths.count++] = (struct jm_path){region, parent};
+    profile->paths.at[profile->paths.count++] = (struct jm_region_path){region, parent};
     return (int)count;
 }
 
@@ -47,10 +47,11 @@ struct jm_instant jm_profile_drain(struct jm_profile *profile)
     for (size_t i = 0; i < profile->lanes.count; i++)
         profile->lost_energy |= jm_drain_lane(&profile->drain, profile->lanes.at[i]) != 0;
     const struct jm_timeline *timeline = jm_scene_timeline(profile->scene);
-    while (timeline->parents.count < profile->paths.count && !profile->lost_energy)
+    while (timeline->paths.count < profile->paths.count && !profile->lost_energy) {
+        const struct jm_region_path *path = &profile->paths.at[timeline->paths.count];
         profile->lost_energy =
-            jm_scene_add_node(profile->scene, profile->paths.at[timeline->parents.count].parent) !=
-            0;
+            jm_scene_add_path(profile->scene, path->parent, (uintptr_t)path->region) != 0;
+    }
     retire_lanes(profile, now.ticks);
     return now;
 }
@@ -58,7 +59,7 @@ struct jm_instant jm_profile_drain(struct jm_profile *profile)
 void jm_profile_estimate(struct jm_profile *profile)
 {
     if (profile->scene && !profile->lost_energy)
-        jm_scene_advance(profile->scene, &profile->drain.stays, profile->drain.until.time);
+        jm_scene_advance(profile->scene, &profile->drain.intervals, profile->drain.until.time);
 }
 
 /* A report can keep the profile for a while, and the sampler must go on polling meanwhile. */
@@ -192,7 +193,7 @@ static struct jm_lane *find_or_add_lane(struct jm_profile *profile, struct jm_th
                                : NULL;
     if (!lane)
         return NULL;
-    lane->number = profile->lanes_made++ % JM_STEADY_LANES;
+    lane->number = profile->lanes_made++ % UINT32_MAX;
     thread->clock = profile->rig->clock;
     return profile->lanes.at[profile->lanes.count++] = lane;
 }

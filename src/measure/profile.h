@@ -10,7 +10,7 @@
 #include <pthread.h>
 
 /* A region under its parent. Path 0 is the top level. */
-struct jm_path {
+struct jm_region_path {
     const struct jm_region *region;
     uint32_t parent;
 };
@@ -54,7 +54,7 @@ struct jm_profile {
     pthread_mutex_t structure;
     struct jm_drain drain;
     double begin;
-    JM_ARRAY(struct jm_path) paths;
+    JM_ARRAY(struct jm_region_path) paths;
     struct jm_index path_index;
     JM_ARRAY(struct jm_lane *) lanes;
     uint32_t lanes_made;

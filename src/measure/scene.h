@@ -1,12 +1,12 @@
 /*
  * One timeline of regions, played against the polls of some channels. It joins the sampler to the
- * estimator. Its owner does the locking.
+ * attribution. Its owner does the locking.
  */
 #ifndef JM_MEASURE_SCENE_H
 #define JM_MEASURE_SCENE_H
 
+#include "attribute/attribution.h"
 #include "measure/rig.h"
-#include "result/recorder.h"
 
 struct jm_scene;
 
@@ -17,8 +17,9 @@ struct jm_scene_options {
     jm_channel_set channels;
 
     double hindsight;   /* the last seconds stay unsettled, so that the span may end in them */
-    bool is_experiment; /* its regions are mixed at random, and the past is kept out of it */
+    bool is_experiment; /* the past is kept out of it */
     bool keeps_history;
+    size_t epoch_updates;         /* see struct jm_fit_options */
     struct jm_recorder *recorder; /* may be NULL */
     struct jm_fit_sink sink;      /* for the settled pieces of every channel, without those two */
 };
@@ -30,20 +31,11 @@ void jm_scene_free(struct jm_scene *scene);
 
 const struct jm_timeline *jm_scene_timeline(const struct jm_scene *scene);
 
-/* Adds the next node. */
-int jm_scene_add_node(struct jm_scene *scene, uint32_t parent);
+/* See jm_timeline_add_path(). */
+int jm_scene_add_path(struct jm_scene *scene, uint32_t parent, uint64_t name);
 
-/* Stays, and for each the channels that it is charged for. */
-struct jm_stays {
-    JM_ARRAY(struct jm_stay) list;
-    JM_ARRAY(jm_channel_set) channels;
-};
-
-int jm_stays_add(struct jm_stays *stays, struct jm_stay stay, jm_channel_set channels);
-void jm_stays_free(struct jm_stays *stays);
-
-/* Takes the stays up to `until`, and then the polls. A failure shows when a figure is asked for. */
-void jm_scene_advance(struct jm_scene *scene, const struct jm_stays *stays, double until);
+/* Takes the intervals up to `until`, then the polls. A failure shows when a figure is asked for. */
+void jm_scene_advance(struct jm_scene *scene, const jm_intervals *intervals, double until);
 
 /* See jm_fit_watch(). */
 void jm_scene_watch(struct jm_scene *scene, int place, double begin, double end);
@@ -60,23 +52,8 @@ void jm_scene_hold(struct jm_scene *scene, double end);
 /* Waits for these of its channels to show the time up to `end`. This alone needs no lock. */
 void jm_scene_wait(const struct jm_scene *scene, jm_channel_set channels, double end);
 
-/* The energies of a scene with one region, on one channel. */
-struct jm_watched {
-    struct jm_quantity watches[2], all_calls;
-};
-
-struct jm_scene_question {
-    double until; /* what has been settled beyond this counts too, unless the scene is held there */
-    /* For each node, its region in the result, or JM_TOP_LEVEL for none. May be NULL. */
-    const uint32_t *regions;
-    size_t nodes;
-    const struct jm_fit_sink *sink; /* for the pieces that are not yet settled; may be NULL */
-    bool last;                      /* they go to the recorder, which then gets nothing more */
-    struct jm_watched *watched;     /* receives one for each channel that is read; may be NULL */
-};
-
-/* Fills in the energies of a result that jm_rig_describe() began. */
-int jm_scene_conclude(struct jm_scene *scene, const struct jm_scene_question *question,
+/* Fills in the energies of a result that jm_rig_describe() began. Sets the question's functions. */
+int jm_scene_conclude(struct jm_scene *scene, struct jm_attribution_question question,
                       struct jm_result *result);
 
 #endif

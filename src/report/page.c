@@ -125,6 +125,45 @@ static void write_channels(const struct jm_result *result, struct jm_page *page)
     jm_page_table(page, "channels", &layout);
 }
 
+/* A row names its first few members, and the JSON has them all. */
+static void add_group_row(struct jm_layout *layout, const struct jm_result *result,
+                          const struct jm_result_group *group)
+{
+    enum { NAMES_WIDTH = 48 };
+    struct jm_quantity energy = jm_result_total(result, &group->sum, JM_INCLUSIVE);
+    struct jm_text names = {0}, flags = {0};
+    double seconds = 0;
+    size_t named = 0;
+    if (group->sum.parent != JM_TOP_LEVEL)
+        jm_text_printf(&names, "%s: ", result->regions.at[group->sum.parent].name);
+    for (size_t i = 0; i < group->count; i++) {
+        const struct jm_result_region *member = &result->regions.at[group->regions[i]];
+        seconds += member->seconds;
+        if (i < 2 || names.length < NAMES_WIDTH)
+            jm_text_printf(&names, "%s%s", named++ > 0 ? " + " : "", member->name);
+    }
+    if (named < group->count)
+        jm_text_printf(&names, " + %zu more", group->count - named);
+    jm_flags_write(&flags, energy.flags, "", ", ");
+    jm_layout_row(layout);
+    jm_layout_taking_text(layout, &names);
+    jm_layout_figure(layout, jm_figure_exact(seconds, "s"));
+    jm_layout_figure(layout, jm_figure_of(energy, "J"));
+    jm_layout_figure(layout, jm_figure_of(jm_mean_power(energy, seconds), "W"));
+    jm_layout_taking_text(layout, &flags);
+}
+
+static void write_groups(const struct jm_result *result, struct jm_page *page)
+{
+    static const char *const headings[] = {"group", "time", "energy", "power", "flags"};
+    struct jm_layout layout = {0};
+    for (size_t i = 0; i < JM_COUNT_OF(headings); i++)
+        jm_layout_heading(&layout, headings[i]);
+    for (size_t g = 0; g < result->groups.count; g++)
+        add_group_row(&layout, result, &result->groups.at[g]);
+    jm_page_table(page, "groups", &layout);
+}
+
 static void write_each(struct jm_page *page, enum jm_note_kind kind, const jm_strings *notes)
 {
     for (size_t i = 0; i < notes->count; i++) {
@@ -170,6 +209,8 @@ int jm_page_write(struct jm_page *page, const struct jm_result *result, const ch
                      : 0;
     if (result->regions.count > 0)
         jm_page_table(page, "regions", &regions);
+    if (result->groups.count > 0)
+        write_groups(result, page);
     for (size_t i = 0; i < result->waveforms.count; i++) {
         struct jm_text note = {0};
         jm_waveform_describe(&result->waveforms.at[i].waveform, result->waveforms.at[i].name,

@@ -1,9 +1,9 @@
-/* When the regions of a timeline were open, as curves whose subjects are its nodes. */
+/* When the regions of a timeline were open, as curves whose subjects are its paths. */
 #ifndef JM_RESULT_ACTIVITY_H
 #define JM_RESULT_ACTIVITY_H
 
-#include "estimate/timeline.h"
 #include "result/history.h"
+#include "timeline/timeline.h"
 
 struct jm_followed {
     uint16_t curve_plus_one; /* its own, or an ancestor's */
@@ -13,12 +13,13 @@ struct jm_followed {
 /* All zero is an empty one. */
 struct jm_activity {
     struct jm_history history;
-    JM_ARRAY(struct jm_followed) nodes;
+    JM_ARRAY(struct jm_followed) paths;
     uint16_t at_depth[3];
 };
 
-/* The stay's times are on the history's axis. */
-void jm_activity_add(struct jm_activity *activity, const uint32_t *parents, struct jm_stay stay);
+/* The history's times are those since the timeline's begin. */
+void jm_activity_add(struct jm_activity *activity, const struct jm_timeline *timeline,
+                     struct jm_interval interval);
 void jm_activity_free(struct jm_activity *activity);
 
 #endif

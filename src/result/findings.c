@@ -41,7 +41,7 @@ int jm_result_take_estimate(struct jm_result *result, size_t index, const struct
 {
     struct jm_result_channel *channel = &result->channels.at[index];
     struct jm_text method = {0};
-    channel->energy = estimate->nodes.at[0].inclusive;
+    channel->energy = estimate->paths.at[0].inclusive;
     channel->period = estimate->fitted.period;
     jm_filter_describe(&estimate->fitted, &method);
     int status = method.failed ? jm_out_of_memory() : jm_result_set(&channel->method, method.bytes);
@@ -61,12 +61,11 @@ static struct jm_quantity unless_unseen(struct jm_quantity energy, double second
         return around;
     double part = seconds / jm_max(around_seconds, seconds);
     uint32_t flags = energy.flags | (around.flags & JM_INTEGRATED) | JM_BELOW_RESOLUTION;
-    return (struct jm_quantity){part * around.value, part * (2 * around.value + around.uncertainty),
-                                flags};
+    return (struct jm_quantity){part * around.value, part * around.value, flags};
 }
 
-void jm_result_take_node(struct jm_result *result, size_t channel, size_t index,
-                         const struct jm_node_energy *node)
+void jm_result_take_energies(struct jm_result *result, size_t channel, size_t index,
+                             const struct jm_energies *energies)
 {
     struct jm_result_region *region = &result->regions.at[index];
     struct jm_quantity *energy = region->energy[channel].of;
@@ -76,10 +75,27 @@ void jm_result_take_node(struct jm_result *result, size_t channel, size_t index,
         around = result->regions.at[region->parent].energy[channel].of[JM_INCLUSIVE];
         around_seconds = result->regions.at[region->parent].longest_thread_seconds;
     }
-    energy[JM_INCLUSIVE] = unless_unseen(node->inclusive, region->seconds, around, around_seconds);
-    energy[JM_SHARE] = unless_unseen(node->share, region->seconds, around, around_seconds);
-    energy[JM_EXCLUSIVE] = unless_unseen(node->exclusive, region->exclusive_seconds,
+    energy[JM_INCLUSIVE] =
+        unless_unseen(energies->of[JM_INCLUSIVE], region->seconds, around, around_seconds);
+    energy[JM_SHARE] =
+        unless_unseen(energies->of[JM_SHARE], region->seconds, around, around_seconds);
+    energy[JM_EXCLUSIVE] = unless_unseen(energies->of[JM_EXCLUSIVE], region->exclusive_seconds,
                                          energy[JM_INCLUSIVE], region->longest_thread_seconds);
+}
+
+int jm_result_explain(struct jm_result *result, size_t index, const char *what, const char *cause,
+                      const char *remedy)
+{
+    struct jm_result_channel *channel = &result->channels.at[index];
+    char reason[512];
+    jm_format_into(reason, sizeof reason, "%s%s%s", what, *cause ? ": " : "", cause);
+    if (jm_result_set(&channel->reason, reason) != 0 ||
+        jm_result_set(&channel->remedy, remedy) != 0)
+        return -ENOMEM;
+    /* Beside the total, a channel that is idle or slow is no cause for alarm. */
+    return channel->in_total || *cause
+               ? jm_result_warn(result, "%s: %s. %s", channel->name, reason, remedy)
+               : 0;
 }
 
 /* The slowest update among the channels that left these figures unresolved. */
@@ -124,6 +140,45 @@ static int advise(struct jm_result *result, struct unresolved *list, const char 
     return status;
 }
 
+static void write_duration(struct jm_text *text, double seconds)
+{
+    double unit = seconds < 90 ? 1 : seconds < 5400 ? 60 : 3600;
+    jm_text_printf(text, seconds / unit < 9.5 ? "%.1g %s" : "%.0f %s", seconds / unit,
+                   unit == 1    ? "s"
+                   : unit == 60 ? "min"
+                                : "h");
+}
+
+static int give_outlook(struct jm_result *result)
+{
+    static const char *const causes[JM_CAUSES] = {
+        [JM_FEW_READINGS] = "too few readings saw it",
+        [JM_SIMILAR_TIMING] = "the readings seldom see it apart from what runs beside it",
+        [JM_SENSOR_TIMING] = "the sensor's delay and window are not known well enough",
+        [JM_MODEL_FORM] = "the sensor's filter, or work that overlaps, is only roughly modelled"};
+    const struct jm_result_outlook *outlook = &result->outlook;
+    if (!(outlook->uncertainty > 0))
+        return 0;
+    const struct jm_result_region *region = &result->regions.at[outlook->region];
+    if (!(jm_result_total(result, region, JM_INCLUSIVE).flags & JM_BELOW_RESOLUTION))
+        return 0;
+    struct jm_text length = {0};
+    write_duration(&length, outlook->run_seconds);
+    int status = outlook->width <= JM_RESOLVED
+                     ? jm_result_warn(result,
+                                      "\"%.60s\" has the widest ±, mainly because %s. A run of "
+                                      "about %s would narrow it to %.0f %%.",
+                                      region->name, causes[outlook->cause], jm_text_string(&length),
+                                      100 * JM_RESOLVED)
+                     : jm_result_warn(result,
+                                      "\"%.60s\" has the widest ±, mainly because %s. Even a run "
+                                      "of %s would leave %.0f %%, so measure it alone.",
+                                      region->name, causes[outlook->cause], jm_text_string(&length),
+                                      100 * jm_min(1, outlook->width));
+    jm_text_free(&length);
+    return status;
+}
+
 static int warn_of_history(struct jm_result *result)
 {
     const struct jm_history *history = &result->history;
@@ -165,9 +220,9 @@ int jm_result_advise(struct jm_result *result)
                result->kind == JM_RESULT_ANALYSIS
                    ? "There are too few readings of it: record more often, or repeat the work."
                    : "There is too little of it to resolve: repeat the work, or make it longer.");
-    return advise(result, &entangled,
-                  "The readings cannot tell it from what runs beside it. Vary the rhythm (pauses "
-                  "of random length, or batches of random size), or measure it alone.") != 0
-               ? -ENOMEM
-               : status;
+    const char *advice = result->groups.count > 0
+                             ? "The readings cannot tell it from what runs beside it, but the sum "
+                               "of a group is known."
+                             : "The readings cannot tell it from what runs beside it.";
+    return advise(result, &entangled, advice) != 0 || give_outlook(result) != 0 ? -ENOMEM : status;
 }

@@ -76,10 +76,10 @@ void jm_folding_free(struct jm_folding *folding)
     free(folding->calls.at);
 }
 
-int jm_folding_add_call(struct jm_folding *folding, double begin, double end, uint32_t node)
+int jm_folding_add_call(struct jm_folding *folding, double begin, double end, uint32_t path)
 {
     return folding->calls.count < MOST_CALLS
-               ? JM_APPEND(folding->calls, (struct jm_stay){begin, end, 1, node, 0})
+               ? JM_APPEND(folding->calls, (struct jm_interval){begin, end, 1, path, 0, 0})
                : 0;
 }
 
@@ -145,8 +145,9 @@ static int add_channel(struct jm_folding *folding, struct jm_calls_to_fold calls
 static double mean_over_calls(const struct jm_waveform *waveform, struct jm_calls_to_fold calls)
 {
     double joules = 0, seconds = 0;
-    for (const struct jm_stay *call = calls.stays; call < calls.stays + calls.count; call++) {
-        for (size_t bin = 0; bin < waveform->bins && call->node == 1; bin++) {
+    for (const struct jm_interval *call = calls.intervals; call < calls.intervals + calls.count;
+         call++) {
+        for (size_t bin = 0; bin < waveform->bins && call->path == 1; bin++) {
             double end =
                 bin + 1 < waveform->bins ? (double)(bin + 1) * waveform->bin_seconds : INFINITY;
             double inside =
@@ -178,24 +179,24 @@ static void reconcile(struct jm_waveform *waveform, double mean, struct jm_quant
     }
 }
 
-int jm_folding_solve(struct jm_folding *folding, uint32_t node, const char *const *channels,
+int jm_folding_solve(struct jm_folding *folding, uint32_t path, const char *const *channels,
                      size_t count, struct jm_quantity watts, struct jm_waveform *waveform)
 {
-    struct jm_stay *stays = calloc(folding->calls.count + 1, sizeof *stays);
-    struct jm_calls_to_fold calls = {stays, folding->calls.count};
-    int status = !stays       ? jm_out_of_memory()
+    struct jm_interval *intervals = calloc(folding->calls.count + 1, sizeof *intervals);
+    struct jm_calls_to_fold calls = {intervals, folding->calls.count};
+    int status = !intervals   ? jm_out_of_memory()
                  : count == 0 ? jm_fail(ENODEV, "a waveform needs an energy sensor")
                               : 0;
-    for (size_t i = 0; i < calls.count && stays; i++) {
-        stays[i] = folding->calls.at[i];
-        stays[i].node = stays[i].node == node ? 1 : 2;
+    for (size_t i = 0; i < calls.count && intervals; i++) {
+        intervals[i] = folding->calls.at[i];
+        intervals[i].path = intervals[i].path == path ? 1 : 2;
     }
     *waveform = (struct jm_waveform){0};
     for (size_t c = 0; c < count && status == 0; c++)
         status = add_channel(folding, calls, channels[c], waveform);
     if (status == 0)
         reconcile(waveform, mean_over_calls(waveform, calls), watts);
-    free(stays);
+    free(intervals);
     if (status != 0)
         waveform->bins = 0;
     return status;

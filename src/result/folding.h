@@ -19,21 +19,21 @@ struct jm_folding {
         jm_runs runs;
     })
     streams;
-    JM_ARRAY(struct jm_stay) calls;
+    jm_intervals calls;
     bool failed;
 };
 
 void jm_folding_init(struct jm_folding *folding, struct jm_recorder *next);
 void jm_folding_free(struct jm_folding *folding);
 
-/* In order of time. `node` tells the kinds of call apart, from 1 on. */
-int jm_folding_add_call(struct jm_folding *folding, double begin, double end, uint32_t node);
+/* In order of time. `path` tells the kinds of call apart, from 1 on. */
+int jm_folding_add_call(struct jm_folding *folding, double begin, double end, uint32_t path);
 
 /*
- * Sums the waveforms of these channels, for the calls of `node`. The sum is scaled to `watts`,
+ * Sums the waveforms of these channels, for the calls of `path`. The sum is scaled to `watts`,
  * the calls' mean power, where that is known well: a counter may set it, and glimpses the shape.
  */
-int jm_folding_solve(struct jm_folding *folding, uint32_t node, const char *const *channels,
+int jm_folding_solve(struct jm_folding *folding, uint32_t path, const char *const *channels,
                      size_t count, struct jm_quantity watts, struct jm_waveform *waveform);
 
 /* Whether nearly every bin is known to within this fraction of the mean power. */

@@ -3,6 +3,7 @@
 #include "base/number.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 static double add_known(double a, double b)
 {
@@ -64,6 +65,41 @@ static void merge_region(const struct jm_result *into, struct jm_result_region *
     jm_result_region_add(sum, added, gauges, from->gauges.count, flags & JM_SHARED);
 }
 
+static int merge_group(struct jm_result *into, const struct jm_result *from,
+                       const struct jm_result_group *added, const uint32_t *places, uint32_t flags)
+{
+    uint32_t regions[JM_MOST_GROUP_MEMBERS] = {0};
+    for (size_t i = 0; i < added->count; i++)
+        regions[i] = places[added->regions[i]];
+    struct jm_result_group *group = jm_result_add_group(into, regions, added->count),
+                           *same = into->groups.at;
+    if (!group)
+        return -ENOMEM;
+    group->sum.calls = 0;
+    while (same->count != group->count ||
+           memcmp(same->regions, group->regions, sizeof regions) != 0)
+        same++;
+    merge_region(into, &same->sum, from, &added->sum, flags);
+    return 0;
+}
+
+/* A group's sum holds only as long as it has all the calls of its members. */
+static void drop_incomplete_groups(struct jm_result *result)
+{
+    size_t kept = 0;
+    for (size_t g = 0; g < result->groups.count; g++) {
+        struct jm_result_group group = result->groups.at[g];
+        uint64_t calls = 0;
+        for (size_t i = 0; i < group.count; i++)
+            calls += result->regions.at[group.regions[i]].calls;
+        if (calls == group.sum.calls)
+            result->groups.at[kept++] = group;
+        else
+            free(group.sum.energy);
+    }
+    result->groups.count = kept;
+}
+
 int jm_result_merge(struct jm_result *into, uint32_t parent, const struct jm_result *from,
                     uint32_t flags)
 {
@@ -82,6 +118,13 @@ int jm_result_merge(struct jm_result *into, uint32_t parent, const struct jm_res
         places[i] = (uint32_t)status;
         if (status >= 0)
             merge_region(into, &into->regions.at[status], from, added, flags);
+    }
+    for (size_t g = 0; g < from->groups.count && status >= 0; g++)
+        status = merge_group(into, from, &from->groups.at[g], places, flags);
+    drop_incomplete_groups(into);
+    if (status >= 0 && from->outlook.uncertainty > into->outlook.uncertainty) {
+        into->outlook = from->outlook;
+        into->outlook.region = places[from->outlook.region];
     }
     if (status >= 0)
         jm_history_merge(&into->history, &from->history,

@@ -49,7 +49,10 @@ void jm_result_forget_regions(struct jm_result *result)
         free(result->regions.at[i].energy);
         free(result->regions.at[i].across);
     }
-    result->regions.count = 0;
+    for (size_t i = 0; i < result->groups.count; i++)
+        free(result->groups.at[i].sum.energy);
+    result->regions.count = result->groups.count = 0;
+    result->outlook = (struct jm_result_outlook){0};
     jm_index_free(&result->region_index);
     jm_history_free(&result->history);
 }
@@ -81,6 +84,7 @@ void jm_result_free(struct jm_result *result)
     free(result->channels.at);
     free(result->gauges.at);
     free(result->regions.at);
+    free(result->groups.at);
     free(result->processor);
     free(result->kernel);
     free(result->clock);
@@ -181,6 +185,29 @@ int jm_result_add_region(struct jm_result *result, uint32_t parent, const char *
         region.gauges[g] = (struct jm_gauge_change){NAN, NAN};
     result->regions.at[result->regions.count++] = region;
     return (int)count;
+}
+
+struct jm_result_group *jm_result_add_group(struct jm_result *result, const uint32_t *regions,
+                                            size_t count)
+{
+    struct jm_result_group group = {.sum.parent = result->regions.at[regions[0]].parent};
+    group.sum.energy = calloc(result->channels.count + 1, sizeof *group.sum.energy);
+    if (!group.sum.energy || JM_RESERVE(result->groups, result->groups.count + 1) != 0) {
+        free(group.sum.energy);
+        jm_error_set("out of memory");
+        return NULL;
+    }
+    for (size_t c = 0; c < result->channels.count; c++)
+        group.sum.energy[c] = (struct jm_energies){{JM_MISSING, JM_MISSING, JM_MISSING}};
+    for (; group.count < count; group.count++) {
+        uint32_t place = group.count, region = regions[place];
+        for (; place > 0 && group.regions[place - 1] > region; place--)
+            group.regions[place] = group.regions[place - 1];
+        group.regions[place] = region;
+        group.sum.calls += result->regions.at[region].calls;
+    }
+    result->groups.at[result->groups.count] = group;
+    return &result->groups.at[result->groups.count++];
 }
 
 int jm_result_warn(struct jm_result *result, const char *format, ...)

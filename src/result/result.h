@@ -5,6 +5,7 @@
 #include "base/index.h"
 #include "base/sysfs.h"
 #include "base/text.h"
+#include "estimate/estimate.h"
 #include "estimate/waveform.h"
 #include "result/benchmark.h"
 #include "result/counter.h"
@@ -71,6 +72,20 @@ struct jm_result_region {
     struct jm_across_ranks *across; /* NULL unless the result has ranks */
 };
 
+/* Regions under one parent that the readings cannot tell apart. */
+struct jm_result_group {
+    uint32_t regions[JM_MOST_GROUP_MEMBERS]; /* in ascending order */
+    uint32_t count;
+    struct jm_result_region sum; /* only its parent, calls and inclusive energies */
+};
+
+/* Of the widest interval that is below resolution. See struct jm_outlook. */
+struct jm_result_outlook {
+    double uncertainty; /* 0 if there is none */
+    double run_seconds, width;
+    uint32_t region, cause;
+};
+
 enum jm_result_kind {
     JM_RESULT_PROFILE,
     JM_RESULT_RUN,
@@ -116,6 +131,8 @@ struct jm_result {
     JM_ARRAY(struct jm_result_gauge) gauges;
     JM_ARRAY(struct jm_result_region) regions;
     struct jm_index region_index;
+    JM_ARRAY(struct jm_result_group) groups;
+    struct jm_result_outlook outlook;
     JM_ARRAY(struct jm_benchmark) benchmarks;
     struct jm_quantity idle_watts; /* beside them */
     JM_ARRAY(struct jm_result_waveform) waveforms;
@@ -157,6 +174,10 @@ const struct jm_result_region *jm_result_find_region(const struct jm_result *res
 int jm_result_add_region(struct jm_result *result, uint32_t parent, const char *name);
 /* Finds the region, or adds it. */
 int jm_result_region(struct jm_result *result, uint32_t parent, const char *name);
+
+/* Adds a group with no energy. NULL without memory, and valid until the next is added. */
+struct jm_result_group *jm_result_add_group(struct jm_result *result, const uint32_t *regions,
+                                            size_t count);
 
 /* A warning that is already there is not repeated. */
 int jm_result_warn(struct jm_result *result, const char *format, ...) JM_PRINTF(2);

@@ -1,7 +1,10 @@
 #include "result/wire.h"
 
 /* Changes with the layout. It also reads differently in the other byte order. */
-static const uint64_t MAGIC = 0x03455249574D4A00U;
+static const uint64_t MAGIC = 0x04455249574D4A00U;
+
+/* The layout of release 0.1, which ends before the groups. */
+static const uint64_t MAGIC_WITHOUT_GROUPS = 0x03455249574D4A00U;
 
 void jm_pack_quantity(struct jm_packing *wire, struct jm_quantity *quantity)
 {
@@ -27,6 +30,51 @@ static void transfer_figures(struct jm_packing *wire, struct jm_result_region *r
         jm_pack_bytes(wire, region->across,
                       offsetof(struct jm_across_ranks, gauges) +
                           gauges * sizeof *region->across->gauges);
+}
+
+static void transfer_group(struct jm_packing *wire, struct jm_result_group *group, size_t channels)
+{
+    for (size_t c = 0; c < channels; c++)
+        jm_pack_quantity(wire, &group->sum.energy[c].of[JM_INCLUSIVE]);
+}
+
+static void write_groups(struct jm_packing *wire, const struct jm_result *result)
+{
+    struct jm_result_outlook outlook = result->outlook;
+    uint32_t count = (uint32_t)result->groups.count;
+    JM_PACK(wire, outlook);
+    JM_PACK(wire, count);
+    for (struct jm_result_group *group = result->groups.at; group < JM_END(result->groups);
+         group++) {
+        JM_PACK(wire, group->count);
+        JM_PACK(wire, group->regions);
+        transfer_group(wire, group, result->channels.count);
+    }
+}
+
+static int read_groups(struct jm_packing *wire, struct jm_result *result)
+{
+    struct jm_result_outlook outlook = {0};
+    uint32_t count = 0;
+    JM_PACK(wire, outlook);
+    JM_PACK(wire, count);
+    wire->damaged |= outlook.uncertainty != 0 &&
+                     (outlook.region >= result->regions.count || outlook.cause >= JM_CAUSES);
+    result->outlook = wire->damaged ? result->outlook : outlook;
+    for (; count > 0 && !wire->damaged; count--) {
+        struct jm_result_group members = {0}, *group;
+        JM_PACK(wire, members.count);
+        JM_PACK(wire, members.regions);
+        wire->damaged |= members.count == 0 || members.count > JM_MOST_GROUP_MEMBERS;
+        for (size_t i = 0; i < members.count && !wire->damaged; i++)
+            wire->damaged = members.regions[i] >= result->regions.count;
+        if (wire->damaged)
+            return 0;
+        if (!(group = jm_result_add_group(result, members.regions, members.count)))
+            return -ENOMEM;
+        transfer_group(wire, group, result->channels.count);
+    }
+    return 0;
 }
 
 struct header {
@@ -65,6 +113,7 @@ void jm_wire_write(const struct jm_result *result, struct jm_text *bytes)
         jm_pack_string(&wire, result->warnings.at[i]);
     struct jm_history history = result->history;
     jm_history_pack(&wire, &history, result->regions.count, result->channels.count);
+    write_groups(&wire, result);
 }
 
 static int read_region(struct jm_packing *wire, struct jm_result *result)
@@ -85,7 +134,7 @@ int jm_wire_read(struct jm_result *result, const char **bytes, const char *end)
     struct jm_packing wire = {.in = *bytes, .end = end};
     struct header header = {0};
     JM_PACK(&wire, header);
-    if (!wire.damaged && header.magic != MAGIC)
+    if (!wire.damaged && header.magic != MAGIC && header.magic != MAGIC_WITHOUT_GROUPS)
         return jm_fail(EPROTO, "they were written by another version of the library");
     result->ranks = (uint32_t)header.ranks;
     result->is_unfinished = header.is_unfinished;
@@ -109,6 +158,8 @@ int jm_wire_read(struct jm_result *result, const char **bytes, const char *end)
         status = jm_result_warn(result, "%s", jm_pack_string(&wire, NULL));
     if (status >= 0 && !wire.damaged)
         jm_history_pack(&wire, &result->history, result->regions.count, result->channels.count);
+    if (status >= 0 && !wire.damaged && header.magic == MAGIC)
+        status = read_groups(&wire, result);
     *bytes = wire.in;
     if (wire.damaged)
         return jm_fail(EBADMSG, "they were cut short or damaged");

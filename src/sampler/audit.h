@@ -5,7 +5,7 @@
 #ifndef JM_SAMPLER_AUDIT_H
 #define JM_SAMPLER_AUDIT_H
 
-#include "estimate/model.h"
+#include "sensor/model.h"
 
 enum jm_verdict {
     JM_COUNTER_UNTRIED,

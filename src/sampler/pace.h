@@ -2,7 +2,7 @@
 #ifndef JM_SAMPLER_PACE_H
 #define JM_SAMPLER_PACE_H
 
-#include "estimate/updates.h"
+#include "sensor/updates.h"
 
 enum { JM_PACE_RUNS = 24 };
 

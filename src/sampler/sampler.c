@@ -14,7 +14,10 @@ static const double LONGEST_SLEEP = 0.05;
 /* How long a sensor's call may keep a reader, or the exit, waiting. */
 static const double PATIENCE = 1;
 
-/* Worker 0 polls what never blocks, and calls the observers. The others have a channel each. */
+/* One worker polls all that never blocks, and each channel that may block has its own. */
+enum { OBSERVING_WORKER, FAST_WORKER };
+
+/* The observing one polls nothing, because a fit can take a second. */
 struct worker {
     struct jm_sampler *sampler;
     jm_channel_set channels;
@@ -27,7 +30,7 @@ struct jm_sampler {
     struct jm_machine *machine;
     const struct jm_time_source *clock;
     struct jm_feed *feeds[JM_MAX_CHANNELS];
-    struct worker workers[JM_MAX_CHANNELS + 1];
+    struct worker workers[JM_MAX_CHANNELS + 2];
     size_t worker_count;
 
     pthread_mutex_t lock;
@@ -65,6 +68,7 @@ int jm_sampler_new(struct jm_sampler **created, struct jm_machine *machine,
     pthread_mutex_init(&sampler->observers_lock, NULL);
     jm_condition_init(&sampler->polled);
     add_worker(sampler);
+    add_worker(sampler);
     jm_channel_set readable = jm_machine_readable(machine);
     double now = clock->now();
     JM_FOR_EACH_CHANNEL (c, readable) {
@@ -74,7 +78,8 @@ int jm_sampler_new(struct jm_sampler **created, struct jm_machine *machine,
         }
         jm_feed_init(sampler->feeds[c], &machine->channels.at[c], now);
         bool blocks = machine->channels.at[c].source->blocks;
-        (blocks ? add_worker(sampler) : &sampler->workers[0])->channels |= JM_CHANNEL_BIT(c);
+        (blocks ? add_worker(sampler) : &sampler->workers[FAST_WORKER])->channels |=
+            JM_CHANNEL_BIT(c);
     }
     *created = sampler;
     return 0;
@@ -119,15 +124,12 @@ static double update_observers(struct jm_sampler *sampler)
 static double work_once(struct worker *worker)
 {
     struct jm_sampler *sampler = worker->sampler;
-    double next = poll_due(sampler, worker->channels);
-    if (worker != &sampler->workers[0])
-        return next;
+    if (worker != &sampler->workers[OBSERVING_WORKER])
+        return poll_due(sampler, worker->channels);
     pthread_mutex_unlock(&sampler->lock);
-    double update = update_observers(sampler);
+    double next = update_observers(sampler);
     pthread_mutex_lock(&sampler->lock);
-    JM_FOR_EACH_CHANNEL (c, worker->channels)
-        next = jm_min(next, sampler->due[c]);
-    return next < update + UPDATE_EARLY ? next : update;
+    return next;
 }
 
 static void *work(void *arg)
@@ -187,7 +189,7 @@ int jm_sampler_start(struct jm_sampler *sampler)
     reap(sampler);
     for (size_t i = 0; i < sampler->worker_count && idle && status == 0; i++) {
         struct worker *worker = &sampler->workers[i];
-        if (worker->started)
+        if (worker->started || (i == FAST_WORKER && !worker->channels))
             continue;
         JM_FOR_EACH_CHANNEL (c, worker->channels) {
             jm_feed_interrupt(sampler->feeds[c]);
@@ -245,7 +247,7 @@ struct jm_feed *jm_sampler_feed(const struct jm_sampler *sampler, size_t channel
 
 void jm_sampler_poll_fast(struct jm_sampler *sampler, jm_channel_set channels)
 {
-    JM_FOR_EACH_CHANNEL (c, channels & sampler->workers[0].channels) {
+    JM_FOR_EACH_CHANNEL (c, channels & sampler->workers[FAST_WORKER].channels) {
         if (jm_feed_is_fast(sampler->feeds[c]))
             jm_feed_poll(sampler->feeds[c], sampler->clock, sampler->clock->now());
     }

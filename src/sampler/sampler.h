@@ -5,7 +5,7 @@
 #include "sampler/feed.h"
 #include "sources/machine.h"
 
-/* Called on the sampler's thread. Returns when it wants to be called next. */
+/* Called on a thread that does not poll. Returns when it wants to be called next. */
 struct jm_observer {
     double (*update)(void *arg);
     void *arg;

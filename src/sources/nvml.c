@@ -1,4 +1,5 @@
 /* NVIDIA GPUs, through NVML. */
+#include "base/number.h"
 #include "sources/nvml_cards.h"
 
 #include "sources/condition.h"
@@ -93,6 +94,9 @@ static void describe(struct jm_channel *channel, struct jm_card *card,
     bool whole_module = channel->kind == JM_KIND_MODULE || channel->inside[0];
     card->most_milliwatts = limit > 0 && !whole_module ? (uint64_t)limit * 3 : 10000000;
     channel->model.max_watts = limit > 0 ? limit / 1000.0 : sensor->max_watts;
+    /* The enforced limit is a mean over tens of milliseconds, which short work can pass. */
+    if (!whole_module && sensor->limit_watts > 0)
+        channel->model.limit_watts = jm_max(sensor->limit_watts, limit / 1000.0);
     channel->gain_error = 0.05;
     channel->hidden = !card->visible;
     jm_format_into(channel->uuid, sizeof channel->uuid, "%s", card->uuid);

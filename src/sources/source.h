@@ -3,7 +3,7 @@
 #define JM_SOURCES_SOURCE_H
 
 #include "base/descriptor.h"
-#include "estimate/model.h"
+#include "sensor/model.h"
 
 #include <stdint.h>
 

@@ -5,7 +5,7 @@ const char *const jm_flag_names[JM_FLAGS] = {"partial", "below-resolution", "int
 
 bool jm_is_unresolved(struct jm_quantity quantity)
 {
-    return quantity.uncertainty >= 0.1 * quantity.value;
+    return quantity.uncertainty >= JM_RESOLVED * quantity.value;
 }
 
 static double unresolved_part(struct jm_quantity quantity)

@@ -32,6 +32,9 @@ static inline struct jm_quantity jm_exactly(double value)
     return (struct jm_quantity){value, isnan(value) ? NAN : 0, 0};
 }
 
+/* A ± of this part of the value, or more, is below resolution. */
+#define JM_RESOLVED 0.1
+
 /* Whether the interval is too wide for the value to be quoted without a warning. */
 bool jm_is_unresolved(struct jm_quantity quantity);
 

@@ -172,7 +172,7 @@ static void signals_and_pinning(void)
     signal(SIGTERM, handle);
     for (int number = 1; number < 32; number++)
         sigaction(number, NULL, &before[number]);
-    EXPECT(jm_init() == 0 && each_library_thread(check_thread) == 2);
+    EXPECT(jm_init() == 0 && each_library_thread(check_thread) == 3);
     raise(SIGTERM);
     EXPECT(jm_finalize() == 0 && handled == 1);
     for (int number = 1; number < 32; number++)

@@ -127,7 +127,7 @@ static long fail_each(enum sim_request kind, void (*run)(void))
 int main(int argc, char **argv)
 {
     if (argc > 1 && strcmp(argv[1], "threads") == 0) {
-        EXPECT(fail_each(SIM_THREAD, tour_threads) == 3);
+        EXPECT(fail_each(SIM_THREAD, tour_threads) == 4);
         return 0;
     }
     for (int kind = 0; kind < SIM_REQUESTS; kind++)

@@ -1,5 +1,8 @@
 #include "sim/faults.h"
 
+#include <stdlib.h>
+#include <string.h>
+
 static void begin(struct sim_trial *trial, const char *card, uint32_t regions, uint64_t seed)
 {
     sim_trial_init(trial, card, regions, seed);
@@ -52,11 +55,11 @@ static void work_in_loose_marks(struct sim_trial *trial, double mark_seconds)
 {
     for (int burst = 0; burst < 20; burst++) {
         double start = trial->now, wait = (mark_seconds - 0.37) * sim_uniform(&trial->random);
-        size_t calls = trial->stays.count;
+        size_t calls = trial->intervals.count;
         sim_trial_work(trial, 1, wait, 1.5 * trial->card.idle_watts);
         sim_trial_work(trial, 0, 0.37, 600);
         sim_trial_work(trial, 0, start + mark_seconds - trial->now, 1.5 * trial->card.idle_watts);
-        trial->stays.at[calls].end = trial->now;
+        trial->intervals.at[calls].end = trial->now;
         sim_trial_work(trial, 0, 0.5 + sim_uniform(&trial->random), 1.5 * trial->card.idle_watts);
     }
 }
@@ -170,6 +173,52 @@ static void another_program(struct sim_trial *trial, uint64_t seed)
     serve_or_train(trial, seed);
 }
 
+/* The clock drifts, so calls that take longer draw less. The cycle is nearly the sensor's window.
+ */
+static void fixed_work_in_step(struct sim_trial *trial, uint64_t seed)
+{
+    begin_reading(trial, "rtx3090", seed % 2 ? JM_USUAL_POWER : JM_INSTANT_POWER, 1, seed);
+    trial->card.window = trial->card.period;
+    trial->call_spread = trial->warming = 0;
+    while (trial->now < 20) {
+        double slowness = 1 + 0.02 * sim_normal(&trial->random);
+        sim_trial_work(trial, 1, 0.0495 * slowness, 150 + 270 / slowness);
+        sim_trial_work(trial, 0, 0.0505 - 0.0495 * (slowness - 1), 150);
+    }
+}
+
+/* A card takes a moment to raise its clocks. */
+static void in_step(struct sim_trial *trial, double on, double off)
+{
+    double watts = trial->card.limit_watts * (0.4 + 0.5 * sim_uniform(&trial->random));
+    trial->call_spread = trial->warming = 0;
+    for (double start = trial->now; trial->now < start + 8;) {
+        sim_trial_work(trial, 1, on, watts * (trial->now < start + 0.25 ? 0.7 : 1));
+        sim_trial_work(trial, 0, off, 1.2 * trial->card.idle_watts);
+    }
+}
+
+static void in_step_with_glimpses(struct sim_trial *trial, uint64_t seed)
+{
+    begin_reading(trial, seed % 2 ? "h100" : "a100", JM_INSTANT_POWER, 1, seed);
+    in_step(trial, 0.4 * trial->card.period, 0.6 * trial->card.period);
+}
+
+static void in_step_with_a_counter(struct sim_trial *trial, uint64_t seed)
+{
+    begin_reading(trial, "rtx3090", JM_ENERGY_COUNTER, 1, seed);
+    in_step(trial, seed % 2 ? 0.05 : 0.025, seed % 2 ? 0.05 : 0.025);
+}
+
+static void burst_between_glimpses(struct sim_trial *trial, uint64_t seed)
+{
+    begin_reading(trial, seed % 2 ? "h100" : "a100", JM_INSTANT_POWER, 1, seed);
+    sim_trial_work(trial, 1, 1 + sim_uniform(&trial->random), 100);
+    sim_trial_work(trial, 0, 0.25 + 0.3 * sim_uniform(&trial->random), 350);
+    sim_trial_work(trial, 0, 1, 100);
+    trial->intervals.at[0].end = trial->now;
+}
+
 const struct sim_fault sim_faults[] = {
     {"idle for a call's last 20 ms", idle_before_the_end},
     {"busy for 20 ms after a call", busy_after_the_end},
@@ -187,7 +236,21 @@ const struct sim_fault sim_faults[] = {
     {"a power cap", power_cap},
     {"ramps of 30 % in calls", ramps_in_calls},
     {"another program's load", another_program},
+    {"fixed work in step with a window", fixed_work_in_step},
+    {"work in step with glimpses", in_step_with_glimpses},
+    {"work in step with a counter", in_step_with_a_counter},
+    {"an unmarked burst, seen in glimpses", burst_between_glimpses},
 };
+
+const struct sim_fault *sim_fault_called(const char *name)
+{
+    const struct sim_fault *fault = sim_faults;
+    while (strcmp(fault->name, name) != 0) {
+        if (++fault == sim_faults + SIM_FAULTS)
+            abort();
+    }
+    return fault;
+}
 
 struct sim_score sim_fault_score(const struct sim_fault *fault, uint64_t runs, size_t *wrong_totals)
 {
@@ -199,7 +262,7 @@ struct sim_score sim_fault_score(const struct sim_fault *fault, uint64_t runs, s
         sim_trial_run(&trial);
         sim_score_add(&score, &trial);
         *wrong_totals +=
-            !sim_trial_holds(&trial, 0) && !(trial.estimate.nodes.at[0].inclusive.flags & JM_GAP);
+            !sim_trial_holds(&trial, 0) && !(trial.estimate.paths.at[0].inclusive.flags & JM_GAP);
         sim_trial_free(&trial);
     }
     return score;

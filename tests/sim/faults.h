@@ -9,8 +9,10 @@ struct sim_fault {
     void (*prepare)(struct sim_trial *trial, uint64_t seed); /* begins a trial, and does its work */
 };
 
-enum { SIM_FAULTS = 16 };
+enum { SIM_FAULTS = 20 };
 extern const struct sim_fault sim_faults[SIM_FAULTS];
+
+const struct sim_fault *sim_fault_called(const char *name);
 
 /* Scores the regions of so many runs, and counts how many of their totals are wrong. */
 struct sim_score sim_fault_score(const struct sim_fault *fault, uint64_t runs,

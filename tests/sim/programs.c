@@ -205,8 +205,8 @@ static void replay_once(struct sim_trial *trial, const kernel_list *kernels, con
         running[lane] = kernel;
         drawn[lane] = varied(trial, watts[kernel.node], trial->call_spread);
         end = jm_max(end, kernel.end);
-        if (JM_APPEND(trial->stays,
-                      (struct jm_stay){kernel.begin, kernel.end, 1, kernel.node, lane}) != 0)
+        if (JM_APPEND(trial->intervals,
+                      (struct jm_interval){kernel.begin, kernel.end, 1, kernel.node, lane, 0}) != 0)
             abort();
     }
     draw_until(trial, running, drawn, MOST_RUNNING, end + between(trial, 0, 0.02) * (end - start));
@@ -230,10 +230,11 @@ bool sim_program_replay_kernels(struct sim_trial *trial, const char *path, doubl
 void sim_score_add(struct sim_score *score, const struct sim_trial *trial)
 {
     double seconds[MOST_REGIONS] = {0};
-    for (size_t i = 0; i < trial->stays.count; i++)
-        seconds[trial->stays.at[i].node] += trial->stays.at[i].end - trial->stays.at[i].begin;
+    for (size_t i = 0; i < trial->intervals.count; i++)
+        seconds[trial->intervals.at[i].path] +=
+            trial->intervals.at[i].end - trial->intervals.at[i].begin;
     for (uint32_t node = 1; node < trial->parents.count; node++) {
-        struct jm_quantity energy = trial->estimate.nodes.at[node].inclusive;
+        struct jm_quantity energy = trial->estimate.paths.at[node].inclusive;
         if (seconds[node] == 0)
             continue;
         score->joules += trial->truth[node];

@@ -95,6 +95,19 @@ static void add_calls(struct jm_result *result, uint32_t index, uint64_t *random
     }
 }
 
+/* The last region, with all its siblings. */
+static void add_group(struct jm_result *result, uint64_t *random)
+{
+    uint32_t siblings[JM_MOST_GROUP_MEMBERS], count = 0;
+    for (uint32_t i = 0; i < result->regions.count; i++) {
+        if (result->regions.at[i].parent == result->regions.at[result->regions.count - 1].parent)
+            siblings[count++] = i;
+    }
+    struct jm_result_group *group = count > 1 ? jm_result_add_group(result, siblings, count) : NULL;
+    for (size_t c = 0; group && c < result->channels.count; c++)
+        group->sum.energy[c].of[JM_INCLUSIVE] = any_energy(random);
+}
+
 void sim_result_invent(struct jm_result *result, uint64_t seed)
 {
     static const enum jm_result_kind kinds[] = {JM_RESULT_PROFILE, JM_RESULT_RUN, JM_RESULT_JOB};
@@ -117,5 +130,6 @@ void sim_result_invent(struct jm_result *result, uint64_t seed)
         require(index);
         add_calls(result, (uint32_t)index, random);
     }
+    add_group(result, random);
     result->history.dropped_calls *= result->history.most_calls > 0;
 }

@@ -1,5 +1,6 @@
 #include "sim/trial.h"
 
+#include "attribute/attribution.h"
 #include "base/number.h"
 #include "result/benchmark.h"
 #include "sampler/pace.h"
@@ -44,6 +45,7 @@ void sim_trial_init(struct sim_trial *trial, const char *card, uint32_t nodes, u
     trial->card.noise = trial->card.lag > 0.5 ? 0.001 : 0.005;
     trial->card.phase = sim_uniform(&trial->random) * trial->card.period;
     trial->model.max_watts = trial->card.limit_watts;
+    trial->model.limit_watts = modelled(trial)->limit_watts;
     sim_trace_set(trial->trace, 0, trial->card.idle_watts);
     sim_trial_read_only(trial, trial->card.has_counter ? JM_ENERGY_COUNTER : JM_USUAL_POWER);
     if (trial->card.has_fields && trial->card.window < 0.7 * trial->card.period) {
@@ -58,8 +60,9 @@ void sim_trial_free(struct sim_trial *trial)
     jm_estimate_free(&trial->estimate);
     free(trial->trace->longer_ring);
     free(trial->trace);
-    free(trial->stays.at);
+    free(trial->intervals.at);
     free(trial->parents.at);
+    free(trial->names.at);
     free(trial->truth);
     free(trial->plain);
 }
@@ -149,7 +152,8 @@ void sim_trial_work_and_dip(struct sim_trial *trial, uint32_t node, double secon
 {
     double begin = trial->now, gain = 1;
     if (node > 0) {
-        require(JM_APPEND(trial->stays, (struct jm_stay){begin, begin + seconds, 1, node, 0}));
+        require(JM_APPEND(trial->intervals,
+                          (struct jm_interval){begin, begin + seconds, 1, node, 0, 0}));
         gain *= 1 + trial->call_spread * sim_normal(&trial->random);
         gain *= 1 + (node % 2 ? trial->drift * begin : 0);
     }
@@ -184,42 +188,44 @@ static double reading(const struct sim_sensor *sensor, enum jm_reading_kind kind
 
 struct runner {
     struct sim_trial *trial;
-    struct jm_timeline timeline;
-    struct jm_fit *fit;
-    size_t next_stay;
-    JM_ARRAY(struct jm_stay) batch;
+    struct jm_attribution *attribution;
+    size_t next_interval;
+    jm_intervals batch;
     JM_ARRAY(size_t) place; /* of each node in the batch, plus 1 */
 };
 
-static void add_to_snapshot(struct runner *runner, struct jm_stay stay, double from, double until)
+static void add_to_snapshot(struct runner *runner, struct jm_interval interval, double from,
+                            double until)
 {
-    double fraction = (stay.end - stay.begin) / (until - from);
-    size_t *place = &runner->place.at[stay.node];
+    double fraction = (interval.end - interval.begin) / (until - from);
+    size_t *place = &runner->place.at[interval.path];
     if (*place == 0) {
-        require(JM_APPEND(runner->batch, (struct jm_stay){from, until, 0, stay.node, 0}));
+        require(
+            JM_APPEND(runner->batch, (struct jm_interval){from, until, 0, interval.path, 0, 0}));
         *place = runner->batch.count;
     }
     runner->batch.at[*place - 1].fraction += fraction;
 }
 
-static void collect_stays(struct runner *runner, double until)
+/* An interval is handed over in pieces, as a running call is. */
+static void collect_intervals(struct runner *runner, double until)
 {
     const struct sim_trial *trial = runner->trial;
-    double from = runner->timeline.known_until;
+    double from = runner->attribution->timeline.watermark;
     for (size_t i = 0; i < runner->batch.count; i++)
-        runner->place.at[runner->batch.at[i].node] = 0;
+        runner->place.at[runner->batch.at[i].path] = 0;
     runner->batch.count = 0;
-    for (size_t i = runner->next_stay; i < trial->stays.count; i++) {
-        struct jm_stay stay = trial->stays.at[i];
-        if (stay.begin >= until)
+    for (size_t i = runner->next_interval; i < trial->intervals.count; i++) {
+        struct jm_interval interval = trial->intervals.at[i];
+        if (interval.begin >= until)
             break;
-        runner->next_stay = i;
-        stay.begin = jm_max(stay.begin, from);
-        stay.end = jm_min(stay.end, until);
-        if (stay.end > stay.begin && trial->snapshots)
-            add_to_snapshot(runner, stay, from, until);
-        else if (stay.end > stay.begin)
-            require(JM_APPEND(runner->batch, stay));
+        runner->next_interval += runner->next_interval == i && interval.end <= until;
+        interval.begin = jm_max(interval.begin, from);
+        interval.end = jm_min(interval.end, until);
+        if (interval.end > interval.begin && trial->snapshots)
+            add_to_snapshot(runner, interval, from, until);
+        else if (interval.end > interval.begin)
+            require(JM_APPEND(runner->batch, interval));
     }
 }
 
@@ -239,18 +245,18 @@ static void feed(struct runner *runner, const struct taken *polls, size_t count,
                  double end)
 {
     struct sim_trial *trial = runner->trial;
+    struct jm_attribution *attribution = runner->attribution;
     if (until >= end && trial->marks_end)
-        runner->timeline.end = end;
-    collect_stays(runner, until);
-    require(jm_timeline_add(&runner->timeline, runner->batch.at, runner->batch.count, until));
+        attribution->timeline.end = end;
+    collect_intervals(runner, until);
     double started = cpu_seconds();
+    require(jm_attribution_advance(attribution, runner->batch.at, runner->batch.count, until));
     for (size_t i = 0; i < count; i++)
-        require(jm_fit_add(runner->fit, &runner->timeline, polls[i].stream, &polls[i].poll));
-    require(jm_fit_advance(runner->fit, &runner->timeline, end));
+        jm_attribution_poll(attribution, 0, polls[i].stream, &polls[i].poll);
+    jm_attribution_settle(attribution, 0, end);
     trial->fit_seconds += cpu_seconds() - started;
-    jm_timeline_forget(&runner->timeline, jm_fit_horizon(runner->fit));
-    if (runner->timeline.slices.count > trial->most_slices)
-        trial->most_slices = runner->timeline.slices.count;
+    if (attribution->timeline.intervals.count > trial->most_intervals)
+        trial->most_intervals = attribution->timeline.intervals.count;
 }
 
 /* What other tools do: subtract the counter at the edges, or integrate the held reading. */
@@ -266,21 +272,21 @@ static void tally(struct sim_trial *trial, double end)
     if (!counted_until)
         abort();
     trial->truth[0] = sim_trace_joules(trial->trace, 0, end);
-    for (size_t i = 0; i < trial->stays.count; i++) {
-        const struct jm_stay *stay = &trial->stays.at[i];
-        int steps = (int)ceil((stay->end - stay->begin) / 1e-3);
-        double plain = 0, step = (stay->end - stay->begin) / steps;
+    for (size_t i = 0; i < trial->intervals.count; i++) {
+        const struct jm_interval *interval = &trial->intervals.at[i];
+        int steps = (int)ceil((interval->end - interval->begin) / 1e-3);
+        double plain = 0, step = (interval->end - interval->begin) / steps;
         for (int k = 0; k <= steps; k++) {
-            sim_sensor_advance(&sensor, &trial->card, trial->trace, stay->begin + k * step);
+            sim_sensor_advance(&sensor, &trial->card, trial->trace, interval->begin + k * step);
             double value = reading(&sensor, trial->kinds[0]);
             if (trial->kinds[0] != JM_ENERGY_COUNTER)
                 plain += k < steps ? value * step : 0;
             else
                 plain += k == 0 ? -value : k == steps ? value : 0;
         }
-        for (uint32_t node = stay->node; node > 0; node = trial->parents.at[node]) {
-            double begin = jm_max(stay->begin, counted_until[node]);
-            counted_until[node] = jm_max(begin, stay->end);
+        for (uint32_t node = interval->path; node > 0; node = trial->parents.at[node]) {
+            double begin = jm_max(interval->begin, counted_until[node]);
+            counted_until[node] = jm_max(begin, interval->end);
             trial->truth[node] += sim_trace_joules(trial->trace, begin, counted_until[node]);
             trial->plain[node] += plain;
         }
@@ -334,17 +340,23 @@ void sim_trial_run(struct sim_trial *trial)
     struct sim_sensor sensor = {0};
     struct jm_pace pace;
     JM_ARRAY(struct taken) polls = {0};
-    double end = trial->now,
-           watched = trial->stays.count ? trial->stays.at[trial->stays.count - 1].begin : 0;
+    double end = trial->now, watched = trial->intervals.count
+                                           ? trial->intervals.at[trial->intervals.count - 1].begin
+                                           : 0;
     trial->end = end;
     sim_trial_work(trial, 0, 3, trial->card.idle_watts);
-    require(jm_timeline_init(&runner.timeline, 0));
+    require(jm_attribution_new(
+        &runner.attribution,
+        &(struct jm_attribution_options){.channels = 1, .epoch_updates = trial->epoch_updates}));
+    require(jm_attribution_add_channel(runner.attribution, trial->card.name, &trial->model, 1));
+    struct jm_timeline *timeline = &runner.attribution->timeline;
+    struct jm_fit *fit = runner.attribution->channels[0].fit;
     for (size_t node = 1; node < trial->parents.count; node++)
-        require(JM_APPEND(runner.timeline.parents, trial->parents.at[node]));
+        require(jm_timeline_add_path(timeline, trial->parents.at[node],
+                                     node < trial->names.count ? trial->names.at[node] : 0));
     require(JM_EXTEND(runner.place, trial->parents.count));
-    require(jm_fit_new(&runner.fit, &trial->model, NULL));
-    if (trial->parents.count == 2 && trial->stays.count > 0)
-        jm_fit_watch(runner.fit, 0, watched, trial->stays.at[trial->stays.count - 1].end);
+    if (trial->parents.count == 2 && trial->intervals.count > 0)
+        jm_fit_watch(fit, 0, watched, trial->intervals.at[trial->intervals.count - 1].end);
     jm_pace_init(&pace, &trial->model, 0);
     pace.random = trial->random;
 
@@ -359,17 +371,20 @@ void sim_trial_run(struct sim_trial *trial)
         struct jm_filter filter = trial->model.streams[0];
         filter.period = jm_pace_period(&pace, 0);
         settled = now - jm_filter_settling(&filter);
-        if (now - runner.timeline.known_until >= trial->drain || settled >= end) {
+        if (now - timeline->watermark >= trial->drain || settled >= end) {
             feed(&runner, polls.at, polls.count, now, end);
             polls.count = 0;
         }
         now = next_poll(trial, &pace, began, now);
     }
-    require(jm_fit_estimate(runner.fit, &runner.timeline, &(struct jm_question){.until = end},
-                            &trial->estimate));
+    double started = cpu_seconds();
+    require(jm_fit_estimate(fit, timeline, &(struct jm_question){.until = end}, &trial->estimate));
+    trial->last_fit_seconds = cpu_seconds() - started;
+    int groups = jm_estimate_find_groups(&trial->estimate, timeline, trial->groups);
+    require(groups < 0 ? groups : 0);
+    trial->group_count = (size_t)groups;
     tally(trial, end);
-    jm_fit_free(runner.fit);
-    jm_timeline_free(&runner.timeline);
+    jm_attribution_free(runner.attribution);
     free(runner.batch.at);
     free(runner.place.at);
     free(polls.at);
@@ -377,12 +392,12 @@ void sim_trial_run(struct sim_trial *trial)
 
 double sim_trial_error(const struct sim_trial *trial, uint32_t node)
 {
-    return trial->estimate.nodes.at[node].inclusive.value / trial->truth[node] - 1;
+    return trial->estimate.paths.at[node].inclusive.value / trial->truth[node] - 1;
 }
 
 bool sim_trial_holds(const struct sim_trial *trial, uint32_t node)
 {
-    struct jm_quantity energy = trial->estimate.nodes.at[node].inclusive;
+    struct jm_quantity energy = trial->estimate.paths.at[node].inclusive;
     return fabs(energy.value - trial->truth[node]) <= energy.uncertainty;
 }
 

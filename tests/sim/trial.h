@@ -14,6 +14,7 @@ struct sim_trial {
     double drain;       /* how often the timeline is brought up to date */
     bool snapshots;     /* tell the estimator only each region's time per drain, not its edges */
     bool marks_end;     /* tell it where the span ends, as a report does and a meter does not */
+    size_t epoch_updates;
     uint64_t random;
 
     /* Faults of the polling. */
@@ -31,8 +32,9 @@ struct sim_trial {
 
     double now;
     struct sim_trace *trace;
-    JM_ARRAY(struct jm_stay) stays;
+    jm_intervals intervals;
     JM_ARRAY(uint32_t) parents;
+    JM_ARRAY(uint64_t) names; /* of the first nodes, where some share a key */
     double recent_watts, wander, foreign_until;
     bool foreign_on;
 
@@ -40,8 +42,10 @@ struct sim_trial {
     struct jm_estimate estimate;
     double end; /* of the work */
     double *truth, *plain;
-    double fit_seconds; /* of CPU time */
-    size_t polls, most_slices;
+    struct jm_path_group groups[JM_MOST_GROUPS];
+    size_t group_count;
+    double fit_seconds, last_fit_seconds; /* of CPU time: on the way, and for the answer */
+    size_t polls, most_intervals;
 };
 
 /* Reads the card as the library would, with `nodes` regions under the root. */

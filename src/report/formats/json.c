@@ -175,6 +175,43 @@ static int write_region(const struct jm_result_region *region, uint32_t depth, v
     return 0;
 }
 
+static void write_path(struct writer *writer, uint32_t region)
+{
+    const struct jm_result_region *regions = writer->result->regions.at;
+    size_t depth = 0;
+    for (uint32_t above = region; above != JM_TOP_LEVEL; above = regions[above].parent)
+        depth++;
+    jm_emit_open_inline(&writer->json, "parent", '[');
+    while (depth-- > 0) {
+        uint32_t above = region;
+        for (size_t i = 0; i < depth; i++)
+            above = regions[above].parent;
+        jm_emit_string(&writer->json, NULL, regions[above].name);
+    }
+    jm_emit_close(&writer->json, ']');
+}
+
+static void write_groups(struct writer *writer)
+{
+    const struct jm_result *result = writer->result;
+    struct jm_emitter *json = &writer->json;
+    if (result->groups.count == 0)
+        return;
+    jm_emit_open(json, "groups", '[');
+    for (const struct jm_result_group *group = result->groups.at; group < JM_END(result->groups);
+         group++) {
+        jm_emit_open(json, NULL, '{');
+        jm_emit_open_inline(json, "names", '[');
+        for (size_t i = 0; i < group->count; i++)
+            jm_emit_string(json, NULL, result->regions.at[group->regions[i]].name);
+        jm_emit_close(json, ']');
+        write_path(writer, group->sum.parent);
+        write_energy(writer, "energy", &group->sum, JM_INCLUSIVE);
+        jm_emit_close(json, '}');
+    }
+    jm_emit_close(json, ']');
+}
+
 static void write_channels(struct writer *writer)
 {
     struct jm_emitter *json = &writer->json;
@@ -238,6 +275,7 @@ int jm_json_write(const struct jm_result *result, const struct jm_report_options
     int status = jm_result_walk(result, write_region, &writer);
     close_regions(&writer, 0);
     jm_emit_close(json, ']');
+    write_groups(&writer);
     jm_benchmarks_emit(result, true, json);
     jm_changes_emit(result, json);
     if (result->kind == JM_RESULT_BENCH || result->kind == JM_RESULT_COMPARISON)

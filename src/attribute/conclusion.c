@@ -1,0 +1,239 @@
+/* From the channels' estimates to a result's figures. */
+#include "attribute/attribution.h"
+
+#include "base/number.h"
+#include "result/findings.h"
+
+#include <stdlib.h>
+
+/* Sums of ticks and of seconds may differ by this part of themselves, and mean nothing by it. */
+static const double ROUNDED_SECONDS = 1e-3;
+
+struct answer {
+    int index; /* of the channel in the result, or -1 if it has no estimate */
+    struct jm_estimate estimate;
+    struct jm_trouble trouble;
+};
+
+struct conclusion {
+    struct jm_attribution *attribution;
+    const struct jm_attribution_question *question;
+    struct jm_result *result;
+    struct answer *answers;
+};
+
+static struct jm_quantity troubled(struct jm_quantity energy, const struct jm_trouble *trouble)
+{
+    if (trouble->worthless)
+        return JM_MISSING;
+    energy.flags |= trouble->flags;
+    if (trouble->error > 0)
+        energy.uncertainty =
+            jm_min(energy.uncertainty + trouble->error * energy.value, energy.value);
+    if (trouble->error > 0 && jm_is_unresolved(energy))
+        energy.flags |= JM_BELOW_RESOLUTION;
+    return energy;
+}
+
+static uint32_t region_of(const struct jm_attribution_question *question, size_t path)
+{
+    return path < question->paths ? question->regions[path] : JM_TOP_LEVEL;
+}
+
+/*
+ * A thread that is preempted at an edge can leave the timeline with a little more or less of a
+ * region's time than its own clock counted. That part of its energy is in doubt.
+ */
+static double misplaced_part(const struct jm_result_region *region,
+                             const struct jm_path_energy *energy)
+{
+    if (region->threads != 1 || !(energy->seconds > 0) || energy->inclusive.flags & JM_GAP)
+        return 0;
+    double part = fabs(region->seconds / energy->seconds - 1);
+    return part > ROUNDED_SECONDS ? part : 0;
+}
+
+static int take_regions(const struct conclusion *conclusion, size_t c)
+{
+    const struct jm_quantity not_charged = {NAN, NAN, JM_NOT_CHARGED};
+    const struct answer *answer = &conclusion->answers[c];
+    int status = 0;
+    for (size_t p = 1; p < conclusion->question->paths && status == 0; p++) {
+        const struct jm_path *path = &conclusion->attribution->timeline.paths.at[p];
+        struct jm_path_energy energy = answer->estimate.paths.at[p];
+        uint32_t region = region_of(conclusion->question, p);
+        if (region == JM_TOP_LEVEL)
+            continue;
+        struct jm_trouble trouble = answer->trouble;
+        trouble.error += misplaced_part(&conclusion->result->regions.at[region], &energy);
+        struct jm_energies energies = {{troubled(energy.inclusive, &trouble),
+                                        troubled(energy.exclusive, &trouble),
+                                        troubled(energy.share, &trouble)}};
+        if (path->left_out & conclusion->attribution->channels[c].bit && energy.seconds == 0)
+            energies = (struct jm_energies){{not_charged, not_charged, not_charged}};
+        jm_result_take_energies(conclusion->result, (size_t)answer->index, region, &energies);
+        if (path->came_late)
+            status = jm_result_warn(
+                conclusion->result,
+                "some work was reported after its time had been settled. Its energy there counts "
+                "as that of no region, and its own region is flagged gap.");
+    }
+    return status;
+}
+
+/* The result gets the curves so far, and through this tap what is not yet settled. */
+static struct jm_tap tap_for_the_rest(const struct conclusion *conclusion, size_t c)
+{
+    const struct jm_attributed_channel *channel = &conclusion->attribution->channels[c];
+    uint32_t index = (uint32_t)conclusion->answers[c].index;
+    struct jm_tap tap = channel->tap;
+    tap.recorder = conclusion->question->last ? tap.recorder : NULL;
+    if (!tap.memory.history)
+        return tap;
+    jm_history_merge(&conclusion->result->history, &channel->history,
+                     &(struct jm_history_mapping){.channel = index,
+                                                  .until = conclusion->question->until - tap.from});
+    tap.memory.history = &conclusion->result->history;
+    tap.memory.channel = index;
+    tap.memory.until = conclusion->question->until;
+    return tap;
+}
+
+static int estimate(const struct conclusion *conclusion, size_t c)
+{
+    const struct jm_attribution_question *question = conclusion->question;
+    const struct jm_timeline *timeline = &conclusion->attribution->timeline;
+    struct jm_fit *fit = conclusion->attribution->channels[c].fit;
+    if (question->ends && jm_fit_finish(fit, timeline, question->until) != 0)
+        return -ENOMEM;
+    struct jm_quantity counted;
+    struct jm_tap tap = tap_for_the_rest(conclusion, c);
+    struct jm_fit_sink recording = jm_tap_sink(&tap);
+    struct jm_question asked = {
+        question->until, question->sink ? question->sink : &recording,
+        question->count && question->count(question->arg, c, &counted) ? &counted : NULL, 0};
+    return jm_fit_estimate(fit, timeline, &asked, &conclusion->answers[c].estimate);
+}
+
+static int conclude_channel(const struct conclusion *conclusion, size_t c)
+{
+    const struct jm_attribution_question *question = conclusion->question;
+    const struct jm_attributed_channel *channel = &conclusion->attribution->channels[c];
+    struct jm_result *result = conclusion->result;
+    struct answer *answer = &conclusion->answers[c];
+    answer->index = question->place ? question->place(question->arg, c)
+                                    : jm_result_find_channel(result, channel->tap.channel);
+    if (answer->index < 0)
+        return 0;
+    size_t index = (size_t)answer->index;
+    if (channel->failed) {
+        answer->index = -1;
+        return jm_result_explain(result, index, "the estimator ran out of memory", "",
+                                 "Its figures are lost.");
+    }
+    int status = estimate(conclusion, c);
+    if (status == 0)
+        status = jm_result_take_estimate(result, index, channel->model, &answer->estimate);
+    if (status == 0 && question->judge)
+        status = question->judge(question->arg, c, result, index, &answer->trouble);
+    if (status != 0)
+        return status;
+    result->channels.at[index].energy =
+        troubled(result->channels.at[index].energy, &answer->trouble);
+    if (question->watched)
+        question->watched[index] =
+            (struct jm_watched){{troubled(answer->estimate.watches[0], &answer->trouble),
+                                 troubled(answer->estimate.watches[1], &answer->trouble)},
+                                troubled(answer->estimate.paths.at[1].inclusive, &answer->trouble)};
+    return take_regions(conclusion, c);
+}
+
+/* The channel of the total that leaves the widest interval below resolution, or NULL. */
+static const struct answer *least_resolved(const struct conclusion *conclusion, double *widest)
+{
+    const struct answer *worst = NULL;
+    for (size_t c = 0; c < conclusion->attribution->count; c++) {
+        const struct answer *answer = &conclusion->answers[c];
+        uint32_t path = answer->estimate.outlook.path;
+        if (answer->index < 0 || answer->trouble.worthless ||
+            !conclusion->result->channels.at[answer->index].in_total ||
+            region_of(conclusion->question, path) == JM_TOP_LEVEL ||
+            !(answer->estimate.paths.at[path].inclusive.uncertainty > *widest))
+            continue;
+        *widest = answer->estimate.paths.at[path].inclusive.uncertainty;
+        worst = answer;
+    }
+    return worst;
+}
+
+static int add_group(const struct conclusion *conclusion, const struct jm_path_group *found)
+{
+    struct jm_result *result = conclusion->result;
+    uint32_t regions[JM_MOST_GROUP_MEMBERS];
+    bool is_needed = false;
+    for (size_t i = 0; i < found->count; i++) {
+        if ((regions[i] = region_of(conclusion->question, found->paths[i])) == JM_TOP_LEVEL)
+            return 0;
+        is_needed |= jm_result_total(result, &result->regions.at[regions[i]], JM_INCLUSIVE).flags &
+                     JM_BELOW_RESOLUTION;
+    }
+    struct jm_result_group *group =
+        is_needed ? jm_result_add_group(result, regions, found->count) : NULL;
+    for (size_t c = 0; c < conclusion->attribution->count && group; c++) {
+        const struct answer *answer = &conclusion->answers[c];
+        if (answer->index < 0)
+            continue;
+        struct jm_quantity sum = jm_estimate_sum(&answer->estimate, found->paths, found->count);
+        /* A channel that charges none of them has said so for the first. */
+        group->sum.energy[answer->index].of[JM_INCLUSIVE] =
+            sum.value > 0 ? troubled(sum, &answer->trouble)
+                          : result->regions.at[regions[0]].energy[answer->index].of[JM_INCLUSIVE];
+    }
+    return is_needed && !group ? -ENOMEM : 0;
+}
+
+/* The least resolved channel says what cannot be told apart, and every channel gives the sums. */
+static int say_what_can_be_known(const struct conclusion *conclusion)
+{
+    struct jm_path_group groups[JM_MOST_GROUPS];
+    double widest = 0;
+    const struct answer *worst = least_resolved(conclusion, &widest);
+    if (!worst)
+        return 0;
+    const struct jm_outlook *outlook = &worst->estimate.outlook;
+    conclusion->result->outlook = (struct jm_result_outlook){
+        widest, outlook->run_factor * conclusion->result->seconds, outlook->width,
+        region_of(conclusion->question, outlook->path), outlook->cause};
+    int count =
+        jm_estimate_find_groups(&worst->estimate, &conclusion->attribution->timeline, groups);
+    for (int i = 0; i < count; i++) {
+        if (add_group(conclusion, &groups[i]) != 0)
+            return -ENOMEM;
+    }
+    return count < 0 ? count : 0;
+}
+
+int jm_attribution_conclude(struct jm_attribution *attribution,
+                            const struct jm_attribution_question *question,
+                            struct jm_result *result)
+{
+    struct conclusion conclusion = {attribution, question, result,
+                                    calloc(attribution->count + 1, sizeof *conclusion.answers)};
+    if (!conclusion.answers)
+        return jm_out_of_memory();
+    int status = 0;
+    for (size_t c = 0; c < attribution->count && status == 0; c++)
+        status = conclude_channel(&conclusion, c);
+    if (status == 0)
+        status = say_what_can_be_known(&conclusion);
+    for (size_t c = 0; c < attribution->count; c++)
+        jm_estimate_free(&conclusion.answers[c].estimate);
+    free(conclusion.answers);
+    if (question->regions)
+        jm_history_merge(
+            &result->history, &attribution->activity.history,
+            &(struct jm_history_mapping){.regions = question->regions,
+                                         .region_count = question->paths,
+                                         .until = question->until - attribution->timeline.begin});
+    return status;
+}

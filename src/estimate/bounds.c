@@ -1,0 +1,222 @@
+#include "estimate/uncertainty.h"
+
+#include "base/arena.h"
+#include "base/number.h"
+
+/* An energy, the most that it can be, and its share of the whole by time. */
+struct part {
+    struct jm_quantity *energy;
+    double most, by_time;
+};
+
+/* How far the whole interval lies from what is possible. */
+static double violation_of(struct part part)
+{
+    double value = part.energy->value;
+    return jm_max(0, fabs(value - jm_clamp(value, 0, part.most)) - part.energy->uncertainty);
+}
+
+/* The possible part of the interval is kept, and the value moves to its middle. */
+static void truncate_interval(struct part part)
+{
+    struct jm_quantity *energy = part.energy;
+    double value = jm_clamp(energy->value, 0, part.most);
+    double low = jm_max(0, value - energy->uncertainty);
+    double high = jm_min(part.most, value + energy->uncertainty);
+    if (low > energy->value - energy->uncertainty || high < energy->value + energy->uncertainty)
+        energy->value = (low + high) / 2;
+}
+
+/* A value keeps some way from its bounds, or there would be no room left for its ±. */
+static double bound_towards(struct part part, double excess)
+{
+    double room = part.energy->uncertainty / 2;
+    return excess > 0 ? jm_min(room, part.by_time / 2)
+                      : part.most - jm_min(room, jm_max(0, part.most - part.by_time) / 2);
+}
+
+/* Makes parts add up to their whole. The least certain ones give way. */
+static void reconcile(struct part *parts, size_t count, double whole)
+{
+    for (int round = 0; round < 32; round++) {
+        double excess = -whole, give = 0;
+        for (size_t i = 0; i < count; i++)
+            excess += parts[i].energy->value = jm_clamp(
+                parts[i].energy->value, bound_towards(parts[i], 1), bound_towards(parts[i], -1));
+        for (size_t i = 0; i < count; i++) {
+            if (parts[i].energy->value != bound_towards(parts[i], excess))
+                give += jm_square(parts[i].energy->uncertainty);
+        }
+        if (give == 0 || fabs(excess) <= 1e-13 * whole)
+            return;
+        for (size_t i = 0; i < count; i++) {
+            if (parts[i].energy->value != bound_towards(parts[i], excess))
+                parts[i].energy->value -= excess * jm_square(parts[i].energy->uncertainty) / give;
+        }
+    }
+}
+
+/*
+ * A part that is surely impossible shows that the fit has failed to separate it from the others.
+ * It is then at least that far from the truth, and they have what it lacks.
+ */
+static void truncate_all(struct part *parts, size_t count)
+{
+    double misplaced = 0, all = 0;
+    for (size_t i = 0; i < count; i++) {
+        misplaced += violation_of(parts[i]) > 0 ? violation_of(parts[i]) + parts[i].by_time : 0;
+        all += parts[i].energy->uncertainty;
+    }
+    for (size_t i = 0; i < count; i++) {
+        double *uncertainty = &parts[i].energy->uncertainty;
+        if (misplaced > 0)
+            *uncertainty += violation_of(parts[i]) > 0 ? 2 * parts[i].by_time
+                                                       : 2 * misplaced * *uncertainty / all;
+        truncate_interval(parts[i]);
+    }
+}
+
+/* The flag is decided first: an interval that a bound has cut is no better resolved for it. */
+static void clip(struct part part)
+{
+    struct jm_quantity *energy = part.energy;
+    energy->value = jm_clamp(energy->value, 0, part.most);
+    if (energy->uncertainty > 0 && jm_is_unresolved(*energy))
+        energy->flags |= JM_BELOW_RESOLUTION;
+    energy->uncertainty =
+        jm_min(energy->uncertainty, jm_min(energy->value, part.most - energy->value));
+}
+
+struct bounder {
+    struct jm_estimate *estimate;
+    const struct jm_ledger *ledger;
+    double limit_watts;
+    struct {
+        uint32_t first_child, next_sibling;
+    } * families;
+    struct part *parts;
+};
+
+static size_t add_part(struct bounder *bounder, size_t count, struct jm_quantity *energy,
+                       size_t account, const struct jm_path_energy *whole)
+{
+    double seconds = bounder->ledger->accounts.at[account].seconds;
+    if (jm_is_missing(*energy))
+        return count;
+    struct part part = {energy, seconds > 0 ? bounder->limit_watts * seconds : INFINITY,
+                        jm_max(0, bounder->ledger->accounts.at[account].plain)};
+    if (whole && whole->seconds > 0) {
+        part.most = jm_min(part.most, whole->inclusive.value + whole->inclusive.uncertainty);
+        part.by_time = whole->inclusive.value * seconds / whole->seconds;
+    }
+    bounder->parts[count] = part;
+    return count + 1;
+}
+
+/* A total that is itself below resolution follows its parts, when bounds have moved those. */
+static void follow_parts(struct jm_quantity *total, const struct part *parts, size_t count,
+                         double most)
+{
+    double sum = 0;
+    for (size_t i = 0; i < count; i++)
+        sum += parts[i].energy->value;
+    if (jm_is_unresolved(*total))
+        total->value =
+            jm_clamp(sum, total->value,
+                     jm_min(total->value + total->uncertainty / 2, most - total->uncertainty));
+}
+
+static void bound_children(struct bounder *bounder, uint32_t parent)
+{
+    struct jm_path_energy *paths = bounder->estimate->paths.at, *path = &paths[parent];
+    const struct jm_path_record *record = &bounder->ledger->paths.at[parent];
+    size_t count = 0;
+    if (record->has_children)
+        count = add_part(bounder, 0, &path->exclusive, jm_account_of(parent, JM_EXCLUSIVE_ACCOUNT),
+                         path);
+    else
+        path->exclusive = path->inclusive;
+    for (uint32_t child = bounder->families[parent].first_child; child;
+         child = bounder->families[child].next_sibling)
+        count = add_part(bounder, count, &paths[child].inclusive,
+                         jm_account_of(child, JM_INCLUSIVE_ACCOUNT), path);
+    truncate_all(bounder->parts, count);
+    if (record->has_children && !record->shared && !jm_is_missing(path->inclusive)) {
+        if (parent == 0)
+            follow_parts(&path->inclusive, bounder->parts, count,
+                         bounder->limit_watts * path->seconds);
+        reconcile(bounder->parts, count, path->inclusive.value);
+    }
+    for (size_t i = 0; i < count; i++) {
+        struct jm_quantity *energy = bounder->parts[i].energy;
+        energy->value = jm_is_missing(path->inclusive)
+                            ? energy->value
+                            : jm_min(energy->value, path->inclusive.value);
+        clip(bounder->parts[i]);
+    }
+}
+
+static struct jm_quantity share_of(struct jm_quantity inclusive, double others)
+{
+    if (others > 0 && inclusive.value > 0) {
+        double kept = jm_max(0, 1 - others / inclusive.value);
+        inclusive.value *= kept;
+        inclusive.uncertainty = jm_min(inclusive.uncertainty * sqrt(kept), inclusive.value);
+    }
+    inclusive.flags &= ~(uint32_t)JM_SHARED;
+    return inclusive;
+}
+
+/* A limit that the readings or the fit clearly pass is not this device's. */
+static double believed_limit(const struct jm_estimate *estimate, const struct jm_ledger *ledger,
+                             double limit_watts)
+{
+    bool holds = limit_watts > ledger->peak;
+    for (uint32_t path = 0; path < estimate->paths.count && holds; path++) {
+        struct jm_quantity energy = estimate->paths.at[path].inclusive;
+        double seconds = ledger->accounts.at[jm_account_of(path, JM_INCLUSIVE_ACCOUNT)].seconds;
+        holds = !(energy.value - energy.uncertainty > limit_watts * seconds);
+    }
+    return holds ? limit_watts : INFINITY;
+}
+
+int jm_estimate_bound(struct jm_estimate *estimate, const struct jm_ledger *ledger,
+                      const struct jm_timeline *timeline, double limit_watts)
+{
+    struct jm_arena arena = {0};
+    struct jm_path_energy *paths = estimate->paths.at;
+    uint32_t count = (uint32_t)estimate->paths.count;
+    struct bounder bounder = {estimate, ledger, believed_limit(estimate, ledger, limit_watts), NULL,
+                              NULL};
+    JM_TAKE(&arena, bounder.families, count);
+    JM_TAKE(&arena, bounder.parts, count + JM_WATCHES);
+    if (arena.failed) {
+        jm_arena_free(&arena);
+        return -ENOMEM;
+    }
+    for (uint32_t path = count; path-- > 1;) {
+        uint32_t parent = timeline->paths.at[path].parent;
+        uint32_t flags = (ledger->paths.at[path].shared ? JM_SHARED : 0) |
+                         (timeline->paths.at[path].came_late ? JM_GAP : 0);
+        paths[path].inclusive.flags |= flags;
+        paths[path].exclusive.flags |= flags;
+        bounder.families[path].next_sibling = bounder.families[parent].first_child;
+        bounder.families[parent].first_child = path;
+    }
+    size_t wholes =
+        add_part(&bounder, 0, &paths[0].inclusive, jm_account_of(0, JM_INCLUSIVE_ACCOUNT), NULL);
+    for (size_t w = 0; w < JM_WATCHES; w++)
+        wholes = add_part(&bounder, wholes, &estimate->watches[w], w, NULL);
+    while (wholes-- > 0) {
+        truncate_all(&bounder.parts[wholes], 1);
+        clip(bounder.parts[wholes]);
+    }
+    for (uint32_t path = 0; path < count; path++) {
+        paths[path].seconds =
+            ledger->accounts.at[jm_account_of(path, JM_INCLUSIVE_ACCOUNT)].seconds;
+        bound_children(&bounder, path);
+        paths[path].share = share_of(paths[path].inclusive, ledger->paths.at[path].others_share);
+    }
+    jm_arena_free(&arena);
+    return 0;
+}

@@ -1,0 +1,181 @@
+#include "estimate/candidates.h"
+
+#include "base/number.h"
+
+#include <string.h>
+
+/* Less of a loss than this many tolerances may come from the variances, which also move. */
+static const double SETBACK = 5;
+
+/* A second stream keeps its form, but it comes through the same driver as the first. */
+static void set_priors(const struct jm_epoch *epoch, struct jm_parameters *parameters)
+{
+    for (size_t stream = 0; stream < 2; stream++) {
+        bool as_first = stream == 0 || (epoch->has_second && parameters->shape <= JM_OTHER_DELAY);
+        struct jm_shape shape =
+            jm_shape_of(&epoch->filters[stream], as_first ? parameters->shape : JM_AS_MODELLED);
+        parameters->centres[JM_DELAY + 2 * stream] = shape.delay_centre;
+        parameters->sigmas[JM_DELAY + 2 * stream] = shape.delay_sigma;
+        parameters->sigmas[JM_STRETCH + 2 * stream] = shape.stretch_sigma;
+    }
+    parameters->sigmas[JM_BOARD_LAG] = jm_tuning.board_lag_sigma;
+    parameters->sigmas[JM_SECOND_GAIN] = jm_tuning.second_gain_sigma;
+    for (size_t c = 0; c < JM_CORRECTIONS; c++)
+        parameters->corrections[c] =
+            isinf(parameters->spreads[c]) ? parameters->centres[c] : parameters->corrections[c];
+}
+
+void jm_search_start(struct jm_search *search, struct jm_candidate *candidate,
+                     const struct jm_hypothesis *past)
+{
+    const struct jm_design *design = &search->solver.design;
+    candidate->past = past;
+    candidate->parameters = past->parameters;
+    candidate->penalty = 0;
+    set_priors(design->epoch, &candidate->parameters);
+    memcpy(candidate->mean, past->mean, design->columns * sizeof *candidate->mean);
+    for (size_t group = 0; group <= design->groups; group++)
+        candidate->excess[group] = group < JM_EXCESSES * design->columns ? past->excess[group] : 1;
+}
+
+void jm_candidate_copy(const struct jm_design *design, struct jm_candidate *copy,
+                       const struct jm_candidate *from)
+{
+    struct jm_candidate own = *copy;
+    *copy = *from;
+    copy->mean = memcpy(own.mean, from->mean, design->columns * sizeof *from->mean);
+    copy->excess = memcpy(own.excess, from->excess, (design->groups + 1) * sizeof *from->excess);
+    copy->rising = memcpy(own.rising, from->rising, design->updates * sizeof *from->rising);
+}
+
+static double log_weight(const struct jm_search *search, const struct jm_candidate *candidate)
+{
+    return candidate->evidence + search->log_odds[candidate->parameters.shape];
+}
+
+/*
+ * Solves and learns in turn until the evidence settles, or shows that it will not reach `rival`.
+ * Gauss and Newton do not see what a filter costs by making the levels better known, so a step
+ * of theirs that loses evidence is taken back, and the next ones are shorter.
+ */
+int jm_search_converge(struct jm_search *search, struct jm_candidate *candidate, double rival)
+{
+    struct jm_solver *solver = &search->solver;
+    bool is_new = search->ledger->updates < (double)solver->design.updates / 4;
+    double *corrections = candidate->parameters.corrections, accepted[JM_CORRECTIONS];
+    double tolerance = jm_tuning.settled_nats * jm_max(1, (double)solver->design.rows / 100);
+    double before = -INFINITY, allowed = solver->spent + jm_tuning.pass_budget / (is_new ? 1 : 8),
+           expected = INFINITY, stride = 1;
+    search->solved = candidate->mean;
+    for (int pass = 0; pass < JM_MOST_PASSES && expected > tolerance &&
+                       (pass < (is_new ? 3 : 1) || solver->spent < allowed);
+         pass++) {
+        if (jm_solver_solve(solver, candidate, false) != 0)
+            return -ENOMEM;
+        if (candidate->evidence < before - SETBACK * tolerance) {
+            memcpy(corrections, accepted, sizeof accepted);
+            stride /= 3;
+            if (jm_solver_solve(solver, candidate, false) != 0)
+                return -ENOMEM;
+        }
+        memcpy(accepted, corrections, sizeof accepted);
+        if (jm_solver_learn(solver, candidate, &expected) != 0)
+            return -ENOMEM;
+        expected += jm_candidate_move(candidate, stride);
+        double gain = candidate->evidence - before;
+        before = candidate->evidence;
+        if ((pass > 3 && fabs(gain) < tolerance / 2) ||
+            (pass > 1 && before + 5 * (fabs(gain) + expected) + jm_tuning.hopeless_nats < rival))
+            break;
+    }
+    /* The design, which is what gets charged, was made at these. */
+    memcpy(corrections, accepted, sizeof accepted);
+    return 0;
+}
+
+static bool have_one_form(enum jm_shape_kind a, enum jm_shape_kind b)
+{
+    return a == b || (a <= JM_OTHER_DELAY && b <= JM_OTHER_DELAY);
+}
+
+/* Whether two candidates have found the same filter, and know it equally well. */
+bool jm_filters_are_alike(const struct jm_parameters *a, const struct jm_parameters *b)
+{
+    bool alike = have_one_form(a->shape, b->shape);
+    for (size_t c = 0; c < JM_BOARD_LAG; c++) {
+        bool is_unused =
+            a->spreads[c] > 0.999 * a->sigmas[c] && b->spreads[c] > 0.999 * b->sigmas[c];
+        alike &= (is_unused && c != JM_DELAY) ||
+                 (fabs(a->corrections[c] - b->corrections[c]) <= a->spreads[c] + b->spreads[c] &&
+                  (a->shape == b->shape || fabs(log(a->spreads[c] / b->spreads[c])) < 0.4));
+    }
+    return alike;
+}
+
+/* Ranks the candidate on trial among the others, and drops those that add nothing. */
+void jm_search_admit(struct jm_search *search)
+{
+    struct jm_candidate *list = search->candidates;
+    size_t kept = 1, count = search->count + 1;
+    for (size_t i = count - 1;
+         i > 0 && log_weight(search, &list[i]) > log_weight(search, &list[i - 1]); i--) {
+        struct jm_candidate better = list[i];
+        list[i] = list[i - 1];
+        list[i - 1] = better;
+    }
+    for (size_t i = 1; i < count && kept < JM_MOST_HYPOTHESES; i++) {
+        bool adds =
+            log_weight(search, &list[i]) - log_weight(search, list) > jm_tuning.least_log_weight;
+        for (size_t j = 0; j < kept; j++)
+            adds &= !jm_filters_are_alike(&list[i].parameters, &list[j].parameters);
+        struct jm_candidate candidate = list[i];
+        list[i] = adds ? list[kept] : candidate;
+        if (adds)
+            list[kept++] = candidate;
+    }
+    search->count = kept;
+}
+
+/* A filter that only has other priors starts where the best one is, and any other afresh. */
+void jm_parameters_reshape(const struct jm_epoch *epoch, struct jm_parameters *parameters,
+                           enum jm_shape_kind shape)
+{
+    if (!have_one_form(parameters->shape, shape))
+        parameters->spreads[JM_DELAY] = parameters->spreads[JM_STRETCH] = INFINITY;
+    parameters->shape = shape;
+    set_priors(epoch, parameters);
+}
+
+/* A hypothesis that goes on as one candidate alone is revised in place, which saves a copy. */
+int jm_search_commit(struct jm_search *search)
+{
+    struct jm_ledger *ledger = search->ledger;
+    struct jm_hypothesis renewed[JM_MOST_HYPOTHESES] = {0};
+    int status = 0;
+    for (size_t i = search->count; i-- > 0 && status == 0;) {
+        struct jm_candidate *candidate = &search->candidates[i];
+        struct jm_hypothesis *past = &ledger->hypotheses[candidate->past - ledger->hypotheses];
+        bool is_needed = false;
+        for (size_t j = 0; j < i; j++)
+            is_needed |= search->candidates[j].past == past;
+        double weight = log_weight(search, candidate);
+        if (search->solved != candidate->mean)
+            status = jm_solver_solve(&search->solver, candidate, false);
+        search->solved = NULL;
+        if (is_needed) {
+            status |= jm_hypothesis_copy(&renewed[i], past, ledger);
+        } else {
+            renewed[i] = *past;
+            *past = (struct jm_hypothesis){0};
+        }
+        renewed[i].log_weight = weight - log_weight(search, search->candidates);
+        if (status == 0)
+            status = jm_solver_charge(&search->solver, candidate, &renewed[i], i == 0);
+    }
+    for (size_t h = 0; h < JM_MOST_HYPOTHESES; h++) {
+        jm_hypothesis_free(&ledger->hypotheses[h]);
+        ledger->hypotheses[h] = renewed[h];
+    }
+    ledger->hypothesis_count = search->count;
+    return status != 0 ? -ENOMEM : 0;
+}

@@ -1,0 +1,34 @@
+/* The few hypotheses about the sensor that are being weighed in one epoch. */
+#ifndef JM_ESTIMATE_CANDIDATES_H
+#define JM_ESTIMATE_CANDIDATES_H
+
+#include "estimate/solver.h"
+
+struct jm_search {
+    struct jm_solver solver;
+    struct jm_ledger *ledger;
+    /* The best first. One more can be on trial, and a last one holds what a scan starts from. */
+    struct jm_candidate candidates[JM_MOST_HYPOTHESES + 2];
+    size_t count;
+    double log_odds[JM_SHAPES];
+    const double *solved; /* the mean of the candidate that the solver holds */
+};
+
+void jm_search_start(struct jm_search *search, struct jm_candidate *candidate,
+                     const struct jm_hypothesis *past);
+void jm_candidate_copy(const struct jm_design *design, struct jm_candidate *copy,
+                       const struct jm_candidate *from);
+void jm_parameters_reshape(const struct jm_epoch *epoch, struct jm_parameters *parameters,
+                           enum jm_shape_kind shape);
+bool jm_filters_are_alike(const struct jm_parameters *a, const struct jm_parameters *b);
+
+/* `rival` is the evidence to beat, or minus infinity. */
+int jm_search_converge(struct jm_search *search, struct jm_candidate *candidate, double rival);
+
+/* The candidate on trial is the one just after those that count. */
+void jm_search_admit(struct jm_search *search);
+
+/* Charges the epoch under every candidate, and makes them the ledger's hypotheses. */
+int jm_search_commit(struct jm_search *search);
+
+#endif

@@ -1,0 +1,138 @@
+/* Which accounts get each element's energy. A path has it while any lane is inside that path. */
+#include "estimate/mesh.h"
+
+#include "base/number.h"
+
+/* How the lanes of one element cover a node, by enum jm_account_kind. */
+struct cover {
+    uint32_t element; /* plus 1 */
+    uint32_t lane;
+    float of_lane[2], vacancy[2];
+    float threads;
+};
+
+struct lister {
+    struct jm_mesh *mesh;
+    struct cover *covers;
+    uint32_t *touched;
+    size_t *next; /* for each list: where its next claim goes, or how many it has so far */
+};
+
+static void add_claim(struct lister *lister, size_t list, struct jm_claim claim)
+{
+    if (lister->mesh->claims)
+        lister->mesh->claims[lister->next[list]] = claim;
+    lister->next[list]++;
+}
+
+static void close_lane(struct cover *cover)
+{
+    for (int kind = 0; kind < 2; kind++) {
+        cover->vacancy[kind] *= (float)jm_max(0, 1 - cover->of_lane[kind]);
+        cover->of_lane[kind] = 0;
+    }
+}
+
+/* Returns how many nodes are touched now. */
+static size_t cover_path(struct lister *lister, uint32_t element, const struct jm_member *member,
+                         size_t touched)
+{
+    for (uint32_t n = member->node; n > 0; n = lister->mesh->nodes.at[n].parent) {
+        struct cover *cover = &lister->covers[n];
+        if (cover->element != element + 1) {
+            *cover = (struct cover){element + 1, member->lane, .vacancy = {1, 1}};
+            lister->touched[touched++] = n;
+        }
+        if (cover->lane != member->lane)
+            close_lane(cover);
+        cover->lane = member->lane;
+        cover->of_lane[JM_INCLUSIVE_ACCOUNT] += member->weight;
+        cover->of_lane[JM_EXCLUSIVE_ACCOUNT] += n == member->node ? member->weight : 0;
+        cover->threads += member->weight;
+    }
+    return touched;
+}
+
+static void claim_element(struct lister *lister, uint32_t e)
+{
+    const struct jm_mesh *mesh = lister->mesh;
+    const struct jm_element *element = &mesh->elements.at[e];
+    size_t touched = 0;
+    float vacant = 0, threads = 0;
+    for (size_t m = element->first_member; m < element->first_member + element->members; m++) {
+        const struct jm_member *member = &mesh->members.at[m];
+        vacant += member->node < JM_CROWD ? member->weight : 0;
+        if (member->node >= JM_SPECIAL_NODES) {
+            threads += member->weight;
+            touched = cover_path(lister, e, member, touched);
+        }
+    }
+    add_claim(lister, 0, (struct jm_claim){e, {1, vacant}, 0});
+    while (touched-- > 0) {
+        struct cover *cover = &lister->covers[lister->touched[touched]];
+        close_lane(cover);
+        cover->element = 0;
+        float inclusive = 1 - cover->vacancy[JM_INCLUSIVE_ACCOUNT];
+        add_claim(lister, lister->touched[touched],
+                  (struct jm_claim){e,
+                                    {inclusive, 1 - cover->vacancy[JM_EXCLUSIVE_ACCOUNT]},
+                                    inclusive - (1 - vacant) * cover->threads / threads});
+    }
+}
+
+static bool is_in_a_region(const struct jm_mesh *mesh, size_t element)
+{
+    return mesh->members.at[mesh->elements.at[element].first_member].node >= JM_SPECIAL_NODES;
+}
+
+/* A watched call fills its cells, even if the timeline knows it only as a fraction among others. */
+static void claim_for_watch(struct lister *lister, const struct jm_cell *cell, size_t list)
+{
+    const struct jm_mesh *mesh = lister->mesh;
+    double seconds = 0;
+    for (uint32_t e = cell->first_element; e < cell[1].first_element; e++)
+        seconds += is_in_a_region(mesh, e) ? mesh->elements.at[e].seconds : 0;
+    for (uint32_t e = cell->first_element; e < cell[1].first_element; e++) {
+        if (is_in_a_region(mesh, e))
+            add_claim(lister, list,
+                      (struct jm_claim){e, {(float)((cell->end - cell->begin) / seconds), 0}, 0});
+    }
+}
+
+static void claim_all(struct lister *lister)
+{
+    const struct jm_mesh *mesh = lister->mesh;
+    const struct jm_ledger *ledger = mesh->epoch->ledger;
+    for (const struct jm_cell *cell = mesh->cells.at; cell < JM_END(mesh->cells); cell++) {
+        if (!cell->charged)
+            continue;
+        for (uint32_t e = cell->first_element; e < cell[1].first_element; e++)
+            claim_element(lister, e);
+        for (size_t w = 0; w < JM_WATCHES; w++) {
+            if (cell->begin >= ledger->watches[w].begin && cell->end <= ledger->watches[w].end)
+                claim_for_watch(lister, cell, mesh->nodes.count + w);
+        }
+    }
+}
+
+/* The first round only counts. */
+int jm_mesh_list_claims(struct jm_mesh *mesh)
+{
+    size_t lists = mesh->nodes.count + JM_WATCHES;
+    struct lister lister = {.mesh = mesh};
+    JM_TAKE(&mesh->arena, lister.covers, mesh->nodes.count);
+    JM_TAKE(&mesh->arena, lister.touched, mesh->nodes.count);
+    JM_TAKE(&mesh->arena, lister.next, lists);
+    JM_TAKE(&mesh->arena, mesh->first_claim, lists + 1);
+    if (mesh->arena.failed)
+        return -ENOMEM;
+    claim_all(&lister);
+    for (size_t list = 0; list < lists; list++) {
+        mesh->first_claim[list + 1] = mesh->first_claim[list] + lister.next[list];
+        lister.next[list] = mesh->first_claim[list];
+    }
+    if (!JM_TAKE(&mesh->arena, mesh->claims, mesh->first_claim[lists]))
+        return -ENOMEM;
+    claim_all(&lister);
+    return 0;
+}

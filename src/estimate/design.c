@@ -1,0 +1,460 @@
+/* What each row sees of the elements, and so of the columns. */
+#include "estimate/design.h"
+
+#include "base/number.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+static void link_rows(struct jm_design *design)
+{
+    uint32_t last[2] = {UINT32_MAX, UINT32_MAX};
+    for (uint32_t k = 0; k < design->rows; k++) {
+        int stream = design->epoch->rows.at[k].stream;
+        design->row[k].previous = last[stream] == UINT32_MAX ? k : last[stream];
+        design->row[design->row[k].previous].next = design->row[k].next = last[stream] = k;
+    }
+}
+
+int jm_design_init(struct jm_design *design, const struct jm_mesh *mesh)
+{
+    const struct jm_epoch *epoch = mesh->epoch;
+    size_t steps = mesh->cells.at[jm_mesh_cells(mesh) - 1].step + 1;
+    size_t columns = epoch->ledger->columns.count, levels = mesh->levels.count;
+    *design = (struct jm_design){mesh,          epoch,
+                                 epoch->ledger, .rows = epoch->rows.count,
+                                 columns,       steps / JM_CELLS_PER_UPDATE};
+    design->groups = JM_EXCESSES * columns + design->updates;
+    design->first_call = mesh->elements.count;
+    design->first_error = design->first_call + mesh->calls.count;
+    for (size_t term = 0; term < JM_HAT_TERMS; term++) {
+        design->first_hat[term] = design->first_error;
+        design->first_error += jm_hat_count(term, steps);
+    }
+    design->effect_count = design->first_error + design->rows;
+
+    struct jm_arena *arena = &design->arena;
+    JM_TAKE(arena, design->level_watts, levels);
+    JM_TAKE(arena, design->element_watts, mesh->elements.count);
+    JM_TAKE(arena, design->slice_watts, mesh->slices.count);
+    JM_TAKE(arena, design->row, design->rows + 1);
+    JM_TAKE(arena, design->rising, design->updates);
+    JM_TAKE(arena, design->observed, design->rows);
+    JM_TAKE(arena, design->sum.of_level, levels);
+    JM_TAKE(arena, design->sum.levels, levels);
+    JM_TAKE(arena, design->sum.has_level, levels);
+    JM_TAKE(arena, design->sum.of_column, columns);
+    JM_TAKE(arena, design->sum.columns, columns);
+    JM_TAKE(arena, design->sum.has_column, columns);
+    JM_TAKE(arena, design->effects, design->effect_count);
+    JM_TAKE(arena, design->cell_rows, mesh->cells.count);
+    JM_TAKE(arena, design->group_size, design->groups);
+    JM_TAKE(arena, design->group_seen, design->groups);
+    JM_TAKE(arena, design->first_in_band, design->rows);
+    JM_TAKE(arena, design->scratch, 4 * design->rows);
+    if (!arena->failed)
+        link_rows(design);
+    return arena->failed ? -ENOMEM : 0;
+}
+
+void jm_design_free(struct jm_design *design)
+{
+    jm_arena_free(&design->arena);
+    jm_matrix_free(&design->covariance);
+    free(design->entries.at);
+    free(design->values.at);
+    free(design->components.at);
+}
+
+struct jm_filter jm_corrected_filter(const struct jm_filter *model, int stream,
+                                     const struct jm_parameters *parameters)
+{
+    const double *corrections = parameters->corrections;
+    struct jm_filter filter = stream == 0 ? jm_shape_of(model, parameters->shape).filter : *model;
+    double stretch = exp(corrections[stream == 0 ? JM_STRETCH : JM_SECOND_STRETCH]);
+    filter.delay += corrections[stream == 0 ? JM_DELAY : JM_SECOND_DELAY];
+    filter.window *= stretch;
+    filter.lag *= stretch;
+    filter.board_lag = jm_max(0, jm_tuning.board_lag + corrections[JM_BOARD_LAG]);
+    return filter;
+}
+
+/* The knot at or before a cell, and how far the cell is towards the next. */
+static size_t knot_of(const struct jm_design *design, size_t cell, double *onward)
+{
+    double place = (design->mesh->cells.at[cell].step + 0.5) * (double)(design->mesh->knots - 1) /
+                   (double)(design->updates * JM_CELLS_PER_UPDATE);
+    size_t knot = (size_t)place;
+    *onward = place - (double)knot;
+    return knot;
+}
+
+static void add_column(struct jm_column_sum *sum, uint32_t column, double weight)
+{
+    if (!sum->has_column[column])
+        sum->columns[sum->column_count++] = column;
+    sum->has_column[column] = true;
+    sum->of_column[column] += weight;
+}
+
+static void add_drift(struct jm_design *design, size_t cell, enum jm_term term, double weight)
+{
+    double onward;
+    size_t knot = knot_of(design, cell, &onward);
+    add_column(&design->sum, design->mesh->drift_columns[knot][term - JM_DRIFT_LOAD],
+               weight * (1 - onward));
+    if (onward > 0)
+        add_column(&design->sum, design->mesh->drift_columns[knot + 1][term - JM_DRIFT_LOAD],
+                   weight * onward);
+}
+
+/* How much of the drift's gain an element gets. */
+static double gain_of(const struct jm_design *design, size_t element)
+{
+    return (jm_design_watts(design, element) - design->least_watts) / design->ledger->scale;
+}
+
+static void add_members(struct jm_design *design, const struct jm_element *element, double weight)
+{
+    struct jm_column_sum *sum = &design->sum;
+    const struct jm_member *member = &design->mesh->members.at[element->first_member];
+    for (size_t m = 0; m < element->members; m++, member++) {
+        if (!sum->has_level[member->level])
+            sum->levels[sum->level_count++] = member->level;
+        sum->has_level[member->level] = true;
+        sum->of_level[member->level] += weight * member->weight;
+    }
+}
+
+static struct jm_entry length_entry(const struct jm_mesh *mesh, size_t e)
+{
+    const struct jm_element *element = &mesh->elements.at[e];
+    return (struct jm_entry){
+        mesh->nodes.at[mesh->members.at[element->first_member].node].length_column,
+        element->overrun};
+}
+
+size_t jm_design_drifts(const struct jm_design *design, size_t element,
+                        struct jm_entry drifts[JM_MOST_DRIFTS])
+{
+    double onward;
+    size_t knot = knot_of(design, design->mesh->elements.at[element].cell, &onward), count = 0;
+    for (size_t side = 0; side < (onward > 0 ? 2 : 1); side++) {
+        const uint32_t *columns = design->mesh->drift_columns[knot + side];
+        double height = side ? onward : 1 - onward;
+        drifts[count++] = (struct jm_entry){columns[0], height};
+        drifts[count++] = (struct jm_entry){columns[1], height * gain_of(design, element)};
+    }
+    if (design->mesh->elements.at[element].overrun != 0)
+        drifts[count++] = length_entry(design->mesh, element);
+    return count;
+}
+
+void jm_column_sum_add(struct jm_design *design, size_t element, double weight)
+{
+    struct jm_entry drifts[JM_MOST_DRIFTS];
+    add_members(design, &design->mesh->elements.at[element], weight);
+    for (size_t i = jm_design_drifts(design, element, drifts); i-- > 0;)
+        add_column(&design->sum, drifts[i].column, weight * drifts[i].value);
+}
+
+void jm_column_sum_finish(struct jm_design *design)
+{
+    struct jm_column_sum *sum = &design->sum;
+    const struct jm_level *levels = design->mesh->levels.at;
+    for (size_t i = 0; i < sum->level_count; i++) {
+        uint32_t first = sum->levels[i];
+        for (uint32_t level = first; level > 0; level = levels[level].parent)
+            add_column(sum, levels[level].column, sum->of_level[first]);
+        add_column(sum, levels[0].column, sum->of_level[first]);
+        sum->of_level[first] = 0;
+        sum->has_level[first] = false;
+    }
+    sum->level_count = 0;
+    for (size_t i = 0; i < sum->column_count; i++)
+        sum->has_column[sum->columns[i]] = false;
+}
+
+void jm_design_levels(const struct jm_design *design, const double *columns, double *levels)
+{
+    const struct jm_level *level = design->mesh->levels.at;
+    for (size_t i = 0; i < design->mesh->levels.count; i++)
+        levels[i] = (i > 0 ? levels[level[i].parent] : 0) + columns[level[i].column];
+}
+
+static double sum_members(const struct jm_mesh *mesh, size_t element, const double *levels)
+{
+    const struct jm_member *member = &mesh->members.at[mesh->elements.at[element].first_member];
+    double watts = 0;
+    for (size_t m = 0; m < mesh->elements.at[element].members; m++)
+        watts += member[m].weight * levels[member[m].level];
+    return watts;
+}
+
+double jm_design_element(const struct jm_design *design, size_t element, const double *columns,
+                         const double *levels)
+{
+    struct jm_entry drifts[JM_MOST_DRIFTS];
+    double watts = sum_members(design->mesh, element, levels);
+    for (size_t i = jm_design_drifts(design, element, drifts); i-- > 0;)
+        watts += drifts[i].value * columns[drifts[i].column];
+    return watts;
+}
+
+static void set_watts(struct jm_design *design, const struct jm_candidate *candidate)
+{
+    const struct jm_mesh *mesh = design->mesh;
+    double least = INFINITY, most = 0, offset = design->ledger->offset;
+    for (size_t k = 0; k < design->rows; k++) {
+        least = jm_min(least, design->epoch->rows.at[k].watts);
+        most = jm_max(most, design->epoch->rows.at[k].watts);
+    }
+    double lowest_reading = jm_max(least, 0);
+    jm_design_levels(design, candidate->mean, design->level_watts);
+    for (size_t e = 0; e < mesh->elements.count; e++) {
+        design->element_watts[e] = sum_members(mesh, e, design->level_watts);
+        least = jm_min(least, offset + design->element_watts[e]);
+        most = jm_max(most, offset + design->element_watts[e]);
+    }
+    /* A level that is still a poor guess must not take the variances that scale with it to 0. */
+    design->least_watts = jm_max(least, jm_max(0.25 * lowest_reading, 0.02 * design->ledger->peak));
+    design->most_watts = jm_clamp(most, design->least_watts, 3 * design->ledger->most_watts);
+    for (size_t s = 0; s + 1 < mesh->slices.count; s++) {
+        design->slice_watts[s] = 0;
+        for (size_t p = mesh->slices.at[s].first_part; p < mesh->slices.at[s + 1].first_part; p++)
+            design->slice_watts[s] +=
+                mesh->parts.at[p].fraction * design->element_watts[mesh->parts.at[p].element];
+    }
+}
+
+/* The slice that holds `time`, or the nearest. */
+static size_t slice_at(const struct jm_mesh *mesh, double time)
+{
+    size_t low = 0, high = mesh->slices.count - 2;
+    while (low < high) {
+        size_t middle = high - (high - low) / 2;
+        if (mesh->slices.at[middle].begin > time)
+            high = middle - 1;
+        else
+            low = middle;
+    }
+    return low;
+}
+
+static uint32_t cell_at(const struct jm_mesh *mesh, double time)
+{
+    return mesh->elements
+        .at[mesh->parts.at[mesh->slices.at[slice_at(mesh, time)].first_part].element]
+        .cell;
+}
+
+/*
+ * What a row would read of the levels, but for what a long lag kept. With `row`, the response to
+ * each element is also stored. The first and last slices stand for all the time beyond them.
+ */
+static double respond(struct jm_design *design, const struct jm_filter *filter,
+                      const struct jm_observation *observation, const struct jm_design_row *row)
+{
+    const struct jm_mesh *mesh = design->mesh;
+    struct jm_reach reach = jm_response_reach(filter, observation);
+    double at_begin = 1 - jm_response_kept(filter, observation), watts = 0;
+    for (size_t s = slice_at(mesh, reach.from), last = false; !last; s++) {
+        const struct jm_slice *slice = &mesh->slices.at[s];
+        last = slice[1].begin > reach.until || s + 2 == mesh->slices.count;
+        double at_end = last ? 0 : jm_response_to_step(filter, observation, slice[1].begin);
+        watts += (at_begin - at_end) * design->slice_watts[s];
+        for (size_t p = slice->first_part; row && p < slice[1].first_part; p++) {
+            const struct jm_effect *effect = &design->effects[mesh->parts.at[p].element];
+            design->values.at[effect->start + (size_t)(row - design->row) - effect->first] +=
+                (at_begin - at_end) * mesh->parts.at[p].fraction;
+        }
+        at_begin = at_end;
+    }
+    return watts;
+}
+
+static void place_row(struct jm_design *design, const struct jm_candidate *candidate, uint32_t k)
+{
+    const struct jm_mesh *mesh = design->mesh;
+    struct jm_design_row *row = &design->row[k];
+    struct jm_observation *observation = &row->observation;
+    *observation = design->epoch->rows.at[k];
+    const struct jm_filter *filter = &design->filters[observation->stream];
+    double learned = 3 * candidate->parameters.variances[JM_TIMING] * jm_square(filter->period);
+    observation->begin_jitter = sqrt(jm_square(observation->begin_jitter) + learned);
+    observation->end_jitter = sqrt(jm_square(observation->end_jitter) + learned);
+
+    struct jm_reach reach = jm_response_reach(filter, observation);
+    row->kept = jm_response_kept(filter, observation);
+    row->first_cell = cell_at(mesh, reach.from);
+    row->end_cell = cell_at(mesh, reach.until) + 1;
+    for (size_t c = row->first_cell; c < row->end_cell; c++) {
+        struct jm_effect *rows = &design->cell_rows[c];
+        rows->first = rows->count > 0 ? rows->first : k;
+        rows->count = k + 1 - rows->first;
+    }
+    double begin = mesh->cells.at[0].begin;
+    double before =
+        reach.from < begin ? 1 - row->kept - jm_response_to_step(filter, observation, begin) : 0;
+    /* A stream's first row takes the reading before it to have been much like its own. */
+    row->unknown =
+        jm_square(design->ledger->peak) *
+        (jm_square(0.5 * before) + (row->previous == k ? jm_square(0.05 * row->kept) : 0));
+}
+
+static int lay_out_elements(struct jm_design *design, const struct jm_candidate *candidate)
+{
+    const struct jm_mesh *mesh = design->mesh;
+    size_t count = 0;
+    memset(design->cell_rows, 0, mesh->cells.count * sizeof *design->cell_rows);
+    for (uint32_t k = 0; k < design->rows; k++)
+        place_row(design, candidate, k);
+    for (size_t e = 0; e < mesh->elements.count; e++) {
+        design->effects[e] = design->cell_rows[mesh->elements.at[e].cell];
+        design->effects[e].start = count;
+        count += design->effects[e].count;
+    }
+    design->values.count = 0;
+    return JM_EXTEND(design->values, count + 1);
+}
+
+/* Differences are taken over each correction's own uncertainty, which smooths the kinks. */
+static void linearise(struct jm_design *design, struct jm_design_row *row,
+                      const struct jm_filter (*moved)[2][2], const double *steps)
+{
+    int stream = row->observation.stream;
+    const struct jm_filter *filter = &design->filters[stream];
+    const int wanted[] = {JM_DELAY + 2 * stream, JM_BOARD_LAG, JM_STRETCH + 2 * stream};
+    double before = row->previous == row - design->row ? 0 : design->row[row->previous].predicted;
+    for (int i = 0; i < (filter->counter ? 2 : 3); i++) {
+        double change = 0;
+        for (int side = 0; side < 2; side++) {
+            const struct jm_filter *other = &moved[wanted[i]][stream][side];
+            double watts = respond(design, other, &row->observation, NULL) +
+                           jm_response_kept(other, &row->observation) * before;
+            change += side ? watts : -watts;
+        }
+        row->slopes[wanted[i]] =
+            row->previous == row - design->row && row->kept > 0 ? 0 : change / steps[wanted[i]];
+    }
+    if (stream == 1)
+        row->slopes[JM_SECOND_GAIN] = design->ledger->offset + row->predicted;
+}
+
+/* The variance of a row's error, for each squared second of error in its update's time. */
+static double timing_of(struct jm_design *design, const struct jm_design_row *row)
+{
+    const struct jm_observation *observation = &row->observation;
+    struct jm_filter filter = design->filters[observation->stream];
+    double offset = design->ledger->offset, jitter = observation->end_jitter;
+    double watts =
+        offset + design->slice_watts[slice_at(design->mesh, observation->end - filter.delay)];
+    /* A variance that grew with the row's own residual could explain anything away. */
+    if (filter.counter)
+        return jm_square(
+            jm_max(watts, jm_min(observation->watts, design->row[row->next].observation.watts)));
+    if (row->kept > 0)
+        return jm_square((watts - offset - row->predicted) / filter.lag);
+    if (jitter < 0.01 * filter.period)
+        return jm_square(row->slopes[JM_DELAY + 2 * observation->stream]);
+    double squares = 0;
+    for (int quarter = -3; quarter <= 3; quarter += 2) {
+        struct jm_observation sharp = {.end = observation->end + jitter * quarter / 4};
+        sharp.begin = sharp.end - filter.period;
+        squares += jm_square(respond(design, &filter, &sharp, NULL) - row->predicted) / 4;
+    }
+    return 3 * squares / jm_square(jitter);
+}
+
+static int list_entries(struct jm_design *design, size_t k)
+{
+    const struct jm_mesh *mesh = design->mesh;
+    struct jm_design_row *row = &design->row[k];
+    struct jm_column_sum *sum = &design->sum;
+    int stream = row->observation.stream;
+    for (size_t c = row->first_cell; c < row->end_cell; c++) {
+        double load = 0, gain = 0;
+        for (size_t e = mesh->cells.at[c].first_element; e < mesh->cells.at[c + 1].first_element;
+             e++) {
+            double seen = jm_effect_values(design, e)[k - design->effects[e].first];
+            add_members(design, &mesh->elements.at[e], seen);
+            if (mesh->elements.at[e].overrun != 0)
+                add_column(sum, length_entry(mesh, e).column, seen * mesh->elements.at[e].overrun);
+            load += seen;
+            gain += seen * gain_of(design, e);
+        }
+        add_drift(design, c, JM_DRIFT_LOAD, load);
+        add_drift(design, c, JM_DRIFT_GAIN, gain);
+    }
+    add_drift(design, row->end_cell - 1, JM_PHASE,
+              row->slopes[JM_DELAY + 2 * stream] * design->epoch->phase_sigma[stream] /
+                  design->ledger->scale);
+    for (uint32_t c = 0; c < JM_CORRECTIONS; c++)
+        add_column(sum, c, row->slopes[c]);
+    jm_column_sum_finish(design);
+    int status = JM_RESERVE(design->entries, design->entries.count + sum->column_count);
+    for (size_t i = 0; i < sum->column_count; i++) {
+        double *value = &sum->of_column[sum->columns[i]];
+        if (status == 0 && *value != 0)
+            design->entries.at[design->entries.count++] =
+                (struct jm_entry){sum->columns[i], *value};
+        *value = 0;
+    }
+    sum->column_count = 0;
+    row[1].first_entry = design->entries.count;
+    return status;
+}
+
+static void move_filters(const struct jm_design *design, const struct jm_candidate *candidate,
+                         struct jm_filter (*moved)[2][2], double *steps)
+{
+    for (int c = 0; c < JM_SECOND_GAIN; c++) {
+        const struct jm_parameters *centre = &candidate->parameters;
+        double reach =
+            jm_clamp(centre->spreads[c], 0.01 * centre->sigmas[c], 0.5 * centre->sigmas[c]);
+        double ends[2] = {centre->corrections[c] - reach, centre->corrections[c] + reach};
+        ends[0] = c == JM_BOARD_LAG ? jm_max(ends[0], -jm_tuning.board_lag) : ends[0];
+        steps[c] = ends[1] - ends[0];
+        for (int side = 0; side < 2; side++) {
+            struct jm_parameters parameters = *centre;
+            parameters.corrections[c] = ends[side];
+            for (int stream = 0; stream < 2; stream++)
+                moved[c][stream][side] =
+                    jm_corrected_filter(&design->epoch->filters[stream], stream, &parameters);
+        }
+    }
+}
+
+/* With slopes J around corrections c0, observed = reading - offset + J c0, and X has J in it. */
+int jm_design_respond(struct jm_design *design, const struct jm_candidate *candidate,
+                      bool wants_slopes)
+{
+    const double *corrections = candidate->parameters.corrections;
+    struct jm_filter moved[JM_CORRECTIONS][2][2];
+    double steps[JM_CORRECTIONS], offset = design->ledger->offset;
+    for (int stream = 0; stream < 2; stream++)
+        design->filters[stream] =
+            jm_corrected_filter(&design->epoch->filters[stream], stream, &candidate->parameters);
+    move_filters(design, candidate, moved, steps);
+    set_watts(design, candidate);
+    int status = lay_out_elements(design, candidate);
+    design->entries.count = 0;
+    for (size_t k = 0; k < design->rows && status == 0; k++) {
+        struct jm_design_row *row = &design->row[k];
+        const struct jm_design_row *previous = &design->row[row->previous];
+        double gain = row->observation.stream == 1 ? 1 + corrections[JM_SECOND_GAIN] : 1;
+        double before = previous->observation.watts / gain - offset;
+        row->predicted =
+            respond(design, &design->filters[row->observation.stream], &row->observation, row) +
+            row->kept * (previous == row ? before : previous->predicted);
+        memset(row->slopes, 0, sizeof row->slopes);
+        if (wants_slopes) {
+            linearise(design, row, (const struct jm_filter(*)[2][2])moved, steps);
+            row->timing = timing_of(design, row);
+        }
+        design->observed[k] = row->observation.watts / gain - offset - row->kept * before +
+                              jm_dot(row->slopes, corrections, JM_CORRECTIONS);
+        status = list_entries(design, k);
+    }
+    return status;
+}

@@ -1,0 +1,160 @@
+/*
+ * The linear model of one epoch, under one candidate's parameters:
+ *
+ *     observed = X columns + Z effects,     effects ~ N(0, D),     covariance = Z D Z'.
+ *
+ * Each effect touches only a few rows, so the covariance is banded. The readings' own errors are
+ * effects too.
+ */
+#ifndef JM_ESTIMATE_DESIGN_H
+#define JM_ESTIMATE_DESIGN_H
+
+#include "estimate/mesh.h"
+
+/* A hypothesis, as this epoch revises it. */
+struct jm_candidate {
+    const struct jm_hypothesis *past;
+    struct jm_parameters parameters;
+    double *mean;   /* of the columns */
+    double *excess; /* of each group's variance over its term's: the columns', then the updates' */
+    bool *rising;   /* for each update: whether its surprise is more power, or less */
+    struct jm_squares squares[JM_TERMS];
+    double penalty;  /* -2 log prior of the updates' excesses */
+    double evidence; /* its logarithm, for the whole run */
+};
+
+/* A column of Z, which is zero outside [first, first + count). */
+struct jm_effect {
+    uint32_t first, count;
+    size_t start; /* of its values */
+    double variance;
+};
+
+/* One term's part of an effect's variance. */
+struct jm_component {
+    uint32_t effect, group;
+    enum jm_term term;
+    float variance;
+};
+
+struct jm_entry {
+    uint32_t column;
+    double value;
+};
+
+/* What is known of each row under the present filters. */
+struct jm_design_row {
+    struct jm_observation observation; /* with the jitter that was learned */
+    uint32_t first_cell, end_cell;
+    uint32_t previous, next; /* in its stream; itself if there is none */
+    double kept;             /* see jm_response_kept() */
+    double unknown;          /* variance, from the time before the mesh */
+    double predicted;        /* from the levels alone, less the offset */
+    double timing;           /* variance, for each squared second of error in its time */
+    double slopes[JM_CORRECTIONS];
+    size_t first_entry;
+};
+
+/* A sum of elements, as weights on the columns. */
+struct jm_column_sum {
+    double *of_level, *of_column;
+    uint32_t *levels, *columns;
+    bool *has_level, *has_column;
+    size_t level_count, column_count;
+};
+
+enum { JM_HAT_TERMS = JM_SLOW_GAIN - JM_SURPRISE + 1 };
+
+struct jm_design {
+    const struct jm_mesh *mesh;
+    const struct jm_epoch *epoch;
+    const struct jm_ledger *ledger;
+    struct jm_arena arena;
+    size_t rows, columns, updates, groups;
+
+    struct jm_filter filters[2];
+    double *level_watts, *element_watts, *slice_watts; /* less the offset, and without drift */
+    double least_watts, most_watts;
+    bool *rising;              /* as the candidate had it */
+    struct jm_design_row *row; /* and one more, to end the entries */
+    double *observed;
+    JM_ARRAY(struct jm_entry) entries; /* of X */
+    struct jm_column_sum sum;
+
+    /* The elements', then the calls', the hats' of each term, and the rows'. */
+    struct jm_effect *effects;
+    size_t first_call, first_hat[JM_HAT_TERMS], first_error, effect_count;
+    struct jm_effect *cell_rows; /* the rows that see each cell */
+    JM_ARRAY(double) values;
+    JM_ARRAY(struct jm_component) components;
+    double *group_size;   /* about how many rows see each group */
+    uint32_t *group_seen; /* scratch */
+    uint32_t *first_in_band;
+    double *scratch;
+    struct jm_matrix covariance; /* its Cholesky factor */
+    double log_determinant;
+};
+
+/* Free it also when this fails. */
+int jm_design_init(struct jm_design *design, const struct jm_mesh *mesh);
+void jm_design_free(struct jm_design *design);
+
+/* The filter of stream 0 or 1. */
+struct jm_filter jm_corrected_filter(const struct jm_filter *model, int stream,
+                                     const struct jm_parameters *parameters);
+
+/* design.c: sets X and the elements' effects. Without `wants_slopes`, the corrections' columns are
+ * 0. */
+int jm_design_respond(struct jm_design *design, const struct jm_candidate *candidate,
+                      bool wants_slopes);
+
+/* effects.c: sets the other effects and all the variances, and factors the covariance. */
+int jm_design_cover(struct jm_design *design, const struct jm_candidate *candidate);
+
+/* effects.c: how many effects each term with hats has. */
+size_t jm_hat_count(size_t term, size_t steps);
+
+void jm_column_sum_add(struct jm_design *design, size_t element, double weight);
+/* Lists the columns. Clear each that is used, and then set column_count to 0. */
+void jm_column_sum_finish(struct jm_design *design);
+
+/* The watts of each level, for these values of the columns. */
+void jm_design_levels(const struct jm_design *design, const double *columns, double *levels);
+
+/* An element's watts above the offset, with the drift, given those two. */
+double jm_design_element(const struct jm_design *design, size_t element, const double *columns,
+                         const double *levels);
+
+enum { JM_MOST_DRIFTS = 5 };
+
+/* The columns beside its levels that add to an element's watts: drift, and its call's length.
+ * Returns how many. */
+size_t jm_design_drifts(const struct jm_design *design, size_t element,
+                        struct jm_entry drifts[JM_MOST_DRIFTS]);
+
+/* An effect of size 1 adds `watts` to an element. */
+struct jm_use {
+    uint32_t effect;
+    double watts;
+};
+
+enum { JM_MOST_USES = 2 * JM_HAT_TERMS + 2 };
+
+size_t jm_design_uses(const struct jm_design *design, size_t element,
+                      struct jm_use uses[JM_MOST_USES]);
+
+static inline const double *jm_effect_values(const struct jm_design *design, size_t effect)
+{
+    return &design->values.at[design->effects[effect].start];
+}
+
+/* An element's power by its level, within what the device has been seen to draw. */
+static inline double jm_design_watts(const struct jm_design *design, size_t element)
+{
+    double watts = design->ledger->offset + design->element_watts[element];
+    return watts < design->least_watts  ? design->least_watts
+           : watts > design->most_watts ? design->most_watts
+                                        : watts;
+}
+
+#endif

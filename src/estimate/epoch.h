@@ -1,0 +1,50 @@
+/* The updates that are settled together: up to a few thousand, with a margin on each side. */
+#ifndef JM_ESTIMATE_EPOCH_H
+#define JM_ESTIMATE_EPOCH_H
+
+#include "estimate/fit.h"
+#include "estimate/ledger.h"
+#include "sensor/response.h"
+
+/* The polls that are not settled yet. */
+struct jm_readings {
+    struct jm_fit_options options;
+    jm_runs runs[JM_MAX_STREAMS];
+    bool after_break; /* the time before the first run is unknown, and not merely unread */
+};
+
+struct jm_epoch {
+    struct jm_ledger *ledger;
+    const struct jm_timeline *timeline;
+    const struct jm_fit_options *options;
+    const struct jm_fit_sink *sink;
+
+    /* In order of time. Stream 0 is the primary one, and stream 1 a counter's glimpses. */
+    JM_ARRAY(struct jm_observation) rows;
+    size_t first_new, end_new; /* the rows outside these are the margins */
+    struct jm_filter filters[2];
+    double phase_sigma[2];
+    bool has_second;
+    double spacing;
+
+    double from, until; /* the time that it charges */
+    double recall;      /* for the ledger, once this epoch is settled */
+    bool quiet;         /* no edge lies near, so there is nothing to fit */
+};
+
+enum jm_gathered { JM_NO_EPOCH, JM_FULL_EPOCH, JM_LAST_EPOCH };
+
+/*
+ * Chooses the rows after the ledger's position and before `limit`. With `finish` it does not wait
+ * for more. Returns an enum jm_gathered, or -ENOMEM. Free the rows in any case.
+ */
+int jm_epoch_gather(struct jm_epoch *epoch, const struct jm_readings *readings, double limit,
+                    bool finish);
+
+/* The mesh reaches this many updates further back than the first row. */
+static inline size_t jm_epoch_lead(const struct jm_filter *filter)
+{
+    return filter->counter ? 2 : 2 + (size_t)(filter->average > 11 ? filter->average : 11);
+}
+
+#endif

@@ -1,0 +1,316 @@
+/*
+ * Which columns make up each node's power:
+ *     base + busy + the family of each path above + its key + its path + the zones that it is in.
+ * Whatever has no column of its own has the sum of the others, and so leans on its parent.
+ */
+#include "estimate/mesh.h"
+
+#include "base/number.h"
+
+#include <stdlib.h>
+
+enum { BASE = JM_SPECIAL_NODES, BUSY };
+
+enum { FINE_ZONES = (JM_EDGE_SCALES - 1) * JM_REFINEMENT + 1 };
+
+struct wish {
+    struct jm_column column;
+    double seconds; /* for which it would hold; infinite for one that must be had */
+    bool is_rare;
+};
+
+struct chooser {
+    struct jm_mesh *mesh;
+    struct jm_ledger *ledger;
+    struct jm_index index; /* of the ledger's columns */
+    JM_ARRAY(struct wish) wishes;
+    size_t live;
+    double *subtree_seconds;
+    int status;
+};
+
+static uint32_t hash_of(struct jm_column column)
+{
+    return (column.subject * 0x9E3779B1U >> 7) + (uint32_t)column.term * 7919 + column.zone * 257;
+}
+
+static int find_column(const struct chooser *chooser, struct jm_column wanted)
+{
+    uint32_t item;
+    for (size_t cursor = 0; jm_index_next(&chooser->index, hash_of(wanted), &cursor, &item);) {
+        const struct jm_column *column = &chooser->ledger->columns.at[item];
+        if (column->term == wanted.term && column->subject == wanted.subject &&
+            column->zone == wanted.zone)
+            return (int)item;
+    }
+    return -1;
+}
+
+static struct jm_column column_for(enum jm_term term, uint32_t subject, uint32_t zone)
+{
+    return (struct jm_column){term, subject, zone, 0};
+}
+
+static struct jm_column common_column(uint32_t subject)
+{
+    return column_for(subject == JM_PAUSE ? JM_REST : JM_COMMON, subject, 0);
+}
+
+/* Zones are numbered as if they were refined, so that refining them only adds columns. */
+static struct jm_column zone_column(uint32_t key, struct jm_zones zones, uint32_t zone)
+{
+    return column_for(JM_EDGE, key,
+                      zone / zones.count * FINE_ZONES +
+                          zone % zones.count * (FINE_ZONES - 1) / (zones.count - 1));
+}
+
+static void wish_for(struct chooser *chooser, struct jm_column column, double seconds, bool is_rare)
+{
+    int found = find_column(chooser, column);
+    column.used_in = chooser->ledger->epochs;
+    if (found >= 0)
+        chooser->ledger->columns.at[found] = column;
+    else if (JM_APPEND(chooser->wishes, (struct wish){column, seconds, is_rare}) != 0)
+        chooser->status = -ENOMEM;
+}
+
+/* They reach nearly to the middle of a call, and down to what an update hardly shows. */
+static struct jm_zones zones_for(double call_seconds, double spacing)
+{
+    double longest = jm_min(0.4 * call_seconds, 4 * spacing),
+           shortest = jm_min(longest / 8, spacing / 16);
+    return (struct jm_zones){(float)longest,
+                             (float)pow(shortest / longest, 1.0 / (JM_EDGE_SCALES - 1)),
+                             (float)call_seconds, JM_EDGE_SCALES};
+}
+
+/* A key's zones are set once, since its columns mean the first and last so many seconds. */
+static void choose_zones(struct chooser *chooser)
+{
+    const struct jm_epoch *epoch = chooser->mesh->epoch;
+    struct jm_mesh_node *nodes = chooser->mesh->nodes.at;
+    for (int chosen = 0; chosen < JM_SHAPED_KEYS && epoch->options->bins == 0; chosen++) {
+        struct jm_mesh_node *best = NULL;
+        for (struct jm_mesh_node *node = nodes; node < nodes + chooser->mesh->nodes.count; node++) {
+            if (node->zones.longest == 0 && node->long_calls > 0 &&
+                node->long_seconds > 0.01 * (epoch->until - epoch->from) &&
+                chooser->ledger->paths.at[node->path].calls >= JM_CALLS_WORTH_A_SHAPE &&
+                (!best || node->long_seconds > best->long_seconds))
+                best = node;
+        }
+        if (!best)
+            return;
+        struct jm_zones *zones = &chooser->ledger->paths.at[best->path].zones;
+        if (zones->longest == 0)
+            *zones = zones_for(best->long_seconds / best->long_calls, epoch->spacing);
+        best->zones = *zones;
+        wish_for(chooser, column_for(JM_LENGTH, best->path, 0), best->long_seconds, false);
+        for (uint32_t zone = 0; zone < 2 * zones->count; zone++)
+            wish_for(chooser, zone_column(best->path, *zones, zone), best->long_seconds, false);
+    }
+}
+
+static void wish_for_nodes(struct chooser *chooser)
+{
+    const struct jm_mesh *mesh = chooser->mesh;
+    const struct jm_path *paths = mesh->epoch->timeline->paths.at;
+    for (size_t n = mesh->nodes.count; n-- > JM_SPECIAL_NODES;) {
+        const struct jm_mesh_node *node = &mesh->nodes.at[n];
+        bool is_rare =
+            chooser->ledger->paths.at[paths[node->path].key].calls < JM_CALLS_WORTH_A_COLUMN;
+        chooser->subtree_seconds[n] += node->seconds;
+        chooser->subtree_seconds[node->parent] += chooser->subtree_seconds[n];
+        if (node->path <= mesh->epoch->options->bins)
+            continue;
+        if (node->key_seconds > 0)
+            wish_for(chooser, column_for(JM_KEY, node->path, 0), node->key_seconds, is_rare);
+        if (node->children > 0 && chooser->subtree_seconds[n] > 0)
+            wish_for(chooser, column_for(JM_FAMILY, node->path, 0), chooser->subtree_seconds[n],
+                     node->children + (node->calls > 0) < 2);
+        if (node->calls > 0 && paths[node->path].has_namesake)
+            wish_for(chooser, column_for(JM_PATH, node->path, 0), node->seconds,
+                     node->calls < JM_CALLS_WORTH_A_COLUMN);
+    }
+}
+
+static void wish_for_all(struct chooser *chooser)
+{
+    struct jm_mesh *mesh = chooser->mesh;
+    size_t updates = mesh->cells.at[jm_mesh_cells(mesh) - 1].step / JM_CELLS_PER_UPDATE;
+    mesh->knots = (size_t)jm_min(1 + floor((double)updates / JM_UPDATES_PER_KNOT), JM_MOST_KNOTS);
+    for (uint32_t common = 0; common <= BUSY; common++)
+        wish_for(chooser, common_column(common), INFINITY, false);
+    for (uint32_t knot = 0; knot < mesh->knots; knot++) {
+        for (enum jm_term term = JM_DRIFT_LOAD; term <= JM_PHASE; term++)
+            wish_for(chooser, column_for(term, knot, 0), INFINITY, false);
+    }
+    for (uint32_t bin = 2; bin <= mesh->epoch->options->bins; bin++)
+        wish_for(chooser, column_for(JM_STEP, bin, 0), INFINITY, false);
+    wish_for_nodes(chooser);
+    choose_zones(chooser);
+}
+
+static int by_seconds(const void *left, const void *right)
+{
+    const struct wish *a = left, *b = right;
+    if (a->seconds != b->seconds)
+        return a->seconds > b->seconds ? -1 : 1;
+    uint64_t first = (uint64_t)a->column.subject << 16 | a->column.term << 8 | a->column.zone;
+    uint64_t second = (uint64_t)b->column.subject << 16 | b->column.term << 8 | b->column.zone;
+    return (first > second) - (first < second);
+}
+
+/* Frees the column that has gone unused for longest. False if this epoch uses them all. */
+static bool evict(struct chooser *chooser)
+{
+    const struct jm_column *columns = chooser->ledger->columns.at;
+    size_t oldest = 0;
+    for (size_t c = 0; c < chooser->ledger->columns.count; c++)
+        oldest = columns[c].term != JM_TERMS && columns[c].used_in < columns[oldest].used_in
+                     ? c
+                     : oldest;
+    if (columns[oldest].used_in >= chooser->ledger->epochs)
+        return false;
+    jm_ledger_eliminate(chooser->ledger, oldest);
+    chooser->live--;
+    return true;
+}
+
+static int grant_wishes(struct chooser *chooser)
+{
+    /* Room is always left for the drift's columns, which come and go. */
+    const size_t most = JM_MOST_COLUMNS - 3 * JM_MOST_KNOTS;
+    /* Nearly as many columns as updates could not be resolved, and would only cost time. */
+    const struct jm_epoch *epoch = chooser->mesh->epoch;
+    double updates = chooser->ledger->updates + (epoch->until - epoch->from) / epoch->spacing;
+    double useful = jm_max(JM_CHEAP_COLUMNS, 0.6 * updates);
+    size_t count = 0;
+    for (size_t i = 0; i < chooser->wishes.count; i++) {
+        if (!chooser->wishes.at[i].is_rare || chooser->live < JM_CHEAP_COLUMNS)
+            chooser->wishes.at[count++] = chooser->wishes.at[i];
+    }
+    if (count > 0)
+        qsort(chooser->wishes.at, count, sizeof *chooser->wishes.at, by_seconds);
+    for (size_t i = 0; i < count; i++) {
+        const struct wish *wish = &chooser->wishes.at[i];
+        if ((wish->is_rare && chooser->live >= JM_CHEAP_COLUMNS) ||
+            (isfinite(wish->seconds) && (double)chooser->live >= useful))
+            continue;
+        if (isfinite(wish->seconds) && chooser->live >= most && !evict(chooser))
+            break;
+        int column = jm_ledger_add_column(chooser->ledger, wish->column);
+        if (column < 0 || jm_index_add(&chooser->index, hash_of(wish->column), (size_t)column) != 0)
+            return -ENOMEM;
+        chooser->live++;
+    }
+    return 0;
+}
+
+/* Returns the level that adds this column to `parent`, or `parent` if there is no such column. */
+static uint32_t add_level(struct chooser *chooser, uint32_t parent, struct jm_column column)
+{
+    int found = find_column(chooser, column);
+    if (found < 0)
+        return parent;
+    if (JM_APPEND(chooser->mesh->levels, (struct jm_level){parent, (uint32_t)found}) != 0)
+        chooser->status = -ENOMEM;
+    return chooser->status == 0 ? (uint32_t)chooser->mesh->levels.count - 1 : parent;
+}
+
+/* On each side, the zones lie one inside the other, so each adds its column to the next longer. */
+static void add_zones(struct chooser *chooser, struct jm_mesh_node *node, uint32_t key)
+{
+    int length_column = find_column(chooser, column_for(JM_LENGTH, key, 0));
+    bool complete = node->column >= 0 && length_column >= 0;
+    node->length_column = (uint32_t)length_column;
+    for (uint32_t zone = 0; zone < 2 * node->zones.count; zone++)
+        complete &= find_column(chooser, zone_column(key, node->zones, zone)) >= 0;
+    node->zones.longest = complete ? node->zones.longest : 0;
+    for (uint32_t zone = 0; zone < 2 * node->zones.count && complete; zone++)
+        add_level(chooser, node->level + (zone % node->zones.count ? zone : 0),
+                  zone_column(key, node->zones, zone));
+}
+
+static void add_levels(struct chooser *chooser, uint32_t *families, uint32_t *bins)
+{
+    struct jm_mesh *mesh = chooser->mesh;
+    struct jm_mesh_node *nodes = mesh->nodes.at;
+    add_level(chooser, 0, column_for(JM_COMMON, BASE, 0));
+    for (uint32_t n = 0; n < JM_SPECIAL_NODES; n++) {
+        nodes[n].level =
+            add_level(chooser, n == JM_PAUSE ? nodes[JM_IDLE].level : 0, common_column(n));
+        nodes[n].column = find_column(chooser, common_column(n));
+    }
+    families[0] = bins[0] = add_level(chooser, 0, column_for(JM_COMMON, BUSY, 0));
+    for (uint32_t bin = 1; bin <= mesh->epoch->options->bins; bin++)
+        bins[bin] = add_level(chooser, bins[bin - 1], column_for(JM_STEP, bin, 0));
+    for (size_t n = mesh->nodes.count; n-- > JM_SPECIAL_NODES;)
+        nodes[n].zones = nodes[nodes[n].calls > 0 ? nodes[n].key : n].zones;
+    for (size_t n = JM_SPECIAL_NODES; n < mesh->nodes.count; n++) {
+        struct jm_mesh_node *node = &nodes[n];
+        uint32_t key = mesh->epoch->timeline->paths.at[node->path].key;
+        families[n] =
+            add_level(chooser, families[node->parent], column_for(JM_FAMILY, node->path, 0));
+        node->column = find_column(chooser, column_for(JM_KEY, key, 0));
+        if (node->path <= mesh->epoch->options->bins) {
+            node->level = bins[node->path];
+            node->column = (int32_t)mesh->levels.at[bins[0]].column;
+        } else if (node->calls > 0) {
+            node->level = add_level(chooser, families[n], column_for(JM_KEY, key, 0));
+            node->level = add_level(chooser, node->level, column_for(JM_PATH, node->path, 0));
+            if (node->zones.longest > 0)
+                add_zones(chooser, node, key);
+        }
+    }
+}
+
+int jm_mesh_choose_levels(struct jm_mesh *mesh)
+{
+    struct jm_ledger *ledger = mesh->epoch->ledger;
+    struct chooser chooser = {.mesh = mesh, .ledger = ledger};
+    uint32_t *families, *bins;
+    JM_TAKE(&mesh->arena, chooser.subtree_seconds, mesh->nodes.count);
+    JM_TAKE(&mesh->arena, families, mesh->nodes.count);
+    JM_TAKE(&mesh->arena, bins, mesh->epoch->options->bins);
+    chooser.status = mesh->arena.failed ? -ENOMEM : 0;
+    for (size_t c = 0; c < ledger->columns.count && chooser.status == 0; c++) {
+        chooser.live += ledger->columns.at[c].term != JM_TERMS;
+        chooser.status = jm_index_add(&chooser.index, hash_of(ledger->columns.at[c]), c);
+    }
+    if (chooser.status == 0)
+        wish_for_all(&chooser);
+    if (chooser.status == 0 && (chooser.status = grant_wishes(&chooser)) == 0)
+        add_levels(&chooser, families, bins);
+    for (uint32_t c = 0; c < ledger->columns.count && chooser.status == 0; c++) {
+        const struct jm_column *column = &ledger->columns.at[c];
+        if (column->term >= JM_DRIFT_LOAD && column->term <= JM_PHASE)
+            mesh->drift_columns[column->subject][column->term - JM_DRIFT_LOAD] = c;
+        if (column->term != JM_TERMS && column->used_in >= ledger->epochs)
+            chooser.status = JM_APPEND(mesh->used_columns, c);
+    }
+    jm_index_free(&chooser.index);
+    free(chooser.wishes.at);
+    return chooser.status;
+}
+
+bool jm_mesh_refine_zones(const struct jm_mesh *mesh, const double *mean)
+{
+    struct jm_ledger *ledger = mesh->epoch->ledger;
+    size_t fine = 0, before;
+    for (const struct jm_mesh_node *node = mesh->nodes.at; node < JM_END(mesh->nodes); node++)
+        fine += node->key_seconds > 0 && node->zones.count == FINE_ZONES;
+    before = fine;
+    for (size_t i = 0; i < mesh->used_columns.count && fine < JM_REFINED_KEYS; i++) {
+        size_t c = mesh->used_columns.at[i];
+        if (ledger->columns.at[c].term != JM_EDGE ||
+            fabs(mean[c]) < jm_tuning.large_step * ledger->scale)
+            continue;
+        struct jm_zones *zones = &ledger->paths.at[ledger->columns.at[c].subject].zones;
+        if (zones->count < FINE_ZONES) {
+            zones->count = FINE_ZONES;
+            zones->ratio = (float)pow(zones->ratio, 1.0 / JM_REFINEMENT);
+            fine++;
+        }
+    }
+    return fine > before;
+}

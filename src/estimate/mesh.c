@@ -1,0 +1,227 @@
+#include "estimate/mesh.h"
+
+#include "base/number.h"
+
+#include <stdlib.h>
+
+/* The times at which a cell must end, so that each lies wholly inside an account or outside it. */
+struct cuts {
+    double at[4 + 2 * JM_WATCHES];
+    size_t next;
+};
+
+static struct cuts list_cuts(const struct jm_epoch *epoch)
+{
+    struct cuts cuts = {{epoch->from, epoch->until, epoch->timeline->begin, epoch->timeline->end},
+                        0};
+    for (size_t w = 0; w < JM_WATCHES; w++) {
+        cuts.at[4 + 2 * w] = epoch->ledger->watches[w].begin;
+        cuts.at[5 + 2 * w] = epoch->ledger->watches[w].end;
+    }
+    jm_sort_doubles(cuts.at, JM_COUNT_OF(cuts.at));
+    return cuts;
+}
+
+static int add_cell(struct jm_mesh *mesh, struct cuts *cuts, struct jm_cell cell)
+{
+    const struct jm_epoch *epoch = mesh->epoch;
+    double end = cell.end;
+    while (cell.begin < end) {
+        while (cuts->next < JM_COUNT_OF(cuts->at) && cuts->at[cuts->next] <= cell.begin)
+            cuts->next++;
+        cell.end = cuts->next < JM_COUNT_OF(cuts->at) ? jm_min(end, cuts->at[cuts->next]) : end;
+        cell.charged = cell.begin >= jm_max(epoch->from, epoch->timeline->begin) &&
+                       cell.end <= jm_min(epoch->until, epoch->timeline->end);
+        if (JM_APPEND(mesh->cells, cell) != 0)
+            return -ENOMEM;
+        cell.begin = cell.end;
+    }
+    return 0;
+}
+
+/* Adds the cells between the last one and `end`. */
+static int add_update(struct jm_mesh *mesh, struct cuts *cuts, struct jm_cell *cell, double end)
+{
+    double begin = cell->end;
+    for (int i = 1; i <= JM_CELLS_PER_UPDATE; i++, cell->step++) {
+        cell->begin = cell->end;
+        cell->end =
+            i == JM_CELLS_PER_UPDATE ? end : begin + (end - begin) * i / JM_CELLS_PER_UPDATE;
+        if (add_cell(mesh, cuts, *cell) != 0)
+            return -ENOMEM;
+    }
+    return 0;
+}
+
+static int lay_cells(struct jm_mesh *mesh)
+{
+    const struct jm_epoch *epoch = mesh->epoch;
+    const struct jm_observation *row = epoch->rows.at;
+    struct cuts cuts = list_cuts(epoch);
+    struct jm_cell cell = {.begin = epoch->from, .end = epoch->until};
+    int status = epoch->quiet ? add_cell(mesh, &cuts, cell) : 0;
+    if (!epoch->quiet) {
+        double delay = epoch->filters[0].delay;
+        size_t lead = jm_epoch_lead(&epoch->filters[0]);
+        while (row->stream != 0)
+            row++;
+        cell.end = row->begin - delay - (double)lead * epoch->spacing;
+        cell.reading = row->watts;
+        while (lead-- > 0 && status == 0)
+            status =
+                add_update(mesh, &cuts, &cell, row->begin - delay - (double)lead * epoch->spacing);
+        for (; row < JM_END(epoch->rows) && status == 0; row++) {
+            cell.reading = row->stream == 0 ? row->watts : cell.reading;
+            status = row->stream == 0 ? add_update(mesh, &cuts, &cell, row->end - delay) : 0;
+        }
+        for (int i = 0; i < jm_tuning.extrapolated_updates && status == 0; i++)
+            status = add_update(mesh, &cuts, &cell, cell.end + epoch->spacing);
+    }
+    return status != 0 ? status : JM_APPEND(mesh->cells, (struct jm_cell){.begin = cell.end});
+}
+
+static bool has_node(const struct jm_ledger *ledger, uint32_t path)
+{
+    return ledger->paths.at[path].epoch == ledger->epochs;
+}
+
+/* Gives a path and those above it their nodes, parents first. */
+static int add_nodes(struct jm_mesh *mesh, uint32_t path)
+{
+    struct jm_ledger *ledger = mesh->epoch->ledger;
+    const struct jm_path *paths = mesh->epoch->timeline->paths.at;
+    size_t first = mesh->nodes.count, count = first;
+    for (uint32_t above = path; !has_node(ledger, above); above = paths[above].parent)
+        count++;
+    if (JM_EXTEND(mesh->nodes, count) != 0)
+        return -ENOMEM;
+    for (size_t n = count; n-- > first; path = paths[path].parent) {
+        uint32_t parent = n > first ? (uint32_t)n - 1 : ledger->paths.at[paths[path].parent].node;
+        mesh->nodes.at[n].path = path;
+        mesh->nodes.at[n].parent = parent;
+        mesh->nodes.at[parent].children++;
+        ledger->paths.at[path].epoch = ledger->epochs;
+        ledger->paths.at[path].node = (uint32_t)n;
+    }
+    return 0;
+}
+
+static int count_interval(struct jm_mesh *mesh, const struct jm_interval *interval)
+{
+    const struct jm_epoch *epoch = mesh->epoch;
+    struct jm_path_record *records = epoch->ledger->paths.at;
+    uint32_t key = epoch->timeline->paths.at[interval->path].key;
+    if (add_nodes(mesh, interval->path) != 0 || add_nodes(mesh, key) != 0)
+        return -ENOMEM;
+    struct jm_mesh_node *node = &mesh->nodes.at[records[interval->path].node];
+    struct jm_mesh_node *key_node = &mesh->nodes.at[records[key].node];
+    double length = interval->end - interval->begin;
+    double seconds =
+        interval->fraction * jm_overlap(interval->begin, interval->end, mesh->cells.at[0].begin,
+                                        mesh->cells.at[jm_mesh_cells(mesh)].begin);
+    node->key = records[key].node;
+    node->calls++;
+    node->seconds += seconds;
+    key_node->key_seconds += seconds;
+    /* The ends of shorter calls are too brief for any reading to show. */
+    if (interval->fraction == 1 && length > epoch->spacing / 16) {
+        key_node->long_calls++;
+        key_node->long_seconds += seconds;
+    }
+    records[key].calls += interval->begin >= epoch->from && interval->begin < epoch->until &&
+                          records[key].calls < UINT32_MAX;
+    return 0;
+}
+
+static int list_nodes(struct jm_mesh *mesh)
+{
+    const struct jm_epoch *epoch = mesh->epoch;
+    const struct jm_interval *intervals = epoch->timeline->intervals.at;
+    double begin = mesh->cells.at[0].begin;
+    epoch->ledger->paths.at[0].epoch = ++epoch->ledger->epochs;
+    mesh->end_interval =
+        jm_timeline_count_before(epoch->timeline, mesh->cells.at[jm_mesh_cells(mesh)].begin);
+    while (mesh->first_interval < mesh->end_interval &&
+           intervals[mesh->first_interval].end <= begin)
+        mesh->first_interval++;
+    int status = JM_EXTEND(mesh->nodes, JM_SPECIAL_NODES);
+    for (size_t i = mesh->first_interval; i < mesh->end_interval && status == 0; i++) {
+        if (intervals[i].path > 0 && intervals[i].end > begin &&
+            !(intervals[i].left_out & epoch->options->channel_bit))
+            status = count_interval(mesh, &intervals[i]);
+    }
+    for (size_t n = 0; n < mesh->nodes.count && status == 0; n++) {
+        if (mesh->nodes.at[n].children > 0)
+            status = jm_ledger_split(epoch->ledger, mesh->nodes.at[n].path);
+    }
+    return status;
+}
+
+static uint32_t first_node(const struct jm_mesh *mesh, size_t element)
+{
+    return mesh->members.at[mesh->elements.at[element].first_member].node;
+}
+
+static void find_edges(struct jm_mesh *mesh)
+{
+    for (size_t e = 1; e < mesh->elements.count; e++) {
+        size_t before = mesh->elements.at[e - 1].cell, after = mesh->elements.at[e].cell;
+        if (first_node(mesh, e - 1) == first_node(mesh, e))
+            continue;
+        for (size_t c = after > 0 ? after - 1 : 0; c <= before + 1; c++)
+            mesh->cells.at[c].near_edge = true;
+    }
+}
+
+static void mark_transition(struct jm_mesh *mesh, size_t first, size_t updates)
+{
+    for (size_t c = first; c < first + updates * JM_CELLS_PER_UPDATE && c < jm_mesh_cells(mesh);
+         c++)
+        mesh->in_transition[mesh->cells.at[c].step / JM_CELLS_PER_UPDATE] = true;
+}
+
+/* Cells near edges that no rest divides are a loop, if there are enough of them. */
+static void find_transitions(struct jm_mesh *mesh)
+{
+    const size_t rest = (size_t)JM_REST_UPDATES * JM_CELLS_PER_UPDATE;
+    size_t first = 0, last = 0, near = 0;
+    for (size_t c = 0; c < mesh->cells.count + rest; c++) {
+        if (c < mesh->cells.count && mesh->cells.at[c].near_edge) {
+            first = near++ == 0 ? c : first;
+            last = c;
+        } else if (near > 0 && c >= last + rest) {
+            if (near >= (size_t)JM_LOOP_UPDATES * JM_CELLS_PER_UPDATE) {
+                mark_transition(mesh, first, JM_TRANSITION_UPDATES);
+                mark_transition(mesh, last - JM_CELLS_PER_UPDATE, 2);
+            }
+            near = 0;
+        }
+    }
+}
+
+int jm_mesh_build(struct jm_mesh *mesh, const struct jm_epoch *epoch)
+{
+    *mesh = (struct jm_mesh){.epoch = epoch};
+    if (lay_cells(mesh) != 0 || list_nodes(mesh) != 0 ||
+        (!epoch->quiet && jm_mesh_choose_levels(mesh) != 0) || jm_mesh_sweep(mesh) != 0)
+        return -ENOMEM;
+    if (!JM_TAKE(&mesh->arena, mesh->in_transition, mesh->cells.count / JM_CELLS_PER_UPDATE))
+        return -ENOMEM;
+    find_edges(mesh);
+    find_transitions(mesh);
+    return jm_mesh_list_claims(mesh);
+}
+
+void jm_mesh_free(struct jm_mesh *mesh)
+{
+    jm_arena_free(&mesh->arena);
+    free(mesh->nodes.at);
+    free(mesh->levels.at);
+    free(mesh->used_columns.at);
+    free(mesh->cells.at);
+    free(mesh->slices.at);
+    free(mesh->parts.at);
+    free(mesh->elements.at);
+    free(mesh->members.at);
+    free(mesh->calls.at);
+}

@@ -1,0 +1,70 @@
+/* How sensors filter the power that they report. Every figure here is a first guess. */
+#ifndef JM_ESTIMATE_MODEL_H
+#define JM_ESTIMATE_MODEL_H
+
+#include "base/text.h"
+
+#include <stdbool.h>
+
+/* How one stream of readings is made from the true power. */
+struct jm_filter {
+    bool counter;     /* joules so far; otherwise watts */
+    bool guessed;     /* nothing is known of this sensor */
+    int average;      /* the reading is the mean of this many updates */
+    double period;    /* between updates */
+    double window;    /* an update is the mean over this long, unless there is a lag */
+    double lag;       /* time constant of a first-order lag */
+    double delay;     /* from the end of the window to the update */
+    double step;      /* the smallest change of the reading */
+    double board_lag; /* by which regulators and capacitors delay the chip's power */
+};
+
+enum { JM_MAX_STREAMS = 3 };
+
+/*
+ * All that the estimator is told of a channel. The first stream sets the scale of the result. If
+ * that is a counter, a second that takes glimpses sharpens it. The others are only reserves.
+ */
+struct jm_model {
+    int stream_count;
+    struct jm_filter streams[JM_MAX_STREAMS];
+    double max_watts;   /* roughly the most that the device can draw; 0 if unknown */
+    double limit_watts; /* what it cannot pass even for a moment; 0 if unknown */
+};
+
+struct jm_sensor {
+    const char *name;
+    const char *products; /* glob patterns for words of product names, separated by '|' */
+    double period, window, lag, delay;
+    double max_watts;   /* of a typical card */
+    double limit_watts; /* of the hungriest board that is sold; 0 if unknown */
+    int average;        /* of the usual reading */
+    bool counter;
+    bool guessed;
+};
+
+enum jm_reading_kind { JM_USUAL_POWER, JM_INSTANT_POWER, JM_AVERAGE_POWER, JM_ENERGY_COUNTER };
+
+/* Finds a table name ("a100") or a product ("NVIDIA GeForce RTX 3090"). NULL if unknown. */
+const struct jm_sensor *jm_sensor_find(const char *name);
+
+const struct jm_sensor *jm_sensor_unknown(void);
+
+/* Reads "h100", "period=0.1,window=25ms" or "k20,lag=0.8". */
+int jm_sensor_parse(const char *text, struct jm_sensor *sensor);
+
+struct jm_filter jm_sensor_filter(const struct jm_sensor *sensor, enum jm_reading_kind kind);
+
+/* Whether each update sees only a part of the time since the last. */
+bool jm_filter_glimpses(const struct jm_filter *filter);
+
+/* How long before an update the first moment lies that it has mostly forgotten. */
+double jm_filter_memory(const struct jm_filter *filter);
+
+/* How long readings must go on after some work has ended. */
+double jm_filter_settling(const struct jm_filter *filter);
+
+/* Such as "mean of 11 updates, each over 25 ms". */
+void jm_filter_describe(const struct jm_filter *filter, struct jm_text *text);
+
+#endif

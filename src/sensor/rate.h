@@ -1,0 +1,31 @@
+/*
+ * A stream's power between one question and the next, in constant memory. A counter is read from
+ * update to update, so the rows need not keep step with the sensor.
+ */
+#ifndef JM_ESTIMATE_RATE_H
+#define JM_ESTIMATE_RATE_H
+
+#include "sensor/updates.h"
+#include "stats/quantity.h"
+
+enum { JM_RATE_RUNS = 48 };
+
+/* All zero is a stream that has not been read. */
+struct jm_rate {
+    struct jm_run runs[JM_RATE_RUNS];
+    size_t count;
+    bool has_mark;
+    struct jm_update mark;  /* a counter's update at which the last answer ended */
+    double joules, seconds; /* of power readings, since the last answer */
+};
+
+void jm_rate_add(struct jm_rate *rate, const struct jm_poll *poll);
+
+struct jm_rate_answer {
+    struct jm_quantity watts; /* missing until the stream has shown enough */
+    double joules;            /* since the last answer, with nothing counted twice */
+};
+
+struct jm_rate_answer jm_rate_take(struct jm_rate *rate, const struct jm_filter *filter);
+
+#endif

@@ -1,0 +1,64 @@
+/*
+ * What ran when. All work reaches the estimator this way, as intervals on the paths of a tree.
+ * They may overlap and come in any order, as long as each begins after the watermark.
+ */
+#ifndef JM_TIMELINE_TIMELINE_H
+#define JM_TIMELINE_TIMELINE_H
+
+#include "base/array.h"
+#include "base/index.h"
+
+/* A lane, such as a thread, had `path` as its innermost work for `fraction` of [begin, end]. */
+struct jm_interval {
+    double begin, end;
+    double fraction; /* below 1 when the exact edges are not known */
+    uint32_t path, lane;
+    uint64_t left_out; /* a bit for each channel that is not charged for it */
+};
+
+typedef JM_ARRAY(struct jm_interval) jm_intervals;
+
+/* Path 0 is the whole measured span, and a parent's number is below its children's. */
+struct jm_path {
+    uint32_t parent;
+    uint32_t key; /* the first path of the same name, under whatever parent */
+    uint64_t name;
+    uint64_t left_out; /* by any interval on it or below it */
+    bool has_namesake;
+    bool came_late; /* an interval on it or below it is lost, in whole or in part */
+};
+
+struct jm_timeline {
+    JM_ARRAY(struct jm_path) paths;
+    struct jm_index keys;
+    jm_intervals intervals; /* those that begin before the watermark, in order of their begins */
+    jm_intervals pending;
+    JM_ARRAY(uint32_t) open; /* the intervals that end at the watermark */
+    double begin, end;       /* of path 0 */
+    double watermark;        /* every interval that begins before this has arrived */
+    double forgotten;        /* intervals that end before this may be gone */
+};
+
+/* Free it also when this fails. */
+int jm_timeline_init(struct jm_timeline *timeline, double begin);
+void jm_timeline_free(struct jm_timeline *timeline);
+
+/* Adds the next path. Paths with the same `name`, unless that is 0, share a key. */
+int jm_timeline_add_path(struct jm_timeline *timeline, uint32_t parent, uint64_t name);
+
+/*
+ * A call that is still running is given in pieces: one that ends at the watermark is continued by
+ * one that begins there. What lies before the watermark is lost, which marks the path and gives
+ * -ETIME.
+ */
+int jm_timeline_add(struct jm_timeline *timeline, struct jm_interval interval);
+
+/* Promises that no more intervals will begin before `watermark`. */
+int jm_timeline_advance(struct jm_timeline *timeline, double watermark);
+
+/* How many of the intervals begin before `time`. */
+size_t jm_timeline_count_before(const struct jm_timeline *timeline, double time);
+
+void jm_timeline_forget(struct jm_timeline *timeline, double before);
+
+#endif
