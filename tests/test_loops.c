@@ -160,8 +160,8 @@ static void work_in_a_fixed_ratio(double seconds)
     assert_ok(JM_EXTEND(trial.parents, 4));
     while (trial.now < seconds) {
         for (int calls = (int)(40 * sim_uniform(&trial.random)); calls > 0; calls--) {
-            sim_trial_work(&trial, 1, 0.0002, 640);
-            sim_trial_work(&trial, 2, 0.0003, 130);
+            sim_trial_work(&trial, 1, 0.0002, 600);
+            sim_trial_work(&trial, 2, 0.0003, 170);
         }
         sim_trial_work(&trial, 3, 0.03 * sim_uniform(&trial.random), 450);
     }

@@ -77,6 +77,12 @@ static void rare_bursts(struct sim_trial *trial, uint64_t seed)
     }
 }
 
+static void solver(struct sim_trial *trial, uint64_t seed)
+{
+    sim_program_init(trial, SIM_H100_INSTANT, 100 * seed + SIM_SOLVER);
+    sim_program_work(trial, SIM_SOLVER, 205);
+}
+
 static void dips_on_rapl(struct sim_trial *trial, uint64_t seed)
 {
     sim_program_init(trial, SIM_RAPL, seed);
@@ -128,6 +134,7 @@ static const struct allowance allowances[] = {
     {TUNING(unmarked_error, 0), "busy for 20 ms after a call", NULL, 40},
     {TUNING(unmarked_bias, 0), "layers that end in dips", NULL, 8},
     {TUNING(locked_error, 0), "work in step with glimpses", NULL, 16},
+    {TUNING(linearised, 1), NULL, solver, 4},
     {TUNING(few_updates, 1e-9), NULL, kernel_on_a_t4, 300},
     {TUNING(long_tails, 0), "work in step with glimpses", NULL, 16},
     {PRIOR(JM_EDGE, 1e-6), NULL, dips, 4},

@@ -104,7 +104,10 @@ static size_t find_full_end(const struct jm_epoch *epoch, const struct stream *s
                             size_t first_new, size_t margin)
 {
     const struct jm_timeline *timeline = epoch->timeline;
-    size_t end = first_new + epoch->options->epoch_updates;
+    size_t updates = epoch->options->epoch_updates;
+    bool is_first =
+        epoch->ledger->updates < JM_FIRST_EPOCH_UPDATES / 2.0 && updates > JM_FIRST_EPOCH_UPDATES;
+    size_t end = first_new + (is_first ? JM_FIRST_EPOCH_UPDATES : updates);
     size_t last = jm_timeline_count_before(timeline, epoch->ledger->position) + JM_EPOCH_INTERVALS;
     if (last >= timeline->intervals.count)
         return end;

@@ -241,7 +241,7 @@ static int choose(struct jm_search *search)
     if (jm_mesh_refine_zones(search->solver.design.mesh, search->candidates[0].mean))
         return JM_REFINED;
     double motion = motion_of(epoch);
-    if (motion <= 2 * ledger->searched_motion && !is_forced)
+    if (motion <= JM_MOTION_WORTH_A_SEARCH * ledger->searched_motion && !is_forced)
         return 0;
     int status = look_further(search, is_forced);
     ledger->searched_motion = motion;

@@ -98,7 +98,7 @@ const struct jm_tuning jm_tuning = {
     .other_form_nats = 0.25,
     /* Operations that one epoch's search may spend: a second or so. Once the run has
      * settled the variances, learning gets an eighth of that. */
-    .pass_budget = 3e9,
+    .pass_budget = 4e9,
     /* Of the scale: a step inside a call that is worth finer zones. */
     .large_step = 0.06,
     /* A call that differs from the usual length by more than this part is other work. */
@@ -127,6 +127,11 @@ const struct jm_tuning jm_tuning = {
     .locked_error = 0.35,
     /* How nearly always that must be. A beat that passes through half its cycle is short of it. */
     .locked_from = 0.7,
+    /*
+     * On the variance that the corrections cause. Their slopes come from levels that are themselves
+     * estimates, and so make the filter seem better known than it is.
+     */
+    .linearised = 3,
     /* With only this many updates to learn the variances from, the variance of an energy doubles.
      */
     .few_updates = 17,

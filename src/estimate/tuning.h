@@ -47,8 +47,12 @@ struct jm_prior {
 extern const struct jm_prior jm_priors[JM_TERMS];
 
 enum {
-    /* Updates that are fitted together. The first epoch must be long enough to show the filter. */
+    /* Updates that are fitted together. */
     JM_EPOCH_UPDATES = 2048,
+    /* The first epoch must be long enough to show the filter, and short enough to search well. */
+    JM_FIRST_EPOCH_UPDATES = 704,
+    /* The search is repeated when the readings move this many times as much as they did in it. */
+    JM_MOTION_WORTH_A_SEARCH = 5,
     /* An epoch also ends at this many intervals, which take 40 bytes each. */
     JM_EPOCH_INTERVALS = 1 << 20,
     /* Updates borrowed on each side of an epoch, beyond those that the filter remembers. */
@@ -112,6 +116,7 @@ struct jm_tuning {
     double misfit_error, overlap_error;
     double unmarked_error, unusual_unmarked, unmarked_bias;
     double locked_error, locked_from;
+    double linearised;
     double few_updates;
     double long_tails, long_tails_from;
 };

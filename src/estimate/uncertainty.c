@@ -85,9 +85,13 @@ static void add_loading(const struct evaluator *evaluator, size_t lane, double w
                         double *variances)
 {
     size_t count = evaluator->ledger->columns.count;
-    for (size_t i = 0; i < count; i++)
-        variances[i + JM_CORRECTIONS < count ? JM_SIMILAR_TIMING : JM_SENSOR_TIMING] +=
-            weight * jm_square(evaluator->panel[i].of[lane]);
+    for (size_t i = 0; i < count; i++) {
+        double variance = weight * jm_square(evaluator->panel[i].of[lane]);
+        if (i + JM_CORRECTIONS < count)
+            variances[JM_SIMILAR_TIMING] += variance;
+        else
+            variances[JM_SENSOR_TIMING] += jm_tuning.linearised * variance;
+    }
 }
 
 /*
