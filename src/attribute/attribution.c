@@ -53,7 +53,7 @@ int jm_attribution_add_channel(struct jm_attribution *attribution, const char *n
     return jm_fit_new(
         &channel->fit,
         &(struct jm_fit_options){*model, is_tapped ? jm_tap_sink(&channel->tap) : options->sink,
-                                 bit, options->epoch_updates, 0});
+                                 bit, options->epoch_updates, 0, options->is_warmed_up});
 }
 
 int jm_attribution_advance(struct jm_attribution *attribution, const struct jm_interval *intervals,

@@ -17,7 +17,8 @@ struct jm_attribution_options {
     struct jm_recorder *recorder; /* may be NULL */
     double origin;                /* of the recorder's times */
     struct jm_fit_sink sink;      /* for the settled pieces of every channel, without those two */
-    size_t epoch_updates;         /* see struct jm_fit_options */
+    size_t epoch_updates;         /* see struct jm_fit_options for these two */
+    bool is_warmed_up;
 };
 
 struct jm_attributed_channel {

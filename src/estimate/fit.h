@@ -33,6 +33,7 @@ struct jm_fit_options {
     /* 0 for the usual. A question fits the unsettled epoch anew, so frequent ones want fewer. */
     size_t epoch_updates;
     size_t bins; /* paths 1 to this are successive parts of one call, and so draw similar power */
+    bool is_warmed_up; /* the device was brought up to speed, so a loop starts as it goes on */
 };
 
 int jm_fit_new(struct jm_fit **fit, const struct jm_fit_options *options);

@@ -208,7 +208,8 @@ int jm_mesh_build(struct jm_mesh *mesh, const struct jm_epoch *epoch)
     if (!JM_TAKE(&mesh->arena, mesh->in_transition, mesh->cells.count / JM_CELLS_PER_UPDATE))
         return -ENOMEM;
     find_edges(mesh);
-    find_transitions(mesh);
+    if (!epoch->options->is_warmed_up)
+        find_transitions(mesh);
     return jm_mesh_list_claims(mesh);
 }
 

@@ -44,9 +44,9 @@ int jm_scene_new(struct jm_scene **created, struct jm_rig *rig,
     jm_rig_poll_fast(rig, channels);
     double begin = rig->clock->now();
     int status = jm_attribution_new(
-        &scene->attribution,
-        &(struct jm_attribution_options){begin, count, options->keeps_history, options->recorder,
-                                         begin, options->sink, options->epoch_updates});
+        &scene->attribution, &(struct jm_attribution_options){
+                                 begin, count, options->keeps_history, options->recorder, begin,
+                                 options->sink, options->epoch_updates, options->is_experiment});
     JM_FOR_EACH_CHANNEL (c, channels)
         status = status == 0 ? open_track(scene, c, options) : status;
     if (status != 0)

@@ -17,7 +17,7 @@ struct jm_scene_options {
     jm_channel_set channels;
 
     double hindsight;   /* the last seconds stay unsettled, so that the span may end in them */
-    bool is_experiment; /* the past is kept out of it */
+    bool is_experiment; /* it warms the device up first, and the past is kept out of it */
     bool keeps_history;
     size_t epoch_updates;         /* see struct jm_fit_options */
     struct jm_recorder *recorder; /* may be NULL */

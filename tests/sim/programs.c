@@ -12,7 +12,7 @@ const char *const sim_reading_names[] = {"H100 counter", "H100 instant", "RTX 40
 
 static const double IDLE_WATTS = 75, LEAST_WATTS = 110, MOST_WATTS = 650;
 
-enum { MOST_REGIONS = 1024 };
+enum { MOST_REGIONS = 2048 };
 
 void sim_program_init(struct sim_trial *trial, enum sim_reading reading, uint64_t seed)
 {
