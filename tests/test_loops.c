@@ -73,6 +73,14 @@ TEST(intervals_hold_under_every_fault)
     }
 }
 
+/* In this run the dip pulls the fitted delay 3 ms from the true one. */
+TEST(a_dip_that_passes_for_a_delay_is_allowed_for)
+{
+    sim_program_init(&trial, SIM_H100_INSTANT, 505);
+    sim_program_work(&trial, SIM_DIPS, 60);
+    assert_score(finish((struct sim_score){0}), 5, 15, 100);
+}
+
 static void add_path(uint32_t parent, uint64_t name)
 {
     assert_ok(JM_EXTEND(trial.names, trial.parents.count));
@@ -227,8 +235,10 @@ TEST(a_sharp_total_is_not_made_worse_by_loose_marks)
 
 RUN_TESTS(CASE(every_program_is_resolved_on_every_reading),
           CASE(a_run_ten_times_as_long_halves_the_intervals),
-          CASE(intervals_hold_under_every_fault), CASE(a_key_has_one_level_under_every_parent),
-          CASE(rare_keys_lean_on_their_parent), CASE(columns_make_way_for_later_phases),
+          CASE(intervals_hold_under_every_fault),
+          CASE(a_dip_that_passes_for_a_delay_is_allowed_for),
+          CASE(a_key_has_one_level_under_every_parent), CASE(rare_keys_lean_on_their_parent),
+          CASE(columns_make_way_for_later_phases),
           CASE(what_cannot_be_separated_is_given_as_a_group),
           CASE(a_run_of_the_forecast_length_is_about_resolved),
           CASE(a_sharp_total_is_not_made_worse_by_loose_marks))

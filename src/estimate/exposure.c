@@ -69,16 +69,23 @@ static void find_unmarked(struct jm_design *design, const double *mean, const do
 {
     const struct jm_mesh *mesh = design->mesh;
     const struct jm_filter *filter = design->filters;
+    size_t with_zones = 0;
+    for (size_t n = 0; n < mesh->nodes.count; n++)
+        with_zones += mesh->nodes.at[n].calls > 0 && mesh->nodes.at[n].zones.longest > 0;
     jm_design_levels(design, mean, design->level_watts);
     for (size_t e = 0; e < mesh->elements.count; e++) {
         const struct jm_element *element = &mesh->elements.at[e];
         const struct jm_member *member = &mesh->members.at[element->first_member];
         struct jm_unmarked *update =
             &updates[mesh->cells.at[element->cell].step / JM_CELLS_PER_UPDATE];
+        const struct jm_mesh_node *node = &mesh->nodes.at[member->node];
+        double of_zone = design->level_watts[member->level] - design->level_watts[node->level];
         double unmarked = watts[e] - design->ledger->offset -
-                          jm_design_element(design, e, mean, design->level_watts) +
-                          design->level_watts[member->level] -
-                          design->level_watts[mesh->nodes.at[member->node].level];
+                          jm_design_element(design, e, mean, design->level_watts) + of_zone;
+        /* A large step can pass for a delay, if the next region's zones take up the difference. */
+        if (node->zones.count > JM_EDGE_SCALES && with_zones > 1)
+            update->absolute_joules +=
+                jm_tuning.large_step_extra * element->seconds * fabs(of_zone);
         update->seconds += element->seconds;
         update->joules += element->seconds * unmarked;
         update->absolute_joules += element->seconds * fabs(unmarked);

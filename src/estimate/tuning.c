@@ -101,6 +101,8 @@ const struct jm_tuning jm_tuning = {
     .pass_budget = 4e9,
     /* Of the scale: a step inside a call that is worth finer zones. */
     .large_step = 0.06,
+    /* Such a step's energy is taken as unmarked, and this part of it once more. */
+    .large_step_extra = 0.7,
     /* A call that differs from the usual length by more than this part is other work. */
     .most_overrun = 0.04,
     /* Of one update. A counter's noise looks like power, so no fit can see it. */

@@ -110,7 +110,7 @@ struct jm_tuning {
     double least_log_weight, hopeless_nats;
     double most_unmarked, other_form_nats;
     double pass_budget;
-    double large_step, most_overrun;
+    double large_step, large_step_extra, most_overrun;
     double reading_noise;
     double fitted_filter_error, guessed_filter_error;
     double misfit_error, overlap_error;
