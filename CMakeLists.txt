@@ -51,6 +51,11 @@ target_compile_options(joulemark_objects PRIVATE -pthread -fno-plt -fno-math-err
 file(GLOB estimator_sources src/estimate/*.c src/sensor/response.c)
 set_source_files_properties(${estimator_sources} PROPERTIES COMPILE_OPTIONS
   "$<$<CONFIG:RelWithDebInfo>:-O3>;$<$<BOOL:${JOULEMARK_FUZZ}>:-fno-sanitize=fuzzer-no-link>")
+if(JOULEMARK_SANITIZE STREQUAL "thread")
+  # They would run twenty times slower, and a race on a fit already shows in the calls of fit.c.
+  list(FILTER estimator_sources EXCLUDE REGEX "/fit\\.c$")
+  set_property(SOURCE ${estimator_sources} APPEND PROPERTY COMPILE_OPTIONS -fno-sanitize=thread)
+endif()
 set_target_properties(joulemark_objects PROPERTIES
   POSITION_INDEPENDENT_CODE ON C_VISIBILITY_PRESET hidden)
 

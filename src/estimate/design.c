@@ -162,7 +162,16 @@ void jm_column_sum_finish(struct jm_design *design)
 {
     struct jm_column_sum *sum = &design->sum;
     const struct jm_level *levels = design->mesh->levels.at;
-    for (size_t i = 0; i < sum->level_count; i++) {
+    /* With many levels, one pass from the last costs less than following each up a deep tree. */
+    bool are_many = 4 * sum->level_count > design->mesh->levels.count;
+    for (size_t level = design->mesh->levels.count; are_many && level-- > 0;) {
+        if (sum->of_level[level] != 0)
+            add_column(sum, levels[level].column, sum->of_level[level]);
+        sum->of_level[levels[level].parent] += sum->of_level[level];
+        sum->of_level[level] = 0;
+        sum->has_level[level] = false;
+    }
+    for (size_t i = 0; i < sum->level_count && !are_many; i++) {
         uint32_t first = sum->levels[i];
         for (uint32_t level = first; level > 0; level = levels[level].parent)
             add_column(sum, levels[level].column, sum->of_level[first]);
