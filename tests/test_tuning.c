@@ -89,25 +89,6 @@ static void dips_on_rapl(struct sim_trial *trial, uint64_t seed)
     sim_program_work(trial, SIM_DIPS, 20);
 }
 
-/* A kernel beside another draws nothing more when it is short, and much more when it is long. */
-static void overlapping_kernels(struct sim_trial *trial, uint64_t seed)
-{
-    sim_program_init(trial, SIM_H100_COUNTER, seed);
-    assert_ok(JM_EXTEND(trial->parents, 4));
-    while (trial->now < 100) {
-        uint32_t host = 1 + (sim_uniform(&trial->random) < 0.5);
-        double begin = trial->now, length = 0.01 * sim_uniform(&trial->random);
-        sim_trial_work(trial, host, 2 * length, host == 1 ? 500 : 200);
-        if (sim_uniform(&trial->random) < 0.5) {
-            assert_ok(
-                JM_APPEND(trial->intervals, (struct jm_interval){begin + 2 * length,
-                                                                 begin + 3 * length, 1, 3, 1, 0}));
-            sim_trial_work(trial, 0, length, host == 1 ? 500 : 400);
-            trial->intervals.at[trial->intervals.count - 2].end = trial->now;
-        }
-    }
-}
-
 struct allowance {
     const char *name;
     double *value, without;
@@ -130,7 +111,6 @@ static const struct allowance allowances[] = {
     {TUNING(large_step, 1e3), NULL, dips_on_rapl, 2},
     {TUNING(reading_noise, 0), NULL, noisy_counter, 12},
     {TUNING(guessed_filter_error, 0), NULL, kernel_on_an_unknown_k20, 30},
-    {TUNING(overlap_error, 0), NULL, overlapping_kernels, 12},
     {TUNING(unmarked_error, 0), "busy for 20 ms after a call", NULL, 40},
     {TUNING(unmarked_bias, 0), "layers that end in dips", NULL, 8},
     {TUNING(locked_error, 0), "work in step with glimpses", NULL, 16},

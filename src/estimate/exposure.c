@@ -47,10 +47,6 @@ static void charge_list(const struct jm_mesh *mesh, size_t list, size_t kind,
         record->shared = true;
         if (kind == JM_INCLUSIVE_ACCOUNT)
             record->others_share += claim->others * element->seconds * watts[claim->element];
-        /* What fills a cell is seen by the readings themselves, whatever it is made of. */
-        if (list > 0)
-            account->overlapped += seconds * watts[claim->element] *
-                                   (1 - element->seconds / (cell->end - cell->begin));
     }
 }
 

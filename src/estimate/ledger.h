@@ -67,8 +67,7 @@ struct jm_hypothesis {
 /* What of an account is the same under every hypothesis. */
 struct jm_account {
     double seconds;
-    double plain;      /* the readings integrated with no model */
-    double overlapped; /* joules, while lanes overlapped too briefly to be seen */
+    double plain; /* the readings integrated with no model */
     /* Unmarked joules in the updates that it shares with other time: their sum, and of squares. */
     double unmarked, unmarked_squares;
     double unseen_variance; /* from unmarked changes between glimpses */

@@ -116,8 +116,6 @@ const struct jm_tuning jm_tuning = {
     /* The same, for each part of noise in the deconvolved readings: a recorded Ada card needs this.
      */
     .misfit_error = 0.75,
-    /* Of the energy drawn while lanes overlap too briefly to be seen: powers do not simply add. */
-    .overlap_error = 0.03,
     /*
      * Of unmarked energy beside an edge: what may lie on its other side, once or every time. The
      * first counts only what is beyond so many times the usual, since the variances cover the rest.

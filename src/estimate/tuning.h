@@ -113,7 +113,7 @@ struct jm_tuning {
     double large_step, large_step_extra, most_overrun;
     double reading_noise;
     double fitted_filter_error, guessed_filter_error;
-    double misfit_error, overlap_error;
+    double misfit_error;
     double unmarked_error, unusual_unmarked, unmarked_bias;
     double locked_error, locked_from;
     double linearised;

@@ -141,7 +141,6 @@ static double form_variance(const struct evaluator *evaluator, size_t index, dou
             : 0;
     return jm_square(jm_max(of_filter, jm_tuning.misfit_error * filter->average * noise) *
                      (joules - account->plain)) +
-           jm_square(jm_tuning.overlap_error * account->overlapped) +
            jm_square(jm_tuning.unmarked_bias * account->unmarked) +
            jm_square(jm_tuning.locked_error * evaluator->locked[index]);
 }

@@ -155,7 +155,7 @@ static int give_outlook(struct jm_result *result)
         [JM_FEW_READINGS] = "too few readings saw it",
         [JM_SIMILAR_TIMING] = "the readings seldom see it apart from what runs beside it",
         [JM_SENSOR_TIMING] = "the sensor's delay and window are not known well enough",
-        [JM_MODEL_FORM] = "the sensor's filter, or work that overlaps, is only roughly modelled"};
+        [JM_MODEL_FORM] = "the marks or the sensor's model do not explain the readings"};
     const struct jm_result_outlook *outlook = &result->outlook;
     if (!(outlook->uncertainty > 0))
         return 0;
