@@ -43,7 +43,6 @@ include(GNUInstallDirs)
 set(system_libraries m -pthread ${CMAKE_DL_LIBS})
 
 file(GLOB_RECURSE library_sources CONFIGURE_DEPENDS src/*.c)
-list(FILTER library_sources EXCLUDE REGEX "/src/mpi/[^/]*$")
 add_library(joulemark_objects OBJECT ${library_sources})
 target_include_directories(joulemark_objects PRIVATE include src)
 target_compile_options(joulemark_objects PRIVATE -pthread -fno-plt -fno-math-errno)

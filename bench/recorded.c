@@ -3,7 +3,7 @@
  */
 #include "bench.h"
 
-#include "logs/analysis.h"
+#include "cli/logs/analysis.h"
 #include "sim/files.h"
 #include "sim/trial.h"
 

@@ -1,7 +1,7 @@
 /* jm_bench, the waveform and the gate, on simulated time. */
 #include "bench.h"
 
-#include "measure/bench.h"
+#include "bench/repeat.h"
 #include "sim/trial.h"
 #include "sim/world.h"
 
@@ -49,7 +49,7 @@ static void short_kernels(const char *card)
         double began = world.machine->now;
         jm_bench_result result = {0};
         bench_require(
-            jm_bench_run(&world.rig, kernel, &watts, &(jm_bench_options){0}, &result, NULL));
+            jm_bench_repeat(&world.session, kernel, &watts, &(jm_bench_options){0}, &result, NULL));
         longest = fmax(longest, world.machine->now - began);
         errors[variant] = 100 * fabs(result.joules.value / (watts * KERNEL_SECONDS) - 1);
         widths[variant] = 100 * result.joules.uncertainty / result.joules.value;
@@ -68,8 +68,8 @@ static void phases(const char *card)
     jm_bench_result result = {0};
     double worst = 0;
     start_on(card);
-    bench_require(
-        jm_bench_run(&world.rig, three_phases, NULL, &(jm_bench_options){0}, &result, &waveform));
+    bench_require(jm_bench_repeat(&world.session, three_phases, NULL, &(jm_bench_options){0},
+                                  &result, &waveform));
     for (size_t phase = 0; phase < JM_COUNT_OF(phase_watts); phase++) {
         size_t bin = (size_t)(((double)phase + 0.5) * PHASE_SECONDS / waveform.bin_seconds);
         worst = fmax(worst, 100 * fabs(waveform.watts[bin] / phase_watts[phase] - 1));

@@ -84,7 +84,7 @@ static void single_kernels(const char *card, enum reading reading, size_t runs)
         if (reading != AS_THE_LIBRARY)
             sim_trial_read_only(&trial, JM_USUAL_POWER);
         if (reading == UNKNOWN_SENSOR)
-            trial.model.streams[0] = jm_sensor_filter(jm_sensor_unknown(), JM_USUAL_POWER);
+            trial.model.readouts[0] = jm_sensor_filter(jm_sensor_unknown(), JM_USUAL_POWER);
         sim_trial_disturb(&trial);
         sim_trial_work(&trial, 0, 0.05 + sim_uniform(&trial.random), trial.card.idle_watts);
         sim_trial_work(&trial, 1, 0.15 + 0.25 * sim_uniform(&trial.random),

@@ -1,7 +1,7 @@
-file(GLOB command_sources CONFIGURE_DEPENDS *.c)
-list(FILTER command_sources EXCLUDE REGEX "/main\\.c$")
+file(GLOB_RECURSE command_sources CONFIGURE_DEPENDS *.c)
+list(FILTER command_sources EXCLUDE REGEX "/main\\.c$|/saved/")
 add_library(joulemark_commands STATIC ${command_sources})
-target_include_directories(joulemark_commands PUBLIC .)
+target_include_directories(joulemark_commands PUBLIC ..)
 target_link_libraries(joulemark_commands PUBLIC joulemark_internal)
 
 option(JOULEMARK_JANSSON "Let `joulemark report` read saved results, if jansson is found" ON)

@@ -3,7 +3,7 @@
 # With "update", stores it anew: after an addition, or the use of a reserved field.
 set -eu
 build=$1 private=packaging/private.abignore
-for library in "$build/libjoulemark.so" "$build/src/mpi/libjoulemark-mpi.so"; do
+for library in "$build/libjoulemark.so" "$build/adapters/mpi/libjoulemark-mpi.so"; do
     name=$(basename "$library" .so).abi
     # The description of the MPI library is in Open MPI's types.
     [ "$name" = libjoulemark.abi ] || grep -qs ompi_communicator_t "$library" || continue

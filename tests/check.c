@@ -151,7 +151,7 @@ const char *rendered_table(const char *columns)
 
 const char *channel_summary(void)
 {
-    const struct jm_machine *machine = &world.rig.machine;
+    const struct jm_machine *machine = &world.session.machine;
     jm_text_truncate(&scratch, 0);
     for (size_t c = 0; c < machine->channels.count; c++) {
         const struct jm_channel *channel = &machine->channels.at[c];

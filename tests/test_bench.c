@@ -1,7 +1,7 @@
 /* jm_bench, the waveform and the gate's statistics, on simulated time. */
 #include "check.h"
 
-#include "measure/bench.h"
+#include "bench/repeat.h"
 #include "sim/cuda.h"
 #include "sim/trial.h"
 
@@ -66,8 +66,8 @@ static double bench(void (*function)(void *), jm_bench_options options)
 {
     double began = world.machine->now;
     result = (jm_bench_result){0};
-    assert_ok(jm_bench_run(&world.rig, function, NULL, &options, &result,
-                           options.waveform_path ? &waveform : NULL));
+    assert_ok(jm_bench_repeat(&world.session, function, NULL, &options, &result,
+                              options.waveform_path ? &waveform : NULL));
     return world.machine->now - began;
 }
 
@@ -123,9 +123,9 @@ TEST(without_a_sensor_there_is_still_time)
     assert_within_percent(result.seconds.value, 0.001, 1e-3);
     assert_true(result.converged && isnan(result.joules.value) &&
                 isnan(result.watts_above_idle.value));
-    assert_fails(
-        jm_bench_run(&world.rig, work, NULL, &(jm_bench_options){.meter = "gpu"}, &result, NULL),
-        ENODEV, "cannot measure gpu");
+    assert_fails(jm_bench_repeat(&world.session, work, NULL, &(jm_bench_options){.meter = "gpu"},
+                                 &result, NULL),
+                 ENODEV, "cannot measure gpu");
 }
 
 static void launch(void *arg)

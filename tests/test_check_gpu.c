@@ -23,10 +23,10 @@ static void launch(double seconds)
     sim_cuda_launch(seconds, seconds < 1 ? short_kernel_watts : 300);
 }
 
-static struct jm_rig *open_rig(void)
+static struct jm_session *open_session(void)
 {
     world_start();
-    return &world.rig;
+    return &world.session;
 }
 
 static struct sim_gpu *card(const char *name)
@@ -38,8 +38,13 @@ static struct sim_gpu *card(const char *name)
 
 static bool run_check(void)
 {
-    struct check_host host = {
-        world.machine->gpus[0].uuid, shell_new_directory(), 0, now, wait_until, launch, open_rig};
+    struct check_host host = {world.machine->gpus[0].uuid,
+                              shell_new_directory(),
+                              0,
+                              now,
+                              wait_until,
+                              launch,
+                              open_session};
     sim_cuda_use_device(0);
     assert_ok(check_raw_readings(&host, &findings));
     assert_ok(check_meters(&host, &findings));
@@ -52,10 +57,10 @@ TEST(a_sound_h100)
     card("h100")->call_seconds = 0.0003;
     assert_true(run_check());
     fputs(report.bytes, stdout);
-    assert_within_percent(findings.streams[CHECK_COUNTER].call_seconds, 0.0003, 1);
-    assert_within_percent(findings.streams[CHECK_INSTANT].period, 0.1, 0.5);
-    assert_contains(findings.streams[CHECK_INSTANT].filter, "25 ms window");
-    assert_within_percent(findings.streams[CHECK_BUFFER].period, 0.02, 1);
+    assert_within_percent(findings.readouts[CHECK_COUNTER].call_seconds, 0.0003, 1);
+    assert_within_percent(findings.readouts[CHECK_INSTANT].period, 0.1, 0.5);
+    assert_contains(findings.readouts[CHECK_INSTANT].filter, "25 ms window");
+    assert_within_percent(findings.readouts[CHECK_BUFFER].period, 0.02, 1);
     assert_near(findings.averaged_updates, 10, 0);
     assert_contains(report.bytes, "near its period?\n  No");
     assert_contains(report.bytes, "disturb the counter?\n  No");
@@ -72,7 +77,7 @@ TEST(a_counter_that_sums_glimpses)
 {
     card("a100")->card.counter_sums_glimpses = true;
     assert_true(run_check());
-    assert_contains(findings.streams[CHECK_USUAL].filter, " ms lag");
+    assert_contains(findings.readouts[CHECK_USUAL].filter, " ms lag");
     assert_contains(report.bytes, "near its period?\n  Yes");
     assert_contains(report.bytes, "the average?\n  This card or driver has no such reading");
 }

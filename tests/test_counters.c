@@ -158,7 +158,7 @@ TEST(an_hour_with_wraps_is_exact_in_flat_memory)
     world_work("job", 1800, &zone->trace, 350);
     world_work("job", 1800, &zone->trace, 350);
     world_collect();
-    assert_int_equal(jm_scene_timeline(world.profile->scene)->intervals.count, 1);
+    assert_int_equal(jm_measurement_timeline(world.profile->measurement)->intervals.count, 1);
     assert_holds(energy_of(NULL, "total"), 350 * 3600.0, 0.001);
     assert_holds(energy_of("job", "total"), 350 * 3600.0, 0.01);
 }

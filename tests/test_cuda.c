@@ -62,7 +62,7 @@ TEST(cuda_is_never_started_for_a_program_that_has_not)
     start(1);
     assert_ok(jm_meter_open(&timer, "cuda-time"));
     assert_fails(jm_meter_start(timer), ENODEV, "no CUDA context");
-    assert_ok(jm_energy_meter_open(&energy, &world.rig, "gpu"));
+    assert_ok(jm_energy_meter_open(&energy, &world.session, "gpu"));
     assert_ok(jm_profile_synchronise(world.profile, 1));
     assert_ok(jm_meter_start(energy));
     world_work("host", 1, &world.machine->gpus[0].trace, 75);
@@ -83,7 +83,7 @@ TEST(a_gpu_meter_waits_for_its_own_gpu)
     sim_cuda_launch(60, 100);
     sim_cuda_use_device(0);
     sim_cuda_launch(0.7, 600);
-    assert_ok(jm_energy_meter_open(&meter, &world.rig, "gpu:0"));
+    assert_ok(jm_energy_meter_open(&meter, &world.session, "gpu:0"));
     struct jm_quantity energy = time_kernel(meter, 0.5, 400);
     assert_holds(energy, 200, 5);
     assert_int_equal(energy.flags, 0);
@@ -136,7 +136,7 @@ TEST(a_graph_capture_is_never_broken)
         start(1);
         sim_cuda_use_device(0);
         assert_ok(jm_meter_open(&timer, "cuda-time"));
-        assert_ok(jm_energy_meter_open(&energy, &world.rig, "total"));
+        assert_ok(jm_energy_meter_open(&energy, &world.session, "total"));
         assert_ok(jm_profile_synchronise(world.profile, 1));
         assert_ok(jm_thread_stream(blocking ? NULL : &a_stream));
         assert_ok(jm_meter_set_stream(timer, blocking ? &another_stream : NULL));

@@ -108,7 +108,7 @@ TEST(a_driver_that_does_not_average_is_noticed)
     sim_trial_work(&trial, 0, 1.5, trial.card.idle_watts);
     sim_trial_work(&trial, 1, 0.8, 400);
     sim_trial_run(&trial);
-    assert_true(trial.estimate.shape_contradicted);
+    assert_true(trial.estimate.variant_contradicted);
     assert_holds(estimate_of(1), 320, 8);
     sim_trial_free(&trial);
 }

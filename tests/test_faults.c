@@ -1,10 +1,10 @@
 /* Each allocation, open, read, write and thread fails in turn: once, and from then on. */
 #include "shell.h"
 
-#include "logs/analysis.h"
-#include "measure/bench.h"
+#include "attribute/findings.h"
+#include "bench/repeat.h"
+#include "cli/logs/analysis.h"
 #include "report/report.h"
-#include "result/findings.h"
 #include "sim/scarcity.h"
 
 #include <dirent.h>
@@ -155,7 +155,7 @@ static bool use_meter(void)
     jm_profile_free(world.profile);
     world.profile = NULL;
     arm();
-    int status = jm_energy_meter_open(&meter, &world.rig, "gpu");
+    int status = jm_energy_meter_open(&meter, &world.session, "gpu");
     if (status == 0 && (status = jm_meter_start(meter)) == 0) {
         world_work(NULL, 0.2, gpu, 250);
         status = jm_meter_stop(meter);

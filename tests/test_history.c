@@ -1,8 +1,8 @@
 /* What a result keeps of the course of time, and the trace that is made from it. */
 #include "shell.h"
 
+#include "attribute/occupancy.h"
 #include "report/report.h"
-#include "result/activity.h"
 
 #include <sys/stat.h>
 
@@ -93,7 +93,7 @@ TEST(a_day_stays_small_and_keeps_its_peak)
 TEST(the_page_of_a_large_machine_stays_under_five_megabytes)
 {
     struct jm_result *result = &world.result;
-    struct jm_activity activity = {0};
+    struct jm_occupancy occupancy = {0};
     static uint32_t parents[1001], regions[1001] = {JM_TOP_LEVEL};
     uint64_t random = 1;
     struct stat page;
@@ -122,13 +122,13 @@ TEST(the_page_of_a_large_machine_stays_under_five_megabytes)
             result, regions[parents[node]], sim_path("a region with a long name", "%u", node));
     }
     for (uint32_t i = 0; i < 864000; i++)
-        jm_activity_add(&activity, &timeline,
-                        (struct jm_interval){0.1 * i, 0.1 * i + 0.07 * sim_uniform(&random), 1,
-                                             1 + i % 1000, 0, 0});
+        jm_occupancy_add(&occupancy, &timeline,
+                         (struct jm_interval){0.1 * i, 0.1 * i + 0.07 * sim_uniform(&random), 1,
+                                              1 + i % 1000, 0, 0});
     jm_timeline_free(&timeline);
-    jm_history_merge(&result->history, &activity.history,
+    jm_history_merge(&result->history, &occupancy.history,
                      &(struct jm_history_mapping){regions, 1001, .until = 86400});
-    jm_activity_free(&activity);
+    jm_occupancy_free(&occupancy);
     assert_true(result->history.lacks_regions);
     shell_new_directory();
     save("day.html");

@@ -262,7 +262,7 @@ static double count_polls(unsigned neighbours, double *rapl_polls)
     assert_within_percent(
         energy_of(NULL, "total").value,
         sim_trace_joules(&gpu->trace, 0, world.result.seconds) + 100 * world.result.seconds, 1);
-    *rapl_polls = (double)jm_sampler_feed(world.rig.sampler, 0)->recorded;
+    *rapl_polls = (double)jm_sampler_feed(world.session.sampler, 0)->recorded;
     return (double)world.machine->nvml_calls;
 }
 

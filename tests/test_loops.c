@@ -228,7 +228,7 @@ TEST(a_sharp_total_is_not_made_worse_by_loose_marks)
         sim_fault_called("a gapless sensor, with loose marks")->prepare(&trial, seed);
         sim_trial_run(&trial);
         assert_near(sim_trial_error(&trial, 0), 0, 0.001);
-        assert_false(trial.estimate.shape_contradicted);
+        assert_false(trial.estimate.variant_contradicted);
         sim_trial_free(&trial);
     }
 }

@@ -43,7 +43,7 @@ static void make_band(struct jm_matrix *band, square dense, size_t size, uint64_
     uint32_t first[MOST];
     for (uint32_t k = 0; k < size; k++)
         first[k] = (uint32_t)jm_max(0, k - floor(12 * pow(sim_uniform(random), 3)));
-    assert_ok(jm_matrix_shape(band, size, first));
+    assert_ok(jm_matrix_lay_out(band, size, first));
     memset(dense, 0, sizeof(square));
     for (size_t k = 0; k < size; k++) {
         double values[MOST];
@@ -104,7 +104,7 @@ TEST(a_dense_matrix_is_factored_in_panels_as_it_is_row_by_row)
     struct jm_panel scratch[MOST];
     uint64_t random = 2;
     make_band(&band, dense, 75, &random);
-    assert_ok(jm_matrix_shape(&whole, 75, NULL));
+    assert_ok(jm_matrix_lay_out(&whole, 75, NULL));
     for (size_t k = 0; k < whole.size; k++)
         memcpy(jm_matrix_row(&whole, k), dense[k], (k + 1) * sizeof(double));
     assert_near(jm_matrix_factor(&whole, scratch), jm_matrix_factor(&band, NULL), 1e-9);
@@ -121,7 +121,7 @@ TEST(a_singular_matrix_still_gives_numbers)
 {
     struct jm_matrix matrix = {0};
     double vector[] = {1, 1, 1};
-    assert_ok(jm_matrix_shape(&matrix, 3, NULL));
+    assert_ok(jm_matrix_lay_out(&matrix, 3, NULL));
     jm_matrix_add_outer(&matrix, vector, 0, 3, 1e9);
     assert_true(isfinite(jm_matrix_factor(&matrix, NULL)));
     jm_solve_lower(&matrix, vector);
@@ -175,8 +175,8 @@ static void make_run(const char *card, enum jm_reading_kind kind)
                                                   : sensor.usual;
         /* The ripple keeps a steady reading from looking stale. */
         value += 1e-6 * (double)(sensor.update % 2);
-        assert_ok(jm_runs_add(&run.readings.runs[0],
-                              &(struct jm_poll){poll * 1e-4, poll * 1e-4, value, false}));
+        assert_ok(jm_plateaus_add(&run.readings.plateaus[0],
+                                  &(struct jm_poll){poll * 1e-4, poll * 1e-4, value, false}));
     }
     run.readings.options = (struct jm_fit_options){
         {1, {jm_sensor_filter(jm_sensor_find(card), kind)}, 700, 0}, .epoch_updates = 1000};
@@ -213,7 +213,7 @@ static void free_run(void)
     jm_ledger_free(&run.ledger);
     jm_timeline_free(&run.timeline);
     free(run.epoch.rows.at);
-    free(run.readings.runs[0].at);
+    free(run.readings.plateaus[0].at);
 }
 
 TEST(the_design_reads_true_power_as_the_simulated_sensors_do)
@@ -231,9 +231,9 @@ TEST(the_design_reads_true_power_as_the_simulated_sensors_do)
         const struct jm_design *design = &run.solver.design;
         double read[MOST] = {0};
         for (size_t e = 0; e < run.mesh.elements.count; e++) {
-            uint32_t node = run.mesh.members.at[run.mesh.elements.at[e].first_member].node;
+            uint32_t activity = run.mesh.members.at[run.mesh.elements.at[e].first_member].activity;
             jm_add_scaled(&read[design->effects[e].first], jm_effect_values(design, e),
-                          watts_of_path[run.mesh.nodes.at[node].path] - run.ledger.offset,
+                          watts_of_path[run.mesh.activities.at[activity].path] - run.ledger.offset,
                           design->effects[e].count);
         }
         for (size_t k = 0; k < design->rows; k++)
@@ -267,7 +267,8 @@ static struct unknown *list_unknowns(uint32_t wanted_path, double *seconds)
     }
     for (size_t e = 0; e < run.mesh.elements.count; e++) {
         const struct jm_element *element = &run.mesh.elements.at[e];
-        uint32_t path = run.mesh.nodes.at[run.mesh.members.at[element->first_member].node].path;
+        uint32_t path =
+            run.mesh.activities.at[run.mesh.members.at[element->first_member].activity].path;
         struct jm_use uses[JM_MOST_USES];
         if (path != wanted_path && !(wanted_path == 1 && path > 1))
             continue;

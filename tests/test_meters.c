@@ -64,7 +64,7 @@ TEST(misuse_is_refused_and_damages_nothing)
     jm_reading reading;
     world_create();
     world_start();
-    assert_ok(jm_clock_meter_open(&meter, world.rig.clock, false));
+    assert_ok(jm_clock_meter_open(&meter, world.session.clock, false));
     assert_fails(jm_meter_read(meter, &reading), ENODATA, "not finished a cycle");
     assert_true(isnan(reading.value));
     assert_fails(jm_meter_stop(meter), EINVAL, "not running");
@@ -164,7 +164,7 @@ static struct sim_trace *open_on_gpu(const char *card)
 {
     struct sim_gpu *gpu = sim_machine_add_gpu(world_create(), card);
     world_start();
-    assert_ok(jm_energy_meter_open(&meter, &world.rig, "gpu"));
+    assert_ok(jm_energy_meter_open(&meter, &world.session, "gpu"));
     return &gpu->trace;
 }
 
@@ -241,8 +241,8 @@ TEST(meters_overlap_freely_and_leave_pauses_out)
         &sim_machine_add_zone(world_create(), "intel-rapl:0", "package-0", 20)->trace;
     sim_machine_add_zone(world.machine, "intel-rapl:0:0", "core", 5);
     world_start();
-    assert_ok(jm_energy_meter_open(&meter, &world.rig, "cpu+cores"));
-    assert_ok(jm_energy_meter_open(&other, &world.rig, "total"));
+    assert_ok(jm_energy_meter_open(&meter, &world.session, "cpu+cores"));
+    assert_ok(jm_energy_meter_open(&other, &world.session, "total"));
     assert_ok(jm_meter_start(meter));
     world_pass(0.1);
     cycle(other, 0.1, package, 30, 0.2);
@@ -263,9 +263,10 @@ TEST(a_sum_that_lacks_a_channel_is_partial_and_nothing_is_no_zero)
     struct sim_gpu *gpu = sim_machine_add_gpu(world_create(), "h100");
     sim_machine_add_gpu(world.machine, "h100")->lookup_error = 15;
     world_start();
-    assert_fails(jm_energy_meter_open(&other, &world.rig, "gpu:1"), ENODEV, "GPU is lost");
-    assert_fails(jm_energy_meter_open(&other, &world.rig, "gpu+cpu"), ENODEV, "cannot measure cpu");
-    assert_ok(jm_energy_meter_open(&meter, &world.rig, "total"));
+    assert_fails(jm_energy_meter_open(&other, &world.session, "gpu:1"), ENODEV, "GPU is lost");
+    assert_fails(jm_energy_meter_open(&other, &world.session, "gpu+cpu"), ENODEV,
+                 "cannot measure cpu");
+    assert_ok(jm_energy_meter_open(&meter, &world.session, "total"));
     cycle(meter, 1, &gpu->trace, 300, 1);
     assert_int_equal(last_of(meter).flags, JM_PARTIAL);
     gpu->read_error = 15;

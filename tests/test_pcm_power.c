@@ -2,8 +2,8 @@
 #include "shell.h"
 #include "xeon.h"
 
-#include "pcm_flags.h"
-#include "pcm_lines.h"
+#include "cli/pcm_power/flags.h"
+#include "cli/pcm_power/lines.h"
 
 #include <string.h>
 
@@ -18,7 +18,8 @@ static const char *lines(int memory_profile, int pcu_profile, double seconds)
     struct jm_text list = {0};
     if (!world.profile)
         world_start();
-    struct cli_pcm_view view = {jm_generation_key(&world.rig.machine), memory_profile, pcu_profile};
+    struct cli_pcm_view view = {jm_generation_key(&world.session.machine), memory_profile,
+                                pcu_profile};
     struct jm_counters_request request = {.ranks = cli_pcm_list_counters(&view, &list),
                                           .band_hertz = JM_DEFAULT_BANDS};
     request.list = list.bytes;
@@ -205,7 +206,7 @@ TEST(the_recorded_broadwell_run_comes_out_the_same)
         replay(line[0] == 'S' && line[1] != 'o' ? line : "S0");
     world_start();
     jm_profile_free(world.profile);
-    jm_rig_close(&world.rig);
+    jm_session_close(&world.session);
     world.profile = NULL;
     world.machine->zone_count = 0;
     write_raw_counts(recording, 0);
@@ -214,7 +215,7 @@ TEST(the_recorded_broadwell_run_comes_out_the_same)
                                           .band_hertz = JM_DEFAULT_BANDS};
     jm_text_add(&list, ",dram_frequency,link_frequency,pcu_frequency");
     request.list = list.bytes;
-    assert_ok(jm_rig_open_counters(&world.rig, request, &counters));
+    assert_ok(jm_session_open_counters(&world.session, request, &counters));
     assert_ok(jm_snapshot_take(counters, &before));
     world_pass(RECORDED_SECONDS);
     write_raw_counts(recording, 1);

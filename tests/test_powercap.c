@@ -111,7 +111,7 @@ TEST(denied_zones_make_the_total_partial)
     assert_int_equal(world.result.warnings.count, 1);
 
     jm_meter *meter;
-    assert_fails(jm_energy_meter_open(&meter, &world.rig, "cpu"), ENODEV, "permission denied");
+    assert_fails(jm_energy_meter_open(&meter, &world.session, "cpu"), ENODEV, "permission denied");
 }
 
 TEST(no_sensors_give_time_only)
@@ -121,7 +121,7 @@ TEST(no_sensors_give_time_only)
     world_start();
     world_pass(1);
     world_collect();
-    assert_null(world.rig.sampler);
+    assert_null(world.session.sampler);
     assert_near(world.result.seconds, 1, 1e-9);
     assert_near(world.result.waited_seconds, 0, 0);
     assert_true(jm_is_missing(energy_of(NULL, "total")));
@@ -194,7 +194,8 @@ TEST(recorded_machines)
         world_start();
         assert_string_equal(channel_summary(), machines[i][1]);
     }
-    assert_contains(world.rig.machine.channels.at[0].inputs[0][0].path, "intel-rapl:1/energy_uj");
+    assert_contains(world.session.machine.channels.at[0].inputs[0][0].path,
+                    "intel-rapl:1/energy_uj");
 }
 
 RUN_TESTS(CASE(parts_and_the_platform_stay_beside_the_total), CASE(mmio_is_an_alias),

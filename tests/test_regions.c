@@ -1,7 +1,7 @@
 /* Call trees and their energy, on simulated time. */
 #include "check.h"
 
-#include "result/wire.h"
+#include "format/wire.h"
 
 #include <semaphore.h>
 
@@ -215,7 +215,7 @@ TEST(a_pause_at_an_edge_is_one_regions_time_and_energy)
         }
         struct jm_lane *lane = world.profile->lanes.at[0];
         begin("first");
-        uint64_t read_at = world.rig.clock->ticks();
+        uint64_t read_at = world.session.clock->ticks();
         world_pass(0.07);
         assert_ok(jm_lane_ascend(lane, lane->current, read_at));
     }
@@ -303,7 +303,8 @@ static void *obey(void *arg)
 {
     struct puppet *puppet = arg;
     while (sem_wait(&puppet->told) == 0 && puppet->order != 'x') {
-        puppet->status = puppet->order == 'c' ? jm_thread_choose_channels(&world.rig, puppet->name)
+        puppet->status = puppet->order == 'c'
+                             ? jm_thread_choose_channels(&world.session, puppet->name)
                          : puppet->order == 'b' ? jm_profile_begin(world.profile, puppet->name)
                                                 : jm_profile_end(world.profile, puppet->name);
         sem_post(&puppet->done);
@@ -395,7 +396,7 @@ TEST(a_thread_is_charged_for_its_own_channels)
     assert_holds(energy_of("second", "total"), 600, 2);
     assert_int_equal(energy_of("second", "total").flags, 0);
     assert_true(jm_is_missing(energy_of("second", "gpu:0")));
-    assert_fails(jm_thread_choose_channels(&world.rig, "gpu:7"), ENODEV, "no such channel");
+    assert_fails(jm_thread_choose_channels(&world.session, "gpu:7"), ENODEV, "no such channel");
 }
 
 static double read_level(void *level)
@@ -433,7 +434,7 @@ TEST(a_lap_merges_under_the_open_region)
 {
     jm_profile *lap;
     start_on_rapl();
-    assert_ok(jm_profile_new(&lap, &world.rig, NULL));
+    assert_ok(jm_profile_new(&lap, &world.session, NULL));
     begin("run");
     for (int round = 0; round < 3; round++) {
         sim_machine_draw(world.machine, package, 100);
@@ -500,7 +501,7 @@ TEST(a_pause_ends_the_span_or_leaves_a_gap)
     start_on_rapl();
     world_work("first", 1, package, 40);
     sim_machine_write_zones(world.machine);
-    jm_rig_pause(&world.rig, true);
+    jm_session_pause(&world.session, true);
     world_pass(10);
     world_collect();
     assert_near(world.result.seconds, 1, 1e-6);

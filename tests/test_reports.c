@@ -1,10 +1,10 @@
 /* How results are written: figures, the table, JSON, and the form that crosses processes. */
 #include "shell.h"
 
+#include "format/wire.h"
 #include "report/csv.h"
 #include "report/figure.h"
 #include "report/report.h"
-#include "result/wire.h"
 
 #include <sys/resource.h>
 

@@ -200,7 +200,7 @@ TEST(msr_stands_in_for_denied_powercap_only)
         if (denied)
             deny(zone_file("intel-rapl:0", "energy_uj"));
         world_start();
-        assert_string_equal(world.rig.machine.channels.at[0].source->name,
+        assert_string_equal(world.session.machine.channels.at[0].source->name,
                             denied ? "msr" : "powercap");
         assert_string_equal(channel_summary(), denied ? "cpu:0* dram:0*" : "cpu:0*");
     }
@@ -492,7 +492,7 @@ TEST(an_estimate_is_only_on_request_and_never_mixed_in)
     assert_string_equal(channel_summary(), "gpu:0* estimate");
     assert_int_equal(energy_of(NULL, "total").flags, 0);
     assert_true(energy_of(NULL, "estimate").flags & JM_ESTIMATED);
-    assert_fails(jm_energy_meter_open(&meter, &world.rig, "gpu+estimate"), EINVAL,
+    assert_fails(jm_energy_meter_open(&meter, &world.session, "gpu+estimate"), EINVAL,
                  "cannot be added");
 
     struct jm_machine machine;

@@ -202,7 +202,7 @@ TEST(without_permission_the_kernels_statistics_remain)
     machine_file("proc/sys/kernel/perf_event_paranoid", "2\n");
     write_statistics(0);
     world_start();
-    assert_ok(jm_rig_open_counters(&world.rig, ALL, &counters));
+    assert_ok(jm_session_open_counters(&world.session, ALL, &counters));
     assert_ok(jm_snapshot_take(counters, &before));
     world_pass(1);
     write_statistics(1);
@@ -251,7 +251,7 @@ TEST(gpus_tell_their_clocks_and_what_holds_them_back)
     machine_file("sys/class/drm/card0/device/hwmon/hwmon0/power1_cap", "300000000\n");
     machine_file("sys/class/drm/card0/device/hwmon/hwmon0/freq1_input", "1700000000\n");
     world_start();
-    assert_ok(jm_rig_open_counters(&world.rig, ONLY("gpu"), &counters));
+    assert_ok(jm_session_open_counters(&world.session, ONLY("gpu"), &counters));
     assert_ok(jm_snapshot_take(counters, &before));
     for (int sample = 0; sample < 3; sample++)
         jm_counters_sample(counters);

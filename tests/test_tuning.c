@@ -31,7 +31,7 @@ static void kernel_on_a_t4(struct sim_trial *trial, uint64_t seed)
 static void kernel_on_an_unknown_k20(struct sim_trial *trial, uint64_t seed)
 {
     one_kernel(trial, "k20", seed);
-    trial->model.streams[0] = jm_sensor_filter(jm_sensor_unknown(), JM_USUAL_POWER);
+    trial->model.readouts[0] = jm_sensor_filter(jm_sensor_unknown(), JM_USUAL_POWER);
 }
 
 static void noisy_counter(struct sim_trial *trial, uint64_t seed)

@@ -1,8 +1,8 @@
 /* Live monitoring: its figures on simulated time, and then the command. */
 #include "shell.h"
 
-#include "measure/monitor.h"
-#include "report/rows.h"
+#include "cli/watch/monitor.h"
+#include "cli/watch/rows.h"
 
 #include <malloc.h>
 #include <string.h>
@@ -20,8 +20,8 @@ static void start(double interval)
     world_start();
     jm_profile_free(world.profile);
     world.profile = NULL;
-    assert_ok(jm_rig_describe(&world.rig, &world.result));
-    assert_ok(jm_monitor_new(&monitor, &world.rig, &world.result, interval));
+    assert_ok(jm_session_describe(&world.session, &world.result));
+    assert_ok(jm_monitor_new(&monitor, &world.session, &world.result, interval));
 }
 
 static const struct jm_row *next_row(void)

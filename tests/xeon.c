@@ -72,7 +72,7 @@ void xeon_count(struct jm_counters_request request, double seconds)
     jm_snapshot *before, *after;
     if (!world.profile)
         world_start();
-    assert_ok(jm_rig_open_counters(&world.rig, request, &counters));
+    assert_ok(jm_session_open_counters(&world.session, request, &counters));
     world_pass(0.5);
     assert_ok(jm_snapshot_take(counters, &before));
     world_pass(seconds);

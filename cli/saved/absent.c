@@ -1,5 +1,5 @@
 /* For a build without jansson. */
-#include "saved/load.h"
+#include "cli/saved/load.h"
 
 int cli_result_parse(struct jm_result *result, const struct jm_text *json, const char *name)
 {

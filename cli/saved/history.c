@@ -1,4 +1,4 @@
-#include "saved/fields.h"
+#include "cli/saved/fields.h"
 
 #include "report/history.h"
 

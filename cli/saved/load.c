@@ -1,7 +1,7 @@
-#include "saved/load.h"
+#include "cli/saved/load.h"
 
+#include "cli/saved/fields.h"
 #include "report/report.h"
-#include "saved/fields.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -2,7 +2,7 @@
 
 #include "api/options.h"
 #include "base/file.h"
-#include "measure/bench.h"
+#include "bench/repeat.h"
 #include "report/waveform.h"
 
 static int take_options(const jm_bench_options *given, jm_bench_options *options)
@@ -33,8 +33,8 @@ int jm_bench(void (*work)(void *), void *arg, const jm_bench_options *given,
     JM_REQUIRE(work);
     int status = take_options(given, &options);
     if (status == 0)
-        status = jm_bench_run(jm_runtime_rig(), work, arg, &options, result,
-                              options.waveform_path ? &waveform : NULL);
+        status = jm_bench_repeat(jm_runtime_session(), work, arg, &options, result,
+                                 options.waveform_path ? &waveform : NULL);
     if (status != 0 || !options.waveform_path)
         return status;
     if (waveform.bins == 0)

@@ -15,7 +15,7 @@ int jm_counters_open(jm_counters **counters, const jm_counters_options *given)
         request.band_hertz[band] = options.band_hertz[band] == 0 ? NAN : options.band_hertz[band];
     if (status != 0 || (status = jm_counters_check(request.list, request.band_hertz)) != 0)
         return status;
-    return jm_rig_open_counters(jm_runtime_rig(), request, counters);
+    return jm_session_open_counters(jm_runtime_session(), request, counters);
 }
 
 int jm_snapshot_compare(const jm_snapshot *before, const jm_snapshot *after,

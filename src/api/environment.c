@@ -2,7 +2,7 @@
 
 #include "base/launcher.h"
 #include "base/number.h"
-#include "result/wire.h"
+#include "format/wire.h"
 
 #include <inttypes.h>
 #include <limits.h>

@@ -2,7 +2,7 @@
 
 #include "base/file.h"
 #include "clock/clock.h"
-#include "result/wire.h"
+#include "format/wire.h"
 
 #include <stdlib.h>
 #include <unistd.h>

@@ -2,9 +2,9 @@
 #include "api/private.h"
 
 #include "api/runtime.h"
+#include "attribute/findings.h"
 #include "job/job.h"
-#include "measure/meter.h"
-#include "result/findings.h"
+#include "meter/meter.h"
 
 #include <stdlib.h>
 #include <sys/utsname.h>

@@ -2,7 +2,7 @@
 #include "api/runtime.h"
 
 #include "base/utf8.h"
-#include "measure/meter.h"
+#include "meter/meter.h"
 #include "report/figure.h"
 #include "report/report.h"
 
@@ -25,7 +25,7 @@ int jm_meter_open(jm_meter **meter, const char *what)
                        "unknown meter \"%s\": there are time, cycles, cpu-time, rss, heap, "
                        "cuda-time, and energy channels joined by '+' (total, cpu, dram, gpu:0)",
                        what);
-    return jm_energy_meter_open(meter, jm_runtime_rig(), what);
+    return jm_energy_meter_open(meter, jm_runtime_session(), what);
 }
 
 int jm_meter_open_custom(jm_meter **meter, const char *name, const char *unit, jm_gauge_fn read,

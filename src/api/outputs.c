@@ -2,9 +2,9 @@
 #include "api/process.h"
 
 #include "api/handover.h"
+#include "attribute/findings.h"
 #include "report/columns.h"
 #include "report/report.h"
-#include "result/findings.h"
 
 #include <stdlib.h>
 
@@ -123,7 +123,7 @@ int jm_report_every(const char *path, double seconds)
 int jm_outputs_write_final(bool exiting)
 {
     const struct jm_environment *asked = &jm_process.environment;
-    bool forked = jm_process.rig.generation != jm_fork_generation();
+    bool forked = jm_process.session.generation != jm_fork_generation();
     bool writes = asked->output &&
                   (!(forked || jm_process.is_worker) || jm_path_has_process_id(asked->output));
     bool sends = exiting && asked->collector && jm_process.profile;

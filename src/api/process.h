@@ -15,7 +15,7 @@ extern struct jm_process {
     int status;     /* of the start */
     char *failure;
     struct jm_environment environment;
-    struct jm_rig rig;
+    struct jm_session session;
     struct jm_series series;
     _Atomic(struct jm_profile *) profile;
     struct jm_ticker ticker;

@@ -1,14 +1,14 @@
 /* Profiles as a whole: their gauges, laps, reports and walks. */
 #include "api/runtime.h"
 
+#include "attribute/findings.h"
 #include "report/report.h"
-#include "result/findings.h"
 
 int jm_profile_open(jm_profile **profile)
 {
     JM_REQUIRE(profile);
     *profile = NULL;
-    int status = jm_profile_new(profile, jm_runtime_rig(), NULL);
+    int status = jm_profile_new(profile, jm_runtime_session(), NULL);
     if (status == 0 && (status = jm_runtime_configure(*profile)) != 0) {
         jm_profile_free(*profile);
         *profile = NULL;

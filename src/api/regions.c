@@ -62,7 +62,7 @@ int jm_leave(jm_region *region)
 
 int jm_thread_channels(const char *channels)
 {
-    return jm_thread_choose_channels(jm_runtime_rig(), channels);
+    return jm_thread_choose_channels(jm_runtime_session(), channels);
 }
 
 int jm_thread_stream(void *stream)

@@ -59,11 +59,12 @@ int jm_runtime_configure(struct jm_profile *profile)
 struct jm_profile *jm_global_profile(void)
 {
     struct jm_profile *profile = jm_process.profile;
-    bool records = jm_process.series.files[0].path && jm_rig_channels(&jm_process.rig);
-    struct jm_scene_options options = {.channels = JM_ALL_CHANNELS,
-                                       .keeps_history = true,
-                                       .recorder = records ? &jm_process.series.recorder : NULL};
-    if (profile || jm_profile_new(&profile, &jm_process.rig, &options) != 0)
+    bool records = jm_process.series.files[0].path && jm_session_channels(&jm_process.session);
+    struct jm_measurement_options options = {.channels = JM_ALL_CHANNELS,
+                                             .keeps_history = true,
+                                             .recorder =
+                                                 records ? &jm_process.series.recorder : NULL};
+    if (profile || jm_profile_new(&profile, &jm_process.session, &options) != 0)
         return profile;
     note_start(jm_runtime_configure(profile));
     if (jm_process.environment.most_calls > 0)
@@ -76,8 +77,8 @@ static void start(void)
 {
     struct jm_machine_options options = jm_machine_options_from_environment();
     note_start(jm_environment_read(&jm_process.environment));
-    note_start(jm_rig_open(&jm_process.rig, &options, &jm_real_time));
-    note_start(jm_rig_start(&jm_process.rig));
+    note_start(jm_session_open(&jm_process.session, &options, &jm_real_time));
+    note_start(jm_session_start(&jm_process.session));
     int status = jm_columns_check(jm_process.environment.columns);
     note_start(status);
     if (status != 0)
@@ -93,10 +94,10 @@ static void start(void)
     atexit(report_at_exit);
 }
 
-struct jm_rig *jm_runtime_rig(void)
+struct jm_session *jm_runtime_session(void)
 {
     if (jm_process.started)
-        return &jm_process.rig;
+        return &jm_process.session;
     int saved_errno = errno;
     pthread_once(&setup_once, set_up);
     pthread_mutex_lock(&jm_process.lock);
@@ -105,13 +106,13 @@ struct jm_rig *jm_runtime_rig(void)
     jm_process.started = true;
     pthread_mutex_unlock(&jm_process.lock);
     errno = saved_errno;
-    return &jm_process.rig;
+    return &jm_process.session;
 }
 
 struct jm_profile *jm_runtime_profile(struct jm_profile *profile)
 {
     if (!profile && !(profile = jm_process.profile)) {
-        jm_runtime_rig();
+        jm_runtime_session();
         pthread_mutex_lock(&jm_process.lock);
         profile = jm_global_profile();
         pthread_mutex_unlock(&jm_process.lock);
@@ -124,7 +125,7 @@ int jm_runtime_collect(struct jm_profile *profile, bool last, struct jm_result *
     int status = jm_profile_collect(profile, (struct jm_collection){.last = last}, result);
     if (status == 0)
         status = jm_strings_add(&result->subject, strdup(program_invocation_short_name));
-    if (status == 0 && jm_process.failure && !jm_process.rig.failure)
+    if (status == 0 && jm_process.failure && !jm_process.session.failure)
         status = jm_result_warn(result, "%s.", jm_process.failure);
     return status;
 }
@@ -136,7 +137,7 @@ static void report_at_exit(void)
     if (!jm_process.exited && jm_outputs_write_final(true) != 0)
         jm_log("%s", jm_last_error());
     jm_process.exited = true;
-    jm_rig_pause(&jm_process.rig, false);
+    jm_session_pause(&jm_process.session, false);
     pthread_mutex_unlock(&jm_process.lock);
 }
 
@@ -152,9 +153,9 @@ int jm_init(void)
     if (!jm_runtime_profile(NULL))
         return -ENOMEM;
     pthread_mutex_lock(&jm_process.lock);
-    int status = jm_process.finalised
-                     ? first_failure(jm_rig_start(&jm_process.rig), jm_outputs_start_interim())
-                     : 0;
+    int status = jm_process.finalised ? first_failure(jm_session_start(&jm_process.session),
+                                                      jm_outputs_start_interim())
+                                      : 0;
     jm_process.finalised = false;
     if (status == 0 && jm_process.status != 0)
         status = jm_fail(-jm_process.status, "%s",
@@ -169,7 +170,7 @@ int jm_finalize(void)
         return 0;
     pthread_mutex_lock(&jm_process.lock);
     jm_ticker_stop(&jm_process.ticker);
-    jm_rig_pause(&jm_process.rig, true);
+    jm_session_pause(&jm_process.session, true);
     int status = jm_outputs_write_final(false);
     jm_process.finalised = true;
     pthread_mutex_unlock(&jm_process.lock);

@@ -2,10 +2,10 @@
 #ifndef JM_API_RUNTIME_H
 #define JM_API_RUNTIME_H
 
-#include "measure/profile.h"
+#include "profile/profile.h"
 
 /* The first call reads the environment, finds the sensors and starts sampling. Never NULL. */
-struct jm_rig *jm_runtime_rig(void);
+struct jm_session *jm_runtime_session(void);
 
 /*
  * The given profile, or for NULL the global one, fit for use in this process. NULL without memory.

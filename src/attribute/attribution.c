@@ -30,7 +30,7 @@ void jm_attribution_free(struct jm_attribution *attribution)
         jm_history_free(&attribution->channels[c].history);
     }
     jm_timeline_free(&attribution->timeline);
-    jm_activity_free(&attribution->activity);
+    jm_occupancy_free(&attribution->occupancy);
     free(attribution);
 }
 
@@ -65,7 +65,7 @@ int jm_attribution_advance(struct jm_attribution *attribution, const struct jm_i
         int added = jm_timeline_add(timeline, intervals[i]);
         status = added != 0 ? added : status;
         if (attribution->options.keeps_history)
-            jm_activity_add(&attribution->activity, timeline, intervals[i]);
+            jm_occupancy_add(&attribution->occupancy, timeline, intervals[i]);
     }
     if (status == -ENOMEM || jm_timeline_advance(timeline, watermark) != 0)
         status = -ENOMEM;
@@ -74,13 +74,13 @@ int jm_attribution_advance(struct jm_attribution *attribution, const struct jm_i
     return status;
 }
 
-void jm_attribution_poll(struct jm_attribution *attribution, size_t c, int stream,
+void jm_attribution_poll(struct jm_attribution *attribution, size_t c, int readout,
                          const struct jm_poll *poll)
 {
     struct jm_attributed_channel *channel = &attribution->channels[c];
-    jm_tap_reading(&channel->tap, stream, *poll);
+    jm_tap_reading(&channel->tap, readout, *poll);
     if (!channel->failed)
-        channel->failed = jm_fit_add(channel->fit, &attribution->timeline, stream, poll) != 0;
+        channel->failed = jm_fit_add(channel->fit, &attribution->timeline, readout, poll) != 0;
 }
 
 void jm_attribution_settle(struct jm_attribution *attribution, size_t c, double limit)

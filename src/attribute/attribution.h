@@ -6,8 +6,8 @@
 #ifndef JM_ATTRIBUTE_ATTRIBUTION_H
 #define JM_ATTRIBUTE_ATTRIBUTION_H
 
-#include "result/activity.h"
-#include "result/recorder.h"
+#include "attribute/occupancy.h"
+#include "attribute/recorder.h"
 #include "result/result.h"
 
 struct jm_attribution_options {
@@ -33,7 +33,7 @@ struct jm_attributed_channel {
 struct jm_attribution {
     struct jm_attribution_options options;
     struct jm_timeline timeline; /* add paths to it directly, and set its end */
-    struct jm_activity activity;
+    struct jm_occupancy occupancy;
     size_t count;
     struct jm_attributed_channel channels[];
 };
@@ -54,7 +54,7 @@ int jm_attribution_advance(struct jm_attribution *attribution, const struct jm_i
                            size_t count, double watermark);
 
 /* A channel's polls come in order of time, and no later than the watermark. */
-void jm_attribution_poll(struct jm_attribution *attribution, size_t channel, int stream,
+void jm_attribution_poll(struct jm_attribution *attribution, size_t channel, int readout,
                          const struct jm_poll *poll);
 
 /* Settles what a channel can before `limit`, and forgets what no channel needs any more. */
@@ -68,8 +68,8 @@ struct jm_trouble {
 };
 
 /* The energies of path 1, on one channel. */
-struct jm_watched {
-    struct jm_quantity watches[2], all_calls;
+struct jm_followed_energy {
+    struct jm_quantity followed[2], all_calls;
 };
 
 struct jm_attribution_question {
@@ -80,7 +80,7 @@ struct jm_attribution_question {
     const struct jm_fit_sink *sink; /* for the pieces that are not yet settled; may be NULL */
     bool last;                      /* they go to the recorder, which then gets nothing more */
     bool ends;                      /* nothing more will be added or asked, which saves a copy */
-    struct jm_watched *watched;     /* one for each of the result's channels; may be NULL */
+    struct jm_followed_energy *followed; /* one for each of the result's channels; may be NULL */
 
     /* These are given `arg` and the number of a channel. Any may be NULL. */
     void *arg;

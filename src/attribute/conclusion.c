@@ -1,8 +1,8 @@
 /* From the channels' estimates to a result's figures. */
 #include "attribute/attribution.h"
 
+#include "attribute/findings.h"
 #include "base/number.h"
-#include "result/findings.h"
 
 #include <stdlib.h>
 
@@ -140,11 +140,11 @@ static int conclude_channel(const struct conclusion *conclusion, size_t c)
         return status;
     result->channels.at[index].energy =
         troubled(result->channels.at[index].energy, &answer->trouble);
-    if (question->watched)
-        question->watched[index] =
-            (struct jm_watched){{troubled(answer->estimate.watches[0], &answer->trouble),
-                                 troubled(answer->estimate.watches[1], &answer->trouble)},
-                                troubled(answer->estimate.paths.at[1].inclusive, &answer->trouble)};
+    if (question->followed)
+        question->followed[index] = (struct jm_followed_energy){
+            {troubled(answer->estimate.followed[0], &answer->trouble),
+             troubled(answer->estimate.followed[1], &answer->trouble)},
+            troubled(answer->estimate.paths.at[1].inclusive, &answer->trouble)};
     return take_regions(conclusion, c);
 }
 
@@ -231,7 +231,7 @@ int jm_attribution_conclude(struct jm_attribution *attribution,
     free(conclusion.answers);
     if (question->regions)
         jm_history_merge(
-            &result->history, &attribution->activity.history,
+            &result->history, &attribution->occupancy.history,
             &(struct jm_history_mapping){.regions = question->regions,
                                          .region_count = question->paths,
                                          .until = question->until - attribution->timeline.begin});

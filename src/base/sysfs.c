@@ -1,7 +1,7 @@
 #include "base/sysfs.h"
 
 #include "base/number.h"
-#include "base/witness.h"
+#include "base/read_log.h"
 
 #include <dirent.h>
 #include <fcntl.h>
@@ -55,9 +55,9 @@ int jm_sysfs_text(const char *directory, const char *name, char *text, size_t si
     jm_format_into(path, sizeof path, "%s%s%s", directory, name ? "/" : "", name ? name : "");
     int status = read_file(path, text, size);
     if (status == 0)
-        jm_witness_text(path, text);
+        jm_read_log_text(path, text);
     else
-        jm_witness_failure(path, -status);
+        jm_read_log_failure(path, -status);
     return status;
 }
 
@@ -96,7 +96,7 @@ void jm_cpuinfo_field(const char *root, const char *key, char *value, size_t siz
         if (*colon == ':') {
             jm_format_into(value, size, "%s", jm_skip_space(colon + 1));
             jm_format_into(text, sizeof text, "%s : %s", key, value);
-            jm_witness_text(path, text);
+            jm_read_log_text(path, text);
             return;
         }
     }

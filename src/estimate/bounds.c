@@ -189,7 +189,7 @@ int jm_estimate_bound(struct jm_estimate *estimate, const struct jm_ledger *ledg
     struct bounder bounder = {estimate, ledger, believed_limit(estimate, ledger, limit_watts), NULL,
                               NULL};
     JM_TAKE(&arena, bounder.families, count);
-    JM_TAKE(&arena, bounder.parts, count + JM_WATCHES);
+    JM_TAKE(&arena, bounder.parts, count + JM_FOLLOWED_CALLS);
     if (arena.failed) {
         jm_arena_free(&arena);
         return -ENOMEM;
@@ -205,8 +205,8 @@ int jm_estimate_bound(struct jm_estimate *estimate, const struct jm_ledger *ledg
     }
     size_t wholes =
         add_part(&bounder, 0, &paths[0].inclusive, jm_account_of(0, JM_INCLUSIVE_ACCOUNT), NULL);
-    for (size_t w = 0; w < JM_WATCHES; w++)
-        wholes = add_part(&bounder, wholes, &estimate->watches[w], w, NULL);
+    for (size_t w = 0; w < JM_FOLLOWED_CALLS; w++)
+        wholes = add_part(&bounder, wholes, &estimate->followed[w], w, NULL);
     while (wholes-- > 0) {
         truncate_all(&bounder.parts[wholes], 1);
         clip(bounder.parts[wholes]);

@@ -7,16 +7,17 @@
 /* Less of a loss than this many tolerances may come from the variances, which also move. */
 static const double SETBACK = 5;
 
-/* A second stream keeps its form, but it comes through the same driver as the first. */
+/* A second readout keeps its form, but it comes through the same driver as the first. */
 static void set_priors(const struct jm_epoch *epoch, struct jm_parameters *parameters)
 {
-    for (size_t stream = 0; stream < 2; stream++) {
-        bool as_first = stream == 0 || (epoch->has_second && parameters->shape <= JM_OTHER_DELAY);
-        struct jm_shape shape =
-            jm_shape_of(&epoch->filters[stream], as_first ? parameters->shape : JM_AS_MODELLED);
-        parameters->centres[JM_DELAY + 2 * stream] = shape.delay_centre;
-        parameters->sigmas[JM_DELAY + 2 * stream] = shape.delay_sigma;
-        parameters->sigmas[JM_STRETCH + 2 * stream] = shape.stretch_sigma;
+    for (size_t readout = 0; readout < 2; readout++) {
+        bool as_first =
+            readout == 0 || (epoch->has_second && parameters->variant <= JM_OTHER_DELAY);
+        struct jm_variant variant = jm_variant_of(&epoch->filters[readout],
+                                                  as_first ? parameters->variant : JM_AS_MODELLED);
+        parameters->centres[JM_DELAY + 2 * readout] = variant.delay_centre;
+        parameters->sigmas[JM_DELAY + 2 * readout] = variant.delay_sigma;
+        parameters->sigmas[JM_SCALE + 2 * readout] = variant.scale_sigma;
     }
     parameters->sigmas[JM_BOARD_LAG] = jm_tuning.board_lag_sigma;
     parameters->sigmas[JM_SECOND_GAIN] = jm_tuning.second_gain_sigma;
@@ -50,7 +51,7 @@ void jm_candidate_copy(const struct jm_design *design, struct jm_candidate *copy
 
 static double log_weight(const struct jm_search *search, const struct jm_candidate *candidate)
 {
-    return candidate->evidence + search->log_odds[candidate->parameters.shape];
+    return candidate->evidence + search->log_odds[candidate->parameters.variant];
 }
 
 /*
@@ -93,7 +94,7 @@ int jm_search_converge(struct jm_search *search, struct jm_candidate *candidate,
     return 0;
 }
 
-static bool have_one_form(enum jm_shape_kind a, enum jm_shape_kind b)
+static bool have_one_form(enum jm_variant_kind a, enum jm_variant_kind b)
 {
     return a == b || (a <= JM_OTHER_DELAY && b <= JM_OTHER_DELAY);
 }
@@ -101,13 +102,13 @@ static bool have_one_form(enum jm_shape_kind a, enum jm_shape_kind b)
 /* Whether two candidates have found the same filter, and know it equally well. */
 bool jm_filters_are_alike(const struct jm_parameters *a, const struct jm_parameters *b)
 {
-    bool alike = have_one_form(a->shape, b->shape);
+    bool alike = have_one_form(a->variant, b->variant);
     for (size_t c = 0; c < JM_BOARD_LAG; c++) {
         bool is_unused =
             a->spreads[c] > 0.999 * a->sigmas[c] && b->spreads[c] > 0.999 * b->sigmas[c];
         alike &= (is_unused && c != JM_DELAY) ||
                  (fabs(a->corrections[c] - b->corrections[c]) <= a->spreads[c] + b->spreads[c] &&
-                  (a->shape == b->shape || fabs(log(a->spreads[c] / b->spreads[c])) < 0.4));
+                  (a->variant == b->variant || fabs(log(a->spreads[c] / b->spreads[c])) < 0.4));
     }
     return alike;
 }
@@ -137,12 +138,12 @@ void jm_search_admit(struct jm_search *search)
 }
 
 /* A filter that only has other priors starts where the best one is, and any other afresh. */
-void jm_parameters_reshape(const struct jm_epoch *epoch, struct jm_parameters *parameters,
-                           enum jm_shape_kind shape)
+void jm_parameters_set_variant(const struct jm_epoch *epoch, struct jm_parameters *parameters,
+                               enum jm_variant_kind variant)
 {
-    if (!have_one_form(parameters->shape, shape))
-        parameters->spreads[JM_DELAY] = parameters->spreads[JM_STRETCH] = INFINITY;
-    parameters->shape = shape;
+    if (!have_one_form(parameters->variant, variant))
+        parameters->spreads[JM_DELAY] = parameters->spreads[JM_SCALE] = INFINITY;
+    parameters->variant = variant;
     set_priors(epoch, parameters);
 }
 

@@ -10,7 +10,7 @@ struct jm_search {
     /* The best first. One more can be on trial, and a last one holds what a scan starts from. */
     struct jm_candidate candidates[JM_MOST_HYPOTHESES + 2];
     size_t count;
-    double log_odds[JM_SHAPES];
+    double log_odds[JM_VARIANTS];
     const double *solved; /* the mean of the candidate that the solver holds */
 };
 
@@ -18,8 +18,8 @@ void jm_search_start(struct jm_search *search, struct jm_candidate *candidate,
                      const struct jm_hypothesis *past);
 void jm_candidate_copy(const struct jm_design *design, struct jm_candidate *copy,
                        const struct jm_candidate *from);
-void jm_parameters_reshape(const struct jm_epoch *epoch, struct jm_parameters *parameters,
-                           enum jm_shape_kind shape);
+void jm_parameters_set_variant(const struct jm_epoch *epoch, struct jm_parameters *parameters,
+                               enum jm_variant_kind variant);
 bool jm_filters_are_alike(const struct jm_parameters *a, const struct jm_parameters *b);
 
 /* `rival` is the evidence to beat, or minus infinity. */

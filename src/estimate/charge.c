@@ -21,11 +21,11 @@ size_t jm_mesh_accounts(const struct jm_mesh *mesh, size_t list, size_t accounts
 {
     if (mesh->first_claim[list] == mesh->first_claim[list + 1])
         return 0;
-    if (list >= mesh->nodes.count) {
-        accounts[0] = list - mesh->nodes.count;
+    if (list >= mesh->activities.count) {
+        accounts[0] = list - mesh->activities.count;
         return 1;
     }
-    uint32_t path = mesh->nodes.at[list].path;
+    uint32_t path = mesh->activities.at[list].path;
     accounts[0] = jm_account_of(path, JM_INCLUSIVE_ACCOUNT);
     accounts[1] = jm_account_of(path, JM_EXCLUSIVE_ACCOUNT);
     return mesh->epoch->ledger->paths.at[path].has_children ? 2 : 1;
@@ -35,12 +35,12 @@ size_t jm_mesh_accounts(const struct jm_mesh *mesh, size_t list, size_t accounts
 int jm_mesh_track_accounts(const struct jm_mesh *mesh)
 {
     struct jm_arena arena = {0};
-    size_t *wanted, count = 0, lists = mesh->nodes.count + JM_WATCHES;
+    size_t *wanted, count = 0, lists = mesh->activities.count + JM_FOLLOWED_CALLS;
     JM_TAKE(&arena, wanted, 2 * lists);
     for (size_t i = 0; i < lists && wanted; i++) {
-        size_t list = (i + mesh->nodes.count) % lists;
-        if (list >= mesh->nodes.count || mesh->nodes.at[list].column >= 0 ||
-            mesh->nodes.at[list].children > 0)
+        size_t list = (i + mesh->activities.count) % lists;
+        if (list >= mesh->activities.count || mesh->activities.at[list].column >= 0 ||
+            mesh->activities.at[list].children > 0)
             count += jm_mesh_accounts(mesh, list, &wanted[count]);
     }
     int status = arena.failed ? -ENOMEM : jm_ledger_track(mesh->epoch->ledger, wanted, count);
@@ -165,16 +165,16 @@ static void charge_columnless(const struct jm_design *design, const struct jm_ca
                               struct jm_hypothesis *hypothesis, double *variances)
 {
     const struct jm_mesh *mesh = design->mesh;
-    for (size_t n = mesh->nodes.count; n-- > JM_SPECIAL_NODES;) {
-        const struct jm_mesh_node *node = &mesh->nodes.at[n];
+    for (size_t n = mesh->activities.count; n-- > JM_SPECIAL_ACTIVITIES;) {
+        const struct jm_mesh_activity *activity = &mesh->activities.at[n];
         size_t accounts[2], kinds = jm_mesh_accounts(mesh, n, accounts);
         double own = 0;
-        if (node->column < 0 && node->calls > 1)
-            own = candidate->parameters.variances[JM_KEY] * (1 - 1.0 / node->calls) *
+        if (activity->column < 0 && activity->calls > 1)
+            own = candidate->parameters.variances[JM_KEY] * (1 - 1.0 / activity->calls) *
                   jm_square(design->ledger->scale *
-                            jm_min(node->seconds, node->calls * mesh->epoch->spacing));
+                            jm_min(activity->seconds, activity->calls * mesh->epoch->spacing));
         variances[n] += own;
-        variances[node->parent] += variances[n];
+        variances[activity->parent] += variances[n];
         for (size_t kind = 0; kind < kinds; kind++)
             hypothesis->balances.at[accounts[kind]].deviation += sqrt(kind ? own : variances[n]);
     }
@@ -188,11 +188,11 @@ static int charge_accounts(struct jm_solver *solver, const struct jm_candidate *
     struct charger charger = {.solver = solver, .hypothesis = hypothesis};
     const struct jm_panel *errors = NULL;
     double *watts, *variances;
-    size_t accounts[2], lists = mesh->nodes.count + JM_WATCHES;
+    size_t accounts[2], lists = mesh->activities.count + JM_FOLLOWED_CALLS;
     JM_TAKE(&design->arena, charger.of_effect, design->effect_count);
     JM_TAKE(&design->arena, charger.touched, design->effect_count);
     JM_TAKE(&design->arena, watts, mesh->elements.count);
-    JM_TAKE(&design->arena, variances, mesh->nodes.count);
+    JM_TAKE(&design->arena, variances, mesh->activities.count);
     if (design->arena.failed || jm_solver_reconstruct(solver, candidate, watts) != 0)
         return -ENOMEM;
     for (size_t list = 0; list < lists; list++) {

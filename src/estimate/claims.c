@@ -3,7 +3,7 @@
 
 #include "base/number.h"
 
-/* How the lanes of one element cover a node, by enum jm_account_kind. */
+/* How the lanes of one element cover a activity, by enum jm_account_kind. */
 struct cover {
     uint32_t element; /* plus 1 */
     uint32_t lane;
@@ -33,11 +33,11 @@ static void close_lane(struct cover *cover)
     }
 }
 
-/* Returns how many nodes are touched now. */
+/* Returns how many activities are touched now. */
 static size_t cover_path(struct lister *lister, uint32_t element, const struct jm_member *member,
                          size_t touched)
 {
-    for (uint32_t n = member->node; n > 0; n = lister->mesh->nodes.at[n].parent) {
+    for (uint32_t n = member->activity; n > 0; n = lister->mesh->activities.at[n].parent) {
         struct cover *cover = &lister->covers[n];
         if (cover->element != element + 1) {
             *cover = (struct cover){element + 1, member->lane, .vacancy = {1, 1}};
@@ -47,7 +47,7 @@ static size_t cover_path(struct lister *lister, uint32_t element, const struct j
             close_lane(cover);
         cover->lane = member->lane;
         cover->of_lane[JM_INCLUSIVE_ACCOUNT] += member->weight;
-        cover->of_lane[JM_EXCLUSIVE_ACCOUNT] += n == member->node ? member->weight : 0;
+        cover->of_lane[JM_EXCLUSIVE_ACCOUNT] += n == member->activity ? member->weight : 0;
         cover->threads += member->weight;
     }
     return touched;
@@ -61,8 +61,8 @@ static void claim_element(struct lister *lister, uint32_t e)
     float vacant = 0, threads = 0;
     for (size_t m = element->first_member; m < element->first_member + element->members; m++) {
         const struct jm_member *member = &mesh->members.at[m];
-        vacant += member->node < JM_CROWD ? member->weight : 0;
-        if (member->node >= JM_SPECIAL_NODES) {
+        vacant += member->activity < JM_CROWD ? member->weight : 0;
+        if (member->activity >= JM_SPECIAL_ACTIVITIES) {
             threads += member->weight;
             touched = cover_path(lister, e, member, touched);
         }
@@ -82,11 +82,13 @@ static void claim_element(struct lister *lister, uint32_t e)
 
 static bool is_in_a_region(const struct jm_mesh *mesh, size_t element)
 {
-    return mesh->members.at[mesh->elements.at[element].first_member].node >= JM_SPECIAL_NODES;
+    return mesh->members.at[mesh->elements.at[element].first_member].activity >=
+           JM_SPECIAL_ACTIVITIES;
 }
 
-/* A watched call fills its cells, even if the timeline knows it only as a fraction among others. */
-static void claim_for_watch(struct lister *lister, const struct jm_cell *cell, size_t list)
+/* A followed call fills its cells, even if the timeline knows it only as a fraction among others.
+ */
+static void claim_for_followed(struct lister *lister, const struct jm_cell *cell, size_t list)
 {
     const struct jm_mesh *mesh = lister->mesh;
     double seconds = 0;
@@ -108,9 +110,9 @@ static void claim_all(struct lister *lister)
             continue;
         for (uint32_t e = cell->first_element; e < cell[1].first_element; e++)
             claim_element(lister, e);
-        for (size_t w = 0; w < JM_WATCHES; w++) {
-            if (cell->begin >= ledger->watches[w].begin && cell->end <= ledger->watches[w].end)
-                claim_for_watch(lister, cell, mesh->nodes.count + w);
+        for (size_t w = 0; w < JM_FOLLOWED_CALLS; w++) {
+            if (cell->begin >= ledger->followed[w].begin && cell->end <= ledger->followed[w].end)
+                claim_for_followed(lister, cell, mesh->activities.count + w);
         }
     }
 }
@@ -118,10 +120,10 @@ static void claim_all(struct lister *lister)
 /* The first round only counts. */
 int jm_mesh_list_claims(struct jm_mesh *mesh)
 {
-    size_t lists = mesh->nodes.count + JM_WATCHES;
+    size_t lists = mesh->activities.count + JM_FOLLOWED_CALLS;
     struct lister lister = {.mesh = mesh};
-    JM_TAKE(&mesh->arena, lister.covers, mesh->nodes.count);
-    JM_TAKE(&mesh->arena, lister.touched, mesh->nodes.count);
+    JM_TAKE(&mesh->arena, lister.covers, mesh->activities.count);
+    JM_TAKE(&mesh->arena, lister.touched, mesh->activities.count);
     JM_TAKE(&mesh->arena, lister.next, lists);
     JM_TAKE(&mesh->arena, mesh->first_claim, lists + 1);
     if (mesh->arena.failed)

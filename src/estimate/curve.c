@@ -109,9 +109,9 @@ double jm_panel_variance(const struct jm_panel *draws)
     return jm_square(FEW_DRAWS) * jm_panel_dot(draws, draws) / JM_PANEL;
 }
 
-static uint32_t node_of_part(const struct jm_mesh *mesh, size_t part)
+static uint32_t activity_of_part(const struct jm_mesh *mesh, size_t part)
 {
-    return mesh->members.at[mesh->elements.at[mesh->parts.at[part].element].first_member].node;
+    return mesh->members.at[mesh->elements.at[mesh->parts.at[part].element].first_member].activity;
 }
 
 static int send_piece(struct jm_solver *solver, const struct jm_slice *first,
@@ -131,7 +131,7 @@ static int send_piece(struct jm_solver *solver, const struct jm_slice *first,
             struct jm_part part = mesh->parts.at[p];
             double weight =
                 part.fraction * (slice[1].begin - slice->begin) / (piece.end - piece.begin);
-            bool in_region = node_of_part(mesh, p) >= JM_SPECIAL_NODES;
+            bool in_region = activity_of_part(mesh, p) >= JM_SPECIAL_ACTIVITIES;
             piece.watts += weight * watts[part.element];
             piece.region_watts += in_region ? weight * watts[part.element] : 0;
             in_regions += in_region ? weight : 0;
@@ -152,7 +152,8 @@ static bool starts_a_piece(const struct jm_mesh *mesh, const struct jm_slice *fi
 {
     double least = LEAST_PIECE * mesh->epoch->spacing;
     return (slice->begin - first->begin >= least || slice[1].begin - slice->begin >= least) &&
-           node_of_part(mesh, slice->first_part) != node_of_part(mesh, slice->first_part - 1);
+           activity_of_part(mesh, slice->first_part) !=
+               activity_of_part(mesh, slice->first_part - 1);
 }
 
 /* A piece also ends with each update, and where the measured span begins or ends. */

@@ -10,9 +10,9 @@ static void link_rows(struct jm_design *design)
 {
     uint32_t last[2] = {UINT32_MAX, UINT32_MAX};
     for (uint32_t k = 0; k < design->rows; k++) {
-        int stream = design->epoch->rows.at[k].stream;
-        design->row[k].previous = last[stream] == UINT32_MAX ? k : last[stream];
-        design->row[design->row[k].previous].next = design->row[k].next = last[stream] = k;
+        int readout = design->epoch->rows.at[k].readout;
+        design->row[k].previous = last[readout] == UINT32_MAX ? k : last[readout];
+        design->row[design->row[k].previous].next = design->row[k].next = last[readout] = k;
     }
 }
 
@@ -66,15 +66,16 @@ void jm_design_free(struct jm_design *design)
     free(design->components.at);
 }
 
-struct jm_filter jm_corrected_filter(const struct jm_filter *model, int stream,
+struct jm_filter jm_corrected_filter(const struct jm_filter *model, int readout,
                                      const struct jm_parameters *parameters)
 {
     const double *corrections = parameters->corrections;
-    struct jm_filter filter = stream == 0 ? jm_shape_of(model, parameters->shape).filter : *model;
-    double stretch = exp(corrections[stream == 0 ? JM_STRETCH : JM_SECOND_STRETCH]);
-    filter.delay += corrections[stream == 0 ? JM_DELAY : JM_SECOND_DELAY];
-    filter.window *= stretch;
-    filter.lag *= stretch;
+    struct jm_filter filter =
+        readout == 0 ? jm_variant_of(model, parameters->variant).filter : *model;
+    double scale = exp(corrections[readout == 0 ? JM_SCALE : JM_SECOND_SCALE]);
+    filter.delay += corrections[readout == 0 ? JM_DELAY : JM_SECOND_DELAY];
+    filter.window *= scale;
+    filter.lag *= scale;
     filter.board_lag = jm_max(0, jm_tuning.board_lag + corrections[JM_BOARD_LAG]);
     return filter;
 }
@@ -130,7 +131,7 @@ static struct jm_entry length_entry(const struct jm_mesh *mesh, size_t e)
 {
     const struct jm_element *element = &mesh->elements.at[e];
     return (struct jm_entry){
-        mesh->nodes.at[mesh->members.at[element->first_member].node].length_column,
+        mesh->activities.at[mesh->members.at[element->first_member].activity].length_column,
         element->overrun};
 }
 
@@ -288,7 +289,7 @@ static void place_row(struct jm_design *design, const struct jm_candidate *candi
     struct jm_design_row *row = &design->row[k];
     struct jm_observation *observation = &row->observation;
     *observation = design->epoch->rows.at[k];
-    const struct jm_filter *filter = &design->filters[observation->stream];
+    const struct jm_filter *filter = &design->filters[observation->readout];
     double learned = 3 * candidate->parameters.variances[JM_TIMING] * jm_square(filter->period);
     observation->begin_jitter = sqrt(jm_square(observation->begin_jitter) + learned);
     observation->end_jitter = sqrt(jm_square(observation->end_jitter) + learned);
@@ -305,7 +306,7 @@ static void place_row(struct jm_design *design, const struct jm_candidate *candi
     double begin = mesh->cells.at[0].begin;
     double before =
         reach.from < begin ? 1 - row->kept - jm_response_to_step(filter, observation, begin) : 0;
-    /* A stream's first row takes the reading before it to have been much like its own. */
+    /* A readout's first row takes the reading before it to have been much like its own. */
     row->unknown =
         jm_square(design->ledger->peak) *
         (jm_square(0.5 * before) + (row->previous == k ? jm_square(0.05 * row->kept) : 0));
@@ -331,14 +332,14 @@ static int lay_out_elements(struct jm_design *design, const struct jm_candidate 
 static void linearise(struct jm_design *design, struct jm_design_row *row,
                       const struct jm_filter (*moved)[2][2], const double *steps)
 {
-    int stream = row->observation.stream;
-    const struct jm_filter *filter = &design->filters[stream];
-    const int wanted[] = {JM_DELAY + 2 * stream, JM_BOARD_LAG, JM_STRETCH + 2 * stream};
+    int readout = row->observation.readout;
+    const struct jm_filter *filter = &design->filters[readout];
+    const int wanted[] = {JM_DELAY + 2 * readout, JM_BOARD_LAG, JM_SCALE + 2 * readout};
     double before = row->previous == row - design->row ? 0 : design->row[row->previous].predicted;
     for (int i = 0; i < (filter->counter ? 2 : 3); i++) {
         double change = 0;
         for (int side = 0; side < 2; side++) {
-            const struct jm_filter *other = &moved[wanted[i]][stream][side];
+            const struct jm_filter *other = &moved[wanted[i]][readout][side];
             double watts = respond(design, other, &row->observation, NULL) +
                            jm_response_kept(other, &row->observation) * before;
             change += side ? watts : -watts;
@@ -346,7 +347,7 @@ static void linearise(struct jm_design *design, struct jm_design_row *row,
         row->slopes[wanted[i]] =
             row->previous == row - design->row && row->kept > 0 ? 0 : change / steps[wanted[i]];
     }
-    if (stream == 1)
+    if (readout == 1)
         row->slopes[JM_SECOND_GAIN] = design->ledger->offset + row->predicted;
 }
 
@@ -354,7 +355,7 @@ static void linearise(struct jm_design *design, struct jm_design_row *row,
 static double timing_of(struct jm_design *design, const struct jm_design_row *row)
 {
     const struct jm_observation *observation = &row->observation;
-    struct jm_filter filter = design->filters[observation->stream];
+    struct jm_filter filter = design->filters[observation->readout];
     double offset = design->ledger->offset, jitter = observation->end_jitter;
     double watts =
         offset + design->slice_watts[slice_at(design->mesh, observation->end - filter.delay)];
@@ -365,7 +366,7 @@ static double timing_of(struct jm_design *design, const struct jm_design_row *ro
     if (row->kept > 0)
         return jm_square((watts - offset - row->predicted) / filter.lag);
     if (jitter < 0.01 * filter.period)
-        return jm_square(row->slopes[JM_DELAY + 2 * observation->stream]);
+        return jm_square(row->slopes[JM_DELAY + 2 * observation->readout]);
     double squares = 0;
     for (int quarter = -3; quarter <= 3; quarter += 2) {
         struct jm_observation sharp = {.end = observation->end + jitter * quarter / 4};
@@ -380,7 +381,7 @@ static int list_entries(struct jm_design *design, size_t k)
     const struct jm_mesh *mesh = design->mesh;
     struct jm_design_row *row = &design->row[k];
     struct jm_column_sum *sum = &design->sum;
-    int stream = row->observation.stream;
+    int readout = row->observation.readout;
     for (size_t c = row->first_cell; c < row->end_cell; c++) {
         double load = 0, gain = 0;
         for (size_t e = mesh->cells.at[c].first_element; e < mesh->cells.at[c + 1].first_element;
@@ -396,7 +397,7 @@ static int list_entries(struct jm_design *design, size_t k)
         add_drift(design, c, JM_DRIFT_GAIN, gain);
     }
     add_drift(design, row->end_cell - 1, JM_PHASE,
-              row->slopes[JM_DELAY + 2 * stream] * design->epoch->phase_sigma[stream] /
+              row->slopes[JM_DELAY + 2 * readout] * design->epoch->phase_sigma[readout] /
                   design->ledger->scale);
     for (uint32_t c = 0; c < JM_CORRECTIONS; c++)
         add_column(sum, c, row->slopes[c]);
@@ -427,9 +428,9 @@ static void move_filters(const struct jm_design *design, const struct jm_candida
         for (int side = 0; side < 2; side++) {
             struct jm_parameters parameters = *centre;
             parameters.corrections[c] = ends[side];
-            for (int stream = 0; stream < 2; stream++)
-                moved[c][stream][side] =
-                    jm_corrected_filter(&design->epoch->filters[stream], stream, &parameters);
+            for (int readout = 0; readout < 2; readout++)
+                moved[c][readout][side] =
+                    jm_corrected_filter(&design->epoch->filters[readout], readout, &parameters);
         }
     }
 }
@@ -441,9 +442,9 @@ int jm_design_respond(struct jm_design *design, const struct jm_candidate *candi
     const double *corrections = candidate->parameters.corrections;
     struct jm_filter moved[JM_CORRECTIONS][2][2];
     double steps[JM_CORRECTIONS], offset = design->ledger->offset;
-    for (int stream = 0; stream < 2; stream++)
-        design->filters[stream] =
-            jm_corrected_filter(&design->epoch->filters[stream], stream, &candidate->parameters);
+    for (int readout = 0; readout < 2; readout++)
+        design->filters[readout] =
+            jm_corrected_filter(&design->epoch->filters[readout], readout, &candidate->parameters);
     move_filters(design, candidate, moved, steps);
     set_watts(design, candidate);
     int status = lay_out_elements(design, candidate);
@@ -451,10 +452,10 @@ int jm_design_respond(struct jm_design *design, const struct jm_candidate *candi
     for (size_t k = 0; k < design->rows && status == 0; k++) {
         struct jm_design_row *row = &design->row[k];
         const struct jm_design_row *previous = &design->row[row->previous];
-        double gain = row->observation.stream == 1 ? 1 + corrections[JM_SECOND_GAIN] : 1;
+        double gain = row->observation.readout == 1 ? 1 + corrections[JM_SECOND_GAIN] : 1;
         double before = previous->observation.watts / gain - offset;
         row->predicted =
-            respond(design, &design->filters[row->observation.stream], &row->observation, row) +
+            respond(design, &design->filters[row->observation.readout], &row->observation, row) +
             row->kept * (previous == row ? before : previous->predicted);
         memset(row->slopes, 0, sizeof row->slopes);
         if (wants_slopes) {

@@ -46,7 +46,7 @@ struct jm_entry {
 struct jm_design_row {
     struct jm_observation observation; /* with the jitter that was learned */
     uint32_t first_cell, end_cell;
-    uint32_t previous, next; /* in its stream; itself if there is none */
+    uint32_t previous, next; /* in its readout; itself if there is none */
     double kept;             /* see jm_response_kept() */
     double unknown;          /* variance, from the time before the mesh */
     double predicted;        /* from the levels alone, less the offset */
@@ -99,8 +99,8 @@ struct jm_design {
 int jm_design_init(struct jm_design *design, const struct jm_mesh *mesh);
 void jm_design_free(struct jm_design *design);
 
-/* The filter of stream 0 or 1. */
-struct jm_filter jm_corrected_filter(const struct jm_filter *model, int stream,
+/* The filter of readout 0 or 1. */
+struct jm_filter jm_corrected_filter(const struct jm_filter *model, int readout,
                                      const struct jm_parameters *parameters);
 
 /* design.c: sets X and the elements' effects. Without `wants_slopes`, the corrections' columns are

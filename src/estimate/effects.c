@@ -90,7 +90,7 @@ static void widen(struct jm_effect *effect, struct jm_effect rows)
 
 static bool carries_error(const struct jm_design *design, const struct jm_design_row *row)
 {
-    return design->filters[row->observation.stream].counter || row->kept > 0;
+    return design->filters[row->observation.readout].counter || row->kept > 0;
 }
 
 static int lay_out(struct jm_design *design)
@@ -157,7 +157,7 @@ static void fill_error(struct jm_design *design, size_t k)
     const struct jm_design_row *row = &design->row[k], *next = &design->row[row->next];
     const struct jm_effect *effect = &design->effects[design->first_error + k];
     double *values = &design->values.at[effect->start];
-    bool counter = design->filters[row->observation.stream].counter;
+    bool counter = design->filters[row->observation.readout].counter;
     values[effect->count - 1] =
         counter ? -1 / (next->observation.end - next->observation.begin) : -next->kept;
     values[0] = counter ? 1 / (row->observation.end - row->observation.begin) : 1;
@@ -184,28 +184,30 @@ static inline void add_component(const struct adder *adder, enum jm_term term, s
     design->group_seen[group] = adder->update + 1;
 }
 
-static const struct jm_mesh_node *node_of(const struct jm_mesh *mesh, size_t e)
+static const struct jm_mesh_activity *activity_of(const struct jm_mesh *mesh, size_t e)
 {
     const struct jm_element *element = &mesh->elements.at[e];
-    return &mesh->nodes
-                .at[element->members > 1 ? JM_CROWD : mesh->members.at[element->first_member].node];
+    return &mesh->activities
+                .at[element->members > 1 ? JM_CROWD
+                                         : mesh->members.at[element->first_member].activity];
 }
 
-static size_t group_of(const struct jm_design *design, const struct jm_mesh_node *node, size_t kind)
+static size_t group_of(const struct jm_design *design, const struct jm_mesh_activity *activity,
+                       size_t kind)
 {
-    return node->column >= 0 ? JM_EXCESSES * (size_t)node->column + kind : design->groups;
+    return activity->column >= 0 ? JM_EXCESSES * (size_t)activity->column + kind : design->groups;
 }
 
 /* Calls differ from each other, and those of a key without a column differ as keys do. */
 static void add_calls(const struct adder *adder, size_t e, double independence)
 {
     const struct jm_design *design = adder->design;
-    const struct jm_mesh_node *node = node_of(design->mesh, e);
-    if (node->column < 0)
+    const struct jm_mesh_activity *activity = activity_of(design->mesh, e);
+    if (activity->column < 0)
         add_component(adder, JM_KEY, design->groups,
                       independence * jm_square(design->ledger->scale));
     else
-        add_component(adder, JM_CALL, group_of(design, node, JM_CALL_EXCESS),
+        add_component(adder, JM_CALL, group_of(design, activity, JM_CALL_EXCESS),
                       independence * jm_square(jm_design_watts(design, e)));
 }
 
@@ -219,7 +221,8 @@ static void add_element(const struct adder *adder, size_t e)
      */
     add_component(adder, JM_SURPRISE, JM_EXCESSES * design->columns + adder->update,
                   jm_square(room_of(design, e) * (cell->near_edge ? 1 : jm_tuning.far_from_edges)));
-    add_component(adder, JM_WANDER, group_of(design, node_of(design->mesh, e), JM_WANDER_EXCESS),
+    add_component(adder, JM_WANDER,
+                  group_of(design, activity_of(design->mesh, e), JM_WANDER_EXCESS),
                   jm_square(watts));
     if (element->call_squares > 0)
         add_calls(adder, e, element->call_squares / jm_square(element->seconds));
@@ -240,16 +243,16 @@ static void add_error(const struct adder *adder, size_t k, double *fresh)
     struct jm_design *design = adder->design;
     struct jm_design_row *row = &design->row[k];
     const struct jm_observation *given = &design->epoch->rows.at[k];
-    const struct jm_filter *filter = &design->filters[given->stream];
+    const struct jm_filter *filter = &design->filters[given->readout];
     if (!given->repeated || row->previous == k || filter->counter)
-        fresh[given->stream] = row->predicted;
+        fresh[given->readout] = row->predicted;
     add_component(adder, JM_KNOWN_ERROR, design->groups,
                   row->timing * jm_square(given->end_jitter) / 3 + jm_square(filter->step) / 12 +
-                      jm_square(row->predicted - fresh[given->stream]));
+                      jm_square(row->predicted - fresh[given->readout]));
     add_component(adder, JM_TIMING, design->groups, row->timing * jm_square(filter->period));
     if (!filter->counter)
         add_component(adder,
-                      given->stream == 1    ? JM_SECOND_NOISE
+                      given->readout == 1   ? JM_SECOND_NOISE
                       : filter->average > 1 ? JM_AVERAGED_NOISE
                                             : JM_NOISE,
                       design->groups,
@@ -308,7 +311,7 @@ int jm_design_cover(struct jm_design *design, const struct jm_candidate *candida
             &design->first_in_band[effect->count ? effect->first + effect->count - 1 : 0];
         *first = effect->count > 0 && effect->first < *first ? effect->first : *first;
     }
-    if (jm_matrix_shape(&design->covariance, design->rows, design->first_in_band) != 0)
+    if (jm_matrix_lay_out(&design->covariance, design->rows, design->first_in_band) != 0)
         return -ENOMEM;
     for (effect = design->effects; effect < end; effect++)
         jm_matrix_add_outer(&design->covariance, &design->values.at[effect->start], effect->first,

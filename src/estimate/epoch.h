@@ -9,8 +9,8 @@
 /* The polls that are not settled yet. */
 struct jm_readings {
     struct jm_fit_options options;
-    jm_runs runs[JM_MAX_STREAMS];
-    bool after_break; /* the time before the first run is unknown, and not merely unread */
+    jm_plateaus plateaus[JM_MAX_READOUTS];
+    bool after_break; /* the time before the first plateau is unknown, and not merely unread */
 };
 
 struct jm_epoch {
@@ -19,7 +19,7 @@ struct jm_epoch {
     const struct jm_fit_options *options;
     const struct jm_fit_sink *sink;
 
-    /* In order of time. Stream 0 is the primary one, and stream 1 a counter's glimpses. */
+    /* In order of time. Readout 0 is the primary one, and readout 1 a counter's glimpses. */
     JM_ARRAY(struct jm_observation) rows;
     size_t first_new, end_new; /* the rows outside these are the margins */
     struct jm_filter filters[2];

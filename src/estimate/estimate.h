@@ -34,16 +34,16 @@ struct jm_outlook {
 
 struct jm_estimate {
     JM_ARRAY(struct jm_path_energy) paths; /* missing for a path that no reading covers */
-    struct jm_quantity watches[2];
+    struct jm_quantity followed[2];
     /* Rows of `loading_size`, whose dot products are the covariances of the paths' errors. */
     JM_ARRAY(float) loadings;
     size_t loading_size;
     struct jm_outlook outlook;
 
-    int primary;             /* the stream that set the scale */
-    struct jm_filter fitted; /* of that stream */
+    int primary;             /* the readout that set the scale */
+    struct jm_filter fitted; /* of that readout */
     double spacing;          /* between the updates that were seen */
-    bool period_contradicted, shape_contradicted;
+    bool period_contradicted, variant_contradicted;
 };
 
 void jm_estimate_free(struct jm_estimate *estimate);

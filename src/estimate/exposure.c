@@ -41,9 +41,10 @@ static void charge_list(const struct jm_mesh *mesh, size_t list, size_t kind,
             account->overseen_squares += overseen * overseen;
             in_update = overseen = 0;
         }
-        if (element->members == 1 || list >= mesh->nodes.count)
+        if (element->members == 1 || list >= mesh->activities.count)
             continue;
-        struct jm_path_record *record = &mesh->epoch->ledger->paths.at[mesh->nodes.at[list].path];
+        struct jm_path_record *record =
+            &mesh->epoch->ledger->paths.at[mesh->activities.at[list].path];
         record->shared = true;
         if (kind == JM_INCLUSIVE_ACCOUNT)
             record->others_share += claim->others * element->seconds * watts[claim->element];
@@ -52,7 +53,7 @@ static void charge_list(const struct jm_mesh *mesh, size_t list, size_t kind,
 
 void jm_mesh_charge_time(const struct jm_mesh *mesh, const struct jm_findings *findings)
 {
-    for (size_t list = 0, accounts[2]; list < mesh->nodes.count + JM_WATCHES; list++) {
+    for (size_t list = 0, accounts[2]; list < mesh->activities.count + JM_FOLLOWED_CALLS; list++) {
         for (size_t kind = jm_mesh_accounts(mesh, list, accounts); kind-- > 0;)
             charge_list(mesh, list, kind, &mesh->epoch->ledger->accounts.at[accounts[kind]],
                         findings);
@@ -66,20 +67,20 @@ static void find_unmarked(struct jm_design *design, const double *mean, const do
     const struct jm_mesh *mesh = design->mesh;
     const struct jm_filter *filter = design->filters;
     size_t with_zones = 0;
-    for (size_t n = 0; n < mesh->nodes.count; n++)
-        with_zones += mesh->nodes.at[n].calls > 0 && mesh->nodes.at[n].zones.longest > 0;
+    for (size_t n = 0; n < mesh->activities.count; n++)
+        with_zones += mesh->activities.at[n].calls > 0 && mesh->activities.at[n].zones.longest > 0;
     jm_design_levels(design, mean, design->level_watts);
     for (size_t e = 0; e < mesh->elements.count; e++) {
         const struct jm_element *element = &mesh->elements.at[e];
         const struct jm_member *member = &mesh->members.at[element->first_member];
         struct jm_unmarked *update =
             &updates[mesh->cells.at[element->cell].step / JM_CELLS_PER_UPDATE];
-        const struct jm_mesh_node *node = &mesh->nodes.at[member->node];
-        double of_zone = design->level_watts[member->level] - design->level_watts[node->level];
+        const struct jm_mesh_activity *activity = &mesh->activities.at[member->activity];
+        double of_zone = design->level_watts[member->level] - design->level_watts[activity->level];
         double unmarked = watts[e] - design->ledger->offset -
                           jm_design_element(design, e, mean, design->level_watts) + of_zone;
         /* A large step can pass for a delay, if the next region's zones take up the difference. */
-        if (node->zones.count > JM_EDGE_SCALES && with_zones > 1)
+        if (activity->zones.count > JM_EDGE_SCALES && with_zones > 1)
             update->absolute_joules +=
                 jm_tuning.large_step_extra * element->seconds * fabs(of_zone);
         update->seconds += element->seconds;

@@ -35,7 +35,7 @@ int jm_fit_new(struct jm_fit **fit, const struct jm_fit_options *options)
         *fit = NULL;
         return -ENOMEM;
     }
-    (*fit)->ledger.spacing = options->model.streams[0].period;
+    (*fit)->ledger.spacing = options->model.readouts[0].period;
     return 0;
 }
 
@@ -43,8 +43,8 @@ void jm_fit_free(struct jm_fit *fit)
 {
     if (!fit)
         return;
-    for (int stream = 0; stream < JM_MAX_STREAMS; stream++)
-        free(fit->readings.runs[stream].at);
+    for (int readout = 0; readout < JM_MAX_READOUTS; readout++)
+        free(fit->readings.plateaus[readout].at);
     jm_ledger_free(&fit->ledger);
     free(fit);
 }
@@ -71,25 +71,25 @@ static void skip_to(struct jm_ledger *ledger, const struct jm_readings *readings
         if (interval->end > from && !(interval->left_out & readings->options.channel_bit))
             mark_missed(ledger, timeline, interval->path);
     }
-    for (size_t w = 0; w < JM_WATCHES; w++)
+    for (size_t w = 0; w < JM_FOLLOWED_CALLS; w++)
         ledger->accounts.at[w].missed |=
-            jm_overlap(from, until, ledger->watches[w].begin, ledger->watches[w].end) > 0;
+            jm_overlap(from, until, ledger->followed[w].begin, ledger->followed[w].end) > 0;
     ledger->position = until;
 }
 
-/* What was learned of one stream's filter says nothing of another's. */
+/* What was learned of one readout's filter says nothing of another's. */
 static void forget_filter(struct jm_ledger *ledger)
 {
     for (size_t c = 0; c < JM_CORRECTIONS; c++) {
         jm_ledger_eliminate(ledger, c);
         for (size_t h = 0; h < ledger->hypothesis_count; h++) {
             struct jm_parameters *parameters = &ledger->hypotheses[h].parameters;
-            parameters->shape = JM_AS_MODELLED;
+            parameters->variant = JM_AS_MODELLED;
             parameters->corrections[c] = 0;
             parameters->spreads[c] = INFINITY;
         }
     }
-    memset(ledger->shape_odds, 0, sizeof ledger->shape_odds);
+    memset(ledger->variant_odds, 0, sizeof ledger->variant_odds);
     ledger->searched_motion = -1;
     ledger->fitted = ledger->primary;
 }
@@ -152,26 +152,26 @@ static int break_off(struct jm_fit *fit, const struct jm_timeline *timeline)
 {
     int status =
         settle(&fit->ledger, &fit->readings, timeline, &fit->readings.options.sink, INFINITY, true);
-    fit->readings.after_break |= fit->readings.runs[fit->ledger.primary].count > 0;
-    fit->readings.runs[fit->ledger.primary].count = 0;
+    fit->readings.after_break |= fit->readings.plateaus[fit->ledger.primary].count > 0;
+    fit->readings.plateaus[fit->ledger.primary].count = 0;
     return status;
 }
 
-int jm_fit_add(struct jm_fit *fit, const struct jm_timeline *timeline, int stream,
+int jm_fit_add(struct jm_fit *fit, const struct jm_timeline *timeline, int readout,
                const struct jm_poll *poll)
 {
-    if (stream < fit->ledger.primary)
+    if (readout < fit->ledger.primary)
         return 0;
-    if (poll->resumed && stream == fit->ledger.primary && break_off(fit, timeline) != 0)
+    if (poll->resumed && readout == fit->ledger.primary && break_off(fit, timeline) != 0)
         return -ENOMEM;
     if (poll->resumed)
-        fit->readings.runs[stream].count = 0;
-    return jm_runs_add(&fit->readings.runs[stream], poll);
+        fit->readings.plateaus[readout].count = 0;
+    return jm_plateaus_add(&fit->readings.plateaus[readout], poll);
 }
 
-int jm_fit_add_run(struct jm_fit *fit, const struct jm_run *run)
+int jm_fit_add_plateau(struct jm_fit *fit, const struct jm_plateau *plateau)
 {
-    return JM_APPEND(fit->readings.runs[0], *run);
+    return JM_APPEND(fit->readings.plateaus[0], *plateau);
 }
 
 double jm_fit_position(const struct jm_fit *fit)
@@ -182,30 +182,30 @@ double jm_fit_position(const struct jm_fit *fit)
 double jm_fit_horizon(const struct jm_fit *fit)
 {
     const struct jm_ledger *ledger = &fit->ledger;
-    size_t lead = jm_epoch_lead(&fit->readings.options.model.streams[ledger->primary]);
+    size_t lead = jm_epoch_lead(&fit->readings.options.model.readouts[ledger->primary]);
     return ledger->recall - 2 * (double)lead * ledger->spacing;
 }
 
-static void forget_runs(struct jm_fit *fit)
+static void forget_plateaus(struct jm_fit *fit)
 {
-    for (int stream = 0; stream < JM_MAX_STREAMS; stream++) {
-        jm_runs *runs = &fit->readings.runs[stream];
+    for (int readout = 0; readout < JM_MAX_READOUTS; readout++) {
+        jm_plateaus *plateaus = &fit->readings.plateaus[readout];
         size_t stale = 0;
-        while (stale + 1 < runs->count &&
-               runs->at[stale + 1].seen < fit->ledger.recall - fit->ledger.spacing)
+        while (stale + 1 < plateaus->count &&
+               plateaus->at[stale + 1].seen < fit->ledger.recall - fit->ledger.spacing)
             stale++;
-        JM_DROP_FIRST(*runs, stale);
+        JM_DROP_FIRST(*plateaus, stale);
     }
 }
 
 static bool is_silent(const struct jm_fit *fit, const struct jm_timeline *timeline)
 {
-    const jm_runs *runs = &fit->readings.runs[fit->ledger.primary];
+    const jm_plateaus *plateaus = &fit->readings.plateaus[fit->ledger.primary];
     size_t waiting =
         timeline->intervals.count - jm_timeline_count_before(timeline, fit->ledger.position);
     return waiting > JM_EPOCH_INTERVALS &&
-           (runs->count == 0 || runs->at[runs->count - 1].last <
-                                    timeline->watermark - SILENT_UPDATES * fit->ledger.spacing);
+           (plateaus->count == 0 || plateaus->at[plateaus->count - 1].last <
+                                        timeline->watermark - SILENT_UPDATES * fit->ledger.spacing);
 }
 
 int jm_fit_advance(struct jm_fit *fit, const struct jm_timeline *timeline, double limit)
@@ -222,7 +222,7 @@ int jm_fit_advance(struct jm_fit *fit, const struct jm_timeline *timeline, doubl
         skip_to(ledger, &fit->readings, timeline, now);
         ledger->recall = now;
     }
-    forget_runs(fit);
+    forget_plateaus(fit);
     fit->intervals_then = timeline->intervals.count;
     fit->next_try =
         now + (double)fit->readings.options.epoch_updates / TRIES_PER_EPOCH * ledger->spacing;
@@ -243,18 +243,18 @@ int jm_fit_finish(struct jm_fit *fit, const struct jm_timeline *timeline, double
     return finish(&fit->ledger, &fit->readings, timeline, &fit->readings.options.sink, until);
 }
 
-void jm_fit_watch(struct jm_fit *fit, int place, double begin, double end)
+void jm_fit_follow(struct jm_fit *fit, int place, double begin, double end)
 {
-    if (begin != fit->ledger.watches[place].begin)
+    if (begin != fit->ledger.followed[place].begin)
         jm_ledger_clear_account(&fit->ledger, (size_t)place);
-    fit->ledger.watches[place].begin = begin;
-    fit->ledger.watches[place].end = end;
+    fit->ledger.followed[place].begin = begin;
+    fit->ledger.followed[place].end = end;
 }
 
-void jm_fit_fall_back(struct jm_fit *fit, int stream)
+void jm_fit_fall_back(struct jm_fit *fit, int readout)
 {
-    if (stream > fit->ledger.primary)
-        fit->ledger.primary = stream;
+    if (readout > fit->ledger.primary)
+        fit->ledger.primary = readout;
 }
 
 int jm_fit_estimate(const struct jm_fit *fit, const struct jm_timeline *timeline,

@@ -21,7 +21,7 @@ struct jm_piece {
 /* Receives what the fit finds, in order of time. Any function may be NULL. */
 struct jm_fit_sink {
     void (*piece)(void *arg, const struct jm_piece *piece);
-    void (*update)(void *arg, int stream, const struct jm_update *update);
+    void (*update)(void *arg, int readout, const struct jm_update *update);
     void *arg;
     bool (*wants_uncertainty)(void *arg, const struct jm_piece *piece);
 };
@@ -40,11 +40,11 @@ int jm_fit_new(struct jm_fit **fit, const struct jm_fit_options *options);
 void jm_fit_free(struct jm_fit *fit);
 
 /* Polls come in order of time, and once the timeline is known up to them. */
-int jm_fit_add(struct jm_fit *fit, const struct jm_timeline *timeline, int stream,
+int jm_fit_add(struct jm_fit *fit, const struct jm_timeline *timeline, int readout,
                const struct jm_poll *poll);
 
-/* The same for polls of the first stream that are already in a run. */
-int jm_fit_add_run(struct jm_fit *fit, const struct jm_run *run);
+/* The same for polls of the first readout that are already in a plateau. */
+int jm_fit_add_plateau(struct jm_fit *fit, const struct jm_plateau *plateau);
 
 /* Settles the epochs that are complete and end before `limit`. Cheap when there are none. */
 int jm_fit_advance(struct jm_fit *fit, const struct jm_timeline *timeline, double limit);
@@ -62,10 +62,10 @@ double jm_fit_horizon(const struct jm_fit *fit);
  * Follows one call of path 1 on its own, in place 0 or 1. A new `begin` starts afresh, and must
  * be given before the timeline reaches it. `end` is infinite while the call runs.
  */
-void jm_fit_watch(struct jm_fit *fit, int place, double begin, double end);
+void jm_fit_follow(struct jm_fit *fit, int place, double begin, double end);
 
-/* Gives up the streams before this one, for all the time that is not yet settled. */
-void jm_fit_fall_back(struct jm_fit *fit, int stream);
+/* Gives up the readouts before this one, for all the time that is not yet settled. */
+void jm_fit_fall_back(struct jm_fit *fit, int readout);
 
 struct jm_question {
     double until;

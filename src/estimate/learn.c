@@ -193,9 +193,9 @@ double jm_candidate_move(struct jm_candidate *candidate, double stride)
     double gain = 0;
     for (size_t c = 0; c < JM_CORRECTIONS; c++) {
         double sigma = parameters->sigmas[c], before = parameters->corrections[c];
-        double reach = c == JM_STRETCH || c == JM_SECOND_STRETCH ? 2
-                       : c == JM_BOARD_LAG                       ? 4 * sigma
-                                                                 : 20 * sigma;
+        double reach = c == JM_SCALE || c == JM_SECOND_SCALE ? 2
+                       : c == JM_BOARD_LAG                   ? 4 * sigma
+                                                             : 20 * sigma;
         parameters->corrections[c] =
             jm_clamp(before + stride * jm_clamp(candidate->mean[c] - before, -sigma, sigma),
                      c == JM_BOARD_LAG ? -jm_tuning.board_lag : -reach, reach);

@@ -10,14 +10,14 @@
 
 #include "estimate/matrix.h"
 #include "estimate/tuning.h"
-#include "sensor/shapes.h"
+#include "sensor/variants.h"
 
-/* The first columns are what the filters differ by from their shapes. */
+/* The first columns are what the filters differ by from their variants. */
 enum jm_correction {
     JM_DELAY,
-    JM_STRETCH,
+    JM_SCALE,
     JM_SECOND_DELAY,
-    JM_SECOND_STRETCH,
+    JM_SECOND_SCALE,
     JM_BOARD_LAG,
     JM_SECOND_GAIN,
     JM_CORRECTIONS
@@ -35,7 +35,7 @@ enum { JM_OWN_EXCESS, JM_CALL_EXCESS, JM_WANDER_EXCESS, JM_EXCESSES };
 
 /* What is learned by iteration, and not by the normal equations. */
 struct jm_parameters {
-    enum jm_shape_kind shape;
+    enum jm_variant_kind variant;
     double corrections[JM_CORRECTIONS]; /* around which the filters are taken as linear */
     double centres[JM_CORRECTIONS], sigmas[JM_CORRECTIONS]; /* of their priors */
     double spreads[JM_CORRECTIONS];                         /* and of what is known of them */
@@ -77,14 +77,14 @@ struct jm_account {
     bool missed;  /* some of its time was never read */
 };
 
-enum { JM_WATCHES = 2 };
+enum { JM_FOLLOWED_CALLS = 2 };
 
 enum jm_account_kind { JM_INCLUSIVE_ACCOUNT, JM_EXCLUSIVE_ACCOUNT };
 
-/* The first accounts are the watches'. */
+/* The first accounts are the followed'. */
 static inline size_t jm_account_of(uint32_t path, enum jm_account_kind kind)
 {
-    return JM_WATCHES + 2 * (size_t)path + kind;
+    return JM_FOLLOWED_CALLS + 2 * (size_t)path + kind;
 }
 
 /* The lengths of time at each end of a call that get levels of their own. */
@@ -96,11 +96,11 @@ struct jm_zones {
 };
 
 struct jm_path_record {
-    double others_share;   /* joules of its inclusive account that fall to other lanes' time */
-    struct jm_zones zones; /* of a key */
-    uint32_t calls;        /* of a key */
-    uint32_t epoch, node;  /* where it stands in the mesh of that epoch */
-    bool has_children;     /* until then, its inclusive account is the exclusive one too */
+    double others_share;      /* joules of its inclusive account that fall to other lanes' time */
+    struct jm_zones zones;    /* of a key */
+    uint32_t calls;           /* of a key */
+    uint32_t epoch, activity; /* where it stands in the mesh of that epoch */
+    bool has_children;        /* until then, its inclusive account is the exclusive one too */
     bool shared;
 };
 
@@ -109,17 +109,17 @@ struct jm_ledger {
     double recall;   /* the next epoch needs the updates from this time on */
     uint32_t epochs;
     double updates; /* that have been fitted */
-    int primary;    /* the stream that sets the scale; those before it are not to be trusted */
-    int fitted;     /* the stream that the corrections belong to */
-    double periods[JM_MAX_STREAMS]; /* as last measured, or 0 */
-    double spacing;                 /* between the primary stream's updates that are seen */
+    int primary;    /* the readout that sets the scale; those before it are not to be trusted */
+    int fitted;     /* the readout that the corrections belong to */
+    double periods[JM_MAX_READOUTS]; /* as last measured, or 0 */
+    double spacing;                  /* between the primary readout's updates that are seen */
 
     double offset;          /* watts: the prior mean of all power */
     double peak;            /* the highest reading */
     double scale;           /* watts, in which the columns' priors are given */
     double most_watts;      /* the same for the common levels, which no reading may have seen */
     double searched_motion; /* of the readings, when other filters were last tried */
-    double shape_odds[JM_SHAPES]; /* the log evidence by which each lost then */
+    double variant_odds[JM_VARIANTS]; /* the log evidence by which each lost then */
 
     JM_ARRAY(struct jm_column) columns;
     size_t room;
@@ -131,7 +131,7 @@ struct jm_ledger {
     JM_ARRAY(struct jm_account) accounts;
     struct {
         double begin, end;
-    } watches[JM_WATCHES];
+    } followed[JM_FOLLOWED_CALLS];
 };
 
 /* Free the ledger also when these fail. */

@@ -1,5 +1,5 @@
 /*
- * Which columns make up each node's power:
+ * Which columns make up each activity's power:
  *     base + busy + the family of each path above + its key + its path + the zones that it is in.
  * Whatever has no column of its own has the sum of the others, and so leans on its parent.
  */
@@ -9,7 +9,7 @@
 
 #include <stdlib.h>
 
-enum { BASE = JM_SPECIAL_NODES, BUSY };
+enum { BASE = JM_SPECIAL_ACTIVITIES, BUSY };
 
 enum { FINE_ZONES = (JM_EDGE_SCALES - 1) * JM_REFINEMENT + 1 };
 
@@ -88,15 +88,16 @@ static struct jm_zones zones_for(double call_seconds, double spacing)
 static void choose_zones(struct chooser *chooser)
 {
     const struct jm_epoch *epoch = chooser->mesh->epoch;
-    struct jm_mesh_node *nodes = chooser->mesh->nodes.at;
+    struct jm_mesh_activity *activities = chooser->mesh->activities.at;
     for (int chosen = 0; chosen < JM_SHAPED_KEYS && epoch->options->bins == 0; chosen++) {
-        struct jm_mesh_node *best = NULL;
-        for (struct jm_mesh_node *node = nodes; node < nodes + chooser->mesh->nodes.count; node++) {
-            if (node->zones.longest == 0 && node->long_calls > 0 &&
-                node->long_seconds > 0.01 * (epoch->until - epoch->from) &&
-                chooser->ledger->paths.at[node->path].calls >= JM_CALLS_WORTH_A_SHAPE &&
-                (!best || node->long_seconds > best->long_seconds))
-                best = node;
+        struct jm_mesh_activity *best = NULL;
+        for (struct jm_mesh_activity *activity = activities;
+             activity < activities + chooser->mesh->activities.count; activity++) {
+            if (activity->zones.longest == 0 && activity->long_calls > 0 &&
+                activity->long_seconds > 0.01 * (epoch->until - epoch->from) &&
+                chooser->ledger->paths.at[activity->path].calls >= JM_CALLS_WORTH_A_SHAPE &&
+                (!best || activity->long_seconds > best->long_seconds))
+                best = activity;
         }
         if (!best)
             return;
@@ -110,26 +111,27 @@ static void choose_zones(struct chooser *chooser)
     }
 }
 
-static void wish_for_nodes(struct chooser *chooser)
+static void wish_for_activities(struct chooser *chooser)
 {
     const struct jm_mesh *mesh = chooser->mesh;
     const struct jm_path *paths = mesh->epoch->timeline->paths.at;
-    for (size_t n = mesh->nodes.count; n-- > JM_SPECIAL_NODES;) {
-        const struct jm_mesh_node *node = &mesh->nodes.at[n];
+    for (size_t n = mesh->activities.count; n-- > JM_SPECIAL_ACTIVITIES;) {
+        const struct jm_mesh_activity *activity = &mesh->activities.at[n];
         bool is_rare =
-            chooser->ledger->paths.at[paths[node->path].key].calls < JM_CALLS_WORTH_A_COLUMN;
-        chooser->subtree_seconds[n] += node->seconds;
-        chooser->subtree_seconds[node->parent] += chooser->subtree_seconds[n];
-        if (node->path <= mesh->epoch->options->bins)
+            chooser->ledger->paths.at[paths[activity->path].key].calls < JM_CALLS_WORTH_A_COLUMN;
+        chooser->subtree_seconds[n] += activity->seconds;
+        chooser->subtree_seconds[activity->parent] += chooser->subtree_seconds[n];
+        if (activity->path <= mesh->epoch->options->bins)
             continue;
-        if (node->key_seconds > 0)
-            wish_for(chooser, column_for(JM_KEY, node->path, 0), node->key_seconds, is_rare);
-        if (node->children > 0 && chooser->subtree_seconds[n] > 0)
-            wish_for(chooser, column_for(JM_FAMILY, node->path, 0), chooser->subtree_seconds[n],
-                     node->children + (node->calls > 0) < 2);
-        if (node->calls > 0 && paths[node->path].has_namesake)
-            wish_for(chooser, column_for(JM_PATH, node->path, 0), node->seconds,
-                     node->calls < JM_CALLS_WORTH_A_COLUMN);
+        if (activity->key_seconds > 0)
+            wish_for(chooser, column_for(JM_KEY, activity->path, 0), activity->key_seconds,
+                     is_rare);
+        if (activity->children > 0 && chooser->subtree_seconds[n] > 0)
+            wish_for(chooser, column_for(JM_FAMILY, activity->path, 0), chooser->subtree_seconds[n],
+                     activity->children + (activity->calls > 0) < 2);
+        if (activity->calls > 0 && paths[activity->path].has_namesake)
+            wish_for(chooser, column_for(JM_PATH, activity->path, 0), activity->seconds,
+                     activity->calls < JM_CALLS_WORTH_A_COLUMN);
     }
 }
 
@@ -146,7 +148,7 @@ static void wish_for_all(struct chooser *chooser)
     }
     for (uint32_t bin = 2; bin <= mesh->epoch->options->bins; bin++)
         wish_for(chooser, column_for(JM_STEP, bin, 0), INFINITY, false);
-    wish_for_nodes(chooser);
+    wish_for_activities(chooser);
     choose_zones(chooser);
 }
 
@@ -218,48 +220,49 @@ static uint32_t add_level(struct chooser *chooser, uint32_t parent, struct jm_co
 }
 
 /* On each side, the zones lie one inside the other, so each adds its column to the next longer. */
-static void add_zones(struct chooser *chooser, struct jm_mesh_node *node, uint32_t key)
+static void add_zones(struct chooser *chooser, struct jm_mesh_activity *activity, uint32_t key)
 {
     int length_column = find_column(chooser, column_for(JM_LENGTH, key, 0));
-    bool complete = node->column >= 0 && length_column >= 0;
-    node->length_column = (uint32_t)length_column;
-    for (uint32_t zone = 0; zone < 2 * node->zones.count; zone++)
-        complete &= find_column(chooser, zone_column(key, node->zones, zone)) >= 0;
-    node->zones.longest = complete ? node->zones.longest : 0;
-    for (uint32_t zone = 0; zone < 2 * node->zones.count && complete; zone++)
-        add_level(chooser, node->level + (zone % node->zones.count ? zone : 0),
-                  zone_column(key, node->zones, zone));
+    bool complete = activity->column >= 0 && length_column >= 0;
+    activity->length_column = (uint32_t)length_column;
+    for (uint32_t zone = 0; zone < 2 * activity->zones.count; zone++)
+        complete &= find_column(chooser, zone_column(key, activity->zones, zone)) >= 0;
+    activity->zones.longest = complete ? activity->zones.longest : 0;
+    for (uint32_t zone = 0; zone < 2 * activity->zones.count && complete; zone++)
+        add_level(chooser, activity->level + (zone % activity->zones.count ? zone : 0),
+                  zone_column(key, activity->zones, zone));
 }
 
 static void add_levels(struct chooser *chooser, uint32_t *families, uint32_t *bins)
 {
     struct jm_mesh *mesh = chooser->mesh;
-    struct jm_mesh_node *nodes = mesh->nodes.at;
+    struct jm_mesh_activity *activities = mesh->activities.at;
     add_level(chooser, 0, column_for(JM_COMMON, BASE, 0));
-    for (uint32_t n = 0; n < JM_SPECIAL_NODES; n++) {
-        nodes[n].level =
-            add_level(chooser, n == JM_PAUSE ? nodes[JM_IDLE].level : 0, common_column(n));
-        nodes[n].column = find_column(chooser, common_column(n));
+    for (uint32_t n = 0; n < JM_SPECIAL_ACTIVITIES; n++) {
+        activities[n].level =
+            add_level(chooser, n == JM_PAUSE ? activities[JM_IDLE].level : 0, common_column(n));
+        activities[n].column = find_column(chooser, common_column(n));
     }
     families[0] = bins[0] = add_level(chooser, 0, column_for(JM_COMMON, BUSY, 0));
     for (uint32_t bin = 1; bin <= mesh->epoch->options->bins; bin++)
         bins[bin] = add_level(chooser, bins[bin - 1], column_for(JM_STEP, bin, 0));
-    for (size_t n = mesh->nodes.count; n-- > JM_SPECIAL_NODES;)
-        nodes[n].zones = nodes[nodes[n].calls > 0 ? nodes[n].key : n].zones;
-    for (size_t n = JM_SPECIAL_NODES; n < mesh->nodes.count; n++) {
-        struct jm_mesh_node *node = &nodes[n];
-        uint32_t key = mesh->epoch->timeline->paths.at[node->path].key;
-        families[n] =
-            add_level(chooser, families[node->parent], column_for(JM_FAMILY, node->path, 0));
-        node->column = find_column(chooser, column_for(JM_KEY, key, 0));
-        if (node->path <= mesh->epoch->options->bins) {
-            node->level = bins[node->path];
-            node->column = (int32_t)mesh->levels.at[bins[0]].column;
-        } else if (node->calls > 0) {
-            node->level = add_level(chooser, families[n], column_for(JM_KEY, key, 0));
-            node->level = add_level(chooser, node->level, column_for(JM_PATH, node->path, 0));
-            if (node->zones.longest > 0)
-                add_zones(chooser, node, key);
+    for (size_t n = mesh->activities.count; n-- > JM_SPECIAL_ACTIVITIES;)
+        activities[n].zones = activities[activities[n].calls > 0 ? activities[n].key : n].zones;
+    for (size_t n = JM_SPECIAL_ACTIVITIES; n < mesh->activities.count; n++) {
+        struct jm_mesh_activity *activity = &activities[n];
+        uint32_t key = mesh->epoch->timeline->paths.at[activity->path].key;
+        families[n] = add_level(chooser, families[activity->parent],
+                                column_for(JM_FAMILY, activity->path, 0));
+        activity->column = find_column(chooser, column_for(JM_KEY, key, 0));
+        if (activity->path <= mesh->epoch->options->bins) {
+            activity->level = bins[activity->path];
+            activity->column = (int32_t)mesh->levels.at[bins[0]].column;
+        } else if (activity->calls > 0) {
+            activity->level = add_level(chooser, families[n], column_for(JM_KEY, key, 0));
+            activity->level =
+                add_level(chooser, activity->level, column_for(JM_PATH, activity->path, 0));
+            if (activity->zones.longest > 0)
+                add_zones(chooser, activity, key);
         }
     }
 }
@@ -269,8 +272,8 @@ int jm_mesh_choose_levels(struct jm_mesh *mesh)
     struct jm_ledger *ledger = mesh->epoch->ledger;
     struct chooser chooser = {.mesh = mesh, .ledger = ledger};
     uint32_t *families, *bins;
-    JM_TAKE(&mesh->arena, chooser.subtree_seconds, mesh->nodes.count);
-    JM_TAKE(&mesh->arena, families, mesh->nodes.count);
+    JM_TAKE(&mesh->arena, chooser.subtree_seconds, mesh->activities.count);
+    JM_TAKE(&mesh->arena, families, mesh->activities.count);
     JM_TAKE(&mesh->arena, bins, mesh->epoch->options->bins);
     chooser.status = mesh->arena.failed ? -ENOMEM : 0;
     for (size_t c = 0; c < ledger->columns.count && chooser.status == 0; c++) {
@@ -297,8 +300,9 @@ bool jm_mesh_refine_zones(const struct jm_mesh *mesh, const double *mean)
 {
     struct jm_ledger *ledger = mesh->epoch->ledger;
     size_t fine = 0, before;
-    for (const struct jm_mesh_node *node = mesh->nodes.at; node < JM_END(mesh->nodes); node++)
-        fine += node->key_seconds > 0 && node->zones.count == FINE_ZONES;
+    for (const struct jm_mesh_activity *activity = mesh->activities.at;
+         activity < JM_END(mesh->activities); activity++)
+        fine += activity->key_seconds > 0 && activity->zones.count == FINE_ZONES;
     before = fine;
     for (size_t i = 0; i < mesh->used_columns.count && fine < JM_REFINED_KEYS; i++) {
         size_t c = mesh->used_columns.at[i];

@@ -37,7 +37,7 @@ void jm_add_scaled(double *sum, const double *added, double factor, size_t count
         sum[i] += factor * added[i];
 }
 
-int jm_matrix_shape(struct jm_matrix *matrix, size_t size, const uint32_t *first)
+int jm_matrix_lay_out(struct jm_matrix *matrix, size_t size, const uint32_t *first)
 {
     if (JM_RESERVE(matrix->first, size + 1) != 0 || JM_RESERVE(matrix->start, size + 1) != 0)
         return -ENOMEM;
@@ -176,7 +176,7 @@ int jm_matrix_invert_band(const struct jm_matrix *factor, struct jm_matrix *inve
 {
     size_t size = factor->size, end = size;
     double *column = calloc(2 * size + 1, sizeof *column);
-    if (!column || jm_matrix_shape(inverse, size, factor->first.at) != 0) {
+    if (!column || jm_matrix_lay_out(inverse, size, factor->first.at) != 0) {
         free(column);
         return -ENOMEM;
     }

@@ -59,7 +59,7 @@ static inline double *jm_matrix_row(const struct jm_matrix *matrix, size_t k)
 }
 
 /* Makes it all zero. `first` may be NULL for a dense one, and is lowered where it would fall. */
-int jm_matrix_shape(struct jm_matrix *matrix, size_t size, const uint32_t *first);
+int jm_matrix_lay_out(struct jm_matrix *matrix, size_t size, const uint32_t *first);
 void jm_matrix_free(struct jm_matrix *matrix);
 
 /* Adds weight v v', where v has these `count` values from index `first` on. */

@@ -6,7 +6,7 @@
 
 /* The times at which a cell must end, so that each lies wholly inside an account or outside it. */
 struct cuts {
-    double at[4 + 2 * JM_WATCHES];
+    double at[4 + 2 * JM_FOLLOWED_CALLS];
     size_t next;
 };
 
@@ -14,9 +14,9 @@ static struct cuts list_cuts(const struct jm_epoch *epoch)
 {
     struct cuts cuts = {{epoch->from, epoch->until, epoch->timeline->begin, epoch->timeline->end},
                         0};
-    for (size_t w = 0; w < JM_WATCHES; w++) {
-        cuts.at[4 + 2 * w] = epoch->ledger->watches[w].begin;
-        cuts.at[5 + 2 * w] = epoch->ledger->watches[w].end;
+    for (size_t w = 0; w < JM_FOLLOWED_CALLS; w++) {
+        cuts.at[4 + 2 * w] = epoch->ledger->followed[w].begin;
+        cuts.at[5 + 2 * w] = epoch->ledger->followed[w].end;
     }
     jm_sort_doubles(cuts.at, JM_COUNT_OF(cuts.at));
     return cuts;
@@ -63,7 +63,7 @@ static int lay_cells(struct jm_mesh *mesh)
     if (!epoch->quiet) {
         double delay = epoch->filters[0].delay;
         size_t lead = jm_epoch_lead(&epoch->filters[0]);
-        while (row->stream != 0)
+        while (row->readout != 0)
             row++;
         cell.end = row->begin - delay - (double)lead * epoch->spacing;
         cell.reading = row->watts;
@@ -71,8 +71,8 @@ static int lay_cells(struct jm_mesh *mesh)
             status =
                 add_update(mesh, &cuts, &cell, row->begin - delay - (double)lead * epoch->spacing);
         for (; row < JM_END(epoch->rows) && status == 0; row++) {
-            cell.reading = row->stream == 0 ? row->watts : cell.reading;
-            status = row->stream == 0 ? add_update(mesh, &cuts, &cell, row->end - delay) : 0;
+            cell.reading = row->readout == 0 ? row->watts : cell.reading;
+            status = row->readout == 0 ? add_update(mesh, &cuts, &cell, row->end - delay) : 0;
         }
         for (int i = 0; i < jm_tuning.extrapolated_updates && status == 0; i++)
             status = add_update(mesh, &cuts, &cell, cell.end + epoch->spacing);
@@ -80,28 +80,29 @@ static int lay_cells(struct jm_mesh *mesh)
     return status != 0 ? status : JM_APPEND(mesh->cells, (struct jm_cell){.begin = cell.end});
 }
 
-static bool has_node(const struct jm_ledger *ledger, uint32_t path)
+static bool has_activity(const struct jm_ledger *ledger, uint32_t path)
 {
     return ledger->paths.at[path].epoch == ledger->epochs;
 }
 
-/* Gives a path and those above it their nodes, parents first. */
-static int add_nodes(struct jm_mesh *mesh, uint32_t path)
+/* Gives a path and those above it their activities, parents first. */
+static int add_activities(struct jm_mesh *mesh, uint32_t path)
 {
     struct jm_ledger *ledger = mesh->epoch->ledger;
     const struct jm_path *paths = mesh->epoch->timeline->paths.at;
-    size_t first = mesh->nodes.count, count = first;
-    for (uint32_t above = path; !has_node(ledger, above); above = paths[above].parent)
+    size_t first = mesh->activities.count, count = first;
+    for (uint32_t above = path; !has_activity(ledger, above); above = paths[above].parent)
         count++;
-    if (JM_EXTEND(mesh->nodes, count) != 0)
+    if (JM_EXTEND(mesh->activities, count) != 0)
         return -ENOMEM;
     for (size_t n = count; n-- > first; path = paths[path].parent) {
-        uint32_t parent = n > first ? (uint32_t)n - 1 : ledger->paths.at[paths[path].parent].node;
-        mesh->nodes.at[n].path = path;
-        mesh->nodes.at[n].parent = parent;
-        mesh->nodes.at[parent].children++;
+        uint32_t parent =
+            n > first ? (uint32_t)n - 1 : ledger->paths.at[paths[path].parent].activity;
+        mesh->activities.at[n].path = path;
+        mesh->activities.at[n].parent = parent;
+        mesh->activities.at[parent].children++;
         ledger->paths.at[path].epoch = ledger->epochs;
-        ledger->paths.at[path].node = (uint32_t)n;
+        ledger->paths.at[path].activity = (uint32_t)n;
     }
     return 0;
 }
@@ -111,29 +112,29 @@ static int count_interval(struct jm_mesh *mesh, const struct jm_interval *interv
     const struct jm_epoch *epoch = mesh->epoch;
     struct jm_path_record *records = epoch->ledger->paths.at;
     uint32_t key = epoch->timeline->paths.at[interval->path].key;
-    if (add_nodes(mesh, interval->path) != 0 || add_nodes(mesh, key) != 0)
+    if (add_activities(mesh, interval->path) != 0 || add_activities(mesh, key) != 0)
         return -ENOMEM;
-    struct jm_mesh_node *node = &mesh->nodes.at[records[interval->path].node];
-    struct jm_mesh_node *key_node = &mesh->nodes.at[records[key].node];
+    struct jm_mesh_activity *activity = &mesh->activities.at[records[interval->path].activity];
+    struct jm_mesh_activity *key_activity = &mesh->activities.at[records[key].activity];
     double length = interval->end - interval->begin;
     double seconds =
         interval->fraction * jm_overlap(interval->begin, interval->end, mesh->cells.at[0].begin,
                                         mesh->cells.at[jm_mesh_cells(mesh)].begin);
-    node->key = records[key].node;
-    node->calls++;
-    node->seconds += seconds;
-    key_node->key_seconds += seconds;
+    activity->key = records[key].activity;
+    activity->calls++;
+    activity->seconds += seconds;
+    key_activity->key_seconds += seconds;
     /* The ends of shorter calls are too brief for any reading to show. */
     if (interval->fraction == 1 && length > epoch->spacing / 16) {
-        key_node->long_calls++;
-        key_node->long_seconds += seconds;
+        key_activity->long_calls++;
+        key_activity->long_seconds += seconds;
     }
     records[key].calls += interval->begin >= epoch->from && interval->begin < epoch->until &&
                           records[key].calls < UINT32_MAX;
     return 0;
 }
 
-static int list_nodes(struct jm_mesh *mesh)
+static int list_activities(struct jm_mesh *mesh)
 {
     const struct jm_epoch *epoch = mesh->epoch;
     const struct jm_interval *intervals = epoch->timeline->intervals.at;
@@ -144,29 +145,29 @@ static int list_nodes(struct jm_mesh *mesh)
     while (mesh->first_interval < mesh->end_interval &&
            intervals[mesh->first_interval].end <= begin)
         mesh->first_interval++;
-    int status = JM_EXTEND(mesh->nodes, JM_SPECIAL_NODES);
+    int status = JM_EXTEND(mesh->activities, JM_SPECIAL_ACTIVITIES);
     for (size_t i = mesh->first_interval; i < mesh->end_interval && status == 0; i++) {
         if (intervals[i].path > 0 && intervals[i].end > begin &&
             !(intervals[i].left_out & epoch->options->channel_bit))
             status = count_interval(mesh, &intervals[i]);
     }
-    for (size_t n = 0; n < mesh->nodes.count && status == 0; n++) {
-        if (mesh->nodes.at[n].children > 0)
-            status = jm_ledger_split(epoch->ledger, mesh->nodes.at[n].path);
+    for (size_t n = 0; n < mesh->activities.count && status == 0; n++) {
+        if (mesh->activities.at[n].children > 0)
+            status = jm_ledger_split(epoch->ledger, mesh->activities.at[n].path);
     }
     return status;
 }
 
-static uint32_t first_node(const struct jm_mesh *mesh, size_t element)
+static uint32_t first_activity(const struct jm_mesh *mesh, size_t element)
 {
-    return mesh->members.at[mesh->elements.at[element].first_member].node;
+    return mesh->members.at[mesh->elements.at[element].first_member].activity;
 }
 
 static void find_edges(struct jm_mesh *mesh)
 {
     for (size_t e = 1; e < mesh->elements.count; e++) {
         size_t before = mesh->elements.at[e - 1].cell, after = mesh->elements.at[e].cell;
-        if (first_node(mesh, e - 1) == first_node(mesh, e))
+        if (first_activity(mesh, e - 1) == first_activity(mesh, e))
             continue;
         for (size_t c = after > 0 ? after - 1 : 0; c <= before + 1; c++)
             mesh->cells.at[c].near_edge = true;
@@ -202,7 +203,7 @@ static void find_transitions(struct jm_mesh *mesh)
 int jm_mesh_build(struct jm_mesh *mesh, const struct jm_epoch *epoch)
 {
     *mesh = (struct jm_mesh){.epoch = epoch};
-    if (lay_cells(mesh) != 0 || list_nodes(mesh) != 0 ||
+    if (lay_cells(mesh) != 0 || list_activities(mesh) != 0 ||
         (!epoch->quiet && jm_mesh_choose_levels(mesh) != 0) || jm_mesh_sweep(mesh) != 0)
         return -ENOMEM;
     if (!JM_TAKE(&mesh->arena, mesh->in_transition, mesh->cells.count / JM_CELLS_PER_UPDATE))
@@ -216,7 +217,7 @@ int jm_mesh_build(struct jm_mesh *mesh, const struct jm_epoch *epoch)
 void jm_mesh_free(struct jm_mesh *mesh)
 {
     jm_arena_free(&mesh->arena);
-    free(mesh->nodes.at);
+    free(mesh->activities.at);
     free(mesh->levels.at);
     free(mesh->used_columns.at);
     free(mesh->cells.at);

@@ -11,20 +11,20 @@
 #include "base/arena.h"
 #include "estimate/epoch.h"
 
-/* The first nodes stand for time in no region. The first of them is also path 0. */
+/* The first activities stand for time in no region. The first of them is also path 0. */
 enum {
     JM_IDLE,   /* long stretches */
     JM_PAUSE,  /* short ones, in which a device has no time to settle */
     JM_BEFORE, /* the measured span */
     JM_AFTER,
     JM_CROWD, /* no time, but each lane beyond the first: powers do not simply add */
-    JM_SPECIAL_NODES
+    JM_SPECIAL_ACTIVITIES
 };
 
 /* A path that occurs in the epoch, or above one that does. Parents come first. */
-struct jm_mesh_node {
+struct jm_mesh_activity {
     uint32_t path, parent;
-    uint32_t key; /* the node of its key */
+    uint32_t key; /* the activity of its key */
     uint32_t calls, long_calls, children;
     double seconds;                   /* its own */
     double key_seconds, long_seconds; /* of a key, over all its paths */
@@ -70,7 +70,7 @@ struct jm_element {
 
 /* Something that ran during an element. Those of one lane are adjacent. */
 struct jm_member {
-    uint32_t node, level, lane;
+    uint32_t activity, level, lane;
     float weight; /* the part of the element's time */
 };
 
@@ -84,7 +84,7 @@ struct jm_claim {
 struct jm_mesh {
     const struct jm_epoch *epoch;
     struct jm_arena arena;
-    JM_ARRAY(struct jm_mesh_node) nodes;
+    JM_ARRAY(struct jm_mesh_activity) activities;
     size_t first_interval, end_interval; /* of the timeline: those that may touch the mesh */
 
     JM_ARRAY(struct jm_level) levels;
@@ -101,7 +101,7 @@ struct jm_mesh {
     bool *in_transition;      /* for each update: whether it lies between a loop and a rest */
     JM_ARRAY(uint32_t) calls; /* the first element of each */
 
-    /* For each node and then each watch, its claims in order of time. */
+    /* For each activity and then each watch, its claims in order of time. */
     struct jm_claim *claims;
     size_t *first_claim;
 };
@@ -123,14 +123,14 @@ static inline size_t jm_mesh_cells(const struct jm_mesh *mesh)
     return mesh->cells.count - 1;
 }
 
-/* The node of an interval's path, or 0 if the interval is not part of this mesh. */
-static inline uint32_t jm_mesh_node_of(const struct jm_mesh *mesh,
-                                       const struct jm_interval *interval)
+/* The activity of an interval's path, or 0 if the interval is not part of this mesh. */
+static inline uint32_t jm_mesh_activity_of(const struct jm_mesh *mesh,
+                                           const struct jm_interval *interval)
 {
     if (interval->end <= mesh->cells.at[0].begin ||
         interval->left_out & mesh->epoch->options->channel_bit)
         return 0;
-    return mesh->epoch->ledger->paths.at[interval->path].node;
+    return mesh->epoch->ledger->paths.at[interval->path].activity;
 }
 
 #endif

@@ -81,7 +81,7 @@ int jm_settle_quiet(const struct jm_mesh *mesh)
         watts[e] = whole.joules / seconds;
     jm_mesh_charge_time(mesh, &(struct jm_findings){.watts = watts});
     free(watts);
-    for (size_t list = 0; list < mesh->nodes.count + JM_WATCHES; list++) {
+    for (size_t list = 0; list < mesh->activities.count + JM_FOLLOWED_CALLS; list++) {
         size_t accounts[2];
         for (size_t kind = jm_mesh_accounts(mesh, list, accounts); kind-- > 0;) {
             double part = 0;

@@ -1,6 +1,6 @@
 /*
  * Which hypotheses about the sensor go on. A steady rhythm gives the delay and the window several
- * optima, and the sensor may have another shape than its model, so a few are followed at once.
+ * optima, and the sensor may have another variant than its model, so a few are followed at once.
  */
 #include "estimate/candidates.h"
 
@@ -23,27 +23,26 @@ static bool may_spend(const struct jm_search *search)
     return search->solver.spent < jm_tuning.pass_budget;
 }
 
-/* Line 0 moves every delay. The others move the start of one stream's window, or its end. */
+/* Line 0 moves every delay. The others move the start of one readout's window, or its end. */
 static bool move_along(const struct jm_design *design, int line, double sigmas,
                        struct jm_parameters *parameters)
 {
     double *corrections = parameters->corrections;
-    struct jm_shape first = jm_shape_of(design->epoch->filters, parameters->shape);
+    struct jm_variant first = jm_variant_of(design->epoch->filters, parameters->variant);
     if (line == 0) {
         double shift = first.delay_centre + sigmas * first.delay_sigma - corrections[JM_DELAY];
         corrections[JM_DELAY] += shift;
         corrections[JM_SECOND_DELAY] += design->epoch->has_second ? shift : 0;
         return true;
     }
-    int stream = design->epoch->has_second, delay = JM_DELAY + 2 * stream, stretch = delay + 1;
+    int readout = design->epoch->has_second, delay = JM_DELAY + 2 * readout, scale = delay + 1;
     struct jm_filter filter =
-        jm_corrected_filter(&design->epoch->filters[stream], stream, parameters);
-    double wanted = 0.7 * sigmas * parameters->sigmas[stretch];
+        jm_corrected_filter(&design->epoch->filters[readout], readout, parameters);
+    double wanted = 0.7 * sigmas * parameters->sigmas[scale];
     double shift = first.delay_centre + sigmas * first.delay_sigma - corrections[delay];
     if (filter.window == 0 || (line == 2 && shift > 0.8 * filter.window))
         return false;
-    corrections[stretch] =
-        line == 1 ? wanted : corrections[stretch] + log(1 - shift / filter.window);
+    corrections[scale] = line == 1 ? wanted : corrections[scale] + log(1 - shift / filter.window);
     corrections[delay] += line == 2 ? shift : 0;
     return true;
 }
@@ -125,20 +124,20 @@ static bool jumps_too_far(const struct jm_epoch *epoch)
 }
 
 /*
- * A shape is first tried under the best candidate's variances. Those are wide enough for what the
- * best leaves unexplained, so a better shape loses nothing by them.
+ * A variant is first tried under the best candidate's variances. Those are wide enough for what the
+ * best leaves unexplained, so a better variant loses nothing by them.
  */
-static int try_shape(struct jm_search *search, enum jm_shape_kind shape, bool is_forced)
+static int try_variant(struct jm_search *search, enum jm_variant_kind variant, bool is_forced)
 {
     const struct jm_epoch *epoch = search->solver.design.epoch;
     struct jm_candidate *best = search->candidates, *trial = &search->candidates[search->count];
     double hopeless = is_forced ? -INFINITY : best->evidence - jm_tuning.hopeless_nats;
     for (size_t i = 0; i < search->count; i++) {
-        if (search->candidates[i].parameters.shape == shape)
+        if (search->candidates[i].parameters.variant == variant)
             return 0;
     }
     jm_candidate_copy(&search->solver.design, trial, best);
-    jm_parameters_reshape(epoch, &trial->parameters, shape);
+    jm_parameters_set_variant(epoch, &trial->parameters, variant);
     search->solved = NULL;
     trial->evidence = -INFINITY;
     for (int step = 0; step < SCREENING_STEPS; step++) {
@@ -153,11 +152,11 @@ static int try_shape(struct jm_search *search, enum jm_shape_kind shape, bool is
         jm_search_converge(search, trial, hopeless + jm_tuning.hopeless_nats) != 0)
         return -ENOMEM;
     /* What it lost by here is held against it when it is next tried. */
-    search->ledger->shape_odds[shape] -=
+    search->ledger->variant_odds[variant] -=
         jm_clamp(best->evidence - trial->evidence, 0, jm_tuning.hopeless_nats);
     /* A long lag is often not as in the table, and shows in any decay, whatever its cause. */
     bool is_likely =
-        shape == JM_AS_MODELLED || (shape == JM_OTHER_LENGTH && epoch->filters[0].lag > 0);
+        variant == JM_AS_MODELLED || (variant == JM_OTHER_LENGTH && epoch->filters[0].lag > 0);
     if (trial->evidence > hopeless && (is_forced || is_likely || epoch->filters[0].guessed ||
                                        is_explained(&search->solver, trial)))
         jm_search_admit(search);
@@ -188,14 +187,15 @@ static int find_optima(struct jm_search *search)
     return status;
 }
 
-/* The shapes come in order of their odds, so each must beat the best that likelier ones can do. */
+/* The variants come in order of their odds, so each must beat the best that likelier ones can do.
+ */
 static int look_further(struct jm_search *search, bool is_forced)
 {
     int status = is_forced ? 0 : find_optima(search);
-    for (enum jm_shape_kind shape = 0; shape < JM_SHAPES && status == 0; shape++) {
+    for (enum jm_variant_kind variant = 0; variant < JM_VARIANTS && status == 0; variant++) {
         double before = search->candidates[0].evidence;
-        if (isfinite(search->log_odds[shape]) && (may_spend(search) || is_forced))
-            status = try_shape(search, shape, is_forced);
+        if (isfinite(search->log_odds[variant]) && (may_spend(search) || is_forced))
+            status = try_variant(search, variant, is_forced);
         if (status == 0 && search->candidates[0].evidence > before + jm_tuning.hopeless_nats / 4)
             status = find_optima(search);
     }
@@ -207,8 +207,8 @@ static double motion_of(const struct jm_epoch *epoch)
 {
     double motion = 0, last = NAN;
     for (const struct jm_observation *row = epoch->rows.at; row < JM_END(epoch->rows); row++) {
-        motion += row->stream == 0 && !isnan(last) ? jm_square(row->watts - last) : 0;
-        last = row->stream == 0 ? row->watts : last;
+        motion += row->readout == 0 && !isnan(last) ? jm_square(row->watts - last) : 0;
+        last = row->readout == 0 ? row->watts : last;
     }
     return motion;
 }
@@ -218,20 +218,20 @@ static int choose(struct jm_search *search)
     struct jm_ledger *ledger = search->ledger;
     const struct jm_epoch *epoch = search->solver.design.epoch;
     bool cannot_average = jumps_too_far(epoch), is_forced = false;
-    for (enum jm_shape_kind kind = 0; kind < JM_SHAPES; kind++) {
-        struct jm_shape shape = jm_shape_of(&epoch->filters[0], kind);
-        if (cannot_average && shape.filter.average > 1)
-            ledger->shape_odds[kind] = -INFINITY;
-        search->log_odds[kind] = shape.log_odds + ledger->shape_odds[kind];
+    for (enum jm_variant_kind kind = 0; kind < JM_VARIANTS; kind++) {
+        struct jm_variant variant = jm_variant_of(&epoch->filters[0], kind);
+        if (cannot_average && variant.filter.average > 1)
+            ledger->variant_odds[kind] = -INFINITY;
+        search->log_odds[kind] = variant.log_odds + ledger->variant_odds[kind];
     }
     for (size_t h = 0; h < ledger->hypothesis_count; h++) {
         struct jm_candidate *candidate = &search->candidates[search->count];
-        enum jm_shape_kind shape = ledger->hypotheses[h].parameters.shape;
-        is_forced |= h == 0 && isinf(search->log_odds[shape]);
+        enum jm_variant_kind variant = ledger->hypotheses[h].parameters.variant;
+        is_forced |= h == 0 && isinf(search->log_odds[variant]);
         /* One that has been followed all along has its losses in its own evidence. */
-        search->log_odds[shape] = isinf(search->log_odds[shape])
-                                      ? -1e12
-                                      : jm_shape_of(&epoch->filters[0], shape).log_odds;
+        search->log_odds[variant] = isinf(search->log_odds[variant])
+                                        ? -1e12
+                                        : jm_variant_of(&epoch->filters[0], variant).log_odds;
         jm_search_start(search, candidate, &ledger->hypotheses[h]);
         if (jm_search_converge(search, candidate,
                                h > 0 ? search->candidates[0].evidence : -INFINITY) != 0)

@@ -108,7 +108,7 @@ static int reduce(struct jm_solver *solver)
     const struct jm_design *design = &solver->design;
     const uint32_t *used = design->mesh->used_columns.at;
     size_t count = design->mesh->used_columns.count;
-    if (jm_matrix_shape(&solver->information, design->columns, NULL) != 0)
+    if (jm_matrix_lay_out(&solver->information, design->columns, NULL) != 0)
         return -ENOMEM;
     solver->misfit = design->log_determinant + form_penalty(solver, design->rows);
     for (size_t start = 0; start <= count; start += JM_PANEL) {
@@ -180,10 +180,10 @@ int jm_solver_solve(struct jm_solver *solver, struct jm_candidate *candidate, bo
     const struct jm_hypothesis *past = candidate->past;
     size_t columns = design->columns;
     solver->leaves_known_form =
-        candidate->parameters.shape > JM_OTHER_DELAY && !design->epoch->filters[0].guessed;
+        candidate->parameters.variant > JM_OTHER_DELAY && !design->epoch->filters[0].guessed;
     if (jm_design_respond(design, candidate, !pinned) != 0 ||
         (!pinned && jm_design_cover(design, candidate) != 0) || reduce(solver) != 0 ||
-        jm_matrix_shape(&solver->posterior, columns, NULL) != 0)
+        jm_matrix_lay_out(&solver->posterior, columns, NULL) != 0)
         return -ENOMEM;
     if (pinned)
         pin_corrections(solver, &candidate->parameters);

@@ -14,7 +14,7 @@ enum { OVERLAPS = 251 };
 /* An interval that the sweep is in, or a gap between them. */
 struct call {
     double begin, end, fraction;
-    uint32_t node, lane;
+    uint32_t activity, lane;
     uint32_t number, stretch; /* of its effect, which is renewed every JM_CALL_CELLS */
 };
 
@@ -40,7 +40,7 @@ static double next_begin(struct sweep *sweep)
 {
     const struct jm_mesh *mesh = sweep->mesh;
     const struct jm_interval *intervals = mesh->epoch->timeline->intervals.at;
-    while (sweep->next < mesh->end_interval && !jm_mesh_node_of(mesh, &intervals[sweep->next]))
+    while (sweep->next < mesh->end_interval && !jm_mesh_activity_of(mesh, &intervals[sweep->next]))
         sweep->next++;
     return sweep->next < mesh->end_interval ? intervals[sweep->next].begin : INFINITY;
 }
@@ -49,7 +49,7 @@ static void admit(struct sweep *sweep)
 {
     const struct jm_interval *interval = &sweep->mesh->epoch->timeline->intervals.at[sweep->next++];
     struct call call = {interval->begin, interval->end, interval->fraction,
-                        jm_mesh_node_of(sweep->mesh, interval), .lane = interval->lane};
+                        jm_mesh_activity_of(sweep->mesh, interval), .lane = interval->lane};
     size_t place = sweep->running.count;
     if (JM_APPEND(sweep->running, call) != 0) {
         sweep->status = -ENOMEM;
@@ -76,21 +76,21 @@ static void dismiss(struct sweep *sweep, double now)
 static uint32_t level_at(const struct jm_mesh *mesh, const struct call *call, double now,
                          double *until)
 {
-    const struct jm_mesh_node *node = &mesh->nodes.at[call->node];
+    const struct jm_mesh_activity *activity = &mesh->activities.at[call->activity];
     double middle = (call->begin + call->end) / 2, change = call->end;
-    double length = call->fraction == 1 ? node->zones.longest : 0;
+    double length = call->fraction == 1 ? activity->zones.longest : 0;
     uint32_t zone = 0;
-    for (uint32_t i = 0; i < node->zones.count && length > 0; i++) {
+    for (uint32_t i = 0; i < activity->zones.count && length > 0; i++) {
         double start_ends = jm_min(call->begin + length, middle);
         double end_starts = jm_max(call->end - length, middle);
-        zone = now < start_ends ? 1 + i : now >= end_starts ? 1 + node->zones.count + i : zone;
+        zone = now < start_ends ? 1 + i : now >= end_starts ? 1 + activity->zones.count + i : zone;
         change = jm_min(change, now < start_ends   ? start_ends
                                 : now < end_starts ? end_starts
                                                    : change);
-        length *= node->zones.ratio;
+        length *= activity->zones.ratio;
     }
     *until = jm_min(*until, change);
-    return node->level + zone;
+    return activity->level + zone;
 }
 
 static void close_slice(struct sweep *sweep, double end)
@@ -143,17 +143,17 @@ static void add_alone(struct sweep *sweep, struct call *call, uint32_t level, do
         call->number = (uint32_t)mesh->calls.count;
         call->stretch = sweep->cell->step / JM_CALL_CELLS;
     }
-    const struct jm_mesh_node *node = &mesh->nodes.at[call->node];
+    const struct jm_mesh_activity *activity = &mesh->activities.at[call->activity];
     uint32_t *known =
-        &sweep->element_of[level > node->level ? level : mesh->levels.count + call->node];
+        &sweep->element_of[level > activity->level ? level : mesh->levels.count + call->activity];
     if (renew(sweep, known, call->number)) {
         mesh->elements.at[*known - 1].first_member = (uint32_t)mesh->members.count;
         mesh->elements.at[*known - 1].members = 1;
-        if (is_long && node->zones.longest > 0)
+        if (is_long && activity->zones.longest > 0)
             mesh->elements.at[*known - 1].overrun =
-                (float)jm_clamp(length / node->zones.usual_call - 1, -jm_tuning.most_overrun,
+                (float)jm_clamp(length / activity->zones.usual_call - 1, -jm_tuning.most_overrun,
                                 jm_tuning.most_overrun);
-        sweep->status |= JM_APPEND(mesh->members, (struct jm_member){call->node, level, 0, 1});
+        sweep->status |= JM_APPEND(mesh->members, (struct jm_member){call->activity, level, 0, 1});
     }
     if (sweep->status != 0)
         return;
@@ -161,7 +161,7 @@ static void add_alone(struct sweep *sweep, struct call *call, uint32_t level, do
     add_time(sweep, *known - 1, seconds);
 }
 
-static uint32_t vacant_node(const struct sweep *sweep, bool is_short)
+static uint32_t vacant_activity(const struct sweep *sweep, bool is_short)
 {
     const struct jm_timeline *timeline = sweep->mesh->epoch->timeline;
     return sweep->cell->begin < timeline->begin ? JM_BEFORE
@@ -187,16 +187,18 @@ static void add_serial(struct sweep *sweep, double now, double until)
     }
     if (vacant <= 1e-6 * (until - now))
         return;
-    struct call between = {now, until, vacant / (until - now), .node = vacant_node(sweep, true)};
+    struct call between = {now, until, vacant / (until - now),
+                           .activity = vacant_activity(sweep, true)};
     struct call *gap = sweep->running.count > 0 ? &between : &sweep->gap;
     if (gap == &sweep->gap) {
         gap->end = next_begin(sweep);
         gap->fraction = 1;
-        uint32_t node = vacant_node(sweep, gap->end - gap->begin < sweep->mesh->epoch->spacing);
-        gap->number = node == gap->node ? gap->number : 0;
-        gap->node = node;
+        uint32_t activity =
+            vacant_activity(sweep, gap->end - gap->begin < sweep->mesh->epoch->spacing);
+        gap->number = activity == gap->activity ? gap->number : 0;
+        gap->activity = activity;
     }
-    add_alone(sweep, gap, sweep->mesh->nodes.at[gap->node].level, vacant);
+    add_alone(sweep, gap, sweep->mesh->activities.at[gap->activity].level, vacant);
 }
 
 static void add_member(struct sweep *sweep, uint32_t element, struct jm_member member,
@@ -210,12 +212,12 @@ static void add_member(struct sweep *sweep, uint32_t element, struct jm_member m
 /* Where the edges are not known, lanes are taken to be independent of each other. */
 static void add_overlap(struct sweep *sweep, double now, double until)
 {
-    const struct jm_mesh_node *nodes = sweep->mesh->nodes.at;
+    const struct jm_mesh_activity *activities = sweep->mesh->activities.at;
     const struct call *running = sweep->running.at;
     double length = until - now, vacancy = 1, of_lane = 0, busy = 0, unused = until;
     uint32_t hash = 0;
     for (size_t i = 0; i < sweep->running.count; i++)
-        hash = (hash + running[i].node + (running[i].lane << 20)) * 0x9E3779B1U;
+        hash = (hash + running[i].activity + (running[i].lane << 20)) * 0x9E3779B1U;
     uint32_t *known = &sweep->overlaps[hash % OVERLAPS];
     renew(sweep, known, 0);
     if (sweep->status != 0)
@@ -223,7 +225,7 @@ static void add_overlap(struct sweep *sweep, double now, double until)
     for (size_t i = 0; i < sweep->running.count; i++) {
         double seconds = seconds_of(&running[i], now, until);
         add_member(sweep, *known - 1,
-                   (struct jm_member){running[i].node,
+                   (struct jm_member){running[i].activity,
                                       level_at(sweep->mesh, &running[i], now, &unused),
                                       running[i].lane, 0},
                    seconds);
@@ -234,11 +236,12 @@ static void add_overlap(struct sweep *sweep, double now, double until)
             of_lane = 0;
         }
     }
-    uint32_t vacant = vacant_node(sweep, true);
-    add_member(sweep, *known - 1, (struct jm_member){vacant, nodes[vacant].level, UINT32_MAX, 0},
+    uint32_t vacant = vacant_activity(sweep, true);
+    add_member(sweep, *known - 1,
+               (struct jm_member){vacant, activities[vacant].level, UINT32_MAX, 0},
                vacancy * length);
     add_member(sweep, *known - 1,
-               (struct jm_member){JM_CROWD, nodes[JM_CROWD].level, UINT32_MAX, 0},
+               (struct jm_member){JM_CROWD, activities[JM_CROWD].level, UINT32_MAX, 0},
                busy - (1 - vacancy) * length);
     add_time(sweep, *known - 1, length);
 }
@@ -246,8 +249,8 @@ static void add_overlap(struct sweep *sweep, double now, double until)
 static int by_member(const void *left, const void *right)
 {
     const struct overlap_member *a = left, *b = right;
-    const uint32_t first[] = {a->element, a->member.lane, a->member.node, a->member.level};
-    const uint32_t second[] = {b->element, b->member.lane, b->member.node, b->member.level};
+    const uint32_t first[] = {a->element, a->member.lane, a->member.activity, a->member.level};
+    const uint32_t second[] = {b->element, b->member.lane, b->member.activity, b->member.level};
     for (size_t i = 0; i < JM_COUNT_OF(first); i++) {
         if (first[i] != second[i])
             return first[i] < second[i] ? -1 : 1;
@@ -314,7 +317,7 @@ static double step(struct sweep *sweep, double now)
 int jm_mesh_sweep(struct jm_mesh *mesh)
 {
     struct sweep sweep = {.mesh = mesh, .next = mesh->first_interval, .gap = {.begin = -INFINITY}};
-    JM_TAKE(&mesh->arena, sweep.element_of, mesh->levels.count + mesh->nodes.count);
+    JM_TAKE(&mesh->arena, sweep.element_of, mesh->levels.count + mesh->activities.count);
     sweep.status = mesh->arena.failed
                        ? -ENOMEM
                        : JM_APPEND(mesh->slices, (struct jm_slice){mesh->cells.at[0].begin, 0});

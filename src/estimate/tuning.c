@@ -57,7 +57,7 @@ const struct jm_prior jm_priors[JM_TERMS] = {
     [JM_LENGTH] = FIXED(0.4),
     /* From one bin of a waveform to the next. */
     [JM_STEP] = {0.01, 0.5, 0.001, 0.4, 0.05},
-    /* Their sizes come with the sensor's shape. */
+    /* Their sizes come with the sensor's variant. */
     [JM_CORRECTION] = FIXED(1),
 };
 

@@ -44,7 +44,7 @@ static int solve(struct evaluator *evaluator, size_t h, double factor)
     double *reversed;
     JM_TAKE(&evaluator->arena, reversed, last + 1);
     JM_TAKE(&evaluator->arena, posterior->mean, last + 1);
-    if (evaluator->arena.failed || jm_matrix_shape(&posterior->factor, last + 1, NULL) != 0)
+    if (evaluator->arena.failed || jm_matrix_lay_out(&posterior->factor, last + 1, NULL) != 0)
         return -ENOMEM;
     for (size_t i = 0; i <= last; i++) {
         double *row = jm_matrix_row(&posterior->factor, i);
@@ -115,9 +115,9 @@ static void find_locked(struct evaluator *evaluator, const struct jm_timeline *t
             *locked = jm_max(*locked,
                              sureness * watts * jm_min(fabs(account->overseen), account->seconds));
         }
-        if (index <= JM_WATCHES)
+        if (index <= JM_FOLLOWED_CALLS)
             continue;
-        uint32_t path = (uint32_t)((index - JM_WATCHES) / 2);
+        uint32_t path = (uint32_t)((index - JM_FOLLOWED_CALLS) / 2);
         bool is_inclusive = index == jm_account_of(path, JM_INCLUSIVE_ACCOUNT);
         double *above = &evaluator->locked[jm_account_of(
             is_inclusive ? timeline->paths.at[path].parent : path, JM_INCLUSIVE_ACCOUNT)];
@@ -206,11 +206,11 @@ static struct jm_quantity quantity_of(const struct evaluator *evaluator, size_t 
 
 static struct jm_quantity *place_of(struct jm_estimate *estimate, size_t account)
 {
-    if (account < JM_WATCHES)
-        return &estimate->watches[account];
-    struct jm_path_energy *energy = &estimate->paths.at[(account - JM_WATCHES) / 2];
-    return (account - JM_WATCHES) % 2 == JM_INCLUSIVE_ACCOUNT ? &energy->inclusive
-                                                              : &energy->exclusive;
+    if (account < JM_FOLLOWED_CALLS)
+        return &estimate->followed[account];
+    struct jm_path_energy *energy = &estimate->paths.at[(account - JM_FOLLOWED_CALLS) / 2];
+    return (account - JM_FOLLOWED_CALLS) % 2 == JM_INCLUSIVE_ACCOUNT ? &energy->inclusive
+                                                                     : &energy->exclusive;
 }
 
 /* The best hypothesis gives the loadings, and each other adds one for how far it differs. */
@@ -220,7 +220,7 @@ static void keep_loading(struct evaluator *evaluator, size_t account, size_t lan
     struct jm_estimate *estimate = evaluator->estimate;
     size_t count = evaluator->ledger->columns.count,
            row = evaluator->ledger->accounts.at[account].row;
-    if (account < JM_WATCHES || (account - JM_WATCHES) % 2 != JM_INCLUSIVE_ACCOUNT)
+    if (account < JM_FOLLOWED_CALLS || (account - JM_FOLLOWED_CALLS) % 2 != JM_INCLUSIVE_ACCOUNT)
         return;
     float *loading = &estimate->loadings.at[(row - 1) * estimate->loading_size];
     for (size_t i = 0; i < estimate->loading_size; i++)
@@ -228,7 +228,7 @@ static void keep_loading(struct evaluator *evaluator, size_t account, size_t lan
                              (i < count ? evaluator->panel[i].of[lane]
                                         : sqrt(evaluator->posteriors[i - count].weight) *
                                               (mixture->joules[i - count] - mixture->mean)));
-    struct jm_path_energy *energy = &estimate->paths.at[(account - JM_WATCHES) / 2];
+    struct jm_path_energy *energy = &estimate->paths.at[(account - JM_FOLLOWED_CALLS) / 2];
     energy->loading = (uint32_t)row;
     energy->own_variance =
         (float)(mixture->variances[JM_FEW_READINGS] + mixture->variances[JM_MODEL_FORM]);
@@ -322,7 +322,7 @@ static void describe_sensor(struct evaluator *evaluator, const struct jm_model *
 {
     const struct jm_ledger *ledger = evaluator->ledger;
     struct jm_estimate *estimate = evaluator->estimate;
-    const struct jm_filter *expected = &model->streams[ledger->primary];
+    const struct jm_filter *expected = &model->readouts[ledger->primary];
     struct jm_filter measured = jm_filter_with_period(*expected, ledger->periods[ledger->primary]);
     estimate->primary = ledger->primary;
     estimate->fitted = jm_corrected_filter(&measured, 0, &ledger->hypotheses[0].parameters);
@@ -330,7 +330,7 @@ static void describe_sensor(struct evaluator *evaluator, const struct jm_model *
     estimate->period_contradicted = fabs(measured.period / expected->period - 1) > 0.2;
     /* A device that is slow to rise also makes its sensor seem slower, so that takes more. */
     double slower = jm_filter_memory(&estimate->fitted) / jm_filter_memory(&measured);
-    estimate->shape_contradicted =
+    estimate->variant_contradicted =
         abs(estimate->fitted.average - measured.average) > 1 || slower < 0.6 || slower > 2.7;
 }
 

@@ -90,24 +90,24 @@ static int lay_out(struct jm_timeline *timeline, const struct jm_waveform *wavef
     return status == 0 ? jm_timeline_advance(timeline, INFINITY) : status;
 }
 
-/* Plays the runs again as polls, up to the first break after the calls have begun. */
-static int add_runs(struct jm_fit *fit, struct jm_timeline *timeline, const jm_runs *runs,
-                    const struct jm_filter *model)
+/* Plays the plateaus again as polls, up to the first break after the calls have begun. */
+static int add_plateaus(struct jm_fit *fit, struct jm_timeline *timeline,
+                        const jm_plateaus *plateaus, const struct jm_filter *model)
 {
     double until = timeline->end + jm_filter_settling(model), last = timeline->begin;
     size_t updates = 0;
     int status = 0;
-    for (const struct jm_run *run = runs->at;
-         run < JM_END(*runs) && run->first < until && status == 0; run++) {
-        if (run->last < timeline->begin - model->period)
+    for (const struct jm_plateau *plateau = plateaus->at;
+         plateau < JM_END(*plateaus) && plateau->first < until && status == 0; plateau++) {
+        if (plateau->last < timeline->begin - model->period)
             continue;
-        if (isnan(run->since) && updates > 0)
+        if (isnan(plateau->since) && updates > 0)
             break;
-        status = jm_fit_add_run(fit, run);
-        updates += 1 + (size_t)((jm_min(run->last, until) -
-                                 jm_max(run->first, timeline->begin - model->period)) /
+        status = jm_fit_add_plateau(fit, plateau);
+        updates += 1 + (size_t)((jm_min(plateau->last, until) -
+                                 jm_max(plateau->first, timeline->begin - model->period)) /
                                 model->period);
-        last = run->last;
+        last = plateau->last;
     }
     if (status == 0 && (updates < LEAST_UPDATES || last < timeline->end - model->period))
         return jm_fail(
@@ -171,7 +171,7 @@ static int read_out(const struct jm_fit *fit, const struct jm_timeline *timeline
 }
 
 int jm_waveform_solve(struct jm_waveform *waveform, struct jm_calls_to_fold calls,
-                      const jm_runs *runs, const struct jm_filter *model)
+                      const jm_plateaus *plateaus, const struct jm_filter *model)
 {
     struct jm_fit_options options = {.model = {1, {*model}, 0, 0}, .bins = waveform->bins};
     struct jm_timeline timeline;
@@ -179,7 +179,7 @@ int jm_waveform_solve(struct jm_waveform *waveform, struct jm_calls_to_fold call
     double seconds[JM_MAX_WAVEFORM_BINS + 2] = {0};
     int status = lay_out(&timeline, waveform, calls, jm_max(model->period, 0.016), seconds);
     if (status == 0 && (status = jm_fit_new(&fit, &options)) == 0 &&
-        (status = add_runs(fit, &timeline, runs, model)) == 0 &&
+        (status = add_plateaus(fit, &timeline, plateaus, model)) == 0 &&
         (status = jm_fit_finish(fit, &timeline, timeline.end)) == 0)
         status = read_out(fit, &timeline, seconds, waveform);
     jm_fit_free(fit);

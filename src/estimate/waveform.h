@@ -28,7 +28,7 @@ int jm_waveform_plan(struct jm_waveform *waveform, struct jm_calls_to_fold calls
 
 /* Fills in a planned waveform. -ENODATA if too few updates fell among the calls. */
 int jm_waveform_solve(struct jm_waveform *waveform, struct jm_calls_to_fold calls,
-                      const jm_runs *runs, const struct jm_filter *model);
+                      const jm_plateaus *plateaus, const struct jm_filter *model);
 
 double jm_waveform_mean(const struct jm_waveform *waveform);
 

@@ -1,5 +1,5 @@
 /* From a job's devices to its channels. */
-#include "job/census.h"
+#include "job/inventory.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -13,10 +13,10 @@ static bool is_node(const struct jm_device *device)
 }
 
 /* Ranks with different permissions may have chosen a whole and its parts. */
-static bool is_covered(const struct jm_census *census, const struct jm_device *device)
+static bool is_covered(const struct jm_inventory *inventory, const struct jm_device *device)
 {
     for (int depth = 0; device && device->channel.inside && depth < 4; depth++) {
-        device = jm_census_find(census, device->node, device->channel.inside);
+        device = jm_inventory_find(inventory, device->node, device->channel.inside);
         if (device && device->channel.in_total && !jm_is_missing(device->channel.energy))
             return true;
     }
@@ -24,22 +24,22 @@ static bool is_covered(const struct jm_census *census, const struct jm_device *d
 }
 
 /* Afterwards a node is in the total only if it stands for sensors that it lacks. */
-static void choose_total(struct jm_census *census)
+static void choose_total(struct jm_inventory *inventory)
 {
-    struct jm_device *end = JM_END(census->devices);
+    struct jm_device *end = JM_END(inventory->devices);
     bool measures = false, has_total = false;
-    for (const struct jm_device *device = census->devices.at; device < end; device++) {
+    for (const struct jm_device *device = inventory->devices.at; device < end; device++) {
         has_total |= device->channel.in_total;
         measures |= device->channel.in_total && !is_node(device) &&
                     !(device->channel.energy.flags & JM_ESTIMATED);
     }
-    for (struct jm_device *device = census->devices.at; device < end; device++) {
+    for (struct jm_device *device = inventory->devices.at; device < end; device++) {
         struct jm_result_channel *channel = &device->channel;
         bool would_mix = measures && channel->energy.flags & JM_ESTIMATED;
         channel->lacking |= would_mix && channel->in_total;
         channel->in_total = is_node(device)
                                 ? has_total && !channel->in_total
-                                : channel->in_total && !would_mix && !is_covered(census, device);
+                                : channel->in_total && !would_mix && !is_covered(inventory, device);
     }
 }
 
@@ -84,25 +84,25 @@ static int give_column(struct jm_result *job, struct jm_device *device, bool by_
     return 0;
 }
 
-static int add_nodes(const struct jm_census *census, struct jm_result *job)
+static int add_nodes(const struct jm_inventory *inventory, struct jm_result *job)
 {
-    size_t *places = calloc(census->devices.count, sizeof *places);
+    size_t *places = calloc(inventory->devices.count, sizeof *places);
     int status = places ? 0 : jm_out_of_memory();
-    for (size_t i = 0; i < census->devices.count && status == 0; i++) {
-        const struct jm_device *device = &census->devices.at[i];
+    for (size_t i = 0; i < inventory->devices.count && status == 0; i++) {
+        const struct jm_device *device = &inventory->devices.at[i];
         places[i] = job->nodes.count;
         if (is_node(device) &&
             (status = JM_APPEND(job->nodes,
                                 (struct jm_result_node){NULL, device->ranks, JM_MISSING})) == 0)
             status = jm_result_set(&job->nodes.at[places[i]].name, device->label);
     }
-    for (size_t i = 0; i < census->devices.count && status == 0; i++) {
-        const struct jm_device *device = &census->devices.at[i],
-                               *node = jm_census_find(census, device->node, "");
+    for (size_t i = 0; i < inventory->devices.count && status == 0; i++) {
+        const struct jm_device *device = &inventory->devices.at[i],
+                               *node = jm_inventory_find(inventory, device->node, "");
         struct jm_quantity part = device->channel.energy;
         part.flags |= jm_is_missing(part) ? JM_PARTIAL : 0;
         if (node && node != device && device->channel.in_total) {
-            struct jm_quantity *sum = &job->nodes.at[places[node - census->devices.at]].energy;
+            struct jm_quantity *sum = &job->nodes.at[places[node - inventory->devices.at]].energy;
             *sum = jm_quantity_sum(*sum, part);
         }
     }
@@ -110,19 +110,19 @@ static int add_nodes(const struct jm_census *census, struct jm_result *job)
     return status;
 }
 
-int jm_census_settle(struct jm_census *census, struct jm_result *job)
+int jm_inventory_settle(struct jm_inventory *inventory, struct jm_result *job)
 {
-    choose_total(census);
-    int status = add_nodes(census, job);
-    size_t devices = census->devices.count - job->nodes.count;
-    bool by_node = devices <= MOST_DEVICES && devices * census->most_regions <= MOST_FIGURES &&
+    choose_total(inventory);
+    int status = add_nodes(inventory, job);
+    size_t devices = inventory->devices.count - job->nodes.count;
+    bool by_node = devices <= MOST_DEVICES && devices * inventory->most_regions <= MOST_FIGURES &&
                    job->nodes.count <= MOST_DEVICES;
-    for (size_t i = 0; i < census->devices.count && status == 0; i++) {
-        struct jm_device *device = &census->devices.at[i];
+    for (size_t i = 0; i < inventory->devices.count && status == 0; i++) {
+        struct jm_device *device = &inventory->devices.at[i];
         device->allotment.column = JM_NO_COLUMN;
         if (!is_node(device) || device->channel.in_total)
             status = give_column(job, device, by_node);
     }
-    census->columns = (uint32_t)job->channels.count;
+    inventory->columns = (uint32_t)job->channels.count;
     return status;
 }

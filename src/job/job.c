@@ -1,7 +1,7 @@
 #include "job/job.h"
 
 #include "base/number.h"
-#include "result/wire.h"
+#include "format/wire.h"
 
 #include <stdlib.h>
 
@@ -107,15 +107,16 @@ static int add_result(struct jm_result *job, struct addition *addition)
 }
 
 static int add_own(struct jm_result *job, const struct jm_result *own,
-                   const struct jm_census *census, const jm_census_places *places, int rank)
+                   const struct jm_inventory *inventory, const jm_inventory_places *places,
+                   int rank)
 {
     struct jm_allotment *allotments = calloc(own->channels.count + 1, sizeof *allotments);
     int status = allotments ? 0 : jm_out_of_memory();
     /* Only rank 0 knows, or needs, what the job's channels are. */
-    while (job->channels.count < census->columns && status == 0)
+    while (job->channels.count < inventory->columns && status == 0)
         status = jm_result_add_channel(job, &(struct jm_result_channel){.name = "?"});
     for (size_t c = 0; c < own->channels.count && c < places->count && status == 0; c++) {
-        allotments[c] = census->devices.at[places->at[c]].allotment;
+        allotments[c] = inventory->devices.at[places->at[c]].allotment;
         allotments[c].column = jm_rank_shares(own, c) ? allotments[c].column : JM_NO_COLUMN;
     }
     if (status == 0)
@@ -161,26 +162,26 @@ static int finish(struct jm_result *job, const struct jm_result *own)
 }
 
 /* The places are this rank's own, and then those of each child's subtree. */
-static void take_census(struct jm_relay *relay, struct jm_census *census, jm_census_places *places,
-                        struct jm_result *job)
+static void take_inventory(struct jm_relay *relay, struct jm_inventory *inventory,
+                           jm_inventory_places *places, struct jm_result *job)
 {
     struct jm_text bytes = {0};
     for (size_t i = 0; i < relay->child_count; i++) {
         if (jm_relay_receive(relay, relay->children[i], &bytes))
-            jm_relay_note(relay, jm_census_absorb(census, &bytes, &places[i + 1]));
+            jm_relay_note(relay, jm_inventory_absorb(inventory, &bytes, &places[i + 1]));
     }
     jm_text_free(&bytes);
     if (relay->parent >= 0) {
-        jm_census_write(census, &bytes);
+        jm_inventory_write(inventory, &bytes);
         jm_relay_send(relay, relay->parent, &bytes);
         if (jm_relay_receive(relay, relay->parent, &bytes))
-            jm_relay_note(relay, jm_census_take_answer(census, &bytes));
+            jm_relay_note(relay, jm_inventory_take_answer(inventory, &bytes));
         jm_text_free(&bytes);
     } else if (relay->status == 0) {
-        jm_relay_note(relay, jm_census_settle(census, job));
+        jm_relay_note(relay, jm_inventory_settle(inventory, job));
     }
     for (size_t i = relay->child_count; i-- > 0;) {
-        jm_census_answer(census, &places[i + 1], &bytes);
+        jm_inventory_answer(inventory, &places[i + 1], &bytes);
         jm_relay_send(relay, relay->children[i], &bytes);
     }
 }
@@ -188,16 +189,16 @@ static void take_census(struct jm_relay *relay, struct jm_census *census, jm_cen
 void jm_job_gather(struct jm_relay *relay, const struct jm_result *own, struct jm_node_name node,
                    struct jm_result *job)
 {
-    struct jm_census census = {0};
-    jm_census_places places[1 + JM_MOST_CHILDREN] = {0};
+    struct jm_inventory inventory = {0};
+    jm_inventory_places places[1 + JM_MOST_CHILDREN] = {0};
     struct jm_text bytes = {0};
     job->ranks = (uint32_t)relay->transport->ranks;
     if (relay->status == 0)
-        jm_relay_note(relay, jm_census_add_own(&census, own, node, &places[0]));
-    take_census(relay, &census, places, job);
+        jm_relay_note(relay, jm_inventory_add_own(&inventory, own, node, &places[0]));
+    take_inventory(relay, &inventory, places, job);
     if (relay->status == 0)
-        jm_relay_note(relay, add_own(job, own, &census, &places[0], relay->transport->rank));
-    jm_census_free(&census);
+        jm_relay_note(relay, add_own(job, own, &inventory, &places[0], relay->transport->rank));
+    jm_inventory_free(&inventory);
     for (size_t i = 0; i < JM_COUNT_OF(places); i++)
         free(places[i].at);
 

@@ -2,7 +2,7 @@
 #ifndef JM_JOB_JOB_H
 #define JM_JOB_JOB_H
 
-#include "job/census.h"
+#include "job/inventory.h"
 #include "job/relay.h"
 
 /*

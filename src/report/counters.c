@@ -19,22 +19,22 @@ struct jm_figure jm_counter_figure(const struct jm_result_counter *counter)
 }
 
 /* "" for a whole device; else such as "channel  rank ". */
-static void shape_of(counter_ref counter, char shape[48])
+static void pattern_of(counter_ref counter, char pattern[48])
 {
     size_t length = 3;
-    memcpy(shape, counter->device, length);
+    memcpy(pattern, counter->device, length);
     for (const char *letter = counter->part; *letter; letter++) {
         if (*letter < '0' || *letter > '9')
-            shape[length++] = *letter;
+            pattern[length++] = *letter;
     }
-    shape[length] = '\0';
+    pattern[length] = '\0';
 }
 
-static bool same_shape(counter_ref a, counter_ref b)
+static bool same_pattern(counter_ref a, counter_ref b)
 {
     char first[48], second[48];
-    shape_of(a, first);
-    shape_of(b, second);
+    pattern_of(a, first);
+    pattern_of(b, second);
     return strcmp(first, second) == 0;
 }
 
@@ -55,7 +55,7 @@ static int list_distinct(const jm_result_counters *counters, counter_ref like,
                          bool (*same)(counter_ref, counter_ref), counter_refs *list)
 {
     for (counter_ref counter = counters->at; counter < JM_END(*counters); counter++) {
-        bool skipped = isnan(counter->value) || (like && !same_shape(counter, like));
+        bool skipped = isnan(counter->value) || (like && !same_pattern(counter, like));
         for (size_t i = list->count; i-- > 0 && !skipped;)
             skipped = same(list->at[i], counter);
         if (!skipped && JM_APPEND(*list, counter) != 0)
@@ -105,15 +105,15 @@ static void write_table(const jm_result_counters *counters, counter_ref like, st
 
 void jm_counters_write(const jm_result_counters *counters, struct jm_page *page)
 {
-    counter_refs shapes = {0};
-    page->out->failed |= list_distinct(counters, NULL, same_shape, &shapes) != 0;
+    counter_refs patterns = {0};
+    page->out->failed |= list_distinct(counters, NULL, same_pattern, &patterns) != 0;
     for (int parts = 0; parts < 2; parts++) {
-        for (size_t i = 0; i < shapes.count; i++) {
-            if ((*shapes.at[i]->part != '\0') == parts)
-                write_table(counters, shapes.at[i], page);
+        for (size_t i = 0; i < patterns.count; i++) {
+            if ((*patterns.at[i]->part != '\0') == parts)
+                write_table(counters, patterns.at[i], page);
         }
     }
-    free(shapes.at);
+    free(patterns.at);
 }
 
 static bool same_trouble(counter_ref a, counter_ref b)

@@ -36,14 +36,14 @@ int jm_report_check(const char *path)
     return !path ? 0 : find_format(path) ? jm_file_check_writable(path) : -EINVAL;
 }
 
-int jm_report_print(struct jm_text *text, FILE *stream)
+int jm_report_print(struct jm_text *text, FILE *file)
 {
     int status = text->failed ? jm_out_of_memory() : 0;
-    fflush(stream);
-    int fd = fileno(stream);
+    fflush(file);
+    int fd = fileno(file);
     if (status == 0 && text->length > 0 &&
         (fd >= 0 ? jm_write_all(fd, text->bytes, text->length) != 0
-                 : fwrite(text->bytes, text->length, 1, stream) != 1))
+                 : fwrite(text->bytes, text->length, 1, file) != 1))
         status = jm_fail_errno("cannot write the report");
     jm_text_free(text);
     return status;

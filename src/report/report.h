@@ -20,7 +20,7 @@ int jm_report_write(const struct jm_result *result, const char *path,
 /*
  * Writes text to a descriptor, after anything that the program has printed there. Frees the text.
  */
-int jm_report_print(struct jm_text *text, FILE *stream);
+int jm_report_print(struct jm_text *text, FILE *file);
 
 /* The formats. A failed allocation shows in `out`. */
 typedef int jm_format_fn(const struct jm_result *result, const struct jm_report_options *options,

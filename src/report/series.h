@@ -2,14 +2,14 @@
 #ifndef JM_REPORT_SERIES_H
 #define JM_REPORT_SERIES_H
 
-#include "report/stream.h"
-#include "result/recorder.h"
+#include "attribute/recorder.h"
+#include "report/row_file.h"
 
 enum { JM_SERIES_FILES = 3 };
 
 struct jm_series {
     struct jm_recorder recorder;
-    struct jm_stream files[JM_SERIES_FILES];
+    struct jm_row_file files[JM_SERIES_FILES];
 };
 
 /*

@@ -19,11 +19,11 @@ void jm_feed_init(struct jm_feed *feed, struct jm_channel *channel, double now)
     jm_pace_init(&feed->pace, &channel->model, now);
     jm_pace_share(&feed->pace, channel->readers);
     feed->suspended_seconds = NAN;
-    for (int stream = 0; stream < JM_MAX_STREAMS; stream++)
-        feed->read_at[stream] = NAN;
-    bool audited = channel->model.streams[0].counter && channel->model.stream_count > 1;
+    for (int readout = 0; readout < JM_MAX_READOUTS; readout++)
+        feed->read_at[readout] = NAN;
+    bool audited = channel->model.readouts[0].counter && channel->model.readout_count > 1;
     feed->audit.verdict = audited ? JM_COUNTER_UNTRIED : JM_COUNTER_SOUND;
-    feed->state = (struct jm_feed_state){.period = channel->model.streams[0].period,
+    feed->state = (struct jm_feed_state){.period = channel->model.readouts[0].period,
                                          .polled_at = -INFINITY,
                                          .tried_at = -INFINITY,
                                          .call_began = INFINITY,
@@ -38,21 +38,21 @@ void jm_feed_destroy(struct jm_feed *feed)
 
 /* The records of one round, and the state that they lead to. */
 struct round {
-    struct jm_record records[JM_MAX_STREAMS + 1];
+    struct jm_record records[JM_MAX_READOUTS + 1];
     size_t count;
-    double values[JM_MAX_STREAMS];
+    double values[JM_MAX_READOUTS];
     struct jm_feed_state state;
 };
 
-static void record(struct jm_feed *feed, struct round *round, int stream, struct jm_poll poll)
+static void record(struct jm_feed *feed, struct round *round, int readout, struct jm_poll poll)
 {
-    poll.resumed |= feed->interrupted[stream];
-    feed->interrupted[stream] = false;
-    feed->read_at[stream] = poll.before;
-    jm_pace_observe(&feed->pace, stream, &poll);
-    round->records[round->count++] = (struct jm_record){poll, stream};
-    round->values[stream] = poll.value;
-    if (stream != round->state.primary)
+    poll.resumed |= feed->interrupted[readout];
+    feed->interrupted[readout] = false;
+    feed->read_at[readout] = poll.before;
+    jm_pace_observe(&feed->pace, readout, &poll);
+    round->records[round->count++] = (struct jm_record){poll, readout};
+    round->values[readout] = poll.value;
+    if (readout != round->state.primary)
         return;
     round->state.polled_at = poll.before;
     round->state.joules = poll.value;
@@ -96,41 +96,41 @@ static void take_counter(struct jm_feed *feed, struct round *round, const uint64
     record(feed, round, 0, poll);
 }
 
-static void poll_stream(struct jm_feed *feed, struct round *round, int stream,
-                        const struct jm_time_source *clock)
+static void poll_readout(struct jm_feed *feed, struct round *round, int readout,
+                         const struct jm_time_source *clock)
 {
     struct jm_channel *channel = feed->channel;
-    const struct jm_filter *filter = &channel->model.streams[stream];
+    const struct jm_filter *filter = &channel->model.readouts[readout];
     uint64_t counts[JM_MAX_INPUTS] = {0};
     struct jm_poll poll = {.before = clock->now()};
     int status = 0;
-    for (size_t i = 0; i < channel->input_counts[stream] && status == 0; i++) {
-        status = channel->source->read(&channel->inputs[stream][i], &counts[i]);
-        poll.value += (double)counts[i] / channel->inputs[stream][i].counts_per_unit;
+    for (size_t i = 0; i < channel->input_counts[readout] && status == 0; i++) {
+        status = channel->source->read(&channel->inputs[readout][i], &counts[i]);
+        poll.value += (double)counts[i] / channel->inputs[readout][i].counts_per_unit;
     }
     poll.after = clock->now();
     if (status != 0) {
         round->state.gone |= status == -ENODEV;
-        if (stream == round->state.primary || status == -ENODEV)
+        if (readout == round->state.primary || status == -ENODEV)
             jm_format_into(round->state.failure, sizeof round->state.failure, "%s",
                            jm_last_error());
     } else if (filter->counter) {
         take_counter(feed, round, counts, poll);
     } else {
         /* Unlike a counter, power says nothing of a time in which it was not read. */
-        poll.resumed = poll.before - feed->read_at[stream] > jm_max(1.5, 3 * filter->period);
-        record(feed, round, stream, poll);
+        poll.resumed = poll.before - feed->read_at[readout] > jm_max(1.5, 3 * filter->period);
+        record(feed, round, readout, poll);
     }
 }
 
 static void audit_counter(struct jm_feed *feed, struct round *round, double now)
 {
     const struct jm_channel *channel = feed->channel;
-    if (!channel->model.streams[0].counter || channel->model.stream_count < 2)
+    if (!channel->model.readouts[0].counter || channel->model.readout_count < 2)
         return;
     bool resting = feed->audit.verdict == JM_COUNTER_RESTING;
-    int reference = resting && channel->harmless_stream > 0 ? channel->harmless_stream : 1;
-    struct jm_filter filter = channel->model.streams[reference];
+    int reference = resting && channel->harmless_readout > 0 ? channel->harmless_readout : 1;
+    struct jm_filter filter = channel->model.readouts[reference];
     if (!isnan(round->values[reference]))
         jm_audit_observe(&feed->audit, &filter, now, round->values[0], round->values[reference]);
     /* A counter that fails while power can be read is as good as stuck. */
@@ -141,17 +141,17 @@ static void audit_counter(struct jm_feed *feed, struct round *round, double now)
     round->state.verdict = feed->audit.verdict;
     round->state.kept = feed->audit.kept;
     if (jm_audit_condemns(&feed->audit) && round->state.primary == 0) {
-        bool harmed = feed->audit.verdict == JM_COUNTER_LOSSY && channel->harmless_stream > 0;
-        round->state.primary = feed->pace.first_stream = harmed ? channel->harmless_stream : 1;
+        bool harmed = feed->audit.verdict == JM_COUNTER_LOSSY && channel->harmless_readout > 0;
+        round->state.primary = feed->pace.first_readout = harmed ? channel->harmless_readout : 1;
         round->state.breaks = 0;
         round->state.failure[0] = '\0';
     }
 }
 
-static void interrupt_streams(struct jm_feed *feed)
+static void interrupt_readouts(struct jm_feed *feed)
 {
-    for (int stream = 0; stream < JM_MAX_STREAMS; stream++)
-        feed->interrupted[stream] = !isnan(feed->read_at[stream]);
+    for (int readout = 0; readout < JM_MAX_READOUTS; readout++)
+        feed->interrupted[readout] = !isnan(feed->read_at[readout]);
 }
 
 double jm_feed_poll(struct jm_feed *feed, const struct jm_time_source *clock, double round_time)
@@ -161,18 +161,19 @@ double jm_feed_poll(struct jm_feed *feed, const struct jm_time_source *clock, do
     struct round round = {.values = {NAN, NAN, NAN}, .state = feed->state};
     double suspended = clock->suspended_seconds();
     if (suspended - feed->suspended_seconds > LEAST_SUSPEND)
-        interrupt_streams(feed);
+        interrupt_readouts(feed);
     feed->suspended_seconds = suspended;
 
     int first = round.state.primary;
     if (first == 0 && !jm_audit_allows_reading(&feed->audit, round_time))
-        first = channel->harmless_stream > 0 ? channel->harmless_stream : 1;
+        first = channel->harmless_readout > 0 ? channel->harmless_readout : 1;
     round.state.tried_at = clock->now();
     pthread_mutex_lock(&feed->lock);
     feed->state.call_began = round.state.tried_at;
     pthread_mutex_unlock(&feed->lock);
-    for (int stream = first; stream < channel->model.stream_count && !round.state.gone; stream++)
-        poll_stream(feed, &round, stream, clock);
+    for (int readout = first; readout < channel->model.readout_count && !round.state.gone;
+         readout++)
+        poll_readout(feed, &round, readout, clock);
     audit_counter(feed, &round, round.state.tried_at);
     round.state.period = jm_pace_period(&feed->pace, round.state.primary);
     if (round.state.failure[0] && !feed->state.failure[0])
@@ -193,7 +194,7 @@ double jm_feed_poll(struct jm_feed *feed, const struct jm_time_source *clock, do
 void jm_feed_interrupt(struct jm_feed *feed)
 {
     pthread_mutex_lock(&feed->polling);
-    interrupt_streams(feed);
+    interrupt_readouts(feed);
     pthread_mutex_unlock(&feed->polling);
 }
 
@@ -216,7 +217,7 @@ uint64_t jm_feed_seek(struct jm_feed *feed, double time)
     uint64_t cursor = feed->recorded;
     while (cursor > oldest_kept(feed)) {
         const struct jm_record *record = &feed->history[--cursor % JM_FEED_HISTORY];
-        if (record->poll.after < time && record->stream <= feed->state.primary)
+        if (record->poll.after < time && record->readout <= feed->state.primary)
             break;
     }
     pthread_mutex_unlock(&feed->lock);
@@ -235,7 +236,8 @@ size_t jm_feed_take(struct jm_feed *feed, uint64_t *cursor, double until, struct
         records[count] = feed->history[*cursor % JM_FEED_HISTORY];
         if (records[count].poll.after > until)
             break;
-        records[count].poll.resumed |= overrun && count < (size_t)feed->channel->model.stream_count;
+        records[count].poll.resumed |=
+            overrun && count < (size_t)feed->channel->model.readout_count;
     }
     pthread_mutex_unlock(&feed->lock);
     return count;
@@ -244,13 +246,13 @@ size_t jm_feed_take(struct jm_feed *feed, uint64_t *cursor, double until, struct
 bool jm_feed_is_fast(const struct jm_feed *feed)
 {
     const struct jm_channel *channel = feed->channel;
-    return !channel->source->blocks && channel->model.streams[0].counter &&
-           channel->model.streams[0].period < JM_FAST_PERIOD;
+    return !channel->source->blocks && channel->model.readouts[0].counter &&
+           channel->model.readouts[0].period < JM_FAST_PERIOD;
 }
 
 double jm_feed_settles_at(const struct jm_feed *feed, const struct jm_feed_state *state, double end)
 {
-    struct jm_filter filter = feed->channel->model.streams[state->primary];
+    struct jm_filter filter = feed->channel->model.readouts[state->primary];
     filter.period = state->period;
     return end + jm_min(jm_filter_settling(&filter), LONGEST_WAIT);
 }

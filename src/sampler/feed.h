@@ -11,13 +11,13 @@
 
 struct jm_record {
     struct jm_poll poll;
-    int stream;
+    int readout;
 };
 
 /* What a reader may know of a feed. */
 struct jm_feed_state {
-    int primary;      /* the first stream that is trusted */
-    double period;    /* of that stream */
+    int primary;      /* the first readout that is trusted */
+    double period;    /* of that readout */
     double polled_at; /* the start of its last good poll; -infinity before the first */
     double tried_at;
     double call_began; /* of a call that has not returned; else infinite */
@@ -39,8 +39,8 @@ struct jm_feed {
     struct jm_unwrap unwraps[JM_MAX_INPUTS];
     struct jm_pace pace;
     struct jm_audit audit;
-    double read_at[JM_MAX_STREAMS], doubted_at, suspended_seconds;
-    bool interrupted[JM_MAX_STREAMS];
+    double read_at[JM_MAX_READOUTS], doubted_at, suspended_seconds;
+    bool interrupted[JM_MAX_READOUTS];
 
     pthread_mutex_t lock; /* guards this group; held only briefly */
     struct jm_feed_state state;

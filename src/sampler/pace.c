@@ -23,36 +23,36 @@ void jm_pace_init(struct jm_pace *pace, const struct jm_model *model, double now
 
 void jm_pace_share(struct jm_pace *pace, double readers)
 {
-    double period = jm_max(pace->model.streams[0].period, DETAILED_INTERVAL);
+    double period = jm_max(pace->model.readouts[0].period, DETAILED_INTERVAL);
     pace->sparseness = jm_max(1, floor(jm_min(readers / 2, SPARSEST_INTERVAL / period) + 1e-9));
 }
 
-void jm_pace_observe(struct jm_pace *pace, int stream, const struct jm_poll *poll)
+void jm_pace_observe(struct jm_pace *pace, int readout, const struct jm_poll *poll)
 {
-    struct jm_pace_stream *s = &pace->streams[stream];
+    struct jm_pace_readout *s = &pace->readouts[readout];
     if (poll->resumed)
         s->count = 0;
-    if (s->count == JM_PACE_RUNS)
-        jm_array_drop_first(s->runs, &s->count, 1, sizeof *s->runs);
+    if (s->count == JM_PACE_PLATEAUS)
+        jm_array_drop_first(s->plateaus, &s->count, 1, sizeof *s->plateaus);
     size_t before = s->count;
-    jm_runs runs = {s->runs, s->count, JM_PACE_RUNS};
-    jm_runs_add(&runs, poll);
-    s->count = runs.count;
-    bool fast = pace->model.streams[stream].period < JM_FAST_PERIOD;
-    if (s->count == before || (fast && before > 0 && s->runs[before - 1].polls == 1))
+    jm_plateaus plateaus = {s->plateaus, s->count, JM_PACE_PLATEAUS};
+    jm_plateaus_add(&plateaus, poll);
+    s->count = plateaus.count;
+    bool fast = pace->model.readouts[readout].period < JM_FAST_PERIOD;
+    if (s->count == before || (fast && before > 0 && s->plateaus[before - 1].polls == 1))
         return;
-    s->grid = jm_grid_find(s->runs, s->count, &pace->model.streams[stream]);
+    s->grid = jm_grid_find(s->plateaus, s->count, &pace->model.readouts[readout]);
     s->reach = (0.5 + 1.5 * jm_random(&pace->random)) * (2 * s->grid.phase_sigma + s->grid.jitter);
 }
 
-double jm_pace_period(const struct jm_pace *pace, int stream)
+double jm_pace_period(const struct jm_pace *pace, int readout)
 {
-    const struct jm_grid *grid = &pace->streams[stream].grid;
-    return grid->changes >= 8 ? grid->period : pace->model.streams[stream].period;
+    const struct jm_grid *grid = &pace->readouts[readout].grid;
+    return grid->changes >= 8 ? grid->period : pace->model.readouts[readout].period;
 }
 
-/* Infinite unless the stream's grid is known well enough to aim at. */
-static double aim_at_update(const struct jm_pace_stream *s, double now)
+/* Infinite unless the readout's grid is known well enough to aim at. */
+static double aim_at_update(const struct jm_pace_readout *s, double now)
 {
     const struct jm_grid *grid = &s->grid;
     double reach = jm_max(s->reach, 3e-4) + 0.002 * (now - grid->anchor);
@@ -67,23 +67,23 @@ static double aim_at_update(const struct jm_pace_stream *s, double now)
 
 double jm_pace_next(struct jm_pace *pace, double now, bool detailed)
 {
-    double period = pace->model.streams[0].period;
+    double period = pace->model.readouts[0].period;
     double dither = 0.7 + 0.6 * jm_random(&pace->random);
     if (period < JM_FAST_PERIOD)
         return now + dither * pace->sparseness *
                          jm_clamp(PART_OF_AGE * (now - pace->started), FIRST_INTERVAL,
                                   detailed ? DETAILED_INTERVAL : QUIET_INTERVAL);
     double next = INFINITY;
-    /* A third stream is only a reserve, and not worth polls of its own. */
-    for (int stream = pace->first_stream;
-         stream < pace->model.stream_count && (stream < 2 || stream == pace->first_stream);
-         stream++)
-        next = jm_min(next, aim_at_update(&pace->streams[stream], now));
+    /* A third readout is only a reserve, and not worth polls of its own. */
+    for (int readout = pace->first_readout;
+         readout < pace->model.readout_count && (readout < 2 || readout == pace->first_readout);
+         readout++)
+        next = jm_min(next, aim_at_update(&pace->readouts[readout], now));
     if (isinf(next))
         return now + dither * jm_min(pace->sparseness, 2.5) * jm_max(period / 10, 0.003);
     /* Whole updates are left out, and those that are kept are still pinned down. */
     if (pace->sparseness > 1 && next - now > period / 2)
-        return next + (pace->sparseness - 1) * jm_pace_period(pace, pace->first_stream);
+        return next + (pace->sparseness - 1) * jm_pace_period(pace, pace->first_readout);
     /* A poll in between, now and then, notices a sensor that has become faster than its grid. */
     bool between = next - now > 0.8 * period && period > 0.05 &&
                    (now - pace->started < 2 || jm_random(&pace->random) < 0.25);

@@ -4,13 +4,13 @@
 
 #include "sensor/updates.h"
 
-enum { JM_PACE_RUNS = 24 };
+enum { JM_PACE_PLATEAUS = 24 };
 
 /* Sensors that update more often than this are simply sampled. */
 #define JM_FAST_PERIOD 0.004
 
-struct jm_pace_stream {
-    struct jm_run runs[JM_PACE_RUNS];
+struct jm_pace_readout {
+    struct jm_plateau plateaus[JM_PACE_PLATEAUS];
     size_t count;
     struct jm_grid grid;
     double reach; /* drawn anew for each update, so that the brackets close in on the phase */
@@ -18,8 +18,8 @@ struct jm_pace_stream {
 
 struct jm_pace {
     struct jm_model model;
-    struct jm_pace_stream streams[JM_MAX_STREAMS];
-    int first_stream; /* those before it are no longer read */
+    struct jm_pace_readout readouts[JM_MAX_READOUTS];
+    int first_readout; /* those before it are no longer read */
     double started;
     double sparseness; /* 1, or more where many processes poll the sensor */
     uint64_t random;
@@ -29,10 +29,10 @@ void jm_pace_init(struct jm_pace *pace, const struct jm_model *model, double now
 
 /* Polls less often, so that this many processes together poll about as often as two would. */
 void jm_pace_share(struct jm_pace *pace, double readers);
-void jm_pace_observe(struct jm_pace *pace, int stream, const struct jm_poll *poll);
+void jm_pace_observe(struct jm_pace *pace, int readout, const struct jm_poll *poll);
 double jm_pace_next(struct jm_pace *pace, double now, bool detailed);
 
 /* The measured update period, or else the model's. */
-double jm_pace_period(const struct jm_pace *pace, int stream);
+double jm_pace_period(const struct jm_pace *pace, int readout);
 
 #endif

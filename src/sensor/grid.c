@@ -111,7 +111,7 @@ static bool try_period(const struct change *changes, size_t count, double period
 /* The mean of the gaps that span one update, as far as that can be told without a grid. */
 static double typical_gap(const struct change *changes, size_t count, double reach)
 {
-    double gaps[JM_GRID_MAX_RUNS];
+    double gaps[JM_GRID_MAX_PLATEAUS];
     for (size_t i = 1; i < count; i++)
         gaps[i - 1] = changes[i].time - changes[i - 1].time;
     double quartile = jm_quantile(gaps, count - 1, 0.25);
@@ -125,7 +125,7 @@ static double typical_gap(const struct change *changes, size_t count, double rea
 /* The same where the gaps vary widely, and so the shortest are no guide. */
 static double mean_gap(const struct change *changes, size_t count)
 {
-    double gaps[JM_GRID_MAX_RUNS], sum = 0;
+    double gaps[JM_GRID_MAX_PLATEAUS], sum = 0;
     for (size_t i = 1; i < count; i++)
         gaps[i - 1] = changes[i].time - changes[i - 1].time;
     double median = jm_quantile(gaps, count - 1, 0.5);
@@ -156,21 +156,22 @@ static bool try_gap(const struct change *changes, size_t count, double gap, stru
     return true;
 }
 
-struct jm_grid jm_grid_find(const struct jm_run *runs, size_t count, const struct jm_filter *model)
+struct jm_grid jm_grid_find(const struct jm_plateau *plateaus, size_t count,
+                            const struct jm_filter *model)
 {
-    struct change changes[JM_GRID_MAX_RUNS];
+    struct change changes[JM_GRID_MAX_PLATEAUS];
     size_t change_count = 0;
     double polls = 0, narrowness = 0;
-    count = count < JM_GRID_MAX_RUNS ? count : JM_GRID_MAX_RUNS;
+    count = count < JM_GRID_MAX_PLATEAUS ? count : JM_GRID_MAX_PLATEAUS;
     for (size_t i = 0; i < count; i++) {
-        polls += (double)runs[i].polls;
-        if (isnan(runs[i].since))
+        polls += (double)plateaus[i].polls;
+        if (isnan(plateaus[i].since))
             continue;
-        double reach = (runs[i].seen - runs[i].since) / 2;
-        changes[change_count++] = (struct change){runs[i].since + reach, reach};
+        double reach = (plateaus[i].seen - plateaus[i].since) / 2;
+        changes[change_count++] = (struct change){plateaus[i].since + reach, reach};
         narrowness += reach < 0.4 * model->period;
     }
-    double step = polls > 1 ? (runs[count - 1].last - runs[0].first) / (polls - 1) : 0;
+    double step = polls > 1 ? (plateaus[count - 1].last - plateaus[0].first) / (polls - 1) : 0;
     bool repeats = polls > 1.25 * (double)count;
     double gap = change_count >= 3 ? typical_gap(changes, change_count, step / 2) : 0;
     bool convincing = change_count >= JM_CONVINCING_CHANGES;

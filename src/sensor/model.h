@@ -6,7 +6,7 @@
 
 #include <stdbool.h>
 
-/* How one stream of readings is made from the true power. */
+/* How one readout of readings is made from the true power. */
 struct jm_filter {
     bool counter;     /* joules so far; otherwise watts */
     bool guessed;     /* nothing is known of this sensor */
@@ -19,15 +19,15 @@ struct jm_filter {
     double board_lag; /* by which regulators and capacitors delay the chip's power */
 };
 
-enum { JM_MAX_STREAMS = 3 };
+enum { JM_MAX_READOUTS = 3 };
 
 /*
- * All that the estimator is told of a channel. The first stream sets the scale of the result. If
+ * All that the estimator is told of a channel. The first readout sets the scale of the result. If
  * that is a counter, a second that takes glimpses sharpens it. The others are only reserves.
  */
 struct jm_model {
-    int stream_count;
-    struct jm_filter streams[JM_MAX_STREAMS];
+    int readout_count;
+    struct jm_filter readouts[JM_MAX_READOUTS];
     double max_watts;   /* roughly the most that the device can draw; 0 if unknown */
     double limit_watts; /* what it cannot pass even for a moment; 0 if unknown */
 };

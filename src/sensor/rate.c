@@ -14,16 +14,16 @@ void jm_rate_add(struct jm_rate *rate, const struct jm_poll *poll)
         rate->count = 0;
         rate->has_mark = false;
     }
-    if (rate->count == JM_RATE_RUNS)
-        jm_array_drop_first(rate->runs, &rate->count, 1, sizeof *rate->runs);
+    if (rate->count == JM_RATE_PLATEAUS)
+        jm_array_drop_first(rate->plateaus, &rate->count, 1, sizeof *rate->plateaus);
     if (rate->count > 0) {
-        const struct jm_run *latest = &rate->runs[rate->count - 1];
+        const struct jm_plateau *latest = &rate->plateaus[rate->count - 1];
         rate->joules += (poll->before - latest->last) * (latest->value + poll->value) / 2;
         rate->seconds += poll->before - latest->last;
     }
-    jm_runs runs = {rate->runs, rate->count, JM_RATE_RUNS};
-    jm_runs_add(&runs, poll);
-    rate->count = runs.count;
+    jm_plateaus plateaus = {rate->plateaus, rate->count, JM_RATE_PLATEAUS};
+    jm_plateaus_add(&plateaus, poll);
+    rate->count = plateaus.count;
 }
 
 /* The updates that changed the counter, and one more if it has stood still since. */
@@ -32,19 +32,19 @@ static size_t list_updates(const struct jm_rate *rate, const struct jm_filter *f
 {
     struct jm_grid grid = {.kind = JM_GRID_HIDDEN, .period = filter->period, .stall = 0.05};
     if (filter->period >= LEAST_GRID_PERIOD)
-        grid = jm_grid_find(rate->runs, rate->count, filter);
+        grid = jm_grid_find(rate->plateaus, rate->count, filter);
     size_t count = 0;
     for (size_t i = 0; i < rate->count; i++) {
         /* When a first reading was made is known, but not when its update was. */
-        if (isnan(rate->runs[i].since) && grid.kind == JM_GRID_IRREGULAR)
+        if (isnan(rate->plateaus[i].since) && grid.kind == JM_GRID_IRREGULAR)
             continue;
-        list[count] = jm_run_first_update(&rate->runs[i], &grid,
-                                          count > 0 ? list[count - 1].time : -INFINITY);
+        list[count] = jm_plateau_first_update(&rate->plateaus[i], &grid,
+                                              count > 0 ? list[count - 1].time : -INFINITY);
         /* A poll that came just as the next update was due may have seen either. */
         count += grid.kind != JM_GRID_REGULAR ||
-                 rate->runs[i].seen - list[count].time < 0.95 * grid.period;
+                 rate->plateaus[i].seen - list[count].time < 0.95 * grid.period;
     }
-    const struct jm_run *latest = &rate->runs[rate->count - 1];
+    const struct jm_plateau *latest = &rate->plateaus[rate->count - 1];
     if (latest->last - latest->first > grid.stall)
         list[count++] = (struct jm_update){latest->last - grid.period / 2, grid.period / 2,
                                            latest->value, true};
@@ -58,7 +58,7 @@ static bool is_sharp(struct jm_update begin, struct jm_update end)
 
 static struct jm_rate_answer take_counter(struct jm_rate *rate, const struct jm_filter *filter)
 {
-    struct jm_update list[JM_RATE_RUNS + 1];
+    struct jm_update list[JM_RATE_PLATEAUS + 1];
     size_t count = list_updates(rate, filter, list);
     if (count == 0)
         return (struct jm_rate_answer){JM_MISSING, 0};
@@ -89,9 +89,10 @@ struct jm_rate_answer jm_rate_take(struct jm_rate *rate, const struct jm_filter 
     if (rate->count > 0 && filter->counter)
         answer = take_counter(rate, filter);
     else if (rate->count > 0)
-        answer.watts = (struct jm_quantity){rate->seconds > 0 ? rate->joules / rate->seconds
-                                                              : rate->runs[rate->count - 1].value,
-                                            NAN, JM_INTEGRATED};
+        answer.watts =
+            (struct jm_quantity){rate->seconds > 0 ? rate->joules / rate->seconds
+                                                   : rate->plateaus[rate->count - 1].value,
+                                 NAN, JM_INTEGRATED};
     rate->joules = rate->seconds = 0;
     return answer;
 }

@@ -11,7 +11,7 @@ struct jm_observation {
     double begin, end; /* the times of the update before, and of this one */
     double begin_jitter, end_jitter;
     double watts;
-    int stream;
+    int readout;
     bool repeated;
 };
 

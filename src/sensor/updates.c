@@ -4,92 +4,94 @@
 
 #include <math.h>
 
-int jm_runs_add(jm_runs *runs, const struct jm_poll *poll)
+int jm_plateaus_add(jm_plateaus *plateaus, const struct jm_poll *poll)
 {
-    struct jm_run *latest = runs->count > 0 ? &runs->at[runs->count - 1] : NULL;
+    struct jm_plateau *latest = plateaus->count > 0 ? &plateaus->at[plateaus->count - 1] : NULL;
     if (latest && latest->value == poll->value) {
         latest->last = poll->before;
         latest->polls++;
         return 0;
     }
-    struct jm_run run = {
+    struct jm_plateau plateau = {
         latest ? latest->last : NAN, poll->before, poll->after, poll->before, poll->value, 1};
-    return JM_APPEND(*runs, run);
+    return JM_APPEND(*plateaus, plateau);
 }
 
-struct jm_update jm_run_first_update(const struct jm_run *run, const struct jm_grid *grid,
-                                     double previous)
+struct jm_update jm_plateau_first_update(const struct jm_plateau *plateau,
+                                         const struct jm_grid *grid, double previous)
 {
-    double earliest = fmax(run->since, run->first - grid->period);
-    struct jm_update update = {(earliest + run->seen) / 2, (run->seen - earliest) / 2, run->value,
-                               false};
+    double earliest = fmax(plateau->since, plateau->first - grid->period);
+    struct jm_update update = {(earliest + plateau->seen) / 2, (plateau->seen - earliest) / 2,
+                               plateau->value, false};
     if (grid->kind != JM_GRID_REGULAR)
         return update;
-    double near = fmax((run->since + run->seen) / 2, run->seen - grid->period / 2);
+    double near = fmax((plateau->since + plateau->seen) / 2, plateau->seen - grid->period / 2);
     double on_grid = grid->anchor + round((near - grid->anchor) / grid->period) * grid->period;
     /* Polls a whole period apart have an update at each end, and the first is taken. */
     on_grid += on_grid < previous + grid->period / 2 ? grid->period : 0;
-    double miss = fabs(on_grid - jm_clamp(on_grid, earliest, run->seen));
+    double miss = fabs(on_grid - jm_clamp(on_grid, earliest, plateau->seen));
     if (miss > 0.12 * grid->period)
         return update;
-    return (struct jm_update){on_grid, jm_max(grid->jitter, miss), run->value, false};
+    return (struct jm_update){on_grid, jm_max(grid->jitter, miss), plateau->value, false};
 }
 
-/* How many later updates repeated a run's value, and how far apart they were. */
-static double count_repeats(const struct jm_run *run, const struct jm_grid *grid, double first,
-                            double next, double *step)
+/* How many later updates repeated a plateau's value, and how far apart they were. */
+static double count_repeats(const struct jm_plateau *plateau, const struct jm_grid *grid,
+                            double first, double next, double *step)
 {
-    double length = run->last - run->first;
+    double length = plateau->last - plateau->first;
     *step = grid->period;
     if (grid->kind == JM_GRID_HIDDEN) {
-        double repeats = jm_min((double)(run->polls - 1), floor(length / grid->period));
+        double repeats = jm_min((double)(plateau->polls - 1), floor(length / grid->period));
         *step = repeats > 0 ? length / repeats : grid->period;
         return repeats;
     }
     /* An update that no poll followed is unknown, and so no repeat. */
-    return jm_min((double)(run->polls - 1),
-                  floor((jm_min(run->last, next - grid->period / 2) - first) / grid->period));
+    return jm_min((double)(plateau->polls - 1),
+                  floor((jm_min(plateau->last, next - grid->period / 2) - first) / grid->period));
 }
 
 /* How much longer a counter that later moved must have stood, to have really counted nothing. */
 enum { LONGER_STALL = 8 };
 
 /* A slow call that began before one update and ended after it may have seen either of two. */
-static bool is_ambiguous(const struct jm_run *run, const struct jm_grid *grid)
+static bool is_ambiguous(const struct jm_plateau *plateau, const struct jm_grid *grid)
 {
-    double earliest = fmax(run->since, run->first - grid->period) + grid->jitter;
-    return grid->kind == JM_GRID_REGULAR && run->seen - run->first > 0.05 * grid->period &&
-           floor((run->seen - grid->anchor) / grid->period) >
+    double earliest = fmax(plateau->since, plateau->first - grid->period) + grid->jitter;
+    return grid->kind == JM_GRID_REGULAR && plateau->seen - plateau->first > 0.05 * grid->period &&
+           floor((plateau->seen - grid->anchor) / grid->period) >
                ceil((earliest - grid->anchor) / grid->period);
 }
 
 struct listing {
     jm_updates *updates;
-    const struct jm_run *end; /* of all the runs */
+    const struct jm_plateau *end; /* of all the plateaus */
     bool counter;
     double from;
     size_t limit;
-    double first; /* the time of the latest run's first update */
+    double first; /* the time of the latest plateau's first update */
 };
 
-static void list_run(struct listing *listing, const struct jm_run *run, const struct jm_grid *grid)
+static void list_plateau(struct listing *listing, const struct jm_plateau *plateau,
+                         const struct jm_grid *grid)
 {
     jm_updates *updates = listing->updates;
-    struct jm_update update = jm_run_first_update(run, grid, listing->first);
+    struct jm_update update = jm_plateau_first_update(plateau, grid, listing->first);
     double first = listing->first = update.time, step;
-    double next =
-        run + 1 < listing->end ? jm_run_first_update(run + 1, grid, first).time : INFINITY;
-    double repeats = count_repeats(run, grid, first, next, &step);
+    double next = plateau + 1 < listing->end
+                      ? jm_plateau_first_update(plateau + 1, grid, first).time
+                      : INFINITY;
+    double repeats = count_repeats(plateau, grid, first, next, &step);
     /* Whatever logs a counter at its own rate may be passing on another reader's copy. */
     if (listing->counter && grid->kind == JM_GRID_HIDDEN && grid->period > 0.01 &&
         grid->spacing < 1.5 * grid->period)
         update.jitter *= M_SQRT2;
     /* A counter makes up for the updates that it skips, and one that moves again has had to. */
     double stall = grid->stall * (isinf(next) ? 1 : LONGER_STALL);
-    if (repeats < 0 || (listing->counter && run->last - first < stall))
+    if (repeats < 0 || (listing->counter && plateau->last - first < stall))
         repeats = 0;
     int64_t skipped = (int64_t)jm_clamp(ceil((listing->from - first) / step),
-                                        is_ambiguous(run, grid), repeats + 1);
+                                        is_ambiguous(plateau, grid), repeats + 1);
     for (int64_t n = skipped; n <= (int64_t)repeats && updates->count < listing->limit; n++) {
         update.time = first + (double)n * step;
         update.repeated = n > 0;
@@ -102,35 +104,35 @@ static void list_run(struct listing *listing, const struct jm_run *run, const st
     }
 }
 
-static struct jm_grid find_grid(const struct jm_run *runs, size_t count, struct jm_filter model,
-                                double period)
+static struct jm_grid find_grid(const struct jm_plateau *plateaus, size_t count,
+                                struct jm_filter model, double period)
 {
-    struct jm_grid grid = jm_grid_find(runs, count, &model);
+    struct jm_grid grid = jm_grid_find(plateaus, count, &model);
     if (grid.changes >= JM_CONVINCING_CHANGES || period == 0)
         return grid;
     model.period = period;
     model.guessed = false;
-    return jm_grid_find(runs, count, &model);
+    return jm_grid_find(plateaus, count, &model);
 }
 
-int jm_updates_list(struct jm_update_list *list, const jm_runs *runs, const struct jm_filter *model,
-                    double period, double from, size_t limit)
+int jm_updates_list(struct jm_update_list *list, const jm_plateaus *plateaus,
+                    const struct jm_filter *model, double period, double from, size_t limit)
 {
     *list = (struct jm_update_list){.period = period, .spacing = model->period};
     if (JM_RESERVE(list->updates, limit) != 0)
         return -ENOMEM;
-    struct listing listing = {&list->updates, JM_END(*runs), model->counter,
-                              from,           limit,         -INFINITY};
-    const struct jm_run *run = runs->at;
-    while (run != listing.end && run + 1 != listing.end && run[1].seen <= from)
-        run++;
+    struct listing listing = {&list->updates, JM_END(*plateaus), model->counter, from,
+                              limit,          -INFINITY};
+    const struct jm_plateau *plateau = plateaus->at;
+    while (plateau != listing.end && plateau + 1 != listing.end && plateau[1].seen <= from)
+        plateau++;
     /* A sensor's clock wanders, so each few hundred changes get a grid of their own. */
-    while (run != listing.end && list->updates.count < limit) {
-        size_t left = (size_t)(listing.end - run), before = list->updates.count;
-        size_t count = left / ((left + JM_GRID_MAX_RUNS - 1) / JM_GRID_MAX_RUNS);
-        struct jm_grid grid = find_grid(run, count, *model, list->period);
+    while (plateau != listing.end && list->updates.count < limit) {
+        size_t left = (size_t)(listing.end - plateau), before = list->updates.count;
+        size_t count = left / ((left + JM_GRID_MAX_PLATEAUS - 1) / JM_GRID_MAX_PLATEAUS);
+        struct jm_grid grid = find_grid(plateau, count, *model, list->period);
         for (; count > 0; count--)
-            list_run(&listing, run++, &grid);
+            list_plateau(&listing, plateau++, &grid);
         if (grid.changes >= JM_CONVINCING_CHANGES)
             list->period = grid.period;
         double part = before > 0 ? 1 - (double)before / (double)list->updates.count : 1;

@@ -15,7 +15,7 @@ struct jm_poll {
 };
 
 /* Successive polls that gave one value. The sensor changed to it between `since` and `seen`. */
-struct jm_run {
+struct jm_plateau {
     double since; /* start of the last poll of the previous value; NaN if there was none */
     double first; /* start of the first poll */
     double seen;  /* end of the first poll */
@@ -24,9 +24,9 @@ struct jm_run {
     uint64_t polls;
 };
 
-typedef JM_ARRAY(struct jm_run) jm_runs;
+typedef JM_ARRAY(struct jm_plateau) jm_plateaus;
 
-int jm_runs_add(jm_runs *runs, const struct jm_poll *poll);
+int jm_plateaus_add(jm_plateaus *plateaus, const struct jm_poll *poll);
 
 enum jm_grid_kind {
     JM_GRID_HIDDEN,   /* polls are too rare to show it, or the reading never changes */
@@ -45,13 +45,14 @@ struct jm_grid {
     double stall;       /* a counter that stands for longer has really counted nothing */
 };
 
-enum { JM_GRID_MAX_RUNS = 512 };
+enum { JM_GRID_MAX_PLATEAUS = 512 };
 
 /* Changes needed to overrule the model. Fewer may be the work's rhythm, not the sensor's. */
 enum { JM_CONVINCING_CHANGES = 8 };
 
-/* Looks at the first JM_GRID_MAX_RUNS runs. `count` must not be 0. */
-struct jm_grid jm_grid_find(const struct jm_run *runs, size_t count, const struct jm_filter *model);
+/* Looks at the first JM_GRID_MAX_PLATEAUS plateaus. `count` must not be 0. */
+struct jm_grid jm_grid_find(const struct jm_plateau *plateaus, size_t count,
+                            const struct jm_filter *model);
 
 struct jm_update {
     double time;
@@ -63,12 +64,13 @@ struct jm_update {
 typedef JM_ARRAY(struct jm_update) jm_updates;
 
 /*
- * The update that a run's first poll saw. `previous` is the time of the one before, or -infinity.
+ * The update that a plateau's first poll saw. `previous` is the time of the one before, or
+ * -infinity.
  */
-struct jm_update jm_run_first_update(const struct jm_run *run, const struct jm_grid *grid,
-                                     double previous);
+struct jm_update jm_plateau_first_update(const struct jm_plateau *plateau,
+                                         const struct jm_grid *grid, double previous);
 
-/* A stream's updates over some time, and what they show of its grid. */
+/* A readout's updates over some time, and what they show of its grid. */
 struct jm_update_list {
     jm_updates updates;
     double period;      /* 0 if too few changes were seen to measure it */
@@ -80,7 +82,7 @@ struct jm_update_list {
  * Lists at most `limit` updates from `from` on, those that repeat a value included. `period` is
  * one that was measured earlier, or 0. Free the list's array also when this fails.
  */
-int jm_updates_list(struct jm_update_list *list, const jm_runs *runs, const struct jm_filter *model,
-                    double period, double from, size_t limit);
+int jm_updates_list(struct jm_update_list *list, const jm_plateaus *plateaus,
+                    const struct jm_filter *model, double period, double from, size_t limit);
 
 #endif

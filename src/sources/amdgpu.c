@@ -2,7 +2,7 @@
 #include "sources/drm.h"
 
 #include "base/number.h"
-#include "base/witness.h"
+#include "base/read_log.h"
 
 #include <fcntl.h>
 #include <limits.h>
@@ -41,7 +41,7 @@ static int read_metrics(const char *path, struct metrics *metrics)
         close(fd);
     metrics->length = length < 0 ? 0 : (size_t)length;
     if (status == 0)
-        jm_witness_bytes(path, 0, metrics->bytes, metrics->length);
+        jm_read_log_bytes(path, 0, metrics->bytes, metrics->length);
     return status == 0 ? 0 : -EIO;
 }
 
@@ -140,7 +140,7 @@ static int add_card(struct jm_machine *machine, const struct jm_drm_card *card, 
     }
     if (add_counter(channel, path, &metrics) != 0 || add_power(channel, card->hwmons.at[0]) != 0)
         return -ENOMEM;
-    return channel->model.stream_count > 0 ? 0 : refuse_silent(machine, channel, card, place > 0);
+    return channel->model.readout_count > 0 ? 0 : refuse_silent(machine, channel, card, place > 0);
 }
 
 /* Narrows `order` to a list of places in it. A list of anything but numbers leaves it alone. */

@@ -2,8 +2,8 @@
 #include "sources/machine.h"
 
 #include "base/number.h"
+#include "base/read_log.h"
 #include "base/sysfs.h"
-#include "base/witness.h"
 
 #include <fcntl.h>
 #include <math.h>
@@ -90,10 +90,10 @@ void jm_machine_enclose(struct jm_machine *machine, enum jm_kind kind, int index
 
 void jm_channel_close(struct jm_channel *channel)
 {
-    for (int stream = 0; stream < JM_MAX_STREAMS; stream++) {
-        for (size_t i = 0; i < channel->input_counts[stream]; i++) {
-            jm_descriptor_close(&channel->inputs[stream][i].file);
-            free(channel->inputs[stream][i].path);
+    for (int readout = 0; readout < JM_MAX_READOUTS; readout++) {
+        for (size_t i = 0; i < channel->input_counts[readout]; i++) {
+            jm_descriptor_close(&channel->inputs[readout][i].file);
+            free(channel->inputs[readout][i].path);
         }
     }
     free(channel->reason);
@@ -151,22 +151,22 @@ int jm_channel_refuse_asleep(struct jm_channel *channel)
 
 int jm_channel_add_counter(struct jm_channel *channel, double period, double step_joules)
 {
-    channel->model.streams[channel->model.stream_count] =
+    channel->model.readouts[channel->model.readout_count] =
         (struct jm_filter){.counter = true, .average = 1, .period = period, .step = step_joules};
-    return channel->model.stream_count++;
+    return channel->model.readout_count++;
 }
 
 int jm_channel_add_power(struct jm_channel *channel, double period, double step_watts)
 {
-    channel->model.streams[channel->model.stream_count] = (struct jm_filter){
+    channel->model.readouts[channel->model.readout_count] = (struct jm_filter){
         .guessed = true, .average = 1, .period = period, .window = period, .step = step_watts};
-    return channel->model.stream_count++;
+    return channel->model.readout_count++;
 }
 
-int jm_channel_add_input(struct jm_channel *channel, int stream, struct jm_input input)
+int jm_channel_add_input(struct jm_channel *channel, int readout, struct jm_input input)
 {
-    if (channel->input_counts[stream] < JM_MAX_INPUTS) {
-        channel->inputs[stream][channel->input_counts[stream]++] = input;
+    if (channel->input_counts[readout] < JM_MAX_INPUTS) {
+        channel->inputs[readout][channel->input_counts[readout]++] = input;
         return 0;
     }
     jm_descriptor_close(&input.file);
@@ -175,21 +175,21 @@ int jm_channel_add_input(struct jm_channel *channel, int stream, struct jm_input
                              JM_MAX_INPUTS);
 }
 
-int jm_channel_add_file(struct jm_channel *channel, int stream, const char *directory,
+int jm_channel_add_file(struct jm_channel *channel, int readout, const char *directory,
                         const char *name, struct jm_input input, const char *remedy_if_denied)
 {
     input.path = jm_format("%s/%s", directory, name);
     if (!input.path)
         return jm_out_of_memory();
     int error = jm_descriptor_revive(&input.file, input.path, O_RDONLY) < 0 ? errno : 0, status = 0;
-    if (jm_is_witnessed())
+    if (jm_read_log_is_on())
         jm_sysfs_text(input.path, NULL, (char[64]){0}, 64);
     if (error == EACCES || error == EPERM)
         status = jm_channel_refuse(channel, remedy_if_denied, "permission denied: %s", input.path);
     else if (error != 0)
         status = jm_channel_refuse(channel, "Check that the driver is loaded.",
                                    "cannot open %s: %s", input.path, strerror(error));
-    return jm_channel_add_input(channel, stream, input) != 0 ? -ENOMEM : status;
+    return jm_channel_add_input(channel, readout, input) != 0 ? -ENOMEM : status;
 }
 
 /* Checked afterwards, since the host may take the number at any moment. */

@@ -127,7 +127,7 @@ static double hwmon_value(const char *directory, const char *name, double scale)
 void jm_drm_inspect(const struct jm_channel *channel, struct jm_condition *condition)
 {
     char hwmon[PATH_MAX];
-    const char *path = channel->inputs[channel->model.stream_count - 1][0].path;
+    const char *path = channel->inputs[channel->model.readout_count - 1][0].path;
     if (!path || !strrchr(path, '/'))
         return;
     jm_format_into(hwmon, sizeof hwmon, "%.*s", (int)(strrchr(path, '/') - path), path);

@@ -37,9 +37,9 @@ static int add_file(struct jm_channel *channel, const struct chip *chip, const c
     jm_format_into(file, sizeof file, "%s_input", sensor);
     if (!jm_sysfs_exists(chip->directory, file))
         jm_format_into(file, sizeof file, "%s_average", sensor);
-    if (channel->model.stream_count == 0 && jm_starts_with(sensor, "energy"))
+    if (channel->model.readout_count == 0 && jm_starts_with(sensor, "energy"))
         jm_channel_add_counter(channel, jm_min(interval_of(chip, sensor), 0.1), 1e-6);
-    else if (channel->model.stream_count == 0)
+    else if (channel->model.readout_count == 0)
         jm_channel_add_power(channel, interval_of(chip, sensor), 1e-3);
     return jm_channel_add_file(channel, 0, chip->directory, file,
                                (struct jm_input){.counts_per_unit = 1e6}, DENIED_REMEDY);

@@ -36,7 +36,7 @@ static size_t list_counters(const struct jm_drm_card *card, struct counter *coun
 
 static int add_file(struct jm_channel *channel, const struct counter *counter)
 {
-    if (channel->model.stream_count == 0)
+    if (channel->model.readout_count == 0)
         jm_channel_add_counter(channel, 0.001, 0x1p-14);
     return jm_channel_add_file(channel, 0, counter->hwmon, counter->file,
                                (struct jm_input){.counts_per_unit = 1e6},

@@ -53,7 +53,7 @@ static int add_rail_input(struct jm_channel *channel, const struct rail *rail)
     static const char remedy[] = "An administrator can make the monitor's files readable.";
     char file[32];
     uint64_t value;
-    if (channel->model.stream_count == 0)
+    if (channel->model.readout_count == 0)
         jm_channel_add_power(channel, USUAL_PERIOD, 0.04);
     jm_format_into(file, sizeof file, rail->gives_power ? "in_power%d_input" : "curr%d_input",
                    rail->number);

@@ -1,8 +1,8 @@
 #include "sources/machine.h"
 
 #include "base/launcher.h"
+#include "base/read_log.h"
 #include "base/sysfs.h"
-#include "base/witness.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -140,12 +140,12 @@ int jm_machine_open(struct jm_machine *machine, const struct jm_machine_options 
     int kinds = jm_selection_kinds(machine->options.channels);
     int status = kinds < 0 ? kinds : set_root(machine, options->sysroot);
     machine->switched_off = kinds == 0;
-    jm_witness(status == 0 ? options->record : NULL, machine->root);
+    jm_read_log_start(status == 0 ? options->record : NULL, machine->root);
     for (size_t i = 0; i < JM_COUNT_OF(sources) && status == 0; i++) {
         if (sources[i]->kinds & (unsigned)kinds)
             status = discover(machine, sources[i]);
     }
-    jm_witness(NULL, NULL);
+    jm_read_log_start(NULL, NULL);
     keep_one_route_each(machine);
     nest(machine);
     if (status == 0)

@@ -65,9 +65,9 @@ static const struct jm_sensor *find_sensor(const struct jm_card *card)
     return jm_sensor_unknown();
 }
 
-/* Adds a stream if the card answers the call. Returns NVML's code. */
-static int try_stream(struct jm_channel *channel, struct jm_card *card,
-                      const struct jm_sensor *sensor, enum call which)
+/* Adds a readout if the card answers the call. Returns NVML's code. */
+static int try_readout(struct jm_channel *channel, struct jm_card *card,
+                       const struct jm_sensor *sensor, enum call which)
 {
     static const enum jm_reading_kind kinds[] = {
         JM_ENERGY_COUNTER, JM_USUAL_POWER, JM_INSTANT_POWER, JM_INSTANT_POWER, JM_AVERAGE_POWER};
@@ -75,13 +75,13 @@ static int try_stream(struct jm_channel *channel, struct jm_card *card,
     int code = call(card, which, &value);
     if (code != 0)
         return code;
-    int stream = channel->model.stream_count++;
-    channel->model.streams[stream] = jm_sensor_filter(sensor, kinds[which]);
-    channel->inputs[stream][0] =
+    int readout = channel->model.readout_count++;
+    channel->model.readouts[readout] = jm_sensor_filter(sensor, kinds[which]);
+    channel->inputs[readout][0] =
         (struct jm_input){.handle = card, .selector = which, .counts_per_unit = 1000};
-    channel->input_counts[stream] = 1;
+    channel->input_counts[readout] = 1;
     if (which == USUAL_POWER || which == MODULE_AVERAGE_POWER)
-        channel->harmless_stream = stream;
+        channel->harmless_readout = readout;
     return 0;
 }
 
@@ -135,13 +135,13 @@ static int add_module(struct jm_machine *machine, struct jm_card *card, int inde
     if (!(module = jm_machine_add(machine, &jm_nvml_source, JM_KIND_MODULE, index)))
         return -ENOMEM;
     describe(module, card, sensor);
-    int code = is_half_a_module(card) ? 0 : try_stream(module, card, sensor, ENERGY);
-    try_stream(module, card, sensor, MODULE_INSTANT_POWER);
-    try_stream(module, card, sensor, MODULE_AVERAGE_POWER);
-    return module->model.stream_count > 0 ? 0
-                                          : jm_channel_refuse(module, "A newer driver may help.",
-                                                              "NVML gives no module power: %s",
-                                                              jm_nvml_error(card->nvml, code));
+    int code = is_half_a_module(card) ? 0 : try_readout(module, card, sensor, ENERGY);
+    try_readout(module, card, sensor, MODULE_INSTANT_POWER);
+    try_readout(module, card, sensor, MODULE_AVERAGE_POWER);
+    return module->model.readout_count > 0 ? 0
+                                           : jm_channel_refuse(module, "A newer driver may help.",
+                                                               "NVML gives no module power: %s",
+                                                               jm_nvml_error(card->nvml, code));
 }
 
 /* On Grace Hopper the counter covers the whole module, and only field 186 is surely the GPU's. */
@@ -157,7 +157,7 @@ static int add_superchip(struct jm_machine *machine, struct jm_card *card, int i
     jm_format_into(gpu->inside, sizeof gpu->inside, "module:%d", module);
     jm_machine_enclose(machine, JM_KIND_CPU, module, gpu->inside);
     describe(gpu, card, sensor);
-    if (try_stream(gpu, card, sensor, INSTANT_POWER) == 0)
+    if (try_readout(gpu, card, sensor, INSTANT_POWER) == 0)
         return 0;
     return jm_channel_refuse(gpu, "The module's channel includes it.",
                              "NVML measures only the whole module");
@@ -187,11 +187,11 @@ static int add_card(struct jm_machine *machine, struct jm_card *card, int index)
         if (!channel->caveat)
             return jm_out_of_memory();
     }
-    try_stream(channel, card, sensor, ENERGY);
+    try_readout(channel, card, sensor, ENERGY);
     if (sensor->average > 1)
-        try_stream(channel, card, sensor, INSTANT_POWER);
-    int code = try_stream(channel, card, sensor, USUAL_POWER);
-    if (channel->model.stream_count > 0)
+        try_readout(channel, card, sensor, INSTANT_POWER);
+    int code = try_readout(channel, card, sensor, USUAL_POWER);
+    if (channel->model.readout_count > 0)
         return 0;
     return jm_channel_refuse(channel, "Some desktop cards and virtual GPUs have no power sensor.",
                              "the card reports neither energy nor power: %s (error %d)",

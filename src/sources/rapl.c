@@ -55,9 +55,9 @@ struct jm_channel *jm_rapl_channel(struct jm_machine *machine, const struct jm_s
     if (!channel)
         return NULL;
     const struct jm_sensor *sensor = jm_sensor_find("rapl");
-    channel->model.stream_count = 1;
-    channel->model.streams[0] = jm_sensor_filter(sensor, JM_ENERGY_COUNTER);
-    channel->model.streams[0].step = 0x1p-14;
+    channel->model.readout_count = 1;
+    channel->model.readouts[0] = jm_sensor_filter(sensor, JM_ENERGY_COUNTER);
+    channel->model.readouts[0].step = 0x1p-14;
     channel->model.max_watts =
         sensor->max_watts / (kind == JM_KIND_DRAM || kind == JM_KIND_IGPU ? 5 : 1);
     jm_format_into(channel->device, sizeof channel->device, devices[kind], package);

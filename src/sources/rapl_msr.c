@@ -2,8 +2,8 @@
 #include "sources/rapl.h"
 
 #include "base/number.h"
+#include "base/read_log.h"
 #include "base/sysfs.h"
-#include "base/witness.h"
 
 #include <fcntl.h>
 #include <limits.h>
@@ -63,7 +63,7 @@ static int read_register(int fd, const char *path, uint64_t address, uint64_t *v
     if (length != sizeof *value)
         return jm_fail(EIO, "cannot read register 0x%llx of %s: %s", (unsigned long long)address,
                        path, length < 0 ? strerror(errno) : "it is not there");
-    jm_witness_bytes(path, address, value, sizeof *value);
+    jm_read_log_bytes(path, address, value, sizeof *value);
     return 0;
 }
 
@@ -88,7 +88,7 @@ static int add_domain(struct jm_machine *machine, struct jm_input input, enum jm
         jm_rapl_channel(machine, &jm_msr_source, kind, kind == JM_KIND_PLATFORM ? 0 : package);
     if (!channel || (once && channel->input_counts[0] > 0))
         return channel ? 0 : -ENOMEM;
-    channel->model.streams[0].step = channel->unit_joules = joules;
+    channel->model.readouts[0].step = channel->unit_joules = joules;
     input.counts_per_unit = 1 / joules;
     input.file = jm_descriptor_take(fcntl(input.file.fd, F_DUPFD_CLOEXEC, 0));
     input.path = strdup(input.path);
@@ -106,7 +106,7 @@ static int add_die(struct jm_machine *machine, const struct vendor *vendor, int 
     int fd = jm_descriptor_revive(&file, path, O_RDONLY);
     if (fd < 0) {
         jm_sysfs_note_trouble(errno);
-        jm_witness_failure(path, errno);
+        jm_read_log_failure(path, errno);
         return jm_fail_errno("cannot open %s", path);
     }
     int status = read_register(fd, path, vendor->units, &units),

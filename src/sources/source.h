@@ -26,7 +26,7 @@ enum jm_kind {
 
 #define JM_KIND_BIT(kind) (1U << (kind))
 
-/* One register, file or call. The inputs of a stream are added up, each after its own wraps. */
+/* One register, file or call. The inputs of a readout are added up, each after its own wraps. */
 struct jm_input {
     struct jm_descriptor file; /* closed with the channel */
     char *path;                /* freed with the channel */
@@ -53,10 +53,10 @@ struct jm_channel {
     double unit_joules; /* of a RAPL counter in the hardware; 0 if unknown */
 
     struct jm_model model;
-    struct jm_input inputs[JM_MAX_STREAMS][JM_MAX_INPUTS];
-    size_t input_counts[JM_MAX_STREAMS];
-    /* Reading the streams before this one may harm the counter. 0 if none does. */
-    int harmless_stream;
+    struct jm_input inputs[JM_MAX_READOUTS][JM_MAX_INPUTS];
+    size_t input_counts[JM_MAX_READOUTS];
+    /* Reading the readouts before this one may harm the counter. 0 if none does. */
+    int harmless_readout;
 
     char *reason, *remedy; /* why it cannot be read; NULL if it can */
     char *caveat;          /* what to know of its figures, or NULL */
@@ -138,7 +138,7 @@ int jm_channel_refuse(struct jm_channel *channel, const char *remedy, const char
 int jm_channel_refuse_asleep(struct jm_channel *channel);
 
 /*
- * These add a stream and return its number. Power is a mean over its period, or so it is guessed.
+ * These add a readout and return its number. Power is a mean over its period, or so it is guessed.
  */
 int jm_channel_add_counter(struct jm_channel *channel, double period, double step_joules);
 int jm_channel_add_power(struct jm_channel *channel, double period, double step_watts);
@@ -146,10 +146,10 @@ int jm_channel_add_power(struct jm_channel *channel, double period, double step_
 void jm_channel_close(struct jm_channel *channel);
 
 /* Takes the input, also on failure. */
-int jm_channel_add_input(struct jm_channel *channel, int stream, struct jm_input input);
+int jm_channel_add_input(struct jm_channel *channel, int readout, struct jm_input input);
 
 /* Adds a file that holds one number, or refuses the channel with the cause. */
-int jm_channel_add_file(struct jm_channel *channel, int stream, const char *directory,
+int jm_channel_add_file(struct jm_channel *channel, int readout, const char *directory,
                         const char *name, struct jm_input input, const char *remedy_if_denied);
 
 /* A read operation for such files. */

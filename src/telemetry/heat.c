@@ -73,19 +73,19 @@ static bool is_called(const char *chip, const char *wanted)
     return jm_sysfs_text(chip, "name", name, sizeof name) == 0 && strcmp(name, wanted) == 0;
 }
 
-/* k10temp has a chip for each node, and their PCI addresses follow the sockets. */
+/* k10temp has a chip for each die, and their PCI addresses follow the sockets. */
 static int add_sensors(const struct jm_topology *topology, const jm_strings *chips, size_t place,
                        struct jm_probe *probe)
 {
-    size_t nodes = 0;
+    size_t dies = 0;
     int status = 0;
     for (size_t i = 0; i < chips->count; i++)
-        nodes += is_called(chips->at[i], "k10temp");
-    for (size_t i = 0, node = 0; i < chips->count && status == 0; i++) {
+        dies += is_called(chips->at[i], "k10temp");
+    for (size_t i = 0, die = 0; i < chips->count && status == 0; i++) {
         if (is_called(chips->at[i], "coretemp"))
             status = add_coretemp(topology, chips->at[i], topology->sockets.at[place], probe);
-        else if (nodes > 0 && is_called(chips->at[i], "k10temp") &&
-                 node++ * topology->sockets.count / nodes == place)
+        else if (dies > 0 && is_called(chips->at[i], "k10temp") &&
+                 die++ * topology->sockets.count / dies == place)
             status = jm_probe_add_file(probe, "%s/temp1_input", chips->at[i]);
     }
     if (status != 0)

@@ -13,7 +13,7 @@ from pathlib import Path
 SOURCE = Path(__file__).resolve().parents[2]
 BUILD = Path(os.environ["JOULEMARK_BUILD"])
 PAGES = [SOURCE / "README.md", *sorted(SOURCE.glob("docs/*.md"))]
-LINK = f"-L{BUILD} -L{BUILD}/src/mpi -L{BUILD}/bindings/fortran"
+LINK = f"-L{BUILD} -L{BUILD}/adapters/mpi -L{BUILD}/bindings/fortran"
 ENVIRONMENT = {
     **os.environ,
     "PYTHONPATH": f"{BUILD}/python",
@@ -107,7 +107,7 @@ class Docs(unittest.TestCase):
     def test_c(self):
         for code in self.each("c", 6):
             with_mpi = "joulemark_mpi.h" in code
-            if with_mpi and not (BUILD / "src/mpi").exists():
+            if with_mpi and not (BUILD / "adapters/mpi").exists():
                 continue
             if "int main" not in code:
                 head = re.match(r"(#include.*\n|static .*\n\{\n(?: .*\n)*\}\n|\n)*", code)[0]

@@ -1,8 +1,8 @@
 #include "fuzz.h"
 
+#include "attribute/findings.h"
+#include "cli/saved/load.h"
 #include "report/report.h"
-#include "result/findings.h"
-#include "saved/load.h"
 
 #include <string.h>
 

@@ -2,7 +2,7 @@
 #ifndef TESTS_FUZZ_H
 #define TESTS_FUZZ_H
 
-#include "logs/analysis.h"
+#include "cli/logs/analysis.h"
 
 #include <stdlib.h>
 

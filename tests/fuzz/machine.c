@@ -55,7 +55,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t length)
                          (size_t)(stop - line));
         line = stop + 1;
     }
-    if (world_try_start() == 0 && jm_rig_describe(&world.rig, &world.result) == 0)
+    if (world_try_start() == 0 && jm_session_describe(&world.session, &world.result) == 0)
         fuzz_render(&world.result);
     world_destroy();
     free(copy);

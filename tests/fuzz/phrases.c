@@ -5,10 +5,10 @@
 #include "base/number.h"
 #include "base/perf.h"
 #include "base/utf8.h"
-#include "pcm_flags.h"
+#include "cli/bench/words.h"
+#include "cli/pcm_power/flags.h"
 #include "report/columns.h"
 #include "sources/machine.h"
-#include "words.h"
 
 #include <string.h>
 

@@ -1,8 +1,8 @@
 /* Saved results: loaded, rendered and compared. */
 #include "fuzz.h"
 
-#include "result/comparison.h"
-#include "saved/load.h"
+#include "cli/compare/comparison.h"
+#include "cli/saved/load.h"
 
 #include <string.h>
 

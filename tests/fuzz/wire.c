@@ -3,8 +3,8 @@
  */
 #include "fuzz.h"
 
-#include "job/census.h"
-#include "result/wire.h"
+#include "format/wire.h"
+#include "job/inventory.h"
 #include "sim/results.h"
 
 static void damage(struct jm_text *message, const uint8_t *changes, size_t length)
@@ -26,19 +26,19 @@ static void read_profile(const struct jm_text *message, struct jm_result *into)
     jm_result_free(&read);
 }
 
-static void read_census(const struct jm_result *own, const uint8_t *changes, size_t length)
+static void read_inventory(const struct jm_result *own, const uint8_t *changes, size_t length)
 {
-    struct jm_census census = {0};
-    jm_census_places places = {0};
+    struct jm_inventory inventory = {0};
+    jm_inventory_places places = {0};
     struct jm_text message = {0};
-    if (jm_census_add_own(&census, own, (struct jm_node_name){"id", "node"}, &places) != 0)
+    if (jm_inventory_add_own(&inventory, own, (struct jm_node_name){"id", "node"}, &places) != 0)
         abort();
-    jm_census_write(&census, &message);
+    jm_inventory_write(&inventory, &message);
     damage(&message, changes, length);
-    jm_census_absorb(&census, &message, &places);
-    jm_census_take_answer(&census, &message);
+    jm_inventory_absorb(&inventory, &message, &places);
+    jm_inventory_take_answer(&inventory, &message);
     jm_text_free(&message);
-    jm_census_free(&census);
+    jm_inventory_free(&inventory);
     free(places.at);
 }
 
@@ -49,7 +49,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t length)
     if (length == 0)
         return 0;
     sim_result_invent(&result, bytes[0]);
-    read_census(&result, bytes + 1, length - 1);
+    read_inventory(&result, bytes + 1, length - 1);
     jm_wire_write(&result, &message);
     damage(&message, bytes + 1, length - 1);
     read_profile(&message, &result);

@@ -19,7 +19,7 @@ add_driver(sim_cuda cuda ${drivers} cuda.c)
 target_compile_definitions(sim_old_nvml PRIVATE SIM_OLD_DRIVER)
 
 add_library(sim_world STATIC faults.c programs.c ranks.c results.c trial.c world.c)
-target_link_libraries(sim_world PUBLIC sim_machine joulemark_internal)
+target_link_libraries(sim_world PUBLIC sim_machine joulemark_commands)
 add_dependencies(sim_world sim_nvml)
 
 add_executable(joulemark-sim launcher.c)

@@ -27,9 +27,9 @@ static const struct jm_sensor *modelled(const struct sim_trial *trial)
 
 void sim_trial_read_only(struct sim_trial *trial, enum jm_reading_kind kind)
 {
-    trial->model.stream_count = 1;
+    trial->model.readout_count = 1;
     trial->kinds[0] = kind;
-    trial->model.streams[0] = jm_sensor_filter(modelled(trial), kind);
+    trial->model.readouts[0] = jm_sensor_filter(modelled(trial), kind);
 }
 
 void sim_trial_init(struct sim_trial *trial, const char *card, uint32_t nodes, uint64_t seed)
@@ -50,8 +50,8 @@ void sim_trial_init(struct sim_trial *trial, const char *card, uint32_t nodes, u
     sim_trial_read_only(trial, trial->card.has_counter ? JM_ENERGY_COUNTER : JM_USUAL_POWER);
     if (trial->card.has_fields && trial->card.window < 0.7 * trial->card.period) {
         trial->kinds[1] = JM_INSTANT_POWER;
-        trial->model.streams[1] = jm_sensor_filter(modelled(trial), JM_INSTANT_POWER);
-        trial->model.stream_count = 2;
+        trial->model.readouts[1] = jm_sensor_filter(modelled(trial), JM_INSTANT_POWER);
+        trial->model.readout_count = 2;
     }
 }
 
@@ -96,7 +96,7 @@ void sim_trial_disturb(struct sim_trial *trial)
         card->delay = sometimes(trial, 0.7, 0.1 * card->period);
         card->period *= 1 + either_way(trial, sometimes(trial, 0.3, 0.3));
     }
-    if (trial->model.stream_count == 2)
+    if (trial->model.readout_count == 2)
         card->gain_error = either_way(trial, sometimes(trial, 0.5, 0.04));
 }
 
@@ -237,7 +237,7 @@ static double cpu_seconds(void)
 }
 
 struct taken {
-    int stream;
+    int readout;
     struct jm_poll poll;
 };
 
@@ -252,7 +252,7 @@ static void feed(struct runner *runner, const struct taken *polls, size_t count,
     double started = cpu_seconds();
     require(jm_attribution_advance(attribution, runner->batch.at, runner->batch.count, until));
     for (size_t i = 0; i < count; i++)
-        jm_attribution_poll(attribution, 0, polls[i].stream, &polls[i].poll);
+        jm_attribution_poll(attribution, 0, polls[i].readout, &polls[i].poll);
     jm_attribution_settle(attribution, 0, end);
     trial->fit_seconds += cpu_seconds() - started;
     if (attribution->timeline.intervals.count > trial->most_intervals)
@@ -310,7 +310,7 @@ static double cached_at(const struct sim_trial *trial, double now)
     }
 }
 
-static struct jm_poll poll_sensor(struct sim_trial *trial, struct sim_sensor *sensor, int stream,
+static struct jm_poll poll_sensor(struct sim_trial *trial, struct sim_sensor *sensor, int readout,
                                   double now)
 {
     double seconds = 2e-5, read_at = now + seconds / 2;
@@ -321,7 +321,7 @@ static struct jm_poll poll_sensor(struct sim_trial *trial, struct sim_sensor *se
     }
     sim_sensor_advance(sensor, &trial->card, trial->trace,
                        trial->cache_period > 0 ? cached_at(trial, read_at) : read_at);
-    return (struct jm_poll){now, now + seconds, reading(sensor, trial->kinds[stream]), false};
+    return (struct jm_poll){now, now + seconds, reading(sensor, trial->kinds[readout]), false};
 }
 
 static double next_poll(struct sim_trial *trial, struct jm_pace *pace, double began, double now)
@@ -356,19 +356,19 @@ void sim_trial_run(struct sim_trial *trial)
                                      node < trial->names.count ? trial->names.at[node] : 0));
     require(JM_EXTEND(runner.place, trial->parents.count));
     if (trial->parents.count == 2 && trial->intervals.count > 0)
-        jm_fit_watch(fit, 0, watched, trial->intervals.at[trial->intervals.count - 1].end);
+        jm_fit_follow(fit, 0, watched, trial->intervals.at[trial->intervals.count - 1].end);
     jm_pace_init(&pace, &trial->model, 0);
     pace.random = trial->random;
 
     for (double now = 0, settled = -1; settled < end; trial->polls++) {
         double began = now;
-        for (int stream = 0; stream < trial->model.stream_count; stream++) {
-            struct taken taken = {stream, poll_sensor(trial, &sensor, stream, now)};
-            jm_pace_observe(&pace, stream, &taken.poll);
+        for (int readout = 0; readout < trial->model.readout_count; readout++) {
+            struct taken taken = {readout, poll_sensor(trial, &sensor, readout, now)};
+            jm_pace_observe(&pace, readout, &taken.poll);
             require(JM_APPEND(polls, taken));
             now = taken.poll.after;
         }
-        struct jm_filter filter = trial->model.streams[0];
+        struct jm_filter filter = trial->model.readouts[0];
         filter.period = jm_pace_period(&pace, 0);
         settled = now - jm_filter_settling(&filter);
         if (now - timeline->watermark >= trial->drain || settled >= end) {

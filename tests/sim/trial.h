@@ -9,7 +9,7 @@
 struct sim_trial {
     struct sim_card card;
     struct jm_model model;
-    enum jm_reading_kind kinds[JM_MAX_STREAMS];
+    enum jm_reading_kind kinds[JM_MAX_READOUTS];
     double poll_jitter; /* mean lateness of a poll */
     double drain;       /* how often the timeline is brought up to date */
     bool snapshots;     /* tell the estimator only each region's time per drain, not its edges */

@@ -1,6 +1,6 @@
 #include "sim/world.h"
 
-#include "result/findings.h"
+#include "attribute/findings.h"
 
 #include <dlfcn.h>
 #include <stdlib.h>
@@ -61,9 +61,9 @@ static double next_step;
 
 static void pass_until(double end)
 {
-    while (world.rig.sampler && !jm_rig_is_paused(&world.rig) && next_step <= end) {
+    while (world.session.sampler && !jm_session_is_paused(&world.session) && next_step <= end) {
         sleep_until(next_step);
-        next_step = jm_sampler_step(world.rig.sampler);
+        next_step = jm_sampler_step(world.session.sampler);
     }
     world.machine->now = fmax(now(), end);
 }
@@ -74,7 +74,7 @@ void world_destroy(void)
         return;
     jm_result_free(&world.result);
     jm_profile_free(world.profile);
-    jm_rig_close(&world.rig);
+    jm_session_close(&world.session);
     sim_remove(world.machine->root);
     sim_machine_detach(world.machine);
     world = (struct sim_world){0};
@@ -95,10 +95,10 @@ struct sim_machine *world_create(void)
 int world_try_start(void)
 {
     sim_machine_write_zones(world.machine);
-    int status = jm_rig_open(&world.rig, &world.options, &simulated_time);
+    int status = jm_session_open(&world.session, &world.options, &simulated_time);
     next_step = now();
     pass_until(now());
-    return status == 0 ? jm_profile_new(&world.profile, &world.rig, NULL) : status;
+    return status == 0 ? jm_profile_new(&world.profile, &world.session, NULL) : status;
 }
 
 void world_start(void)

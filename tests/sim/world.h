@@ -2,8 +2,8 @@
 #ifndef SIM_WORLD_H
 #define SIM_WORLD_H
 
-#include "measure/meter.h"
-#include "measure/profile.h"
+#include "meter/meter.h"
+#include "profile/profile.h"
 #include "sim/files.h"
 #include "sim/machine.h"
 
@@ -11,7 +11,7 @@
 struct sim_world {
     struct sim_machine *machine;
     struct jm_machine_options options; /* may be changed until the world starts */
-    struct jm_rig rig;
+    struct jm_session session;
     struct jm_profile *profile;
     struct jm_result result;
 };

@@ -1,0 +1,233 @@
+#include "cli/compare/comparison.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum { BEFORE, AFTER };
+
+struct comparing {
+    const struct jm_result *results[2];
+    struct jm_result *comparison;
+    bool same_total;
+    struct jm_result all; /* the regions of both */
+    const struct jm_result_region *(*sources)[2];
+};
+
+bool jm_result_has_failed(const struct jm_result *result)
+{
+    bool failed = result->exit_status != 0 || result->is_unfinished;
+    for (size_t i = 0; i < result->benchmarks.count; i++)
+        failed |= result->benchmarks.at[i].failures > 0;
+    return failed;
+}
+
+static bool counts_in_total(const struct jm_result_channel *channel)
+{
+    return channel->in_total && !jm_is_missing(channel->energy);
+}
+
+static const char *kind_in(const char *name)
+{
+    return strrchr(name, '/') ? strrchr(name, '/') + 1 : name;
+}
+
+/* A job's nodes change from run to run, and which card a program is given, so only kinds count. */
+static int count_kind(const struct jm_result *result, const char *name)
+{
+    const char *kind = kind_in(name);
+    size_t length = strcspn(kind, ":#");
+    int count = 0;
+    for (size_t c = 0; c < result->channels.count; c++) {
+        const char *other = kind_in(result->channels.at[c].name);
+        count += counts_in_total(&result->channels.at[c]) && strcspn(other, ":#") == length &&
+                 strncmp(other, kind, length) == 0;
+    }
+    return count;
+}
+
+static int compare_totals(struct comparing *comparing)
+{
+    comparing->same_total = true;
+    for (int side = BEFORE; side <= AFTER; side++) {
+        const struct jm_result *own = comparing->results[side], *other = comparing->results[!side];
+        for (size_t c = 0; c < own->channels.count; c++) {
+            const char *name = own->channels.at[c].name;
+            if (!counts_in_total(&own->channels.at[c]) ||
+                count_kind(other, name) >= count_kind(own, name))
+                continue;
+            comparing->same_total &= count_kind(other, name) > 0;
+            if (jm_result_warn(comparing->comparison,
+                               count_kind(other, name) > 0
+                                   ? "the total of %s has more devices of the kind %.*s."
+                                   : "the total of %s has %.*s, and the other has nothing of that "
+                                     "kind, so their energies are not compared.",
+                               comparing->comparison->subject.at[side],
+                               (int)strcspn(kind_in(name), ":#"), kind_in(name)) != 0)
+                return -ENOMEM;
+        }
+    }
+    return 0;
+}
+
+static int add_change(struct comparing *comparing, const char *name, uint32_t depth,
+                      struct jm_quantity figures[2][JM_METRICS])
+{
+    struct jm_change line = {.name = strdup(name), .depth = depth};
+    for (int metric = 0; metric < JM_METRICS; metric++) {
+        line.before[metric] = figures[BEFORE][metric];
+        line.after[metric] = figures[AFTER][metric];
+        line.change[metric] = metric == JM_METRIC_TIME || comparing->same_total
+                                  ? jm_quantity_ratio(line.after[metric], line.before[metric])
+                                  : JM_MISSING;
+        line.change[metric].value -= 1;
+    }
+    if (line.name && JM_APPEND(comparing->comparison->changes, line) == 0)
+        return 0;
+    free(line.name);
+    return jm_out_of_memory();
+}
+
+/* Calls that scatter would add up differently the next time. */
+static struct jm_quantity seconds_of(const struct jm_result_region *region)
+{
+    const struct jm_moments *calls = &region->call_seconds;
+    return (struct jm_quantity){
+        region->seconds,
+        calls->count > 1 ? jm_mean_of(calls).uncertainty * (double)calls->count : 0, 0};
+}
+
+static int add_region(const struct jm_result_region *region, uint32_t depth, void *arg)
+{
+    struct comparing *comparing = arg;
+    struct jm_quantity figures[2][JM_METRICS];
+    for (int side = BEFORE; side <= AFTER; side++) {
+        const struct jm_result_region *source =
+            comparing->sources[region - comparing->all.regions.at][side];
+        figures[side][JM_METRIC_TIME] = source ? seconds_of(source) : JM_MISSING;
+        figures[side][JM_METRIC_ENERGY] =
+            source ? jm_result_total(comparing->results[side], source, JM_INCLUSIVE) : JM_MISSING;
+    }
+    return add_change(comparing, region->name, depth + 1, figures);
+}
+
+static int unite_regions(struct comparing *comparing, int side)
+{
+    const struct jm_result *result = comparing->results[side];
+    uint32_t *places = calloc(result->regions.count + 1, sizeof *places);
+    int status = places ? 0 : jm_out_of_memory();
+    for (size_t i = 0; i < result->regions.count && status >= 0; i++) {
+        const struct jm_result_region *region = &result->regions.at[i];
+        status = jm_result_region(
+            &comparing->all, region->parent == JM_TOP_LEVEL ? JM_TOP_LEVEL : places[region->parent],
+            region->name);
+        places[i] = (uint32_t)status;
+        if (status >= 0)
+            comparing->sources[status][side] = region;
+    }
+    free(places);
+    return status < 0 ? status : 0;
+}
+
+static int compare_regions(struct comparing *comparing)
+{
+    struct jm_quantity figures[2][JM_METRICS];
+    for (int side = BEFORE; side <= AFTER; side++) {
+        figures[side][JM_METRIC_TIME] = jm_exactly(comparing->results[side]->seconds);
+        figures[side][JM_METRIC_ENERGY] =
+            jm_result_total(comparing->results[side], NULL, JM_INCLUSIVE);
+    }
+    comparing->sources = calloc(comparing->results[BEFORE]->regions.count +
+                                    comparing->results[AFTER]->regions.count + 1,
+                                sizeof *comparing->sources);
+    if (!comparing->sources)
+        return jm_out_of_memory();
+    if (add_change(comparing, "total", 0, figures) != 0 || unite_regions(comparing, BEFORE) != 0 ||
+        unite_regions(comparing, AFTER) != 0 ||
+        jm_result_walk(&comparing->all, add_region, comparing) != 0)
+        return -ENOMEM;
+    return jm_result_warn(comparing->comparison,
+                          "each result is a single run, so the ± does not cover how runs differ "
+                          "from one another. `joulemark bench` measures that.");
+}
+
+static const struct jm_benchmark *find_benchmark(const struct jm_result *result, const char *name)
+{
+    for (size_t i = 0; i < result->benchmarks.count; i++) {
+        if (strcmp(result->benchmarks.at[i].name, name) == 0)
+            return &result->benchmarks.at[i];
+    }
+    return NULL;
+}
+
+static int compare_benchmarks(struct comparing *comparing)
+{
+    const struct jm_result *const *results = comparing->results;
+    bool only_one = results[BEFORE]->benchmarks.count == 1 && results[AFTER]->benchmarks.count == 1;
+    int status = 0;
+    for (int side = BEFORE; side <= AFTER; side++) {
+        for (size_t i = 0; i < results[side]->benchmarks.count && status == 0; i++) {
+            const struct jm_benchmark *own = &results[side]->benchmarks.at[i],
+                                      *pair[2] = {own, own};
+            struct jm_quantity figures[2][JM_METRICS];
+            pair[!side] = only_one ? results[!side]->benchmarks.at
+                                   : find_benchmark(results[!side], own->name);
+            for (int s = BEFORE; s <= AFTER; s++) {
+                figures[s][JM_METRIC_TIME] = pair[s] ? pair[s]->seconds : JM_MISSING;
+                figures[s][JM_METRIC_ENERGY] = pair[s] ? pair[s]->joules : JM_MISSING;
+            }
+            if (side == BEFORE || !pair[BEFORE])
+                status =
+                    add_change(comparing, pair[AFTER] ? pair[AFTER]->name : own->name, 0, figures);
+        }
+    }
+    return status;
+}
+
+static int warn_of_differences(const struct comparing *comparing)
+{
+    struct jm_result *comparison = comparing->comparison;
+    const char *first = comparing->results[BEFORE]->processor,
+               *second = comparing->results[AFTER]->processor;
+    int status = first && second && strcmp(first, second) != 0
+                     ? jm_result_warn(comparison, "they come from different processors: %s and %s.",
+                                      first, second)
+                     : 0;
+    for (int side = BEFORE; side <= AFTER; side++) {
+        const struct jm_result *result = comparing->results[side];
+        if (status == 0 && jm_result_has_failed(result))
+            status = jm_result_warn(
+                comparison,
+                "in %s the program failed or had not ended, so it may only look efficient.",
+                comparison->subject.at[side]);
+        if (status == 0 && result->reason)
+            status = jm_result_warn(comparison, "%s has no energy: %s.",
+                                    comparison->subject.at[side], result->reason);
+        for (size_t i = 0; i < result->warnings.count && status == 0; i++)
+            status = jm_result_warn(comparison, "%s: %s", comparison->subject.at[side],
+                                    result->warnings.at[i]);
+    }
+    return status;
+}
+
+int jm_results_compare(const struct jm_result *before, const struct jm_result *after,
+                       struct jm_result *comparison)
+{
+    char *const *names = comparison->subject.at;
+    if (before->kind == JM_RESULT_COMPARISON || after->kind == JM_RESULT_COMPARISON)
+        return jm_fail(EINVAL, "%s is itself a comparison: give the two results",
+                       names[before->kind != JM_RESULT_COMPARISON]);
+    if ((before->kind == JM_RESULT_BENCH) != (after->kind == JM_RESULT_BENCH))
+        return jm_fail(EINVAL, "%s is a benchmark, and can only be compared with another",
+                       names[before->kind != JM_RESULT_BENCH]);
+
+    struct comparing comparing = {.results = {before, after}, .comparison = comparison};
+    jm_result_init(&comparing.all, JM_RESULT_PROFILE);
+    comparison->seconds = NAN;
+    int status = compare_totals(&comparing);
+    if (status == 0)
+        status =
+            (before->kind == JM_RESULT_BENCH ? compare_benchmarks : compare_regions)(&comparing);
+    jm_result_free(&comparing.all);
+    free(comparing.sources);
+    return status == 0 ? warn_of_differences(&comparing) : status;
+}

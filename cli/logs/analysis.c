@@ -1,0 +1,138 @@
+#include "cli/logs/analysis.h"
+
+#include "base/number.h"
+#include "cli/logs/replay.h"
+
+#include <stdlib.h>
+
+static const char *fault_of(const struct jm_log_channel *channel)
+{
+    const struct jm_sample *samples = channel->samples.at;
+    size_t count = channel->samples.count;
+    if (count < 2 || samples[count - 1].time <= samples[0].time)
+        return count == 0
+                   ? "its column holds no readings"
+                   : "it is a single poll, of one moment only, and energy needs a span of time. "
+                     "Record more rows, or give the --interval of a row that is a mean over one";
+    for (size_t i = 0; i < count; i++) {
+        if (samples[i].value != (channel->kind == JM_ENERGY_COUNTER ? samples[0].value : 0))
+            return NULL;
+    }
+    return channel->kind == JM_ENERGY_COUNTER
+               ? "its counter never moves"
+               : "every reading is 0 W, as from a sensor that does not work";
+}
+
+static int add_channels(const struct jm_analysis *analysis, struct span *span,
+                        struct jm_result *result)
+{
+    const struct jm_log *log = analysis->log;
+    const char *fault = "it has no rows";
+    bool has_total = false;
+    *span = (struct span){INFINITY, -INFINITY};
+    for (const struct jm_log_channel *channel = log->channels.at; channel < JM_END(log->channels);
+         channel++) {
+        struct jm_result_channel described = {
+            .name = (char *)channel->name,
+            .source = (char *)channel->column,
+            .device = (char *)channel->product,
+            .reason = (char *)fault_of(channel),
+            .period = NAN,
+            .gain_error = jm_starts_with(channel->name, "gpu:") ? 0.05 : NAN,
+            .in_total = channel->in_total,
+            .energy = JM_MISSING};
+        if (jm_result_add_channel(result, &described) != 0 ||
+            (described.reason &&
+             jm_result_warn(result, "%s: %s.", channel->name, described.reason) != 0))
+            return -ENOMEM;
+        has_total |= channel->in_total;
+        fault = described.reason ? described.reason : fault;
+        if (!described.reason)
+            *span = (struct span){
+                jm_min(span->begin, channel->samples.at[0].time),
+                jm_max(span->end, channel->samples.at[channel->samples.count - 1].time)};
+    }
+    if (span->begin > span->end)
+        return jm_fail(EINVAL, "the log is of no use: %s", fault);
+    if (!has_total &&
+        (jm_result_set(
+             &result->reason,
+             "the log has several power columns, which may overlap, so they are not added up") !=
+             0 ||
+         jm_result_set(&result->remedy, "Choose one with --column.") != 0))
+        return -ENOMEM;
+    return 0;
+}
+
+/* Sets, for each region, how much of its time the log covers. */
+static int add_regions(const struct jm_marks *marks, struct span span, double *seconds_inside,
+                       struct jm_result *result)
+{
+    struct lane_sum {
+        uint32_t lane_plus_one;
+        double seconds;
+    } *sums = calloc(marks->names.count + 1, sizeof *sums);
+    int status = sums ? 0 : jm_out_of_memory();
+    for (size_t n = 0; n < marks->names.count && status >= 0; n++)
+        status = jm_result_region(result, JM_TOP_LEVEL, marks->names.at[n]);
+    for (size_t i = 0; i < marks->intervals.count && status >= 0; i++) {
+        const struct jm_interval *interval = &marks->intervals.at[i];
+        struct jm_result_region *region = &result->regions.at[interval->path - 1];
+        struct lane_sum *sum = &sums[interval->path - 1];
+        if (sum->lane_plus_one != interval->lane + 1) {
+            *sum = (struct lane_sum){interval->lane + 1, 0};
+            region->threads++;
+        }
+        sum->seconds += interval->end - interval->begin;
+        jm_moments_add(&region->call_seconds, interval->end - interval->begin);
+        region->calls++;
+        region->seconds = region->exclusive_seconds = region->call_seconds.total;
+        region->longest_thread_seconds = jm_max(region->longest_thread_seconds, sum->seconds);
+        seconds_inside[interval->path - 1] +=
+            jm_overlap(interval->begin, interval->end, span.begin, span.end);
+    }
+    free(sums);
+    return status < 0 ? status : 0;
+}
+
+static int check_marks(const struct jm_marks *marks, struct span span, struct jm_result *result)
+{
+    size_t outside = 0, touching = 0;
+    struct span all = {INFINITY, -INFINITY};
+    for (const struct jm_interval *interval = marks->intervals.at;
+         interval < JM_END(marks->intervals); interval++) {
+        outside += interval->begin < span.begin - 1e-6 || interval->end > span.end + 1e-6;
+        touching += interval->begin <= span.end && interval->end >= span.begin;
+        all = (struct span){jm_min(all.begin, interval->begin), jm_max(all.end, interval->end)};
+    }
+    if (outside > 0 && touching == 0)
+        return jm_fail(
+            EINVAL,
+            "every mark lies outside the log: counted from its first row, they run from %.3f to "
+            "%.3f s and it ends at %.3f s. Are they on one clock, and in one time zone (TZ)?",
+            all.begin, all.end, span.end);
+    return outside == 0
+               ? 0
+               : jm_result_warn(
+                     result,
+                     "%zu of the marks reach outside the log. Their energy there is not counted.",
+                     outside);
+}
+
+int jm_analysis_run(const struct jm_analysis *analysis, struct jm_result *result)
+{
+    struct span span;
+    double *seconds_inside = calloc(analysis->marks->names.count + 1, sizeof *seconds_inside);
+    int status = seconds_inside ? add_channels(analysis, &span, result) : jm_out_of_memory();
+    for (size_t i = 0; i < analysis->log->warnings.count && status == 0; i++)
+        status = jm_result_warn(result, "%s", analysis->log->warnings.at[i]);
+    if (status == 0 && (status = check_marks(analysis->marks, span, result)) == 0) {
+        result->begin = span.begin;
+        result->seconds = span.end - span.begin;
+        status = add_regions(analysis->marks, span, seconds_inside, result);
+    }
+    if (status == 0)
+        status = jm_replay(analysis, span, seconds_inside, result);
+    free(seconds_inside);
+    return status;
+}

@@ -1,0 +1,132 @@
+#include "cli/logs/lines.h"
+
+#include "base/utf8.h"
+
+#include <string.h>
+#include <sys/stat.h>
+
+enum { PIECE = 1 << 14, READ_AHEAD = 1 << 18 };
+
+static void add_utf16(struct jm_lines *lines, const unsigned char *bytes, size_t length)
+{
+    for (size_t i = 0; i + 1 < length; i += 2) {
+        uint32_t unit =
+            (uint32_t)(bytes[i + (lines->utf16 == 'b')] | bytes[i + (lines->utf16 == 'l')] << 8);
+        bool is_high = (unit & 0xFC00) == 0xD800, is_low = (unit & 0xFC00) == 0xDC00;
+        if (is_low != (lines->high_half != 0))
+            jm_utf8_add(&lines->ahead, JM_REPLACEMENT_CHARACTER);
+        else if (is_low)
+            jm_utf8_add(&lines->ahead,
+                        0x10000 + ((lines->high_half & 0x3FF) << 10) + (unit & 0x3FF));
+        if (!is_high && !is_low && unit != 0)
+            jm_utf8_add(&lines->ahead, unit);
+        lines->high_half = is_high ? unit : 0;
+    }
+}
+
+/* A crash can leave zero bytes where a file was growing. */
+static void add_bytes(struct jm_lines *lines, const unsigned char *bytes, size_t length)
+{
+    for (size_t done = 0; done < length; done++) {
+        size_t kept = strnlen((const char *)bytes + done, length - done);
+        jm_text_write(&lines->ahead, bytes + done, kept);
+        done += kept;
+    }
+}
+
+/* Returns the length of the byte order mark, or an error. */
+static int look_at_start(struct jm_lines *lines, const unsigned char *bytes, size_t length)
+{
+    if (length >= 2 && memcmp(bytes, "\x1F\x8B", 2) == 0)
+        return jm_fail(
+            EINVAL, "%s is compressed: unpack it, or pipe it in with zcat and give - as its name",
+            lines->path);
+    if (length >= 4 && memcmp(bytes, "PK\3\4", 4) == 0)
+        return jm_fail(EINVAL, "%s is a workbook or an archive: save the table as CSV",
+                       lines->path);
+    if (length >= 2 && (memcmp(bytes, "\xFF\xFE", 2) == 0 || memcmp(bytes, "\xFE\xFF", 2) == 0))
+        lines->utf16 = bytes[0] == 0xFF ? 'l' : 'b';
+    return lines->utf16 ? 2 : length >= 3 && memcmp(bytes, "\xEF\xBB\xBF", 3) == 0 ? 3 : 0;
+}
+
+static int read_ahead(struct jm_lines *lines)
+{
+    unsigned char bytes[PIECE];
+    size_t kept = lines->ahead.length - lines->next;
+    if (lines->next > 0)
+        memmove(lines->ahead.bytes, lines->ahead.bytes + lines->next, kept);
+    jm_text_truncate(&lines->ahead, kept);
+    lines->next = 0;
+    for (size_t read = 0; !lines->at_end && (read < READ_AHEAD || lines->ahead.length == kept);
+         read += PIECE) {
+        size_t length = fread(bytes, 1, sizeof bytes, lines->file);
+        if (ferror(lines->file))
+            return jm_fail_errno("cannot read %s", lines->path);
+        int mark = lines->taken == 0 ? look_at_start(lines, bytes, length) : 0;
+        if (mark < 0 || read > 16 * (size_t)JM_LONGEST_LINE)
+            return mark < 0 ? mark
+                            : jm_fail(EINVAL, "%s, line %zu: this is not a text file", lines->path,
+                                      lines->number + 1);
+        (lines->utf16 ? add_utf16 : add_bytes)(lines, bytes + mark, length - (size_t)mark);
+        lines->taken += (double)length;
+        lines->at_end = length < sizeof bytes;
+    }
+    jm_text_add(&lines->ahead, "");
+    return lines->ahead.failed ? jm_out_of_memory() : 0;
+}
+
+int jm_lines_take(struct jm_lines *lines, FILE *file, const char *path)
+{
+    struct stat status;
+    *lines = (struct jm_lines){.path = path, .file = file};
+    if (!file)
+        return jm_fail_errno("cannot read %s", path);
+    if (fileno(file) >= 0 && fstat(fileno(file), &status) == 0 && S_ISREG(status.st_mode))
+        lines->size = (double)status.st_size;
+    return read_ahead(lines);
+}
+
+int jm_lines_open(struct jm_lines *lines, const char *path)
+{
+    return jm_lines_take(lines, strcmp(path, "-") == 0 ? stdin : fopen(path, "re"), path);
+}
+
+int jm_lines_next(struct jm_lines *lines)
+{
+    size_t length;
+    /* One more byte must be there, to tell "\r" from "\r\n". */
+    while ((length = strcspn(lines->ahead.bytes + lines->next, "\r\n")) <= JM_LONGEST_LINE &&
+           lines->next + length + 2 > lines->ahead.length && !lines->at_end) {
+        int status = read_ahead(lines);
+        if (status != 0)
+            return status;
+    }
+    lines->number++;
+    if (length > JM_LONGEST_LINE)
+        return jm_fail(EINVAL,
+                       "%s, line %zu: it is longer than 1 MiB, so this is not a text file of rows",
+                       lines->path, lines->number);
+    const char *text = lines->ahead.bytes + lines->next;
+    lines->complete = text[length] != '\0';
+    lines->next += length + lines->complete + (text[length] == '\r' && text[length + 1] == '\n');
+    jm_text_truncate(&lines->line, 0);
+    jm_text_write(&lines->line, text, length);
+    return lines->line.failed ? jm_out_of_memory() : lines->complete || length > 0;
+}
+
+int jm_lines_read_all(struct jm_lines *lines)
+{
+    int status = 0;
+    while (!lines->at_end && status == 0)
+        status = lines->taken < 0x1p31 ? read_ahead(lines)
+                                       : jm_fail(EFBIG, "%s is larger than 2 GiB", lines->path);
+    return status;
+}
+
+void jm_lines_close(struct jm_lines *lines)
+{
+    if (lines->file && lines->file != stdin)
+        fclose(lines->file);
+    jm_text_free(&lines->ahead);
+    jm_text_free(&lines->line);
+}

@@ -1,0 +1,39 @@
+/* Lines of a text file as editors and shells save it: any line end, UTF-8 or UTF-16, with a BOM. */
+#ifndef JM_CLI_LOGS_LINES_H
+#define JM_CLI_LOGS_LINES_H
+
+#include "base/text.h"
+
+#include <stdio.h>
+
+enum { JM_LONGEST_LINE = 1 << 20 };
+
+struct jm_lines {
+    const char *path; /* borrowed; "-" is the standard input */
+    FILE *file;
+    double size, taken;   /* in bytes; the size is 0 if unknown */
+    int utf16;            /* 0, 'l' or 'b' for the byte order */
+    unsigned high_half;   /* of a UTF-16 pair whose other half is yet to come, or 0 */
+    struct jm_text ahead; /* read and decoded, from `next` on */
+    size_t next;
+    bool at_end;
+    struct jm_text line;
+    size_t number;
+    bool complete; /* the line had an end */
+};
+
+/* Close it also when this fails. The file's first 256 KiB are then in `ahead`. */
+int jm_lines_open(struct jm_lines *lines, const char *path);
+
+/* The same for a stream that is open already, which it takes over. */
+int jm_lines_take(struct jm_lines *lines, FILE *file, const char *path);
+
+/* 1 with the next line in `line`, 0 at the end, or an error. */
+int jm_lines_next(struct jm_lines *lines);
+
+/* Puts the whole of the file into `ahead`, if no line has been taken. */
+int jm_lines_read_all(struct jm_lines *lines);
+
+void jm_lines_close(struct jm_lines *lines);
+
+#endif

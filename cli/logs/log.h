@@ -1,0 +1,96 @@
+/* A recorded power log, whatever wrote it. */
+#ifndef JM_CLI_LOGS_LOG_H
+#define JM_CLI_LOGS_LOG_H
+
+#include "base/sysfs.h"
+#include "cli/logs/lines.h"
+#include "cli/logs/stamp.h"
+#include "sensor/model.h"
+
+/* Seconds. A time further than this from the first row is a mistake. */
+#define JM_LONGEST_LOG 1e10
+
+struct jm_sample {
+    double time;  /* seconds since the log's origin */
+    double value; /* watts, or a counter's joules; a counter that falls has restarted */
+};
+
+/* The readings of one device. */
+struct jm_log_channel {
+    char name[64];
+    char key[96];     /* how the log tells it from the others */
+    char product[96]; /* or "" */
+    char column[96];
+    enum jm_reading_kind kind;
+    bool in_total;
+    bool is_exact; /* a counter that shows the energy up to each row's very time */
+    JM_ARRAY(struct jm_sample) samples;
+};
+
+/* A moment that the log itself names. */
+struct jm_marker {
+    char *name;
+    double time;
+    double after; /* the time of the row before it */
+};
+
+struct jm_log {
+    enum jm_stamp_kind axis;
+    double origin;     /* of the first row, in seconds on that axis */
+    double unit;       /* seconds per unit of a numeric axis */
+    double resolution; /* of its stamps */
+    struct jm_calendar calendar;
+    JM_ARRAY(struct jm_log_channel) channels;
+    JM_ARRAY(struct jm_marker) markers;
+    jm_strings warnings;
+};
+
+/* Told now and then which part of some work is done. */
+struct jm_progress {
+    void (*show)(void *arg, double done); /* may be NULL */
+    void *arg;
+};
+
+struct jm_log_options {
+    const char *column; /* may be NULL */
+    double interval;    /* between rows, in place of any time column; 0 for none */
+    struct jm_progress progress;
+};
+
+/* Samples come in order of time. Free the log also when these fail. */
+int jm_log_read(struct jm_log *log, const char *path, const struct jm_log_options *options);
+int jm_log_read_lines(struct jm_log *log, struct jm_lines *lines,
+                      const struct jm_log_options *options);
+void jm_log_free(struct jm_log *log);
+
+int jm_log_warn(struct jm_log *log, const char *format, ...) JM_PRINTF(2);
+
+struct jm_log_format;
+
+/* table_log.c: fills the channels as the rows have them. */
+int jm_log_read_table(struct jm_log *log, struct jm_lines *lines,
+                      const struct jm_log_format *format, const struct jm_log_options *options);
+
+/* repairs.c */
+
+/* The median time between rows, or between those at which the reading changes. 0 if none does. */
+double jm_log_spacing(const struct jm_log_channel *channel, bool of_changes);
+
+/* Rows further apart than this have a gap between them. */
+double jm_log_longest_step(const struct jm_log_channel *channel);
+
+/*
+ * Gives each card a channel of its own, where nothing but the rhythm of the rows tells them apart.
+ */
+int jm_log_separate_cards(struct jm_log *log);
+
+/* Sorts rows, takes out steps of the clock, and spreads rows that share a stamp. */
+int jm_log_order_rows(struct jm_log *log);
+
+/*
+ * Makes running totals of values for the time since the last row. `first_step` may be 0 for
+ * unknown.
+ */
+int jm_log_accumulate(struct jm_log_channel *channel, double first_step);
+
+#endif

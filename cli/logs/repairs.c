@@ -1,0 +1,221 @@
+/* From rows as a tool wrote them to readings in order of time. */
+#include "cli/logs/log.h"
+
+#include "base/number.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { ROWS_FOR_SPACING = 1001, MOST_CARDS = 16, MOST_CLOCK_STEPS = 8 };
+
+double jm_log_spacing(const struct jm_log_channel *channel, bool of_changes)
+{
+    double steps[ROWS_FOR_SPACING];
+    const struct jm_sample *samples = channel->samples.at, *last = samples;
+    size_t count = 0;
+    for (size_t i = 1; i < channel->samples.count && count < ROWS_FOR_SPACING; i++) {
+        if (of_changes && samples[i].value == last->value)
+            continue;
+        if (samples[i].time > last->time && (!of_changes || last > samples))
+            steps[count++] = samples[i].time - last->time;
+        last = &samples[i];
+    }
+    /* A steady load repeats its reading, so the shorter times between changes say more. */
+    return count < (of_changes ? 4U : 1U) ? 0 : jm_quantile(steps, count, of_changes ? 0.3 : 0.5);
+}
+
+double jm_log_longest_step(const struct jm_log_channel *channel)
+{
+    return jm_max(1.5, 5 * jm_log_spacing(channel, false));
+}
+
+/* Whether nearly every poll is this many rows close together, and then a pause. */
+static bool comes_in_bursts(const struct jm_log_channel *channel, size_t cards)
+{
+    const struct jm_sample *samples = channel->samples.at;
+    size_t polls = 0, regular = 0;
+    for (size_t first = 0; first + cards < channel->samples.count && polls < ROWS_FOR_SPACING;
+         first += cards, polls++) {
+        double widest = 0, pause = samples[first + cards].time - samples[first + cards - 1].time;
+        for (size_t i = first + 1; i < first + cards; i++)
+            widest = jm_max(widest, fabs(samples[i].time - samples[i - 1].time));
+        regular += pause > 3 * widest;
+    }
+    return polls >= 3 && 20 * regular >= 19 * polls;
+}
+
+/*
+ * One card that is polled faster than its stamps' last digit comes in bursts too, but of like
+ * readings.
+ */
+static bool alternates(const struct jm_log_channel *channel, size_t cards)
+{
+    double to_next = 0, to_own = 0;
+    for (size_t i = cards; i < channel->samples.count; i++) {
+        to_next += fabs(channel->samples.at[i].value - channel->samples.at[i - 1].value);
+        to_own += fabs(channel->samples.at[i].value - channel->samples.at[i - cards].value);
+    }
+    return to_next > to_own;
+}
+
+int jm_log_separate_cards(struct jm_log *log)
+{
+    size_t cards = 2;
+    if (log->channels.count != 1 || log->axis != JM_STAMP_DATE ||
+        jm_is_digit(log->channels.at[0].key[0]) || strchr(log->channels.at[0].key, ':'))
+        return 0;
+    while (cards <= MOST_CARDS &&
+           !(comes_in_bursts(log->channels.at, cards) &&
+             (log->resolution < 0.01 || alternates(log->channels.at, cards))))
+        cards++;
+    if (cards > MOST_CARDS || jm_starts_with(log->channels.at[0].key, "GPU-"))
+        return 0;
+    if (JM_EXTEND(log->channels, cards) != 0)
+        return -ENOMEM;
+    struct jm_log_channel *all = log->channels.at;
+    size_t count = all->samples.count;
+    for (size_t card = cards; card-- > 0;) {
+        struct jm_log_channel own = *all;
+        own.samples.at = card > 0 ? NULL : own.samples.at;
+        own.samples.capacity = card > 0 ? 0 : own.samples.capacity;
+        own.samples.count = 0;
+        if (JM_RESERVE(own.samples, count / cards + 1) != 0)
+            return -ENOMEM;
+        for (size_t i = card; i < count; i += cards)
+            own.samples.at[own.samples.count++] = all->samples.at[i];
+        jm_format_into(own.name, sizeof own.name, "gpu:%zu", card);
+        all[card] = own;
+    }
+    return jm_log_warn(log,
+                       "the rows come %zu at a time and no column names the card, so they are "
+                       "taken as %zu cards in turn. Record `index` too, to be sure.",
+                       cards, cards);
+}
+
+/*
+ * A clock that is set back leads into time that the log has covered already. Sorting would mix the
+ * two.
+ */
+static bool is_set_back(const struct jm_sample *samples, size_t i, double step)
+{
+    return samples[i].time < samples[i - 1].time - 2 * step;
+}
+
+/* Two logs that were joined in the wrong order do not overlap. */
+static bool has_clock_steps(const struct jm_log_channel *channel, double step)
+{
+    const struct jm_sample *samples = channel->samples.at;
+    size_t steps = 0, count = channel->samples.count;
+    for (size_t i = 1; i < count; i++)
+        steps += is_set_back(samples, i, step);
+    return steps > 0 && steps <= MOST_CLOCK_STEPS && 4 * steps < count &&
+           !(steps == 1 && samples[count - 1].time < samples[0].time &&
+             samples[0].time - samples[count - 1].time < 3 * step);
+}
+
+static int take_out_clock_steps(struct jm_log *log, struct jm_log_channel *channel)
+{
+    struct jm_sample *samples = channel->samples.at;
+    double step = jm_max(jm_log_spacing(channel, false), 1e-9), shift = 0;
+    int status = 0;
+    for (size_t i = 1, end = has_clock_steps(channel, step) ? channel->samples.count : 0;
+         i < end && status == 0; i++) {
+        samples[i].time += shift;
+        if (!is_set_back(samples, i, step))
+            continue;
+        double back = samples[i - 1].time + step - samples[i].time;
+        samples[i].time += back;
+        shift += back;
+        if (channel == log->channels.at)
+            status = jm_log_warn(
+                log,
+                "the log's clock steps back by %.6g s, %.6g s after its first row. The rows after "
+                "that are taken to follow on, so marks after it are out by as much.",
+                back, samples[i - 1].time);
+    }
+    return status;
+}
+
+static int by_time(const void *left, const void *right)
+{
+    const struct jm_sample *a = left, *b = right;
+    return (a->time > b->time) - (a->time < b->time);
+}
+
+static bool sort(struct jm_log_channel *channel)
+{
+    for (size_t i = 1; i < channel->samples.count; i++) {
+        if (channel->samples.at[i].time < channel->samples.at[i - 1].time) {
+            qsort(channel->samples.at, channel->samples.count, sizeof *channel->samples.at,
+                  by_time);
+            return true;
+        }
+    }
+    return false;
+}
+
+/*
+ * Rows that came faster than the stamps' last digit are spread evenly over it. Returns whether any
+ * did.
+ */
+static bool spread_equal_stamps(struct jm_log_channel *channel, double resolution)
+{
+    struct jm_sample *samples = channel->samples.at;
+    size_t count = channel->samples.count;
+    bool any = false;
+    for (size_t first = 0, end; first < count; first = end) {
+        for (end = first + 1; end < count && samples[end].time == samples[first].time;)
+            end++;
+        any |= end > first + 1;
+        double room = resolution > 0 ? resolution
+                      : end < count  ? jm_min(1, samples[end].time - samples[first].time)
+                                     : 0;
+        for (size_t i = first + 1; i < end; i++)
+            samples[i].time += room * (double)(i - first) / (double)(end - first);
+    }
+    return any;
+}
+
+int jm_log_order_rows(struct jm_log *log)
+{
+    bool sorted = false, spread = false;
+    for (size_t c = 0; c < log->channels.count; c++) {
+        if (take_out_clock_steps(log, &log->channels.at[c]) != 0)
+            return -ENOMEM;
+        sorted |= sort(&log->channels.at[c]);
+        spread |= spread_equal_stamps(&log->channels.at[c], log->resolution);
+    }
+    if (spread && log->resolution >= 60)
+        return jm_fail(EINVAL, "the log's times have lost their seconds, as a spreadsheet saves "
+                               "them. Give the seconds between its rows with --interval");
+    return sorted ? jm_log_warn(log, "the log's time goes backwards, so its rows were sorted.") : 0;
+}
+
+int jm_log_accumulate(struct jm_log_channel *channel, double first_step)
+{
+    size_t count = channel->samples.count, kept = 0;
+    if (count == 0)
+        return 0;
+    double step = jm_log_spacing(channel, false), longest = jm_log_longest_step(channel),
+           joules = 0;
+    bool is_energy = channel->kind == JM_ENERGY_COUNTER;
+    if (JM_EXTEND(channel->samples, count + 1) != 0)
+        return -ENOMEM;
+    struct jm_sample *samples = channel->samples.at;
+    memmove(samples + 1, samples, count * sizeof *samples);
+    samples[0] = (struct jm_sample){samples[1].time - (first_step > 0 ? first_step : step), NAN};
+    for (size_t i = 0; i <= count; i++) {
+        struct jm_sample row = samples[i];
+        double seconds = kept > 0 ? row.time - samples[kept - 1].time : 0;
+        /* Watts say nothing of a long hole before them, such as a suspend. Joules include it. */
+        bool restarts = isnan(row.value) || (!is_energy && i > 1 && seconds > longest);
+        kept -= restarts && joules == 0 && kept > 0;
+        joules = restarts ? 0 : joules + row.value * (is_energy ? 1 : seconds);
+        samples[kept++] = (struct jm_sample){row.time, joules};
+    }
+    channel->samples.count = kept - (joules == 0 && kept > 1 && samples[kept - 2].value > 0);
+    channel->kind = JM_ENERGY_COUNTER;
+    channel->is_exact = true;
+    return 0;
+}

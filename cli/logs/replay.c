@@ -1,0 +1,279 @@
+#include "cli/logs/replay.h"
+
+#include "attribute/attribution.h"
+#include "base/arena.h"
+#include "base/number.h"
+
+#include <stdlib.h>
+
+enum { ROWS_PER_STEP = 256, STEPS_PER_SHOW = 64 };
+
+static struct jm_model model_of(const struct jm_analysis *analysis,
+                                const struct jm_log_channel *channel)
+{
+    const struct jm_sensor *known =
+        analysis->sensor ? analysis->sensor
+                         : jm_sensor_find(channel->is_exact ? "rapl" : channel->product);
+    struct jm_sensor sensor = known ? *known : *jm_sensor_unknown();
+    /* In the rows of watch, a GPU's counter is up to one of its updates old. */
+    if (!analysis->sensor && channel->is_exact && jm_starts_with(channel->name, "gpu:"))
+        sensor.period = sensor.window = 0.1;
+    if (!known) {
+        double rows = jm_log_spacing(channel, false), changes = jm_log_spacing(channel, true);
+        bool is_nvidia = jm_starts_with(channel->name, "gpu:");
+        /* Rows further apart than any card's updates say nothing of its period. */
+        if (!is_nvidia || (changes > 0 && changes < 0.6 && (rows < 0.1 || changes > 1.5 * rows)))
+            sensor.period = sensor.window =
+                jm_max(1e-6, changes > 0 && changes < 1000 * rows ? changes : rows);
+    }
+    struct jm_filter filter = jm_sensor_filter(&sensor, channel->kind);
+    /* Rows that share no update see the average as one long window. */
+    if (filter.average > 1 && jm_log_spacing(channel, false) > jm_filter_memory(&filter)) {
+        filter.window = jm_filter_memory(&filter);
+        filter.lag = 0;
+        filter.average = 1;
+    }
+    return (struct jm_model){1, {filter}, sensor.max_watts, sensor.limit_watts};
+}
+
+/* How a channel's rows stand for polls. */
+struct polling {
+    double reading_time, longest_step;
+};
+
+static struct polling polling_of(const struct jm_log_channel *channel, double resolution)
+{
+    double step = jm_log_spacing(channel, false);
+    return (struct polling){jm_clamp(resolution, 1e-7, step / 2 + 1e-7),
+                            jm_log_longest_step(channel)};
+}
+
+static struct jm_poll poll_at(const struct jm_log_channel *channel, struct polling polling,
+                              size_t row)
+{
+    const struct jm_sample *sample = &channel->samples.at[row];
+    bool resumed = row > 0 && (channel->kind == JM_ENERGY_COUNTER
+                                   ? sample->value < sample[-1].value
+                                   : sample->time - sample[-1].time > polling.longest_step);
+    return (struct jm_poll){sample->time, sample->time + polling.reading_time, sample->value,
+                            resumed};
+}
+
+struct played_channel {
+    const struct jm_log_channel *log;
+    size_t index; /* in the log and in the result */
+    struct jm_model model;
+    struct polling polling;
+    size_t next_row;
+};
+
+struct player {
+    const struct jm_analysis *analysis;
+    struct span span;
+    struct jm_attribution *attribution;
+    struct played_channel *channels;
+    size_t *next_mark; /* of each lane */
+    uint32_t *regions; /* of each path */
+    jm_intervals batch;
+    struct jm_arena arena;
+};
+
+/* A counter that was read at its rows' very times needs no fit for the whole. */
+static bool count_directly(void *arg, size_t c, struct jm_quantity *counted)
+{
+    const struct player *player = arg;
+    const struct jm_log_channel *channel = player->channels[c].log;
+    struct span span = player->span;
+    double period = player->channels[c].model.readouts[0].period;
+    const struct jm_sample *samples = channel->samples.at,
+                           *last = &samples[channel->samples.count - 1];
+    *counted = (struct jm_quantity){
+        0, 0, samples->time > span.begin + period || last->time < span.end - period ? JM_GAP : 0};
+    for (const struct jm_sample *sample = samples + 1; sample <= last && channel->is_exact;
+         sample++) {
+        counted->value += jm_max(0, sample->value - sample[-1].value);
+        counted->flags |= sample->value < sample[-1].value ? JM_GAP : 0;
+    }
+    counted->uncertainty = counted->value * period / (last->time - samples->time);
+    return channel->is_exact;
+}
+
+static int warn_of_gaps(void *arg, size_t c, struct jm_result *result, size_t index,
+                        struct jm_trouble *trouble)
+{
+    const struct jm_log_channel *channel = ((const struct player *)arg)->channels[c].log;
+    (void)trouble;
+    if (!(result->channels.at[index].energy.flags & JM_GAP))
+        return 0;
+    struct polling polling = polling_of(channel, 0);
+    size_t gaps = 0;
+    double seconds = 0, first = 0;
+    for (size_t i = 1; i < channel->samples.count; i++) {
+        if (!poll_at(channel, polling, i).resumed)
+            continue;
+        first = gaps++ == 0 ? channel->samples.at[i - 1].time : first;
+        seconds += channel->samples.at[i].time - channel->samples.at[i - 1].time;
+    }
+    if (gaps == 0)
+        return jm_result_warn(
+            result, "%s: its readings cover only a part of the log, and the gap is not counted.",
+            channel->name);
+    return jm_result_warn(result,
+                          "%s: %zu gap%s or restart%s of %.6g s in all, the first %.6g s after the "
+                          "first row. That time is not counted.",
+                          channel->name, gaps, gaps > 1 ? "s" : "", gaps > 1 ? "s" : "", seconds,
+                          first);
+}
+
+static int place_of(void *arg, size_t c)
+{
+    return (int)((const struct player *)arg)->channels[c].index;
+}
+
+static int open_player(struct player *player, const struct jm_result *result)
+{
+    const struct jm_analysis *analysis = player->analysis;
+    const struct jm_marks *marks = analysis->marks;
+    struct jm_attribution_options options = {
+        player->span.begin, .keeps_history = true, .recorder = analysis->recorder,
+        .origin = analysis->log->axis == JM_STAMP_NUMBER ? -analysis->log->origin : 0};
+    JM_TAKE(&player->arena, player->channels, result->channels.count);
+    JM_TAKE(&player->arena, player->next_mark, marks->lanes);
+    JM_TAKE(&player->arena, player->regions, marks->names.count + 1);
+    for (size_t c = 0; c < result->channels.count && !player->arena.failed; c++) {
+        const struct jm_log_channel *channel = &analysis->log->channels.at[c];
+        if (!result->channels.at[c].reason)
+            player->channels[options.channels++] =
+                (struct played_channel){channel, c, model_of(analysis, channel),
+                                        polling_of(channel, analysis->log->resolution), 0};
+    }
+    int status =
+        player->arena.failed ? -ENOMEM : jm_attribution_new(&player->attribution, &options);
+    for (size_t c = 0; c < options.channels && status == 0; c++)
+        status = jm_attribution_add_channel(player->attribution, player->channels[c].log->name,
+                                            &player->channels[c].model, 0);
+    if (status != 0)
+        return status;
+    struct jm_timeline *timeline = &player->attribution->timeline;
+    timeline->end = player->span.end;
+    timeline->watermark = -INFINITY;
+    for (size_t i = marks->intervals.count; i-- > 0;)
+        player->next_mark[marks->intervals.at[i].lane] = i;
+    for (uint32_t path = 0; path <= marks->names.count && status == 0; path++) {
+        player->regions[path] = path - 1;
+        status = path > 0 ? jm_timeline_add_path(timeline, 0, 0) : 0;
+    }
+    return status;
+}
+
+static int add_marks(struct player *player, double until)
+{
+    const jm_intervals *marks = &player->analysis->marks->intervals;
+    player->batch.count = 0;
+    for (uint32_t lane = 0; lane < player->analysis->marks->lanes; lane++) {
+        for (size_t *i = &player->next_mark[lane];
+             *i < marks->count && marks->at[*i].lane == lane && marks->at[*i].begin < until; ++*i) {
+            if (JM_APPEND(player->batch, marks->at[*i]) != 0)
+                return -ENOMEM;
+        }
+    }
+    return jm_attribution_advance(player->attribution, player->batch.at, player->batch.count,
+                                  until);
+}
+
+/* Where the next step ends: infinite once every channel is near its last row. */
+static double end_of_step(const struct player *player)
+{
+    double until = INFINITY;
+    for (size_t c = 0; c < player->attribution->count; c++) {
+        const struct played_channel *channel = &player->channels[c];
+        if (channel->next_row + ROWS_PER_STEP < channel->log->samples.count)
+            until = jm_min(
+                until,
+                poll_at(channel->log, channel->polling, channel->next_row + ROWS_PER_STEP).after);
+    }
+    return until;
+}
+
+static int play(struct player *player)
+{
+    const struct jm_progress *progress = &player->analysis->progress;
+    double until = 0;
+    for (size_t step = 0; isfinite(until); step++) {
+        until = end_of_step(player);
+        if (add_marks(player, until) != 0)
+            return -ENOMEM;
+        for (size_t c = 0; c < player->attribution->count; c++) {
+            struct played_channel *channel = &player->channels[c];
+            for (; channel->next_row < channel->log->samples.count; channel->next_row++) {
+                struct jm_poll poll = poll_at(channel->log, channel->polling, channel->next_row);
+                if (poll.after > until)
+                    break;
+                jm_attribution_poll(player->attribution, c, 0, &poll);
+            }
+            jm_attribution_settle(player->attribution, c, player->span.end);
+        }
+        if (step % STEPS_PER_SHOW == 0 && progress->show && isfinite(until))
+            progress->show(progress->arg,
+                           (until - player->span.begin) / (player->span.end - player->span.begin));
+    }
+    return 0;
+}
+
+/* A region with time outside the log is missing that time, or missing altogether. */
+static void flag_time_outside(const struct player *player, struct jm_result_region *region,
+                              double seconds_inside)
+{
+    for (size_t i = 0; i < player->attribution->count * JM_ENERGY_KINDS &&
+                       seconds_inside < region->seconds * (1 - 1e-9);
+         i++) {
+        struct jm_quantity *energy =
+            &region->energy[player->channels[i / JM_ENERGY_KINDS].index].of[i % JM_ENERGY_KINDS];
+        *energy = seconds_inside > 0 ? *energy : JM_MISSING;
+        energy->flags |= JM_GAP;
+    }
+}
+
+static void add_calls(const struct player *player)
+{
+    const jm_intervals *marks = &player->analysis->marks->intervals;
+    struct jm_history *history = &player->attribution->occupancy.history;
+    history->most_calls = player->analysis->most_calls;
+    for (const struct jm_interval *mark = marks->at;
+         mark < JM_END(*marks) && history->most_calls > 0; mark++)
+        jm_history_add_call(history, (struct jm_call){mark->begin - player->span.begin,
+                                                      mark->end - player->span.begin, mark->path,
+                                                      mark->lane});
+}
+
+int jm_replay(const struct jm_analysis *analysis, struct span span, const double *seconds_inside,
+              struct jm_result *result)
+{
+    struct player player = {.analysis = analysis, .span = span};
+    int status = open_player(&player, result);
+    if (status == 0 && (status = play(&player)) == 0) {
+        add_calls(&player);
+        status = jm_attribution_conclude(
+            player.attribution,
+            &(struct jm_attribution_question){
+                span.end, player.regions, result->regions.count + 1, .last = true, .ends = true,
+                .arg = &player, .place = place_of, .count = count_directly, .judge = warn_of_gaps},
+            result);
+    }
+    for (size_t r = 0; r < result->regions.count && status == 0; r++)
+        flag_time_outside(&player, &result->regions.at[r], seconds_inside[r]);
+    jm_attribution_free(player.attribution);
+    jm_arena_free(&player.arena);
+    free(player.batch.at);
+    return status;
+}
+
+void jm_replay_readings(const struct jm_analysis *analysis, const struct jm_log_channel *channel,
+                        struct jm_recorder *recorder)
+{
+    struct jm_model model = model_of(analysis, channel);
+    struct jm_tap tap = {recorder, channel->name, .model = &model};
+    struct polling polling = polling_of(channel, analysis->log->resolution);
+    for (size_t row = 0; row < channel->samples.count; row++)
+        jm_tap_reading(&tap, 0, poll_at(channel, polling, row));
+}

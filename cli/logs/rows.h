@@ -1,0 +1,49 @@
+/* Rows of cells, separated by commas, semicolons, tabs or spaces, and quoted as in CSV. */
+#ifndef JM_CLI_LOGS_ROWS_H
+#define JM_CLI_LOGS_ROWS_H
+
+#include "base/array.h"
+#include "cli/logs/format.h"
+
+enum { JM_MOST_COLUMNS = 4096 };
+
+/* Set `lines`, and for a log its format. The rest is zero at first. */
+struct jm_rows {
+    struct jm_lines *lines;
+    const struct jm_log_format *format;
+    struct jm_translation translation;
+    struct jm_text translated;
+    bool has_headings; /* those of the format have been given */
+    char separator;    /* 0 until the first row has shown it */
+    struct jm_text storage;
+    JM_ARRAY(size_t) starts; /* of the cells in the storage */
+};
+
+/* 1 with the next row, 0 at the end, or an error. Blank lines and comments (#) are passed over. */
+int jm_rows_next(struct jm_rows *rows);
+
+/*
+ * Reads the first row and gives it to `take`. If that fails, a few more are tried, since a title
+ * may stand above the headings. The failure that is kept is that of the widest row.
+ */
+int jm_rows_find_headings(struct jm_rows *rows, int (*take)(void *arg, bool first), void *arg);
+
+/* Without the space around it. "" beyond the row's end. Borrowed until the next row. */
+const char *jm_rows_cell(const struct jm_rows *rows, size_t column);
+
+/* Reads a number, with a decimal comma too. Returns what follows it, or NULL. */
+const char *jm_cell_number(const char *cell, double *value);
+
+/* Lower-case words: "power.draw [W]" and "PowerDraw_W" both become " power draw w ". */
+void jm_heading_words(const char *heading, char *words, size_t size);
+
+/* Whether the words hold any of these, which are separated by '|'. */
+bool jm_words_have(const char *words, const char *wanted);
+
+/* Records a failure at the present row, and returns -EINVAL. */
+int jm_rows_fail(const struct jm_rows *rows, const char *format, ...) JM_PRINTF(2);
+
+/* Leaves the lines open. */
+void jm_rows_close(struct jm_rows *rows);
+
+#endif

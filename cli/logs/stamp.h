@@ -1,0 +1,41 @@
+/* Time stamps as logs and spreadsheets write them. */
+#ifndef JM_CLI_LOGS_STAMP_H
+#define JM_CLI_LOGS_STAMP_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+enum jm_stamp_kind { JM_STAMP_NUMBER, JM_STAMP_DATE, JM_STAMP_TIME_OF_DAY };
+
+struct jm_stamp {
+    enum jm_stamp_kind kind;
+    double value;      /* the number, Unix time, or seconds since midnight */
+    double resolution; /* of its last digit; 0 for a number */
+};
+
+/* A day as days since 1970, read with its month first and with its day first. */
+struct jm_day {
+    int64_t readings[2]; /* the same, unless it is written like 03/04/2026 */
+};
+
+/*
+ * What earlier stamps have shown. All zero at first. A date like 03/04/2026 is read in the way
+ * that puts it nearest to the first, so that the times between stamps are right either way.
+ */
+struct jm_calendar {
+    bool has_first, has_order, day_is_first;
+    struct jm_day first;
+    bool has_offset; /* of the local zone, which is slow to ask for */
+    int64_t quarter_hour, offset;
+};
+
+/* A number, a time of day, or a date with one. Without a zone it is local. */
+bool jm_stamp_parse(struct jm_calendar *calendar, const char *text, struct jm_stamp *stamp);
+
+/* Whether the text is a date and nothing else. */
+bool jm_is_bare_date(const char *text);
+
+/* Seconds per unit of a numeric time, from its heading's words, or else from a Unix time's size. */
+double jm_stamp_unit(const char *words, double example);
+
+#endif

@@ -1,0 +1,19 @@
+/* The command line of Intel's pcm-power, which getopt cannot read. */
+#ifndef JM_CLI_PCM_POWER_FLAGS_H
+#define JM_CLI_PCM_POWER_FLAGS_H
+
+#include "telemetry/counters.h"
+
+struct cli_pcm_flags {
+    double delay;        /* 0 to read once, when the program ends */
+    uint64_t iterations; /* 0 for no end */
+    int memory_profile, pcu_profile;
+    double band_hertz[JM_BANDS];
+    const char *path; /* NULL for stdout */
+    char **program;   /* NULL for none */
+    bool help, version, silent;
+};
+
+int cli_pcm_parse(char **words, struct cli_pcm_flags *flags);
+
+#endif

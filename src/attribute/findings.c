@@ -1,0 +1,228 @@
+#include "attribute/findings.h"
+
+#include "base/number.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+static int warn_of_contradictions(struct jm_result *result, const struct jm_result_channel *channel,
+                                  const struct jm_filter *expected,
+                                  const struct jm_estimate *estimate)
+{
+    if (!channel->in_total)
+        return 0;
+    if (expected->guessed)
+        return jm_result_warn(
+            result,
+            "%.*s: little is known of how this sensor filters, so its intervals "
+            "are wider than they need be.",
+            (int)strcspn(channel->name, result->kind == JM_RESULT_ANALYSIS ? ":" : ""),
+            channel->name);
+    if (estimate->period_contradicted &&
+        jm_result_warn(result,
+                       "%s: the sensor updates every %.3g ms, where its model says %.3g ms. The "
+                       "measured period is used.",
+                       channel->name, 1000 * estimate->fitted.period, 1000 * expected->period) != 0)
+        return -ENOMEM;
+    if (!estimate->variant_contradicted || expected->counter)
+        return 0;
+    struct jm_text model = {0};
+    jm_filter_describe(expected, &model);
+    int status = jm_result_warn(result,
+                                "%s: the readings do not behave as its model says (%s). What fits "
+                                "them is used (%s).",
+                                channel->name, jm_text_string(&model), channel->method);
+    jm_text_free(&model);
+    return status;
+}
+
+int jm_result_take_estimate(struct jm_result *result, size_t index, const struct jm_model *model,
+                            const struct jm_estimate *estimate)
+{
+    struct jm_result_channel *channel = &result->channels.at[index];
+    struct jm_text method = {0};
+    channel->energy = estimate->paths.at[0].inclusive;
+    channel->period = estimate->fitted.period;
+    jm_filter_describe(&estimate->fitted, &method);
+    int status = method.failed ? jm_out_of_memory() : jm_result_set(&channel->method, method.bytes);
+    jm_text_free(&method);
+    if (status != 0 || jm_is_missing(channel->energy))
+        return status;
+    return warn_of_contradictions(result, channel, &model->readouts[estimate->primary], estimate);
+}
+
+/* Time too short for the timeline to show is not free: it is taken to draw what the rest did. */
+static struct jm_quantity unless_unseen(struct jm_quantity energy, double seconds,
+                                        struct jm_quantity around, double around_seconds)
+{
+    if (energy.value != 0 || energy.uncertainty != 0 || seconds <= 0)
+        return energy;
+    if (jm_is_missing(around))
+        return around;
+    double part = seconds / jm_max(around_seconds, seconds);
+    uint32_t flags = energy.flags | (around.flags & JM_INTEGRATED) | JM_BELOW_RESOLUTION;
+    return (struct jm_quantity){part * around.value, part * around.value, flags};
+}
+
+void jm_result_take_energies(struct jm_result *result, size_t channel, size_t index,
+                             const struct jm_energies *energies)
+{
+    struct jm_result_region *region = &result->regions.at[index];
+    struct jm_quantity *energy = region->energy[channel].of;
+    struct jm_quantity around = result->channels.at[channel].energy;
+    double around_seconds = result->seconds;
+    if (region->parent != JM_TOP_LEVEL) {
+        around = result->regions.at[region->parent].energy[channel].of[JM_INCLUSIVE];
+        around_seconds = result->regions.at[region->parent].longest_thread_seconds;
+    }
+    energy[JM_INCLUSIVE] =
+        unless_unseen(energies->of[JM_INCLUSIVE], region->seconds, around, around_seconds);
+    energy[JM_SHARE] =
+        unless_unseen(energies->of[JM_SHARE], region->seconds, around, around_seconds);
+    energy[JM_EXCLUSIVE] = unless_unseen(energies->of[JM_EXCLUSIVE], region->exclusive_seconds,
+                                         energy[JM_INCLUSIVE], region->longest_thread_seconds);
+}
+
+int jm_result_explain(struct jm_result *result, size_t index, const char *what, const char *cause,
+                      const char *remedy)
+{
+    struct jm_result_channel *channel = &result->channels.at[index];
+    char reason[512];
+    jm_format_into(reason, sizeof reason, "%s%s%s", what, *cause ? ": " : "", cause);
+    if (jm_result_set(&channel->reason, reason) != 0 ||
+        jm_result_set(&channel->remedy, remedy) != 0)
+        return -ENOMEM;
+    /* Beside the total, a channel that is idle or slow is no cause for alarm. */
+    return channel->in_total || *cause
+               ? jm_result_warn(result, "%s: %s. %s", channel->name, reason, remedy)
+               : 0;
+}
+
+/* The slowest update among the channels that left these figures unresolved. */
+static double blamed_period(const struct jm_result *result, const struct jm_result_region *region)
+{
+    double period = 0;
+    for (size_t c = 0; c < result->channels.count; c++) {
+        const struct jm_result_channel *channel = &result->channels.at[c];
+        struct jm_quantity energy = region ? region->energy[c].of[JM_INCLUSIVE] : channel->energy;
+        if (channel->in_total && energy.flags & JM_BELOW_RESOLUTION)
+            period = jm_max(period, channel->period);
+    }
+    return period;
+}
+
+enum { NAMED_AT_MOST = 3 };
+
+struct unresolved {
+    struct jm_text names;
+    size_t count;
+    double period;
+};
+
+static void note(struct unresolved *list, const char *name, double period)
+{
+    if (list->count++ < NAMED_AT_MOST)
+        jm_text_printf(&list->names, "%s\"%.60s\"", list->count > 1 ? ", " : "", name);
+    list->period = jm_max(list->period, period);
+}
+
+static int advise(struct jm_result *result, struct unresolved *list, const char *advice)
+{
+    if (list->count > NAMED_AT_MOST)
+        jm_text_printf(&list->names, " and %zu more", list->count - NAMED_AT_MOST);
+    int status = list->count == 0
+                     ? 0
+                     : jm_result_warn(result,
+                                      "below-resolution: %s, on a sensor that updates every %.3g "
+                                      "ms. %s",
+                                      jm_text_string(&list->names), 1000 * list->period, advice);
+    jm_text_free(&list->names);
+    return status;
+}
+
+static void write_duration(struct jm_text *text, double seconds)
+{
+    double unit = seconds < 90 ? 1 : seconds < 5400 ? 60 : 3600;
+    jm_text_printf(text, seconds / unit < 9.5 ? "%.1g %s" : "%.0f %s", seconds / unit,
+                   unit == 1    ? "s"
+                   : unit == 60 ? "min"
+                                : "h");
+}
+
+static int give_outlook(struct jm_result *result)
+{
+    static const char *const causes[JM_CAUSES] = {
+        [JM_FEW_READINGS] = "too few readings saw it",
+        [JM_SIMILAR_TIMING] = "the readings seldom see it apart from what runs beside it",
+        [JM_SENSOR_TIMING] = "the sensor's delay and window are not known well enough",
+        [JM_MODEL_FORM] = "the marks or the sensor's model do not explain the readings"};
+    const struct jm_result_outlook *outlook = &result->outlook;
+    if (!(outlook->uncertainty > 0))
+        return 0;
+    const struct jm_result_region *region = &result->regions.at[outlook->region];
+    if (!(jm_result_total(result, region, JM_INCLUSIVE).flags & JM_BELOW_RESOLUTION))
+        return 0;
+    struct jm_text length = {0};
+    write_duration(&length, outlook->run_seconds);
+    int status = outlook->width <= JM_RESOLVED
+                     ? jm_result_warn(result,
+                                      "\"%.60s\" has the widest ±, mainly because %s. A run of "
+                                      "about %s would narrow it to %.0f %%.",
+                                      region->name, causes[outlook->cause], jm_text_string(&length),
+                                      100 * JM_RESOLVED)
+                     : jm_result_warn(result,
+                                      "\"%.60s\" has the widest ±, mainly because %s. Even a run "
+                                      "of %s would leave %.0f %%, so measure it alone.",
+                                      region->name, causes[outlook->cause], jm_text_string(&length),
+                                      100 * jm_min(1, outlook->width));
+    jm_text_free(&length);
+    return status;
+}
+
+static int warn_of_history(struct jm_result *result)
+{
+    const struct jm_history *history = &result->history;
+    if (history->lacks_memory &&
+        jm_result_warn(result, "memory ran out, so the course over time has holes.") != 0)
+        return -ENOMEM;
+    if (history->dropped_calls == 0)
+        return 0;
+    return jm_result_warn(
+        result,
+        "the trace holds the first %zu calls, and %" PRIu64
+        " more were dropped. The figures count them all. JOULEMARK_TRACE sets the number.",
+        history->calls.count, history->dropped_calls);
+}
+
+int jm_result_advise(struct jm_result *result)
+{
+    struct unresolved brief = {0}, entangled = {0};
+    if (warn_of_history(result) != 0 ||
+        (result->is_unfinished &&
+         jm_result_warn(result, "this is an interim report: the program was still running.") != 0))
+        return -ENOMEM;
+    if (jm_result_total(result, NULL, JM_INCLUSIVE).flags & JM_BELOW_RESOLUTION) {
+        jm_text_add(&brief.names, "the total");
+        brief.count = 1;
+        brief.period = blamed_period(result, NULL);
+    }
+    for (size_t i = 0; i < result->regions.count; i++) {
+        const struct jm_result_region *region = &result->regions.at[i];
+        if (!(jm_result_total(result, region, JM_INCLUSIVE).flags & JM_BELOW_RESOLUTION))
+            continue;
+        double period = blamed_period(result, region);
+        bool plenty =
+            region->calls >= 10 && region->longest_thread_seconds > 10 * jm_max(period, 0.02);
+        note(plenty ? &entangled : &brief, region->name, period);
+    }
+    int status =
+        advise(result, &brief,
+               result->kind == JM_RESULT_ANALYSIS
+                   ? "There are too few readings of it: record more often, or repeat the work."
+                   : "There is too little of it to resolve: repeat the work, or make it longer.");
+    const char *advice = result->groups.count > 0
+                             ? "The readings cannot tell it from what runs beside it, but the sum "
+                               "of a group is known."
+                             : "The readings cannot tell it from what runs beside it.";
+    return advise(result, &entangled, advice) != 0 || give_outlook(result) != 0 ? -ENOMEM : status;
+}

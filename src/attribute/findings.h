@@ -1,0 +1,22 @@
+/* What an estimate means for a result: its figures, and what the reader must be told. */
+#ifndef JM_ATTRIBUTE_FINDINGS_H
+#define JM_ATTRIBUTE_FINDINGS_H
+
+#include "result/result.h"
+
+/* Sets a channel's energy, method and period, and warns where the model was contradicted. */
+int jm_result_take_estimate(struct jm_result *result, size_t channel, const struct jm_model *model,
+                            const struct jm_estimate *estimate);
+
+/* Sets a region's energies. Its times must be set, and its parent's energies too. */
+void jm_result_take_energies(struct jm_result *result, size_t channel, size_t region,
+                             const struct jm_energies *energies);
+
+/* Says why a channel's energy is missing or incomplete. `cause` may be "". */
+int jm_result_explain(struct jm_result *result, size_t channel, const char *what, const char *cause,
+                      const char *remedy);
+
+/* Says what to do about the figures that are below resolution. Call it on a finished result. */
+int jm_result_advise(struct jm_result *result);
+
+#endif

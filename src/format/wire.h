@@ -1,0 +1,19 @@
+/* The private binary form in which a profile's regions cross from one process to another. */
+#ifndef JM_FORMAT_WIRE_H
+#define JM_FORMAT_WIRE_H
+
+#include "base/packing.h"
+#include "result/result.h"
+
+/* Names the directory in which instrumented programs leave their profiles for `joulemark run`. */
+#define JM_COLLECT_VARIABLE "JOULEMARK_RUN_COLLECTS"
+#define JM_COLLECT_PREFIX "profile-"
+
+void jm_pack_quantity(struct jm_packing *wire, struct jm_quantity *quantity);
+
+void jm_wire_write(const struct jm_result *result, struct jm_text *bytes);
+
+/* Reads one result into an empty one, and moves `bytes` past it. */
+int jm_wire_read(struct jm_result *result, const char **bytes, const char *end);
+
+#endif

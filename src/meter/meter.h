@@ -1,0 +1,67 @@
+/*
+ * A meter: the rules and statistics that all share, around an instrument that does the measuring.
+ */
+#ifndef JM_METER_METER_H
+#define JM_METER_METER_H
+
+#include "session/gauge.h"
+#include "session/session.h"
+
+/* Finished cycles. */
+struct jm_cycles {
+    struct jm_moments moments;
+    double uncertainty; /* of their total */
+    uint32_t flags;
+};
+
+/* Start and stop are only called in turn. `last` and `all` may wait for a sensor. */
+struct jm_instrument {
+    int (*start)(struct jm_meter *meter);
+    int (*stop)(struct jm_meter *meter);
+    int (*last)(struct jm_meter *meter, struct jm_quantity *last);
+    int (*all)(struct jm_meter *meter, struct jm_cycles *all);
+    int (*reset)(struct jm_meter *meter);
+    int (*twin)(const struct jm_meter *meter, struct jm_meter **twin); /* an unused one like it */
+    void (*close)(struct jm_meter *meter);                             /* may be NULL */
+    /* Gives an empty result its channels, each with the finished cycles' energy. May be NULL. */
+    int (*by_channel)(struct jm_meter *meter, struct jm_result *result);
+};
+
+enum jm_last_cycle { JM_NO_CYCLE, JM_MEASURED_CYCLE, JM_ADDED_CYCLE };
+
+/* The first member of each instrument's own struct. */
+struct jm_meter {
+    const struct jm_instrument *instrument;
+    char *name, *unit;
+    bool active, synchronises;
+    void *stream;
+    int status;
+    enum jm_last_cycle last_cycle;
+    double last_added;
+    struct jm_cycles added; /* from jm_meter_add() and jm_meter_merge() */
+};
+
+/* Zeroed memory of `size` that starts with a meter. NULL without memory. */
+void *jm_meter_new(size_t size, const struct jm_instrument *instrument, const char *name,
+                   const char *unit);
+
+/*
+ * Fills an empty result with one region, whose calls are the cycles. Its `seconds` are their total
+ * and its `exclusive_seconds` the part that no channel accounts for. Its gauge is named for the
+ * unit, and holds the uncertainties of those two.
+ */
+int jm_meter_as_result(struct jm_meter *meter, struct jm_result *result);
+
+/* The stream that the meter or its thread has named, or NULL. */
+void *jm_meter_stream(const struct jm_meter *meter);
+
+/* "time", or with `raw` "cycles". */
+int jm_clock_meter_open(struct jm_meter **meter, const struct jm_time_source *clock, bool raw);
+
+int jm_gauge_meter_open(struct jm_meter **meter, const struct jm_gauge *gauge);
+int jm_cuda_meter_open(struct jm_meter **meter);
+
+/* The session must outlive the meter. */
+int jm_energy_meter_open(struct jm_meter **meter, struct jm_session *session, const char *channels);
+
+#endif

@@ -1,0 +1,205 @@
+#include "profile/drain.h"
+
+#include "base/number.h"
+
+#include <stdlib.h>
+
+/* Listing shorter stays would cost more than any sensor could make of them. */
+static const double LEAST_STAY = 50e-6;
+
+static const double BLURRED_INTERVAL = 0.025, EXACT_INTERVAL = 0.05;
+
+/* Scanning a timer is given this much of the interval, which keeps huge trees cheap. */
+static const double SECONDS_PER_TIMER = 4e-6;
+
+/* Of one lane in one round. With more, all its unlisted stretches become one. */
+enum { MOST_SPREAD_STAYS = 2048 };
+
+static void set_least_stay(struct jm_drain *drain)
+{
+    double seconds = LEAST_STAY * jm_max(1, (double)drain->lanes_moved / 2);
+    drain->least_stay = (int64_t)jm_clamp(seconds / drain->until.seconds_per_tick, 1, 1e15);
+}
+
+void jm_drain_start(struct jm_drain *drain, struct jm_instant now)
+{
+    drain->until = now;
+    drain->lanes_moved = 0;
+    set_least_stay(drain);
+}
+
+void jm_drain_open(struct jm_drain *drain, struct jm_instant now)
+{
+    drain->from = drain->until;
+    drain->until = now;
+    set_least_stay(drain);
+    drain->intervals.count = drain->lanes_moved = drain->timers_scanned = 0;
+    drain->blurred = false;
+}
+
+double jm_drain_interval(const struct jm_drain *drain)
+{
+    return jm_clamp(SECONDS_PER_TIMER * (double)drain->timers_scanned,
+                    drain->blurred ? BLURRED_INTERVAL : EXACT_INTERVAL, 1);
+}
+
+void jm_drain_free(struct jm_drain *drain)
+{
+    free(drain->intervals.at);
+    free(drain->stretches.at);
+    free(drain->residuals.at);
+}
+
+static uint64_t within(uint64_t ticks, uint64_t low, uint64_t high)
+{
+    return ticks < low ? low : ticks > high ? high : ticks;
+}
+
+/* Appends a listed stay, and before it whatever the list leaves out. */
+static int add_stretch(jm_stretches *stretches, struct jm_lane_stay stay, uint64_t *cursor,
+                       uint64_t until)
+{
+    stay.begin = within(stay.begin, *cursor, until);
+    stay.end = within(stay.end, stay.begin, until);
+    if (stay.begin > *cursor &&
+        JM_APPEND(*stretches, (struct jm_lane_stay){*cursor, stay.begin, NULL}) != 0)
+        return -ENOMEM;
+    *cursor = stay.end;
+    return stay.end > stay.begin ? JM_APPEND(*stretches, stay) : 0;
+}
+
+static int list_stretches(struct jm_drain *drain, struct jm_lane *lane, uint64_t until)
+{
+    uint64_t cursor = drain->from.ticks, tail = JM_LOAD(lane->tail);
+    struct jm_lane_stay open = {.timer = JM_ACQUIRE(lane->current), .end = until};
+    open.begin = JM_LOAD(lane->last_edge);
+    drain->stretches.count = 0;
+    drain->lanes_moved += open.begin > cursor;
+    int status = 0;
+    for (uint64_t head = JM_ACQUIRE(lane->head); tail != head && status == 0; tail++) {
+        struct jm_lane_stay stay = lane->stays[tail % JM_LANE_STAYS];
+        status = add_stretch(&drain->stretches, stay, &cursor, until);
+        if (stay.end > until)
+            break;
+    }
+    JM_PUBLISH(lane->tail, tail);
+    return status != 0 ? status : add_stretch(&drain->stretches, open, &cursor, until);
+}
+
+static uint64_t length(const struct jm_lane_stay *stretch)
+{
+    return stretch->end - stretch->begin;
+}
+
+/* Lists the timers that have more time than the timeline was given. */
+static int find_residuals(struct jm_drain *drain, struct jm_lane *lane, uint64_t until)
+{
+    drain->residuals.count = 0;
+    drain->timers_scanned += lane->timers.count;
+    for (size_t i = 0; i < lane->timers.count; i++) {
+        struct jm_timer *timer = lane->timers.at[i];
+        uint64_t ticks = jm_timer_own_ticks(timer, until);
+        if (ticks > timer->accounted &&
+            JM_APPEND(drain->residuals, (struct jm_residual){timer, ticks - timer->accounted}) != 0)
+            return -ENOMEM;
+    }
+    return 0;
+}
+
+/* Gives up the listed stays between the first unlisted stretch and the last. */
+static void join_unlisted(jm_stretches *stretches)
+{
+    size_t first = 0, last = stretches->count - 1;
+    while (stretches->at[first].timer)
+        first++;
+    while (stretches->at[last].timer)
+        last--;
+    for (size_t i = first; i < last; i++) {
+        if (stretches->at[i].timer)
+            stretches->at[i].timer->accounted -= length(&stretches->at[i]);
+    }
+    stretches->at[last].begin = stretches->at[first].begin;
+    memmove(&stretches->at[first], &stretches->at[last],
+            (stretches->count - last) * sizeof *stretches->at);
+    stretches->count -= last - first;
+}
+
+static double time_of(const struct jm_drain *drain, uint64_t ticks)
+{
+    double part =
+        (double)(ticks - drain->from.ticks) / (double)(drain->until.ticks - drain->from.ticks);
+    return part >= 1 ? drain->until.time
+                     : drain->from.time + part * (drain->until.time - drain->from.time);
+}
+
+static int add_stay(struct jm_drain *drain, const struct jm_lane *lane,
+                    const struct jm_lane_stay *stretch, const struct jm_timer *timer,
+                    double fraction)
+{
+    struct jm_interval interval = {time_of(drain, stretch->begin),
+                                   time_of(drain, stretch->end),
+                                   fraction,
+                                   timer->path,
+                                   lane->number,
+                                   ~lane->thread->channels};
+    return timer->path > 0 ? JM_APPEND(drain->intervals, interval) : 0;
+}
+
+/* The timers' unaccounted time is spread evenly over the unlisted stretches. */
+static int add_stays(struct jm_drain *drain, const struct jm_lane *lane)
+{
+    const struct jm_residual *residuals = drain->residuals.at;
+    uint64_t unlisted = 0, unaccounted = 0;
+    for (size_t i = 0; i < drain->stretches.count; i++)
+        unlisted += drain->stretches.at[i].timer ? 0 : length(&drain->stretches.at[i]);
+    for (size_t r = 0; r < drain->residuals.count; r++)
+        unaccounted += residuals[r].ticks;
+    drain->blurred |= unaccounted > (drain->until.ticks - drain->from.ticks) / 20;
+    /*
+     * Sums read from a running thread are a little off. That must not leave slivers of idle time.
+     */
+    double whole = (double)(unaccounted > unlisted - unlisted / 16 ? unaccounted : unlisted);
+    /*
+     * If either thread was preempted, the sums can hold far more than there is room for. The rest
+     * is owed to the next rounds, so that every timer gets all of its own time and no other's.
+     */
+    for (size_t r = 0; r < drain->residuals.count; r++)
+        residuals[r].timer->accounted +=
+            (uint64_t)((double)residuals[r].ticks * (double)unlisted / whole + 0.5);
+    int status = 0;
+    for (size_t i = 0; i < drain->stretches.count && status == 0; i++) {
+        const struct jm_lane_stay *stretch = &drain->stretches.at[i];
+        if (stretch->timer)
+            status = add_stay(drain, lane, stretch, stretch->timer, 1);
+        for (size_t r = 0; !stretch->timer && r < drain->residuals.count && status == 0; r++)
+            status = add_stay(drain, lane, stretch, residuals[r].timer,
+                              (double)residuals[r].ticks / whole);
+    }
+    return status;
+}
+
+int jm_drain_lane(struct jm_drain *drain, struct jm_lane *lane)
+{
+    uint64_t until = jm_lane_present(lane, drain->until.ticks);
+    JM_STORE(lane->least_stay, drain->least_stay);
+    if (until <= drain->from.ticks)
+        return 0;
+    if (list_stretches(drain, lane, until) != 0)
+        return -ENOMEM;
+    size_t unlisted = 0;
+    for (size_t i = 0; i < drain->stretches.count; i++) {
+        struct jm_lane_stay *stretch = &drain->stretches.at[i];
+        if (stretch->timer)
+            stretch->timer->accounted += length(stretch);
+        unlisted += !stretch->timer;
+    }
+    drain->residuals.count = 0;
+    if (unlisted > 0 && find_residuals(drain, lane, until) != 0)
+        return -ENOMEM;
+    if (unlisted > 1 && unlisted * drain->residuals.count > MOST_SPREAD_STAYS) {
+        join_unlisted(&drain->stretches);
+        if (find_residuals(drain, lane, until) != 0)
+            return -ENOMEM;
+    }
+    return add_stays(drain, lane);
+}

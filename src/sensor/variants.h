@@ -1,0 +1,33 @@
+/* The ways in which a sensor may differ from its model, and how likely each is beforehand. */
+#ifndef JM_SENSOR_VARIANTS_H
+#define JM_SENSOR_VARIANTS_H
+
+#include "sensor/model.h"
+
+enum jm_variant_kind {
+    JM_AS_MODELLED,
+    JM_OTHER_LENGTH, /* a long lag or a gapless window is just as in the table, or else far off */
+    JM_OTHER_DELAY,  /* a driver is a little late, but a log's clock can be off either way */
+    JM_ONE_FEWER_AVERAGED,
+    JM_ONE_MORE_AVERAGED,
+    JM_OTHER_FILTER, /* a lag for a window, or the reverse, with the same mean delay */
+    JM_OTHER_AVERAGING,
+    JM_OTHER_DUTY, /* glimpses for a gapless window, or the reverse */
+    JM_INSTANTANEOUS,
+    JM_LONG_LAG,
+    JM_VARIANTS
+};
+
+struct jm_variant {
+    struct jm_filter filter;
+    double log_odds; /* against the model; minus infinity if this sensor cannot be so */
+    double delay_centre, delay_sigma; /* seconds, beyond the filter's */
+    double scale_sigma;               /* of the logarithm of its window or lag */
+};
+
+struct jm_variant jm_variant_of(const struct jm_filter *model, enum jm_variant_kind kind);
+
+/* The model, adapted to a measured period. 0 leaves it as it is. */
+struct jm_filter jm_filter_with_period(struct jm_filter filter, double period);
+
+#endif

@@ -1,0 +1,84 @@
+#include "session/thread.h"
+
+#include <pthread.h>
+#include <stdlib.h>
+
+_Thread_local struct jm_lane *jm_global_lane;
+
+static pthread_once_t setup_once = PTHREAD_ONCE_INIT;
+static pthread_mutex_t process_lock = PTHREAD_MUTEX_INITIALIZER;
+static pthread_key_t thread_key;
+static bool have_key;
+static atomic_uint generation;
+
+static void note_exit(void *arg)
+{
+    struct jm_thread *thread = arg;
+    jm_global_lane = NULL;
+    thread->exited_at = thread->clock->ticks();
+    jm_thread_release(thread);
+}
+
+static void take_lock(void)
+{
+    pthread_mutex_lock(&process_lock);
+}
+
+void jm_process_unlock(void)
+{
+    pthread_mutex_unlock(&process_lock);
+}
+
+static void start_child(void)
+{
+    generation++;
+    jm_global_lane = NULL;
+    jm_process_unlock();
+}
+
+static void set_up(void)
+{
+    have_key = pthread_key_create(&thread_key, note_exit) == 0;
+    pthread_atfork(take_lock, jm_process_unlock, start_child);
+}
+
+void jm_process_lock(void)
+{
+    pthread_once(&setup_once, set_up);
+    take_lock();
+}
+
+unsigned jm_fork_generation(void)
+{
+    pthread_once(&setup_once, set_up);
+    return generation;
+}
+
+struct jm_thread *jm_thread_self(void)
+{
+    pthread_once(&setup_once, set_up);
+    struct jm_thread *thread = have_key ? pthread_getspecific(thread_key) : NULL;
+    if (thread)
+        return thread;
+    thread = have_key ? calloc(1, sizeof *thread) : NULL;
+    if (!thread || pthread_setspecific(thread_key, thread) != 0) {
+        free(thread);
+        jm_error_set("out of memory");
+        return NULL;
+    }
+    thread->references = 1;
+    thread->channels = JM_ALL_CHANNELS;
+    thread->clock = &jm_real_time;
+    return thread;
+}
+
+void jm_thread_retain(struct jm_thread *thread)
+{
+    thread->references++;
+}
+
+void jm_thread_release(struct jm_thread *thread)
+{
+    if (--thread->references == 0)
+        free(thread);
+}
