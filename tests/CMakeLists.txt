@@ -46,7 +46,10 @@ target_compile_definitions(test_mpi PRIVATE JOULEMARK_MPIEXEC="${MPIEXEC_EXECUTA
 set_tests_properties(test_mpi PROPERTIES RUN_SERIAL ON)
 target_link_libraries(test_nvml PRIVATE sim_cuda)
 
-add_test(NAME layers COMMAND sh ${CMAKE_CURRENT_SOURCE_DIR}/layers.sh ${PROJECT_SOURCE_DIR})
+set(objects "$<TARGET_OBJECTS:joulemark_objects>;$<TARGET_OBJECTS:joulemark_commands>")
+file(GENERATE OUTPUT objects.txt CONTENT "$<JOIN:${objects},\n>\n")
+add_test(NAME layers COMMAND sh ${CMAKE_CURRENT_SOURCE_DIR}/layers.sh
+  ${PROJECT_SOURCE_DIR} ${CMAKE_CURRENT_BINARY_DIR}/objects.txt)
 add_test(NAME pitfalls COMMAND sh ${CMAKE_CURRENT_SOURCE_DIR}/pitfalls.sh)
 
 if(NOT JOULEMARK_SANITIZE)

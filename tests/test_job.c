@@ -33,6 +33,7 @@ static struct jm_result_channel *add_channel(struct jm_result *own, const char *
 {
     assert_ok(jm_result_add_channel(
         own, &(struct jm_result_channel){.name = (char *)name,
+                                         .kind = jm_kind_parse(name),
                                          .uuid = (char *)uuid,
                                          .in_total = true,
                                          .reason = isnan(joules) ? "permission denied" : NULL,

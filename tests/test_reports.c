@@ -69,11 +69,13 @@ static void make_result(void)
     result->seconds = 2469135.78;
     assert_ok(
         jm_result_add_channel(result, &(struct jm_result_channel){.name = "cpu:0",
+                                                                  .kind = JM_KIND_CPU,
                                                                   .reason = "permission denied",
                                                                   .in_total = true,
                                                                   .gain_error = NAN,
                                                                   .energy = JM_MISSING}));
     assert_ok(jm_result_add_channel(result, &(struct jm_result_channel){.name = "gpu:0",
+                                                                        .kind = JM_KIND_GPU,
                                                                         .in_total = true,
                                                                         .gain_error = 0.05,
                                                                         .energy = {7e8, 1e6, 0}}));

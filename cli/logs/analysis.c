@@ -32,15 +32,16 @@ static int add_channels(const struct jm_analysis *analysis, struct span *span,
     *span = (struct span){INFINITY, -INFINITY};
     for (const struct jm_log_channel *channel = log->channels.at; channel < JM_END(log->channels);
          channel++) {
-        struct jm_result_channel described = {
-            .name = (char *)channel->name,
-            .source = (char *)channel->column,
-            .device = (char *)channel->product,
-            .reason = (char *)fault_of(channel),
-            .period = NAN,
-            .gain_error = jm_starts_with(channel->name, "gpu:") ? 0.05 : NAN,
-            .in_total = channel->in_total,
-            .energy = JM_MISSING};
+        struct jm_result_channel described = {.name = (char *)channel->name,
+                                              .kind = channel->measures,
+                                              .source = (char *)channel->column,
+                                              .device = (char *)channel->product,
+                                              .reason = (char *)fault_of(channel),
+                                              .period = NAN,
+                                              .gain_error =
+                                                  channel->measures == JM_KIND_GPU ? 0.05 : NAN,
+                                              .in_total = channel->in_total,
+                                              .energy = JM_MISSING};
         if (jm_result_add_channel(result, &described) != 0 ||
             (described.reason &&
              jm_result_warn(result, "%s: %s.", channel->name, described.reason) != 0))

@@ -5,6 +5,7 @@
 #include "base/sysfs.h"
 #include "cli/logs/lines.h"
 #include "cli/logs/stamp.h"
+#include "sensor/kind.h"
 #include "sensor/model.h"
 
 /* Seconds. A time further than this from the first row is a mistake. */
@@ -21,6 +22,7 @@ struct jm_log_channel {
     char key[96];     /* how the log tells it from the others */
     char product[96]; /* or "" */
     char column[96];
+    enum jm_kind measures;
     enum jm_reading_kind kind;
     bool in_total;
     bool is_exact; /* a counter that shows the energy up to each row's very time */

@@ -1,7 +1,6 @@
 #include "cli/logs/naming.h"
 
 #include "base/number.h"
-#include "sources/machine.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -42,20 +41,14 @@ bool jm_column_is_used(const struct jm_log_channel *own, const struct jm_heading
     return true;
 }
 
-static unsigned kinds_of(const char *name)
-{
-    int kinds = *name && !strpbrk(name, ",+") ? jm_selection_kinds(name) : 0;
-    return kinds > 0 && (kinds & (kinds - 1)) == 0 ? (unsigned)kinds : 0;
-}
-
 struct naming {
     const struct jm_headings *headings;
     const struct jm_log_format *format;
     size_t devices, device, used_columns;
 };
 
-/* Returns whether the name is one of ours. A heading such as "dram:0 W" holds one. */
-static bool name_channel(const struct naming *naming, const struct jm_power_column *column,
+/* Sets its name and what it measures. A heading such as "dram:0 W" holds one of our names. */
+static void name_channel(const struct naming *naming, const struct jm_power_column *column,
                          struct jm_log_channel *channel)
 {
     uint64_t index;
@@ -72,32 +65,32 @@ static bool name_channel(const struct naming *naming, const struct jm_power_colu
         jm_format_into(channel->name, sizeof channel->name, "%.40s of %.16s", channel->column,
                        channel->key);
         channel->in_total = alone;
-        return false;
+        return;
     } else {
         jm_format_into(channel->name, sizeof channel->name, "%.*s",
                        (int)strcspn(channel->column, " "), channel->column);
         for (char *letter = channel->name; *letter && naming->format->columns; letter++)
             *letter = jm_lower(*letter);
-        if (!kinds_of(channel->name) || !(naming->format->columns || strchr(channel->name, ':'))) {
+        if (jm_kind_parse(channel->name) == JM_KIND_UNKNOWN ||
+            !(naming->format->columns || strchr(channel->name, ':'))) {
             jm_format_into(channel->name, sizeof channel->name, "%.62s",
                            alone ? "power" : channel->column);
             channel->in_total = alone;
-            return false;
+            return;
         }
     }
-    return true;
+    channel->measures = jm_kind_parse(channel->name);
 }
 
 /* As on a live machine: the parts if there is a processor among them, or else the widest whole. */
-static void choose_total(struct jm_log *log, const bool *is_ours)
+static void choose_total(struct jm_log *log)
 {
     const unsigned parts =
         JM_KIND_BIT(JM_KIND_CPU) | JM_KIND_BIT(JM_KIND_DRAM) | JM_KIND_BIT(JM_KIND_GPU);
     unsigned present = 0;
     for (size_t c = 0; c < log->channels.count; c++)
-        present |= is_ours[c] && log->channels.at[c].samples.count > 0
-                       ? kinds_of(log->channels.at[c].name)
-                       : 0;
+        present |=
+            log->channels.at[c].samples.count > 0 ? JM_KIND_BIT(log->channels.at[c].measures) : 0;
     unsigned chosen = present & JM_KIND_BIT(JM_KIND_MODULE)    ? JM_KIND_BIT(JM_KIND_MODULE)
                       : present & JM_KIND_BIT(JM_KIND_CPU)     ? parts
                       : present & JM_KIND_BIT(JM_KIND_NODE)    ? JM_KIND_BIT(JM_KIND_NODE)
@@ -105,7 +98,7 @@ static void choose_total(struct jm_log *log, const bool *is_ours)
                                                                : parts;
     for (size_t c = 0; c < log->channels.count; c++)
         log->channels.at[c].in_total |=
-            log->channels.count == 1 || (is_ours[c] && kinds_of(log->channels.at[c].name) & chosen);
+            log->channels.count == 1 || JM_KIND_BIT(log->channels.at[c].measures) & chosen;
 }
 
 /* Two columns can have one heading, and a result cannot have two channels of one name. */
@@ -124,7 +117,6 @@ void jm_columns_to_channels(struct jm_log *log, const struct jm_headings *headin
                             const struct jm_log_format *format, const size_t *device_rows)
 {
     struct naming naming = {headings, format, log->channels.count / headings->power_count, 0, 0};
-    bool is_ours[JM_MAX_DEVICES * JM_MAX_POWER_COLUMNS] = {0};
     size_t kept = 0;
     for (; naming.device < naming.devices; naming.device++) {
         struct jm_log_channel *own = &log->channels.at[naming.device * headings->power_count];
@@ -138,12 +130,12 @@ void jm_columns_to_channels(struct jm_log *log, const struct jm_headings *headin
                 free(own[p].samples.at);
                 continue;
             }
-            is_ours[kept] = name_channel(&naming, &headings->power[p], &own[p]);
+            name_channel(&naming, &headings->power[p], &own[p]);
             log->channels.at[kept++] = own[p];
         }
     }
     log->channels.count = kept;
-    choose_total(log, is_ours);
+    choose_total(log);
     for (size_t c = 0; c < kept; c++)
         make_unique(log, c);
 }

@@ -85,6 +85,7 @@ int jm_log_separate_cards(struct jm_log *log)
         for (size_t i = card; i < count; i += cards)
             own.samples.at[own.samples.count++] = all->samples.at[i];
         jm_format_into(own.name, sizeof own.name, "gpu:%zu", card);
+        own.measures = JM_KIND_GPU;
         all[card] = own;
     }
     return jm_log_warn(log,

@@ -16,11 +16,11 @@ static struct jm_model model_of(const struct jm_analysis *analysis,
                          : jm_sensor_find(channel->is_exact ? "rapl" : channel->product);
     struct jm_sensor sensor = known ? *known : *jm_sensor_unknown();
     /* In the rows of watch, a GPU's counter is up to one of its updates old. */
-    if (!analysis->sensor && channel->is_exact && jm_starts_with(channel->name, "gpu:"))
+    if (!analysis->sensor && channel->is_exact && channel->measures == JM_KIND_GPU)
         sensor.period = sensor.window = 0.1;
     if (!known) {
         double rows = jm_log_spacing(channel, false), changes = jm_log_spacing(channel, true);
-        bool is_nvidia = jm_starts_with(channel->name, "gpu:");
+        bool is_nvidia = channel->measures == JM_KIND_GPU;
         /* Rows further apart than any card's updates say nothing of its period. */
         if (!is_nvidia || (changes > 0 && changes < 0.6 && (rows < 0.1 || changes > 1.5 * rows)))
             sensor.period = sensor.window =

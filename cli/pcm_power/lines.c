@@ -162,8 +162,7 @@ static void write_parts(struct place place, const char *clocks, const char *labe
             continue;
         place.part = counter->part;
         if (isnan(counter->value))
-            write_line(&place, label,
-                       strstr(counter->reason, "absent") ? "; absent" : "; not measured", out);
+            write_line(&place, label, counter->had_no_clock ? "; absent" : "; not measured", out);
         for (place.rank = first_rank; place.rank <= last_rank && !isnan(counter->value);
              place.rank++)
             write_line(&place, label, text, out);

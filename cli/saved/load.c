@@ -15,16 +15,26 @@ static const char *own_reason(struct saved *saved, const json_t *quantity)
     return reason && strcmp(reason, jm_not_covered) != 0 ? reason : NULL;
 }
 
+/* Schema 1 keeps the kind only in the name, which in a job is such as "node3/gpu:0#2". */
+static enum jm_kind kind_of(const struct jm_result *result, const char *name)
+{
+    const char *slash = result->ranks > 0 ? strrchr(name, '/') : NULL;
+    char plain[64];
+    name = slash ? slash + 1 : name;
+    jm_format_into(plain, sizeof plain, "%.*s", (int)strcspn(name, "# "), name);
+    return jm_kind_parse(plain);
+}
+
 static void load_channel(struct saved *saved, const json_t *root, const char *name)
 {
     const json_t *energies = json_object_get(root, "energy"),
                  *energy = saved_member(saved, energies, name, JSON_OBJECT);
     const json_t *about =
         saved_member(saved, saved_member(saved, root, "channels", JSON_OBJECT), name, JSON_OBJECT);
-    bool usually_in_total =
-        jm_starts_with(name, "cpu") || jm_starts_with(name, "dram") || jm_starts_with(name, "gpu");
+    enum jm_kind kind = kind_of(saved->result, name);
     struct jm_result_channel channel = {
         .name = (char *)name,
+        .kind = kind,
         .source = (char *)saved_string(saved, about, "source"),
         .device = (char *)saved_string(saved, about, "device"),
         .inside = (char *)saved_string(saved, about, "inside"),
@@ -33,7 +43,8 @@ static void load_channel(struct saved *saved, const json_t *root, const char *na
         .remedy = (char *)saved_string(saved, energy, "remedy"),
         .period = saved_number(saved, about, "update_period"),
         .gain_error = saved_number(saved, about, "gain_error"),
-        .in_total = about ? json_is_true(json_object_get(about, "in_total")) : usually_in_total,
+        .in_total =
+            about ? json_is_true(json_object_get(about, "in_total")) : jm_kind_is_component(kind),
         .lacking = json_is_true(json_object_get(about, "may_belong_in_total")),
         .energy = saved_quantity(saved, energies, name)};
     if (!*name)

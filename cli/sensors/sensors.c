@@ -43,13 +43,11 @@ static const char *state_of(const struct jm_channel *channel, const struct jm_re
         return channel->hidden ? "not visible" : "not chosen";
     if (!reason)
         return "ok";
-    static const char *const states[][2] = {
-        {"permission denied", "denied"}, {"asleep", "asleep"}, {"never moved", "stands still"}};
-    for (size_t i = 0; i < JM_COUNT_OF(states); i++) {
-        if (strstr(reason, states[i][0]))
-            return states[i][1];
-    }
-    return "failed";
+    static const char *const words[] = {[JM_FAULT_OTHER] = "failed",
+                                        [JM_FAULT_DENIED] = "denied",
+                                        [JM_FAULT_ASLEEP] = "asleep",
+                                        [JM_FAULT_STILL] = "stands still"};
+    return words[found ? found->fault : channel->fault];
 }
 
 static void add_channel(struct jm_layout *layout, const struct jm_channel *channel,

@@ -117,7 +117,7 @@ int jm_inventory_add_own(struct jm_inventory *inventory, const struct jm_result 
     inventory->most_regions = own->regions.count;
     for (size_t c = 0; c < own->channels.count && status == 0; c++) {
         device.channel = own->channels.at[c];
-        device.id = device.channel.uuid && !jm_starts_with(device.channel.name, "module")
+        device.id = device.channel.uuid && device.channel.kind != JM_KIND_MODULE
                         ? device.channel.uuid
                         : device.channel.name;
         device.allotment.sharers = jm_rank_shares(own, c);
@@ -126,6 +126,7 @@ int jm_inventory_add_own(struct jm_inventory *inventory, const struct jm_result 
     }
     device.id = "";
     device.channel = (struct jm_result_channel){.name = "node",
+                                                .kind = JM_KIND_NODE,
                                                 .reason = own->reason,
                                                 .remedy = own->remedy,
                                                 .period = NAN,
@@ -138,7 +139,7 @@ int jm_inventory_add_own(struct jm_inventory *inventory, const struct jm_result 
 static void pack_device(struct jm_packing *packing, struct jm_device *device)
 {
     char **field;
-    uint8_t marks[] = {device->channel.in_total, device->channel.lacking};
+    uint8_t marks[] = {device->channel.in_total, device->channel.lacking, device->channel.kind};
     device->node = (char *)jm_pack_string(packing, device->node);
     device->label = (char *)jm_pack_string(packing, device->label);
     device->id = (char *)jm_pack_string(packing, device->id);
@@ -153,6 +154,7 @@ static void pack_device(struct jm_packing *packing, struct jm_device *device)
     JM_PACK(packing, device->allotment);
     device->channel.in_total = marks[0];
     device->channel.lacking = marks[1];
+    device->channel.kind = marks[2] < JM_KINDS ? marks[2] : JM_KIND_UNKNOWN;
 }
 
 void jm_inventory_write(const struct jm_inventory *inventory, struct jm_text *bytes)

@@ -108,12 +108,6 @@ static int add_regions(struct snapshot *snapshot, struct jm_result *result)
                 : 0;
 }
 
-static bool may_hold_gpu(const struct jm_result_channel *channel)
-{
-    return jm_starts_with(channel->name, "gpu") || jm_starts_with(channel->name, "module") ||
-           jm_starts_with(channel->name, "node");
-}
-
 static int flag_unsynchronised(const struct snapshot *snapshot, struct jm_result *result)
 {
     bool flagged = false;
@@ -122,7 +116,8 @@ static int flag_unsynchronised(const struct snapshot *snapshot, struct jm_result
             continue;
         struct jm_energies *energy = result->regions.at[snapshot->regions[p]].energy;
         for (size_t c = 0; c < result->channels.count; c++) {
-            if (!may_hold_gpu(&result->channels.at[c]) || jm_is_missing(energy[c].of[JM_INCLUSIVE]))
+            if (!jm_kind_may_hold_gpu(result->channels.at[c].kind) ||
+                jm_is_missing(energy[c].of[JM_INCLUSIVE]))
                 continue;
             flagged = true;
             for (int kind = 0; kind < JM_ENERGY_KINDS; kind++)

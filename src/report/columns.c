@@ -1,7 +1,7 @@
 #include "report/columns.h"
 
 #include "base/number.h"
-#include "sources/machine.h"
+#include "sources/selection.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -180,8 +180,9 @@ static struct jm_quantity channel_energy(const struct jm_result *result,
                    *other =
                        result->ranks > 0 && strrchr(whole, '/') ? strrchr(whole, '/') + 1 : whole;
         struct jm_quantity part = region->energy[c].of[JM_INCLUSIVE];
-        if (!jm_starts_with(other, name) || !strchr(":#", other[strlen(name)]) ||
-            part.flags & JM_NOT_CHARGED)
+        bool is_named = strcmp(name, jm_kind_name(result->channels.at[c].kind)) == 0 ||
+                        (jm_starts_with(other, name) && strchr("#", other[strlen(name)]));
+        if (!is_named || part.flags & JM_NOT_CHARGED)
             continue;
         if (jm_is_missing(part))
             return JM_MISSING;

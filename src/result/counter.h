@@ -20,6 +20,7 @@ struct jm_result_counter {
     char device[16]; /* "cpu:0" for a socket, or "gpu:0" */
     char part[32];   /* such as "channel 2 rank 1", or "" */
     enum jm_counter_state state;
+    bool had_no_clock; /* so its part is absent, or slept all the while; it is not saved */
     double value;
     double counted;   /* the part of the time for which it had a hardware counter */
     char reason[200]; /* why the value is NaN */

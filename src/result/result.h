@@ -10,6 +10,7 @@
 #include "result/benchmark.h"
 #include "result/counter.h"
 #include "result/history.h"
+#include "sensor/kind.h"
 #include "stats/spread.h"
 
 enum { JM_MAX_GAUGES = 8 };
@@ -28,13 +29,15 @@ struct jm_energies {
 /* Strings other than the name may be NULL. */
 struct jm_result_channel {
     char *name;
+    enum jm_kind kind;
     char *source, *device;
     char *inside; /* the channel that contains this one */
     char *method;
-    char *reason, *remedy; /* why its energy is missing or incomplete */
-    double period;         /* of its updates */
-    double gain_error;     /* as its maker states it, relative; NaN if unknown */
-    char *uuid;            /* only for telling the devices of a job apart, and never shown */
+    char *reason, *remedy;       /* why its energy is missing or incomplete */
+    enum jm_channel_fault fault; /* of that reason; it is not saved */
+    double period;               /* of its updates */
+    double gain_error;           /* as its maker states it, relative; NaN if unknown */
+    char *uuid;                  /* only for telling the devices of a job apart, and never shown */
     bool in_total;
     bool lacking; /* it may belong in the total, but that cannot be told */
     struct jm_quantity energy;

@@ -90,6 +90,7 @@ int jm_poll_reader_diagnose(const struct jm_poll_reader *reader, double until,
     if (on_counter && state.joules == 0 && !(source->flags & JM_ESTIMATED) && !broke &&
         !state.failure[0]) {
         trouble->worthless = true;
+        channel->fault = JM_FAULT_STILL;
         return jm_result_explain(
             result, index, "its counter never moved", "",
             "Some virtual machines and firmware show counters that count nothing.");

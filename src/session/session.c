@@ -80,8 +80,7 @@ void jm_session_poll_fast(struct jm_session *session, jm_channel_set channels)
 bool jm_session_has_gpu(const struct jm_session *session, jm_channel_set channels)
 {
     JM_FOR_EACH_CHANNEL (c, channels & jm_session_channels(session)) {
-        enum jm_kind kind = session->machine.channels.at[c].kind;
-        if (kind == JM_KIND_GPU || kind == JM_KIND_MODULE || kind == JM_KIND_NODE)
+        if (jm_kind_may_hold_gpu(session->machine.channels.at[c].kind))
             return true;
     }
     return false;
@@ -170,12 +169,14 @@ static int describe_channel(const struct jm_channel *channel, struct jm_result *
 {
     struct jm_result_channel described = {
         .name = (char *)channel->name,
+        .kind = channel->kind,
         .source = (char *)channel->source->name,
         .device = (char *)channel->device,
         .inside = (char *)channel->inside,
         .uuid = (char *)channel->uuid,
         .reason = channel->reason,
         .remedy = channel->remedy,
+        .fault = channel->fault,
         .period = channel->reason ? NAN : channel->model.readouts[0].period,
         .gain_error = channel->gain_error,
         .in_total = channel->in_total,

@@ -3,6 +3,8 @@
 #define JM_SESSION_SESSION_H
 
 #include "result/result.h"
+#include "sources/discovery.h"
+#include "sources/selection.h"
 #include "telemetry/counters.h"
 
 #include <stdatomic.h>

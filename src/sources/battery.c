@@ -1,5 +1,5 @@
 /* The batteries of a laptop, whose drain is the whole machine's while they discharge. */
-#include "sources/machine.h"
+#include "sources/source.h"
 
 #include "base/number.h"
 #include "base/sysfs.h"

@@ -2,7 +2,7 @@
 #ifndef JM_SOURCES_CONDITION_H
 #define JM_SOURCES_CONDITION_H
 
-#include "sources/machine.h"
+#include "sources/source.h"
 
 /* Why a GPU's clock is below its highest. */
 enum {

@@ -1,5 +1,5 @@
 /* No sensor: the program's CPU time, times the watts per core that the user gives. */
-#include "sources/machine.h"
+#include "sources/source.h"
 
 #include "base/number.h"
 

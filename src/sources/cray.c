@@ -1,5 +1,5 @@
 /* HPE Cray's pm_counters: the whole node, and those parts of it that nothing else measures. */
-#include "sources/machine.h"
+#include "sources/source.h"
 
 #include "base/number.h"
 #include "base/sysfs.h"

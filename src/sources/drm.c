@@ -1,6 +1,7 @@
 #include "sources/drm.h"
 
 #include "sources/condition.h"
+#include "sources/selection.h"
 
 #include <limits.h>
 #include <math.h>

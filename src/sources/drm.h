@@ -3,7 +3,7 @@
 #define JM_SOURCES_DRM_H
 
 #include "base/sysfs.h"
-#include "sources/machine.h"
+#include "sources/source.h"
 
 struct jm_drm_card {
     char *device;      /* the PCI device's directory */

@@ -1,5 +1,5 @@
 /* The INA3221 monitors on the power rails of a Jetson module. */
-#include "sources/machine.h"
+#include "sources/source.h"
 
 #include "base/sysfs.h"
 

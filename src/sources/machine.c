@@ -1,174 +1,99 @@
 #include "sources/machine.h"
 
-#include "base/launcher.h"
-#include "base/read_log.h"
-#include "base/sysfs.h"
+#include "base/number.h"
+#include "base/text.h"
 
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 
-#define ADDRESS(name) &(name),
-static const struct jm_source *const sources[] = {JM_SOURCES(ADDRESS)};
-
-struct jm_machine_options jm_machine_options_from_environment(void)
+struct jm_channel *jm_machine_add(struct jm_machine *machine, const struct jm_source *source,
+                                  enum jm_kind kind, int index)
 {
-    return (struct jm_machine_options){
-        .sysroot = secure_getenv("JOULEMARK_SYSROOT"),
-        .channels = getenv("JOULEMARK_CHANNELS"),
-        .visible_devices = getenv("CUDA_VISIBLE_DEVICES"),
-        .device_order = getenv("CUDA_DEVICE_ORDER"),
-        .rocm_devices = getenv("ROCR_VISIBLE_DEVICES"),
-        .hip_devices = getenv("HIP_VISIBLE_DEVICES"),
-        .watts_per_core = getenv("JOULEMARK_WATTS_PER_CORE"),
-        .neighbours = jm_launcher_neighbours(),
-    };
+    if (JM_EXTEND(machine->channels, machine->channels.count + 1) != 0)
+        return NULL;
+    struct jm_channel *channel = &machine->channels.at[machine->channels.count - 1];
+    channel->source = source;
+    channel->kind = kind;
+    channel->index = index;
+    channel->gain_error = NAN;
+    bool single = kind == JM_KIND_NODE || kind == JM_KIND_PLATFORM || kind == JM_KIND_BATTERY ||
+                  kind == JM_KIND_ESTIMATE;
+    jm_format_into(channel->name, sizeof channel->name, single && index == 0 ? "%s" : "%s:%d",
+                   jm_kind_name(kind), index);
+    return channel;
 }
 
-static size_t rank(const struct jm_channel *channel)
+struct jm_channel *jm_machine_find(const struct jm_machine *machine, enum jm_kind kind, int index)
 {
-    size_t place = 0;
-    while (sources[place] != channel->source)
-        place++;
-    return place + (channel->reason ? JM_COUNT_OF(sources) : 0);
-}
-
-static int by_kind_index_and_rank(const void *left, const void *right)
-{
-    const struct jm_channel *a = left, *b = right;
-    if (a->kind != b->kind)
-        return (int)a->kind - (int)b->kind;
-    if (a->index != b->index)
-        return a->index < b->index ? -1 : 1;
-    return (int)rank(a) - (int)rank(b);
-}
-
-static void keep_one_route_each(struct jm_machine *machine)
-{
-    struct jm_channel *channels = machine->channels.at;
-    size_t kept = 0;
-    if (machine->channels.count > 1)
-        qsort(channels, machine->channels.count, sizeof *channels, by_kind_index_and_rank);
     for (size_t i = 0; i < machine->channels.count; i++) {
-        bool repeated = kept > 0 && channels[kept - 1].kind == channels[i].kind &&
-                        channels[kept - 1].index == channels[i].index;
-        if (repeated || kept == JM_MAX_CHANNELS)
-            jm_channel_close(&channels[i]);
-        else
-            channels[kept++] = channels[i];
+        if (machine->channels.at[i].kind == kind && machine->channels.at[i].index == index)
+            return &machine->channels.at[i];
     }
-    machine->channels.count = kept;
+    return NULL;
 }
 
-static bool has_channel(const struct jm_machine *machine, const char *name)
+struct jm_channel *jm_machine_add_other(struct jm_machine *machine, const struct jm_source *source,
+                                        const char *owner, const char *label)
+{
+    struct jm_channel *channel = jm_machine_add(machine, source, JM_KIND_OTHER,
+                                                jm_machine_next_index(machine, JM_KIND_OTHER));
+    if (!channel)
+        return NULL;
+    char *name = channel->name;
+    jm_format_into(channel->device, sizeof channel->device, "%s %s", owner, label);
+    jm_format_into(name, sizeof channel->name - 4, "hwmon:%s-%s", owner, label);
+    for (char *letter = name + strlen("hwmon:"); *letter; letter++) {
+        *letter = jm_lower(*letter);
+        if (!jm_is_digit(*letter) && (*letter < 'a' || *letter > 'z') && *letter != '_')
+            *letter = '-';
+    }
+    for (const struct jm_channel *other = machine->channels.at; other < channel; other++) {
+        if (strcmp(other->name, name) == 0)
+            jm_format_into(name + strlen(name), 4, "-%d", channel->index);
+    }
+    return channel;
+}
+
+int jm_machine_next_index(const struct jm_machine *machine, enum jm_kind kind)
+{
+    int next = 0;
+    for (size_t i = 0; i < machine->channels.count; i++) {
+        if (machine->channels.at[i].kind == kind && machine->channels.at[i].index >= next)
+            next = machine->channels.at[i].index + 1;
+    }
+    return next;
+}
+
+bool jm_machine_has(const struct jm_machine *machine, enum jm_kind kind, bool readable)
 {
     for (size_t i = 0; i < machine->channels.count; i++) {
-        if (strcmp(machine->channels.at[i].name, name) == 0)
+        if (machine->channels.at[i].kind == kind && !(readable && machine->channels.at[i].reason))
             return true;
     }
     return false;
 }
 
-/* What no back end has placed lies inside the widest sensor that is known to cover it. */
-static void nest(struct jm_machine *machine)
+void jm_machine_enclose(struct jm_machine *machine, enum jm_kind kind, int index,
+                        const char *inside)
 {
-    const char *whole = has_channel(machine, "node")      ? "node"
-                        : has_channel(machine, "battery") ? "battery"
-                                                          : "";
     for (size_t i = 0; i < machine->channels.count; i++) {
         struct jm_channel *channel = &machine->channels.at[i];
-        if (has_channel(machine, channel->inside))
-            continue;
-        bool on_platform = channel->kind == JM_KIND_CPU && has_channel(machine, "platform");
-        bool is_part = channel->kind <= JM_KIND_MODULE || channel->kind == JM_KIND_PLATFORM;
-        jm_format_into(channel->inside, sizeof channel->inside, "%s",
-                       on_platform ? "platform"
-                       : is_part   ? whole
-                                   : "");
+        if (channel->kind == kind && channel->index == index)
+            jm_format_into(channel->inside, sizeof channel->inside, "%s", inside);
     }
 }
 
-/* Ranks that each see one of several GPUs are taken to be spread evenly over them. */
-static void count_readers(struct jm_machine *machine)
+void jm_machine_drop(struct jm_machine *machine, enum jm_kind kind)
 {
-    double gpus = 0, seen = 0;
+    size_t kept = 0;
     for (size_t i = 0; i < machine->channels.count; i++) {
-        gpus += machine->channels.at[i].kind == JM_KIND_GPU;
-        seen += machine->channels.at[i].kind == JM_KIND_GPU && machine->channels.at[i].selected;
+        if (machine->channels.at[i].kind == kind)
+            jm_channel_close(&machine->channels.at[i]);
+        else
+            machine->channels.at[kept++] = machine->channels.at[i];
     }
-    for (size_t i = 0; i < machine->channels.count; i++) {
-        struct jm_channel *channel = &machine->channels.at[i];
-        channel->readers =
-            machine->options.neighbours * (channel->kind == JM_KIND_GPU ? seen / gpus : 1);
-    }
-}
-
-static int set_root(struct jm_machine *machine, const char *sysroot)
-{
-    struct stat status;
-    if (sysroot && *sysroot && (stat(sysroot, &status) != 0 || !S_ISDIR(status.st_mode)))
-        return jm_fail(ENOTDIR, "JOULEMARK_SYSROOT is %s, which is not a directory", sysroot);
-    /* Absolute, because files are opened again after the program may have changed directory. */
-    machine->root = sysroot && *sysroot ? realpath(sysroot, NULL) : strdup("");
-    if (!machine->root)
-        return jm_fail_errno("cannot use JOULEMARK_SYSROOT");
-    if (strcmp(machine->root, "/") == 0)
-        machine->root[0] = '\0';
-    return 0;
-}
-
-/*
- * A file that could not be read for a passing reason may hide a channel, and the total would lack
- * it.
- */
-static int discover(struct jm_machine *machine, const struct jm_source *source)
-{
-    jm_sysfs_take_trouble();
-    int status = source->discover(machine), trouble = jm_sysfs_take_trouble();
-    /* Drivers behind hwmon also answer EIO for a sensor that they do not have. */
-    if (status != 0 || trouble == 0 ||
-        (trouble == EIO && source != &jm_powercap_source && source != &jm_perf_source))
-        return status;
-    return jm_fail(trouble, "cannot look for %s sensors: %s", source->name, strerror(trouble));
-}
-
-int jm_machine_open(struct jm_machine *machine, const struct jm_machine_options *options)
-{
-    *machine = (struct jm_machine){.options = *options};
-    if (!options->channels || !*options->channels)
-        machine->options.channels = "all";
-    int kinds = jm_selection_kinds(machine->options.channels);
-    int status = kinds < 0 ? kinds : set_root(machine, options->sysroot);
-    machine->switched_off = kinds == 0;
-    jm_read_log_start(status == 0 ? options->record : NULL, machine->root);
-    for (size_t i = 0; i < JM_COUNT_OF(sources) && status == 0; i++) {
-        if (sources[i]->kinds & (unsigned)kinds)
-            status = discover(machine, sources[i]);
-    }
-    jm_read_log_start(NULL, NULL);
-    keep_one_route_each(machine);
-    nest(machine);
-    if (status == 0)
-        jm_machine_select(machine, machine->options.channels);
-    count_readers(machine);
-    machine->options = (struct jm_machine_options){0};
-    return status;
-}
-
-void jm_machine_close(struct jm_machine *machine)
-{
-    for (size_t i = 0; i < machine->channels.count; i++)
-        jm_channel_close(&machine->channels.at[i]);
-    for (size_t i = 0; i < JM_COUNT_OF(sources); i++) {
-        if (sources[i]->close)
-            sources[i]->close(machine);
-    }
-    for (size_t i = 0; i < machine->absences.count; i++)
-        free(machine->absences.at[i].reason);
-    free(machine->channels.at);
-    free(machine->absences.at);
-    free(machine->root);
-    *machine = (struct jm_machine){0};
+    machine->channels.count = kept;
 }
 
 jm_channel_set jm_machine_readable(const struct jm_machine *machine)
@@ -192,8 +117,7 @@ void jm_machine_explain_absence(const struct jm_machine *machine, struct jm_text
                                                     : "no energy sensor was found");
     /* The later routes to RAPL only say the same as the first. */
     for (size_t i = 0; i < machine->absences.count; i++) {
-        if (i == 0 ||
-            machine->absences.at[i].source->kinds != machine->absences.at[0].source->kinds)
+        if (i == 0 || machine->absences.at[i].kinds != machine->absences.at[0].kinds)
             jm_text_printf(reason, "%s%s", i == 0 ? ": " : "; ", machine->absences.at[i].reason);
     }
     jm_text_add(remedy, "`joulemark sensors` shows what was tried, and what may help.");

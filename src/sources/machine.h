@@ -1,9 +1,9 @@
-/* The channels of this machine, and which of them make the total. */
+/* The list of this machine's channels. Back ends add to it; discovery.h fills it. */
 #ifndef JM_SOURCES_MACHINE_H
 #define JM_SOURCES_MACHINE_H
 
 #include "base/array.h"
-#include "sources/source.h"
+#include "sources/channel.h"
 
 #include <sys/types.h>
 
@@ -34,6 +34,7 @@ struct jm_machine_options {
 
 struct jm_absence {
     const struct jm_source *source;
+    unsigned kinds; /* that it might have found */
     char *reason;
     const char *remedy;
 };
@@ -48,12 +49,6 @@ struct jm_machine {
     void *nvml;
 };
 
-struct jm_machine_options jm_machine_options_from_environment(void);
-
-/* A machine without sensors is no failure. Close it also when this fails. */
-int jm_machine_open(struct jm_machine *machine, const struct jm_machine_options *options);
-void jm_machine_close(struct jm_machine *machine);
-
 /* The selected channels that can be read. */
 jm_channel_set jm_machine_readable(const struct jm_machine *machine);
 
@@ -61,26 +56,25 @@ jm_channel_set jm_machine_readable(const struct jm_machine *machine);
 void jm_machine_explain_absence(const struct jm_machine *machine, struct jm_text *reason,
                                 struct jm_text *remedy);
 
-/* selection.c */
+/* For back ends. The channel is valid until the next one is added. NULL without memory. */
+struct jm_channel *jm_machine_add(struct jm_machine *machine, const struct jm_source *source,
+                                  enum jm_kind kind, int index);
+struct jm_channel *jm_machine_find(const struct jm_machine *machine, enum jm_kind kind, int index);
 
-const char *jm_kind_name(enum jm_kind kind);
+/* Adds "hwmon:<owner>-<label>", which is shown but never added to anything. */
+struct jm_channel *jm_machine_add_other(struct jm_machine *machine, const struct jm_source *source,
+                                        const char *owner, const char *label);
 
-/* The kinds that a list such as "cpu,gpu:1" may need, or -EINVAL for a name that cannot exist. */
-int jm_selection_kinds(const char *list);
+/* The first number that no channel of this kind has.  */
+int jm_machine_next_index(const struct jm_machine *machine, enum jm_kind kind);
 
-/* Whether the list names this very channel, or its kind. */
-bool jm_selection_names(const char *list, const struct jm_channel *channel);
+bool jm_machine_has(const struct jm_machine *machine, enum jm_kind kind, bool readable);
 
-/* Sets `selected` and `in_total`. */
-void jm_machine_select(struct jm_machine *machine, const char *list);
+/* Says that a channel, if there is such a one, lies inside another. */
+void jm_machine_enclose(struct jm_machine *machine, enum jm_kind kind, int index,
+                        const char *inside);
 
-/*
- * The selected channels in a sum such as "cpu+gpu:1", readable or not, leaving out any that
- * another contains. Fails with -ENODEV if a term has none.
- */
-int jm_machine_resolve(const struct jm_machine *machine, const char *sum, jm_channel_set *set);
-
-/* The set, and every channel inside one of its own. */
-jm_channel_set jm_machine_with_parts(const struct jm_machine *machine, jm_channel_set set);
+/* Removes the channels of a kind. */
+void jm_machine_drop(struct jm_machine *machine, enum jm_kind kind);
 
 #endif

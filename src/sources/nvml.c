@@ -3,6 +3,7 @@
 #include "sources/nvml_cards.h"
 
 #include "sources/condition.h"
+#include "sources/selection.h"
 
 #include <math.h>
 #include <stdlib.h>

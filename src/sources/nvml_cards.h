@@ -2,8 +2,8 @@
 #ifndef JM_SOURCES_NVML_CARDS_H
 #define JM_SOURCES_NVML_CARDS_H
 
-#include "sources/machine.h"
 #include "sources/nvml_api.h"
+#include "sources/source.h"
 
 struct jm_card {
     const struct jm_nvml *nvml;

@@ -2,7 +2,7 @@
 #ifndef JM_SOURCES_RAPL_H
 #define JM_SOURCES_RAPL_H
 
-#include "sources/machine.h"
+#include "sources/source.h"
 
 #define JM_RAPL_KINDS                                                                              \
     (JM_KIND_BIT(JM_KIND_CPU) | JM_KIND_BIT(JM_KIND_DRAM) | JM_KIND_BIT(JM_KIND_CORES) |           \

@@ -47,7 +47,7 @@ static int add_counter(struct jm_machine *machine, enum jm_kind kind,
         return 0;
     int fd = jm_perf_open(event, cpu);
     if (fd == -EACCES || fd == -EPERM)
-        return jm_channel_refuse(channel, DENIED_REMEDY, "permission denied: perf's power events");
+        return jm_channel_refuse_denied(channel, DENIED_REMEDY, "perf's power events");
     if (fd < 0)
         return jm_channel_refuse(channel, "Try `modprobe intel_rapl_msr`, for powercap.",
                                  "perf cannot open its power event: %s", strerror(-fd));

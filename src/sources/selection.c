@@ -1,19 +1,8 @@
-/* Lists of channels, as users write them, and the choice of those that make the total. */
-#include "sources/machine.h"
+#include "sources/selection.h"
 
 #include "base/number.h"
 
 #include <string.h>
-
-static const char *const kind_names[JM_KINDS] = {
-    "cpu",  "dram", "gpu",      "module",  "node",  "cores",
-    "core", "igpu", "platform", "battery", "hwmon", "estimate",
-};
-
-const char *jm_kind_name(enum jm_kind kind)
-{
-    return kind_names[kind];
-}
 
 struct term {
     char text[64];
@@ -44,14 +33,9 @@ static int kinds_of(const struct term *term)
         return 0;
     if (is(term, "all") || is(term, "total"))
         return JM_KIND_BIT(JM_KINDS) - 1;
-    for (int kind = 0; kind < JM_KINDS; kind++) {
-        uint64_t index;
-        const char *rest = jm_starts_with(term->text, kind_names[kind])
-                               ? term->text + strlen(kind_names[kind])
-                               : "?";
-        if (!*rest || (*rest == ':' && (kind == JM_KIND_OTHER || jm_parse_u64(rest + 1, &index))))
-            return (int)JM_KIND_BIT(kind);
-    }
+    enum jm_kind kind = jm_kind_parse(term->text);
+    if (kind != JM_KIND_UNKNOWN)
+        return (int)JM_KIND_BIT(kind);
     return jm_fail(EINVAL,
                    "unknown channel \"%s\": give total, a kind (cpu, dram, gpu) or a name that "
                    "`joulemark sensors` lists (gpu:0)",
@@ -73,7 +57,8 @@ int jm_selection_kinds(const char *list)
 bool jm_selection_names(const char *list, const struct jm_channel *channel)
 {
     for (struct term term; next_term(&list, &term);) {
-        if (is(&term, channel->name) || (is(&term, kind_names[channel->kind]) && !channel->hidden))
+        if (is(&term, channel->name) ||
+            (is(&term, jm_kind_name(channel->kind)) && !channel->hidden))
             return true;
     }
     return false;
@@ -127,11 +112,6 @@ jm_channel_set jm_machine_with_parts(const struct jm_machine *machine, jm_channe
     return all;
 }
 
-static bool is_component(const struct jm_channel *channel)
-{
-    return channel->kind <= JM_KIND_GPU;
-}
-
 /* Whether a module or the whole machine holds something that only its own sensor can measure. */
 static bool covers_more(const struct jm_machine *machine, const struct jm_channel *whole)
 {
@@ -141,7 +121,7 @@ static bool covers_more(const struct jm_machine *machine, const struct jm_channe
         if (!part->selected || part == whole ||
             (whole->kind == JM_KIND_MODULE && container(machine, part) != whole))
             continue;
-        if (whole->kind == JM_KIND_MODULE && is_component(part) && part->reason)
+        if (whole->kind == JM_KIND_MODULE && jm_kind_is_component(part->kind) && part->reason)
             return true;
         has_cpu |= !part->reason && (part->kind == JM_KIND_CPU || part->kind == JM_KIND_MODULE);
     }
@@ -154,12 +134,12 @@ static jm_channel_set choose_total(const struct jm_machine *machine)
     for (size_t i = 0; i < machine->channels.count; i++) {
         const struct jm_channel *channel = &machine->channels.at[i];
         bool whole = channel->selected && !channel->reason && !channel->doubtful &&
-                     !is_component(channel) && covers_more(machine, channel);
+                     !jm_kind_is_component(channel->kind) && covers_more(machine, channel);
         if (whole && channel->kind == JM_KIND_NODE)
             return JM_CHANNEL_BIT(i);
         if (whole && channel->kind == JM_KIND_BATTERY)
             battery = JM_CHANNEL_BIT(i);
-        if ((channel->selected && is_component(channel) && !channel->beside_total) ||
+        if ((channel->selected && jm_kind_is_component(channel->kind) && !channel->beside_total) ||
             (whole && channel->kind == JM_KIND_MODULE))
             set |= JM_CHANNEL_BIT(i);
     }
@@ -194,7 +174,7 @@ static int refuse_term(const struct jm_machine *machine, const struct term *term
     struct jm_text reason = {0}, remedy = {0};
     for (size_t i = 0; i < machine->channels.count && reason.length == 0; i++) {
         const struct jm_channel *channel = &machine->channels.at[i];
-        if (is(term, channel->name) || is(term, kind_names[channel->kind]))
+        if (is(term, channel->name) || is(term, jm_kind_name(channel->kind)))
             jm_text_printf(&reason, "%s leaves it out; name it in JOULEMARK_CHANNELS",
                            channel->hidden ? "CUDA_VISIBLE_DEVICES" : "the choice of channels");
     }
@@ -219,7 +199,7 @@ int jm_machine_resolve(const struct jm_machine *machine, const char *sum, jm_cha
         jm_channel_set found = 0;
         for (size_t i = 0; i < machine->channels.count; i++) {
             const struct jm_channel *channel = &machine->channels.at[i];
-            bool named = is(&term, channel->name) || is(&term, kind_names[channel->kind]);
+            bool named = is(&term, channel->name) || is(&term, jm_kind_name(channel->kind));
             if (channel->selected && (named || (is(&term, "total") && channel->in_total)))
                 found |= JM_CHANNEL_BIT(i);
         }

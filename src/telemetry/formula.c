@@ -109,7 +109,8 @@ void jm_formula_apply(const struct jm_wiring *wiring, const struct jm_snapshot *
     }
     if (kind == JM_UNIT_MEMORY)
         sums.clocks *= counters->generation->dram_clock_factor;
-    if (!sums.trouble && sums.clocks == 0)
+    figure->had_no_clock = !sums.trouble && sums.clocks == 0;
+    if (figure->had_no_clock)
         sums.trouble = "it counted no clocks, so it is absent or was asleep";
     double value =
         sums.trouble ? NAN : evaluate(wiring->recipe->formula, &sums, counters->generation);

@@ -43,6 +43,7 @@ static void add_channels(struct jm_result *result, uint64_t *random)
     static const char *const names[] = {"cpu:0", "cores:0", "gpu:0", "gpu:1"};
     for (uint32_t c = 0; c < JM_COUNT_OF(names); c++) {
         struct jm_result_channel channel = {.name = (char *)names[c],
+                                            .kind = jm_kind_parse(names[c]),
                                             .source = "invented",
                                             .device = (char *)any_name(random),
                                             .inside = c == 1 ? "cpu:0" : NULL,
