@@ -263,7 +263,8 @@ static double count_polls(unsigned neighbours, double *rapl_polls)
     assert_within_percent(
         energy_of(NULL, "total").value,
         sim_trace_joules(&gpu->trace, 0, world.result.seconds) + 100 * world.result.seconds, 1);
-    *rapl_polls = (double)jm_sampler_feed(world.session.sampler, 0)->recorded;
+    /* A cursor counts the polls before it. */
+    *rapl_polls = (double)jm_feed_seek(jm_sampler_feed(world.session.sampler, 0), INFINITY) + 1;
     return (double)world.machine->nvml_calls;
 }
 

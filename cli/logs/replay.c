@@ -99,10 +99,10 @@ static bool count_directly(void *arg, size_t c, struct jm_quantity *counted)
 }
 
 static int warn_of_gaps(void *arg, size_t c, struct jm_result *result, size_t index,
-                        struct jm_trouble *trouble)
+                        struct jm_diagnosis *diagnosis)
 {
     const struct jm_log_channel *channel = ((const struct player *)arg)->channels[c].log;
-    (void)trouble;
+    (void)diagnosis;
     if (!(result->channels.at[index].energy.flags & JM_GAP))
         return 0;
     struct polling polling = polling_of(channel, 0);

@@ -11,7 +11,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-static const double HINDSIGHT = CLI_LONGEST_FINAL_WAIT + 1;
+static const double HOLDBACK = CLI_LONGEST_FINAL_WAIT + 1;
 
 struct run {
     struct cli_options options;
@@ -94,7 +94,7 @@ static int measure(struct run *run)
 {
     struct jm_measurement_options measurement = {
         .channels = JM_ALL_CHANNELS,
-        .hindsight = HINDSIGHT,
+        .holdback = HOLDBACK,
         .keeps_history = true,
         .recorder = run->options.series ? &run->series.recorder : NULL};
     run->options.process = run->child.pid;

@@ -3,6 +3,7 @@
 #include "base/number.h"
 #include "sensor/rate.h"
 
+#include <pthread.h>
 #include <stdlib.h>
 
 /* In rows shorter than this, the age of a fast counter's reading would matter. */
@@ -82,7 +83,7 @@ static void catch_edges(struct jm_monitor *monitor)
 
 static int choose_readout(struct follower *follower, const struct jm_feed_state *state, double now)
 {
-    const struct jm_channel *channel = follower->feed->channel;
+    const struct jm_channel *channel = jm_feed_channel(follower->feed);
     if (state->primary > 0 || !channel->model.readouts[0].counter ||
         channel->model.readout_count < 2)
         return state->primary;
@@ -108,7 +109,7 @@ static const char *find_fault(const struct jm_rate *rate, const struct jm_filter
 
 static void fill_cell(struct follower *follower, double now, struct jm_row_cell *cell)
 {
-    const struct jm_channel *channel = follower->feed->channel;
+    const struct jm_channel *channel = jm_feed_channel(follower->feed);
     struct jm_feed_state state = jm_feed_state(follower->feed);
     struct jm_rate_answer answers[JM_MAX_READOUTS] = {0};
     drain(follower);

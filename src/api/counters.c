@@ -18,6 +18,24 @@ int jm_counters_open(jm_counters **counters, const jm_counters_options *given)
     return jm_session_open_counters(jm_runtime_session(), request, counters);
 }
 
+void jm_counters_close(jm_counters *counters)
+{
+    jm_counters_free(counters);
+}
+
+int jm_snapshot_take(jm_counters *counters, jm_snapshot **taken)
+{
+    JM_REQUIRE(taken);
+    *taken = NULL;
+    JM_REQUIRE(counters);
+    return jm_snapshot_new(taken, counters);
+}
+
+void jm_snapshot_free(jm_snapshot *snapshot)
+{
+    jm_snapshot_destroy(snapshot);
+}
+
 int jm_snapshot_compare(const jm_snapshot *before, const jm_snapshot *after,
                         int (*visit)(const jm_counter_info *info, void *arg), void *arg)
 {

@@ -61,10 +61,10 @@ void jm_attribution_poll(struct jm_attribution *attribution, size_t channel, int
 void jm_attribution_settle(struct jm_attribution *attribution, size_t channel, double limit);
 
 /* What the source of the polls knows of a channel, and the fit cannot. */
-struct jm_trouble {
+struct jm_diagnosis {
     uint32_t flags;
     double error; /* relative, to be added to the ± */
-    bool worthless;
+    bool unusable;
 };
 
 /* The energies of path 1, on one channel. */
@@ -90,7 +90,7 @@ struct jm_attribution_question {
     bool (*count)(void *arg, size_t channel, struct jm_quantity *counted);
     /* Called once the channel has its energy in the result, at `index`. */
     int (*judge)(void *arg, size_t channel, struct jm_result *result, size_t index,
-                 struct jm_trouble *trouble);
+                 struct jm_diagnosis *diagnosis);
 };
 
 /* Fills in the energies and groups of a result that has its channels, and its regions' times. */

@@ -12,7 +12,7 @@ static const double ROUNDED_SECONDS = 1e-3;
 struct answer {
     int index; /* of the channel in the result, or -1 if it has no estimate */
     struct jm_estimate estimate;
-    struct jm_trouble trouble;
+    struct jm_diagnosis diagnosis;
 };
 
 struct conclusion {
@@ -22,15 +22,16 @@ struct conclusion {
     struct answer *answers;
 };
 
-static struct jm_quantity troubled(struct jm_quantity energy, const struct jm_trouble *trouble)
+static struct jm_quantity with_diagnosis(struct jm_quantity energy,
+                                         const struct jm_diagnosis *diagnosis)
 {
-    if (trouble->worthless)
+    if (diagnosis->unusable)
         return JM_MISSING;
-    energy.flags |= trouble->flags;
-    if (trouble->error > 0)
+    energy.flags |= diagnosis->flags;
+    if (diagnosis->error > 0)
         energy.uncertainty =
-            jm_min(energy.uncertainty + trouble->error * energy.value, energy.value);
-    if (trouble->error > 0 && jm_is_unresolved(energy))
+            jm_min(energy.uncertainty + diagnosis->error * energy.value, energy.value);
+    if (diagnosis->error > 0 && jm_is_unresolved(energy))
         energy.flags |= JM_BELOW_RESOLUTION;
     return energy;
 }
@@ -64,11 +65,11 @@ static int take_regions(const struct conclusion *conclusion, size_t c)
         uint32_t region = region_of(conclusion->question, p);
         if (region == JM_TOP_LEVEL)
             continue;
-        struct jm_trouble trouble = answer->trouble;
-        trouble.error += misplaced_part(&conclusion->result->regions.at[region], &energy);
-        struct jm_energies energies = {{troubled(energy.inclusive, &trouble),
-                                        troubled(energy.exclusive, &trouble),
-                                        troubled(energy.share, &trouble)}};
+        struct jm_diagnosis diagnosis = answer->diagnosis;
+        diagnosis.error += misplaced_part(&conclusion->result->regions.at[region], &energy);
+        struct jm_energies energies = {{with_diagnosis(energy.inclusive, &diagnosis),
+                                        with_diagnosis(energy.exclusive, &diagnosis),
+                                        with_diagnosis(energy.share, &diagnosis)}};
         if (path->left_out & conclusion->attribution->channels[c].bit && energy.seconds == 0)
             energies = (struct jm_energies){{not_charged, not_charged, not_charged}};
         jm_result_take_energies(conclusion->result, (size_t)answer->index, region, &energies);
@@ -135,16 +136,16 @@ static int conclude_channel(const struct conclusion *conclusion, size_t c)
     if (status == 0)
         status = jm_result_take_estimate(result, index, channel->model, &answer->estimate);
     if (status == 0 && question->judge)
-        status = question->judge(question->arg, c, result, index, &answer->trouble);
+        status = question->judge(question->arg, c, result, index, &answer->diagnosis);
     if (status != 0)
         return status;
     result->channels.at[index].energy =
-        troubled(result->channels.at[index].energy, &answer->trouble);
+        with_diagnosis(result->channels.at[index].energy, &answer->diagnosis);
     if (question->followed)
         question->followed[index] = (struct jm_followed_energy){
-            {troubled(answer->estimate.followed[0], &answer->trouble),
-             troubled(answer->estimate.followed[1], &answer->trouble)},
-            troubled(answer->estimate.paths.at[1].inclusive, &answer->trouble)};
+            {with_diagnosis(answer->estimate.followed[0], &answer->diagnosis),
+             with_diagnosis(answer->estimate.followed[1], &answer->diagnosis)},
+            with_diagnosis(answer->estimate.paths.at[1].inclusive, &answer->diagnosis)};
     return take_regions(conclusion, c);
 }
 
@@ -155,7 +156,7 @@ static const struct answer *least_resolved(const struct conclusion *conclusion, 
     for (size_t c = 0; c < conclusion->attribution->count; c++) {
         const struct answer *answer = &conclusion->answers[c];
         uint32_t path = answer->estimate.outlook.path;
-        if (answer->index < 0 || answer->trouble.worthless ||
+        if (answer->index < 0 || answer->diagnosis.unusable ||
             !conclusion->result->channels.at[answer->index].in_total ||
             region_of(conclusion->question, path) == JM_TOP_LEVEL ||
             !(answer->estimate.paths.at[path].inclusive.uncertainty > *widest))
@@ -186,7 +187,7 @@ static int add_group(const struct conclusion *conclusion, const struct jm_path_g
         struct jm_quantity sum = jm_estimate_sum(&answer->estimate, found->paths, found->count);
         /* A channel that charges none of them has said so for the first. */
         group->sum.energy[answer->index].of[JM_INCLUSIVE] =
-            sum.value > 0 ? troubled(sum, &answer->trouble)
+            sum.value > 0 ? with_diagnosis(sum, &answer->diagnosis)
                           : result->regions.at[regions[0]].energy[answer->index].of[JM_INCLUSIVE];
     }
     return is_needed && !group ? -ENOMEM : 0;

@@ -200,7 +200,7 @@ static int choose_channels(struct bench *bench, struct jm_session *session)
         struct jm_feed_state state = jm_feed_state(feed);
         bench->schedule.period = jm_max(bench->schedule.period, jm_max(state.period, 0.03));
         bench->schedule.lag =
-            jm_max(bench->schedule.lag, feed->channel->model.readouts[state.primary].lag);
+            jm_max(bench->schedule.lag, jm_feed_channel(feed)->model.readouts[state.primary].lag);
         bench->settling = jm_max(bench->settling, jm_feed_settles_at(feed, &state, 0));
     }
     return status;

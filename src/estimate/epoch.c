@@ -205,7 +205,7 @@ static int add_second_readout(struct jm_epoch *epoch, struct readout *second,
     const struct jm_filter *model = &readings->options.model.readouts[1];
     size_t counter_rows = epoch->rows.count;
     if (epoch->ledger->primary != 0 || readings->plateaus[1].count == 0 || model->average > 1 ||
-        !jm_filter_glimpses(model))
+        !jm_filter_is_part_time(model))
         return 0;
     if (list_updates(second, epoch->ledger, readings, 1, epoch->rows.at[0].begin,
                      16 * counter_rows + 16) != 0)

@@ -120,7 +120,7 @@ int jm_solver_charge_time(struct jm_solver *solver, const struct jm_candidate *c
     struct jm_design *design = &solver->design;
     struct jm_findings findings = {.watts = watts};
     JM_TAKE(&design->arena, findings.updates, design->updates);
-    if (jm_filter_glimpses(design->filters) &&
+    if (jm_filter_is_part_time(design->filters) &&
         JM_TAKE(&design->arena, findings.overseen, design->mesh->elements.count))
         find_overseen(design, findings.overseen);
     if (design->arena.failed)

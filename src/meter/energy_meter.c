@@ -6,6 +6,7 @@
 #include "session/measurement.h"
 #include "sources/cuda.h"
 
+#include <pthread.h>
 #include <stdlib.h>
 
 /* An edge reads the fast counters unless one did so more recently than this. */

@@ -88,7 +88,7 @@ int jm_profile_clear(struct jm_profile *profile);
 
 struct jm_collection {
     bool last;         /* the recorder gets the rest of its series */
-    double earlier_by; /* the span ends this long ago: within the hindsight, and after every edge */
+    double earlier_by; /* the span ends this long ago: within the holdback, and after every edge */
 };
 
 /* Fills an empty result. */

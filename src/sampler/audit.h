@@ -1,6 +1,11 @@
 /*
  * Checks a counter against the same device's power readings. Some counters stand still, and on
  * some GeForce cards each read loses about 10 ms of energy, for every program on the machine.
+ *
+ * Two tests run side by side. Over a short window, the counter must keep up with the lowest power
+ * reading. Over a long window, it must keep up with the integral of the readings. If it fails and
+ * the readings are part-time (sensor/model.h), either could be wrong. The counter is then rested,
+ * which means left unread for a while: if it counts more then, reading it was the cause.
  */
 #ifndef JM_SAMPLER_AUDIT_H
 #define JM_SAMPLER_AUDIT_H
@@ -11,7 +16,7 @@ enum jm_verdict {
     JM_COUNTER_UNTRIED,
     JM_COUNTER_SOUND,
     JM_COUNTER_RESTING,   /* left unread, to see whether it then counts more */
-    JM_COUNTER_DISAGREES, /* low, but not from being read: the glimpses may be what is wrong */
+    JM_COUNTER_DISAGREES, /* low, but not from being read: the power readings may be at fault */
     JM_COUNTER_STUCK,
     JM_COUNTER_LOSSY
 };
@@ -25,11 +30,11 @@ struct jm_audit_mark {
 
 struct jm_audit {
     enum jm_verdict verdict;
-    double kept; /* the counter's energy over the readings', when it was found wanting */
+    double kept; /* the counter's energy over the readings', when it failed a test */
     bool started;
-    struct jm_audit_mark last, window, era;
+    struct jm_audit_mark last, window, long_window;
     double last_watts, least_watts, most_watts;
-    double roughness; /* the squares of the readings' changes, over the era */
+    double squared_changes; /* of the power readings, summed over the long window */
     double resume_at;
 };
 
@@ -37,10 +42,11 @@ struct jm_audit {
 void jm_audit_observe(struct jm_audit *audit, const struct jm_filter *reference, double now,
                       double joules, double watts);
 
-/* Whether the counter, and what else may harm it, is to be read now. */
+/* Whether to read the counter now, and the readouts whose calls may disturb it. */
 bool jm_audit_allows_reading(const struct jm_audit *audit, double now);
 
-static inline bool jm_audit_condemns(const struct jm_audit *audit)
+/* Whether the counter has been given up for good. */
+static inline bool jm_audit_rejects(const struct jm_audit *audit)
 {
     return audit->verdict >= JM_COUNTER_STUCK;
 }

@@ -1,76 +1,75 @@
-/* One channel being polled, and its recent polls. It has no thread and no clock of its own. */
+/*
+ * A feed is one channel's recent polls and its present state. One writer publishes to it, and any
+ * number of readers take the polls, each at its own cursor. Readers do not know who the writer is:
+ * today it is a poller (poller.h). Any thread may call these functions.
+ */
 #ifndef JM_SAMPLER_FEED_H
 #define JM_SAMPLER_FEED_H
 
-#include "clock/clock.h"
 #include "sampler/audit.h"
-#include "sampler/pace.h"
-#include "sampler/unwrap.h"
-
-#include <pthread.h>
+#include "sensor/updates.h"
+#include "sources/source.h"
 
 struct jm_record {
     struct jm_poll poll;
     int readout;
 };
 
-/* What a reader may know of a feed. */
 struct jm_feed_state {
-    int primary;      /* the first readout that is trusted */
-    double period;    /* of that readout */
-    double polled_at; /* the start of its last good poll; -infinity before the first */
-    double tried_at;
-    double call_began; /* of a call that has not returned; else infinite */
-    double joules;     /* a counter's, at that poll */
-    uint32_t breaks, possible_wraps;
-    bool gone;
+    int primary;             /* the first readout that is trusted */
+    double period;           /* of that readout */
+    double polled_at;        /* the start of its last good poll; -infinity before the first */
+    double tried_at;         /* the start of the last poll, good or not */
+    double call_began;       /* of a call to the sensor that has not returned; else infinite */
+    double joules;           /* a counter's total, at the last good poll */
+    uint32_t breaks;         /* how often the primary readout has resumed after a gap */
+    uint32_t possible_wraps; /* how often its counter went unread for long enough to wrap */
+    bool gone;               /* the device will not answer again */
     enum jm_verdict verdict;
-    double kept;
+    double kept;       /* see struct jm_audit */
     char failure[256]; /* of the last poll, or "" */
 };
 
-enum { JM_FEED_HISTORY = 4096 };
+struct jm_feed;
 
-struct jm_feed {
-    struct jm_channel *channel;
-    _Atomic double detailed_until; /* anyone may set this, while regions come and go */
+/* For readers. */
 
-    pthread_mutex_t polling; /* guards this group; held across calls to the sensor */
-    struct jm_unwrap unwraps[JM_MAX_INPUTS];
-    struct jm_pace pace;
-    struct jm_audit audit;
-    double read_at[JM_MAX_READOUTS], doubted_at, suspended_seconds;
-    bool interrupted[JM_MAX_READOUTS];
-
-    pthread_mutex_t lock; /* guards this group; held only briefly */
-    struct jm_feed_state state;
-    uint64_t recorded;
-    struct jm_record history[JM_FEED_HISTORY];
-};
-
-void jm_feed_init(struct jm_feed *feed, struct jm_channel *channel, double now);
-void jm_feed_destroy(struct jm_feed *feed);
-
-/* Reads the sensor. Returns when to do so next, counting from `round`; infinite if never. */
-double jm_feed_poll(struct jm_feed *feed, const struct jm_time_source *clock, double round);
-
-/* The time until the next poll will be a gap. */
-void jm_feed_interrupt(struct jm_feed *feed);
-
+const struct jm_channel *jm_feed_channel(const struct jm_feed *feed);
 struct jm_feed_state jm_feed_state(struct jm_feed *feed);
 
 /* A cursor at the last poll before `time`, as far as the history goes. */
 uint64_t jm_feed_seek(struct jm_feed *feed, double time);
 
-/* Copies polls that ended by `until`, and moves the cursor past them. Returns how many. */
+/*
+ * Copies polls that ended by `until`, moves the cursor past them, and returns how many. A reader
+ * that has fallen behind the history goes on from its oldest polls, which are marked `resumed`.
+ */
 size_t jm_feed_take(struct jm_feed *feed, uint64_t *cursor, double until, struct jm_record *records,
                     size_t room);
 
-/* Whether its counter updates so often that reading it at an edge marks that edge. */
+/* Asks for denser polls until that time, because regions are beginning and ending. */
+void jm_feed_request_detail(struct jm_feed *feed, double until);
+
+/* Whether its counter updates so often that one read gives the energy up to that moment. */
 bool jm_feed_is_fast(const struct jm_feed *feed);
 
 /* The time by which polls have shown all that there is to see of work that ended at `end`. */
 double jm_feed_settles_at(const struct jm_feed *feed, const struct jm_feed_state *state,
                           double end);
+
+/* For the writer. */
+
+/* The channel must outlive the feed. NULL without memory. */
+struct jm_feed *jm_feed_new(const struct jm_channel *channel);
+void jm_feed_free(struct jm_feed *feed);
+
+/* Sets `call_began` until the next publication, so that readers can tell a sensor that hangs. */
+void jm_feed_begin_call(struct jm_feed *feed, double now);
+
+/* Appends the records and replaces the state, in one step. */
+void jm_feed_publish(struct jm_feed *feed, const struct jm_record *records, size_t count,
+                     const struct jm_feed_state *state);
+
+bool jm_feed_wants_detail(const struct jm_feed *feed, double now);
 
 #endif

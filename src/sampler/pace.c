@@ -9,10 +9,11 @@
 /* Fast sensors are sampled more densely at first, for the sake of short programs. */
 static const double FIRST_INTERVAL = 0.004, PART_OF_AGE = 0.016;
 
-/* Later it depends on whether there are edges to tell apart. */
+/* Later the interval depends on whether regions are beginning and ending. */
 static const double DETAILED_INTERVAL = 0.016, QUIET_INTERVAL = 0.032;
 
-/* However many share a sensor. Power that goes unread for three times as long is a gap. */
+/* The limit, however many processes share a sensor. Power that goes unread for three times as long
+ * is a gap. */
 static const double SPARSEST_INTERVAL = 0.5;
 
 void jm_pace_init(struct jm_pace *pace, const struct jm_model *model, double now)

@@ -13,7 +13,7 @@ struct jm_pace_readout {
     struct jm_plateau plateaus[JM_PACE_PLATEAUS];
     size_t count;
     struct jm_grid grid;
-    double reach; /* drawn anew for each update, so that the brackets close in on the phase */
+    double reach; /* how far before and after an update to poll; random, to narrow its phase */
 };
 
 struct jm_pace {

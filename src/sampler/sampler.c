@@ -2,6 +2,7 @@
 
 #include "base/number.h"
 #include "base/thread.h"
+#include "sampler/poller.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -12,12 +13,14 @@ static const double POLL_EARLY = 2e-4, UPDATE_EARLY = 0.012;
 static const double LONGEST_SLEEP = 0.05;
 
 /* How long a sensor's call may keep a reader, or the exit, waiting. */
-static const double PATIENCE = 1;
+static const double CALL_TIMEOUT = 1;
 
-/* One worker polls all that never blocks, and each channel that may block has its own. */
+/*
+ * A worker is one thread. The fast one polls all the channels that never block, and each channel
+ * that may block has its own. The observing one polls nothing, because a fit can take a second.
+ */
 enum { OBSERVING_WORKER, FAST_WORKER };
 
-/* The observing one polls nothing, because a fit can take a second. */
 struct worker {
     struct jm_sampler *sampler;
     jm_channel_set channels;
@@ -30,6 +33,7 @@ struct jm_sampler {
     struct jm_machine *machine;
     const struct jm_time_source *clock;
     struct jm_feed *feeds[JM_MAX_CHANNELS];
+    struct jm_poller *pollers[JM_MAX_CHANNELS];
     struct worker workers[JM_MAX_CHANNELS + 2];
     size_t worker_count;
 
@@ -72,14 +76,14 @@ int jm_sampler_new(struct jm_sampler **created, struct jm_machine *machine,
     jm_channel_set readable = jm_machine_readable(machine);
     double now = clock->now();
     JM_FOR_EACH_CHANNEL (c, readable) {
-        if (!(sampler->feeds[c] = calloc(1, sizeof(struct jm_feed)))) {
+        struct jm_channel *channel = &machine->channels.at[c];
+        if (!(sampler->feeds[c] = jm_feed_new(channel)) ||
+            !(sampler->pollers[c] = jm_poller_new(channel, sampler->feeds[c], now))) {
             jm_sampler_free(sampler);
             return jm_out_of_memory();
         }
-        jm_feed_init(sampler->feeds[c], &machine->channels.at[c], now);
-        bool blocks = machine->channels.at[c].source->blocks;
-        (blocks ? add_worker(sampler) : &sampler->workers[FAST_WORKER])->channels |=
-            JM_CHANNEL_BIT(c);
+        (channel->source->blocks ? add_worker(sampler) : &sampler->workers[FAST_WORKER])
+            ->channels |= JM_CHANNEL_BIT(c);
     }
     *created = sampler;
     return 0;
@@ -93,7 +97,7 @@ static double poll_due(struct jm_sampler *sampler, jm_channel_set channels)
         if (sampler->due[c] <= now + POLL_EARLY) {
             sampler->due[c] = INFINITY;
             pthread_mutex_unlock(&sampler->lock);
-            double due = jm_feed_poll(sampler->feeds[c], sampler->clock, now);
+            double due = jm_poller_poll(sampler->pollers[c], sampler->clock, now);
             /* A slow call must not turn the polling into a tight loop. */
             double finished = sampler->clock->now();
             if (sampler->machine->channels.at[c].source->blocks)
@@ -192,15 +196,16 @@ int jm_sampler_start(struct jm_sampler *sampler)
         if (worker->started || (i == FAST_WORKER && !worker->channels))
             continue;
         JM_FOR_EACH_CHANNEL (c, worker->channels) {
-            jm_feed_interrupt(sampler->feeds[c]);
+            jm_poller_interrupt(sampler->pollers[c]);
             sampler->due[c] = 0;
         }
         status = jm_thread_start(&worker->thread, "joulemark", work, worker);
         worker->started = worker->busy = status == 0;
     }
     JM_FOR_EACH_CHANNEL (c, idle && status == 0 ? jm_machine_readable(sampler->machine) : 0) {
-        while (jm_feed_state(sampler->feeds[c]).tried_at < started && jm_now() < started + PATIENCE)
-            wait_until(sampler, &sampler->polled, started + PATIENCE);
+        while (jm_feed_state(sampler->feeds[c]).tried_at < started &&
+               jm_now() < started + CALL_TIMEOUT)
+            wait_until(sampler, &sampler->polled, started + CALL_TIMEOUT);
     }
     pthread_mutex_unlock(&sampler->lock);
     if (status != 0)
@@ -211,7 +216,7 @@ int jm_sampler_start(struct jm_sampler *sampler)
 void jm_sampler_stop(struct jm_sampler *sampler)
 {
     pthread_mutex_lock(&sampler->lock);
-    double deadline = jm_now() + (sampler->running ? PATIENCE : 0);
+    double deadline = jm_now() + (sampler->running ? CALL_TIMEOUT : 0);
     sampler->running = false;
     for (size_t i = 0; i < sampler->worker_count; i++)
         pthread_cond_signal(&sampler->workers[i].wake);
@@ -232,9 +237,8 @@ bool jm_sampler_free(struct jm_sampler *sampler)
     if (!ended)
         return false;
     for (size_t c = 0; c < JM_MAX_CHANNELS; c++) {
-        if (sampler->feeds[c])
-            jm_feed_destroy(sampler->feeds[c]);
-        free(sampler->feeds[c]);
+        jm_poller_free(sampler->pollers[c]);
+        jm_feed_free(sampler->feeds[c]);
     }
     free(sampler);
     return true;
@@ -249,17 +253,21 @@ void jm_sampler_poll_fast(struct jm_sampler *sampler, jm_channel_set channels)
 {
     JM_FOR_EACH_CHANNEL (c, channels & sampler->workers[FAST_WORKER].channels) {
         if (jm_feed_is_fast(sampler->feeds[c]))
-            jm_feed_poll(sampler->feeds[c], sampler->clock, sampler->clock->now());
+            jm_poller_poll(sampler->pollers[c], sampler->clock, sampler->clock->now());
     }
 }
 
-/* Asks for a poll at the moment when it will do, and returns the time at which to give up. */
-static double hasten(struct jm_sampler *sampler, size_t c, double end, bool *settled)
+/*
+ * Brings a channel's next poll forward to the first moment at which it can show all the work up to
+ * `end`. Sets `settled` if that poll has been made, and returns the time at which to stop waiting.
+ */
+static double schedule_final_poll(struct jm_sampler *sampler, size_t c, double end, bool *settled)
 {
     struct jm_feed_state state = jm_feed_state(sampler->feeds[c]);
     double needed = jm_feed_settles_at(sampler->feeds[c], &state, end);
-    bool on_trial = state.verdict == JM_COUNTER_UNTRIED || state.verdict == JM_COUNTER_RESTING;
-    *settled = state.gone || (state.tried_at >= needed && !on_trial);
+    bool awaits_verdict =
+        state.verdict == JM_COUNTER_UNTRIED || state.verdict == JM_COUNTER_RESTING;
+    *settled = state.gone || (state.tried_at >= needed && !awaits_verdict);
     if (state.tried_at < needed && sampler->due[c] > needed + POLL_EARLY && !state.gone) {
         sampler->due[c] = needed + POLL_EARLY;
         for (size_t i = 0; i < sampler->worker_count; i++) {
@@ -267,7 +275,7 @@ static double hasten(struct jm_sampler *sampler, size_t c, double end, bool *set
                 pthread_cond_signal(&sampler->workers[i].wake);
         }
     }
-    return needed + (on_trial ? 2.5 : 1) * PATIENCE;
+    return needed + (awaits_verdict ? 2.5 : 1) * CALL_TIMEOUT;
 }
 
 void jm_sampler_wait(struct jm_sampler *sampler, jm_channel_set channels, double end)
@@ -278,7 +286,7 @@ void jm_sampler_wait(struct jm_sampler *sampler, jm_channel_set channels, double
         double deadline = -INFINITY, next = threaded ? INFINITY : work_for_all(sampler);
         JM_FOR_EACH_CHANNEL (c, channels & jm_machine_readable(sampler->machine)) {
             bool settled;
-            double give_up = hasten(sampler, c, end, &settled);
+            double give_up = schedule_final_poll(sampler, c, end, &settled);
             deadline = settled ? deadline : jm_max(deadline, give_up);
             next = jm_min(next, sampler->due[c]);
         }

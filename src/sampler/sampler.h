@@ -1,7 +1,8 @@
-/* The threads that poll the channels, and that keep the estimators fed. */
+/* The threads that poll the channels, and the one that calls those who read the polls. */
 #ifndef JM_SAMPLER_SAMPLER_H
 #define JM_SAMPLER_SAMPLER_H
 
+#include "clock/clock.h"
 #include "sampler/feed.h"
 #include "sources/machine.h"
 
@@ -36,8 +37,8 @@ struct jm_feed *jm_sampler_feed(const struct jm_sampler *sampler, size_t channel
 void jm_sampler_poll_fast(struct jm_sampler *sampler, jm_channel_set channels);
 
 /*
- * Waits, boundedly, until these channels have shown all of the time up to `end`. Without threads
- * the caller does the polling.
+ * Waits, with a timeout, until these channels have shown all of the time up to `end`. Without
+ * threads the caller does the polling.
  */
 void jm_sampler_wait(struct jm_sampler *sampler, jm_channel_set channels, double end);
 

@@ -5,7 +5,8 @@
 /* No one device draws this. A step that implies it is a restart or a bad read. */
 static const double IMPOSSIBLE_WATTS = 20000;
 
-/* What a device may draw unseen, unless it has been seen to draw more. */
+/* The power assumed in asking whether an unread counter may have wrapped, unless it has been seen
+ * to draw more. */
 static const double LIKELY_MOST_WATTS = 400;
 
 static bool is_on_a_step(const struct jm_input *input, uint64_t count)
@@ -23,7 +24,7 @@ static bool distance(const struct jm_input *input, uint64_t from, uint64_t to, d
     /* From the last step to 0 is one step more. */
     if (to < from && is_on_a_step(input, from) && is_on_a_step(input, to))
         *counts += (input->step_thousandths + 500) / 1000;
-    /* A restart looks like a wrap, so a step across the end gets less benefit of the doubt. */
+    /* A restart looks like a wrap, so a step across the end must pass a stricter limit. */
     double watts = to >= from ? IMPOSSIBLE_WATTS : IMPOSSIBLE_WATTS / 10;
     return (double)*counts / input->counts_per_unit <= watts * (seconds + 0.1);
 }
@@ -51,7 +52,7 @@ enum jm_step jm_unwrap_step(struct jm_unwrap *unwrap, const struct jm_input *inp
     } else {
         unwrap->has_suspect = true;
         unwrap->suspect = count;
-        return JM_STEP_DOUBTED;
+        return JM_STEP_IMPLAUSIBLE;
     }
     if (count != unwrap->last)
         unwrap->changed_at = now;

@@ -14,7 +14,7 @@ struct jm_unwrap {
 
 enum jm_step {
     JM_STEP_COUNTED,
-    JM_STEP_DOUBTED,         /* ignore this reading; the next one decides */
+    JM_STEP_IMPLAUSIBLE,     /* ignore this reading; the next one decides */
     JM_STEP_RESTARTED,       /* the energy since the previous reading is lost */
     JM_STEP_MAY_HAVE_WRAPPED /* counted, but after so long that whole wraps may be missing */
 };

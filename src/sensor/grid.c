@@ -2,7 +2,7 @@
  * Finds the regular grid on which a sensor updates. The median gap between changes will not do:
  * the polling step biases it, and so do updates that repeat a value.
  */
-#include "sensor/updates.h"
+#include "sensor/grid.h"
 
 #include "base/number.h"
 
@@ -58,11 +58,12 @@ static void track(struct tracker *t, struct change change)
 }
 
 /*
- * Centres the grid in the room that all the brackets leave. When polls keep step with the sensor
- * their errors do not average out, and that room is the honest measure of the phase.
+ * Each change lies between two polls, which limits the grid's phase. This centres the phase in the
+ * range that satisfies them all. When polls keep step with the sensor their errors do not average
+ * out, so the phase's error is taken from that range and not only from the Kalman filter.
  */
-static bool settle(const struct change *changes, size_t count, const struct tracker *t,
-                   struct jm_grid *grid)
+static bool centre_grid(const struct change *changes, size_t count, const struct tracker *t,
+                        struct jm_grid *grid)
 {
     double earliest = -t->period / 2, latest = t->period / 2, squared_misses = 0;
     size_t outliers = 0;
@@ -89,10 +90,10 @@ static bool settle(const struct change *changes, size_t count, const struct trac
     return true;
 }
 
-static bool try_period(const struct change *changes, size_t count, double period, double doubt,
-                       struct tracker *t, struct jm_grid *grid)
+static bool try_period(const struct change *changes, size_t count, double period,
+                       double relative_sigma, struct tracker *t, struct jm_grid *grid)
 {
-    *t = (struct tracker){.period = period, .period_variance = jm_square(doubt * period)};
+    *t = (struct tracker){.period = period, .period_variance = jm_square(relative_sigma * period)};
     for (size_t i = 0; i < count; i++) {
         if (changes[i].reach > 0.4 * period)
             continue;
@@ -105,7 +106,7 @@ static bool try_period(const struct change *changes, size_t count, double period
         }
     }
     return t->changes > 0 && t->changes * 3 >= count && t->misses * 10 <= t->changes &&
-           settle(changes, count, t, grid);
+           centre_grid(changes, count, t, grid);
 }
 
 /* The mean of the gaps that span one update, as far as that can be told without a grid. */

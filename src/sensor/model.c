@@ -188,7 +188,7 @@ struct jm_filter jm_sensor_filter(const struct jm_sensor *sensor, enum jm_readin
     return filter;
 }
 
-bool jm_filter_glimpses(const struct jm_filter *filter)
+bool jm_filter_is_part_time(const struct jm_filter *filter)
 {
     return !filter->counter && filter->window + 2 * filter->lag < 0.7 * filter->period;
 }

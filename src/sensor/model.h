@@ -1,12 +1,20 @@
-/* How sensors filter the power that they report. Every figure here is a first guess. */
-#ifndef JM_ESTIMATE_MODEL_H
-#define JM_ESTIMATE_MODEL_H
+/*
+ * How sensors filter the power that they report. Every figure here is a first guess, which the fit
+ * may revise.
+ *
+ * A readout is one of the values that a sensor offers, such as its energy counter, its instant
+ * power or its average power. An update is a moment at which the sensor renews a readout. A readout
+ * is part-time if each update samples only a part of the time since the last: an H100's power
+ * covers 25 ms of every 100 ms.
+ */
+#ifndef JM_SENSOR_MODEL_H
+#define JM_SENSOR_MODEL_H
 
 #include "base/text.h"
 
 #include <stdbool.h>
 
-/* How one readout of readings is made from the true power. */
+/* How one readout is made from the true power. */
 struct jm_filter {
     bool counter;     /* joules so far; otherwise watts */
     bool guessed;     /* nothing is known of this sensor */
@@ -23,7 +31,7 @@ enum { JM_MAX_READOUTS = 3 };
 
 /*
  * All that the estimator is told of a channel. The first readout sets the scale of the result. If
- * that is a counter, a second that takes glimpses sharpens it. The others are only reserves.
+ * that is a counter, a part-time second readout adds detail in time. The others are only reserves.
  */
 struct jm_model {
     int readout_count;
@@ -55,10 +63,9 @@ int jm_sensor_parse(const char *text, struct jm_sensor *sensor);
 
 struct jm_filter jm_sensor_filter(const struct jm_sensor *sensor, enum jm_reading_kind kind);
 
-/* Whether each update sees only a part of the time since the last. */
-bool jm_filter_glimpses(const struct jm_filter *filter);
+bool jm_filter_is_part_time(const struct jm_filter *filter);
 
-/* How long before an update the first moment lies that it has mostly forgotten. */
+/* How far back an update looks: older power has little effect on it. */
 double jm_filter_memory(const struct jm_filter *filter);
 
 /* How long readings must go on after some work has ended. */

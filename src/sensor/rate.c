@@ -2,7 +2,7 @@
 
 #include "base/number.h"
 
-/* A counter's window is widened until the doubt about its ends is this part of it. */
+/* A counter's window is widened until the timing error of its ends is at most this part of it. */
 static const double TIMING_ERROR = 0.02;
 
 /* Below this period a sensor's updates cannot all be polled, so they have no grid. */

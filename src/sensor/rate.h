@@ -2,8 +2,8 @@
  * A readout's power between one question and the next, in constant memory. A counter is read from
  * update to update, so the rows need not keep step with the sensor.
  */
-#ifndef JM_ESTIMATE_RATE_H
-#define JM_ESTIMATE_RATE_H
+#ifndef JM_SENSOR_RATE_H
+#define JM_SENSOR_RATE_H
 
 #include "sensor/updates.h"
 #include "stats/quantity.h"

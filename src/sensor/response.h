@@ -16,8 +16,9 @@ struct jm_observation {
 };
 
 /*
- * A long lag remembers too much to list, so its reading is taken as a part that it kept of the
- * reading before, and the response to the power since. This is that part, or 0 for other filters.
+ * A reading with a long lag depends on too much history to list, so it is modelled recursively:
+ *   reading = kept * previous reading + response to the power since the previous reading.
+ * Returns `kept`, which is 0 for other filters.
  */
 double jm_response_kept(const struct jm_filter *filter, const struct jm_observation *observation);
 

@@ -4,19 +4,6 @@
 
 #include <math.h>
 
-int jm_plateaus_add(jm_plateaus *plateaus, const struct jm_poll *poll)
-{
-    struct jm_plateau *latest = plateaus->count > 0 ? &plateaus->at[plateaus->count - 1] : NULL;
-    if (latest && latest->value == poll->value) {
-        latest->last = poll->before;
-        latest->polls++;
-        return 0;
-    }
-    struct jm_plateau plateau = {
-        latest ? latest->last : NAN, poll->before, poll->after, poll->before, poll->value, 1};
-    return JM_APPEND(*plateaus, plateau);
-}
-
 struct jm_update jm_plateau_first_update(const struct jm_plateau *plateau,
                                          const struct jm_grid *grid, double previous)
 {
@@ -82,11 +69,12 @@ static void list_plateau(struct listing *listing, const struct jm_plateau *plate
                       ? jm_plateau_first_update(plateau + 1, grid, first).time
                       : INFINITY;
     double repeats = count_repeats(plateau, grid, first, next, &step);
-    /* Whatever logs a counter at its own rate may be passing on another reader's copy. */
+    /* A logger that polls about once per update may log a cached value, so its time is less sure.
+     */
     if (listing->counter && grid->kind == JM_GRID_HIDDEN && grid->period > 0.01 &&
         grid->spacing < 1.5 * grid->period)
         update.jitter *= M_SQRT2;
-    /* A counter makes up for the updates that it skips, and one that moves again has had to. */
+    /* A counter that skips updates catches up later, so a short plateau does not mean no energy. */
     double stall = grid->stall * (isinf(next) ? 1 : LONGER_STALL);
     if (repeats < 0 || (listing->counter && plateau->last - first < stall))
         repeats = 0;

@@ -1,4 +1,8 @@
-/* The ways in which a sensor may differ from its model, and how likely each is beforehand. */
+/*
+ * A variant is one way in which a sensor's filter may differ from its model, with a prior
+ * probability. Within a variant two numbers are still free: the delay, and the scale, which is a
+ * factor on the window or lag.
+ */
 #ifndef JM_SENSOR_VARIANTS_H
 #define JM_SENSOR_VARIANTS_H
 
@@ -6,13 +10,13 @@
 
 enum jm_variant_kind {
     JM_AS_MODELLED,
-    JM_OTHER_LENGTH, /* a long lag or a gapless window is just as in the table, or else far off */
+    JM_OTHER_LENGTH, /* a long lag or gapless window, usually exact, is far from the table */
     JM_OTHER_DELAY,  /* a driver is a little late, but a log's clock can be off either way */
     JM_ONE_FEWER_AVERAGED,
     JM_ONE_MORE_AVERAGED,
     JM_OTHER_FILTER, /* a lag for a window, or the reverse, with the same mean delay */
     JM_OTHER_AVERAGING,
-    JM_OTHER_DUTY, /* glimpses for a gapless window, or the reverse */
+    JM_OTHER_DUTY, /* part-time for a gapless window, or the reverse */
     JM_INSTANTANEOUS,
     JM_LONG_LAG,
     JM_VARIANTS

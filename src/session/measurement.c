@@ -5,13 +5,13 @@
 
 #include <stdlib.h>
 
-/* How long after an edge the next is expected. */
+/* After a region begins or ends, more are likely, so polls stay dense for this long. */
 static const double DETAIL_SECONDS = 2;
 
 struct jm_measurement {
     struct jm_session *session;
     jm_channel_set channels;
-    double hindsight;
+    double holdback;
     struct jm_attribution *attribution;
     double asked_until;
     size_t count;
@@ -26,8 +26,9 @@ static int open_reader(struct jm_measurement *measurement, size_t channel,
     reader->at_begin = jm_feed_state(reader->feed);
     reader->cursor = jm_feed_seek(reader->feed, measurement->attribution->timeline.begin -
                                                     (options->is_experiment ? 0 : JM_LEAD_IN));
-    return jm_attribution_add_channel(measurement->attribution, reader->feed->channel->name,
-                                      &reader->feed->channel->model, JM_CHANNEL_BIT(channel));
+    const struct jm_channel *polled = jm_feed_channel(reader->feed);
+    return jm_attribution_add_channel(measurement->attribution, polled->name, &polled->model,
+                                      JM_CHANNEL_BIT(channel));
 }
 
 int jm_measurement_new(struct jm_measurement **created, struct jm_session *session,
@@ -41,7 +42,7 @@ int jm_measurement_new(struct jm_measurement **created, struct jm_session *sessi
         return jm_out_of_memory();
     measurement->session = session;
     measurement->channels = channels;
-    measurement->hindsight = options->hindsight;
+    measurement->holdback = options->holdback;
     jm_session_poll_fast(session, channels);
     double begin = session->clock->now();
     int status =
@@ -85,11 +86,11 @@ void jm_measurement_advance(struct jm_measurement *measurement, const jm_interva
                      interval->fraction < 1;
     jm_attribution_advance(measurement->attribution, intervals->at, intervals->count, until);
     double limit = jm_min(timeline->end, measurement->session->paused_at);
-    if (measurement->hindsight > 0)
-        limit = jm_min(limit, until - measurement->hindsight);
+    if (measurement->holdback > 0)
+        limit = jm_min(limit, until - measurement->holdback);
     for (size_t i = 0; i < measurement->count; i++) {
         if (has_edges)
-            measurement->readers[i].feed->detailed_until = until + DETAIL_SECONDS;
+            jm_feed_request_detail(measurement->readers[i].feed, until + DETAIL_SECONDS);
         jm_poll_reader_advance(&measurement->readers[i], measurement->attribution, i, limit);
     }
 }
@@ -138,11 +139,11 @@ static bool count_directly(void *arg, size_t channel, struct jm_quantity *counte
 }
 
 static int judge(void *arg, size_t channel, struct jm_result *result, size_t index,
-                 struct jm_trouble *trouble)
+                 struct jm_diagnosis *diagnosis)
 {
     const struct jm_measurement *measurement = arg;
     return jm_poll_reader_diagnose(&measurement->readers[channel], measurement->asked_until, result,
-                                   index, trouble);
+                                   index, diagnosis);
 }
 
 int jm_measurement_conclude(struct jm_measurement *measurement,

@@ -1,6 +1,7 @@
 /*
- * One timeline of regions, played against the polls of some channels. It joins the sampler to the
- * attribution. Its owner does the locking.
+ * A measurement is one span of time being measured on some of a session's channels: a program's
+ * regions, a meter or a benchmark. It joins the sampler to an attribution, with a poll reader for
+ * each channel. Its owner does the locking.
  */
 #ifndef JM_SESSION_MEASUREMENT_H
 #define JM_SESSION_MEASUREMENT_H
@@ -10,18 +11,18 @@
 
 struct jm_measurement;
 
-/* Enough of the past to know the sensor's rhythm, and the power that it still remembers. */
+/* Seconds of earlier polls: enough to find the update grid, and to cover the sensor's averaging. */
 #define JM_LEAD_IN 1.5
 
 struct jm_measurement_options {
     jm_channel_set channels;
 
-    double hindsight;   /* the last seconds stay unsettled, so that the span may end in them */
-    bool is_experiment; /* it warms the device up first, and the past is kept out of it */
+    double holdback; /* this many seconds stay unsettled, so that the span can still end in them */
+    bool is_experiment; /* it warms the device up itself, so earlier polls are left out */
     bool keeps_history;
     size_t epoch_updates;         /* see struct jm_fit_options */
     struct jm_recorder *recorder; /* may be NULL */
-    struct jm_fit_sink sink;      /* for the settled pieces of every channel, without those two */
+    struct jm_fit_sink sink;      /* gets the settled pieces, if there is no history or recorder */
 };
 
 /* The measurement begins now, and takes in the polls of the last JM_LEAD_IN seconds. */
@@ -54,8 +55,10 @@ void jm_measurement_hold(struct jm_measurement *measurement, double end);
 void jm_measurement_wait(const struct jm_measurement *measurement, jm_channel_set channels,
                          double end);
 
-/* Fills in the energies of a result that jm_session_describe() began. Sets the question's
- * functions. */
+/*
+ * Fills in the energies of a result that jm_session_describe() began. The question's `arg`, `count`
+ * and `judge` are set here.
+ */
 int jm_measurement_conclude(struct jm_measurement *measurement,
                             struct jm_attribution_question question, struct jm_result *result);
 

@@ -3,7 +3,7 @@
 #include "attribute/findings.h"
 #include "base/number.h"
 
-/* A counter that was read further than this from an end of the span does not mark that end. */
+/* A counter's plain difference is used only if its reads are this close to the span's ends. */
 static const double LARGEST_MISS = 0.005;
 
 void jm_poll_reader_advance(struct jm_poll_reader *reader, struct jm_attribution *attribution,
@@ -11,7 +11,7 @@ void jm_poll_reader_advance(struct jm_poll_reader *reader, struct jm_attribution
 {
     struct jm_record records[64];
     size_t count;
-    const struct jm_model *model = &reader->feed->channel->model;
+    const struct jm_model *model = &jm_feed_channel(reader->feed)->model;
     double watermark = attribution->timeline.watermark;
     int primary = jm_feed_state(reader->feed).primary;
     jm_fit_fall_back(attribution->channels[channel].fit, primary);
@@ -38,13 +38,13 @@ bool jm_poll_reader_count(const struct jm_poll_reader *reader, const struct jm_t
     double joules = last->joules - first->joules;
     *counted = (struct jm_quantity){joules,
                                     joules / seconds * (0.8 * last->period + miss) +
-                                        reader->feed->channel->model.readouts[0].step,
+                                        jm_feed_channel(reader->feed)->model.readouts[0].step,
                                     0};
     return true;
 }
 
 static int judge_counter(const struct jm_feed_state *state, struct jm_result *result,
-                         const char *name, struct jm_trouble *trouble)
+                         const char *name, struct jm_diagnosis *diagnosis)
 {
     switch (state->verdict) {
     case JM_COUNTER_STUCK:
@@ -59,7 +59,7 @@ static int judge_counter(const struct jm_feed_state *state, struct jm_result *re
                               name, 100 * state->kept);
     case JM_COUNTER_RESTING:
     case JM_COUNTER_DISAGREES:
-        trouble->error = 1 / jm_clamp(state->kept, 0.1, 1) - 1;
+        diagnosis->error = 1 / jm_clamp(state->kept, 0.1, 1) - 1;
         return jm_result_warn(result,
                               "%s: its energy counter shows only %.0f %% of what its power "
                               "readings do. The counter is used, and the ± covers both.",
@@ -70,26 +70,26 @@ static int judge_counter(const struct jm_feed_state *state, struct jm_result *re
 }
 
 int jm_poll_reader_diagnose(const struct jm_poll_reader *reader, double until,
-                            struct jm_result *result, size_t index, struct jm_trouble *trouble)
+                            struct jm_result *result, size_t index, struct jm_diagnosis *diagnosis)
 {
     struct jm_result_channel *channel = &result->channels.at[index];
-    const struct jm_channel *source = reader->feed->channel;
+    const struct jm_channel *source = jm_feed_channel(reader->feed);
     struct jm_feed_state state = jm_feed_state(reader->feed);
     bool on_counter = source->model.readouts[state.primary].counter;
     bool broke =
         state.breaks != reader->at_begin.breaks && state.primary == reader->at_begin.primary;
-    trouble->flags = source->flags;
-    if (judge_counter(&state, result, channel->name, trouble) != 0)
+    diagnosis->flags = source->flags;
+    if (judge_counter(&state, result, channel->name, diagnosis) != 0)
         return -ENOMEM;
     if (isinf(state.polled_at)) {
-        trouble->worthless = true;
+        diagnosis->unusable = true;
         return jm_result_explain(result, index, "it gave no reading",
                                  state.failure[0] ? state.failure : "the sensor does not answer",
                                  "See `joulemark sensors`.");
     }
     if (on_counter && state.joules == 0 && !(source->flags & JM_ESTIMATED) && !broke &&
         !state.failure[0]) {
-        trouble->worthless = true;
+        diagnosis->unusable = true;
         channel->fault = JM_FAULT_STILL;
         return jm_result_explain(
             result, index, "its counter never moved", "",
@@ -98,13 +98,13 @@ int jm_poll_reader_diagnose(const struct jm_poll_reader *reader, double until,
     channel->energy.flags |= broke ? JM_GAP : 0;
     if (channel->energy.flags & JM_GAP && state.polled_at < until &&
         (state.gone || state.failure[0] || state.call_began < until)) {
-        trouble->flags |= JM_PARTIAL;
+        diagnosis->flags |= JM_PARTIAL;
         return jm_result_explain(result, index, "it was lost on the way",
                                  state.failure[0] ? state.failure : "the sensor does not answer",
                                  "Only the time before that is counted.");
     }
     if (state.possible_wraps != reader->at_begin.possible_wraps) {
-        trouble->flags |= JM_GAP;
+        diagnosis->flags |= JM_GAP;
         return jm_result_explain(
             result, index,
             "possible lost wrap: its counter went unread for long enough to wrap unseen", "",

@@ -1,5 +1,7 @@
-/* One channel's part of a measurement: its polls, and what they show that the estimator cannot
- * know. */
+/*
+ * A poll reader is one channel's part of a measurement. It passes the polls from the channel's feed
+ * to the attribution, and reports the faults that the fit cannot see, such as a stuck counter.
+ */
 #ifndef JM_SESSION_POLL_READER_H
 #define JM_SESSION_POLL_READER_H
 
@@ -22,6 +24,6 @@ bool jm_poll_reader_count(const struct jm_poll_reader *reader, const struct jm_t
 
 /* Explains what went wrong with the result's channel at `index`, if anything did before `until`. */
 int jm_poll_reader_diagnose(const struct jm_poll_reader *reader, double until,
-                            struct jm_result *result, size_t index, struct jm_trouble *trouble);
+                            struct jm_result *result, size_t index, struct jm_diagnosis *diagnosis);
 
 #endif

@@ -97,7 +97,7 @@ static int discover(struct jm_machine *machine)
     jm_format_into(channel->device, sizeof channel->device, "%s",
                    supply.surely_discharging ? "whole machine"
                                              : "drain or charge: it does not say");
-    channel->doubtful = !supply.surely_discharging;
+    channel->unverified = !supply.surely_discharging;
     return jm_channel_add_input(channel, jm_channel_add_power(channel, USUAL_PERIOD, 1e-3), input);
 }
 

@@ -45,8 +45,8 @@ struct jm_channel {
     char *caveat;                /* what to know of its figures, or NULL */
     uint32_t flags;              /* that its figures carry */
     bool hidden;                 /* this process is not meant to use the device */
-    bool beside_total;           /* kept out of the total, which then lacks it */
-    bool doubtful; /* it may not measure what its kind does, so it never stands for the total */
+    bool beside_total;           /* shown, but not added to the total */
+    bool unverified; /* it may not measure what its kind does, so it never stands for the total */
     bool selected, in_total;
     double readers; /* about how many processes of this job poll it */
 };

@@ -73,14 +73,15 @@ static bool has_channel(const struct jm_machine *machine, const char *name)
 /* What no back end has placed lies inside the widest sensor that is known to cover it. */
 static void nest(struct jm_machine *machine)
 {
-    const char *whole = has_channel(machine, "node")      ? "node"
-                        : has_channel(machine, "battery") ? "battery"
-                                                          : "";
+    const char *whole = jm_machine_find(machine, JM_KIND_NODE, 0)      ? "node"
+                        : jm_machine_find(machine, JM_KIND_BATTERY, 0) ? "battery"
+                                                                       : "";
     for (size_t i = 0; i < machine->channels.count; i++) {
         struct jm_channel *channel = &machine->channels.at[i];
         if (has_channel(machine, channel->inside))
             continue;
-        bool on_platform = channel->kind == JM_KIND_CPU && has_channel(machine, "platform");
+        bool on_platform =
+            channel->kind == JM_KIND_CPU && jm_machine_find(machine, JM_KIND_PLATFORM, 0);
         bool is_part = jm_kind_is_component(channel->kind) || channel->kind == JM_KIND_MODULE ||
                        channel->kind == JM_KIND_PLATFORM;
         jm_format_into(channel->inside, sizeof channel->inside, "%s",
@@ -120,18 +121,18 @@ static int set_root(struct jm_machine *machine, const char *sysroot)
 }
 
 /*
- * A file that could not be read for a passing reason may hide a channel, and the total would lack
- * it.
+ * A transient error, such as running out of descriptors, may hide a channel, which the total would
+ * then lack in silence. So it fails the discovery.
  */
 static int discover(struct jm_machine *machine, const struct jm_source *source)
 {
     jm_sysfs_take_trouble();
-    int status = source->discover(machine), trouble = jm_sysfs_take_trouble();
+    int status = source->discover(machine), error = jm_sysfs_take_trouble();
     /* Drivers behind hwmon also answer EIO for a sensor that they do not have. */
-    if (status != 0 || trouble == 0 ||
-        (trouble == EIO && source != &jm_powercap_source && source != &jm_perf_source))
+    if (status != 0 || error == 0 ||
+        (error == EIO && source != &jm_powercap_source && source != &jm_perf_source))
         return status;
-    return jm_fail(trouble, "cannot look for %s sensors: %s", source->name, strerror(trouble));
+    return jm_fail(error, "cannot look for %s sensors: %s", source->name, strerror(error));
 }
 
 int jm_machine_open(struct jm_machine *machine, const struct jm_machine_options *options)

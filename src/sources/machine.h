@@ -32,6 +32,7 @@ struct jm_machine_options {
     bool may_start_cuda;        /* only in a process of our own */
 };
 
+/* Why a back end found no channel. */
 struct jm_absence {
     const struct jm_source *source;
     unsigned kinds; /* that it might have found */

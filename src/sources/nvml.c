@@ -261,7 +261,7 @@ static int list_cards(struct jm_machine *machine, struct state *state)
 }
 
 /* Shows every card, since the right one is among them, but lets none of them into the total. */
-static int doubt_cards(struct jm_machine *machine, size_t first)
+static int keep_cards_out_of_total(struct jm_machine *machine, size_t first)
 {
     for (size_t i = first; i < machine->channels.count; i++) {
         struct jm_channel *channel = &machine->channels.at[i];
@@ -303,7 +303,7 @@ static int discover(struct jm_machine *machine)
         if (add_card(machine, &state->cards[i], (int)i) != 0)
             return -ENOMEM;
     }
-    return certain ? 0 : doubt_cards(machine, first);
+    return certain ? 0 : keep_cards_out_of_total(machine, first);
 }
 
 static void inspect(const struct jm_channel *channel, struct jm_condition *condition)

@@ -133,7 +133,7 @@ static jm_channel_set choose_total(const struct jm_machine *machine)
     jm_channel_set set = 0, battery = 0;
     for (size_t i = 0; i < machine->channels.count; i++) {
         const struct jm_channel *channel = &machine->channels.at[i];
-        bool whole = channel->selected && !channel->reason && !channel->doubtful &&
+        bool whole = channel->selected && !channel->reason && !channel->unverified &&
                      !jm_kind_is_component(channel->kind) && covers_more(machine, channel);
         if (whole && channel->kind == JM_KIND_NODE)
             return JM_CHANNEL_BIT(i);

@@ -137,7 +137,7 @@ static const struct jm_event events[] = {
     {JM_UNIT_MODULE_SLEEP,  ANY, "c6",     .alias = "c6-residency"},
 };
 
-const struct jm_recipe jm_recipes[] = {
+const struct jm_metric jm_metrics[] = {
     {"memory", "dram_clocks",               "",   JM_UNIT_MEMORY, JM_CLOCKS,         {NULL}},
     {"memory", "dram_frequency",            "Hz", JM_UNIT_MEMORY, JM_CLOCK_RATE,     {NULL}},
     {"memory", "cke_off_residency",         "%",  JM_UNIT_MEMORY, JM_OFF_PERCENT,    {"cke", "cke edges"}},
@@ -204,7 +204,7 @@ const struct jm_recipe jm_recipes[] = {
 };
 /* clang-format on */
 
-const size_t jm_recipe_count = JM_COUNT_OF(jm_recipes);
+const size_t jm_metric_count = JM_COUNT_OF(jm_metrics);
 
 const struct jm_generation *jm_generation_of(int model)
 {

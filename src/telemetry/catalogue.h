@@ -72,15 +72,16 @@ enum jm_formula {
     JM_PER_TRANSITION /* C / B */
 };
 
-struct jm_recipe {
+/* A figure that is computed from the counts of one or two events. */
+struct jm_metric {
     const char *group, *name, *unit;
     enum jm_unit_kind counted_by;
     enum jm_formula formula;
     const char *events[2];
 };
 
-extern const struct jm_recipe jm_recipes[];
-extern const size_t jm_recipe_count;
+extern const struct jm_metric jm_metrics[];
+extern const size_t jm_metric_count;
 
 /* NULL where the generation has none. */
 const struct jm_unit *jm_unit_find(const struct jm_generation *generation, enum jm_unit_kind kind);

@@ -1,5 +1,5 @@
 /* The clocks, heat and throttling of GPUs, as their back ends tell them. */
-#include "telemetry/state.h"
+#include "telemetry/providers.h"
 
 #include <string.h>
 
@@ -23,12 +23,11 @@ static const struct figure {
     {"slowed_by_sync_boost", "%", 0, JM_SLOWED_BY_SYNC_BOOST},
 };
 
-static struct jm_tallies read_figure(const struct jm_probe *probe,
-                                     const struct jm_counters *counters)
+static struct jm_sums read_figure(const struct jm_probe *probe, const struct jm_counters *counters)
 {
     const struct figure *figure = &figures[(size_t)probe->parameter];
     const struct jm_condition *condition = &counters->conditions[probe->index];
-    struct jm_tallies level = {NAN, 0};
+    struct jm_sums level = {NAN, 0};
     if (!figure->reason)
         memcpy(&level.amount, (const char *)condition + figure->offset, sizeof level.amount);
     else if (condition->knows_slowing)

@@ -1,7 +1,8 @@
 /* Temperatures, from hwmon. */
-#include "telemetry/state.h"
+#include "telemetry/providers.h"
 
 #include "base/number.h"
+#include "telemetry/file_probe.h"
 
 #include <limits.h>
 #include <stdlib.h>
@@ -21,25 +22,24 @@ static double degrees(const char *sensor, const char *suffix)
                : NAN;
 }
 
-static struct jm_tallies read_hottest(const struct jm_probe *probe,
-                                      const struct jm_counters *counters)
+static struct jm_sums read_hottest(const struct jm_probe *probe, const struct jm_counters *counters)
 {
     (void)counters;
     double hottest = NAN;
     for (size_t i = 0; i < probe->paths.count; i++)
         hottest = fmax(hottest, degrees(probe->paths.at[i], "input"));
-    return (struct jm_tallies){hottest, 0};
+    return (struct jm_sums){hottest, 0};
 }
 
-static struct jm_tallies read_headroom(const struct jm_probe *probe,
-                                       const struct jm_counters *counters)
+static struct jm_sums read_headroom(const struct jm_probe *probe,
+                                    const struct jm_counters *counters)
 {
     (void)counters;
     double least = NAN;
     for (size_t i = 0; i < probe->paths.count; i++)
         least =
             fmin(least, degrees(probe->paths.at[i], "crit") - degrees(probe->paths.at[i], "input"));
-    return (struct jm_tallies){least, 0};
+    return (struct jm_sums){least, 0};
 }
 
 /* The number in a label is the kernel's for the die, which need not be the socket's. */

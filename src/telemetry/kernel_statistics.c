@@ -2,9 +2,10 @@
  * What cpuidle and cpufreq tell anyone, on any processor. These are what the kernel asked for, and
  * not what the hardware did, so their names begin with "os".
  */
-#include "telemetry/state.h"
+#include "telemetry/providers.h"
 
 #include "base/number.h"
+#include "telemetry/file_probe.h"
 
 #include <limits.h>
 #include <stdlib.h>
@@ -61,15 +62,15 @@ static int add_idle_states(struct jm_counters *counters, int socket)
 }
 
 /* Each line is a frequency in kHz, and the time spent at it. */
-static struct jm_tallies read_band(const struct jm_probe *probe, const struct jm_counters *counters)
+static struct jm_sums read_band(const struct jm_probe *probe, const struct jm_counters *counters)
 {
     (void)counters;
-    struct jm_tallies time = {0};
+    struct jm_sums time = {0};
     for (size_t i = 0; i < probe->paths.count; i++) {
         char text[4096];
         uint64_t kilohertz, ticks;
         if (jm_sysfs_text(probe->paths.at[i], NULL, text, sizeof text) != 0)
-            return (struct jm_tallies){NAN, NAN};
+            return (struct jm_sums){NAN, NAN};
         for (const char *rest = text; (rest = jm_scan_u64(jm_skip_space(rest), &kilohertz)) &&
                                       (rest = jm_scan_u64(jm_skip_space(rest), &ticks));) {
             time.amount += 1e3 * (double)kilohertz >= probe->parameter ? (double)ticks : 0;

@@ -1,7 +1,8 @@
 /* Why the frequency is being limited, as Granite Rapids and later tell root through debugfs. */
-#include "telemetry/state.h"
+#include "telemetry/providers.h"
 
 #include "base/number.h"
+#include "telemetry/file_probe.h"
 
 #include <limits.h>
 #include <string.h>
@@ -10,20 +11,19 @@ static const char *const reasons[] = {"FREQUENCY", "CURRENT", "POWER", "THERMAL"
                                       "MCP",       "RAS",     "MISC",  "QOS",     "DFC"};
 
 /* The first line is the die's, such as "cpus POWER THERMAL". One for each CPU follows. */
-static struct jm_tallies read_reason(const struct jm_probe *probe,
-                                     const struct jm_counters *counters)
+static struct jm_sums read_reason(const struct jm_probe *probe, const struct jm_counters *counters)
 {
     (void)counters;
     bool given = false;
     for (size_t i = 0; i < probe->paths.count; i++) {
         char text[256], *rest = text;
         if (jm_sysfs_text(probe->paths.at[i], NULL, text, sizeof text) != 0)
-            return (struct jm_tallies){NAN, 0};
+            return (struct jm_sums){NAN, 0};
         text[strcspn(text, "\n")] = '\0';
         for (char *word; (word = strsep(&rest, " "));)
             given |= strcmp(word, reasons[probe->index]) == 0;
     }
-    return (struct jm_tallies){given, 0};
+    return (struct jm_sums){given, 0};
 }
 
 static int socket_of(const struct jm_topology *topology, const char *domain)

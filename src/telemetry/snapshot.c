@@ -1,7 +1,16 @@
-#include "telemetry/state.h"
+#include "telemetry/snapshot.h"
+
+#include "telemetry/formula.h"
 
 #include <stdlib.h>
 #include <string.h>
+
+struct jm_snapshot {
+    const struct jm_counters *counters;
+    double time;
+    struct jm_perf_reading *readings;
+    struct jm_sums sums[]; /* for each entry */
+};
 
 void jm_counters_sample(struct jm_counters *counters)
 {
@@ -20,13 +29,10 @@ void jm_counters_sample(struct jm_counters *counters)
     }
 }
 
-int jm_snapshot_take(jm_counters *counters, jm_snapshot **taken)
+int jm_snapshot_new(struct jm_snapshot **created, struct jm_counters *counters)
 {
-    JM_REQUIRE(taken);
-    *taken = NULL;
-    JM_REQUIRE(counters);
     struct jm_snapshot *snapshot =
-        calloc(1, sizeof *snapshot + counters->entries.count * sizeof *snapshot->tallies);
+        calloc(1, sizeof *snapshot + counters->entries.count * sizeof *snapshot->sums);
     if (!snapshot ||
         !(snapshot->readings = calloc(counters->readings + 1, sizeof *snapshot->readings))) {
         free(snapshot);
@@ -40,20 +46,21 @@ int jm_snapshot_take(jm_counters *counters, jm_snapshot **taken)
     for (size_t i = 0; i < counters->entries.count; i++) {
         const struct jm_probe *probe = &counters->entries.at[i].probe;
         if (probe->read && probe->kind != JM_PROBE_LEVEL)
-            snapshot->tallies[i] = probe->read(probe, counters);
+            snapshot->sums[i] = probe->read(probe, counters);
     }
     for (size_t kind = 0; kind < JM_UNIT_KINDS; kind++)
-        jm_bank_read(&counters->banks[kind], &snapshot->readings[counters->first_reading[kind]]);
+        jm_pmu_set_read(&counters->pmu_sets[kind],
+                        &snapshot->readings[counters->first_reading[kind]]);
     jm_counters_sample(counters);
     for (size_t i = 0; i < counters->entries.count; i++) {
         if (counters->entries.at[i].probe.kind == JM_PROBE_LEVEL)
-            snapshot->tallies[i] = counters->entries.at[i].probe.levels;
+            snapshot->sums[i] = counters->entries.at[i].probe.levels;
     }
-    *taken = snapshot;
+    *created = snapshot;
     return 0;
 }
 
-void jm_snapshot_free(jm_snapshot *snapshot)
+void jm_snapshot_destroy(struct jm_snapshot *snapshot)
 {
     if (snapshot)
         free(snapshot->readings);
@@ -65,7 +72,7 @@ double jm_snapshot_time(const struct jm_snapshot *snapshot)
     return snapshot->time;
 }
 
-static void apply_probe(const struct jm_probe *probe, struct jm_tallies change, double seconds,
+static void apply_probe(const struct jm_probe *probe, struct jm_sums change, double seconds,
                         struct jm_result_counter *figure)
 {
     bool divides = probe->kind == JM_PROBE_LEVEL || probe->kind == JM_PROBE_RATIO;
@@ -93,12 +100,13 @@ static int append_figure(const struct jm_snapshot *before, const struct jm_snaps
 {
     const struct jm_entry *entry = &after->counters->entries.at[i];
     struct jm_result_counter figure = entry->figure;
-    struct jm_tallies change = {after->tallies[i].amount - before->tallies[i].amount,
-                                after->tallies[i].base - before->tallies[i].base};
+    struct jm_sums change = {after->sums[i].amount - before->sums[i].amount,
+                             after->sums[i].base - before->sums[i].base};
     if (entry->probe.read)
         apply_probe(&entry->probe, change, after->time - before->time, &figure);
     else if (figure.state == JM_COUNTER_OPEN)
-        jm_formula_apply(&entry->wiring, before, after, &figure);
+        jm_formula_apply(after->counters, &entry->placement, before->readings, after->readings,
+                         &figure);
     return JM_APPEND(*figures, figure);
 }
 

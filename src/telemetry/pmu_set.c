@@ -1,4 +1,4 @@
-#include "telemetry/bank.h"
+#include "telemetry/pmu_set.h"
 
 #include "base/number.h"
 
@@ -34,38 +34,39 @@ static int list_pmus(const char *root, const char *name, jm_strings *pmus)
 }
 
 /* Other CPUs of a die would read the same counter, so only those of the cpumask are opened. */
-static int add_boxes(struct jm_bank *bank, const char *pmu, const struct jm_topology *topology)
+static int add_boxes(struct jm_pmu_set *pmu_set, const char *pmu,
+                     const struct jm_topology *topology)
 {
     char mask[4096];
     uint64_t type;
     jm_cpus masked = {0};
     if (jm_sysfs_u64(pmu, "type", &type) != 0 ||
-        (!bank->unit->on_every_cpu && jm_sysfs_text(pmu, "cpumask", mask, sizeof mask) != 0))
+        (!pmu_set->unit->on_every_cpu && jm_sysfs_text(pmu, "cpumask", mask, sizeof mask) != 0))
         return 0;
-    int status = bank->unit->on_every_cpu ? 0 : jm_cpus_parse(mask, &masked);
-    const jm_cpus *cpus = bank->unit->on_every_cpu ? &topology->cpus : &masked;
+    int status = pmu_set->unit->on_every_cpu ? 0 : jm_cpus_parse(mask, &masked);
+    const jm_cpus *cpus = pmu_set->unit->on_every_cpu ? &topology->cpus : &masked;
     for (size_t i = 0; i < cpus->count && status == 0; i++) {
         int socket = jm_topology_socket_of(topology, cpus->at[i]);
         if (socket >= 0)
             status =
-                JM_APPEND(bank->boxes, (struct jm_box){cpus->at[i], socket, (uint32_t)type, 0});
+                JM_APPEND(pmu_set->boxes, (struct jm_box){cpus->at[i], socket, (uint32_t)type, 0});
     }
     free(masked.at);
     return status == -ENOMEM ? status : 0;
 }
 
-int jm_bank_find(struct jm_bank *bank, const struct jm_unit *unit, const char *root,
-                 const struct jm_topology *topology)
+int jm_pmu_set_find(struct jm_pmu_set *pmu_set, const struct jm_unit *unit, const char *root,
+                    const struct jm_topology *topology)
 {
     int status = 0;
-    bank->unit = unit;
-    for (size_t i = 0; i < 2 && unit->pmus[i] && bank->pmus.count == 0 && status == 0; i++)
-        status = list_pmus(root, unit->pmus[i], &bank->pmus);
-    for (size_t i = 0; i < bank->pmus.count && (i == 0 || !unit->only_first) && status == 0; i++)
-        status = add_boxes(bank, bank->pmus.at[i], topology);
-    if (bank->boxes.count == 0)
+    pmu_set->unit = unit;
+    for (size_t i = 0; i < 2 && unit->pmus[i] && pmu_set->pmus.count == 0 && status == 0; i++)
+        status = list_pmus(root, unit->pmus[i], &pmu_set->pmus);
+    for (size_t i = 0; i < pmu_set->pmus.count && (i == 0 || !unit->only_first) && status == 0; i++)
+        status = add_boxes(pmu_set, pmu_set->pmus.at[i], topology);
+    if (pmu_set->boxes.count == 0)
         jm_format_into(
-            bank->failure, sizeof bank->failure,
+            pmu_set->failure, sizeof pmu_set->failure,
             "the kernel offers no %s unit (a virtual machine, or its driver is not loaded)",
             unit->pmus[0]);
     return status;
@@ -89,20 +90,21 @@ static size_t count_lacking(const struct jm_event_group *group, const struct jm_
     return lacking;
 }
 
-int jm_bank_place(struct jm_bank *bank, const struct jm_perf_event *events, size_t count,
-                  size_t *members)
+int jm_pmu_set_place(struct jm_pmu_set *pmu_set, const struct jm_perf_event *events, size_t count,
+                     size_t *members)
 {
-    size_t chosen = bank->groups.count, fewest = SIZE_MAX;
-    for (size_t g = 0; g < bank->groups.count; g++) {
-        size_t lacking = count_lacking(&bank->groups.at[g], events, count);
-        if (lacking < fewest && bank->groups.at[g].count + lacking <= bank->unit->group_size) {
+    size_t chosen = pmu_set->groups.count, fewest = SIZE_MAX;
+    for (size_t g = 0; g < pmu_set->groups.count; g++) {
+        size_t lacking = count_lacking(&pmu_set->groups.at[g], events, count);
+        if (lacking < fewest &&
+            pmu_set->groups.at[g].count + lacking <= pmu_set->unit->group_size) {
             chosen = g;
             fewest = lacking;
         }
     }
-    if (chosen == bank->groups.count && JM_EXTEND(bank->groups, chosen + 1) != 0)
+    if (chosen == pmu_set->groups.count && JM_EXTEND(pmu_set->groups, chosen + 1) != 0)
         return -ENOMEM;
-    struct jm_event_group *group = &bank->groups.at[chosen];
+    struct jm_event_group *group = &pmu_set->groups.at[chosen];
     for (size_t i = 0; i < count; i++) {
         if ((members[i] = find_member(group, &events[i])) == group->count)
             group->events[group->count++] = events[i];
@@ -110,11 +112,11 @@ int jm_bank_place(struct jm_bank *bank, const struct jm_perf_event *events, size
     return (int)chosen;
 }
 
-static int open_box(struct jm_bank *bank, const struct jm_box *box, struct jm_descriptor *fds)
+static int open_box(struct jm_pmu_set *pmu_set, const struct jm_box *box, struct jm_descriptor *fds)
 {
-    for (size_t g = 0; g < bank->groups.count; g++, fds += JM_PERF_GROUP_MOST) {
-        for (size_t member = 0; member < bank->groups.at[g].count; member++) {
-            struct jm_perf_event event = bank->groups.at[g].events[member];
+    for (size_t g = 0; g < pmu_set->groups.count; g++, fds += JM_PERF_GROUP_MOST) {
+        for (size_t member = 0; member < pmu_set->groups.at[g].count; member++) {
+            struct jm_perf_event event = pmu_set->groups.at[g].events[member];
             event.type = box->type;
             int fd = jm_perf_open_in_group(&event, box->cpu, member > 0 ? fds[0].fd : -1);
             if (fd < 0)
@@ -131,53 +133,53 @@ static void close_fds(struct jm_descriptor *fds, size_t count)
         jm_descriptor_close(&fds[i]);
 }
 
-static void give_up(struct jm_bank *bank, int error)
+static void give_up(struct jm_pmu_set *pmu_set, int error)
 {
-    close_fds(bank->fds.at, bank->fds.count);
-    bank->fds.count = 0;
+    close_fds(pmu_set->fds.at, pmu_set->fds.count);
+    pmu_set->fds.count = 0;
     if (error == EACCES || error == EPERM)
         jm_format_into(
-            bank->failure, sizeof bank->failure,
+            pmu_set->failure, sizeof pmu_set->failure,
             "permission denied: perf needs `sysctl kernel.perf_event_paranoid=0`, or CAP_PERFMON");
     else
-        jm_format_into(bank->failure, sizeof bank->failure, "perf cannot open %s: %s%s",
-                       bank->unit->pmus[0], strerror(error),
+        jm_format_into(pmu_set->failure, sizeof pmu_set->failure, "perf cannot open %s: %s%s",
+                       pmu_set->unit->pmus[0], strerror(error),
                        error == EMFILE ? " (raise `ulimit -n`)" : "");
 }
 
-int jm_bank_open(struct jm_bank *bank)
+int jm_pmu_set_open(struct jm_pmu_set *pmu_set)
 {
-    size_t per_box = bank->groups.count * JM_PERF_GROUP_MOST, failed = 0;
-    if (bank->failure[0] || per_box == 0)
+    size_t per_box = pmu_set->groups.count * JM_PERF_GROUP_MOST, failed = 0;
+    if (pmu_set->failure[0] || per_box == 0)
         return 0;
-    if (JM_EXTEND(bank->fds, bank->boxes.count * per_box) != 0)
+    if (JM_EXTEND(pmu_set->fds, pmu_set->boxes.count * per_box) != 0)
         return -ENOMEM;
-    for (size_t b = 0; b < bank->boxes.count && !bank->failure[0]; b++) {
-        int error = open_box(bank, &bank->boxes.at[b], &bank->fds.at[b * per_box]);
-        if (!(bank->boxes.at[b].error = error))
+    for (size_t b = 0; b < pmu_set->boxes.count && !pmu_set->failure[0]; b++) {
+        int error = open_box(pmu_set, &pmu_set->boxes.at[b], &pmu_set->fds.at[b * per_box]);
+        if (!(pmu_set->boxes.at[b].error = error))
             continue;
-        close_fds(&bank->fds.at[b * per_box], per_box);
+        close_fds(&pmu_set->fds.at[b * per_box], per_box);
         /* A unit that one socket lacks is listed all the same. */
-        if (++failed == bank->boxes.count ||
+        if (++failed == pmu_set->boxes.count ||
             (error != ENOENT && error != ENODEV && error != EINVAL))
-            give_up(bank, error);
+            give_up(pmu_set, error);
     }
     return 0;
 }
 
-void jm_bank_close(struct jm_bank *bank)
+void jm_pmu_set_close(struct jm_pmu_set *pmu_set)
 {
-    close_fds(bank->fds.at, bank->fds.count);
-    jm_strings_free(&bank->pmus);
-    free(bank->boxes.at);
-    free(bank->groups.at);
-    free(bank->fds.at);
+    close_fds(pmu_set->fds.at, pmu_set->fds.count);
+    jm_strings_free(&pmu_set->pmus);
+    free(pmu_set->boxes.at);
+    free(pmu_set->groups.at);
+    free(pmu_set->fds.at);
 }
 
-void jm_bank_read(const struct jm_bank *bank, struct jm_perf_reading *readings)
+void jm_pmu_set_read(const struct jm_pmu_set *pmu_set, struct jm_perf_reading *readings)
 {
-    for (size_t i = 0; i < jm_bank_readings(bank); i++) {
-        int leader = jm_descriptor_number(&bank->fds.at[i * JM_PERF_GROUP_MOST]);
+    for (size_t i = 0; i < jm_pmu_set_readings(pmu_set); i++) {
+        int leader = jm_descriptor_number(&pmu_set->fds.at[i * JM_PERF_GROUP_MOST]);
         if (leader < 0 || !jm_perf_read_group(leader, &readings[i]))
             readings[i].count = 0;
     }

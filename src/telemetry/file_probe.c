@@ -1,4 +1,4 @@
-#include "telemetry/state.h"
+#include "telemetry/file_probe.h"
 
 #include "base/number.h"
 
@@ -18,8 +18,7 @@ int jm_probe_add_file(struct jm_probe *probe, const char *format, ...)
     return 0;
 }
 
-struct jm_tallies jm_probe_read_sum(const struct jm_probe *probe,
-                                    const struct jm_counters *counters)
+static struct jm_sums read_sum(const struct jm_probe *probe, const struct jm_counters *counters)
 {
     (void)counters;
     double sum = 0, value;
@@ -29,7 +28,7 @@ struct jm_tallies jm_probe_read_sum(const struct jm_probe *probe,
                     jm_parse_double(text, &value);
         sum += read ? value : NAN;
     }
-    return (struct jm_tallies){sum, 0};
+    return (struct jm_sums){sum, 0};
 }
 
 int jm_counters_add_files(struct jm_counters *counters, struct jm_label label,
@@ -40,7 +39,7 @@ int jm_counters_add_files(struct jm_counters *counters, struct jm_label label,
         jm_format_into(reason, sizeof reason, "the kernel shows no %s", provider);
         return jm_counters_refuse(counters, label, JM_COUNTER_UNAVAILABLE, reason);
     }
-    probe.read = probe.read ? probe.read : jm_probe_read_sum;
+    probe.read = probe.read ? probe.read : read_sum;
     probe.scale /= averages ? (double)probe.paths.count : 1;
     return jm_counters_add_probe(counters, label, probe);
 }

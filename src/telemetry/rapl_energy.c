@@ -1,13 +1,12 @@
-/* RAPL's counters as they stand, with no estimator between. */
-#include "telemetry/state.h"
+/* RAPL's counters as plain differences, without the estimator. */
+#include "telemetry/providers.h"
 
-static struct jm_tallies read_joules(const struct jm_probe *probe,
-                                     const struct jm_counters *counters)
+static struct jm_sums read_joules(const struct jm_probe *probe, const struct jm_counters *counters)
 {
     struct jm_feed_state state =
         jm_feed_state(jm_sampler_feed(counters->request.sampler, probe->index));
-    return (struct jm_tallies){state.failure[0] || state.gone ? NAN : state.joules,
-                               state.breaks + state.possible_wraps};
+    return (struct jm_sums){state.failure[0] || state.gone ? NAN : state.joules,
+                            state.breaks + state.possible_wraps};
 }
 
 static int add_domain(struct jm_counters *counters, int socket, enum jm_kind kind,

@@ -1,0 +1,32 @@
+/* Polls of one readout, stored compactly: consecutive polls that gave one value are a plateau. */
+#ifndef JM_SENSOR_PLATEAU_H
+#define JM_SENSOR_PLATEAU_H
+
+#include "base/array.h"
+
+#include <stdbool.h>
+#include <stdint.h>
+
+/* One call to a sensor. A counter's value is in joules and already unwrapped. */
+struct jm_poll {
+    double before, after;
+    double value;
+    bool resumed; /* nothing is known of the time since the previous poll */
+};
+
+/* Successive polls that gave one value. The sensor changed to it between `since` and `seen`. */
+struct jm_plateau {
+    double since; /* start of the last poll of the previous value; NaN if there was none */
+    double first; /* start of the first poll */
+    double seen;  /* end of the first poll */
+    double last;  /* start of the last poll */
+    double value;
+    uint64_t polls;
+};
+
+typedef JM_ARRAY(struct jm_plateau) jm_plateaus;
+
+/* Extends the last plateau, or appends one. */
+int jm_plateaus_add(jm_plateaus *plateaus, const struct jm_poll *poll);
+
+#endif
