@@ -1,18 +1,20 @@
-#include "cli/common/cli.h"
+/* Finds the command that was asked for, and runs it. */
+#include "cli/commands.h"
+#include "cli/common/help.h"
+#include "cli/common/status.h"
 
 #include <errno.h>
+#include <joulemark.h>
+#include <stdio.h>
 #include <string.h>
-
-static const struct cli_command *const commands[] = {
-    &cli_run, &cli_sensors, &cli_bench, &cli_watch, &cli_pcm_power, &cli_analyze, &cli_report};
 
 static void print_help(FILE *out)
 {
     fputs("joulemark: the time and energy of programs, with their uncertainty.\n\n"
           "Usage: joulemark COMMAND [OPTION]...\n\n",
           out);
-    for (size_t i = 0; i < JM_COUNT_OF(commands); i++)
-        fprintf(out, "  %-9s %s\n", commands[i]->name, commands[i]->summary);
+    for (const struct cli_command *const *command = cli_commands; *command; command++)
+        fprintf(out, "  %-9s %s\n", (*command)->name, (*command)->summary);
     fputs("\nExamples:\n"
           "  joulemark run -- gzip -9 -k big.tar\n"
           "  joulemark run -o result.json --require gpu -- python train.py\n"
@@ -25,31 +27,35 @@ static void print_help(FILE *out)
           out);
 }
 
-static const struct cli_command *find_command(const char *name)
+/* `joulemark --complete [COMMAND [OPTION]]` lists what may follow, for the scripts in packaging/.
+ */
+static void print_completions(char **words)
 {
-    for (size_t i = 0; i < JM_COUNT_OF(commands); i++) {
-        if (strcmp(commands[i]->name, name) == 0)
-            return commands[i];
-    }
-    return strcmp(name, "analyse") == 0 ? &cli_analyze : NULL;
+    const struct cli_command *command = words[0] ? cli_command_named(words[0]) : NULL;
+    if (command)
+        cli_print_completions(command, words[1]);
+    for (size_t i = 0; !words[0] && cli_commands[i]; i++)
+        puts(cli_commands[i]->name);
 }
 
 int main(int argc, char **argv)
 {
+    const struct cli_command *command = cli_command_named("pcm-power");
     if (strcmp(program_invocation_short_name, "pcm-power") == 0 ||
         strcmp(program_invocation_short_name, "pcm-power.x") == 0)
-        return cli_pcm_power.run(argc, argv);
+        return command->run(command, argc, argv);
     if (argc < 2) {
         print_help(stderr);
         return CLI_BAD_INPUT;
     }
-    const struct cli_command *command = find_command(argv[1]);
-    if (command)
-        return command->run(argc - 1, argv + 1);
+    if ((command = cli_command_named(argv[1])))
+        return command->run(command, argc - 1, argv + 1);
     if (strcmp(argv[1], "--version") == 0 || strcmp(argv[1], "-V") == 0)
         printf("joulemark %s\n", jm_version());
-    else if (strcmp(argv[1], "help") == 0 && argc > 2 && (command = find_command(argv[2])))
-        fputs(command->help, stdout);
+    else if (strcmp(argv[1], "help") == 0 && argc > 2 && (command = cli_command_named(argv[2])))
+        cli_print_help(command);
+    else if (strcmp(argv[1], "--complete") == 0)
+        print_completions(&argv[2]);
     else if (strcmp(argv[1], "--help") == 0 || strcmp(argv[1], "-h") == 0 ||
              strcmp(argv[1], "help") == 0)
         print_help(stdout);

@@ -24,7 +24,7 @@ A \\(+- is the half-width of a 95\\ % interval, without the sensor's gain error.
 What cannot be measured is missing, with a reason, and never 0.
 .SH COMMANDS
 END
-for command in $("$joulemark" --help | sed -n '/^Examples/q; s/^  \([a-z-]*\) .*/\1/p'); do
+for command in $("$joulemark" --complete); do
     printf '.SS %s\n.nf\n' "$(echo "$command" | as_roff)"
     "$joulemark" help "$command" | as_roff
     echo .fi

@@ -1,15 +1,15 @@
 /* joulemark analyze: applies the estimator to a recorded log. */
-#include "cli/common/cli.h"
-
 #include "attribute/findings.h"
 #include "base/file.h"
+#include "cli/common/outputs.h"
+#include "cli/common/parser.h"
 #include "cli/common/progress.h"
+#include "cli/common/status.h"
 #include "cli/logs/analysis.h"
+#include "report/series.h"
 #include "report/waveform.h"
 
 #include <string.h>
-
-enum { MARKS = CLI_OWN_OPTIONS, SENSOR, COLUMN, INTERVAL, WAVEFORM, WAVEFORM_OF };
 
 struct request {
     struct cli_options options;
@@ -112,77 +112,70 @@ static int analyse(struct request *request)
     return status;
 }
 
-static int take_option(struct request *request, int option)
+static int analyze_command(const struct cli_command *command, int argc, char **argv)
 {
-    if (option == SENSOR)
-        return jm_sensor_parse(optarg, &request->sensor);
-    if (option == INTERVAL)
-        return cli_parse_seconds("--interval", optarg, &request->log_options.interval);
-    if (option == WAVEFORM || option == WAVEFORM_OF)
-        *(option == WAVEFORM ? &request->waveform : &request->waveform_of) = optarg;
-    else
-        *(option == MARKS ? &request->marks : &request->log_options.column) = optarg;
-    return 0;
-}
-
-static int analyze_command(int argc, char **argv)
-{
-    static const struct option names[] = {
-        {"marks", required_argument, NULL, MARKS},
-        {"sensor", required_argument, NULL, SENSOR},
-        {"column", required_argument, NULL, COLUMN},
-        {"interval", required_argument, NULL, INTERVAL},
-        {"waveform", required_argument, NULL, WAVEFORM},
-        {"waveform-of", required_argument, NULL, WAVEFORM_OF},
-        {"output", required_argument, NULL, 'o'},
-        {"quiet", no_argument, NULL, 'q'},
-        {"columns", required_argument, NULL, CLI_COLUMNS},
-        {"series", required_argument, NULL, CLI_SERIES},
-        {"help", no_argument, NULL, 'h'},
-        {0},
-    };
     struct request request = {0};
-    int option;
-    do {
-        option = cli_next_option(&cli_analyze, argc, argv, ":o:qh", names, &request.options);
-        if (option >= 0 && take_option(&request, option) != 0)
-            option = cli_pass_on(CLI_OPTIONS_BAD);
-    } while (option >= 0);
-    int status = option == CLI_OPTIONS_BAD ? CLI_BAD_INPUT : 0;
-    request.log = argv[optind];
-    if (option == CLI_OPTIONS_END)
+    char **logs;
+    int parsed = cli_command_parse(command, argc, argv, &request, &logs);
+    int status = parsed < 0 ? CLI_BAD_INPUT : 0;
+    request.log = logs[0];
+    if (parsed == 0)
         status =
-            optind + 1 == argc
+            logs[0] && !logs[1]
                 ? analyse(&request)
                 : cli_fail(CLI_BAD_INPUT, "analyze takes one log. See `joulemark analyze --help`.");
-    jm_strings_free(&request.options.outputs);
+    cli_options_free(&request.options);
     return status;
 }
 
+static int take_sensor(void *sensor, struct cli_argument *argument)
+{
+    return jm_sensor_parse(argument->text, sensor);
+}
+
+#define FIELD(name) .field = offsetof(struct request, name)
+
+static const struct cli_option option_table[] = {
+    {"marks", 0, "FILE",
+     "CSV with the columns start, end and, if wanted, name. Dates, or numbers\n"
+     "on the log's own axis; beside dates, seconds since its first row",
+     cli_take_text, FIELD(marks)},
+    {"sensor", 0, "MODEL",
+     "a card (a100, h100, rtx3090, k20), or period=100ms,window=25ms with\n"
+     "any of lag, delay and average. A name column in the log does too",
+     take_sensor, FIELD(sensor),
+     "a100 h100 gh200 v100 p100 t4 a40 l40s rtx3090 rtx4090 k20 k40 k80 rapl"},
+    {"column", 0, "NAME", "the power column, by name or number", cli_take_text,
+     FIELD(log_options.column)},
+    {"interval", 0, "S", "the time between rows, for a log without times", cli_take_seconds,
+     FIELD(log_options.interval)},
+    {"waveform", 0, "FILE", "save the power inside a marked call as CSV, and plot it",
+     cli_take_text, FIELD(waveform)},
+    {"waveform-of", 0, "NAME", "for the marks of this name, and not the first", cli_take_text,
+     FIELD(waveform_of)},
+    CLI_REPORT_OUTPUT,
+    CLI_QUIET("print no table"),
+    CLI_COLUMNS("the columns for marks: calls,time,energy/call"),
+    CLI_SERIES,
+    {0},
+};
+
 const struct cli_command cli_analyze = {
-    "analyze", "find the energy of marked work in a recorded power log",
-    "Usage: joulemark analyze LOG [OPTION]...\n\n"
-    "Reads a power log (- is stdin), undoes the sensor's filter, and prints the energy of the "
-    "whole\n"
-    "log and of each marked piece of work. It knows nvidia-smi (CSV, dmon, its table in a loop), "
-    "PMT,\n"
-    "perf stat -I, turbostat, pcm-power, Power Gadget, EnergiBridge, joulemark watch, and any "
-    "table\n"
-    "of time with power or a running total of energy.\n\n"
-    "      --marks FILE     CSV with the columns start, end and, if wanted, name. Dates, or "
-    "numbers\n"
-    "                       on the log's own axis; beside dates, seconds since its first row\n"
-    "      --sensor MODEL   a card (a100, h100, rtx3090, k20), or period=100ms,window=25ms with\n"
-    "                       any of lag, delay and average. A name column in the log does too\n"
-    "      --column NAME    the power column, by name or number\n"
-    "      --interval S     the time between rows, for a log without times\n"
-    "      --waveform FILE  save the power inside a marked call as CSV, and plot it\n"
-    "      --waveform-of NAME   for the marks of this name, and not the first\n" CLI_OUTPUT_HELP
-    "  -q, --quiet          print no table\n"
-    "      --columns LIST   the columns for marks: calls,time,energy/call\n"
-    "      --series PREFIX  save readings, updates and reconstructed power as PREFIX.*.csv\n\n"
-    "Example:\n"
-    "  nvidia-smi --query-gpu=timestamp,index,name,power.draw.instant --format=csv -lms 10 "
-    ">smi.csv\n"
-    "  joulemark analyze smi.csv --marks kernels.csv\n",
-    analyze_command};
+    .name = "analyze",
+    .summary = "find the energy of marked work in a recorded power log",
+    .run = analyze_command,
+    .options = option_table,
+    .usage = "Usage: joulemark analyze LOG [OPTION]...\n\n"
+             "Reads a power log (- is stdin), undoes the sensor's filter, and prints the energy of "
+             "the whole\n"
+             "log and of each marked piece of work. It knows nvidia-smi (CSV, dmon, its table in a "
+             "loop), PMT,\n"
+             "perf stat -I, turbostat, pcm-power, Power Gadget, EnergiBridge, joulemark watch, and "
+             "any table\n"
+             "of time with power or a running total of energy.\n",
+    .notes =
+        "Example:\n"
+        "  nvidia-smi --query-gpu=timestamp,index,name,power.draw.instant --format=csv -lms 10 "
+        ">smi.csv\n"
+        "  joulemark analyze smi.csv --marks kernels.csv\n",
+};

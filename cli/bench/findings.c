@@ -1,6 +1,7 @@
 #include "cli/bench/findings.h"
 
 #include "base/number.h"
+#include "base/text.h"
 
 #include <unistd.h>
 

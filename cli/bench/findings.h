@@ -1,4 +1,4 @@
-/* What to make of a benchmark's figures: warnings, and the gate. */
+/* What to make of a benchmark's figures: the warnings. */
 #ifndef JM_CLI_BENCH_FINDINGS_H
 #define JM_CLI_BENCH_FINDINGS_H
 

@@ -3,107 +3,143 @@
 #include "base/file.h"
 #include "base/number.h"
 #include "cli/bench/words.h"
+#include "cli/common/outputs.h"
+#include "cli/common/parser.h"
+#include "cli/common/status.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-enum { FAIL_ABOVE = CLI_OWN_OPTIONS, METRIC, WAVEFORM, TIME, SHOW_OUTPUT };
-enum { MOST_CONTENDERS = 1000, MOST_PARAMETERS = 8 };
+enum { MOST_COMMANDS = 1000, MOST_PARAMETERS = 8, USUAL_RUNS = 10 };
 
 struct parameter {
     const char *name, *list; /* the list is NULL for a scan */
     double first, last;
 };
 
-/* What only matters until the commands have been spelt out. */
+/* The options as they were given, before the parameters have been put into the commands. */
 struct given {
-    JM_ARRAY(const char *) texts[CLI_STEPS];
+    struct cli_bench_plan plan;
+    jm_strings texts[CLI_STEPS];
     struct parameter parameters[MOST_PARAMETERS];
     size_t parameter_count;
     double step;
-    bool has_least;
 };
 
-static int parse_count(const char *option, uint64_t least, uint64_t *count)
+static int parse_count(const struct cli_argument *argument, uint64_t least, uint64_t *count)
 {
-    if (jm_parse_u64(optarg, count) && *count >= least && *count <= 1000000000)
+    if (jm_parse_u64(argument->text, count) && *count >= least && *count <= 1000000000)
         return 0;
-    return jm_fail(EINVAL, "%s %s: give a whole number of at least %d", option, optarg, (int)least);
+    return jm_fail(EINVAL, "%s %s: give a whole number of at least %d", argument->option,
+                   argument->text, (int)least);
 }
 
-/* These options take more values than getopt knows of. */
-static int take_parameter(struct given *given, bool scan, int argc, char **argv)
+static int take_warmup(void *count, struct cli_argument *argument)
+{
+    return parse_count(argument, 0, count);
+}
+
+static int take_runs(void *count, struct cli_argument *argument)
+{
+    return parse_count(argument, 1, count);
+}
+
+static int take_exact_runs(void *field, struct cli_argument *argument)
+{
+    struct cli_bench_plan *plan = field;
+    int status = take_runs(&plan->least_runs, argument);
+    plan->most_runs = plan->least_runs;
+    return status;
+}
+
+static int add_parameter(struct given *given, struct parameter parameter)
 {
     if (given->parameter_count == MOST_PARAMETERS)
         return jm_fail(EINVAL, "there can be at most %d parameters", MOST_PARAMETERS);
-    struct parameter *parameter = &given->parameters[given->parameter_count++];
-    *parameter = (struct parameter){.name = optarg};
-    if (!scan && optind < argc) {
-        parameter->list = argv[optind++];
-        return 0;
-    }
-    if (!scan || optind + 1 >= argc || !jm_parse_double(argv[optind], &parameter->first) ||
-        !jm_parse_double(argv[optind + 1], &parameter->last) || parameter->last < parameter->first)
-        return jm_fail(EINVAL, "%s",
-                       scan ? "--parameter-scan takes a name, a least and a greatest number"
-                            : "--parameter-list takes a name and a list of values");
-    optind += 2;
+    given->parameters[given->parameter_count++] = parameter;
     return 0;
 }
 
-static int take_option(struct cli_bench_plan *plan, struct given *given, int option, int argc,
-                       char **argv)
+static int take_scan(void *given, struct cli_argument *argument)
 {
-    switch (option) {
-    case 1:
-    case 'p':
-    case 'C':
-    case 'n':
-        return JM_APPEND(given->texts[option == 1     ? CLI_MEASURED
-                                      : option == 'p' ? CLI_PREPARE
-                                      : option == 'C' ? CLI_CONCLUDE
-                                                      : CLI_NAME],
-                         optarg);
-    case 'w':
-        return parse_count("--warmup", 0, &plan->warmup);
-    case 'r':
-        given->has_least = true;
-        return parse_count("--runs", 1, &plan->least_runs) == 0
-                   ? parse_count("--runs", 1, &plan->most_runs)
-                   : -EINVAL;
-    case 'm':
-        given->has_least = true;
-        return parse_count("--min-runs", 1, &plan->least_runs);
-    case 'M':
-        return parse_count("--max-runs", 1, &plan->most_runs);
-    case 'P':
-    case 'L':
-        return take_parameter(given, option == 'P', argc, argv);
-    case 'D':
-        return jm_parse_double(optarg, &given->step) && given->step > 0
-                   ? 0
-                   : jm_fail(EINVAL, "--parameter-step-size %s: give a number above 0", optarg);
-    case 'S':
-    case 'N':
-        plan->shell = option == 'N' || strcmp(optarg, "none") == 0 ? NULL
-                      : strcmp(optarg, "default") == 0             ? "sh"
-                                                                   : optarg;
-        return 0;
-    case FAIL_ABOVE:
-        return cli_gate_take_threshold(&plan->gate, optarg);
-    case METRIC:
-        return cli_gate_take_metric(&plan->gate, optarg);
-    case TIME:
-        return cli_parse_seconds("--time", optarg, &plan->seconds);
-    case 'i':
-    case SHOW_OUTPUT:
-        *(option == 'i' ? &plan->ignores_failure : &plan->shows_output) = true;
-        return 0;
-    default:
-        *(option == 's' ? &plan->setup : option == 'c' ? &plan->cleanup : &plan->waveform) = optarg;
-        return 0;
-    }
+    struct parameter scan = {.name = argument->text};
+    char **rest = argument->rest;
+    if (!rest[0] || !rest[1] || !jm_parse_double(rest[0], &scan.first) ||
+        !jm_parse_double(rest[1], &scan.last) || scan.last < scan.first)
+        return jm_fail(EINVAL, "%s takes a name, a least and a greatest number", argument->option);
+    argument->rest += 2;
+    return add_parameter(given, scan);
 }
+
+static int take_list(void *given, struct cli_argument *argument)
+{
+    if (!*argument->rest)
+        return jm_fail(EINVAL, "%s takes a name and a list of values", argument->option);
+    return add_parameter(given, (struct parameter){argument->text, .list = *argument->rest++});
+}
+
+static int take_step(void *field, struct cli_argument *argument)
+{
+    double *step = field;
+    if (jm_parse_double(argument->text, step) && *step > 0)
+        return 0;
+    return jm_fail(EINVAL, "%s %s: give a number above 0", argument->option, argument->text);
+}
+
+/* Also for -N, which has no value. */
+static int take_shell(void *field, struct cli_argument *argument)
+{
+    const char *name = argument->text, **shell = field;
+    *shell = !name || strcmp(name, "none") == 0 ? NULL : strcmp(name, "default") == 0 ? "sh" : name;
+    return 0;
+}
+
+int cli_bench_take_command(void *field, struct cli_argument *argument)
+{
+    struct given *given = field;
+    return cli_take_texts(&given->texts[CLI_MEASURED], argument);
+}
+
+#define FIELD(name) .field = offsetof(struct given, name)
+
+const struct cli_option cli_bench_options[] = {
+    {"warmup", 'w', "N", "runs of each that do not count", take_warmup, FIELD(plan.warmup)},
+    {"runs", 'r', "N", "exactly so many", take_exact_runs, FIELD(plan)},
+    {"min-runs", 'm', "", "; else {} (10)", take_runs, FIELD(plan.least_runs)},
+    {"max-runs", 'M', "", " and {}", take_runs, FIELD(plan.most_runs)},
+    {"time", 0, "S", "to spend on each command: 3 s, or 20 s with a waveform", cli_take_seconds,
+     FIELD(plan.seconds)},
+    {"prepare", 'p', "CMD", "before each run; once, or once for each command", cli_take_texts,
+     FIELD(texts[CLI_PREPARE])},
+    {"conclude", 'C', "CMD", "likewise, after each run", cli_take_texts,
+     FIELD(texts[CLI_CONCLUDE])},
+    {"setup", 's', "CMD", "once, before all runs", cli_take_text, FIELD(plan.setup)},
+    {"cleanup", 'c', "CMD", "; {} after them", cli_take_text, FIELD(plan.cleanup)},
+    {"parameter-scan", 'P', "NAME MIN MAX", "replace {NAME}", .take = take_scan},
+    {"parameter-step-size", 'D', "STEP", "; {}", take_step, FIELD(step)},
+    {"parameter-list", 'L', "NAME A,B,C", "  likewise", .take = take_list},
+    {"command-name", 'n', "NAME", "the next command's name in the report", cli_take_texts,
+     FIELD(texts[CLI_NAME])},
+    {"shell", 'S', "SHELL", "run the commands with SHELL -c", take_shell, FIELD(plan.shell)},
+    {NULL, 'N', NULL, "; {}, the default, without", take_shell, FIELD(plan.shell)},
+    {"ignore-failure", 'i', NULL, "go on when a command fails", cli_take_flag,
+     FIELD(plan.ignores_failure)},
+    {"show-output", 0, NULL, "do not silence the commands", cli_take_flag,
+     FIELD(plan.shows_output)},
+    CLI_FAIL_ABOVE(FIELD(plan.gate),
+                   "exit with 1 if a command surely takes P % more than the first"),
+    CLI_METRIC(FIELD(plan.gate), "time", "gate on time, not on energy"),
+    {"waveform", 0, "FILE", "save the power inside a run as CSV, and plot it", cli_take_text,
+     FIELD(plan.waveform)},
+    CLI_OUTPUT("save the report as it grows, as .json (with every run), .html,\n.md, .csv or .txt"),
+    /* hyperfine's names for it. */
+    {"export-json", 'o', "FILE", NULL, cli_take_texts, FIELD(plan.options.outputs)},
+    {"export-csv", 'o', "FILE", NULL, cli_take_texts, FIELD(plan.options.outputs)},
+    {"export-markdown", 'o', "FILE", NULL, cli_take_texts, FIELD(plan.options.outputs)},
+    CLI_QUIET("print no table"),
+    CLI_CHANNELS_AS_FOR_RUN,
+    {0},
+};
 
 static int list_values(const struct parameter *parameter, double step, jm_strings *values)
 {
@@ -113,7 +149,7 @@ static int list_values(const struct parameter *parameter, double step, jm_string
         status = jm_strings_add(values, strndup(rest, length));
         rest = rest[length] ? rest + length + 1 : NULL;
     }
-    for (int i = 0; !parameter->list && i <= MOST_CONTENDERS &&
+    for (int i = 0; !parameter->list && i <= MOST_COMMANDS &&
                     parameter->first + (i - 1e-9) * step <= parameter->last && status == 0;
          i++)
         status = jm_strings_add(values, jm_format("%.12g", parameter->first + i * step));
@@ -121,28 +157,27 @@ static int list_values(const struct parameter *parameter, double step, jm_string
 }
 
 /* Adds a copy of the texts, with a parameter replaced if there is one. */
-static int add_contender(struct cli_bench_plan *plan, const char *const *texts, const char *name,
-                         const char *value)
+static int add_command(struct cli_bench_plan *plan, const char *const *texts, const char *name,
+                       const char *value)
 {
-    if (plan->contenders.count == MOST_CONTENDERS)
-        return jm_fail(EINVAL, "that makes more than %d commands", MOST_CONTENDERS);
-    if (JM_EXTEND(plan->contenders, plan->contenders.count + 1) != 0)
+    if (plan->commands.count == MOST_COMMANDS)
+        return jm_fail(EINVAL, "that makes more than %d commands", MOST_COMMANDS);
+    if (JM_EXTEND(plan->commands, plan->commands.count + 1) != 0)
         return -ENOMEM;
-    struct cli_contender *contender = &plan->contenders.at[plan->contenders.count - 1];
+    struct cli_bench_command *command = &plan->commands.at[plan->commands.count - 1];
     for (int step = 0; step < CLI_STEPS; step++) {
-        if (texts[step] &&
-            !(contender->texts[step] =
-                  name ? cli_substitute(texts[step], name, value) : strdup(texts[step])))
+        if (texts[step] && !(command->texts[step] = name ? cli_substitute(texts[step], name, value)
+                                                         : strdup(texts[step])))
             return jm_out_of_memory();
     }
     return 0;
 }
 
-static void free_contenders(struct cli_contender *contenders, size_t count)
+static void free_commands(struct cli_bench_command *commands, size_t count)
 {
     for (size_t i = 0; i < count * CLI_STEPS; i++)
-        free(contenders[i / CLI_STEPS].texts[i % CLI_STEPS]);
-    free(contenders);
+        free(commands[i / CLI_STEPS].texts[i % CLI_STEPS]);
+    free(commands);
 }
 
 static bool mentions(const char *text, const char *name)
@@ -159,11 +194,11 @@ static int multiply(struct cli_bench_plan *plan, const struct parameter *paramet
                        "--setup and --cleanup run once, since the commands take turns, and cannot "
                        "use {%s}: use --prepare",
                        parameter->name);
-    struct cli_contender *before = plan->contenders.at;
-    size_t count = plan->contenders.count;
+    struct cli_bench_command *before = plan->commands.at;
+    size_t count = plan->commands.count;
     jm_strings values = {0};
     int status = list_values(parameter, step, &values);
-    memset(&plan->contenders, 0, sizeof plan->contenders);
+    memset(&plan->commands, 0, sizeof plan->commands);
     for (size_t i = 0; i < values.count * count && status == 0; i++) {
         const char *texts[CLI_STEPS];
         memcpy(texts, before[i % count].texts, sizeof texts);
@@ -173,10 +208,10 @@ static int multiply(struct cli_bench_plan *plan, const struct parameter *paramet
                 ? NULL
                 : jm_format("%s (%s = {%s})", texts[CLI_NAME], parameter->name, parameter->name);
         texts[CLI_NAME] = name ? name : texts[CLI_NAME];
-        status = add_contender(plan, texts, parameter->name, values.at[i / count]);
+        status = add_command(plan, texts, parameter->name, values.at[i / count]);
         free(name);
     }
-    free_contenders(before, count);
+    free_commands(before, count);
     jm_strings_free(&values);
     return status;
 }
@@ -201,7 +236,7 @@ static int spell_out(struct cli_bench_plan *plan, const struct given *given)
                           : have == 1        ? given->texts[step].at[0]
                                              : NULL;
         }
-        status = add_contender(plan, texts, NULL, NULL);
+        status = add_command(plan, texts, NULL, NULL);
     }
     for (size_t p = 0; p < given->parameter_count && status == 0; p++)
         status = multiply(plan, &given->parameters[p], given->step);
@@ -213,11 +248,11 @@ static int complete(struct cli_bench_plan *plan, const struct given *given)
     int status = spell_out(plan, given);
     if (status != 0)
         return status;
-    if (!given->has_least && plan->least_runs > plan->most_runs)
-        plan->least_runs = plan->most_runs;
+    if (plan->least_runs == 0)
+        plan->least_runs = plan->most_runs < USUAL_RUNS ? plan->most_runs : USUAL_RUNS;
     if (plan->least_runs > plan->most_runs)
         return jm_fail(EINVAL, "--min-runs is more than --max-runs");
-    if (!isnan(plan->gate.threshold) && plan->contenders.count < 2)
+    if (!isnan(plan->gate.threshold) && plan->commands.count < 2)
         return jm_fail(EINVAL, "--fail-above needs two commands: the first is the baseline");
     if (plan->seconds == 0)
         plan->seconds = plan->waveform ? 20 : 3;
@@ -226,63 +261,29 @@ static int complete(struct cli_bench_plan *plan, const struct given *given)
                : status;
 }
 
-int cli_bench_plan_read(struct cli_bench_plan *plan, int argc, char **argv)
+int cli_bench_plan_read(struct cli_bench_plan *plan, const struct cli_command *command, int argc,
+                        char **argv)
 {
-    static const struct option names[] = {
-        {"warmup", required_argument, NULL, 'w'},
-        {"runs", required_argument, NULL, 'r'},
-        {"min-runs", required_argument, NULL, 'm'},
-        {"max-runs", required_argument, NULL, 'M'},
-        {"time", required_argument, NULL, TIME},
-        {"setup", required_argument, NULL, 's'},
-        {"prepare", required_argument, NULL, 'p'},
-        {"conclude", required_argument, NULL, 'C'},
-        {"cleanup", required_argument, NULL, 'c'},
-        {"parameter-scan", required_argument, NULL, 'P'},
-        {"parameter-step-size", required_argument, NULL, 'D'},
-        {"parameter-list", required_argument, NULL, 'L'},
-        {"shell", required_argument, NULL, 'S'},
-        {"ignore-failure", no_argument, NULL, 'i'},
-        {"command-name", required_argument, NULL, 'n'},
-        {"show-output", no_argument, NULL, SHOW_OUTPUT},
-        {"fail-above", required_argument, NULL, FAIL_ABOVE},
-        {"metric", required_argument, NULL, METRIC},
-        {"waveform", required_argument, NULL, WAVEFORM},
-        {"output", required_argument, NULL, 'o'},
-        {"export-json", required_argument, NULL, 'o'},
-        {"export-csv", required_argument, NULL, 'o'},
-        {"export-markdown", required_argument, NULL, 'o'},
-        {"quiet", no_argument, NULL, 'q'},
-        {"require", required_argument, NULL, CLI_REQUIRE},
-        {"channels", required_argument, NULL, CLI_CHANNELS},
-        {"watts-per-core", required_argument, NULL, CLI_WATTS_PER_CORE},
-        {"help", no_argument, NULL, 'h'},
-        {0}};
-    struct given given = {.step = 1};
-    int option;
-    *plan =
-        (struct cli_bench_plan){.least_runs = 10, .most_runs = UINT64_MAX, .gate.threshold = NAN};
-    do {
-        option = cli_next_option(&cli_bench, argc, argv, "-:w:r:m:M:s:p:C:c:P:D:L:S:Nin:o:qh",
-                                 names, &plan->options);
-        if (option >= 0 && take_option(plan, &given, option, argc, argv) != 0)
-            option = cli_pass_on(CLI_OPTIONS_BAD);
-    } while (option >= 0);
-    for (; option == CLI_OPTIONS_END && optind < argc; optind++)
-        option = JM_APPEND(given.texts[CLI_MEASURED], argv[optind]) == 0
-                     ? option
-                     : cli_pass_on(CLI_OPTIONS_BAD);
-    if (option == CLI_OPTIONS_END && complete(plan, &given) != 0)
-        option = cli_pass_on(CLI_OPTIONS_BAD);
+    struct given given = {{.most_runs = UINT64_MAX, .gate.threshold = NAN}, .step = 1};
+    char **rest;
+    int status = cli_command_parse(command, argc, argv, &given, &rest);
+    *plan = given.plan;
+    /* These stood after "--". */
+    for (; status == 0 && *rest; rest++) {
+        if (jm_strings_add(&given.texts[CLI_MEASURED], strdup(*rest)) != 0)
+            status = cli_pass_on(-ENOMEM);
+    }
+    if (status == 0 && complete(plan, &given) != 0)
+        status = cli_pass_on(-EINVAL);
     for (int step = 0; step < CLI_STEPS; step++)
-        free(given.texts[step].at);
-    return option;
+        jm_strings_free(&given.texts[step]);
+    return status;
 }
 
 void cli_bench_plan_free(struct cli_bench_plan *plan)
 {
-    free_contenders(plan->contenders.at, plan->contenders.count);
-    jm_strings_free(&plan->options.outputs);
+    free_commands(plan->commands.at, plan->commands.count);
+    cli_options_free(&plan->options);
 }
 
 int cli_bench_words(const struct cli_bench_plan *plan, const char *line, jm_strings *words,

@@ -2,19 +2,19 @@
 #ifndef JM_CLI_BENCH_PLAN_H
 #define JM_CLI_BENCH_PLAN_H
 
-#include "cli/common/cli.h"
+#include "cli/common/options.h"
 #include "cli/compare/gate.h"
 
-/* The first three are each command's own, and take its parameters. */
+/* The texts that each command has: three lines to run, and its name. All may use its parameters. */
 enum cli_step { CLI_PREPARE, CLI_MEASURED, CLI_CONCLUDE, CLI_NAME, CLI_STEPS };
 
-struct cli_contender {
+struct cli_bench_command {
     char *texts[CLI_STEPS]; /* NULL for a step that it has not */
 };
 
 struct cli_bench_plan {
     struct cli_options options;
-    JM_ARRAY(struct cli_contender) contenders;
+    JM_ARRAY(struct cli_bench_command) commands;
     const char *setup, *cleanup, *shell, *waveform;
     uint64_t warmup, least_runs, most_runs;
     double seconds; /* to spend on each command, where the count of runs is left open */
@@ -22,8 +22,14 @@ struct cli_bench_plan {
     bool ignores_failure, shows_output;
 };
 
-/* Returns a CLI_OPTIONS_ value, having printed any mistake. Free the plan in any case. */
-int cli_bench_plan_read(struct cli_bench_plan *plan, int argc, char **argv);
+extern const struct cli_option cli_bench_options[];
+
+/* For an operand, which is a command to measure. */
+cli_take cli_bench_take_command;
+
+/* Returns as cli_command_parse() does. Free the plan in any case. */
+int cli_bench_plan_read(struct cli_bench_plan *plan, const struct cli_command *command, int argc,
+                        char **argv);
 void cli_bench_plan_free(struct cli_bench_plan *plan);
 
 /*

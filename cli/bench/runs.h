@@ -12,7 +12,7 @@
  * A run that is long enough gets an energy of its own, from a meter. All are also regions of one
  * profile, which pools those that are not.
  */
-struct cli_trials {
+struct cli_runs {
     const struct cli_bench_plan *plan;
     struct cli_child child;
     struct jm_session session;
@@ -27,18 +27,26 @@ struct cli_trials {
 };
 
 /* Close them also when this fails. */
-int cli_trials_open(struct cli_trials *trials, const struct cli_bench_plan *plan);
-void cli_trials_close(struct cli_trials *trials);
+int cli_runs_open(struct cli_runs *runs, const struct cli_bench_plan *plan);
+void cli_runs_close(struct cli_runs *runs);
 
-/* These return false once the benchmark has failed or been interrupted. */
-bool cli_trials_run_aside(struct cli_trials *trials, const char *line);
-bool cli_trials_run(struct cli_trials *trials, size_t contender, bool counted);
-bool cli_trials_idle(struct cli_trials *trials);
+/*
+ * These run a line that is not measured (it may be NULL), run one command with its --prepare and
+ * --conclude, and measure idle power. They return false once the benchmark has failed or been
+ * interrupted.
+ */
+bool cli_runs_run_unmeasured(struct cli_runs *runs, const char *line);
+bool cli_runs_run(struct cli_runs *runs, size_t command, bool counted);
+bool cli_runs_idle(struct cli_runs *runs);
 
-/* Replaces `result`. Only with `pooled` does it wait for the sensors, and have the whole energy. */
-int cli_trials_collect(struct cli_trials *trials, bool pooled, struct jm_result *result);
+/*
+ * Replaces `result` by the runs so far. With `pooled` it waits for the sensors and fits the short
+ * runs too. Without, it returns at once, and those have no energy.
+ */
+int cli_runs_collect(struct cli_runs *runs, bool pooled, struct jm_result *result);
 
-int cli_trials_fold(struct cli_trials *trials, size_t contender, const struct jm_result *result,
-                    struct jm_waveform *waveform);
+/* The power inside a run of one command. `result` must have been collected with `pooled`. */
+int cli_runs_fold(struct cli_runs *runs, size_t command, const struct jm_result *result,
+                  struct jm_waveform *waveform);
 
 #endif

@@ -2,6 +2,8 @@
 
 #include "base/number.h"
 
+#include <sys/resource.h>
+
 static const double SAMPLE_INTERVAL = 0.25;
 
 int cli_telemetry_open(struct cli_telemetry *telemetry, struct jm_session *session,
@@ -33,12 +35,9 @@ bool cli_telemetry_wait(const struct cli_telemetry *telemetry, struct cli_child 
                         double deadline)
 {
     for (;;) {
-        bool samples =
-            telemetry && telemetry->counters && jm_now() + 1.5 * SAMPLE_INTERVAL < deadline;
+        bool samples = telemetry->counters && jm_now() + 1.5 * SAMPLE_INTERVAL < deadline;
         double until = samples ? jm_now() + SAMPLE_INTERVAL : deadline;
-        if (child->pid == 0)
-            cli_child_rest(child, until - jm_now());
-        if (child->pid == 0 ? child->interrupted_by != 0 : cli_child_wait(child, until))
+        if (cli_child_wait(child, until))
             return true;
         if (!samples)
             return false;

@@ -18,10 +18,7 @@ int cli_telemetry_open(struct cli_telemetry *telemetry, struct jm_session *sessi
 /* Ends an interval, and begins the next. */
 int cli_telemetry_next(struct cli_telemetry *telemetry, jm_result_counters *figures);
 
-/*
- * Waits until that time, reading the levels now and then. True if it ended early: the child is
- * done or, without one, we were asked to end.
- */
+/* cli_child_wait(), which also samples the counters that are levels, such as temperatures. */
 bool cli_telemetry_wait(const struct cli_telemetry *telemetry, struct cli_child *child,
                         double deadline);
 

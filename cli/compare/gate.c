@@ -1,7 +1,7 @@
 #include "cli/compare/gate.h"
 
 #include "base/number.h"
-#include "cli/common/cli.h"
+#include "cli/common/status.h"
 #include "report/changes.h"
 
 #include <string.h>
@@ -10,8 +10,10 @@
 static const double LEAST_SHARE = 0.01;
 enum { MOST_REGIONS_NAMED = 10 };
 
-int cli_gate_take_threshold(struct cli_gate *gate, const char *text)
+int cli_gate_take_threshold(void *field, struct cli_argument *argument)
 {
+    struct cli_gate *gate = field;
+    const char *text = argument->text;
     const char *rest = jm_scan_double(text, &gate->threshold);
     gate->threshold /= 100;
     return rest && (strcmp(rest, "%") == 0 || !*rest) && gate->threshold > -1
@@ -19,8 +21,10 @@ int cli_gate_take_threshold(struct cli_gate *gate, const char *text)
                : jm_fail(EINVAL, "--fail-above %s: give a percentage, such as 3%%", text);
 }
 
-int cli_gate_take_metric(struct cli_gate *gate, const char *text)
+int cli_gate_take_metric(void *field, struct cli_argument *argument)
 {
+    struct cli_gate *gate = field;
+    const char *text = argument->text;
     gate->metric = strcmp(text, "time") == 0 ? JM_METRIC_TIME : JM_METRIC_ENERGY;
     return gate->metric == JM_METRIC_TIME || strcmp(text, "energy") == 0
                ? 0
@@ -56,7 +60,7 @@ static int judge(struct cli_gate gate, struct jm_quantity change, bool has_faile
                                        : CLI_INCONCLUSIVE;
 }
 
-/* Returns the status so far. The lower ones say more. */
+/* Returns the exit status so far. Of two failures the lower number wins, so a regression does. */
 static int add_verdict(struct cli_gate gate, const char *name, struct jm_quantity change,
                        bool has_failed, int earlier, struct jm_result *result)
 {

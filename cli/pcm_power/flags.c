@@ -15,9 +15,10 @@ static const char *match(const char *word, const char *name)
     return !*rest ? rest : *rest == '=' ? rest + 1 : NULL;
 }
 
-static int parse_whole(const char *flag, const char *text, int least, int most, const char *meaning,
-                       int *number)
+static int parse_whole(const struct cli_argument *argument, int least, int most,
+                       const char *meaning, int *number)
 {
+    const char *flag = argument->option, *text = argument->text;
     double value;
     if (!text)
         return jm_fail(EINVAL, "%s needs a value: %s", flag, meaning);
@@ -27,37 +28,82 @@ static int parse_whole(const char *flag, const char *text, int least, int most, 
     return 0;
 }
 
-/* For the flags whose value is the next word. */
-static int take_valued(const char *flag, const char *value, struct cli_pcm_flags *flags)
+static int take_memory_profile(void *profile, struct cli_argument *argument)
+{
+    return parse_whole(argument, -1, CLI_PCM_LAST_MEMORY_PROFILE,
+                       "a memory profile from 0 to 4, or -1 for none", profile);
+}
+
+static int take_pcu_profile(void *profile, struct cli_argument *argument)
+{
+    return parse_whole(argument, -1, CLI_PCM_LAST_PCU_PROFILE,
+                       "a PCU profile from 0 to 8, or -1 for none", profile);
+}
+
+static int take_band(void *hertz, struct cli_argument *argument)
 {
     int steps = 0;
-    if (flag[1] == 'm')
-        return parse_whole(flag, value, -1, CLI_PCM_LAST_MEMORY_PROFILE,
-                           "a memory profile from 0 to 4, or -1 for none", &flags->memory_profile);
-    if (flag[1] == 'p')
-        return parse_whole(flag, value, -1, CLI_PCM_LAST_PCU_PROFILE,
-                           "a PCU profile from 0 to 8, or -1 for none", &flags->pcu_profile);
-    int status =
-        parse_whole(flag, value, 0, 255, "a band in units of 100 MHz, from 0 to 255", &steps);
-    flags->band_hertz[flag[1] - 'a'] = 1e8 * steps;
+    int status = parse_whole(argument, 0, 255, "a band in units of 100 MHz, from 0 to 255", &steps);
+    *(double *)hertz = 1e8 * steps;
     return status;
 }
 
-static int take_word(const char *word, struct cli_pcm_flags *flags)
+static int take_path(void *path, struct cli_argument *argument)
 {
-    const char *value;
+    *(const char **)path = *argument->text ? argument->text : NULL;
+    return 0;
+}
+
+static int take_iterations(void *iterations, struct cli_argument *argument)
+{
+    /* pcm-power takes a bare -i, and goes on without end. */
+    if (!strchr(argument->option, '=') || jm_parse_u64(argument->text, iterations))
+        return 0;
+    return jm_fail(EINVAL, "%s: give a whole number of intervals, such as -i=10", argument->option);
+}
+
+#define FIELD(name) .field = offsetof(struct cli_pcm_flags, name)
+
+const struct cli_option cli_pcm_options[] = {
+    {"i", 0, "N", "stop after N intervals", take_iterations, FIELD(iterations)},
+    {NULL, 'm', "PROFILE",
+     "0 to 3: CKE of ranks 0-1, 2-3, 4-5 or 6-7 (0 by default); 4: self-refresh; -1: none",
+     take_memory_profile, FIELD(memory_profile)},
+    {NULL, 'p', "PROFILE",
+     "0: frequency bands (the default)    5: frequency transitions\n"
+     "1: core C-states                    6: package C-states\n"
+     "2: PROCHOT and thermal limit        7: reasons for uncore transitions\n"
+     "3: thermal, power, current limits   8: uncore transitions down\n"
+     "4: OS, power, current limits       -1: none",
+     take_pcu_profile, FIELD(pcu_profile)},
+    {NULL, 'a', "", "", take_band, FIELD(band_hertz[0])},
+    {NULL, 'b', "", ", {}", take_band, FIELD(band_hertz[1])},
+    {NULL, 'c', "", ", {}   the bands' thresholds, in units of 100 MHz: 12, 20 and 40 by default",
+     take_band, FIELD(band_hertz[2])},
+    {"csv", 0, "FILE",
+     "send these same lines to FILE. For real CSV, use `joulemark watch --counters`", take_path,
+     FIELD(path)},
+    {"silent", 0, NULL, "print no banner", cli_take_flag, FIELD(silent)},
+    {0},
+};
+
+/* Takes the word in `argument->option`, and the next one too if that is its value. */
+static int take_word(struct cli_argument *argument, struct cli_pcm_flags *flags)
+{
+    const char *word = argument->option;
+    CLI_FOR_EACH_OPTION (option, cli_pcm_options) {
+        bool is_letter = option->letter && word[0] == '-' && word[1] == option->letter && !word[2];
+        argument->text = is_letter      ? *argument->rest
+                         : option->name ? match(word, option->name)
+                                        : NULL;
+        argument->rest += is_letter && argument->text;
+        if (is_letter || argument->text)
+            return option->take((char *)flags + option->field, argument);
+    }
     if (match(word, "h") || strcmp(word, "--help") == 0) {
         flags->help = true;
     } else if (strcmp(word, "--version") == 0) {
         flags->version = true;
-    } else if (match(word, "silent")) {
-        flags->silent = true;
-    } else if ((value = match(word, "csv"))) {
-        flags->path = *value ? value : NULL;
-    } else if ((value = match(word, "i"))) {
-        /* pcm-power takes a bare -i, and goes on without end. */
-        if (strchr(word, '=') && !jm_parse_u64(value, &flags->iterations))
-            return jm_fail(EINVAL, "%s: give a whole number of intervals, such as -i=10", word);
     } else if (!jm_parse_double(word, &flags->delay)) {
         return jm_fail(
             EINVAL, "%s is neither a flag nor a delay. A program comes after --; see --help", word);
@@ -71,11 +117,10 @@ int cli_pcm_parse(char **words, struct cli_pcm_flags *flags)
 {
     int status = 0;
     *flags = (struct cli_pcm_flags){.band_hertz = JM_DEFAULT_BANDS};
-    for (; *words && strcmp(*words, "--") != 0 && status == 0; words++) {
-        const char *word = *words;
-        bool is_valued = word[0] == '-' && word[1] && strchr("mpabc", word[1]) && !word[2];
-        status = is_valued ? take_valued(word, words[1], flags) : take_word(word, flags);
-        words += is_valued && words[1];
+    while (*words && strcmp(*words, "--") != 0 && status == 0) {
+        struct cli_argument argument = {*words, NULL, words + 1};
+        status = take_word(&argument, flags);
+        words = argument.rest;
     }
     if (status == 0 && *words && !words[1])
         return jm_fail(EINVAL, "a program must follow --");

@@ -2,7 +2,7 @@
 #ifndef JM_CLI_PCM_POWER_FLAGS_H
 #define JM_CLI_PCM_POWER_FLAGS_H
 
-#include "telemetry/counters.h"
+#include "cli/common/options.h"
 
 struct cli_pcm_flags {
     double delay;        /* 0 to read once, when the program ends */
@@ -13,6 +13,9 @@ struct cli_pcm_flags {
     char **program;   /* NULL for none */
     bool help, version, silent;
 };
+
+/* A flag with a letter has its value in the next word. One with a name may have it after a '='. */
+extern const struct cli_option cli_pcm_options[];
 
 int cli_pcm_parse(char **words, struct cli_pcm_flags *flags);
 

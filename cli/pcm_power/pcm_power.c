@@ -1,12 +1,15 @@
 /* joulemark pcm-power: a drop-in for scripts that call Intel's tool of that name. */
-#include "cli/common/cli.h"
-
 #include "base/file.h"
 #include "base/number.h"
+#include "cli/common/help.h"
+#include "cli/common/session.h"
+#include "cli/common/status.h"
 #include "cli/common/telemetry.h"
 #include "cli/pcm_power/flags.h"
 #include "cli/pcm_power/lines.h"
 #include "report/counters.h"
+#include "report/report.h"
+#include "report/row_file.h"
 
 #include <stdlib.h>
 
@@ -68,8 +71,9 @@ static void write_rule(struct jm_text *text)
     jm_text_add(text, "\n");
 }
 
-static int write_intervals(struct pcm *pcm, bool *ended)
+static int write_intervals(struct pcm *pcm)
 {
+    bool ended = false;
     const struct cli_pcm_flags *flags = &pcm->flags;
     struct jm_text printed = {0}, *text = pcm->file.path ? &pcm->file.rows : &printed;
     double begin = jm_snapshot_time(pcm->telemetry.last),
@@ -77,11 +81,11 @@ static int write_intervals(struct pcm *pcm, bool *ended)
     int status = 0;
     write_rule(text);
     for (uint64_t done = 0;
-         status == 0 && !*ended && (flags->iterations == 0 || done < flags->iterations); done++) {
+         status == 0 && !ended && (flags->iterations == 0 || done < flags->iterations); done++) {
         double last = jm_snapshot_time(pcm->telemetry.last);
-        *ended = cli_telemetry_wait(NULL, &pcm->child,
-                                    begin + delay * (floor((last - begin) / delay + 0.25) + 1));
-        if ((*ended && !flags->program) ||
+        ended =
+            cli_child_wait(&pcm->child, begin + delay * (floor((last - begin) / delay + 0.25) + 1));
+        if ((ended && !flags->program) ||
             (status = cli_telemetry_next(&pcm->telemetry, &pcm->figures)) != 0)
             break;
         jm_text_printf(text, "Time elapsed: %.0f ms\nCalled sleep function for %.0f ms\n",
@@ -96,8 +100,8 @@ static int write_intervals(struct pcm *pcm, bool *ended)
 
 static int prepare(struct pcm *pcm)
 {
-    setenv("JOULEMARK_CHANNELS", "cpu,dram", 1);
-    if (cli_open_session(&(struct cli_options){0}, &pcm->session) != 0 || open_counters(pcm) != 0)
+    if (cli_open_session(&(struct cli_options){.channels = "cpu,dram"}, 0, &pcm->session) != 0 ||
+        open_counters(pcm) != 0)
         return cli_pass_on(CLI_BAD_INPUT);
     if (!announce(pcm))
         return cli_fail(CLI_NO_SENSOR, "nothing can be measured here. See `joulemark sensors`.");
@@ -109,25 +113,14 @@ static int prepare(struct pcm *pcm)
 
 static int measure(struct pcm *pcm)
 {
-    char **program = pcm->flags.program;
-    bool ended = false;
     int status = prepare(pcm);
-    if (status != 0 && program)
-        cli_child_abandon(&pcm->child);
-    if (status != 0)
-        return status;
-    if (program && cli_child_start(&pcm->child) != 0)
-        return cli_pass_on(CLI_COMMAND_FAILED);
-    status = write_intervals(pcm, &ended);
-    if (program && !ended)
-        cli_child_wait(&pcm->child, INFINITY);
-    if (status == 0 && program && pcm->child.status != 0)
-        return cli_fail(CLI_COMMAND_FAILED, "%s ended with status %d", program[0],
-                        pcm->child.status);
-    return status;
+    if (status == 0)
+        status = cli_child_start(&pcm->child) == 0 ? write_intervals(pcm)
+                                                   : cli_pass_on(CLI_COMMAND_FAILED);
+    return cli_child_judge(&pcm->child, status);
 }
 
-static int pcm_power_command(int argc, char **argv)
+static int pcm_power_command(const struct cli_command *command, int argc, char **argv)
 {
     static struct pcm pcm;
     const struct cli_pcm_flags *flags = &pcm.flags;
@@ -135,15 +128,17 @@ static int pcm_power_command(int argc, char **argv)
     if (cli_pcm_parse(argv + 1, &pcm.flags) != 0 ||
         (flags->path && jm_file_check_writable(flags->path) != 0))
         return cli_pass_on(CLI_BAD_INPUT);
-    if (flags->help || flags->version) {
-        fputs(flags->help ? cli_pcm_power.help : "joulemark " JOULEMARK_VERSION "\n", stdout);
+    if (flags->help)
+        cli_print_help(command);
+    else if (flags->version)
+        puts("joulemark " JOULEMARK_VERSION);
+    if (flags->help || flags->version)
         return 0;
-    }
-    if (!flags->program)
-        cli_child_watch_signals(&pcm.child);
-    else if (cli_child_prepare(&pcm.child, flags->program) != 0)
-        return cli_pass_on(CLI_COMMAND_FAILED);
-    int status = measure(&pcm);
+    /* The program keeps its own channels: only our lines are limited to the processor's. */
+    int status = cli_child_open(&pcm.child, &(struct cli_options){0}, flags->program) == 0
+                     ? measure(&pcm)
+                     : cli_pass_on(CLI_COMMAND_FAILED);
+    cli_child_close(&pcm.child);
     if (jm_row_file_close(&pcm.file) != 0 && status == 0)
         status = cli_pass_on(CLI_BAD_INPUT);
     cli_telemetry_close(&pcm.telemetry);
@@ -153,25 +148,20 @@ static int pcm_power_command(int argc, char **argv)
 }
 
 const struct cli_command cli_pcm_power = {
-    "pcm-power", "the flags and lines of Intel's pcm-power",
-    "Usage: joulemark pcm-power [DELAY] [-i[=N]] [-m IMC_PROFILE] [-p PCU_PROFILE] [-a|-b|-c "
-    "BAND]\n"
-    "                           [-csv[=FILE]] [-silent] [-- PROGRAM [ARGUMENT]...]\n\n"
-    "A link named pcm-power does the same. /h, /i and /csv are understood too.\n\n"
-    "  DELAY        seconds between readings: 1 by default. With a program, 0 or none reads once,\n"
-    "               when it ends\n"
-    "  -i=N         stop after N intervals\n"
-    "  -m PROFILE   0 to 3: CKE of ranks 0-1, 2-3, 4-5 or 6-7 (0 by default); 4: self-refresh; -1: "
-    "none\n"
-    "  -p PROFILE   0: frequency bands (the default)    5: frequency transitions\n"
-    "               1: core C-states                    6: package C-states\n"
-    "               2: PROCHOT and thermal limit        7: reasons for uncore transitions\n"
-    "               3: thermal, power, current limits   8: uncore transitions down\n"
-    "               4: OS, power, current limits       -1: none\n"
-    "  -a, -b, -c   the bands' thresholds, in units of 100 MHz: 12, 20 and 40 by default\n"
-    "  -csv=FILE    send these same lines to FILE. For real CSV, use `joulemark watch --counters`\n"
-    "  -silent      print no banner\n\n"
-    "Examples:\n"
-    "  joulemark pcm-power 0.5 -i=10 -p 3\n"
-    "  joulemark pcm-power -m 4 -- ./solver\n",
-    pcm_power_command};
+    .name = "pcm-power",
+    .summary = "the flags and lines of Intel's pcm-power",
+    .run = pcm_power_command,
+    .options = cli_pcm_options,
+    .syntax = CLI_SINGLE_DASH,
+    .help_column = 15,
+    .usage = "Usage: joulemark pcm-power [DELAY] [-i[=N]] [-m IMC_PROFILE] [-p PCU_PROFILE] "
+             "[-a|-b|-c BAND]\n"
+             "                           [-csv[=FILE]] [-silent] [-- PROGRAM [ARGUMENT]...]\n\n"
+             "A link named pcm-power does the same. /h, /i and /csv are understood too.\n\n"
+             "  DELAY        seconds between readings: 1 by default. With a program, 0 or none "
+             "reads once,\n"
+             "               when it ends",
+    .notes = "Examples:\n"
+             "  joulemark pcm-power 0.5 -i=10 -p 3\n"
+             "  joulemark pcm-power -m 4 -- ./solver\n",
+};

@@ -1,14 +1,13 @@
 /* joulemark report: renders a saved result, or compares two. */
-#include "cli/common/cli.h"
-
+#include "cli/common/outputs.h"
+#include "cli/common/parser.h"
+#include "cli/common/status.h"
 #include "cli/compare/comparison.h"
 #include "cli/compare/gate.h"
 #include "cli/logs/lines.h"
 #include "cli/saved/load.h"
 
 #include <string.h>
-
-enum { FAIL_ABOVE = CLI_OWN_OPTIONS, METRIC };
 
 struct request {
     struct cli_options options;
@@ -82,47 +81,42 @@ static int report(struct request *request)
     return status;
 }
 
-static int report_command(int argc, char **argv)
+static int report_command(const struct cli_command *command, int argc, char **argv)
 {
-    static const struct option names[] = {
-        {"fail-above", required_argument, NULL, FAIL_ABOVE},
-        {"metric", required_argument, NULL, METRIC},
-        {"output", required_argument, NULL, 'o'},
-        {"quiet", no_argument, NULL, 'q'},
-        {"columns", required_argument, NULL, CLI_COLUMNS},
-        {"help", no_argument, NULL, 'h'},
-        {0},
-    };
     struct request request = {.gate.threshold = NAN};
-    int option;
-    do {
-        option = cli_next_option(&cli_report, argc, argv, ":o:qh", names, &request.options);
-        if (option >= 0 && (option == METRIC ? cli_gate_take_metric
-                                             : cli_gate_take_threshold)(&request.gate, optarg) != 0)
-            option = cli_pass_on(CLI_OPTIONS_BAD);
-    } while (option >= 0);
-
-    request.paths = &argv[optind];
-    request.count = argc - optind;
-    int status = option == CLI_OPTIONS_END   ? report(&request)
-                 : option == CLI_OPTIONS_BAD ? CLI_BAD_INPUT
-                                             : 0;
-    jm_strings_free(&request.options.outputs);
+    int parsed = cli_command_parse(command, argc, argv, &request, &request.paths);
+    request.count = (int)(&argv[argc] - request.paths);
+    int status = parsed == 0 ? report(&request) : parsed < 0 ? CLI_BAD_INPUT : 0;
+    cli_options_free(&request.options);
     return status;
 }
 
+#define FIELD(name) offsetof(struct request, name)
+
+static const struct cli_option option_table[] = {
+    CLI_REPORT_OUTPUT,
+    CLI_QUIET("print no table"),
+    CLI_COLUMNS("the columns for regions: calls,time%,energy,gpu:0"),
+    CLI_FAIL_ABOVE(FIELD(gate),
+                   "fail if the whole, or a region with 1 % of it, surely grew by more"),
+    CLI_METRIC(FIELD(gate), "NAME", "what --fail-above judges: energy (the default) or time"),
+    {0},
+};
+
 const struct cli_command cli_report = {
-    "report", "render a saved result in another format, or compare two",
-    "Usage: joulemark report RESULT.json [OTHER.json] [OPTION]...\n\n"
-    "Prints a result that was saved as JSON (- is stdin). Given two, it shows the change from the\n"
-    "first to the second for each region or command, and marks what exceeds the "
-    "uncertainty.\n\n" CLI_OUTPUT_HELP "  -q, --quiet          print no table\n"
-    "      --columns LIST   the columns for regions: calls,time%,energy,gpu:0\n"
-    "      --fail-above P%  fail if the whole, or a region with 1 % of it, surely grew by more\n"
-    "      --metric NAME    what --fail-above judges: energy (the default) or time\n\n"
-    "Exits with 1 for a regression, 2 for bad input, 3 if energy is missing, 4 if a measured\n"
-    "program failed and 5 if the gate is inconclusive.\n\n"
-    "Examples:\n"
-    "  joulemark report result.json -o result.html\n"
-    "  joulemark report main.json branch.json --fail-above 3% -o change.md\n",
-    report_command};
+    .name = "report",
+    .summary = "render a saved result in another format, or compare two",
+    .run = report_command,
+    .options = option_table,
+    .usage = "Usage: joulemark report RESULT.json [OTHER.json] [OPTION]...\n\n"
+             "Prints a result that was saved as JSON (- is stdin). Given two, it shows the change "
+             "from the\n"
+             "first to the second for each region or command, and marks what exceeds the "
+             "uncertainty.\n",
+    .notes =
+        "Exits with 1 for a regression, 2 for bad input, 3 if energy is missing, 4 if a measured\n"
+        "program failed and 5 if the gate is inconclusive.\n\n"
+        "Examples:\n"
+        "  joulemark report result.json -o result.html\n"
+        "  joulemark report main.json branch.json --fail-above 3% -o change.md\n",
+};

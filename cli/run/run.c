@@ -1,17 +1,23 @@
 /* joulemark run: measures one run of a program. */
-#include "cli/common/cli.h"
-
+#include "attribute/cpu_estimate.h"
 #include "attribute/findings.h"
 #include "base/ticker.h"
 #include "cli/common/child.h"
+#include "cli/common/outputs.h"
+#include "cli/common/parser.h"
+#include "cli/common/session.h"
+#include "cli/common/status.h"
 #include "cli/common/telemetry.h"
 #include "cli/run/collector.h"
+#include "format/wire.h"
 #include "profile/profile.h"
+#include "report/series.h"
 
 #include <stdlib.h>
 #include <unistd.h>
 
-static const double HOLDBACK = CLI_LONGEST_FINAL_WAIT + 1;
+/* The run's end is moved back by the child's last wait, so the fit must leave that much open. */
+static const double HOLDBACK = JM_LONGEST_FINAL_WAIT + 1;
 
 struct run {
     struct cli_options options;
@@ -22,6 +28,7 @@ struct run {
     struct jm_session session;
     struct jm_profile *profile;
     struct jm_result result;
+    const char *every_text; /* --every, or NULL */
     double every;
     struct jm_ticker ticker;
 };
@@ -57,14 +64,11 @@ static int describe_child(const struct cli_child *child, double watts_per_core,
                           struct jm_result *result)
 {
     result->exit_status = child->status;
-    result->user_seconds = cli_timeval_seconds(child->usage.ru_utime);
-    result->system_seconds = cli_timeval_seconds(child->usage.ru_stime);
-    result->peak_memory = 1024.0 * (double)child->usage.ru_maxrss;
+    result->user_seconds = child->user_seconds;
+    result->system_seconds = child->system_seconds;
+    result->peak_memory = child->peak_bytes;
     /* The sampler saw the child's own CPU time, but not that of the programs that it ran. */
-    int estimate = jm_result_find_channel(result, "estimate");
-    if (estimate >= 0)
-        result->channels.at[estimate].energy = (struct jm_quantity){
-            watts_per_core * (result->user_seconds + result->system_seconds), 0, JM_ESTIMATED};
+    jm_result_estimate_from_cpu_time(result, watts_per_core);
     return name_child(child, result);
 }
 
@@ -74,7 +78,7 @@ static int conclude(struct run *run)
     int counted = cli_telemetry_next(&run->telemetry, &run->result.counters);
     jm_ticker_stop(&run->ticker);
     cli_collector_read(&run->collector);
-    double wait = cli_collector_final_wait(&run->collector, ended);
+    double wait = jm_processes_final_wait(&run->collector.processes, ended);
     int status = jm_profile_collect(
         run->profile, (struct jm_collection){true, jm_now() - ended + wait}, &run->result);
     jm_session_pause(&run->session, false);
@@ -97,15 +101,12 @@ static int measure(struct run *run)
         .holdback = HOLDBACK,
         .keeps_history = true,
         .recorder = run->options.series ? &run->series.recorder : NULL};
-    run->options.process = run->child.pid;
-    if (cli_open_session(&run->options, &run->session) != 0 ||
+    if (cli_open_session(&run->options, run->child.pid, &run->session) != 0 ||
         cli_check_required(&run->options, &run->session) != 0 ||
         (run->options.series && jm_series_open(&run->series, run->options.series) != 0) ||
         cli_telemetry_open(&run->telemetry, &run->session, &run->options.counters) != 0 ||
-        jm_profile_new(&run->profile, &run->session, &measurement) != 0) {
-        cli_child_abandon(&run->child);
+        jm_profile_new(&run->profile, &run->session, &measurement) != 0)
         return cli_pass_on(CLI_RUN_FAILED);
-    }
     if (cli_child_start(&run->child) != 0)
         return cli_pass_on(run->child.status);
     if (run->every > 0 && jm_ticker_start(&run->ticker, run->every, write_interim_report, run) != 0)
@@ -114,31 +115,43 @@ static int measure(struct run *run)
     return conclude(run);
 }
 
-/* Instrumented programs learn through the environment what the outputs need of them. */
-static int pass_on_wishes(struct run *run)
+static int read_every(struct run *run)
 {
-    const char *every = getenv("JOULEMARK_EVERY");
-    size_t calls;
+    struct cli_argument every = {
+        "--every", run->every_text ? run->every_text : getenv("JOULEMARK_EVERY"), NULL};
+    return every.text && *every.text ? cli_take_seconds(&run->every, &every) : 0;
+}
+
+/* Tells instrumented programs where to hand in their regions, how often, and with how many calls.
+ */
+static int set_child_environment(struct run *run, size_t calls)
+{
+    cli_environment *environment = &run->child.environment;
     char text[32];
-    if (cli_calls_to_record(&run->options, &calls) != 0 ||
-        (every && *every && cli_parse_seconds("--every", every, &run->every) != 0))
-        return -EINVAL;
     jm_format_into(text, sizeof text, "%zu", calls);
-    return calls > 0 && setenv("JOULEMARK_TRACE", text, 1) != 0 ? jm_out_of_memory() : 0;
+    bool failed =
+        cli_environment_set(environment, "JOULEMARK_EVERY", run->every_text) != 0 ||
+        cli_environment_set(environment, "JOULEMARK_TRACE", calls > 0 ? text : NULL) != 0 ||
+        cli_environment_set(environment, JM_COLLECT_VARIABLE, run->collector.directory) != 0;
+    return failed ? -ENOMEM : 0;
 }
 
 static int run_program(struct run *run, char **argv)
 {
+    size_t calls;
     if (!argv[0])
         return cli_fail(CLI_RUN_FAILED, "nothing to run. Try `joulemark run -- sleep 1`.");
     if (cli_check_outputs(&run->options) != 0 || cli_check_counters(&run->options) != 0 ||
-        pass_on_wishes(run) != 0)
+        cli_calls_to_record(&run->options, &calls) != 0 || read_every(run) != 0)
         return cli_pass_on(CLI_RUN_FAILED);
 
     jm_result_init(&run->result, JM_RESULT_RUN);
     cli_collector_open(&run->collector);
-    int status =
-        cli_child_prepare(&run->child, argv) == 0 ? measure(run) : cli_pass_on(CLI_RUN_FAILED);
+    int status = set_child_environment(run, calls) == 0 &&
+                         cli_child_open(&run->child, &run->options, argv) == 0
+                     ? measure(run)
+                     : cli_pass_on(CLI_RUN_FAILED);
+    cli_child_close(&run->child);
     jm_profile_free(run->profile);
     cli_telemetry_close(&run->telemetry);
     jm_session_close(&run->session);
@@ -148,48 +161,45 @@ static int run_program(struct run *run, char **argv)
     return status;
 }
 
-static int run_command(int argc, char **argv)
+static int run_command(const struct cli_command *command, int argc, char **argv)
 {
-    static const struct option names[] = {
-        {"output", required_argument, NULL, 'o'},
-        {"quiet", no_argument, NULL, 'q'},
-        {"require", required_argument, NULL, CLI_REQUIRE},
-        {"channels", required_argument, NULL, CLI_CHANNELS},
-        {"watts-per-core", required_argument, NULL, CLI_WATTS_PER_CORE},
-        {"columns", required_argument, NULL, CLI_COLUMNS},
-        {"series", required_argument, NULL, CLI_SERIES},
-        {"every", required_argument, NULL, CLI_EVERY},
-        {"counters", required_argument, NULL, CLI_COUNTERS},
-        {"bands", required_argument, NULL, CLI_BANDS},
-        {"help", no_argument, NULL, 'h'},
-        {0},
-    };
     static struct run run;
-    int ending = cli_next_option(&cli_run, argc, argv, "+:o:qh", names, &run.options);
-    int status = ending == CLI_OPTIONS_END      ? run_program(&run, &argv[optind])
-                 : ending == CLI_OPTIONS_HELPED ? 0
-                                                : CLI_RUN_FAILED;
-    jm_strings_free(&run.options.outputs);
+    char **program;
+    int parsed = cli_command_parse(command, argc, argv, &run, &program);
+    int status = parsed == 0 ? run_program(&run, program) : parsed < 0 ? CLI_RUN_FAILED : 0;
+    cli_options_free(&run.options);
     return status;
 }
 
+static const struct cli_option option_table[] = {
+    CLI_REPORT_OUTPUT,
+    {"every", 0, "TIME", "rewrite those files while it runs, so that a kill loses little: 10m",
+     cli_take_text, .field = offsetof(struct run, every_text)},
+    CLI_QUIET("print no table"),
+    CLI_REQUIRE("fail unless these channels can be read: cpu,gpu"),
+    CLI_CHANNELS("measure only these: cpu, gpu:0, total, none"),
+    CLI_WATTS_PER_CORE("\nwithout a sensor: estimate energy from CPU time, flagged as such"),
+    CLI_COLUMNS("the columns for regions: calls,time%,energy,gpu:0"),
+    CLI_SERIES,
+    CLI_COUNTERS,
+    CLI_BANDS,
+    {0},
+};
+
 const struct cli_command cli_run = {
-    "run", "measure one run of a program, and the regions in it",
-    "Usage: joulemark run [OPTION]... [--] COMMAND [ARGUMENT]...\n\n"
-    "Runs a program once and prints its time, CPU time, peak memory and energy on stderr. A\n"
-    "program that calls jm_begin() and jm_end() also shows its regions.\n\n" CLI_OUTPUT_HELP
-    "      --every TIME     rewrite those files while it runs, so that a kill loses little: 10m\n"
-    "  -q, --quiet          print no table\n"
-    "      --require LIST   fail unless these channels can be read: cpu,gpu\n"
-    "      --channels LIST  measure only these: cpu, gpu:0, total, none\n"
-    "      --watts-per-core W\n"
-    "                       without a sensor: estimate energy from CPU time, flagged as such\n"
-    "      --columns LIST   the columns for regions: calls,time%,energy,gpu:0\n"
-    "      --series PREFIX  save readings, updates and reconstructed power as "
-    "PREFIX.*.csv\n" CLI_COUNTERS_HELP "\n"
-    "Exits with the program's status (128 + signal), 125 for a failure of its own, 126 if the\n"
-    "program cannot be run and 127 if it is not found.\n\n"
-    "Examples:\n"
-    "  joulemark run -- gzip -9 -k big.tar\n"
-    "  joulemark run -o result.json --require gpu -- python train.py\n",
-    run_command};
+    .name = "run",
+    .summary = "measure one run of a program, and the regions in it",
+    .run = run_command,
+    .options = option_table,
+    .syntax = CLI_OPTIONS_FIRST,
+    .usage =
+        "Usage: joulemark run [OPTION]... [--] COMMAND [ARGUMENT]...\n\n"
+        "Runs a program once and prints its time, CPU time, peak memory and energy on stderr. A\n"
+        "program that calls jm_begin() and jm_end() also shows its regions.\n",
+    .notes =
+        "Exits with the program's status (128 + signal), 125 for a failure of its own, 126 if the\n"
+        "program cannot be run and 127 if it is not found.\n\n"
+        "Examples:\n"
+        "  joulemark run -- gzip -9 -k big.tar\n"
+        "  joulemark run -o result.json --require gpu -- python train.py\n",
+};

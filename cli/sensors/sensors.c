@@ -1,15 +1,20 @@
 /* joulemark sensors: what can be measured, what cannot, and how to mend that. */
-#include "cli/common/cli.h"
-
 #include "base/file.h"
 #include "base/number.h"
 #include "base/utf8.h"
+#include "cli/common/outputs.h"
+#include "cli/common/parser.h"
+#include "cli/common/session.h"
+#include "cli/common/status.h"
 #include "profile/profile.h"
 #include "report/columns.h"
 
 #include <string.h>
 
-enum { UDEV_RULE = CLI_OWN_OPTIONS, RECORD };
+struct request {
+    struct cli_options options;
+    const char *record_path;
+};
 
 static const char udev_rule[] =
     "# Lets the group \"energy\" read RAPL. Save as /etc/udev/rules.d/70-joulemark.rules, then:\n"
@@ -123,7 +128,7 @@ static int print_sensors(const struct jm_machine *machine, const struct jm_resul
     return jm_report_print(&out, stdout);
 }
 
-/* What was read, and what was made of it. Nothing that discovery reads names the machine. */
+/* Adds the channels to the record of the files that discovery read. Neither names the machine. */
 static int save_record(const char *path, struct jm_text *record, const struct jm_machine *machine)
 {
     for (size_t c = 0; c < machine->channels.count; c++) {
@@ -133,9 +138,9 @@ static int save_record(const char *path, struct jm_text *record, const struct jm
                        channel->in_total ? "total" : "-",
                        channel->inside[0] ? channel->inside : "-");
         jm_utf8_add_printable(record, channel->device);
-        for (int stream = 0; stream < channel->model.readout_count; stream++) {
+        for (int readout = 0; readout < channel->model.readout_count; readout++) {
             jm_text_add(record, "; ");
-            jm_filter_describe(&channel->model.readouts[stream], record);
+            jm_filter_describe(&channel->model.readouts[readout], record);
         }
         jm_text_add(record, "\n");
     }
@@ -147,12 +152,13 @@ static int list_sensors(struct cli_options *options, const char *record_path)
 {
     struct jm_text record = {0};
     jm_text_printf(&record, "joulemark\t%s\n", jm_version());
-    options->record = record_path ? &record : NULL;
+    struct jm_machine_options machine = cli_machine_options(options);
+    machine.record = record_path ? &record : NULL;
     struct jm_session session = {0};
     struct jm_result result;
     jm_result_init(&result, JM_RESULT_PROFILE);
     int status = 0;
-    if (cli_check_outputs(options) != 0 || cli_open_session(options, &session) != 0 ||
+    if (cli_check_outputs(options) != 0 || cli_open_session_on(&machine, &session) != 0 ||
         (record_path && save_record(record_path, &record, &session.machine) != 0) ||
         sample_briefly(&session, &result) != 0 || print_sensors(&session.machine, &result) != 0)
         status = cli_pass_on(CLI_BAD_INPUT);
@@ -164,50 +170,52 @@ static int list_sensors(struct cli_options *options, const char *record_path)
         status = cli_pass_on(missing == -ENODEV ? CLI_NO_SENSOR : CLI_BAD_INPUT);
     jm_result_free(&result);
     jm_session_close(&session);
-    options->record = NULL;
     jm_text_free(&record);
     return status;
 }
 
-static int sensors_command(int argc, char **argv)
+static int sensors_command(const struct cli_command *command, int argc, char **argv)
 {
-    static const struct option names[] = {
-        {"output", required_argument, NULL, 'o'},
-        {"require", required_argument, NULL, CLI_REQUIRE},
-        {"channels", required_argument, NULL, CLI_CHANNELS},
-        {"record", required_argument, NULL, RECORD},
-        {"udev-rule", no_argument, NULL, UDEV_RULE},
-        {"help", no_argument, NULL, 'h'},
-        {0},
-    };
-    struct cli_options options = {0};
-    const char *record_path = NULL;
-    int option;
-    while ((option = cli_next_option(&cli_sensors, argc, argv, ":o:h", names, &options)) == RECORD)
-        record_path = optarg;
-    int status = option == CLI_OPTIONS_BAD ? CLI_BAD_INPUT : 0;
-    if (option == UDEV_RULE)
-        fputs(udev_rule, stdout);
-    else if (option == CLI_OPTIONS_END && optind < argc)
+    struct request request = {0};
+    char **operands;
+    int parsed = cli_command_parse(command, argc, argv, &request, &operands);
+    int status = parsed < 0 ? CLI_BAD_INPUT : 0;
+    if (parsed == 0 && operands[0])
         status = cli_fail(CLI_BAD_INPUT, "sensors takes no \"%s\". See `joulemark sensors --help`.",
-                          argv[optind]);
-    else if (option == CLI_OPTIONS_END)
-        status = list_sensors(&options, record_path);
-    jm_strings_free(&options.outputs);
+                          operands[0]);
+    else if (parsed == 0)
+        status = list_sensors(&request.options, request.record_path);
+    cli_options_free(&request.options);
     return status;
 }
 
+static int print_udev_rule(void *field, struct cli_argument *argument)
+{
+    (void)field, (void)argument;
+    fputs(udev_rule, stdout);
+    return CLI_ANSWERED;
+}
+
+static const struct cli_option option_table[] = {
+    CLI_OUTPUT("also save that measurement, in any format of `run`"),
+    CLI_REQUIRE("exit with 3 unless these channels can be read: cpu,gpu"),
+    CLI_CHANNELS("look only at these"),
+    {"record", 0, "FILE", "save what discovery saw, without serial numbers or host names",
+     cli_take_text, .field = offsetof(struct request, record_path)},
+    {"udev-rule", 0, NULL, "print a rule that lets a group read RAPL", .take = print_udev_rule},
+    {0},
+};
+
 const struct cli_command cli_sensors = {
-    "sensors", "show what can be measured, what cannot, and how to mend that",
-    "Usage: joulemark sensors [OPTION]...\n\n"
-    "Reads every sensor for a moment. Shows each channel's state, power and update period, what\n"
-    "contains it, and which channels make the total. For the rest it gives a cause and a "
-    "remedy.\n\n"
-    "  -o, --output FILE    also save that measurement, in any format of `run`\n"
-    "      --require LIST   exit with 3 unless these channels can be read: cpu,gpu\n"
-    "      --channels LIST  look only at these\n"
-    "      --record FILE    save what discovery saw, without serial numbers or host names\n"
-    "      --udev-rule      print a rule that lets a group read RAPL\n\n"
-    "Example:\n"
-    "  joulemark sensors --udev-rule | sudo tee /etc/udev/rules.d/70-joulemark.rules\n",
-    sensors_command};
+    .name = "sensors",
+    .summary = "show what can be measured, what cannot, and how to mend that",
+    .run = sensors_command,
+    .options = option_table,
+    .usage = "Usage: joulemark sensors [OPTION]...\n\n"
+             "Reads every sensor for a moment. Shows each channel's state, power and update "
+             "period, what\n"
+             "contains it, and which channels make the total. For the rest it gives a cause and a "
+             "remedy.\n",
+    .notes = "Example:\n"
+             "  joulemark sensors --udev-rule | sudo tee /etc/udev/rules.d/70-joulemark.rules\n",
+};

@@ -6,11 +6,11 @@
 #include "cli/watch/screen.h"
 #include "report/row_file.h"
 
-struct cli_outlets {
+struct cli_row_outputs {
     /* Given. */
     const jm_strings *paths;
-    FILE *stream;                       /* NULL for none */
-    const struct jm_row_format *format; /* of the stream; NULL for the screen */
+    FILE *out;                          /* NULL for none */
+    const struct jm_row_format *format; /* of `out`; NULL for the screen */
     bool unix_time;
 
     uint64_t rows;
@@ -19,15 +19,15 @@ struct cli_outlets {
 };
 
 /* Touches nothing. */
-int cli_outlets_check(const struct cli_outlets *outlets);
+int cli_row_outputs_check(const struct cli_row_outputs *outputs);
 
 /* Close them also when this fails. */
-int cli_outlets_open(struct cli_outlets *outlets);
+int cli_row_outputs_open(struct cli_row_outputs *outputs);
 
-/* -EPIPE if the stream's reader has gone. */
-int cli_outlets_write(struct cli_outlets *outlets, const struct jm_row *row);
+/* -EPIPE if the reader of `out` has gone. */
+int cli_row_outputs_write(struct cli_row_outputs *outputs, const struct jm_row *row);
 
 /* `last` is the row that was written last, or NULL. */
-int cli_outlets_close(struct cli_outlets *outlets, const struct jm_row *last);
+int cli_row_outputs_close(struct cli_row_outputs *outputs, const struct jm_row *last);
 
 #endif

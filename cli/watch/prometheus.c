@@ -1,5 +1,4 @@
-/* The text format that node_exporter's textfile collector reads. What is missing is absent. */
-#include "cli/watch/rows.h"
+#include "cli/watch/prometheus.h"
 
 #include "base/utf8.h"
 #include "report/figure.h"

@@ -18,4 +18,9 @@ struct jm_row {
     const struct jm_row_cell *cells; /* one for each channel */
 };
 
+struct jm_row_style {
+    bool is_first, is_last; /* at the end, a file that is replaced gets its last row once more */
+    bool unix_time;
+};
+
 #endif

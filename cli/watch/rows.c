@@ -1,6 +1,7 @@
 #include "cli/watch/rows.h"
 
 #include "base/utf8.h"
+#include "cli/watch/prometheus.h"
 #include "report/counters.h"
 #include "report/csv.h"
 

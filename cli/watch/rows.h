@@ -4,11 +4,6 @@
 
 #include "cli/watch/row.h"
 
-struct jm_row_style {
-    bool is_first, is_last; /* the last is the one before it again, for a file that is replaced */
-    bool unix_time;
-};
-
 struct jm_row_format {
     const char *name; /* also its extension */
     void (*write)(const struct jm_row *row, struct jm_row_style style, struct jm_text *out);
@@ -18,8 +13,5 @@ struct jm_row_format {
 /* By name, or by a path's extension. NULL, with a message, if there is none. */
 const struct jm_row_format *jm_row_format_named(const char *name);
 const struct jm_row_format *jm_row_format_of(const char *path);
-
-/* prometheus.c */
-void jm_prometheus_write(const struct jm_row *row, struct jm_row_style style, struct jm_text *out);
 
 #endif

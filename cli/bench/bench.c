@@ -1,20 +1,24 @@
 /* joulemark bench: repeats commands in turn, and compares their time and energy. */
-#include "cli/bench/findings.h"
-#include "cli/bench/runs.h"
-#include "cli/common/progress.h"
-
 #include "base/number.h"
 #include "base/random.h"
+#include "cli/bench/findings.h"
+#include "cli/bench/runs.h"
+#include "cli/common/outputs.h"
+#include "cli/common/progress.h"
+#include "cli/common/session.h"
+#include "cli/common/status.h"
 #include "report/waveform.h"
 #include "sources/condition.h"
 
 #include <stdlib.h>
+#include <string.h>
+#include <sys/resource.h>
 
 static const double SAVE_INTERVAL = 0.5, CONVERGED_BINS = 0.05;
 
 struct bench {
     struct cli_bench_plan plan;
-    struct cli_trials trials;
+    struct cli_runs runs;
     struct cli_progress progress;
     struct cli_disturbances disturbances;
     struct jm_result result;
@@ -27,11 +31,11 @@ static int check_lines(struct bench *bench)
 {
     const struct cli_bench_plan *plan = &bench->plan;
     int status = 0;
-    for (size_t i = 0; i < 2 + plan->contenders.count * CLI_NAME && status == 0; i++) {
+    for (size_t i = 0; i < 2 + plan->commands.count * CLI_NAME && status == 0; i++) {
         const char *line = i == 0 ? plan->setup
                            : i == 1
                                ? plan->cleanup
-                               : plan->contenders.at[(i - 2) / CLI_NAME].texts[(i - 2) % CLI_NAME];
+                               : plan->commands.at[(i - 2) / CLI_NAME].texts[(i - 2) % CLI_NAME];
         jm_strings words = {0};
         status = line ? cli_bench_words(plan, line, &words, &bench->disturbances.wants_shell) : 0;
         jm_strings_free(&words);
@@ -45,16 +49,16 @@ static int check_sensors(const struct bench *bench)
     const struct cli_bench_plan *plan = &bench->plan;
     bool gates_energy = !isnan(plan->gate.threshold) && plan->gate.metric == JM_METRIC_ENERGY;
     jm_channel_set total;
-    int status = cli_check_required(&plan->options, &bench->trials.session);
+    int status = cli_check_required(&plan->options, &bench->runs.session);
     if (status == 0 && gates_energy &&
         (status = cli_check_required(&(struct cli_options){.required = "total"},
-                                     &bench->trials.session)) != 0)
+                                     &bench->runs.session)) != 0)
         return cli_fail(CLI_NO_SENSOR,
                         "%s Gate on --metric time, or on the --channels that can be read.",
                         jm_last_error());
     if (status == 0 && plan->waveform &&
-        (status = jm_session_resolve(&bench->trials.session, "total", &total)) == 0 &&
-        !bench->trials.meter)
+        (status = jm_session_resolve(&bench->runs.session, "total", &total)) == 0 &&
+        !bench->runs.meter)
         status = jm_fail(ENODEV, "a waveform needs a sensor, and an estimate is none");
     return status == 0 ? 0 : cli_pass_on(status == -ENODEV ? CLI_NO_SENSOR : CLI_BAD_INPUT);
 }
@@ -66,7 +70,7 @@ static void save_so_far(struct bench *bench)
     double began = jm_now();
     if (options->outputs.count == 0 || began < bench->next_save)
         return;
-    if (cli_trials_collect(&bench->trials, false, &bench->result) == 0 &&
+    if (cli_runs_collect(&bench->runs, false, &bench->result) == 0 &&
         jm_result_warn(&bench->result, "unfinished: this was saved while the benchmark ran.") ==
             0) {
         bench->result.is_unfinished = true;
@@ -75,15 +79,15 @@ static void save_so_far(struct bench *bench)
         bench->result.is_unfinished = false;
     }
     bench->next_save =
-        jm_now() + jm_max(bench->trials.benchmarks.at[0].runs.count < 3 ? 0 : SAVE_INTERVAL,
+        jm_now() + jm_max(bench->runs.benchmarks.at[0].runs.count < 3 ? 0 : SAVE_INTERVAL,
                           10 * (jm_now() - began));
 }
 
 static bool run_round(struct bench *bench, bool counted)
 {
-    size_t count = bench->plan.contenders.count;
+    size_t count = bench->plan.commands.count;
     for (size_t i = 0; i < count; i++) {
-        if (!cli_trials_run(&bench->trials, bench->order[i], counted))
+        if (!cli_runs_run(&bench->runs, bench->order[i], counted))
             return false;
         if (counted)
             save_so_far(bench);
@@ -94,36 +98,35 @@ static bool run_round(struct bench *bench, bool counted)
 /* Each order is followed by its reverse, which cancels a steady drift, and then drawn anew. */
 static void reorder(struct bench *bench, uint64_t rounds_done)
 {
-    size_t count = bench->plan.contenders.count, *order = bench->order;
+    size_t count = bench->plan.commands.count, *order = bench->order;
     for (size_t i = count - 1; i >= (rounds_done % 2 ? (count + 1) / 2 : 1); i--) {
-        size_t other = rounds_done % 2
-                           ? count - 1 - i
-                           : (size_t)((double)(i + 1) * jm_random(&bench->trials.random)),
+        size_t other = rounds_done % 2 ? count - 1 - i
+                                       : (size_t)((double)(i + 1) * jm_random(&bench->runs.random)),
                kept = order[i];
         order[i] = order[other];
         order[other] = kept;
     }
 }
 
-/* Asked at ever longer intervals, since each time waits for the sensors. */
+/* Each check has to wait for the sensors, so the checks come at ever longer intervals. */
 static bool waveforms_have_converged(struct bench *bench, double elapsed)
 {
     struct jm_waveform waveform;
     if (elapsed < bench->next_fold)
         return false;
     bench->next_fold = 1.5 * elapsed;
-    bool converged = cli_trials_collect(&bench->trials, true, &bench->result) == 0;
-    for (size_t i = 0; i < bench->plan.contenders.count && converged; i++)
-        converged = cli_trials_fold(&bench->trials, i, &bench->result, &waveform) == 0 &&
+    bool converged = cli_runs_collect(&bench->runs, true, &bench->result) == 0;
+    for (size_t i = 0; i < bench->plan.commands.count && converged; i++)
+        converged = cli_runs_fold(&bench->runs, i, &bench->result, &waveform) == 0 &&
                     jm_waveform_has_converged(&waveform, CONVERGED_BINS);
     return converged;
 }
 
-/* The count never depends on the difference so far, which would bias the gate. */
+/* The number of rounds never depends on the difference seen so far, as that would bias the gate. */
 static void repeat(struct bench *bench)
 {
     const struct cli_bench_plan *plan = &bench->plan;
-    double began = jm_now(), seconds = plan->seconds * (double)plan->contenders.count;
+    double began = jm_now(), seconds = plan->seconds * (double)plan->commands.count;
     cli_progress_begin(&bench->progress, !plan->shows_output && !plan->options.quiet);
     bench->next_fold = 3;
     for (uint64_t rounds = 0; rounds < plan->most_runs;) {
@@ -148,15 +151,15 @@ static double own_cpu_seconds(const struct bench *bench)
     struct rusage usage;
     getrusage(RUSAGE_SELF, &usage);
     return cli_timeval_seconds(usage.ru_utime) + cli_timeval_seconds(usage.ru_stime) +
-           bench->trials.children_cpu_seconds;
+           bench->runs.children_cpu_seconds;
 }
 
 static void measure(struct bench *bench)
 {
-    struct cli_trials *trials = &bench->trials;
-    jm_channel_set channels = jm_session_channels(&trials->session);
+    struct cli_runs *runs = &bench->runs;
+    jm_channel_set channels = jm_session_channels(&runs->session);
     cli_progress_begin(&bench->progress, !bench->plan.shows_output && !bench->plan.options.quiet);
-    bool going = cli_trials_idle(trials) && cli_trials_run_aside(trials, bench->plan.setup);
+    bool going = cli_runs_idle(runs) && cli_runs_run_unmeasured(runs, bench->plan.setup);
     bool is_set_up = going;
     for (uint64_t round = 0; round < bench->plan.warmup && going; round++) {
         cli_progress_show(&bench->progress, "warming up",
@@ -164,10 +167,10 @@ static void measure(struct bench *bench)
         going = run_round(bench, false);
     }
     double began = jm_now(), others = cli_machine_cpu_seconds() - own_cpu_seconds(bench);
-    struct jm_condition before = jm_machine_condition(&trials->session.machine, channels);
+    struct jm_condition before = jm_machine_condition(&runs->session.machine, channels);
     if (going)
         repeat(bench);
-    struct jm_condition after = jm_machine_condition(&trials->session.machine, channels);
+    struct jm_condition after = jm_machine_condition(&runs->session.machine, channels);
     bench->disturbances.throttled =
         after.slowed_by & JM_THROTTLED || after.throttle_events > before.throttle_events;
     /* The kernel counts in ticks of 10 ms, which a short benchmark must not be blamed for. */
@@ -175,28 +178,27 @@ static void measure(struct bench *bench)
         (cli_machine_cpu_seconds() - own_cpu_seconds(bench) - others - 0.1) / (jm_now() - began);
     cli_progress_erase(&bench->progress);
 
-    int failure = trials->failure, signal = trials->child.interrupted_by;
-    trials->failure = trials->child.interrupted_by = 0;
-    cli_trials_run_aside(trials, is_set_up ? bench->plan.cleanup : NULL);
-    trials->failure = failure != 0 ? failure : trials->failure;
-    trials->child.interrupted_by = signal;
+    int failure = runs->failure, signal = runs->child.interrupted_by;
+    runs->failure = runs->child.interrupted_by = 0;
+    cli_runs_run_unmeasured(runs, is_set_up ? bench->plan.cleanup : NULL);
+    runs->failure = failure != 0 ? failure : runs->failure;
+    runs->child.interrupted_by = signal;
 }
 
-/* The first command's goes to the path, and the others' to the same with a number in it. */
-static int save_waveform(struct bench *bench, size_t contender)
+/* The first command's waveform goes to the path, such as w.csv, and the second's to w.2.csv. */
+static int save_waveform(struct bench *bench, size_t command)
 {
-    struct jm_result_waveform named = {.name = strdup(bench->result.benchmarks.at[contender].name)};
-    int status = named.name
-                     ? cli_trials_fold(&bench->trials, contender, &bench->result, &named.waveform)
-                     : jm_out_of_memory();
+    struct jm_result_waveform named = {.name = strdup(bench->result.benchmarks.at[command].name)};
+    int status = named.name ? cli_runs_fold(&bench->runs, command, &bench->result, &named.waveform)
+                            : jm_out_of_memory();
     if (status != 0 || (status = JM_APPEND(bench->result.waveforms, named)) != 0) {
         free(named.name);
         return status;
     }
     const char *path = bench->plan.waveform, *dot = strrchr(path, '.');
     dot = dot && !strchr(dot, '/') ? dot : path + strlen(path);
-    char *numbered = jm_format("%.*s.%zu%s", (int)(dot - path), path, contender + 1, dot);
-    status = numbered ? jm_waveform_save(&named.waveform, contender == 0 ? path : numbered)
+    char *numbered = jm_format("%.*s.%zu%s", (int)(dot - path), path, command + 1, dot);
+    status = numbered ? jm_waveform_save(&named.waveform, command == 0 ? path : numbered)
                       : jm_out_of_memory();
     free(numbered);
     return status;
@@ -206,14 +208,14 @@ static int conclude(struct bench *bench)
 {
     const struct cli_bench_plan *plan = &bench->plan;
     struct jm_result *result = &bench->result;
-    int signal = bench->trials.child.interrupted_by,
-        status = signal != 0 ? 128 + signal : bench->trials.failure;
-    size_t runs = 0;
-    for (size_t i = 0; i < plan->contenders.count; i++)
-        runs += bench->trials.benchmarks.at[i].runs.count;
-    if (runs == 0)
+    int signal = bench->runs.child.interrupted_by,
+        status = signal != 0 ? 128 + signal : bench->runs.failure;
+    size_t done = 0;
+    for (size_t i = 0; i < plan->commands.count; i++)
+        done += bench->runs.benchmarks.at[i].runs.count;
+    if (done == 0)
         return status;
-    if (cli_trials_collect(&bench->trials, true, result) != 0 ||
+    if (cli_runs_collect(&bench->runs, true, result) != 0 ||
         cli_bench_warn(plan, bench->disturbances, result) != 0 ||
         (status != 0 &&
          jm_result_warn(result, "unfinished: %s, and these are the runs before that.",
@@ -221,24 +223,24 @@ static int conclude(struct bench *bench)
         return cli_pass_on(CLI_BAD_INPUT);
     if (status == 0)
         status = cli_gate_benchmarks(plan->gate, result);
-    for (size_t i = 0; plan->waveform && i < plan->contenders.count; i++) {
+    for (size_t i = 0; plan->waveform && i < plan->commands.count; i++) {
         if (save_waveform(bench, i) != 0)
             status = cli_pass_on(status != 0 ? status : CLI_BAD_INPUT);
     }
     if (cli_write_outputs(&plan->options, result, stdout) != 0 && status == 0)
         status = CLI_BAD_INPUT;
-    return status == 0 && cli_check_delivered(&plan->options, &bench->trials.session, result) != 0
+    return status == 0 && cli_check_delivered(&plan->options, &bench->runs.session, result) != 0
                ? cli_pass_on(CLI_NO_SENSOR)
                : status;
 }
 
 static int carry_out(struct bench *bench)
 {
-    size_t count = bench->plan.contenders.count;
+    size_t count = bench->plan.commands.count;
     if (check_lines(bench) != 0)
         return cli_pass_on(CLI_BAD_INPUT);
     bench->order = calloc(count, sizeof *bench->order);
-    int status = cli_trials_open(&bench->trials, &bench->plan) == 0 && bench->order
+    int status = cli_runs_open(&bench->runs, &bench->plan) == 0 && bench->order
                      ? check_sensors(bench)
                      : cli_pass_on(CLI_BAD_INPUT);
     if (status == 0 && bench->order) {
@@ -247,51 +249,38 @@ static int carry_out(struct bench *bench)
         measure(bench);
         status = conclude(bench);
     }
-    cli_trials_close(&bench->trials);
+    cli_runs_close(&bench->runs);
     jm_result_free(&bench->result);
     free(bench->order);
     return status;
 }
 
-static int bench_command(int argc, char **argv)
+static int bench_command(const struct cli_command *command, int argc, char **argv)
 {
     static struct bench bench;
-    int ending = cli_bench_plan_read(&bench.plan, argc, argv);
-    int status = ending == CLI_OPTIONS_END      ? carry_out(&bench)
-                 : ending == CLI_OPTIONS_HELPED ? 0
-                                                : CLI_BAD_INPUT;
+    int parsed = cli_bench_plan_read(&bench.plan, command, argc, argv);
+    int status = parsed == 0 ? carry_out(&bench) : parsed < 0 ? CLI_BAD_INPUT : 0;
     cli_bench_plan_free(&bench.plan);
     return status;
 }
 
 const struct cli_command cli_bench = {
-    "bench", "repeat commands in turn, and compare their time and energy",
-    "Usage: joulemark bench [OPTION]... 'COMMAND' ['COMMAND']...\n\n"
-    "Runs the commands in turn, without a shell, and gives each one's time and energy per run and\n"
-    "its difference from the first, with 95 % intervals. Options shared with hyperfine mean the "
-    "same.\n\n"
-    "  -w, --warmup N          runs of each that do not count\n"
-    "  -r, --runs N            exactly so many; else -m, --min-runs (10) and -M, --max-runs\n"
-    "      --time S            to spend on each command: 3 s, or 20 s with a waveform\n"
-    "  -p, --prepare CMD       before each run; once, or once for each command\n"
-    "  -C, --conclude CMD      likewise, after each run\n"
-    "  -s, --setup CMD         once, before all runs; -c, --cleanup CMD after them\n"
-    "  -P, --parameter-scan NAME MIN MAX   replace {NAME}; -D, --parameter-step-size STEP\n"
-    "  -L, --parameter-list NAME A,B,C     likewise\n"
-    "  -n, --command-name NAME the next command's name in the report\n"
-    "  -S, --shell SHELL       run the commands with SHELL -c; -N, the default, without\n"
-    "  -i, --ignore-failure    go on when a command fails\n"
-    "      --show-output       do not silence the commands\n"
-    "      --fail-above P%     exit with 1 if a command surely takes P % more than the first\n"
-    "      --metric time       gate on time, not on energy\n"
-    "      --waveform FILE     save the power inside a run as CSV, and plot it\n"
-    "  -o, --output FILE       save the report as it grows, as .json (with every run), .html,\n"
-    "                          .md, .csv or .txt\n"
-    "  -q, --quiet             print no table\n"
-    "      --require LIST, --channels LIST, --watts-per-core W   as for `joulemark run`\n\n"
-    "Exits with 1 for a regression, 2 for bad usage, 3 if a needed sensor is missing, 4 if a\n"
-    "command fails, and 5 if the gate is inconclusive.\n\n"
-    "Examples:\n"
-    "  joulemark bench -w 1 -L level 1,6,9 'gzip -{level} -c big.tar'\n"
-    "  joulemark bench --fail-above 3% ./solver-old ./solver-new\n",
-    bench_command};
+    .name = "bench",
+    .summary = "repeat commands in turn, and compare their time and energy",
+    .run = bench_command,
+    .options = cli_bench_options,
+    .syntax = CLI_OPERANDS_IN_ORDER,
+    .take_operand = cli_bench_take_command,
+    .help_column = 26,
+    .usage = "Usage: joulemark bench [OPTION]... 'COMMAND' ['COMMAND']...\n\n"
+             "Runs the commands in turn, without a shell, and gives each one's time and energy per "
+             "run and\n"
+             "its difference from the first, with 95 % intervals. Options shared with hyperfine "
+             "mean the same.\n",
+    .notes =
+        "Exits with 1 for a regression, 2 for bad usage, 3 if a needed sensor is missing, 4 if a\n"
+        "command fails, and 5 if the gate is inconclusive.\n\n"
+        "Examples:\n"
+        "  joulemark bench -w 1 -L level 1,6,9 'gzip -{level} -c big.tar'\n"
+        "  joulemark bench --fail-above 3% ./solver-old ./solver-new\n",
+};

@@ -1,0 +1,54 @@
+#include "cli/common/options.h"
+
+#include "base/number.h"
+
+#include <string.h>
+
+int cli_take_flag(void *field, struct cli_argument *argument)
+{
+    (void)argument;
+    *(bool *)field = true;
+    return 0;
+}
+
+int cli_take_text(void *field, struct cli_argument *argument)
+{
+    *(const char **)field = argument->text;
+    return 0;
+}
+
+int cli_take_texts(void *field, struct cli_argument *argument)
+{
+    return jm_strings_add(field, strdup(argument->text));
+}
+
+int cli_take_seconds(void *field, struct cli_argument *argument)
+{
+    if (jm_parse_seconds(argument->text, field))
+        return 0;
+    return jm_fail(EINVAL, "%s %s: give a time above 0, such as 0.5, 100ms or 2m", argument->option,
+                   argument->text);
+}
+
+int cli_check_counters(struct cli_options *options)
+{
+    struct jm_counters_request *request = &options->counters;
+    const char *rest = options->bands;
+    if (rest && !request->list)
+        request->list = "bands";
+    for (int band = 0; band < JM_BANDS; band++) {
+        double megahertz = NAN;
+        if (rest && (!(rest = jm_scan_double(rest, &megahertz)) ||
+                     *rest++ != (band + 1 < JM_BANDS ? ',' : '\0')))
+            return jm_fail(EINVAL,
+                           "--bands %s: give three frequencies in MHz, such as 1200,2000,4000",
+                           options->bands);
+        request->band_hertz[band] = 1e6 * megahertz;
+    }
+    return request->list ? jm_counters_check(request->list, request->band_hertz) : 0;
+}
+
+void cli_options_free(struct cli_options *options)
+{
+    jm_strings_free(&options->outputs);
+}

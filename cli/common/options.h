@@ -1,0 +1,64 @@
+/* The options that several commands have, and the kinds of value that any option can take. */
+#ifndef JM_CLI_COMMON_OPTIONS_H
+#define JM_CLI_COMMON_OPTIONS_H
+
+#include "base/sysfs.h"
+#include "cli/common/command.h"
+#include "telemetry/counters.h"
+
+/* Each stores into a field of the type beside it. */
+cli_take cli_take_flag;    /* bool */
+cli_take cli_take_text;    /* const char * */
+cli_take cli_take_texts;   /* jm_strings, for an option that may be repeated */
+cli_take cli_take_seconds; /* double: "0.5", "500ms", "2m" or "1h", above 0 */
+
+/*
+ * It must come first in a command's settings, since the lines below count offsets from there. A
+ * text is NULL if its option was not given.
+ */
+struct cli_options {
+    jm_strings outputs;
+    const char *columns, *series, *required, *channels, *watts_per_core, *bands;
+    struct jm_counters_request counters; /* its list is NULL for none */
+    bool quiet;
+};
+
+/* Lines for a table of options. Each command says in its own words what they do there. */
+/* clang-format off */
+#define CLI_SHARED(field) offsetof(struct cli_options, field)
+#define CLI_CHANNEL_CHOICES "all none total cpu dram gpu module node"
+
+#define CLI_OUTPUT(help) {"output", 'o', "FILE", help, cli_take_texts, CLI_SHARED(outputs), NULL}
+#define CLI_QUIET(help) {"quiet", 'q', NULL, help, cli_take_flag, CLI_SHARED(quiet), NULL}
+#define CLI_COLUMNS(help) {"columns", 0, "LIST", help, cli_take_text, CLI_SHARED(columns), NULL}
+#define CLI_REQUIRE(help) \
+    {"require", 0, "LIST", help, cli_take_text, CLI_SHARED(required), CLI_CHANNEL_CHOICES}
+#define CLI_CHANNELS(help) \
+    {"channels", 0, "LIST", help, cli_take_text, CLI_SHARED(channels), CLI_CHANNEL_CHOICES}
+#define CLI_WATTS_PER_CORE(help) \
+    {"watts-per-core", 0, "W", help, cli_take_text, CLI_SHARED(watts_per_core), NULL}
+
+#define CLI_REPORT_OUTPUT \
+    CLI_OUTPUT("save the report as .json, .html, .md, .csv, .trace.json or .txt;\nmay be repeated")
+#define CLI_SERIES \
+    {"series", 0, "PREFIX", "save readings, updates and reconstructed power as PREFIX.*.csv", \
+     cli_take_text, CLI_SHARED(series), NULL}
+#define CLI_CHANNELS_AS_FOR_RUN \
+    CLI_REQUIRE(""), CLI_CHANNELS(", {}"), CLI_WATTS_PER_CORE(", {}   as for `joulemark run`")
+#define CLI_COUNTERS \
+    {"counters", 0, "LIST", \
+     "add power-management counters: all, or some of energy, frequency, bands,\n" \
+     "cstates, limits, transitions, thermal, memory, links and gpu", \
+     cli_take_text, CLI_SHARED(counters.list), \
+     "all energy frequency bands cstates limits transitions thermal memory links gpu"}
+#define CLI_BANDS \
+    {"bands", 0, "A,B,C", "the thresholds of the frequency bands, in MHz: 1200,2000,4000", \
+     cli_take_text, CLI_SHARED(bands), NULL}
+/* clang-format on */
+
+/* Checks --counters, and adds --bands to the request. */
+int cli_check_counters(struct cli_options *options);
+
+void cli_options_free(struct cli_options *options);
+
+#endif

@@ -1,0 +1,63 @@
+#include "cli/common/outputs.h"
+
+#include "api/environment.h"
+#include "cli/common/status.h"
+#include "report/columns.h"
+
+#include <stdlib.h>
+#include <sys/stat.h>
+
+static const char *chosen_columns(const struct cli_options *options)
+{
+    return options->columns ? options->columns : getenv("JOULEMARK_COLUMNS");
+}
+
+int cli_check_outputs(const struct cli_options *options)
+{
+    int status = jm_columns_check(chosen_columns(options));
+    for (size_t i = 0; i < options->outputs.count && status == 0; i++)
+        status = jm_report_check(options->outputs.at[i]);
+    return status;
+}
+
+int cli_check_not_input(const char *output, const char *input)
+{
+    struct stat a, b;
+    bool is_same = output && input && stat(output, &a) == 0 && stat(input, &b) == 0 &&
+                   S_ISREG(a.st_mode) && a.st_dev == b.st_dev && a.st_ino == b.st_ino;
+    return is_same ? jm_fail(EINVAL, "cannot write %s: it is one of the inputs", output) : 0;
+}
+
+int cli_calls_to_record(const struct cli_options *options, size_t *most)
+{
+    int status = jm_environment_calls(NULL, most);
+    for (size_t i = 0; i < options->outputs.count && status == 0 && *most == 0; i++)
+        status = jm_environment_calls(options->outputs.at[i], most);
+    return status;
+}
+
+int cli_save_outputs(const struct cli_options *options, const struct jm_result *result)
+{
+    struct jm_report_options report = {chosen_columns(options)};
+    int status = 0;
+    for (size_t i = 0; i < options->outputs.count; i++) {
+        if (jm_report_write(result, options->outputs.at[i], &report) != 0)
+            status = cli_pass_on(-EIO);
+    }
+    return status;
+}
+
+int cli_write_outputs(const struct cli_options *options, const struct jm_result *result, FILE *out)
+{
+    struct jm_report_options report = {chosen_columns(options)};
+    int status = cli_save_outputs(options, result);
+    if (options->quiet && status == 0)
+        return 0;
+    struct jm_text table = {0};
+    table.failed |= jm_table_write(result, &report, &table) != 0;
+    /* Neither a closed stderr nor `| head` is a reason to hide how a command or a gate ended. */
+    int printed = jm_report_print(&table, out);
+    if (printed != 0 && printed != -EPIPE && out != stderr)
+        status = cli_pass_on(-EIO);
+    return status;
+}

@@ -1,0 +1,163 @@
+/* Every option of every command is parsed, in the help, in the man page, and completed by bash. */
+#include "shell.h"
+
+#include "base/text.h"
+#include "cli/commands.h"
+
+#include <string.h>
+
+#define PACKAGING JOULEMARK_SOURCE "/packaging/"
+
+/* As a user types it. Borrowed until the next call. */
+static const char *word_of(const struct cli_command *command, const struct cli_option *option)
+{
+    static char word[64];
+    if (option->name)
+        jm_format_into(word, sizeof word, "%s%s", command->syntax == CLI_SINGLE_DASH ? "-" : "--",
+                       option->name);
+    else
+        jm_format_into(word, sizeof word, "-%c", option->letter);
+    return word;
+}
+
+/* Whole words only, so that --columns does not pass for --column. */
+static void assert_lists(const char *text, const char *word)
+{
+    for (const char *at = text; (at = strstr(at, word)); at++) {
+        if ((at == text || strchr(" \n", at[-1])) && strchr(" \n,;=", at[strlen(word)]))
+            return;
+    }
+    fail_msg("%s is not in:\n%s", word, text);
+}
+
+/* Only another name for an option that is listed may go without a line of its own. */
+static void assert_lists_options(const char *text, const struct cli_command *command)
+{
+    assert_non_null(command->options[0].take);
+    CLI_FOR_EACH_OPTION (option, command->options) {
+        if (option->help)
+            assert_lists(text, word_of(command, option));
+        else
+            assert_true(option > command->options && option->letter &&
+                        option[-1].letter == option->letter);
+    }
+}
+
+static void complete(const char *words)
+{
+    assert_shell(0,
+                 "bash -c '. " PACKAGING
+                 "joulemark.bash; COMP_WORDS=(joulemark \"$@\") COMP_CWORD=$#; "
+                 "_joulemark joulemark \"${COMP_WORDS[-1]}\" \"${COMP_WORDS[-2]}\"; "
+                 "echo \"${COMPREPLY[*]}\"' bash %s",
+                 words);
+}
+
+/* The word after it is wrong, so that nothing is measured, and the message shows what was read. */
+static void assert_parsed(const struct cli_command *command, const struct cli_option *option,
+                          const char *word)
+{
+    char expected[96];
+    bool needs_value = option->value && (command->syntax != CLI_SINGLE_DASH || option->letter);
+    int status = shell("joulemark %s %s %s", command->name, word, needs_value ? "" : "--bogus");
+    jm_format_into(expected, sizeof expected, needs_value ? "%s needs a value" : "--bogus is ",
+                   word);
+    if (strcmp(word, "--udev-rule") == 0) {
+        assert_contains(shell_output.out, "SUBSYSTEM");
+        return;
+    }
+    assert_int_not_equal(status, 0);
+    assert_contains(shell_output.err, expected);
+}
+
+TEST(every_option_is_parsed)
+{
+    shell_new_directory();
+    for (const struct cli_command *const *command = cli_commands; *command; command++) {
+        CLI_FOR_EACH_OPTION (option, (*command)->options) {
+            assert_parsed(*command, option, word_of(*command, option));
+            if (option->letter)
+                assert_parsed(*command, option, (char[]){'-', option->letter, '\0'});
+        }
+    }
+}
+
+TEST(no_option_hides_another)
+{
+    for (const struct cli_command *const *command = cli_commands; *command; command++) {
+        CLI_FOR_EACH_OPTION (option, (*command)->options) {
+            assert_int_not_equal(option->letter, 'h');
+            CLI_FOR_EACH_OPTION (later, option + 1) {
+                assert_false(option->name && later->name && strcmp(option->name, later->name) == 0);
+                assert_false(option->letter && option->letter == later->letter && later->help);
+            }
+        }
+    }
+}
+
+TEST(every_option_is_in_the_help)
+{
+    shell_new_directory();
+    for (const struct cli_command *const *command = cli_commands; *command; command++) {
+        assert_shell(0, "joulemark %s --help | sed '/^Example/q'", (*command)->name);
+        assert_lists_options(shell_output.out, *command);
+    }
+}
+
+TEST(every_option_is_in_its_section_of_the_man_page)
+{
+    shell_new_directory();
+    assert_shell(0, "sh " PACKAGING "man-page.sh joulemark page");
+    for (const struct cli_command *const *command = cli_commands; *command; command++) {
+        assert_shell(0, "sed 's/\\\\-/-/g' page | sed -n '/^.SS %s$/,/^Example/p'",
+                     (*command)->name);
+        assert_lists_options(shell_output.out, *command);
+    }
+}
+
+TEST(every_command_option_and_choice_is_completed)
+{
+    char words[96];
+    shell_needs("bash");
+    for (const struct cli_command *const *command = cli_commands; *command; command++) {
+        complete("''");
+        assert_lists(shell_output.out, (*command)->name);
+        jm_format_into(words, sizeof words, "%s -", (*command)->name);
+        complete(words);
+        assert_lists_options(shell_output.out, *command);
+        CLI_FOR_EACH_OPTION (option, (*command)->options) {
+            if (!option->choices)
+                continue;
+            jm_format_into(words, sizeof words, "%s %s ''", (*command)->name,
+                           word_of(*command, option));
+            complete(words);
+            assert_lists(shell_output.out, option->choices);
+        }
+    }
+}
+
+TEST(flags_reach_a_child_in_place_of_the_variables)
+{
+    static const char *const lines[] = {"run -q %s -- env", "bench -q -r 1 --show-output %s env",
+                                        "watch -q %s -- env"};
+    shell_new_directory();
+    for (size_t i = 0; i < JM_COUNT_OF(lines); i++) {
+        char line[128];
+        jm_format_into(line, sizeof line, lines[i], "--channels cpu --watts-per-core 7");
+        assert_shell(0,
+                     "JOULEMARK_CHANNELS=none joulemark-sim --sockets 1 -- joulemark %s | "
+                     "grep -E '^JOULEMARK_(CHANNELS|WATTS)' | sort",
+                     line);
+        assert_string_equal(shell_output.out,
+                            "JOULEMARK_CHANNELS=cpu\nJOULEMARK_WATTS_PER_CORE=7\n");
+    }
+    assert_shell(0, "joulemark run -q --every 10m -o a.trace.json -- env");
+    assert_contains(shell_output.out, "JOULEMARK_EVERY=10m\n");
+    assert_contains(shell_output.out, "JOULEMARK_TRACE=");
+    assert_contains(shell_output.out, "JOULEMARK_RUN_COLLECTS=/");
+}
+
+RUN_TESTS(CASE(every_option_is_parsed), CASE(no_option_hides_another),
+          CASE(every_option_is_in_the_help), CASE(every_option_is_in_its_section_of_the_man_page),
+          CASE(every_command_option_and_choice_is_completed),
+          CASE(flags_reach_a_child_in_place_of_the_variables))
