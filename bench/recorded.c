@@ -4,6 +4,8 @@
 #include "bench.h"
 
 #include "cli/logs/analysis.h"
+#include "cli/logs/read.h"
+#include "cli/logs/waveform.h"
 #include "sim/files.h"
 #include "sim/trial.h"
 

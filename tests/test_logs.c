@@ -1,6 +1,9 @@
 /* The logs of other tools, as they write them and as spreadsheets save them. */
 #include "shell.h"
 
+#include "cli/logs/lines.h"
+#include "cli/logs/stamp.h"
+
 /* Each makes rows with awk. `i` runs from 1 to 20, and the load is steady. */
 static const struct log_case {
     const char *heading, *row, *channel;
@@ -72,6 +75,38 @@ TEST(each_tools_log_is_recognised)
             0, "{ printf 'Run 7\\r\\n\\r\\n'; sed 's/$/\\r/' log; } | iconv -t UTF-16 >saved");
         assert_near(joules_in("- <saved", log->options, log->channel), joules, 0);
     }
+}
+
+TEST(utf16_survives_split_and_broken_pairs)
+{
+    /* A pair across the first 16 KiB that are read, each half of one alone, and a zero. */
+    static const uint16_t end[] = {0xD83D, 0xDE00, 0xDE00, 0xD83D, 'x', 0, 0xB5};
+    enum { BEFORE_END = 8191 };
+    static unsigned char bytes[2 * (BEFORE_END + JM_COUNT_OF(end))];
+    for (size_t is_big_endian = 0; is_big_endian < 2; is_big_endian++) {
+        struct jm_lines lines;
+        for (size_t i = 0; i < sizeof bytes / 2; i++) {
+            unsigned unit = i == 0 ? 0xFEFF : i < BEFORE_END ? 'a' : end[i - BEFORE_END];
+            bytes[2 * i + is_big_endian] = (unsigned char)unit;
+            bytes[2 * i + 1 - is_big_endian] = (unsigned char)(unit >> 8);
+        }
+        assert_int_equal(jm_lines_take(&lines, fmemopen(bytes, sizeof bytes, "r"), "log"), 0);
+        assert_int_equal(jm_lines_next(&lines), 1);
+        assert_string_equal(lines.line.bytes + BEFORE_END - 2, "a\U0001F600\uFFFD\uFFFDx\u00B5");
+        jm_lines_close(&lines);
+    }
+}
+
+TEST(only_days_that_exist_are_dates)
+{
+    struct jm_stamp stamp;
+    assert_true(jm_stamp_parse(&(struct jm_calendar){0}, "2024-02-29 00:00:01Z", &stamp));
+    assert_near(stamp.value, 1709164801, 0);
+    assert_true(jm_is_bare_date("1969-12-31"));
+    assert_false(jm_is_bare_date("2100-02-29"));
+    assert_false(jm_is_bare_date("2026-04-31"));
+    assert_false(jm_is_bare_date("2026-13-01"));
+    assert_false(jm_is_bare_date("2026-01-00"));
 }
 
 TEST(our_own_watch_can_be_read_back)
@@ -171,6 +206,7 @@ TEST(logs_from_the_wild)
 }
 
 RUN_TESTS(CASE(each_tools_log_is_recognised), CASE(our_own_watch_can_be_read_back),
+          CASE(utf16_survives_split_and_broken_pairs), CASE(only_days_that_exist_are_dates),
           CASE(a_clock_that_steps_is_reported),
           CASE(sparse_rows_of_an_averaging_sensor_get_a_fair_interval),
           CASE(a_sharp_step_without_noise_is_not_taken_for_an_average),

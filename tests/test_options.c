@@ -53,7 +53,7 @@ static void complete(const char *words)
                  words);
 }
 
-/* The word after it is wrong, so that nothing is measured, and the message shows what was read. */
+/* Leaves out its value, or puts a mistake after it. The message shows that it was recognised. */
 static void assert_parsed(const struct cli_command *command, const struct cli_option *option,
                           const char *word)
 {

@@ -26,22 +26,28 @@ static bool counts_in_total(const struct jm_result_channel *channel)
     return channel->in_total && !jm_is_missing(channel->energy);
 }
 
-static const char *kind_in(const char *name)
+static const char *without_node(const char *name)
 {
     return strrchr(name, '/') ? strrchr(name, '/') + 1 : name;
 }
 
-/* A job's nodes change from run to run, and which card a program is given, so only kinds count. */
-static int count_kind(const struct jm_result *result, const char *name)
+/* A log's columns may not say what they measure. Those are alike if their headings are. */
+static bool is_same_kind(const struct jm_result_channel *a, const struct jm_result_channel *b)
 {
-    const char *kind = kind_in(name);
-    size_t length = strcspn(kind, ":#");
+    if (a->kind != JM_KIND_UNKNOWN || b->kind != JM_KIND_UNKNOWN)
+        return a->kind == b->kind;
+    const char *first = without_node(a->name), *second = without_node(b->name);
+    size_t length = strcspn(first, ":#");
+    return strcspn(second, ":#") == length && strncmp(first, second, length) == 0;
+}
+
+/* Which nodes and cards a program is given changes from run to run, so only their kinds count. */
+static int count_kind(const struct jm_result *result, const struct jm_result_channel *channel)
+{
     int count = 0;
-    for (size_t c = 0; c < result->channels.count; c++) {
-        const char *other = kind_in(result->channels.at[c].name);
-        count += counts_in_total(&result->channels.at[c]) && strcspn(other, ":#") == length &&
-                 strncmp(other, kind, length) == 0;
-    }
+    for (size_t c = 0; c < result->channels.count; c++)
+        count += counts_in_total(&result->channels.at[c]) &&
+                 is_same_kind(&result->channels.at[c], channel);
     return count;
 }
 
@@ -51,18 +57,18 @@ static int compare_totals(struct comparing *comparing)
     for (int side = BEFORE; side <= AFTER; side++) {
         const struct jm_result *own = comparing->results[side], *other = comparing->results[!side];
         for (size_t c = 0; c < own->channels.count; c++) {
-            const char *name = own->channels.at[c].name;
-            if (!counts_in_total(&own->channels.at[c]) ||
-                count_kind(other, name) >= count_kind(own, name))
+            const struct jm_result_channel *channel = &own->channels.at[c];
+            if (!counts_in_total(channel) || count_kind(other, channel) >= count_kind(own, channel))
                 continue;
-            comparing->same_total &= count_kind(other, name) > 0;
+            const char *name = without_node(channel->name);
+            comparing->same_total &= count_kind(other, channel) > 0;
             if (jm_result_warn(comparing->comparison,
-                               count_kind(other, name) > 0
+                               count_kind(other, channel) > 0
                                    ? "the total of %s has more devices of the kind %.*s."
                                    : "the total of %s has %.*s, and the other has nothing of that "
                                      "kind, so their energies are not compared.",
-                               comparing->comparison->subject.at[side],
-                               (int)strcspn(kind_in(name), ":#"), kind_in(name)) != 0)
+                               comparing->comparison->subject.at[side], (int)strcspn(name, ":#"),
+                               name) != 0)
                 return -ENOMEM;
         }
     }
@@ -87,7 +93,7 @@ static int add_change(struct comparing *comparing, const char *name, uint32_t de
     return jm_out_of_memory();
 }
 
-/* Calls that scatter would add up differently the next time. */
+/* The scatter of a region's calls is the uncertainty of their sum in another run. */
 static struct jm_quantity seconds_of(const struct jm_result_region *region)
 {
     const struct jm_moments *calls = &region->call_seconds;

@@ -1,7 +1,6 @@
 #include "cli/logs/analysis.h"
 
 #include "base/number.h"
-#include "cli/logs/replay.h"
 
 #include <stdlib.h>
 
@@ -15,10 +14,10 @@ static const char *fault_of(const struct jm_log_channel *channel)
                    : "it is a single poll, of one moment only, and energy needs a span of time. "
                      "Record more rows, or give the --interval of a row that is a mean over one";
     for (size_t i = 0; i < count; i++) {
-        if (samples[i].value != (channel->kind == JM_ENERGY_COUNTER ? samples[0].value : 0))
+        if (samples[i].value != (channel->reading == JM_ENERGY_COUNTER ? samples[0].value : 0))
             return NULL;
     }
-    return channel->kind == JM_ENERGY_COUNTER
+    return channel->reading == JM_ENERGY_COUNTER
                ? "its counter never moves"
                : "every reading is 0 W, as from a sensor that does not work";
 }
@@ -33,13 +32,13 @@ static int add_channels(const struct jm_analysis *analysis, struct span *span,
     for (const struct jm_log_channel *channel = log->channels.at; channel < JM_END(log->channels);
          channel++) {
         struct jm_result_channel described = {.name = (char *)channel->name,
-                                              .kind = channel->measures,
+                                              .kind = channel->kind,
                                               .source = (char *)channel->column,
                                               .device = (char *)channel->product,
                                               .reason = (char *)fault_of(channel),
                                               .period = NAN,
                                               .gain_error =
-                                                  channel->measures == JM_KIND_GPU ? 0.05 : NAN,
+                                                  channel->kind == JM_KIND_GPU ? 0.05 : NAN,
                                               .in_total = channel->in_total,
                                               .energy = JM_MISSING};
         if (jm_result_add_channel(result, &described) != 0 ||

@@ -5,10 +5,13 @@
 #include "cli/logs/log.h"
 #include "sensor/model.h"
 
-/* Columns whose heading matches a glob pattern. A number in its first '*' ends a name with ':'. */
+/*
+ * Columns whose heading matches a glob pattern belong to a channel. If the channel ends in ':', the
+ * number at the pattern's first '*' is added: "package-*" and "cpu:" turn package-1 into cpu:1.
+ */
 struct jm_column_rule {
     const char *heading, *channel;
-    enum jm_reading_kind kind;
+    enum jm_reading_kind reading;
     double scale; /* to watts or joules */
 };
 
@@ -26,37 +29,20 @@ enum jm_log_values { JM_AT_THE_ROW, JM_SINCE_THE_LAST_ROW };
 
 struct jm_log_format {
     const char *name;
-    const char *sign; /* a glob pattern, in any case, that one of its first lines matches */
+    const char *signature; /* a glob pattern, in any case, that one of its first lines matches */
     /*
      * Puts what a line holds into `row`, as the table reader expects it, or nothing to pass over
      * it. NULL for a plain table.
      */
     int (*translate)(struct jm_translation *state, const char *line, struct jm_text *row);
     const char *headings;                 /* for a translation that makes none; else NULL */
-    const struct jm_column_rule *columns; /* ends with an empty one; NULL to go by the words */
-    const char *time;                     /* the heading of its time, if the words would miss it */
+    const struct jm_column_rule *columns; /* ends with an empty one; NULL to go by the headings */
+    const char *time;                     /* the heading of its time column, if that is unusual */
     enum jm_log_values values;
-    bool begins_at_zero;    /* its time and its running totals do, before the first row */
+    bool begins_at_zero;    /* its time and its running totals are 0 before the first row */
     bool names_channels;    /* its device column holds our names for them */
     const char *usual_step; /* to suggest for --interval */
 };
-
-/* The format of a log that begins with this text. A plain table, if no other. Never NULL. */
-const struct jm_log_format *jm_log_format_of(const char *start);
-
-#define JM_LOG_FORMATS(X)                                                                          \
-    X(jm_smi_table_format)                                                                         \
-    X(jm_dmon_format)                                                                              \
-    X(jm_turbostat_format)                                                                         \
-    X(jm_pmt_format)                                                                               \
-    X(jm_perf_stat_format)                                                                         \
-    X(jm_pcm_power_format)                                                                         \
-    X(jm_power_gadget_format)                                                                      \
-    X(jm_energibridge_format)                                                                      \
-    X(jm_watch_format)
-
-#define JM_DECLARE_LOG_FORMAT(name) extern const struct jm_log_format name;
-JM_LOG_FORMATS(JM_DECLARE_LOG_FORMAT)
 
 /* For translations: copies the word or cell at that place, and returns it. "" if there is none. */
 const char *jm_line_word(const char *line, const char *separators, size_t place, char *word,

@@ -61,11 +61,11 @@ static struct jm_power_column describe(size_t index, const char *heading, const 
         .nvidia = jm_words_have(words, "power draw|total energy consumption")};
     jm_format_into(column.heading, sizeof column.heading, "%s", heading);
     if (unit ? unit->energy : jm_words_have(words, "energy"))
-        column.kind = JM_ENERGY_COUNTER;
+        column.reading = JM_ENERGY_COUNTER;
     else if (jm_words_have(words, "instant"))
-        column.kind = JM_INSTANT_POWER;
+        column.reading = JM_INSTANT_POWER;
     else if (column.nvidia && jm_words_have(words, "average"))
-        column.kind = JM_AVERAGE_POWER;
+        column.reading = JM_AVERAGE_POWER;
     return column;
 }
 
@@ -108,7 +108,7 @@ static bool apply_rules(const struct jm_column_rule *rule, struct jm_power_colum
         return false;
     const char *number = column->heading + strcspn(column->heading, "0123456789");
     size_t length = strlen(rule->channel);
-    column->kind = rule->kind;
+    column->reading = rule->reading;
     column->scale = rule->scale;
     column->nvidia = false;
     if (length > 0 && rule->channel[length - 1] == ':')

@@ -10,7 +10,7 @@
 struct jm_power_column {
     size_t index;
     char heading[96];
-    enum jm_reading_kind kind;
+    enum jm_reading_kind reading;
     double scale;     /* to watts or joules, for cells without a unit */
     bool nvidia;      /* one of several ways to read the same card */
     char channel[48]; /* our name for it, if the format gives one */

@@ -1,28 +1,10 @@
 #include "cli/logs/lines.h"
 
-#include "base/utf8.h"
-
+#include <stdint.h>
 #include <string.h>
 #include <sys/stat.h>
 
 enum { PIECE = 1 << 14, READ_AHEAD = 1 << 18 };
-
-static void add_utf16(struct jm_lines *lines, const unsigned char *bytes, size_t length)
-{
-    for (size_t i = 0; i + 1 < length; i += 2) {
-        uint32_t unit =
-            (uint32_t)(bytes[i + (lines->utf16 == 'b')] | bytes[i + (lines->utf16 == 'l')] << 8);
-        bool is_high = (unit & 0xFC00) == 0xD800, is_low = (unit & 0xFC00) == 0xDC00;
-        if (is_low != (lines->high_half != 0))
-            jm_utf8_add(&lines->ahead, JM_REPLACEMENT_CHARACTER);
-        else if (is_low)
-            jm_utf8_add(&lines->ahead,
-                        0x10000 + ((lines->high_half & 0x3FF) << 10) + (unit & 0x3FF));
-        if (!is_high && !is_low && unit != 0)
-            jm_utf8_add(&lines->ahead, unit);
-        lines->high_half = is_high ? unit : 0;
-    }
-}
 
 /* A crash can leave zero bytes where a file was growing. */
 static void add_bytes(struct jm_lines *lines, const unsigned char *bytes, size_t length)
@@ -32,6 +14,29 @@ static void add_bytes(struct jm_lines *lines, const unsigned char *bytes, size_t
         jm_text_write(&lines->ahead, bytes + done, kept);
         done += kept;
     }
+}
+
+/* A piece may end within a character, whose bytes are then held over for the next. */
+static void add_utf16(struct jm_lines *lines, const unsigned char *bytes, size_t length)
+{
+    char utf16[sizeof lines->held + PIECE], *in = utf16;
+    size_t left = lines->held_length + length;
+    memcpy(utf16, lines->held, lines->held_length);
+    memcpy(utf16 + lines->held_length, bytes, length);
+    for (int error = 0; left > 0 && error != EINVAL;) {
+        char utf8[4096], *out = utf8;
+        size_t room = sizeof utf8;
+        error = iconv(lines->decoder, &in, &left, &out, &room) == (size_t)-1 ? errno : 0;
+        add_bytes(lines, (unsigned char *)utf8, sizeof utf8 - room);
+        if (error == EILSEQ) {
+            /* Half of a surrogate pair. */
+            jm_text_add(&lines->ahead, "\uFFFD");
+            in += 2;
+            left -= 2;
+        }
+    }
+    memcpy(lines->held, in, left);
+    lines->held_length = left;
 }
 
 /* Returns the length of the byte order mark, or an error. */
@@ -44,9 +49,11 @@ static int look_at_start(struct jm_lines *lines, const unsigned char *bytes, siz
     if (length >= 4 && memcmp(bytes, "PK\3\4", 4) == 0)
         return jm_fail(EINVAL, "%s is a workbook or an archive: save the table as CSV",
                        lines->path);
-    if (length >= 2 && (memcmp(bytes, "\xFF\xFE", 2) == 0 || memcmp(bytes, "\xFE\xFF", 2) == 0))
-        lines->utf16 = bytes[0] == 0xFF ? 'l' : 'b';
-    return lines->utf16 ? 2 : length >= 3 && memcmp(bytes, "\xEF\xBB\xBF", 3) == 0 ? 3 : 0;
+    if (length < 2 || (memcmp(bytes, "\xFF\xFE", 2) != 0 && memcmp(bytes, "\xFE\xFF", 2) != 0))
+        return length >= 3 && memcmp(bytes, "\xEF\xBB\xBF", 3) == 0 ? 3 : 0;
+    lines->decoder = iconv_open("UTF-8", bytes[0] == 0xFF ? "UTF-16LE" : "UTF-16BE");
+    lines->is_utf16 = (intptr_t)lines->decoder != -1;
+    return lines->is_utf16 ? 2 : jm_fail_errno("cannot convert %s from UTF-16", lines->path);
 }
 
 static int read_ahead(struct jm_lines *lines)
@@ -67,7 +74,7 @@ static int read_ahead(struct jm_lines *lines)
             return mark < 0 ? mark
                             : jm_fail(EINVAL, "%s, line %zu: this is not a text file", lines->path,
                                       lines->number + 1);
-        (lines->utf16 ? add_utf16 : add_bytes)(lines, bytes + mark, length - (size_t)mark);
+        (lines->is_utf16 ? add_utf16 : add_bytes)(lines, bytes + mark, length - (size_t)mark);
         lines->taken += (double)length;
         lines->at_end = length < sizeof bytes;
     }
@@ -127,6 +134,8 @@ void jm_lines_close(struct jm_lines *lines)
 {
     if (lines->file && lines->file != stdin)
         fclose(lines->file);
+    if (lines->is_utf16)
+        iconv_close(lines->decoder);
     jm_text_free(&lines->ahead);
     jm_text_free(&lines->line);
 }

@@ -4,6 +4,7 @@
 
 #include "base/text.h"
 
+#include <iconv.h>
 #include <stdio.h>
 
 enum { JM_LONGEST_LINE = 1 << 20 };
@@ -11,9 +12,11 @@ enum { JM_LONGEST_LINE = 1 << 20 };
 struct jm_lines {
     const char *path; /* borrowed; "-" is the standard input */
     FILE *file;
-    double size, taken;   /* in bytes; the size is 0 if unknown */
-    int utf16;            /* 0, 'l' or 'b' for the byte order */
-    unsigned high_half;   /* of a UTF-16 pair whose other half is yet to come, or 0 */
+    double size, taken; /* in bytes; the size is 0 if unknown */
+    bool is_utf16;
+    iconv_t decoder;
+    char held[4]; /* the first bytes of a UTF-16 character whose others are yet to be read */
+    size_t held_length;
     struct jm_text ahead; /* read and decoded, from `next` on */
     size_t next;
     bool at_end;
@@ -25,7 +28,7 @@ struct jm_lines {
 /* Close it also when this fails. The file's first 256 KiB are then in `ahead`. */
 int jm_lines_open(struct jm_lines *lines, const char *path);
 
-/* The same for a stream that is open already, which it takes over. */
+/* The same for a file that is open already, which it takes over. */
 int jm_lines_take(struct jm_lines *lines, FILE *file, const char *path);
 
 /* 1 with the next line in `line`, 0 at the end, or an error. */

@@ -1,9 +1,10 @@
 #include "cli/logs/log.h"
 
-#include "cli/logs/format.h"
+#include "base/number.h"
 
 #include <stdlib.h>
-#include <string.h>
+
+enum { ROWS_FOR_SPACING = 1001 };
 
 void jm_log_free(struct jm_log *log)
 {
@@ -27,65 +28,23 @@ int jm_log_warn(struct jm_log *log, const char *format, ...)
     return jm_strings_add(&log->warnings, jm_text_take(&text));
 }
 
-static int begin_at_zero(struct jm_log_channel *channel, double time)
+double jm_log_spacing(const struct jm_log_channel *channel, bool of_changes)
 {
-    size_t count = channel->samples.count;
-    if (count == 0 || channel->kind != JM_ENERGY_COUNTER || channel->samples.at[0].time <= time)
-        return 0;
-    if (JM_EXTEND(channel->samples, count + 1) != 0)
-        return -ENOMEM;
-    memmove(channel->samples.at + 1, channel->samples.at, count * sizeof *channel->samples.at);
-    channel->samples.at[0] = (struct jm_sample){time, 0};
-    return 0;
+    double steps[ROWS_FOR_SPACING];
+    const struct jm_sample *samples = channel->samples.at, *last = samples;
+    size_t count = 0;
+    for (size_t i = 1; i < channel->samples.count && count < ROWS_FOR_SPACING; i++) {
+        if (of_changes && samples[i].value == last->value)
+            continue;
+        if (samples[i].time > last->time && (!of_changes || last > samples))
+            steps[count++] = samples[i].time - last->time;
+        last = &samples[i];
+    }
+    /* A steady load repeats its reading, so the shorter times between changes say more. */
+    return count < (of_changes ? 4U : 1U) ? 0 : jm_quantile(steps, count, of_changes ? 0.3 : 0.5);
 }
 
-static bool only_grows(const struct jm_log_channel *channel)
+double jm_log_longest_step(const struct jm_log_channel *channel)
 {
-    size_t falls = 0;
-    for (size_t i = 1; i < channel->samples.count; i++)
-        falls += channel->samples.at[i].value < channel->samples.at[i - 1].value;
-    return falls <= channel->samples.count / 20;
-}
-
-static int finish_channel(struct jm_log *log, struct jm_log_channel *channel, const char *path,
-                          const struct jm_log_format *format, const struct jm_log_options *options)
-{
-    /* A log whose start was cut off does not begin at 0 any more. */
-    double step = jm_log_spacing(channel, false),
-           first = channel->samples.count > 0 ? channel->samples.at[0].time + log->origin : 0;
-    bool from_zero =
-        format->begins_at_zero && options->interval == 0 && (step == 0 || first < 1.5 * step);
-    if (format->values == JM_SINCE_THE_LAST_ROW)
-        return jm_log_accumulate(channel, from_zero ? first : options->interval);
-    if (channel->kind == JM_ENERGY_COUNTER && !only_grows(channel))
-        return jm_fail(EINVAL,
-                       "%s: \"%s\" falls too often to be a running total of energy. Choose a power "
-                       "column with --column",
-                       path, channel->column);
-    channel->is_exact = format->columns && channel->kind == JM_ENERGY_COUNTER;
-    return from_zero ? begin_at_zero(channel, -log->origin) : 0;
-}
-
-int jm_log_read_lines(struct jm_log *log, struct jm_lines *lines,
-                      const struct jm_log_options *options)
-{
-    const struct jm_log_format *format = jm_log_format_of(jm_text_string(&lines->ahead));
-    *log = (struct jm_log){.unit = 1};
-    int status = jm_log_read_table(log, lines, format, options);
-    if (status == 0 && (status = jm_log_separate_cards(log)) == 0)
-        status = jm_log_order_rows(log);
-    for (size_t c = 0; c < log->channels.count && status == 0; c++)
-        status = finish_channel(log, &log->channels.at[c], lines->path, format, options);
-    return status;
-}
-
-int jm_log_read(struct jm_log *log, const char *path, const struct jm_log_options *options)
-{
-    struct jm_lines lines;
-    *log = (struct jm_log){0};
-    int status = jm_lines_open(&lines, path);
-    if (status == 0)
-        status = jm_log_read_lines(log, &lines, options);
-    jm_lines_close(&lines);
-    return status;
+    return jm_max(1.5, 5 * jm_log_spacing(channel, false));
 }

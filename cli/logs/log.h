@@ -3,7 +3,7 @@
 #define JM_CLI_LOGS_LOG_H
 
 #include "base/sysfs.h"
-#include "cli/logs/lines.h"
+#include "base/text.h"
 #include "cli/logs/stamp.h"
 #include "sensor/kind.h"
 #include "sensor/model.h"
@@ -19,17 +19,17 @@ struct jm_sample {
 /* The readings of one device. */
 struct jm_log_channel {
     char name[64];
-    char key[96];     /* how the log tells it from the others */
+    char key[96];     /* the cell that tells its device from the others, such as an index */
     char product[96]; /* or "" */
     char column[96];
-    enum jm_kind measures;
-    enum jm_reading_kind kind;
+    enum jm_kind kind;
+    enum jm_reading_kind reading;
     bool in_total;
     bool is_exact; /* a counter that shows the energy up to each row's very time */
     JM_ARRAY(struct jm_sample) samples;
 };
 
-/* A moment that the log itself names. */
+/* A named moment in the log itself, such as a marker of PMT. */
 struct jm_marker {
     char *name;
     double time;
@@ -47,7 +47,7 @@ struct jm_log {
     jm_strings warnings;
 };
 
-/* Told now and then which part of some work is done. */
+/* A callback for a progress bar. `done` runs from 0 to 1. */
 struct jm_progress {
     void (*show)(void *arg, double done); /* may be NULL */
     void *arg;
@@ -59,40 +59,14 @@ struct jm_log_options {
     struct jm_progress progress;
 };
 
-/* Samples come in order of time. Free the log also when these fail. */
-int jm_log_read(struct jm_log *log, const char *path, const struct jm_log_options *options);
-int jm_log_read_lines(struct jm_log *log, struct jm_lines *lines,
-                      const struct jm_log_options *options);
 void jm_log_free(struct jm_log *log);
 
 int jm_log_warn(struct jm_log *log, const char *format, ...) JM_PRINTF(2);
-
-struct jm_log_format;
-
-/* table_log.c: fills the channels as the rows have them. */
-int jm_log_read_table(struct jm_log *log, struct jm_lines *lines,
-                      const struct jm_log_format *format, const struct jm_log_options *options);
-
-/* repairs.c */
 
 /* The median time between rows, or between those at which the reading changes. 0 if none does. */
 double jm_log_spacing(const struct jm_log_channel *channel, bool of_changes);
 
 /* Rows further apart than this have a gap between them. */
 double jm_log_longest_step(const struct jm_log_channel *channel);
-
-/*
- * Gives each card a channel of its own, where nothing but the rhythm of the rows tells them apart.
- */
-int jm_log_separate_cards(struct jm_log *log);
-
-/* Sorts rows, takes out steps of the clock, and spreads rows that share a stamp. */
-int jm_log_order_rows(struct jm_log *log);
-
-/*
- * Makes running totals of values for the time since the last row. `first_step` may be 0 for
- * unknown.
- */
-int jm_log_accumulate(struct jm_log_channel *channel, double first_step);
 
 #endif

@@ -223,7 +223,8 @@ int jm_marks_read(struct jm_marks *marks, const char *path, const struct jm_log 
 }
 
 /*
- * PMT's markers count from a moment a little after its first row, but stand among the right rows.
+ * PMT's markers count from a moment a little after its first row. They stand between the right
+ * rows, though, which shows by how much they must be shifted.
  */
 static double lateness_of_markers(const struct jm_log *log)
 {

@@ -2,6 +2,7 @@
 #ifndef JM_CLI_LOGS_MARKS_H
 #define JM_CLI_LOGS_MARKS_H
 
+#include "cli/logs/lines.h"
 #include "cli/logs/log.h"
 #include "timeline/timeline.h"
 

@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* Of one card's readings, the one that is filtered least. */
+/* Ranks the columns of one card. The least filtered is best, unless it is stuck or mostly empty. */
 static int merit(const struct jm_log_channel *channel, size_t rows)
 {
     static const int merits[] = {[JM_AVERAGE_POWER] = 1,
@@ -13,9 +13,9 @@ static int merit(const struct jm_log_channel *channel, size_t rows)
                                  [JM_INSTANT_POWER] = 3,
                                  [JM_ENERGY_COUNTER] = 4};
     bool stuck =
-        channel->kind == JM_ENERGY_COUNTER && channel->samples.count > 0 &&
+        channel->reading == JM_ENERGY_COUNTER && channel->samples.count > 0 &&
         channel->samples.at[0].value == channel->samples.at[channel->samples.count - 1].value;
-    return stuck || 2 * channel->samples.count < rows ? 0 : merits[channel->kind];
+    return stuck || 2 * channel->samples.count < rows ? 0 : merits[channel->reading];
 }
 
 static bool is_same_sensor(const struct jm_power_column *a, const struct jm_power_column *b)
@@ -34,8 +34,8 @@ bool jm_column_is_used(const struct jm_log_channel *own, const struct jm_heading
                 ? advantage > 0 || (advantage == 0 && p < column)
                 /* A running total beside a power is most likely made from it. */
                 : other->nvidia ||
-                      (!self->nvidia && !self->channel[0] && self->kind == JM_ENERGY_COUNTER &&
-                       other->kind != JM_ENERGY_COUNTER))
+                      (!self->nvidia && !self->channel[0] && self->reading == JM_ENERGY_COUNTER &&
+                       other->reading != JM_ENERGY_COUNTER))
             return false;
     }
     return true;
@@ -79,10 +79,13 @@ static void name_channel(const struct naming *naming, const struct jm_power_colu
             return;
         }
     }
-    channel->measures = jm_kind_parse(channel->name);
+    channel->kind = jm_kind_parse(channel->name);
 }
 
-/* As on a live machine: the parts if there is a processor among them, or else the widest whole. */
+/*
+ * As on a live machine, the total is the modules, or else the CPUs, memory and GPUs. Without a CPU,
+ * a sensor for the whole node or its battery is preferred to those.
+ */
 static void choose_total(struct jm_log *log)
 {
     const unsigned parts =
@@ -90,7 +93,7 @@ static void choose_total(struct jm_log *log)
     unsigned present = 0;
     for (size_t c = 0; c < log->channels.count; c++)
         present |=
-            log->channels.at[c].samples.count > 0 ? JM_KIND_BIT(log->channels.at[c].measures) : 0;
+            log->channels.at[c].samples.count > 0 ? JM_KIND_BIT(log->channels.at[c].kind) : 0;
     unsigned chosen = present & JM_KIND_BIT(JM_KIND_MODULE)    ? JM_KIND_BIT(JM_KIND_MODULE)
                       : present & JM_KIND_BIT(JM_KIND_CPU)     ? parts
                       : present & JM_KIND_BIT(JM_KIND_NODE)    ? JM_KIND_BIT(JM_KIND_NODE)
@@ -98,7 +101,7 @@ static void choose_total(struct jm_log *log)
                                                                : parts;
     for (size_t c = 0; c < log->channels.count; c++)
         log->channels.at[c].in_total |=
-            log->channels.count == 1 || JM_KIND_BIT(log->channels.at[c].measures) & chosen;
+            log->channels.count == 1 || JM_KIND_BIT(log->channels.at[c].kind) & chosen;
 }
 
 /* Two columns can have one heading, and a result cannot have two channels of one name. */

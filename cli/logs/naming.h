@@ -8,7 +8,7 @@
 bool jm_column_is_used(const struct jm_log_channel *own, const struct jm_headings *headings,
                        size_t column, size_t rows);
 
-/* The log has such channels for each device. This keeps those that are used. */
+/* Of the channels for each device and power column, keeps and names those that are used. */
 void jm_columns_to_channels(struct jm_log *log, const struct jm_headings *headings,
                             const struct jm_log_format *format, const size_t *device_rows);
 

@@ -1,5 +1,4 @@
-/* From rows as a tool wrote them to readings in order of time. */
-#include "cli/logs/log.h"
+#include "cli/logs/repairs.h"
 
 #include "base/number.h"
 
@@ -7,35 +6,14 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { ROWS_FOR_SPACING = 1001, MOST_CARDS = 16, MOST_CLOCK_STEPS = 8 };
-
-double jm_log_spacing(const struct jm_log_channel *channel, bool of_changes)
-{
-    double steps[ROWS_FOR_SPACING];
-    const struct jm_sample *samples = channel->samples.at, *last = samples;
-    size_t count = 0;
-    for (size_t i = 1; i < channel->samples.count && count < ROWS_FOR_SPACING; i++) {
-        if (of_changes && samples[i].value == last->value)
-            continue;
-        if (samples[i].time > last->time && (!of_changes || last > samples))
-            steps[count++] = samples[i].time - last->time;
-        last = &samples[i];
-    }
-    /* A steady load repeats its reading, so the shorter times between changes say more. */
-    return count < (of_changes ? 4U : 1U) ? 0 : jm_quantile(steps, count, of_changes ? 0.3 : 0.5);
-}
-
-double jm_log_longest_step(const struct jm_log_channel *channel)
-{
-    return jm_max(1.5, 5 * jm_log_spacing(channel, false));
-}
+enum { POLLS_TO_JUDGE_BY = 1001, MOST_CARDS = 16, MOST_CLOCK_STEPS = 8 };
 
 /* Whether nearly every poll is this many rows close together, and then a pause. */
 static bool comes_in_bursts(const struct jm_log_channel *channel, size_t cards)
 {
     const struct jm_sample *samples = channel->samples.at;
     size_t polls = 0, regular = 0;
-    for (size_t first = 0; first + cards < channel->samples.count && polls < ROWS_FOR_SPACING;
+    for (size_t first = 0; first + cards < channel->samples.count && polls < POLLS_TO_JUDGE_BY;
          first += cards, polls++) {
         double widest = 0, pause = samples[first + cards].time - samples[first + cards - 1].time;
         for (size_t i = first + 1; i < first + cards; i++)
@@ -46,8 +24,8 @@ static bool comes_in_bursts(const struct jm_log_channel *channel, size_t cards)
 }
 
 /*
- * One card that is polled faster than its stamps' last digit comes in bursts too, but of like
- * readings.
+ * A single card's rows come in bursts too, if it is polled faster than its stamps can show. With
+ * several cards, a reading is more like the same card's last one than like the row before it.
  */
 static bool alternates(const struct jm_log_channel *channel, size_t cards)
 {
@@ -85,7 +63,7 @@ int jm_log_separate_cards(struct jm_log *log)
         for (size_t i = card; i < count; i += cards)
             own.samples.at[own.samples.count++] = all->samples.at[i];
         jm_format_into(own.name, sizeof own.name, "gpu:%zu", card);
-        own.measures = JM_KIND_GPU;
+        own.kind = JM_KIND_GPU;
         all[card] = own;
     }
     return jm_log_warn(log,
@@ -94,16 +72,13 @@ int jm_log_separate_cards(struct jm_log *log)
                        cards, cards);
 }
 
-/*
- * A clock that is set back leads into time that the log has covered already. Sorting would mix the
- * two.
- */
+/* After a clock is set back, the log covers some times twice, and sorting would mix those rows. */
 static bool is_set_back(const struct jm_sample *samples, size_t i, double step)
 {
     return samples[i].time < samples[i - 1].time - 2 * step;
 }
 
-/* Two logs that were joined in the wrong order do not overlap. */
+/* Time also jumps back where two logs were joined in the wrong order. Those only need sorting. */
 static bool has_clock_steps(const struct jm_log_channel *channel, double step)
 {
     const struct jm_sample *samples = channel->samples.at;
@@ -200,7 +175,7 @@ int jm_log_accumulate(struct jm_log_channel *channel, double first_step)
         return 0;
     double step = jm_log_spacing(channel, false), longest = jm_log_longest_step(channel),
            joules = 0;
-    bool is_energy = channel->kind == JM_ENERGY_COUNTER;
+    bool is_energy = channel->reading == JM_ENERGY_COUNTER;
     if (JM_EXTEND(channel->samples, count + 1) != 0)
         return -ENOMEM;
     struct jm_sample *samples = channel->samples.at;
@@ -216,7 +191,7 @@ int jm_log_accumulate(struct jm_log_channel *channel, double first_step)
         samples[kept++] = (struct jm_sample){row.time, joules};
     }
     channel->samples.count = kept - (joules == 0 && kept > 1 && samples[kept - 2].value > 0);
-    channel->kind = JM_ENERGY_COUNTER;
+    channel->reading = JM_ENERGY_COUNTER;
     channel->is_exact = true;
     return 0;
 }

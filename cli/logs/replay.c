@@ -16,18 +16,19 @@ static struct jm_model model_of(const struct jm_analysis *analysis,
                          : jm_sensor_find(channel->is_exact ? "rapl" : channel->product);
     struct jm_sensor sensor = known ? *known : *jm_sensor_unknown();
     /* In the rows of watch, a GPU's counter is up to one of its updates old. */
-    if (!analysis->sensor && channel->is_exact && channel->measures == JM_KIND_GPU)
+    if (!analysis->sensor && channel->is_exact && channel->kind == JM_KIND_GPU)
         sensor.period = sensor.window = 0.1;
     if (!known) {
         double rows = jm_log_spacing(channel, false), changes = jm_log_spacing(channel, true);
-        bool is_nvidia = channel->measures == JM_KIND_GPU;
+        bool is_nvidia = channel->kind == JM_KIND_GPU;
         /* Rows further apart than any card's updates say nothing of its period. */
         if (!is_nvidia || (changes > 0 && changes < 0.6 && (rows < 0.1 || changes > 1.5 * rows)))
             sensor.period = sensor.window =
                 jm_max(1e-6, changes > 0 && changes < 1000 * rows ? changes : rows);
     }
-    struct jm_filter filter = jm_sensor_filter(&sensor, channel->kind);
-    /* Rows that share no update see the average as one long window. */
+    struct jm_filter filter = jm_sensor_filter(&sensor, channel->reading);
+    /* Where rows are further apart than the sensor's memory, its average acts as one long window.
+     */
     if (filter.average > 1 && jm_log_spacing(channel, false) > jm_filter_memory(&filter)) {
         filter.window = jm_filter_memory(&filter);
         filter.lag = 0;
@@ -36,7 +37,7 @@ static struct jm_model model_of(const struct jm_analysis *analysis,
     return (struct jm_model){1, {filter}, sensor.max_watts, sensor.limit_watts};
 }
 
-/* How a channel's rows stand for polls. */
+/* For turning rows into polls: how long a reading took, and the longest step that is no gap. */
 struct polling {
     double reading_time, longest_step;
 };
@@ -52,7 +53,7 @@ static struct jm_poll poll_at(const struct jm_log_channel *channel, struct polli
                               size_t row)
 {
     const struct jm_sample *sample = &channel->samples.at[row];
-    bool resumed = row > 0 && (channel->kind == JM_ENERGY_COUNTER
+    bool resumed = row > 0 && (channel->reading == JM_ENERGY_COUNTER
                                    ? sample->value < sample[-1].value
                                    : sample->time - sample[-1].time > polling.longest_step);
     return (struct jm_poll){sample->time, sample->time + polling.reading_time, sample->value,

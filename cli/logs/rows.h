@@ -3,7 +3,9 @@
 #define JM_CLI_LOGS_ROWS_H
 
 #include "base/array.h"
+#include "cli/logs/cells.h"
 #include "cli/logs/format.h"
+#include "cli/logs/lines.h"
 
 enum { JM_MOST_COLUMNS = 4096 };
 
@@ -30,15 +32,6 @@ int jm_rows_find_headings(struct jm_rows *rows, int (*take)(void *arg, bool firs
 
 /* Without the space around it. "" beyond the row's end. Borrowed until the next row. */
 const char *jm_rows_cell(const struct jm_rows *rows, size_t column);
-
-/* Reads a number, with a decimal comma too. Returns what follows it, or NULL. */
-const char *jm_cell_number(const char *cell, double *value);
-
-/* Lower-case words: "power.draw [W]" and "PowerDraw_W" both become " power draw w ". */
-void jm_heading_words(const char *heading, char *words, size_t size);
-
-/* Whether the words hold any of these, which are separated by '|'. */
-bool jm_words_have(const char *words, const char *wanted);
 
 /* Records a failure at the present row, and returns -EINVAL. */
 int jm_rows_fail(const struct jm_rows *rows, const char *format, ...) JM_PRINTF(2);

@@ -1,7 +1,9 @@
 #include "cli/logs/stamp.h"
 
+#include "base/array.h"
 #include "base/number.h"
-#include "cli/logs/rows.h"
+#include "base/text.h"
+#include "cli/logs/cells.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -89,15 +91,11 @@ static int64_t local_offset(struct jm_calendar *calendar, time_t as_if_utc)
 
 static int64_t days_since_1970(int year, int month, int day)
 {
-    static const int before[] = {0, 31, 59, 90, 120, 151, 181, 212, 243, 273, 304, 334, 365};
-    year += year < 100 ? 2000 : 0;
-    bool is_leap = year % 4 == 0 && (year % 100 != 0 || year % 400 == 0);
-    if (month < 1 || month > 12 || day < 1 ||
-        day > before[month] - before[month - 1] + (is_leap && month == 2))
-        return NO_DAY;
-    int64_t past = year - 1;
-    return 365 * past + past / 4 - past / 100 + past / 400 + before[month - 1] +
-           (is_leap && month > 2) + day - 719163;
+    struct tm date = {
+        .tm_year = year + (year < 100 ? 2000 : 0) - 1900, .tm_mon = month - 1, .tm_mday = day};
+    time_t midnight = timegm(&date);
+    /* timegm() turns a day that does not exist, such as 30 February, into one that does. */
+    return date.tm_mon == month - 1 && date.tm_mday == day ? midnight / DAY : NO_DAY;
 }
 
 /*
@@ -170,20 +168,20 @@ static int64_t choose_day(struct jm_calendar *calendar, struct jm_day day)
     if (!calendar->has_first)
         calendar->first = day;
     calendar->has_first = true;
-    int64_t since[] = {day.readings[0] - calendar->first.readings[0],
-                       day.readings[1] - calendar->first.readings[1]};
+    int64_t since[] = {day.by_order[0] - calendar->first.by_order[0],
+                       day.by_order[1] - calendar->first.by_order[1]};
     if (!calendar->has_order && since[0] != since[1]) {
         calendar->has_order = true;
         calendar->day_is_first = llabs(since[1]) < llabs(since[0]);
     }
-    return calendar->first.readings[0] + since[calendar->day_is_first];
+    return calendar->first.by_order[0] + since[calendar->day_is_first];
 }
 
 bool jm_is_bare_date(const char *text)
 {
     struct date date;
     return scan_date(&text, &date) && !*text && date.year >= 0 &&
-           day_of(date).readings[0] != NO_DAY;
+           day_of(date).by_order[0] != NO_DAY;
 }
 
 static bool parse_date(struct jm_calendar *calendar, const char *text, struct jm_stamp *stamp)
@@ -204,7 +202,7 @@ static bool parse_date(struct jm_calendar *calendar, const char *text, struct jm
             return false;
     }
     struct jm_day day = day_of(date);
-    if (*jm_skip_space(text) || day.readings[0] == NO_DAY)
+    if (*jm_skip_space(text) || day.by_order[0] == NO_DAY)
         return false;
     time_t midnight = DAY * choose_day(calendar, day);
     stamp->kind = JM_STAMP_DATE;

@@ -15,7 +15,7 @@ struct jm_stamp {
 
 /* A day as days since 1970, read with its month first and with its day first. */
 struct jm_day {
-    int64_t readings[2]; /* the same, unless it is written like 03/04/2026 */
+    int64_t by_order[2]; /* the same, unless it is written like 03/04/2026 */
 };
 
 /*

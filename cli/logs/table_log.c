@@ -1,5 +1,4 @@
-/* The one reader of logs: a table with a row for each reading, or for each device's. */
-#include "cli/logs/log.h"
+#include "cli/logs/table_log.h"
 
 #include "base/number.h"
 #include "cli/logs/naming.h"
@@ -84,7 +83,7 @@ static int find_device(struct reader *reader)
         return -ENOMEM;
     for (size_t p = 0; p < headings->power_count; p++) {
         struct jm_log_channel *channel = &log->channels.at[first + p];
-        channel->kind = headings->power[p].kind;
+        channel->reading = headings->power[p].reading;
         jm_format_into(channel->key, sizeof channel->key, "%s", key);
         jm_format_into(channel->column, sizeof channel->column, "%s", headings->power[p].heading);
         jm_format_into(channel->product, sizeof channel->product, "%s",
@@ -104,17 +103,18 @@ static int read_value(const struct reader *reader, const struct jm_power_column 
         return 0;
     }
     unit = jm_skip_space(unit);
-    double scale = *unit ? jm_unit_scale(unit, column->kind == JM_ENERGY_COUNTER) : column->scale;
+    double scale =
+        *unit ? jm_unit_scale(unit, column->reading == JM_ENERGY_COUNTER) : column->scale;
     *value *= scale;
-    if (scale > 0 && *value >= 0 && *value < (column->kind == JM_ENERGY_COUNTER ? 1e18 : 1e9))
+    if (scale > 0 && *value >= 0 && *value < (column->reading == JM_ENERGY_COUNTER ? 1e18 : 1e9))
         return 0;
     return jm_rows_fail(&reader->rows, "\"%.40s\" is not %s", cell,
-                        column->kind == JM_ENERGY_COUNTER ? "an energy" : "a power");
+                        column->reading == JM_ENERGY_COUNTER ? "an energy" : "a power");
 }
 
 /*
- * A killed logger leaves a last line that is cut short, perhaps in the middle of a number. An
- * editor leaves a whole one. Only one whose power falls by a digit or more is taken for the former.
+ * A last line without a line end may be whole, as an editor leaves it, or cut off in the middle of
+ * a number by a killed logger. It counts as cut off only if its power has lost a digit or more.
  */
 static bool is_cut_short(const struct reader *reader, const struct jm_log_channel *channel,
                          const struct jm_power_column *column, double value)
@@ -190,8 +190,8 @@ static int take_headings(void *arg, bool first)
                               "the rows have no headings that name a time and a power");
 }
 
-/* A long log's memory goes only to the columns that will be used. */
-static void look_back(struct reader *reader)
+/* Shows how far the reading has come, and once stops keeping the columns that will not be used. */
+static void review_progress(struct reader *reader)
 {
     const struct jm_lines *lines = reader->rows.lines;
     const struct jm_progress *progress = &reader->options->progress;
@@ -231,7 +231,7 @@ static int read_rows(struct reader *reader)
         if (!repeats_headings(reader) && (status = read_row(reader)) != 0)
             return status;
         if (reader->used_rows % ROWS_PER_SHOW == 0)
-            look_back(reader);
+            review_progress(reader);
         if (reader->used_rows == 0 && reader->bad_rows > MOST_BAD_ROWS_AT_FIRST)
             return jm_fail(EINVAL, "%s", reader->first_failure);
     }

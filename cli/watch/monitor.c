@@ -6,11 +6,11 @@
 #include <pthread.h>
 #include <stdlib.h>
 
-/* In rows shorter than this, the age of a fast counter's reading would matter. */
+/* In rows shorter than this, it matters how old a fast counter's reading is: see catch_edges(). */
 static const double SHORT_INTERVAL = 0.1, EDGE_POLL = 5e-5, LONGEST_EDGE_WAIT = 0.002;
 
-/* A counter that loses energy takes a while to be found out, and power stands in until then. */
-static const double PROBATION = 2;
+/* It takes this long to notice that a counter loses energy, so power is shown until then. */
+static const double TIME_TO_TRUST = 2;
 
 static const double LONGEST_START = 1.2, DRAIN_INTERVAL = 1;
 
@@ -48,7 +48,7 @@ static void drain(struct follower *follower)
     }
 }
 
-/* A feed keeps only so many polls, and a row may be hours long. */
+/* Takes the polls between rows too, since a feed keeps only so many and a row may be hours long. */
 static double keep_up(void *arg)
 {
     struct jm_monitor *monitor = arg;
@@ -89,7 +89,7 @@ static int choose_readout(struct follower *follower, const struct jm_feed_state 
         return state->primary;
     if (state->verdict == JM_COUNTER_UNTRIED || state->verdict == JM_COUNTER_RESTING ||
         isnan(follower->trusted_from))
-        follower->trusted_from = now + PROBATION;
+        follower->trusted_from = now + TIME_TO_TRUST;
     if (now >= follower->trusted_from)
         return 0;
     return state->verdict == JM_COUNTER_RESTING && channel->harmless_readout > 0
@@ -97,7 +97,7 @@ static int choose_readout(struct follower *follower, const struct jm_feed_state 
                : 1;
 }
 
-/* Why the last readings say nothing of the present, or NULL. */
+/* Why the latest readings are too old or of no use, or NULL. */
 static const char *find_fault(const struct jm_rate *rate, const struct jm_filter *filter,
                               const struct jm_feed_state *state, double now)
 {

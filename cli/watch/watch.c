@@ -26,7 +26,7 @@ struct watch {
     const struct jm_row *last;
 };
 
-/* Says once what will be missing from every row. */
+/* Explains, before the first row, which channels and counters cannot be read. */
 static int announce(const struct watch *watch)
 {
     const struct jm_result *about = &watch->about;

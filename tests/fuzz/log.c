@@ -1,4 +1,5 @@
 /* Logs of every format, through to their reports. */
+#include "cli/logs/read.h"
 #include "fuzz.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t length)

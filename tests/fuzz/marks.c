@@ -1,4 +1,5 @@
 /* Marks, on a log with dates. */
+#include "cli/logs/read.h"
 #include "fuzz.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t length)

@@ -13,7 +13,7 @@ enum { ALL_READOUTS = READOUT_BIT(CHECK_READOUTS) - 1, MOST_UPDATES = 4096, LONG
 /* Lists a readout's updates, and returns its period. */
 static double find_updates(const struct jm_log_channel *readout, jm_updates *updates)
 {
-    struct jm_filter unknown = jm_sensor_filter(jm_sensor_unknown(), readout->kind);
+    struct jm_filter unknown = jm_sensor_filter(jm_sensor_unknown(), readout->reading);
     jm_plateaus plateaus = {0};
     int status = 0;
     for (size_t i = 0; i < readout->samples.count && status == 0; i++)
@@ -128,7 +128,7 @@ static double swing(const struct jm_log_channel *readout)
     find_updates(readout, &updates);
     for (size_t i = 5; i < updates.count; i++) {
         const struct jm_update *update = &updates.at[i];
-        watts[count++] = readout->kind == JM_ENERGY_COUNTER
+        watts[count++] = readout->reading == JM_ENERGY_COUNTER
                              ? (update->value - update[-1].value) / (update->time - update[-1].time)
                              : update->value;
     }

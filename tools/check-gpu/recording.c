@@ -46,7 +46,7 @@ void recording_begin(struct recording *recording, struct card *card)
     recording->failed = jm_strings_add(&recording->kernels.names, strdup("kernel")) != 0;
     for (int readout = 0; readout < CHECK_READOUTS; readout++)
         recording->readouts[readout] =
-            (struct jm_log_channel){.name = "gpu:0", .kind = kinds[readout], .in_total = true};
+            (struct jm_log_channel){.name = "gpu:0", .reading = kinds[readout], .in_total = true};
 }
 
 static double elapsed(const struct recording *recording)

@@ -1,5 +1,4 @@
-/* The waveform of a log's marks. */
-#include "cli/logs/replay.h"
+#include "cli/logs/waveform.h"
 
 #include "bench/folding.h"
 #include "cli/logs/headings.h"

@@ -1,0 +1,22 @@
+/* From rows as a tool wrote them to readings in order of time. */
+#ifndef JM_CLI_LOGS_REPAIRS_H
+#define JM_CLI_LOGS_REPAIRS_H
+
+#include "cli/logs/log.h"
+
+/*
+ * A log of several cards may lack a column that names them. Its rows then come in bursts, with a
+ * row for each card, and this gives each card a channel of its own.
+ */
+int jm_log_separate_cards(struct jm_log *log);
+
+/* Sorts rows, takes out steps of the clock, and spreads rows that share a stamp. */
+int jm_log_order_rows(struct jm_log *log);
+
+/*
+ * Turns values that each cover the time since the row before into a running total of joules.
+ * `first_step` is the time that the first row covers, or 0 if that is unknown.
+ */
+int jm_log_accumulate(struct jm_log_channel *channel, double first_step);
+
+#endif
