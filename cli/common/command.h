@@ -55,6 +55,6 @@ struct cli_command {
 };
 
 #define CLI_FOR_EACH_OPTION(option, table)                                                         \
-    for (const struct cli_option *option = (table); (option)->take; (option)++)
+    for (const struct cli_option *(option) = (table); (option)->take; (option)++)
 
 #endif

@@ -78,7 +78,9 @@ int cli_command_parse(const struct cli_command *command, int argc, char **argv, 
 {
     struct jm_text letters = {0};
     struct option *names = translate(command, &letters);
-    int status = names && !letters.failed ? 0 : cli_pass_on(jm_out_of_memory());
+    int status = names && !letters.failed ? 0 : jm_out_of_memory();
+    if (status != 0)
+        cli_pass_on(status);
     for (int code;
          status == 0 && (code = getopt_long(argc, argv, letters.bytes, names, NULL)) != -1;)
         status = take(command, code, argv, settings);
