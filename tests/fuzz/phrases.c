@@ -8,7 +8,7 @@
 #include "cli/bench/words.h"
 #include "cli/pcm_power/flags.h"
 #include "report/columns.h"
-#include "sources/machine.h"
+#include "sources/selection.h"
 
 #include <string.h>
 
