@@ -6,7 +6,7 @@
 #include "cli/bench/plan.h"
 #include "cli/common/child.h"
 #include "meter/meter.h"
-#include "profile/profile.h"
+#include "profile/collect.h"
 
 /*
  * A run that is long enough gets an energy of its own, from a meter. All are also regions of one

@@ -10,6 +10,7 @@
 #include "cli/common/telemetry.h"
 #include "cli/run/collector.h"
 #include "format/wire.h"
+#include "profile/collect.h"
 #include "profile/profile.h"
 #include "report/series.h"
 

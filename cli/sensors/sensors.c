@@ -6,6 +6,7 @@
 #include "cli/common/parser.h"
 #include "cli/common/session.h"
 #include "cli/common/status.h"
+#include "profile/collect.h"
 #include "profile/profile.h"
 #include "report/columns.h"
 

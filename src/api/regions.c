@@ -12,6 +12,12 @@ static struct jm_lane *find_lane(jm_profile *given)
     return lane;
 }
 
+jm_region *jm_region_get(const char *name)
+{
+    const struct jm_region *region;
+    return jm_region_intern(name, &region) == 0 ? (jm_region *)region : NULL;
+}
+
 int jm_profile_begin(jm_profile *profile, const char *name)
 {
     struct jm_lane *lane = find_lane(profile);

@@ -2,7 +2,7 @@
 #ifndef JM_API_RUNTIME_H
 #define JM_API_RUNTIME_H
 
-#include "profile/profile.h"
+#include "profile/collect.h"
 
 /* The first call reads the environment, finds the sensors and starts sampling. Never NULL. */
 struct jm_session *jm_runtime_session(void);

@@ -6,7 +6,7 @@
 #define JM_BENCH_SCHEDULE_H
 
 #include "bench/folding.h"
-#include "profile/profile.h"
+#include "profile/collect.h"
 
 /* The regions of its profile. */
 #define JM_BENCH_WORK "work"

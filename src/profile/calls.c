@@ -42,6 +42,7 @@ void jm_call_log_read(struct jm_call_log *log, double origin, struct jm_instant 
     history->dropped_calls = begun > log->most ? begun - log->most : 0;
     for (size_t i = 0; i < begun && i < log->most; i++) {
         struct jm_logged_call *call = &log->calls[i];
+        /* Pairs with the releases at the edges in lane.c, which follow `path` and `lane`. */
         uint64_t first = call->begin, last = call->end;
         if (first == 0 || first > end.ticks)
             continue;

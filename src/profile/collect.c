@@ -1,5 +1,4 @@
-/* From a profile, which may be in use, to a result. */
-#include "profile/profile.h"
+#include "profile/collect.h"
 
 #include "base/number.h"
 #include "sources/cuda.h"
@@ -13,7 +12,7 @@ struct snapshot {
     struct jm_instant end;
     size_t count;
     struct jm_region_path *paths;
-    struct jm_tally *tallies;
+    struct jm_totals *totals;
     uint32_t *regions; /* of each path in the result */
 };
 
@@ -38,17 +37,17 @@ static int take_snapshot(struct jm_profile *profile, struct snapshot *snapshot)
     snapshot->end.time -= snapshot->how.earlier_by;
     snapshot->end.ticks -= (uint64_t)(snapshot->how.earlier_by / snapshot->end.seconds_per_tick);
     snapshot->begin = profile->begin;
-    size_t count = snapshot->count = profile->paths.count;
+    size_t count = snapshot->count = profile->paths.list.count;
     snapshot->paths = calloc(count, sizeof *snapshot->paths);
-    snapshot->tallies = calloc(count, sizeof *snapshot->tallies);
+    snapshot->totals = calloc(count, sizeof *snapshot->totals);
     snapshot->regions = calloc(count, sizeof *snapshot->regions);
-    if (!snapshot->paths || !snapshot->tallies || !snapshot->regions)
+    if (!snapshot->paths || !snapshot->totals || !snapshot->regions)
         return jm_out_of_memory();
-    memcpy(snapshot->paths, profile->paths.at, count * sizeof *snapshot->paths);
+    memcpy(snapshot->paths, profile->paths.list.at, count * sizeof *snapshot->paths);
     for (size_t p = 0; p < profile->retired.count; p++)
-        snapshot->tallies[p] = profile->retired.at[p];
+        snapshot->totals[p] = profile->retired.at[p];
     for (size_t i = 0; i < profile->lanes.count; i++) {
-        if (jm_tally_lane(snapshot->tallies, profile->lanes.at[i], snapshot->end.ticks) != 0)
+        if (jm_totals_add_lane(snapshot->totals, profile->lanes.at[i], snapshot->end.ticks) != 0)
             return -ENOMEM;
     }
     return 0;
@@ -59,9 +58,9 @@ static int freeze(struct jm_profile *profile, struct snapshot *snapshot)
     pthread_mutex_lock(&profile->estimating);
     if (profile->measurement)
         jm_measurement_mark_end(profile->measurement);
-    pthread_mutex_lock(&profile->structure);
+    pthread_mutex_lock(&profile->paths.lock);
     int status = take_snapshot(profile, snapshot);
-    pthread_mutex_unlock(&profile->structure);
+    pthread_mutex_unlock(&profile->paths.lock);
     if (profile->measurement)
         jm_measurement_hold(profile->measurement, snapshot->end.time);
     jm_profile_estimate(profile);
@@ -72,12 +71,13 @@ static int freeze(struct jm_profile *profile, struct snapshot *snapshot)
 static int add_gauges(const struct jm_profile *profile, struct jm_result *result)
 {
     int status = 0;
-    for (size_t g = 0; g < profile->gauge_count && status >= 0; g++) {
-        status = jm_result_gauge(result, profile->gauges[g].name, profile->gauges[g].unit);
-        if (status >= 0 && profile->gauge_failed[g])
+    for (size_t g = 0; g < profile->hooks.gauge_count && status >= 0; g++) {
+        status =
+            jm_result_gauge(result, profile->hooks.gauges[g].name, profile->hooks.gauges[g].unit);
+        if (status >= 0 && profile->hooks.gauge_failed[g])
             status = jm_result_warn(
                 result, "the gauge %s gave no number for some calls, which its figures leave out.",
-                profile->gauges[g].name);
+                profile->hooks.gauges[g].name);
     }
     return status < 0 ? status : 0;
 }
@@ -90,14 +90,14 @@ static int add_regions(struct snapshot *snapshot, struct jm_result *result)
         const struct jm_region_path *path = &snapshot->paths[p];
         uint32_t parent = snapshot->regions[path->parent];
         snapshot->regions[p] = JM_TOP_LEVEL;
-        if (snapshot->tallies[p].calls == 0 || (path->parent > 0 && parent == JM_TOP_LEVEL))
+        if (snapshot->totals[p].calls == 0 || (path->parent > 0 && parent == JM_TOP_LEVEL))
             continue;
         int index = jm_result_region(result, parent, path->region->name);
         if (index < 0)
             return index;
         snapshot->regions[p] = (uint32_t)index;
-        jm_tally_to_region(&snapshot->tallies[p], snapshot->end.seconds_per_tick,
-                           &result->regions.at[index]);
+        jm_totals_to_region(&snapshot->totals[p], snapshot->end.seconds_per_tick,
+                            &result->regions.at[index]);
     }
     for (size_t i = 0; i < result->regions.count; i++)
         open = result->regions.at[i].open_calls > 0 ? &result->regions.at[i] : open;
@@ -112,7 +112,7 @@ static int flag_unsynchronised(const struct snapshot *snapshot, struct jm_result
 {
     bool flagged = false;
     for (size_t p = 1; p < snapshot->count; p++) {
-        if (snapshot->regions[p] == JM_TOP_LEVEL || snapshot->tallies[p].unsynchronised_edges == 0)
+        if (snapshot->regions[p] == JM_TOP_LEVEL || snapshot->totals[p].unsynchronised_edges == 0)
             continue;
         struct jm_energies *energy = result->regions.at[snapshot->regions[p]].energy;
         for (size_t c = 0; c < result->channels.count; c++) {
@@ -150,9 +150,9 @@ static int add_energy(struct jm_profile *profile, const struct snapshot *snapsho
                         snapshot->end.time);
     result->waited_seconds = profile->session->clock->now() - began;
     pthread_mutex_lock(&profile->estimating);
-    pthread_mutex_lock(&profile->structure);
+    pthread_mutex_lock(&profile->paths.lock);
     jm_profile_drain(profile);
-    pthread_mutex_unlock(&profile->structure);
+    pthread_mutex_unlock(&profile->paths.lock);
     jm_profile_estimate(profile);
     struct jm_attribution_question question = {.until = snapshot->end.time,
                                                .regions = snapshot->regions,
@@ -210,7 +210,7 @@ static void add_calls(struct jm_profile *profile, const struct snapshot *snapsho
                       struct jm_result *result)
 {
     struct jm_history recorded = {0};
-    jm_call_log_read(profile->calls, snapshot->begin, snapshot->end, &recorded);
+    jm_call_log_read(profile->hooks.calls, snapshot->begin, snapshot->end, &recorded);
     if (!profile->measurement)
         jm_history_draw_calls(&recorded);
     jm_history_merge(&result->history, &recorded,
@@ -229,13 +229,13 @@ static int fill(struct jm_profile *profile, struct snapshot *snapshot, struct jm
         status = add_gauges(profile, result);
     if (status == 0)
         status = add_regions(snapshot, result);
-    if (status == 0 && profile->too_deep)
+    if (status == 0 && profile->paths.too_deep)
         status = jm_result_warn(result,
                                 "regions nested more than %d deep count as the region around them.",
                                 JM_MAX_DEPTH);
     if (status == 0 && profile->measurement)
         status = add_energy(profile, snapshot, result);
-    if (status == 0 && profile->calls)
+    if (status == 0 && profile->hooks.calls)
         add_calls(profile, snapshot, result);
     return status == 0 && profile->laps.count > 0 ? add_laps(profile, snapshot, result) : status;
 }
@@ -254,7 +254,7 @@ int jm_profile_collect(struct jm_profile *profile, struct jm_collection how,
     pthread_mutex_unlock(&profile->estimating);
     pthread_mutex_unlock(&profile->reporting);
     free(snapshot.paths);
-    free(snapshot.tallies);
+    free(snapshot.totals);
     free(snapshot.regions);
     return status;
 }

@@ -4,8 +4,8 @@
 
 #include <stdlib.h>
 
-/* Listing shorter stays would cost more than any sensor could make of them. */
-static const double LEAST_STAY = 50e-6;
+/* Listing shorter visits would cost more than any sensor could make of them. */
+static const double SHORTEST_LISTED = 50e-6;
 
 static const double BLURRED_INTERVAL = 0.025, EXACT_INTERVAL = 0.05;
 
@@ -13,26 +13,26 @@ static const double BLURRED_INTERVAL = 0.025, EXACT_INTERVAL = 0.05;
 static const double SECONDS_PER_TIMER = 4e-6;
 
 /* Of one lane in one round. With more, all its unlisted stretches become one. */
-enum { MOST_SPREAD_STAYS = 2048 };
+enum { MOST_SPREAD_VISITS = 2048 };
 
-static void set_least_stay(struct jm_drain *drain)
+static void set_shortest_listed(struct jm_drain *drain)
 {
-    double seconds = LEAST_STAY * jm_max(1, (double)drain->lanes_moved / 2);
-    drain->least_stay = (int64_t)jm_clamp(seconds / drain->until.seconds_per_tick, 1, 1e15);
+    double seconds = SHORTEST_LISTED * jm_max(1, (double)drain->lanes_moved / 2);
+    drain->shortest_listed = (int64_t)jm_clamp(seconds / drain->until.seconds_per_tick, 1, 1e15);
 }
 
 void jm_drain_start(struct jm_drain *drain, struct jm_instant now)
 {
     drain->until = now;
     drain->lanes_moved = 0;
-    set_least_stay(drain);
+    set_shortest_listed(drain);
 }
 
 void jm_drain_open(struct jm_drain *drain, struct jm_instant now)
 {
     drain->from = drain->until;
     drain->until = now;
-    set_least_stay(drain);
+    set_shortest_listed(drain);
     drain->intervals.count = drain->lanes_moved = drain->timers_scanned = 0;
     drain->blurred = false;
 }
@@ -55,38 +55,40 @@ static uint64_t within(uint64_t ticks, uint64_t low, uint64_t high)
     return ticks < low ? low : ticks > high ? high : ticks;
 }
 
-/* Appends a listed stay, and before it whatever the list leaves out. */
-static int add_stretch(jm_stretches *stretches, struct jm_lane_stay stay, uint64_t *cursor,
+/* Appends a listed visit, and before it whatever the list leaves out. */
+static int add_stretch(jm_stretches *stretches, struct jm_visit visit, uint64_t *cursor,
                        uint64_t until)
 {
-    stay.begin = within(stay.begin, *cursor, until);
-    stay.end = within(stay.end, stay.begin, until);
-    if (stay.begin > *cursor &&
-        JM_APPEND(*stretches, (struct jm_lane_stay){*cursor, stay.begin, NULL}) != 0)
+    visit.begin = within(visit.begin, *cursor, until);
+    visit.end = within(visit.end, visit.begin, until);
+    if (visit.begin > *cursor &&
+        JM_APPEND(*stretches, (struct jm_visit){*cursor, visit.begin, NULL}) != 0)
         return -ENOMEM;
-    *cursor = stay.end;
-    return stay.end > stay.begin ? JM_APPEND(*stretches, stay) : 0;
+    *cursor = visit.end;
+    return visit.end > visit.begin ? JM_APPEND(*stretches, visit) : 0;
 }
 
 static int list_stretches(struct jm_drain *drain, struct jm_lane *lane, uint64_t until)
 {
     uint64_t cursor = drain->from.ticks, tail = JM_LOAD(lane->tail);
-    struct jm_lane_stay open = {.timer = JM_ACQUIRE(lane->current), .end = until};
+    /* Pairs with the release in jm_lane_move(), so `last_edge` is no older than `current`. */
+    struct jm_visit open = {.timer = JM_ACQUIRE(lane->current), .end = until};
     open.begin = JM_LOAD(lane->last_edge);
     drain->stretches.count = 0;
     drain->lanes_moved += open.begin > cursor;
     int status = 0;
+    /* Pairs with the release in jm_lane_list_visit(), which follows the visit. */
     for (uint64_t head = JM_ACQUIRE(lane->head); tail != head && status == 0; tail++) {
-        struct jm_lane_stay stay = lane->stays[tail % JM_LANE_STAYS];
-        status = add_stretch(&drain->stretches, stay, &cursor, until);
-        if (stay.end > until)
+        struct jm_visit visit = lane->visits[tail % JM_LANE_VISITS];
+        status = add_stretch(&drain->stretches, visit, &cursor, until);
+        if (visit.end > until)
             break;
     }
-    JM_PUBLISH(lane->tail, tail);
+    JM_RELEASE(lane->tail, tail);
     return status != 0 ? status : add_stretch(&drain->stretches, open, &cursor, until);
 }
 
-static uint64_t length(const struct jm_lane_stay *stretch)
+static uint64_t length(const struct jm_visit *stretch)
 {
     return stretch->end - stretch->begin;
 }
@@ -106,7 +108,7 @@ static int find_residuals(struct jm_drain *drain, struct jm_lane *lane, uint64_t
     return 0;
 }
 
-/* Gives up the listed stays between the first unlisted stretch and the last. */
+/* Gives up the listed visits between the first unlisted stretch and the last. */
 static void join_unlisted(jm_stretches *stretches)
 {
     size_t first = 0, last = stretches->count - 1;
@@ -132,9 +134,9 @@ static double time_of(const struct jm_drain *drain, uint64_t ticks)
                      : drain->from.time + part * (drain->until.time - drain->from.time);
 }
 
-static int add_stay(struct jm_drain *drain, const struct jm_lane *lane,
-                    const struct jm_lane_stay *stretch, const struct jm_timer *timer,
-                    double fraction)
+static int add_interval(struct jm_drain *drain, const struct jm_lane *lane,
+                        const struct jm_visit *stretch, const struct jm_timer *timer,
+                        double fraction)
 {
     struct jm_interval interval = {time_of(drain, stretch->begin),
                                    time_of(drain, stretch->end),
@@ -146,7 +148,7 @@ static int add_stay(struct jm_drain *drain, const struct jm_lane *lane,
 }
 
 /* The timers' unaccounted time is spread evenly over the unlisted stretches. */
-static int add_stays(struct jm_drain *drain, const struct jm_lane *lane)
+static int add_intervals(struct jm_drain *drain, const struct jm_lane *lane)
 {
     const struct jm_residual *residuals = drain->residuals.at;
     uint64_t unlisted = 0, unaccounted = 0;
@@ -168,12 +170,12 @@ static int add_stays(struct jm_drain *drain, const struct jm_lane *lane)
             (uint64_t)((double)residuals[r].ticks * (double)unlisted / whole + 0.5);
     int status = 0;
     for (size_t i = 0; i < drain->stretches.count && status == 0; i++) {
-        const struct jm_lane_stay *stretch = &drain->stretches.at[i];
+        const struct jm_visit *stretch = &drain->stretches.at[i];
         if (stretch->timer)
-            status = add_stay(drain, lane, stretch, stretch->timer, 1);
+            status = add_interval(drain, lane, stretch, stretch->timer, 1);
         for (size_t r = 0; !stretch->timer && r < drain->residuals.count && status == 0; r++)
-            status = add_stay(drain, lane, stretch, residuals[r].timer,
-                              (double)residuals[r].ticks / whole);
+            status = add_interval(drain, lane, stretch, residuals[r].timer,
+                                  (double)residuals[r].ticks / whole);
     }
     return status;
 }
@@ -181,14 +183,14 @@ static int add_stays(struct jm_drain *drain, const struct jm_lane *lane)
 int jm_drain_lane(struct jm_drain *drain, struct jm_lane *lane)
 {
     uint64_t until = jm_lane_present(lane, drain->until.ticks);
-    JM_STORE(lane->least_stay, drain->least_stay);
+    JM_STORE(lane->shortest_listed, drain->shortest_listed);
     if (until <= drain->from.ticks)
         return 0;
     if (list_stretches(drain, lane, until) != 0)
         return -ENOMEM;
     size_t unlisted = 0;
     for (size_t i = 0; i < drain->stretches.count; i++) {
-        struct jm_lane_stay *stretch = &drain->stretches.at[i];
+        struct jm_visit *stretch = &drain->stretches.at[i];
         if (stretch->timer)
             stretch->timer->accounted += length(stretch);
         unlisted += !stretch->timer;
@@ -196,10 +198,10 @@ int jm_drain_lane(struct jm_drain *drain, struct jm_lane *lane)
     drain->residuals.count = 0;
     if (unlisted > 0 && find_residuals(drain, lane, until) != 0)
         return -ENOMEM;
-    if (unlisted > 1 && unlisted * drain->residuals.count > MOST_SPREAD_STAYS) {
+    if (unlisted > 1 && unlisted * drain->residuals.count > MOST_SPREAD_VISITS) {
         join_unlisted(&drain->stretches);
         if (find_residuals(drain, lane, until) != 0)
             return -ENOMEM;
     }
-    return add_stays(drain, lane);
+    return add_intervals(drain, lane);
 }

@@ -5,12 +5,12 @@
 #include "profile/lane.h"
 #include "session/measurement.h"
 
-/* A stretch of one lane. Without a timer, it holds stays that were too short to be listed. */
-typedef JM_ARRAY(struct jm_lane_stay) jm_stretches;
+/* A stretch of one lane. Without a timer, it holds visits that were too short to be listed. */
+typedef JM_ARRAY(struct jm_visit) jm_stretches;
 
 struct jm_drain {
     struct jm_instant from, until;
-    int64_t least_stay;
+    int64_t shortest_listed;
     jm_intervals intervals;
     size_t lanes_moved, timers_scanned;
     bool blurred; /* much of the time is known only as sums */
@@ -28,7 +28,7 @@ void jm_drain_start(struct jm_drain *drain, struct jm_instant now);
 /* Begins a round that covers the time since the last one. */
 void jm_drain_open(struct jm_drain *drain, struct jm_instant now);
 
-/* Adds a lane's stays to the round. Needs the profile's structure locked. */
+/* Adds a lane's visits to the round. Needs the paths locked. */
 int jm_drain_lane(struct jm_drain *drain, struct jm_lane *lane);
 
 /* How long to leave it until the next round. */

@@ -1,7 +1,5 @@
 #include "profile/lane.h"
 
-#include "profile/profile.h"
-
 #include <stdlib.h>
 
 static const struct jm_region no_region;
@@ -52,7 +50,7 @@ static struct jm_timer *add_timer(struct jm_lane *lane, struct jm_timer *parent,
 
 void jm_lane_clear(struct jm_lane *lane)
 {
-    uint64_t now = lane->profile->session->clock->ticks();
+    uint64_t now = lane->hooks->session->clock->ticks();
     for (size_t i = 0; i < lane->timers.count; i++)
         clear_timer(lane->timers.at[i]);
     lane->timers.at[0]->balance = 1 - 2 * now;
@@ -61,21 +59,24 @@ void jm_lane_clear(struct jm_lane *lane)
     lane->tail = lane->head;
 }
 
-struct jm_lane *jm_lane_new(struct jm_profile *profile, struct jm_thread *thread)
+struct jm_lane *jm_lane_new(struct jm_paths *paths, struct jm_hooks *hooks,
+                            struct jm_thread *thread, int64_t shortest_listed)
 {
+    bool lists = shortest_listed < INT64_MAX;
     struct jm_lane *lane = allocate_lines(sizeof *lane);
     if (!lane) {
         jm_error_set("out of memory");
         return NULL;
     }
-    lane->profile = profile;
+    lane->paths = paths;
+    lane->hooks = hooks;
     lane->thread = thread;
     jm_thread_retain(thread);
-    lane->slow = jm_profile_is_slow(profile);
-    lane->least_stay = profile->has_energy ? profile->drain.least_stay : INT64_MAX;
-    if (profile->has_energy)
-        lane->stays = malloc(JM_LANE_STAYS * sizeof *lane->stays);
-    if ((profile->has_energy && !lane->stays) || !add_timer(lane, NULL, &no_region, 0)) {
+    lane->slow = jm_hooks_are_slow(hooks);
+    lane->shortest_listed = shortest_listed;
+    if (lists)
+        lane->visits = malloc(JM_LANE_VISITS * sizeof *lane->visits);
+    if ((lists && !lane->visits) || !add_timer(lane, NULL, &no_region, 0)) {
         jm_lane_free(lane);
         jm_error_set("out of memory");
         return NULL;
@@ -91,18 +92,19 @@ void jm_lane_free(struct jm_lane *lane)
         free(lane->timers.at[i]);
     }
     free(lane->timers.at);
-    free(lane->stays);
+    free(lane->visits);
     jm_index_free(&lane->children);
     jm_thread_release(lane->thread);
     free(lane);
 }
 
-int jm_lane_note_stay(struct jm_lane *lane, struct jm_timer *timer, uint64_t begin, uint64_t end)
+int jm_lane_list_visit(struct jm_lane *lane, struct jm_timer *timer, uint64_t begin, uint64_t end)
 {
     uint64_t head = JM_LOAD(lane->head);
-    if (head - JM_ACQUIRE(lane->tail) < JM_LANE_STAYS) {
-        lane->stays[head % JM_LANE_STAYS] = (struct jm_lane_stay){begin, end, timer};
-        JM_PUBLISH(lane->head, head + 1);
+    /* Pairs with the drain's release of `tail`: it has copied the visits before that. */
+    if (head - JM_ACQUIRE(lane->tail) < JM_LANE_VISITS) {
+        lane->visits[head % JM_LANE_VISITS] = (struct jm_visit){begin, end, timer};
+        JM_RELEASE(lane->head, head + 1);
     }
     return 0;
 }
@@ -125,29 +127,30 @@ static int find_child(struct jm_lane *lane, struct jm_timer *parent, const struc
     int status = region ? 0 : jm_region_intern(name, &region);
     if (status != 0)
         return status;
-    pthread_mutex_lock(&lane->profile->structure);
-    status = jm_profile_path(lane->profile, parent->path, region);
+    pthread_mutex_lock(&lane->paths->lock);
+    status = jm_paths_add(lane->paths, parent->path, region);
     if (status >= 0)
         status = (*child = add_timer(lane, parent, region, (uint32_t)status)) ? 0 : -ENOMEM;
-    pthread_mutex_unlock(&lane->profile->structure);
+    pthread_mutex_unlock(&lane->paths->lock);
     return status;
 }
 
-static int begin_gauges(struct jm_profile *profile, struct jm_timer *timer)
+static int begin_gauges(struct jm_hooks *hooks, struct jm_timer *timer)
 {
-    size_t count = JM_ACQUIRE(profile->gauge_count);
+    /* Pairs with the store in jm_hooks_add_gauge(), which follows the gauge itself. */
+    size_t count = JM_ACQUIRE(hooks->gauge_count);
     struct jm_timer_gauge *gauges = JM_LOAD(timer->gauges);
     if (count > 0 && !gauges) {
         if (!(gauges = calloc(JM_MAX_GAUGES, sizeof *gauges)))
             return jm_out_of_memory();
         for (size_t g = 0; g < JM_MAX_GAUGES; g++)
             gauges[g].inclusive = gauges[g].exclusive = NAN;
-        JM_PUBLISH(timer->gauges, gauges);
+        JM_RELEASE(timer->gauges, gauges);
     }
     for (size_t g = 0; g < count; g++) {
         gauges[g].begun = true;
         gauges[g].in_children = 0;
-        gauges[g].at_entry = profile->gauges[g].read(profile->gauges[g].arg);
+        gauges[g].at_entry = hooks->gauges[g].read(hooks->gauges[g].arg);
     }
     return 0;
 }
@@ -158,16 +161,16 @@ static void accumulate(_Atomic double *sum, double added)
     JM_STORE(*sum, isnan(before) ? added : before + added);
 }
 
-static void end_gauges(struct jm_profile *profile, struct jm_timer *timer)
+static void end_gauges(struct jm_hooks *hooks, struct jm_timer *timer)
 {
     struct jm_timer_gauge *gauges = JM_LOAD(timer->gauges), *outer = JM_LOAD(timer->parent->gauges);
     for (size_t g = JM_MAX_GAUGES; gauges && g-- > 0;) {
         if (!gauges[g].begun)
             continue;
-        double change = profile->gauges[g].read(profile->gauges[g].arg) - gauges[g].at_entry;
+        double change = hooks->gauges[g].read(hooks->gauges[g].arg) - gauges[g].at_entry;
         gauges[g].begun = false;
         if (!isfinite(change)) {
-            JM_STORE(profile->gauge_failed[g], true);
+            JM_STORE(hooks->gauge_failed[g], true);
             continue;
         }
         accumulate(&gauges[g].inclusive, change);
@@ -189,7 +192,7 @@ int jm_lane_enter_slowly(struct jm_lane *lane, const struct jm_region *region, c
         return jm_fail(EINVAL, "cannot begin a region: its name or handle is NULL");
     if (parent->depth == JM_MAX_DEPTH) {
         lane->refused++;
-        lane->slow = lane->profile->too_deep = true;
+        lane->slow = lane->paths->too_deep = true;
         return jm_fail(EOVERFLOW,
                        "cannot begin \"%s\": regions nest at most %d deep. End it all the same; "
                        "its time goes to the region around it",
@@ -202,16 +205,17 @@ int jm_lane_enter_slowly(struct jm_lane *lane, const struct jm_region *region, c
     *parent->expected = timer;
     if (!JM_LOAD(lane->slow))
         return jm_lane_descend(lane, parent, timer, jm_counter_read());
-    bool synchronised = jm_profile_synchronise_edge(lane->profile, lane->thread);
-    if (begin_gauges(lane->profile, timer) != 0)
+    bool synchronised = jm_hooks_synchronise(lane->hooks, lane->thread);
+    if (begin_gauges(lane->hooks, timer) != 0)
         return -ENOMEM;
     if (synchronised)
         count_synchronised_edge(timer);
-    struct jm_call_log *log = JM_ACQUIRE(lane->profile->calls);
+    /* Pairs with the store in jm_hooks_log_calls(), which follows the log's allocation. */
+    struct jm_call_log *log = JM_ACQUIRE(lane->hooks->calls);
     timer->logged = log ? jm_call_log_take(log, timer->path, lane->number) : NULL;
-    uint64_t now = lane->profile->session->clock->ticks();
+    uint64_t now = lane->hooks->session->clock->ticks();
     if (timer->logged)
-        JM_PUBLISH(timer->logged->begin, now);
+        JM_RELEASE(timer->logged->begin, now);
     return jm_lane_descend(lane, parent, timer, now);
 }
 
@@ -230,13 +234,13 @@ int jm_lane_leave_slowly(struct jm_lane *lane, const struct jm_region *region, c
     if (!is_timer_of(timer, region, name))
         return jm_fail(EINVAL, "cannot end \"%s\": the innermost open region is \"%s\"",
                        region ? region->name : name, timer->region->name);
-    if (jm_profile_synchronise_edge(lane->profile, lane->thread))
+    if (jm_hooks_synchronise(lane->hooks, lane->thread))
         count_synchronised_edge(timer);
-    uint64_t now = lane->profile->session->clock->ticks();
+    uint64_t now = lane->hooks->session->clock->ticks();
     if (timer->logged)
-        JM_PUBLISH(timer->logged->end, now);
+        JM_RELEASE(timer->logged->end, now);
     timer->logged = NULL;
     jm_lane_ascend(lane, timer, now);
-    end_gauges(lane->profile, timer);
+    end_gauges(lane->hooks, timer);
     return 0;
 }

@@ -1,23 +1,42 @@
 /*
- * One thread's call tree in one profile. Only that thread writes it, without locks. Others may
- * read the atomic fields at any time, with the profile's structure locked.
+ * A lane is one thread's call tree in one profile. It is what jm_begin() and jm_end() write to, so
+ * an edge (the begin or end of a call) takes no lock, allocates nothing and makes no system call.
+ *
+ * The tree has a *timer* for each path that the thread has entered. A *visit* is the time between
+ * two successive edges, all of which belongs to one timer: the innermost open one.
+ *
+ * Only the lane's own thread writes it. Others read it while that thread goes on: the drain, some
+ * forty times a second, and whoever makes a report. They never make the writer wait, and three
+ * devices keep what they read sound.
+ *
+ * 1. A timer's own time is one word, `balance`, so it cannot be read half-changed. Beginning a
+ *    visit subtracts twice the present tick and adds 1; ending it does the opposite. So an even
+ *    balance is twice the time so far, and an odd one says that a visit is running, whose length
+ *    the reader adds from its own clock.
+ *
+ * 2. The statistics of finished calls are several words behind a sequence lock. The writer makes
+ *    `sequence` odd, changes them and makes it even again. A reader that sees it odd, or changed
+ *    after reading them, tries again.
+ *
+ * 3. Visits that are long enough for a sensor to notice also go into a ring, with their exact
+ *    edges. The writer fills a place and then releases `head`. The drain acquires `head`, copies
+ *    the visits and releases `tail`, which gives their places back. When the ring is full a visit
+ *    is left out, and then its time is known from the balance alone, like that of a short one.
+ *
+ * The lists of timers change only when the thread enters a path that is new to it. That takes the
+ * lock of the profile's paths, which readers hold too.
  */
 #ifndef JM_PROFILE_LANE_H
 #define JM_PROFILE_LANE_H
 
-#include "profile/region.h"
-#include "result/result.h"
-#include "session/thread.h"
+#include "base/atomic.h"
+#include "profile/hooks.h"
+#include "profile/paths.h"
 
 #include <string.h>
 
 /* A saved result nests twice as deep, and JSON readers stop at 2048. */
 enum { JM_MAX_DEPTH = 1020 };
-
-#define JM_LOAD(field) atomic_load_explicit(&(field), memory_order_relaxed)
-#define JM_STORE(field, value) atomic_store_explicit(&(field), (value), memory_order_relaxed)
-#define JM_ACQUIRE(field) atomic_load_explicit(&(field), memory_order_acquire)
-#define JM_PUBLISH(field, value) atomic_store_explicit(&(field), (value), memory_order_release)
 
 struct jm_timer_gauge {
     bool begun;
@@ -29,13 +48,13 @@ struct jm_timer {
     const struct jm_region *region;
     struct jm_timer *parent;
     /*
-     * Programs repeat themselves: the next child is likely the one that followed the last before.
+     * Programs repeat themselves, so each child remembers which sibling came after it last time.
+     * `expected` points at that guess, or at `first_child`. A right guess saves the hash lookup.
      */
     struct jm_timer **expected, *first_child, *successor;
     uint64_t entered;
 
-    /* Twice the ticks as innermost region; while it is that, plus 1 and less twice the present. */
-    _Atomic uint64_t balance;
+    _Atomic uint64_t balance; /* its ticks as the innermost timer: see 1 above */
 
     /* Over finished calls, in ticks. The sequence is twice their count, and odd during a change. */
     _Atomic uint64_t sequence;
@@ -52,33 +71,38 @@ struct jm_timer {
     uint64_t accounted; /* the drain's: ticks that the timeline has been given */
 };
 
-/* A stretch in one timer, between two edges. */
-struct jm_lane_stay {
+/* In ticks. */
+struct jm_visit {
     uint64_t begin, end;
     struct jm_timer *timer;
 };
 
-enum { JM_LANE_STAYS = 1024 };
+enum { JM_LANE_VISITS = 1024 };
 
 struct jm_lane {
     _Atomic(struct jm_timer *) current;
     _Atomic uint64_t last_edge;
-    _Atomic int64_t least_stay; /* shorter ones are only summed */
-    atomic_bool slow;           /* an edge needs more than the cycle counter */
-    uint64_t refused;           /* open calls beyond JM_MAX_DEPTH */
+    _Atomic int64_t shortest_listed; /* shorter ones are only summed */
+    atomic_bool slow;                /* an edge needs more than the cycle counter */
+    uint64_t refused;                /* open calls beyond JM_MAX_DEPTH */
 
-    struct jm_lane_stay *stays; /* a ring; NULL if no energy is measured */
+    struct jm_visit *visits; /* a ring; NULL if no energy is measured */
     _Atomic uint64_t head, tail;
 
-    struct jm_profile *profile;
+    struct jm_paths *paths;
+    struct jm_hooks *hooks;
     struct jm_thread *thread;
     uint32_t number;
     JM_ARRAY(struct jm_timer *) timers; /* the root is first */
     struct jm_index children;
 };
 
-/* These two need the profile's structure locked. */
-struct jm_lane *jm_lane_new(struct jm_profile *profile, struct jm_thread *thread);
+/*
+ * These two need the paths locked. With INT64_MAX for `shortest_listed`, the lane never lists a
+ * visit. NULL without memory.
+ */
+struct jm_lane *jm_lane_new(struct jm_paths *paths, struct jm_hooks *hooks,
+                            struct jm_thread *thread, int64_t shortest_listed);
 void jm_lane_clear(struct jm_lane *lane);
 
 void jm_lane_free(struct jm_lane *lane);
@@ -88,7 +112,7 @@ int jm_lane_enter_slowly(struct jm_lane *lane, const struct jm_region *region, c
 int jm_lane_leave_slowly(struct jm_lane *lane, const struct jm_region *region, const char *name);
 
 /* Returns 0, so that an edge can end with a jump to it. */
-int jm_lane_note_stay(struct jm_lane *lane, struct jm_timer *timer, uint64_t begin, uint64_t end);
+int jm_lane_list_visit(struct jm_lane *lane, struct jm_timer *timer, uint64_t begin, uint64_t end);
 
 static inline uint64_t jm_timer_own_ticks(struct jm_timer *timer, uint64_t now)
 {
@@ -97,7 +121,7 @@ static inline uint64_t jm_timer_own_ticks(struct jm_timer *timer, uint64_t now)
     return twice > 0 ? (uint64_t)twice / 2 : 0;
 }
 
-/* The ticks of a lane end when its thread does. */
+/* `now`, or the tick at which the lane's thread exited, if that is earlier. */
 static inline uint64_t jm_lane_present(const struct jm_lane *lane, uint64_t now)
 {
     uint64_t exited_at = lane->thread->exited_at;
@@ -111,9 +135,9 @@ static inline int jm_lane_move(struct jm_lane *lane, struct jm_timer *from, stru
     JM_STORE(from->balance, JM_LOAD(from->balance) + (2 * now - 1));
     JM_STORE(to->balance, JM_LOAD(to->balance) - (2 * now - 1));
     JM_STORE(lane->last_edge, now);
-    JM_PUBLISH(lane->current, to);
-    if (__builtin_expect((int64_t)(now - since) > JM_LOAD(lane->least_stay), 0))
-        return jm_lane_note_stay(lane, from, since, now);
+    JM_RELEASE(lane->current, to);
+    if (__builtin_expect((int64_t)(now - since) > JM_LOAD(lane->shortest_listed), 0))
+        return jm_lane_list_visit(lane, from, since, now);
     return 0;
 }
 
@@ -131,15 +155,15 @@ static inline int jm_lane_ascend(struct jm_lane *lane, struct jm_timer *timer, u
     uint64_t sequence = JM_LOAD(timer->sequence);
     JM_STORE(timer->sequence, sequence + 1);
     if (__builtin_expect(sequence == 0, 0))
-        JM_PUBLISH(timer->first, ticks);
+        JM_RELEASE(timer->first, ticks);
     if (__builtin_expect(ticks < JM_LOAD(timer->min), 0))
-        JM_PUBLISH(timer->min, ticks);
+        JM_RELEASE(timer->min, ticks);
     if (__builtin_expect(ticks > JM_LOAD(timer->max), 0))
-        JM_PUBLISH(timer->max, ticks);
+        JM_RELEASE(timer->max, ticks);
     double difference = (double)(ticks - JM_LOAD(timer->first));
-    JM_PUBLISH(timer->total, JM_LOAD(timer->total) + ticks);
-    JM_PUBLISH(timer->squares, JM_LOAD(timer->squares) + difference * difference);
-    JM_PUBLISH(timer->sequence, sequence + 2);
+    JM_RELEASE(timer->total, JM_LOAD(timer->total) + ticks);
+    JM_RELEASE(timer->squares, JM_LOAD(timer->squares) + difference * difference);
+    JM_RELEASE(timer->sequence, sequence + 2);
     return jm_lane_move(lane, timer, timer->parent, now);
 }
 

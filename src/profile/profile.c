@@ -2,26 +2,6 @@
 
 #include <stdlib.h>
 
-enum { MAX_PATHS = 1 << 20 };
-
-int jm_profile_path(struct jm_profile *profile, uint32_t parent, const struct jm_region *region)
-{
-    uint32_t hash = jm_hash_under(region->hash, parent), item;
-    size_t count = profile->paths.count;
-    for (size_t cursor = 0; jm_index_next(&profile->path_index, hash, &cursor, &item);) {
-        if (profile->paths.at[item].parent == parent && profile->paths.at[item].region == region)
-            return (int)item;
-    }
-    if (count > MAX_PATHS)
-        return jm_fail(ENOSPC, "no room for the region \"%s\": a profile can have %d paths",
-                       region->name, MAX_PATHS);
-    if (JM_RESERVE(profile->paths, count + 1) != 0 ||
-        jm_index_add(&profile->path_index, hash, count) != 0)
-        return -ENOMEM;
-    profile->paths.at[profile->paths.count++] = (struct jm_region_path){region, parent};
-    return (int)count;
-}
-
 /* Keeps memory independent of how many threads have come and gone. */
 static void retire_lanes(struct jm_profile *profile, uint64_t drained_until)
 {
@@ -29,8 +9,8 @@ static void retire_lanes(struct jm_profile *profile, uint64_t drained_until)
     for (size_t i = 0; i < profile->lanes.count; i++) {
         struct jm_lane *lane = profile->lanes.at[i];
         if (jm_lane_present(lane, drained_until) < drained_until &&
-            JM_EXTEND(profile->retired, profile->paths.count) == 0 &&
-            jm_tally_lane(profile->retired.at, lane, drained_until) == 0)
+            JM_EXTEND(profile->retired, profile->paths.list.count) == 0 &&
+            jm_totals_add_lane(profile->retired.at, lane, drained_until) == 0)
             jm_lane_free(lane);
         else
             profile->lanes.at[kept++] = lane;
@@ -47,8 +27,8 @@ struct jm_instant jm_profile_drain(struct jm_profile *profile)
     for (size_t i = 0; i < profile->lanes.count; i++)
         profile->lost_energy |= jm_drain_lane(&profile->drain, profile->lanes.at[i]) != 0;
     const struct jm_timeline *timeline = jm_measurement_timeline(profile->measurement);
-    while (timeline->paths.count < profile->paths.count && !profile->lost_energy) {
-        const struct jm_region_path *path = &profile->paths.at[timeline->paths.count];
+    while (timeline->paths.count < profile->paths.list.count && !profile->lost_energy) {
+        const struct jm_region_path *path = &profile->paths.list.at[timeline->paths.count];
         profile->lost_energy = jm_measurement_add_path(profile->measurement, path->parent,
                                                        (uintptr_t)path->region) != 0;
     }
@@ -69,9 +49,9 @@ static double update(void *arg)
     struct jm_profile *profile = arg;
     if (pthread_mutex_trylock(&profile->estimating) != 0)
         return profile->session->clock->now() + 0.02;
-    pthread_mutex_lock(&profile->structure);
+    pthread_mutex_lock(&profile->paths.lock);
     double next = jm_profile_drain(profile).time + jm_drain_interval(&profile->drain);
-    pthread_mutex_unlock(&profile->structure);
+    pthread_mutex_unlock(&profile->paths.lock);
     jm_profile_estimate(profile);
     pthread_mutex_unlock(&profile->estimating);
     return next;
@@ -101,11 +81,8 @@ static int set_up(struct jm_profile *profile)
         jm_session_channels(profile->session) & profile->measurement_options.channels;
     pthread_mutex_init(&profile->reporting, NULL);
     pthread_mutex_init(&profile->estimating, NULL);
-    pthread_mutex_init(&profile->structure, NULL);
-    if (JM_EXTEND(profile->paths, 1) != 0 || begin_span(profile) != 0)
+    if (jm_paths_init(&profile->paths) != 0 || begin_span(profile) != 0)
         return -ENOMEM;
-    if (profile->most_calls > 0)
-        profile->calls = jm_call_log_new(profile->most_calls);
     profile->observer = (struct jm_observer){.update = update, .arg = profile};
     if (profile->has_energy)
         jm_sampler_observe(profile->session->sampler, &profile->observer);
@@ -119,7 +96,7 @@ int jm_profile_new(struct jm_profile **created, struct jm_session *session,
     struct jm_profile *profile = calloc(1, sizeof *profile);
     if (!profile)
         return jm_out_of_memory();
-    profile->session = session;
+    profile->session = profile->hooks.session = session;
     profile->measurement_options =
         options
             ? *options
@@ -129,7 +106,7 @@ int jm_profile_new(struct jm_profile **created, struct jm_session *session,
         *created = profile;
         return 0;
     }
-    free(profile->paths.at);
+    jm_paths_free(&profile->paths);
     free(profile);
     return status;
 }
@@ -144,7 +121,7 @@ int jm_profile_adopt(struct jm_profile *profile)
     if (profile->generation != jm_fork_generation()) {
         size_t kept = offsetof(struct jm_profile, reporting);
         memset((char *)profile + kept, 0, sizeof *profile - kept);
-
+        jm_hooks_adopt(&profile->hooks);
         status = set_up(profile);
     }
     jm_process_unlock();
@@ -166,22 +143,14 @@ void jm_profile_free(struct jm_profile *profile)
         jm_sampler_forget(profile->session->sampler, &profile->observer);
     for (size_t i = 0; i < profile->lanes.count; i++)
         jm_lane_free(profile->lanes.at[i]);
-    for (size_t g = 0; g < profile->gauge_count; g++) {
-        free((char *)profile->gauges[g].name);
-        free((char *)profile->gauges[g].unit);
-    }
-    for (size_t i = 0; i < profile->synchronisers.count; i++)
-        free(profile->synchronisers.at[i]);
+    jm_hooks_free(&profile->hooks);
     forget_laps(profile);
     jm_measurement_free(profile->measurement);
     jm_drain_free(&profile->drain);
-    jm_index_free(&profile->path_index);
-    free(profile->calls);
+    jm_paths_free(&profile->paths);
     free(profile->laps.at);
-    free(profile->paths.at);
     free(profile->lanes.at);
     free(profile->retired.at);
-    free(profile->synchronisers.at);
     free(profile);
 }
 
@@ -193,9 +162,11 @@ static struct jm_lane *find_or_add_lane(struct jm_profile *profile, struct jm_th
     }
     if (!profile->has_energy)
         retire_lanes(profile, profile->session->clock->ticks());
-    struct jm_lane *lane = JM_RESERVE(profile->lanes, profile->lanes.count + 1) == 0
-                               ? jm_lane_new(profile, thread)
-                               : NULL;
+    struct jm_lane *lane =
+        JM_RESERVE(profile->lanes, profile->lanes.count + 1) == 0
+            ? jm_lane_new(&profile->paths, &profile->hooks, thread,
+                          profile->has_energy ? profile->drain.shortest_listed : INT64_MAX)
+            : NULL;
     if (!lane)
         return NULL;
     lane->number = profile->lanes_made++ % UINT32_MAX;
@@ -211,108 +182,37 @@ struct jm_lane *jm_profile_lane(struct jm_profile *profile)
     struct jm_cached_lane *cached = &thread->cache[profile->id % JM_CACHED_LANES];
     if (cached->profile == profile->id && cached->lane)
         return cached->lane;
-    pthread_mutex_lock(&profile->structure);
+    pthread_mutex_lock(&profile->paths.lock);
     *cached = (struct jm_cached_lane){profile->id, find_or_add_lane(profile, thread)};
-    pthread_mutex_unlock(&profile->structure);
+    pthread_mutex_unlock(&profile->paths.lock);
     return cached->lane;
 }
 
-bool jm_profile_is_slow(const struct jm_profile *profile)
-{
-    return profile->gauge_count > 0 || profile->synchroniser || profile->calls ||
-           !profile->session->clock->has_counter();
-}
-
 /* A lane never turns fast again, since a call that is open may need its slow end. */
-static void slow_lanes_down(struct jm_profile *profile)
+static int end_change_of_hooks(struct jm_profile *profile, int status)
 {
-    for (size_t i = 0; i < profile->lanes.count; i++)
+    for (size_t i = 0; i < profile->lanes.count && jm_hooks_are_slow(&profile->hooks); i++)
         profile->lanes.at[i]->slow = true;
-}
-
-static int add_gauge(struct jm_profile *profile, struct jm_gauge gauge)
-{
-    size_t count = profile->gauge_count;
-    for (size_t g = 0; g < count; g++) {
-        if (strcmp(profile->gauges[g].name, gauge.name) != 0)
-            continue;
-        if (profile->gauges[g].read == gauge.read && profile->gauges[g].arg == gauge.arg)
-            return 0;
-        return jm_fail(EEXIST, "the profile has another gauge called \"%s\"", gauge.name);
-    }
-    if (count == JM_MAX_GAUGES)
-        return jm_fail(ENOSPC, "no room for the gauge \"%s\": a profile holds at most %d",
-                       gauge.name, JM_MAX_GAUGES);
-    char *name = strdup(gauge.name), *unit = strdup(gauge.unit);
-    if (!name || !unit) {
-        free(name);
-        free(unit);
-        return jm_out_of_memory();
-    }
-    profile->gauges[count] = (struct jm_gauge){name, unit, gauge.read, gauge.arg};
-    profile->gauge_count = count + 1;
-    slow_lanes_down(profile);
-    return 0;
+    pthread_mutex_unlock(&profile->paths.lock);
+    return status;
 }
 
 int jm_profile_take_gauge(struct jm_profile *profile, struct jm_gauge gauge)
 {
-    pthread_mutex_lock(&profile->structure);
-    int status = add_gauge(profile, gauge);
-    pthread_mutex_unlock(&profile->structure);
-    return status;
+    pthread_mutex_lock(&profile->paths.lock);
+    return end_change_of_hooks(profile, jm_hooks_add_gauge(&profile->hooks, gauge));
 }
 
 int jm_profile_take_synchroniser(struct jm_profile *profile, const struct jm_synchroniser *wanted)
 {
-    struct jm_synchroniser *kept = NULL;
-    pthread_mutex_lock(&profile->structure);
-    for (size_t i = 0; wanted && i < profile->synchronisers.count; i++) {
-        struct jm_synchroniser *earlier = profile->synchronisers.at[i];
-        if (earlier->hook == wanted->hook && earlier->arg == wanted->arg)
-            kept = earlier;
-    }
-    if (wanted && !kept &&
-        JM_RESERVE(profile->synchronisers, profile->synchronisers.count + 1) == 0 &&
-        (kept = malloc(sizeof *kept))) {
-        *kept = *wanted;
-        profile->synchronisers.at[profile->synchronisers.count++] = kept;
-    }
-    if (kept || !wanted)
-        profile->synchroniser = kept;
-    if (kept)
-        slow_lanes_down(profile);
-    pthread_mutex_unlock(&profile->structure);
-    return wanted && !kept ? jm_out_of_memory() : 0;
+    pthread_mutex_lock(&profile->paths.lock);
+    return end_change_of_hooks(profile, jm_hooks_set_synchroniser(&profile->hooks, wanted));
 }
 
 int jm_profile_log_calls(struct jm_profile *profile, size_t most)
 {
-    int status = 0;
-    pthread_mutex_lock(&profile->structure);
-    struct jm_call_log *log = profile->calls;
-    if (log && most != profile->most_calls)
-        status =
-            jm_fail(EALREADY, "the profile already records up to %zu calls", profile->most_calls);
-    else if (!log && !(log = jm_call_log_new(most)))
-        status = jm_out_of_memory();
-    if (status == 0) {
-        profile->calls = log;
-        profile->most_calls = most;
-        slow_lanes_down(profile);
-    }
-    pthread_mutex_unlock(&profile->structure);
-    return status;
-}
-
-bool jm_profile_synchronise_edge(struct jm_profile *profile, const struct jm_thread *thread)
-{
-    const struct jm_synchroniser *synchroniser = JM_ACQUIRE(profile->synchroniser);
-    if (!synchroniser || !synchroniser->hook)
-        return synchroniser &&
-               jm_session_synchronise(profile->session, thread->channels, thread->stream);
-    synchroniser->hook(synchroniser->arg);
-    return true;
+    pthread_mutex_lock(&profile->paths.lock);
+    return end_change_of_hooks(profile, jm_hooks_log_calls(&profile->hooks, most));
 }
 
 static int clear(struct jm_profile *profile)
@@ -327,11 +227,8 @@ static int clear(struct jm_profile *profile)
         return -ENOMEM;
     for (size_t i = 0; i < profile->lanes.count; i++)
         jm_lane_clear(profile->lanes.at[i]);
-    for (size_t g = 0; g < JM_MAX_GAUGES; g++)
-        profile->gauge_failed[g] = false;
-    if (profile->calls)
-        jm_call_log_clear(profile->calls);
-    profile->too_deep = false;
+    jm_hooks_clear(&profile->hooks);
+    profile->paths.too_deep = false;
     profile->retired.count = 0;
     forget_laps(profile);
     return 0;
@@ -341,9 +238,9 @@ int jm_profile_clear(struct jm_profile *profile)
 {
     pthread_mutex_lock(&profile->reporting);
     pthread_mutex_lock(&profile->estimating);
-    pthread_mutex_lock(&profile->structure);
+    pthread_mutex_lock(&profile->paths.lock);
     int status = clear(profile);
-    pthread_mutex_unlock(&profile->structure);
+    pthread_mutex_unlock(&profile->paths.lock);
     pthread_mutex_unlock(&profile->estimating);
     pthread_mutex_unlock(&profile->reporting);
     return status;

@@ -44,9 +44,3 @@ int jm_region_intern(const char *name, const struct jm_region **region)
     jm_process_unlock();
     return status;
 }
-
-jm_region *jm_region_get(const char *name)
-{
-    const struct jm_region *region;
-    return jm_region_intern(name, &region) == 0 ? (jm_region *)region : NULL;
-}

@@ -3,7 +3,7 @@
 #define SIM_WORLD_H
 
 #include "meter/meter.h"
-#include "profile/profile.h"
+#include "profile/collect.h"
 #include "sim/files.h"
 #include "sim/machine.h"
 

@@ -1,0 +1,36 @@
+#include "profile/paths.h"
+
+#include "base/error.h"
+
+#include <stdlib.h>
+
+enum { MAX_PATHS = 1 << 20 };
+
+int jm_paths_init(struct jm_paths *paths)
+{
+    pthread_mutex_init(&paths->lock, NULL);
+    return JM_EXTEND(paths->list, 1);
+}
+
+void jm_paths_free(struct jm_paths *paths)
+{
+    jm_index_free(&paths->index);
+    free(paths->list.at);
+}
+
+int jm_paths_add(struct jm_paths *paths, uint32_t parent, const struct jm_region *region)
+{
+    uint32_t hash = jm_hash_under(region->hash, parent), item;
+    size_t count = paths->list.count;
+    for (size_t cursor = 0; jm_index_next(&paths->index, hash, &cursor, &item);) {
+        if (paths->list.at[item].parent == parent && paths->list.at[item].region == region)
+            return (int)item;
+    }
+    if (count > MAX_PATHS)
+        return jm_fail(ENOSPC, "no room for the region \"%s\": a profile can have %d paths",
+                       region->name, MAX_PATHS);
+    if (JM_RESERVE(paths->list, count + 1) != 0 || jm_index_add(&paths->index, hash, count) != 0)
+        return -ENOMEM;
+    paths->list.at[paths->list.count++] = (struct jm_region_path){region, parent};
+    return (int)count;
+}

@@ -1,0 +1,23 @@
+/* The times and gauges of one path, summed over lanes. */
+#ifndef JM_PROFILE_TOTALS_H
+#define JM_PROFILE_TOTALS_H
+
+#include "profile/lane.h"
+
+/* Times are in ticks. All zero is the empty totals. */
+struct jm_totals {
+    uint32_t threads;
+    uint64_t calls, open_calls, unsynchronised_edges;
+    double ticks, own_ticks, longest_thread_ticks;
+    struct jm_moments call_ticks;
+    uint8_t has_gauges; /* one bit for each */
+    struct jm_gauge_change gauges[JM_MAX_GAUGES];
+};
+
+/* Adds a lane as it stands at `now`, to the totals of its paths. */
+int jm_totals_add_lane(struct jm_totals *totals, struct jm_lane *lane, uint64_t now);
+
+void jm_totals_to_region(const struct jm_totals *totals, double seconds_per_tick,
+                         struct jm_result_region *region);
+
+#endif
