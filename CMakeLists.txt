@@ -43,9 +43,11 @@ include(GNUInstallDirs)
 set(system_libraries m -pthread ${CMAKE_DL_LIBS})
 
 file(GLOB_RECURSE library_sources CONFIGURE_DEPENDS src/*.c)
+list(FILTER library_sources EXCLUDE REGEX "_read\\.c$") # they need jansson: see cli
 add_library(joulemark_objects OBJECT ${library_sources})
 target_include_directories(joulemark_objects PRIVATE include src)
-target_compile_options(joulemark_objects PRIVATE -pthread -fno-plt -fno-math-errno)
+target_compile_options(joulemark_objects PRIVATE -pthread -fno-plt -fno-math-errno
+  -ffunction-sections -fdata-sections)
 # The estimator's loops are only vectorised at -O3, and a fuzzer learns nothing from tracing them.
 file(GLOB estimator_sources src/estimate/*.c src/sensor/response.c)
 set_source_files_properties(${estimator_sources} PROPERTIES COMPILE_OPTIONS
@@ -73,10 +75,11 @@ target_link_libraries(joulemark PRIVATE ${system_libraries})
 target_link_libraries(joulemark_static INTERFACE ${system_libraries})
 set_target_properties(joulemark PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION 0
   LINK_DEPENDS ${PROJECT_SOURCE_DIR}/src/joulemark.map)
+# gc-sections: what only the command calls stays out of other people's programs.
 # nodelete: threads, exit handlers and region handles must outlive a dlclose.
 target_link_options(joulemark PRIVATE
   "LINKER:--version-script=${PROJECT_SOURCE_DIR}/src/joulemark.map" "LINKER:-z,nodelete"
-  "LINKER:-Bsymbolic-functions")
+  "LINKER:-Bsymbolic-functions" "LINKER:--gc-sections")
 
 # For our own programs, which may use the library's inner functions.
 add_library(joulemark_internal INTERFACE)

@@ -2,6 +2,7 @@
 #include "check.h"
 
 #include "base/random.h"
+#include "result/merge.h"
 #include "sim/results.h"
 
 #include <malloc.h>

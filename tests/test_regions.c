@@ -2,6 +2,7 @@
 #include "check.h"
 
 #include "format/wire.h"
+#include "result/merge.h"
 
 #include <semaphore.h>
 

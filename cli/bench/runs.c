@@ -5,6 +5,8 @@
 #include "bench/run_energy.h"
 #include "cli/common/session.h"
 #include "cli/common/status.h"
+#include "base/random.h"
+#include "bench/summary.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -10,6 +10,7 @@
 #include "report/counters.h"
 #include "report/report.h"
 #include "report/row_file.h"
+#include "report/formats/terminal.h"
 
 #include <stdlib.h>
 

@@ -5,7 +5,7 @@
 #include "cli/compare/comparison.h"
 #include "cli/compare/gate.h"
 #include "cli/logs/lines.h"
-#include "cli/saved/load.h"
+#include "format/json.h"
 
 #include <string.h>
 
@@ -26,7 +26,7 @@ static int load(const struct request *request, const char *path, struct jm_resul
     }
     int status = jm_lines_open(&lines, path);
     if (status == 0 && (status = jm_lines_read_all(&lines)) == 0)
-        status = cli_result_parse(result, &lines.ahead, path);
+        status = jm_json_read(result, &lines.ahead, path);
     jm_lines_close(&lines);
     return status;
 }

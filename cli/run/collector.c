@@ -2,6 +2,7 @@
 
 #include "base/number.h"
 #include "format/wire.h"
+#include "result/merge.h"
 
 #include <fcntl.h>
 #include <ftw.h>

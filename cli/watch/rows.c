@@ -2,8 +2,10 @@
 
 #include "base/utf8.h"
 #include "cli/watch/prometheus.h"
+#include "format/lists.h"
 #include "report/counters.h"
 #include "report/csv.h"
+#include "report/formats/terminal.h"
 
 #include <string.h>
 

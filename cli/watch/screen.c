@@ -3,6 +3,7 @@
 #include "base/number.h"
 #include "clock/clock.h"
 #include "report/counters.h"
+#include "report/formats/terminal.h"
 #include "report/report.h"
 
 #include <stdlib.h>

@@ -8,6 +8,7 @@
 #include "cli/watch/outputs.h"
 #include "report/counters.h"
 #include "report/report.h"
+#include "report/formats/terminal.h"
 
 #include <stdlib.h>
 

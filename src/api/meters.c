@@ -1,4 +1,4 @@
-/* Opening and printing meters. The rest of their calls are in measure/meter.c. */
+/* Opening and printing meters. */
 #include "api/runtime.h"
 
 #include "base/utf8.h"

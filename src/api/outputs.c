@@ -1,5 +1,4 @@
-/* Writing a process's reports: on request, on the way, and at the end. */
-#include "api/process.h"
+#include "api/outputs.h"
 
 #include "api/handover.h"
 #include "attribute/findings.h"
@@ -19,7 +18,7 @@ int jm_outputs_check(const char *pattern)
     return status;
 }
 
-int jm_runtime_write(const struct jm_result *result, const char *path)
+int jm_outputs_write(const struct jm_result *result, const char *path)
 {
     char *columns = NULL;
     jm_process_lock();
@@ -46,11 +45,11 @@ int jm_report_columns(const char *columns)
 static int write_output(struct jm_result *result, const char *pattern)
 {
     char *path = jm_path_expand(pattern);
-    int status = path ? jm_runtime_write(result, path) : jm_out_of_memory();
+    int status = path ? jm_outputs_write(result, path) : jm_out_of_memory();
     if (status != 0 && !result->is_unfinished) {
         char *failure = strdup(jm_last_error());
         jm_result_warn(result, "%s.", jm_last_error());
-        jm_runtime_write(result, NULL);
+        jm_outputs_write(result, NULL);
         jm_error_set("%s", failure ? failure : "out of memory");
         free(failure);
     }
@@ -75,7 +74,7 @@ static void write_interim_reports(void *unused)
     (void)unused;
     jm_result_init(&result, JM_RESULT_PROFILE);
     result.is_unfinished = true;
-    int status = profile ? jm_runtime_collect(profile, false, &result) : 0;
+    int status = profile ? jm_process_collect(profile, false, &result) : 0;
     if (profile && status == 0) {
         status = asked->every > 0 && asked->collector ? jm_hand_over(&result, asked->collector) : 0;
         status = first_failure(status, jm_result_advise(&result));
@@ -99,27 +98,6 @@ int jm_outputs_start_interim(void)
                        : 0;
 }
 
-int jm_report_every(const char *path, double seconds)
-{
-    char *pattern = NULL;
-    if (path && !(*path && seconds > 0 && seconds < 1e9))
-        return jm_fail(EINVAL, "cannot rewrite \"%s\" every %g s: give a path, and a time above 0",
-                       path, seconds);
-    int status = jm_runtime_profile(NULL) ? jm_path_anchor(path, &pattern) : -ENOMEM;
-    if (status != 0 || (pattern && (status = jm_outputs_check(pattern)) != 0)) {
-        free(pattern);
-        return status;
-    }
-    pthread_mutex_lock(&jm_process.lock);
-    jm_ticker_stop(&jm_process.ticker);
-    free(jm_process.rewritten);
-    jm_process.rewritten = pattern;
-    jm_process.rewritten_every = seconds;
-    status = jm_process.finalised || jm_process.exited ? 0 : jm_outputs_start_interim();
-    pthread_mutex_unlock(&jm_process.lock);
-    return status;
-}
-
 int jm_outputs_write_final(bool exiting)
 {
     const struct jm_environment *asked = &jm_process.environment;
@@ -137,7 +115,7 @@ int jm_outputs_write_final(bool exiting)
     struct jm_result result;
     jm_result_init(&result, JM_RESULT_PROFILE);
     int status = profile && jm_profile_adopt(profile) == 0
-                     ? jm_runtime_collect(profile, records, &result)
+                     ? jm_process_collect(profile, records, &result)
                      : -ENOMEM;
     if (status == 0) {
         /* `joulemark run` takes all of our time at the exit off the program's. */

@@ -1,10 +1,10 @@
-/* The state that runtime.c and outputs.c share. */
+/* What there is one of in a process: its settings, the sensors and the global profile. */
 #ifndef JM_API_PROCESS_H
 #define JM_API_PROCESS_H
 
 #include "api/environment.h"
-#include "api/runtime.h"
 #include "base/ticker.h"
+#include "profile/collect.h"
 #include "report/series.h"
 
 extern struct jm_process {
@@ -28,11 +28,19 @@ static inline int first_failure(int earlier, int later)
     return earlier != 0 ? earlier : later;
 }
 
-int jm_outputs_check(const char *pattern);
+/*
+ * Keeps the first failure of the start, for jm_init() and the report to tell. The library carries on
+ * without whatever failed, so a mistaken variable never costs the timings.
+ */
+void jm_process_note_start(int status);
 
-/* These need the lock. */
+/* Makes the global profile if there is none. Needs the lock. NULL without memory. */
 struct jm_profile *jm_global_profile(void);
-int jm_outputs_start_interim(void);
-int jm_outputs_write_final(bool exiting);
+
+/* Applies what the environment asks of every profile. */
+int jm_process_configure(struct jm_profile *profile);
+
+/* Collects a profile for a reader, with the program's name. */
+int jm_process_collect(struct jm_profile *profile, bool last, struct jm_result *result);
 
 #endif

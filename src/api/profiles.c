@@ -3,13 +3,14 @@
 
 #include "attribute/findings.h"
 #include "report/report.h"
+#include "api/outputs.h"
 
 int jm_profile_open(jm_profile **profile)
 {
     JM_REQUIRE(profile);
     *profile = NULL;
     int status = jm_profile_new(profile, jm_runtime_session(), NULL);
-    if (status == 0 && (status = jm_runtime_configure(*profile)) != 0) {
+    if (status == 0 && (status = jm_process_configure(*profile)) != 0) {
         jm_profile_free(*profile);
         *profile = NULL;
     }
@@ -82,7 +83,7 @@ int jm_profile_merge(jm_profile *into, jm_profile *lap)
 static int collect(jm_profile *profile, struct jm_result *result)
 {
     jm_result_init(result, JM_RESULT_PROFILE);
-    return (profile = jm_runtime_profile(profile)) ? jm_runtime_collect(profile, false, result)
+    return (profile = jm_runtime_profile(profile)) ? jm_process_collect(profile, false, result)
                                                    : -ENOMEM;
 }
 
@@ -93,7 +94,7 @@ int jm_profile_report(jm_profile *profile, const char *path)
     if (status != 0)
         return status;
     if ((status = collect(profile, &result)) == 0 && (status = jm_result_advise(&result)) == 0)
-        status = jm_runtime_write(&result, path);
+        status = jm_outputs_write(&result, path);
     jm_result_free(&result);
     return status;
 }

@@ -1,11 +1,10 @@
-#include "api/process.h"
+#include "api/runtime.h"
 
 #include "api/private.h"
 #include "report/columns.h"
+#include "api/outputs.h"
 
 #include <stdlib.h>
-
-struct jm_process jm_process = {.lock = PTHREAD_MUTEX_INITIALIZER};
 
 static pthread_once_t setup_once = PTHREAD_ONCE_INIT;
 
@@ -27,18 +26,6 @@ static void set_up(void)
     pthread_atfork(NULL, NULL, start_child);
 }
 
-/* A mistake in the environment costs what it was meant for, and never the timing. */
-static void note_start(int status)
-{
-    if (status == 0)
-        return;
-    jm_log("%s", jm_last_error());
-    if (jm_process.status == 0) {
-        jm_process.status = status;
-        jm_process.failure = strdup(jm_last_error());
-    }
-}
-
 static int open_series(void)
 {
     char *prefix = jm_path_expand(jm_process.environment.series);
@@ -49,47 +36,23 @@ static int open_series(void)
     return status;
 }
 
-int jm_runtime_configure(struct jm_profile *profile)
-{
-    return jm_process.environment.synchronise
-               ? jm_profile_take_synchroniser(profile, &(struct jm_synchroniser){0})
-               : 0;
-}
-
-struct jm_profile *jm_global_profile(void)
-{
-    struct jm_profile *profile = jm_process.profile;
-    bool records = jm_process.series.files[0].path && jm_session_channels(&jm_process.session);
-    struct jm_measurement_options options = {.channels = JM_ALL_CHANNELS,
-                                             .keeps_history = true,
-                                             .recorder =
-                                                 records ? &jm_process.series.recorder : NULL};
-    if (profile || jm_profile_new(&profile, &jm_process.session, &options) != 0)
-        return profile;
-    note_start(jm_runtime_configure(profile));
-    if (jm_process.environment.most_calls > 0)
-        note_start(jm_profile_log_calls(profile, jm_process.environment.most_calls));
-    jm_process.profile = profile;
-    return profile;
-}
-
 static void start(void)
 {
     struct jm_machine_options options = jm_machine_options_from_environment();
-    note_start(jm_environment_read(&jm_process.environment));
-    note_start(jm_session_open(&jm_process.session, &options, &jm_real_time));
-    note_start(jm_session_start(&jm_process.session));
+    jm_process_note_start(jm_environment_read(&jm_process.environment));
+    jm_process_note_start(jm_session_open(&jm_process.session, &options, &jm_real_time));
+    jm_process_note_start(jm_session_start(&jm_process.session));
     int status = jm_columns_check(jm_process.environment.columns);
-    note_start(status);
+    jm_process_note_start(status);
     if (status != 0)
         jm_result_set(&jm_process.environment.columns, NULL);
     if (jm_process.environment.series)
-        note_start(open_series());
+        jm_process_note_start(open_series());
     if (jm_process.environment.output)
-        note_start(jm_outputs_check(jm_process.environment.output));
+        jm_process_note_start(jm_outputs_check(jm_process.environment.output));
     if (jm_process.environment.output || jm_process.environment.series)
         jm_global_profile();
-    note_start(jm_outputs_start_interim());
+    jm_process_note_start(jm_outputs_start_interim());
     /* After NVML has started, so that this runs before any exit handler of NVML's. */
     atexit(report_at_exit);
 }
@@ -118,16 +81,6 @@ struct jm_profile *jm_runtime_profile(struct jm_profile *profile)
         pthread_mutex_unlock(&jm_process.lock);
     }
     return profile && jm_profile_adopt(profile) == 0 ? profile : NULL;
-}
-
-int jm_runtime_collect(struct jm_profile *profile, bool last, struct jm_result *result)
-{
-    int status = jm_profile_collect(profile, (struct jm_collection){.last = last}, result);
-    if (status == 0)
-        status = jm_strings_add(&result->subject, strdup(program_invocation_short_name));
-    if (status == 0 && jm_process.failure && !jm_process.session.failure)
-        status = jm_result_warn(result, "%s.", jm_process.failure);
-    return status;
 }
 
 static void report_at_exit(void)
@@ -173,6 +126,27 @@ int jm_finalize(void)
     jm_session_pause(&jm_process.session, true);
     int status = jm_outputs_write_final(false);
     jm_process.finalised = true;
+    pthread_mutex_unlock(&jm_process.lock);
+    return status;
+}
+
+int jm_report_every(const char *path, double seconds)
+{
+    char *pattern = NULL;
+    if (path && !(*path && seconds > 0 && seconds < 1e9))
+        return jm_fail(EINVAL, "cannot rewrite \"%s\" every %g s: give a path, and a time above 0",
+                       path, seconds);
+    int status = jm_runtime_profile(NULL) ? jm_path_anchor(path, &pattern) : -ENOMEM;
+    if (status != 0 || (pattern && (status = jm_outputs_check(pattern)) != 0)) {
+        free(pattern);
+        return status;
+    }
+    pthread_mutex_lock(&jm_process.lock);
+    jm_ticker_stop(&jm_process.ticker);
+    free(jm_process.rewritten);
+    jm_process.rewritten = pattern;
+    jm_process.rewritten_every = seconds;
+    status = jm_process.finalised || jm_process.exited ? 0 : jm_outputs_start_interim();
     pthread_mutex_unlock(&jm_process.lock);
     return status;
 }

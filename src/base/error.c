@@ -65,7 +65,7 @@ const char *jm_last_error(void)
     return message ? message : "";
 }
 
-void jm_set_log(log_fn log, void *arg)
+void jm_log_set(log_fn log, void *arg)
 {
     atomic_store(&log_callback, NULL);
     atomic_store(&log_arg, arg);

@@ -24,6 +24,10 @@ void jm_error_set(const char *format, ...) JM_PRINTF(1);
 /* Records "<message>: <errno's text>" and returns the negated errno. */
 int jm_fail_errno(const char *format, ...) JM_PRINTF(1);
 
+/* This thread's last message, borrowed until its next. */
+const char *jm_error_message(void);
+
+void jm_log_set(void (*log)(const char *message, void *arg), void *arg);
 void jm_log(const char *format, ...) JM_PRINTF(1);
 
 #endif

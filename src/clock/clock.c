@@ -114,15 +114,15 @@ static void set_up(void)
     pthread_atfork(lock_calibration, unlock_calibration, unlock_calibration);
 }
 
-int jm_clock_has_counter(void)
+static int has_counter(void)
 {
     pthread_once(&setup_once, set_up);
     return use_counter;
 }
 
-uint64_t jm_clock_ticks(void)
+static uint64_t read_ticks(void)
 {
-    return jm_clock_has_counter() ? jm_counter_read() : read_nanoseconds(CLOCK_MONOTONIC);
+    return has_counter() ? jm_counter_read() : read_nanoseconds(CLOCK_MONOTONIC);
 }
 
 double jm_calibration_update(struct jm_calibration *calibration, uint64_t ticks, double time)
@@ -147,7 +147,7 @@ double jm_calibration_update(struct jm_calibration *calibration, uint64_t ticks,
 static struct jm_instant calibrated_instant(double *window)
 {
     *window = INFINITY;
-    if (!jm_clock_has_counter())
+    if (!has_counter())
         return read_both_clocks();
     lock_calibration();
     struct jm_instant now = read_both_clocks();
@@ -163,22 +163,13 @@ struct jm_instant jm_instant_now(void)
     return calibrated_instant(&window);
 }
 
-double jm_clock_seconds_per_tick(void)
+double jm_trusted_seconds_per_tick(void)
 {
     double window;
     struct jm_instant now = calibrated_instant(&window);
     return window >= TRUSTED_WINDOW ? now.seconds_per_tick : -1.0;
 }
 
-double jm_clock_calibrate(double seconds)
-{
-    if (!(seconds > 0 && seconds <= 86400))
-        return jm_fail(EINVAL, "cannot calibrate for %g s: give a positive time of up to a day",
-                       seconds);
-    jm_sleep_until(jm_instant_now().time + seconds);
-    return jm_instant_now().seconds_per_tick;
-}
-
 const struct jm_time_source jm_real_time = {
     jm_now,         jm_suspended_seconds, jm_sleep_until,      jm_sleep_until,
-    jm_clock_ticks, jm_instant_now,       jm_clock_has_counter};
+    read_ticks, jm_instant_now,       has_counter};

@@ -43,6 +43,9 @@ struct jm_instant {
 
 struct jm_instant jm_instant_now(void);
 
+/* -1 until the counter has been compared with the clock for long enough. */
+double jm_trusted_seconds_per_tick(void);
+
 /* Everything that measuring asks of time, so that it can also run on simulated time. */
 struct jm_time_source {
     double (*now)(void);

@@ -9,7 +9,8 @@
 #define JM_COLLECT_VARIABLE "JOULEMARK_RUN_COLLECTS"
 #define JM_COLLECT_PREFIX "profile-"
 
-void jm_pack_quantity(struct jm_packing *wire, struct jm_quantity *quantity);
+/* Afterwards its strings are borrowed, and "" where they were NULL. So write a copy. */
+void jm_pack_channel(struct jm_packing *wire, struct jm_result_channel *channel);
 
 void jm_wire_write(const struct jm_result *result, struct jm_text *bytes);
 

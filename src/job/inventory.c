@@ -138,23 +138,13 @@ int jm_inventory_add_own(struct jm_inventory *inventory, const struct jm_result 
 
 static void pack_device(struct jm_packing *packing, struct jm_device *device)
 {
-    char **field;
-    uint8_t marks[] = {device->channel.in_total, device->channel.lacking, device->channel.kind};
     device->node = (char *)jm_pack_string(packing, device->node);
     device->label = (char *)jm_pack_string(packing, device->label);
     device->id = (char *)jm_pack_string(packing, device->id);
-    for (size_t i = 0; (field = jm_result_channel_string(&device->channel, i)); i++)
-        *field = (char *)jm_pack_string(packing, *field);
-    JM_PACK(packing, device->channel.period);
-    JM_PACK(packing, device->channel.gain_error);
-    JM_PACK(packing, marks);
-    jm_pack_quantity(packing, &device->channel.energy);
+    jm_pack_channel(packing, &device->channel);
     JM_PACK(packing, device->seconds);
     JM_PACK(packing, device->ranks);
     JM_PACK(packing, device->allotment);
-    device->channel.in_total = marks[0];
-    device->channel.lacking = marks[1];
-    device->channel.kind = marks[2] < JM_KINDS ? marks[2] : JM_KIND_UNKNOWN;
 }
 
 void jm_inventory_write(const struct jm_inventory *inventory, struct jm_text *bytes)
@@ -188,8 +178,7 @@ int jm_inventory_absorb(struct jm_inventory *inventory, const struct jm_text *by
     while (packing.in < packing.end && status == 0) {
         struct jm_device device = {0};
         pack_device(&packing, &device);
-        status =
-            packing.damaged || !*device.channel.name ? damaged() : add(inventory, &device, places);
+        status = packing.damaged ? damaged() : add(inventory, &device, places);
     }
     return status;
 }

@@ -2,6 +2,7 @@
 
 #include "base/number.h"
 #include "format/wire.h"
+#include "result/merge.h"
 
 #include <stdlib.h>
 
@@ -39,10 +40,11 @@ static void add_energies(struct jm_result_region *sum, const struct jm_result_re
 
 static struct jm_across_ranks across_of(const struct jm_result_region *region, uint32_t rank)
 {
-    struct jm_across_ranks across = {.calls = jm_spread_of((double)region->calls, rank),
-                                     .seconds = jm_spread_of(region->seconds, rank),
-                                     .exclusive_seconds =
-                                         jm_spread_of(region->exclusive_seconds, rank)};
+    struct jm_across_ranks across = {0};
+    JM_FOR_EACH_FIELD (field, jm_region_fields) {
+        if (field->has_spread)
+            *jm_field_spread(field, &across) = jm_spread_of(jm_field_number(field, region), rank);
+    }
     for (size_t g = 0; g < JM_MAX_GAUGES; g++) {
         across.gauges[g][0] = jm_spread_of(region->gauges[g].inclusive, rank);
         across.gauges[g][1] = jm_spread_of(region->gauges[g].exclusive, rank);
@@ -59,9 +61,10 @@ static void add_region(const struct jm_result *job, struct jm_result_region *sum
         sum->energy[c] = (struct jm_energies){0};
     add_energies(sum, added, addition);
     jm_result_region_add(sum, added, addition->gauges, addition->from->gauges.count, true);
-    jm_spread_merge(&sum->across->calls, &across.calls);
-    jm_spread_merge(&sum->across->seconds, &across.seconds);
-    jm_spread_merge(&sum->across->exclusive_seconds, &across.exclusive_seconds);
+    JM_FOR_EACH_FIELD (field, jm_region_fields) {
+        if (field->has_spread)
+            jm_spread_merge(jm_field_spread(field, sum->across), jm_field_spread(field, &across));
+    }
     for (size_t i = 0; i < 2 * addition->from->gauges.count; i++) {
         if (addition->gauges[i / 2] >= 0)
             jm_spread_merge(&sum->across->gauges[addition->gauges[i / 2]][i % 2],

@@ -361,7 +361,7 @@ int jm_energy_meter_open(struct jm_meter **meter, struct jm_session *session, co
     pthread_mutex_init(&self->edges, NULL);
     pthread_mutex_init(&self->estimating, NULL);
     if ((status = reset(&self->meter)) != 0) {
-        jm_meter_close(&self->meter);
+        jm_meter_free(&self->meter);
         return status;
     }
     jm_sampler_observe(session->sampler, &self->observer);

@@ -1,6 +1,5 @@
 #include "meter/meter.h"
 
-#include "base/number.h"
 #include "session/thread.h"
 
 #include <stdlib.h>
@@ -23,7 +22,7 @@ void *jm_meter_new(size_t size, const struct jm_instrument *instrument, const ch
     return NULL;
 }
 
-void jm_meter_close(jm_meter *meter)
+void jm_meter_free(struct jm_meter *meter)
 {
     if (!meter)
         return;
@@ -34,67 +33,7 @@ void jm_meter_close(jm_meter *meter)
     free(meter);
 }
 
-int jm_meter_start(jm_meter *meter)
-{
-    JM_REQUIRE(meter);
-    int status =
-        meter->active
-            ? jm_fail(EALREADY, "cannot start the %s meter: it is running already", meter->name)
-            : meter->instrument->start(meter);
-    if (status != 0)
-        return meter->status = status;
-    meter->active = true;
-    return 0;
-}
-
-int jm_meter_stop(jm_meter *meter)
-{
-    JM_REQUIRE(meter);
-    int status = meter->active
-                     ? meter->instrument->stop(meter)
-                     : jm_fail(EINVAL, "cannot stop the %s meter: it is not running", meter->name);
-    if (status != 0)
-        return meter->status = status;
-    meter->active = false;
-    meter->last_cycle = JM_MEASURED_CYCLE;
-    return 0;
-}
-
-int jm_meter_is_active(const jm_meter *meter)
-{
-    return meter && meter->active;
-}
-
-int jm_meter_status(const jm_meter *meter)
-{
-    JM_REQUIRE(meter);
-    return meter->status;
-}
-
-const char *jm_meter_unit(const jm_meter *meter)
-{
-    return meter ? meter->unit : "";
-}
-
-int jm_meter_read(jm_meter *meter, jm_reading *last)
-{
-    JM_REQUIRE(last);
-    struct jm_quantity value = JM_MISSING;
-    *last = jm_quantity_to_reading(value);
-    JM_REQUIRE(meter);
-    if (meter->last_cycle == JM_NO_CYCLE)
-        return jm_fail(ENODATA, "cannot read the %s meter: it has not finished a cycle",
-                       meter->name);
-    int status = 0;
-    if (meter->last_cycle == JM_ADDED_CYCLE)
-        value = jm_exactly(meter->last_added);
-    else
-        status = meter->instrument->last(meter, &value);
-    *last = jm_quantity_to_reading(value);
-    return status;
-}
-
-static void add_cycles(struct jm_cycles *into, const struct jm_cycles *from)
+void jm_cycles_add(struct jm_cycles *into, const struct jm_cycles *from)
 {
     struct jm_quantity sum =
         jm_quantity_sum((struct jm_quantity){into->moments.total, into->uncertainty, into->flags},
@@ -104,109 +43,24 @@ static void add_cycles(struct jm_cycles *into, const struct jm_cycles *from)
     into->flags = sum.flags;
 }
 
-static int all_cycles(struct jm_meter *meter, struct jm_cycles *all)
+int jm_meter_all_cycles(struct jm_meter *meter, struct jm_cycles *all)
 {
     *all = (struct jm_cycles){0};
     int status = meter->instrument->all(meter, all);
     if (status == 0)
-        add_cycles(all, &meter->added);
+        jm_cycles_add(all, &meter->added);
     return status;
 }
 
-int jm_meter_as_result(struct jm_meter *meter, struct jm_result *result)
+int jm_meter_sum_up(struct jm_meter *meter, struct jm_job_meter *sums, struct jm_result *devices)
 {
-    struct jm_cycles cycles;
-    int status = all_cycles(meter, &cycles);
-    if (status != 0 || (meter->instrument->by_channel &&
-                        (status = meter->instrument->by_channel(meter, result)) != 0))
+    struct jm_cycles all;
+    bool has_devices = meter->instrument->by_channel;
+    int status = jm_meter_all_cycles(meter, &all);
+    if (status != 0 || (has_devices && (status = meter->instrument->by_channel(meter, devices)) != 0))
         return status;
-    if (jm_result_gauge(result, meter->unit, meter->unit) < 0 ||
-        jm_result_region(result, JM_TOP_LEVEL, "meter") < 0)
-        return -ENOMEM;
-    struct jm_result_region *region = &result->regions.at[0];
-    region->calls = cycles.moments.count;
-    region->call_seconds = cycles.moments;
-    region->seconds = cycles.moments.count > 0 ? cycles.moments.total : NAN;
-    region->exclusive_seconds =
-        meter->instrument->by_channel ? meter->added.moments.total : cycles.moments.total;
-    region->gauges[0] = (struct jm_gauge_change){cycles.uncertainty, meter->instrument->by_channel
-                                                                         ? meter->added.uncertainty
-                                                                         : cycles.uncertainty};
-    for (size_t c = 0; c < result->channels.count; c++)
-        region->energy[c].of[JM_INCLUSIVE] = result->channels.at[c].energy;
-    return 0;
-}
-
-int jm_meter_stats(jm_meter *meter, jm_stats *all)
-{
-    JM_REQUIRE(all);
-    struct jm_cycles cycles = {0};
-    *all = jm_moments_to_stats(&cycles.moments);
-    all->total = all->total_uncertainty = NAN;
-    JM_REQUIRE(meter);
-    int status = all_cycles(meter, &cycles);
-    if (status != 0)
-        return status;
-    *all = jm_moments_to_stats(&cycles.moments);
-    all->total_uncertainty = cycles.uncertainty;
-    all->flags = cycles.flags;
-    return 0;
-}
-
-int jm_meter_add(jm_meter *meter, double value)
-{
-    JM_REQUIRE(meter);
-    if (!isfinite(value))
-        return jm_fail(EINVAL, "cannot add %g to the %s meter: it is not a finite number", value,
-                       meter->name);
-    jm_moments_add(&meter->added.moments, value);
-    meter->last_cycle = JM_ADDED_CYCLE;
-    meter->last_added = value;
-    return 0;
-}
-
-int jm_meter_merge(jm_meter *into, jm_meter *from)
-{
-    JM_REQUIRE(into);
-    JM_REQUIRE(from);
-    if (strcmp(into->unit, from->unit) != 0)
-        return jm_fail(EINVAL,
-                       "cannot merge the %s meter (%s) into the %s meter (%s): their units differ",
-                       from->name, from->unit, into->name, into->unit);
-    struct jm_cycles cycles;
-    int status = all_cycles(from, &cycles);
-    if (status == 0)
-        add_cycles(&into->added, &cycles);
-    return status;
-}
-
-int jm_meter_reset(jm_meter *meter)
-{
-    JM_REQUIRE(meter);
-    int status = meter->instrument->reset(meter);
-    if (status != 0)
-        return status;
-    meter->active = false;
-    meter->status = 0;
-    meter->last_cycle = JM_NO_CYCLE;
-    meter->added = (struct jm_cycles){0};
-    return 0;
-}
-
-int jm_meter_synchronise(jm_meter *meter, int on)
-{
-    JM_REQUIRE(meter);
-    meter->synchronises = on;
-    return 0;
-}
-
-int jm_meter_set_stream(jm_meter *meter, void *stream)
-{
-    JM_REQUIRE(meter);
-    if (meter->active)
-        return jm_fail(EBUSY, "cannot change the stream of the %s meter while it runs",
-                       meter->name);
-    meter->stream = stream;
+    const struct jm_cycles *own = has_devices ? &meter->added : &all;
+    *sums = (struct jm_job_meter){meter->unit, all.moments, all.uncertainty, {own->moments.total, own->uncertainty, 0}};
     return 0;
 }
 
@@ -216,35 +70,3 @@ void *jm_meter_stream(const struct jm_meter *meter)
     return thread ? thread->stream : meter->stream;
 }
 
-/* The median over batches, so that an interruption does not count. */
-static int time_cycles(struct jm_meter *meter, double *seconds)
-{
-    enum { BATCHES = 15, CYCLES = 32 };
-    double batches[BATCHES];
-    int status = 0;
-    for (int batch = 0; batch < BATCHES; batch++) {
-        double began = jm_now();
-        for (int i = 0; i < CYCLES && status == 0; i++) {
-            status = jm_meter_start(meter);
-            status = status == 0 ? jm_meter_stop(meter) : status;
-        }
-        batches[batch] = (jm_now() - began) / CYCLES;
-    }
-    *seconds = status == 0 ? jm_quantile(batches, BATCHES, 0.5) : NAN;
-    return status;
-}
-
-int jm_meter_overhead(jm_meter *meter, double *seconds)
-{
-    JM_REQUIRE(meter);
-    JM_REQUIRE(seconds);
-    struct jm_meter *twin;
-    int status = meter->instrument->twin(meter, &twin);
-    if (status != 0)
-        return status;
-    twin->synchronises = meter->synchronises;
-    twin->stream = meter->stream;
-    status = time_cycles(twin, seconds);
-    jm_meter_close(twin);
-    return status;
-}

@@ -6,6 +6,7 @@
 
 #include "session/gauge.h"
 #include "session/session.h"
+#include "job/meter.h"
 
 /* Finished cycles. */
 struct jm_cycles {
@@ -45,12 +46,16 @@ struct jm_meter {
 void *jm_meter_new(size_t size, const struct jm_instrument *instrument, const char *name,
                    const char *unit);
 
-/*
- * Fills an empty result with one region, whose calls are the cycles. Its `seconds` are their total
- * and its `exclusive_seconds` the part that no channel accounts for. Its gauge is named for the
- * unit, and holds the uncertainties of those two.
- */
-int jm_meter_as_result(struct jm_meter *meter, struct jm_result *result);
+/* Accepts NULL. */
+void jm_meter_free(struct jm_meter *meter);
+
+void jm_cycles_add(struct jm_cycles *into, const struct jm_cycles *from);
+
+/* The measured cycles and the added ones. It may wait for a sensor. */
+int jm_meter_all_cycles(struct jm_meter *meter, struct jm_cycles *all);
+
+/* For jm_job_gather_meter(). An energy meter also gives the empty `devices` its channels. */
+int jm_meter_sum_up(struct jm_meter *meter, struct jm_job_meter *sums, struct jm_result *devices);
 
 /* The stream that the meter or its thread has named, or NULL. */
 void *jm_meter_stream(const struct jm_meter *meter);

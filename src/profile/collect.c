@@ -1,6 +1,7 @@
 #include "profile/collect.h"
 
 #include "base/number.h"
+#include "result/merge.h"
 #include "sources/cuda.h"
 
 #include <stdlib.h>

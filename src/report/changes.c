@@ -1,9 +1,5 @@
 #include "report/changes.h"
 
-const char *const jm_change_keys[JM_METRICS][3] = {
-    {"joules_before", "joules_after", "energy_change"},
-    {"seconds_before", "seconds_after", "time_change"}};
-
 struct jm_figure jm_figure_change(struct jm_quantity fraction)
 {
     struct jm_figure figure = {.value = "n/a", .number = fraction.value};
@@ -76,27 +72,4 @@ void jm_changes_write(const struct jm_result *result, struct jm_page *page)
     jm_text_add(&note, "A word marks each change that exceeds its ±, a 95 % interval, or 1 % where "
                        "there is none.");
     jm_page_note(page, JM_NOTE_PLAIN, &note);
-}
-
-void jm_changes_emit(const struct jm_result *result, struct jm_emitter *json)
-{
-
-    if (result->kind != JM_RESULT_COMPARISON)
-        return;
-    jm_emit_open(json, "changes", '[');
-    for (size_t i = 0; i < result->changes.count; i++) {
-        const struct jm_change *line = &result->changes.at[i];
-        jm_emit_open(json, NULL, '{');
-        jm_emit_string(json, "name", line->name);
-        jm_emit_count(json, "depth", line->depth);
-        for (int metric = 0; metric < JM_METRICS; metric++) {
-            const struct jm_quantity figures[] = {line->before[metric], line->after[metric],
-                                                  line->change[metric]};
-            for (size_t f = 0; f < JM_COUNT_OF(figures); f++)
-                jm_emit_quantity(json, jm_change_keys[metric][f], figures[f],
-                                 jm_is_missing(figures[f]) ? "a result lacks it" : NULL, NULL);
-        }
-        jm_emit_close(json, '}');
-    }
-    jm_emit_close(json, ']');
 }

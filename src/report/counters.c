@@ -165,28 +165,3 @@ void jm_counters_explain(const jm_result_counters *counters, bool all, struct jm
         jm_page_note(page, JM_NOTE_WARNING, &note);
     }
 }
-
-void jm_counters_emit(const jm_result_counters *counters, bool only_open, struct jm_emitter *json)
-{
-
-    if (counters->count == 0)
-        return;
-    jm_emit_open(json, "counters", '[');
-    for (counter_ref counter = counters->at; counter < JM_END(*counters); counter++) {
-        if (only_open && counter->state != JM_COUNTER_OPEN)
-            continue;
-        jm_emit_open_inline(json, NULL, '{');
-        jm_emit_string(json, "group", counter->group);
-        jm_emit_string(json, "device", counter->device);
-        jm_emit_string(json, "part", counter->part);
-        jm_emit_string(json, "name", counter->name);
-        jm_emit_number(json, "value", counter->value);
-        jm_emit_string(json, "unit", counter->unit);
-        jm_emit_number(json, "counted", counter->counted);
-        jm_emit_string(json, "state", jm_counter_state_names[counter->state]);
-        if (*counter->reason)
-            jm_emit_string(json, "reason", counter->reason);
-        jm_emit_close(json, '}');
-    }
-    jm_emit_close(json, ']');
-}

@@ -2,7 +2,6 @@
 #ifndef JM_REPORT_COUNTERS_H
 #define JM_REPORT_COUNTERS_H
 
-#include "report/emitter.h"
 #include "report/page.h"
 #include "result/counter.h"
 
@@ -13,8 +12,6 @@ void jm_counters_write(const jm_result_counters *counters, struct jm_page *page)
  * Names the rest, with a paragraph for each reason. With `all`, also those that only lack a value.
  */
 void jm_counters_explain(const jm_result_counters *counters, bool all, struct jm_page *page);
-
-void jm_counters_emit(const jm_result_counters *counters, bool only_open, struct jm_emitter *json);
 
 struct jm_figure jm_counter_figure(const struct jm_result_counter *counter);
 

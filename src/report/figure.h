@@ -2,8 +2,7 @@
 #ifndef JM_REPORT_FIGURE_H
 #define JM_REPORT_FIGURE_H
 
-#include "base/text.h"
-#include "stats/quantity.h"
+#include "format/values.h"
 
 /* The parts that a table aligns. Any may be empty. */
 struct jm_figure {
@@ -22,11 +21,5 @@ struct jm_figure jm_figure_percent(double part, double whole);
 
 /* Such as "612.0 ± 1.9 J". */
 void jm_figure_write(struct jm_text *text, struct jm_figure figure);
-
-/* The names of the flags, each inside a pair of `quote`. */
-void jm_flags_write(struct jm_text *text, uint32_t flags, const char *quote, const char *between);
-
-/* The shortest digits that read back as the same double. It must be finite. */
-void jm_number_write(struct jm_text *text, double value);
 
 #endif

@@ -25,15 +25,10 @@ struct jm_page {
     enum jm_note_kind last_note; /* none after anything else */
 };
 
-extern const struct jm_page_style jm_terminal_style;
-/* For adding to text that is already there. */
-#define JM_TERMINAL_PAGE(text) (&(struct jm_page){&jm_terminal_style, text, JM_NOTE_PLAIN})
-
 /* Frees the layout. */
 void jm_page_table(struct jm_page *page, const char *topic, struct jm_layout *layout);
-/* Frees the text. */
+/* These free the text. */
 void jm_page_note(struct jm_page *page, enum jm_note_kind kind, struct jm_text *text);
-/* Everything in a result. `columns` may be NULL. */
-int jm_page_write(struct jm_page *page, const struct jm_result *result, const char *columns);
+void jm_page_title(struct jm_page *page, struct jm_text *text);
 
 #endif

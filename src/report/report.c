@@ -62,21 +62,3 @@ int jm_report_write(const struct jm_result *result, const char *path,
     jm_text_free(&text);
     return status;
 }
-
-static bool needs_quotes(const char *word)
-{
-    static const char plain[] =
-        "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+=/.,:@%";
-    return !*word || word[strspn(word, plain)];
-}
-
-void jm_command_write(struct jm_text *out, char *const *words, size_t count)
-{
-    for (size_t i = 0; i < count; i++) {
-        const char *quote = needs_quotes(words[i]) ? "'" : "";
-        jm_text_printf(out, "%s%s", i > 0 ? " " : "", quote);
-        for (const char *letter = words[i]; *letter; letter++)
-            jm_text_write(out, *letter == '\'' ? "'\\''" : letter, *letter == '\'' ? 4 : 1);
-        jm_text_add(out, quote);
-    }
-}

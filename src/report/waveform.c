@@ -75,30 +75,3 @@ void jm_waveform_plot(const struct jm_waveform *waveform, struct jm_text *out)
               PLOT_WIDTH - 1);
     jm_text_add(out, "\n");
 }
-
-static void emit_numbers(struct jm_emitter *json, const char *key, const double *numbers,
-                         size_t count)
-{
-    jm_emit_open_inline(json, key, '[');
-    for (size_t i = 0; i < count; i++)
-        jm_emit_number(json, NULL, numbers[i]);
-    jm_emit_close(json, ']');
-}
-
-void jm_waveforms_emit(const struct jm_result *result, struct jm_emitter *json)
-{
-    if (result->waveforms.count == 0)
-        return;
-    jm_emit_open(json, "waveforms", '[');
-    for (size_t i = 0; i < result->waveforms.count; i++) {
-        const struct jm_waveform *waveform = &result->waveforms.at[i].waveform;
-        jm_emit_open(json, NULL, '{');
-        jm_emit_string(json, "name", result->waveforms.at[i].name);
-        jm_emit_number(json, "bin_seconds", waveform->bin_seconds);
-        jm_emit_number(json, "resolution_seconds", waveform->resolution);
-        emit_numbers(json, "watts", waveform->watts, waveform->bins);
-        emit_numbers(json, "uncertainty", waveform->uncertainty, waveform->bins);
-        jm_emit_close(json, '}');
-    }
-    jm_emit_close(json, ']');
-}

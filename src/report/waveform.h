@@ -1,7 +1,6 @@
 #ifndef JM_REPORT_WAVEFORM_H
 #define JM_REPORT_WAVEFORM_H
 
-#include "report/emitter.h"
 #include "result/result.h"
 
 /* As CSV: seconds since the call began (of each bin's middle), watts and uncertainty. */
@@ -11,6 +10,5 @@ int jm_waveform_save(const struct jm_waveform *waveform, const char *path);
 void jm_waveform_describe(const struct jm_waveform *waveform, const char *name,
                           struct jm_text *out);
 void jm_waveform_plot(const struct jm_waveform *waveform, struct jm_text *out);
-void jm_waveforms_emit(const struct jm_result *result, struct jm_emitter *json);
 
 #endif

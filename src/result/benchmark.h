@@ -27,10 +27,6 @@ struct jm_benchmark {
     bool is_pooled; /* its energy is not the mean of its runs' */
 };
 
-/* `first` is NULL for the first command, which must have been summarised before the others. */
-int jm_benchmark_summarise(struct jm_benchmark *benchmark, const struct jm_benchmark *first,
-                           struct jm_quantity idle_watts);
-
 void jm_benchmark_free(struct jm_benchmark *benchmark);
 
 #endif

@@ -2,7 +2,6 @@
 #ifndef JM_RESULT_HISTORY_H
 #define JM_RESULT_HISTORY_H
 
-#include "base/packing.h"
 #include "result/curve.h"
 
 enum { JM_USUAL_CALLS = 100000, JM_MOST_CALLS = 10000000, JM_MOST_REGION_CURVES = 192 };
@@ -50,9 +49,6 @@ void jm_history_merge(struct jm_history *into, const struct jm_history *from,
 /* Puts a better curve of power, moved by `shift`, in place of that time of a channel's. */
 void jm_history_splice(struct jm_history *into, uint32_t channel, size_t room,
                        const struct jm_curve *better, double shift);
-/* For a result with that many regions and channels. */
-void jm_history_pack(struct jm_packing *wire, struct jm_history *history, size_t regions,
-                     size_t channels);
 /* The spans that each curve of a channel, or of a region, may have. */
 size_t jm_history_room(size_t channels);
 size_t jm_history_region_room(const struct jm_history *history);

@@ -1,4 +1,4 @@
-#include "result/result.h"
+#include "result/merge.h"
 
 #include "base/number.h"
 
@@ -32,19 +32,8 @@ void jm_result_region_add(struct jm_result_region *sum, const struct jm_result_r
         change->inclusive = add_known(change->inclusive, added->gauges[g].inclusive);
         change->exclusive = add_known(change->exclusive, added->gauges[g].exclusive);
     }
-    if (concurrent) {
-        sum->threads += added->threads;
-        sum->longest_thread_seconds =
-            jm_max(sum->longest_thread_seconds, added->longest_thread_seconds);
-    } else {
-        sum->threads = sum->threads > added->threads ? sum->threads : added->threads;
-        sum->longest_thread_seconds += added->longest_thread_seconds;
-    }
-    sum->calls += added->calls;
-    sum->open_calls += added->open_calls;
-    sum->seconds += added->seconds;
-    sum->exclusive_seconds += added->exclusive_seconds;
-    jm_moments_merge(&sum->call_seconds, &added->call_seconds);
+    JM_FOR_EACH_FIELD (field, jm_region_fields)
+        jm_field_merge(field, sum, added, concurrent);
 }
 
 static void merge_region(const struct jm_result *into, struct jm_result_region *sum,

@@ -15,21 +15,16 @@ void jm_result_init(struct jm_result *result, enum jm_result_kind kind)
                                  .idle_watts = JM_MISSING};
 }
 
-char **jm_result_channel_string(struct jm_result_channel *channel, size_t i)
-{
-    char **fields[] = {&channel->name,   &channel->source, &channel->device, &channel->inside,
-                       &channel->method, &channel->reason, &channel->remedy, &channel->uuid};
-    return i < JM_COUNT_OF(fields) ? fields[i] : NULL;
-}
-
 int jm_result_channel_own(struct jm_result_channel *channel)
 {
     int status = 0;
-    char **field;
-    for (size_t i = 0; (field = jm_result_channel_string(channel, i)); i++) {
-        const char *borrowed = *field;
-        *field = NULL;
-        if (jm_result_set(field, borrowed) != 0)
+    JM_FOR_EACH_FIELD (field, jm_channel_fields) {
+        if (field->type != JM_FIELD_TEXT)
+            continue;
+        char **text = jm_field_in(field, channel);
+        const char *borrowed = *text;
+        *text = NULL;
+        if (jm_result_set(text, borrowed) != 0)
             status = -ENOMEM;
     }
     return status;
@@ -37,9 +32,10 @@ int jm_result_channel_own(struct jm_result_channel *channel)
 
 void jm_result_channel_free(struct jm_result_channel *channel)
 {
-    char **field;
-    for (size_t i = 0; (field = jm_result_channel_string(channel, i)); i++)
-        free(*field);
+    JM_FOR_EACH_FIELD (field, jm_channel_fields) {
+        if (field->type == JM_FIELD_TEXT)
+            free(*(char **)jm_field_in(field, channel));
+    }
 }
 
 void jm_result_forget_regions(struct jm_result *result)

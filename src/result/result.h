@@ -9,70 +9,13 @@
 #include "estimate/waveform.h"
 #include "result/benchmark.h"
 #include "result/counter.h"
+#include "result/fields.h"
 #include "result/history.h"
-#include "sensor/kind.h"
-#include "stats/spread.h"
-
-enum { JM_MAX_GAUGES = 8 };
-
-#define JM_TOP_LEVEL UINT32_MAX
-
-/* On a missing energy: the region's thread named other channels, so no total lacks this one. */
-#define JM_NOT_CHARGED 0x80000000U
-
-enum jm_energy_kind { JM_INCLUSIVE, JM_EXCLUSIVE, JM_SHARE, JM_ENERGY_KINDS };
-
-struct jm_energies {
-    struct jm_quantity of[JM_ENERGY_KINDS];
-};
-
-/* Strings other than the name may be NULL. */
-struct jm_result_channel {
-    char *name;
-    enum jm_kind kind;
-    char *source, *device;
-    char *inside; /* the channel that contains this one */
-    char *method;
-    char *reason, *remedy;       /* why its energy is missing or incomplete */
-    enum jm_channel_fault fault; /* of that reason; it is not saved */
-    double period;               /* of its updates */
-    double gain_error;           /* as its maker states it, relative; NaN if unknown */
-    char *uuid;                  /* only for telling the devices of a job apart, and never shown */
-    bool in_total;
-    bool lacking; /* it may belong in the total, but that cannot be told */
-    struct jm_quantity energy;
-};
-
-struct jm_result_gauge {
-    char *name, *unit;
-};
-
-struct jm_gauge_change {
-    double inclusive, exclusive; /* NaN if the gauge was never read for the region */
-};
-
-/* Over the ranks that had a region. */
-struct jm_across_ranks {
-    struct jm_spread calls, seconds, exclusive_seconds;
-    struct jm_spread gauges[JM_MAX_GAUGES][2]; /* inclusive, exclusive */
-};
 
 struct jm_result_node {
     char *name;
     uint32_t ranks;
     struct jm_quantity energy; /* its part of the total */
-};
-
-struct jm_result_region {
-    char *name;
-    uint32_t parent; /* an earlier region, or JM_TOP_LEVEL */
-    uint32_t threads;
-    uint64_t calls, open_calls; /* calls includes the open ones */
-    double seconds, exclusive_seconds, longest_thread_seconds;
-    struct jm_moments call_seconds;
-    struct jm_gauge_change gauges[JM_MAX_GAUGES];
-    struct jm_energies *energy;     /* one for each channel */
-    struct jm_across_ranks *across; /* NULL unless the result has ranks */
 };
 
 /* Regions under one parent that the readings cannot tell apart. */
@@ -154,9 +97,6 @@ void jm_result_forget_regions(struct jm_result *result);
 /* Replaces an owned string by a copy of `text`. NULL and "" both give NULL. */
 int jm_result_set(char **field, const char *text);
 
-/* The addresses of a channel's strings, one by one. NULL after the last. */
-char **jm_result_channel_string(struct jm_result_channel *channel, size_t i);
-
 /* Replaces its borrowed strings by copies. Free it also on failure. */
 int jm_result_channel_own(struct jm_result_channel *channel);
 void jm_result_channel_free(struct jm_result_channel *channel);
@@ -191,20 +131,6 @@ struct jm_quantity jm_result_total(const struct jm_result *result,
 
 /* The first channel of the total that has a reason to be missing or incomplete, or NULL. */
 const struct jm_result_channel *jm_result_total_cause(const struct jm_result *result);
-
-/*
- * Adds the regions of `from` under `parent`, matching paths, channels and gauges by name.
- * `flags` are set on the energies that come from it.
- */
-int jm_result_merge(struct jm_result *into, uint32_t parent, const struct jm_result *from,
-                    uint32_t flags);
-
-/*
- * Adds a region's calls, times and gauges. `gauges` maps those of `added` to those of `sum`, or to
- * -1.
- */
-void jm_result_region_add(struct jm_result_region *sum, const struct jm_result_region *added,
-                          const int *gauges, size_t gauge_count, bool concurrent);
 
 /* Calls `visit` for each region, parents first, until it returns non-zero. */
 int jm_result_walk(const struct jm_result *result,

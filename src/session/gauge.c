@@ -31,7 +31,7 @@ static double read_thread_cpu(void *arg)
 static double read_cycles(void *arg)
 {
     (void)arg;
-    return (double)jm_clock_ticks();
+    return (double)jm_real_time.ticks();
 }
 
 static double read_rss(void *arg)

@@ -1,7 +1,7 @@
 #include "fuzz.h"
 
 #include "attribute/findings.h"
-#include "cli/saved/load.h"
+#include "format/json.h"
 #include "report/report.h"
 
 #include <string.h>
@@ -30,7 +30,7 @@ static void check_it_loads(const struct jm_result *result)
     struct jm_result loaded;
     jm_result_init(&loaded, JM_RESULT_PROFILE);
     if (jm_json_write(result, &(struct jm_report_options){0}, &json) != 0 ||
-        cli_result_parse(&loaded, &json, "the result") != 0) {
+        jm_json_read(&loaded, &json, "the result") != 0) {
         fprintf(stderr, "%s\n", jm_last_error());
         abort();
     }

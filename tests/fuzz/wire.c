@@ -5,6 +5,7 @@
 
 #include "format/wire.h"
 #include "job/inventory.h"
+#include "result/merge.h"
 #include "sim/results.h"
 
 static void damage(struct jm_text *message, const uint8_t *changes, size_t length)

@@ -2,6 +2,7 @@
 
 #include "attribute/attribution.h"
 #include "base/number.h"
+#include "bench/summary.h"
 #include "result/benchmark.h"
 #include "sampler/pace.h"
 

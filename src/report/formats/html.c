@@ -1,10 +1,9 @@
 /* The report for a browser. Its tables are complete without the scripts, which add the charts. */
-#include "report/report.h"
+#include "report/writer.h"
 
-#include "report/benchmarks.h"
-#include "report/changes.h"
-#include "report/history.h"
-#include "report/page.h"
+#include "format/history.h"
+#include "format/lists.h"
+#include "report/contents.h"
 #include "report/waveform.h"
 
 #include <stdlib.h>
@@ -191,7 +190,7 @@ int jm_html_write(const struct jm_result *result, const struct jm_report_options
     static const struct jm_page_style style = {write_title, write_table, write_note, write_waveform,
                                                true};
     struct jm_page page = {.style = &style, .out = out};
-    int status = jm_page_write(&page, result, options->columns);
+    int status = jm_contents_write(&page, result, options->columns);
     write_machine(&page, result);
     jm_text_add(out, "</main>\n");
     if (status == 0)

@@ -1,7 +1,7 @@
 /* The report for a pull request. */
-#include "report/report.h"
+#include "report/writer.h"
 
-#include "report/page.h"
+#include "report/contents.h"
 #include "report/waveform.h"
 
 #include <stdlib.h>
@@ -108,5 +108,6 @@ int jm_markdown_write(const struct jm_result *result, const struct jm_report_opt
 {
     static const struct jm_page_style style = {write_title, write_table, write_note, write_waveform,
                                                false};
-    return jm_page_write(&(struct jm_page){.style = &style, .out = out}, result, options->columns);
+    return jm_contents_write(&(struct jm_page){.style = &style, .out = out}, result,
+                             options->columns);
 }

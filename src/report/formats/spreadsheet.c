@@ -1,5 +1,5 @@
 /* The report as one CSV table, in plain units. Missing is an empty cell. */
-#include "report/report.h"
+#include "report/writer.h"
 
 #include "report/csv.h"
 #include "report/figure.h"

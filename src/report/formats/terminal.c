@@ -1,8 +1,8 @@
-/* The report for a terminal. */
-#include "report/report.h"
+#include "report/formats/terminal.h"
 
-#include "report/page.h"
+#include "report/contents.h"
 #include "report/waveform.h"
+#include "report/writer.h"
 
 static void write_title(struct jm_page *page, const char *title)
 {
@@ -35,6 +35,6 @@ const struct jm_page_style jm_terminal_style = {write_title, write_table, write_
 int jm_table_write(const struct jm_result *result, const struct jm_report_options *options,
                    struct jm_text *out)
 {
-    return jm_page_write(&(struct jm_page){.style = &jm_terminal_style, .out = out}, result,
-                         options->columns);
+    return jm_contents_write(&(struct jm_page){.style = &jm_terminal_style, .out = out}, result,
+                             options->columns);
 }

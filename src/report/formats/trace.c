@@ -1,9 +1,9 @@
 /* Chrome's trace events, for Perfetto: a slice for each call, and a counter for each channel. */
-#include "report/report.h"
+#include "report/writer.h"
 
 #include "base/number.h"
-#include "report/emitter.h"
-#include "report/history.h"
+#include "format/emitter.h"
+#include "format/history.h"
 
 #include <stdlib.h>
 

@@ -1,7 +1,7 @@
-#include "report/emitter.h"
+#include "format/emitter.h"
 
 #include "base/utf8.h"
-#include "report/figure.h"
+#include "format/values.h"
 
 #include <inttypes.h>
 

@@ -1,6 +1,6 @@
-#include "cli/saved/fields.h"
+#include "format/values_read.h"
 
-#include "report/changes.h"
+#include "format/lists.h"
 
 /* Appends a zeroed item to one of the result's arrays, and yields it or NULL. */
 #define NEW_ITEM(saved, array)                                                                     \

@@ -1,8 +1,8 @@
 /* A result's curves and calls, in JSON. */
-#ifndef JM_REPORT_HISTORY_H
-#define JM_REPORT_HISTORY_H
+#ifndef JM_FORMAT_HISTORY_H
+#define JM_FORMAT_HISTORY_H
 
-#include "report/emitter.h"
+#include "format/emitter.h"
 #include "result/result.h"
 
 /* A saved curve has a list for each. */
@@ -22,5 +22,11 @@ extern const char *const jm_span_keys[JM_SPAN_FIELDS];
 /* Not an empty one, nor one of a channel whose readings turned out to be worthless. */
 bool jm_curve_is_shown(const struct jm_result *result, const struct jm_curve *curve);
 void jm_history_emit(const struct jm_result *result, bool with_calls, struct jm_emitter *json);
+
+struct saved;
+struct json_t;
+
+/* Once the regions and channels are there. */
+void saved_history(struct saved *saved, const struct json_t *root);
 
 #endif

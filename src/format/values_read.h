@@ -2,8 +2,8 @@
  * The values of a saved result. One that is absent or null is missing. One of the wrong type is
  * noted, and reads as missing, so that a reader checks once, at the end.
  */
-#ifndef JM_CLI_SAVED_FIELDS_H
-#define JM_CLI_SAVED_FIELDS_H
+#ifndef JM_FORMAT_VALUES_READ_H
+#define JM_FORMAT_VALUES_READ_H
 
 #include "result/result.h"
 
@@ -34,10 +34,5 @@ int saved_choice(struct saved *saved, const json_t *object, const char *key,
                  const char *const *names, int count);
 /* The same as saved_number(), for an item of an array. */
 double saved_item(struct saved *saved, const json_t *array, size_t index);
-
-/* history.c, once the regions and channels are there. */
-void saved_history(struct saved *saved, const json_t *root);
-/* lists.c: benchmarks, changes, waveforms, counters and nodes. */
-void saved_lists(struct saved *saved, const json_t *root);
 
 #endif

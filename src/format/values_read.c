@@ -1,4 +1,4 @@
-#include "cli/saved/fields.h"
+#include "format/values_read.h"
 
 #include <string.h>
 

@@ -1,6 +1,6 @@
-#include "cli/saved/fields.h"
+#include "format/values_read.h"
 
-#include "report/history.h"
+#include "format/history.h"
 
 static bool is_time(double seconds)
 {

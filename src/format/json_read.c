@@ -1,18 +1,63 @@
-#include "cli/saved/load.h"
+#include "format/json.h"
 
-#include "cli/saved/fields.h"
-#include "report/report.h"
+#include "format/history.h"
+#include "format/lists.h"
+#include "format/values_read.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-static const char *const ENERGY_KEYS[JM_ENERGY_KINDS] = {"energy", "exclusive_energy",
-                                                         "energy_share"};
+static struct jm_moments load_moments(struct saved *saved, const json_t *object)
+{
+    struct jm_moments moments = {saved_count(saved, object, "count", UINT64_MAX),
+                                 saved_number(saved, object, "total"),
+                                 saved_number(saved, object, "min"),
+                                 saved_number(saved, object, "max"),
+                                 saved_number(saved, object, "mean"),
+                                 saved_number(saved, object, "sum_square_deviation")};
+    return moments.count > 0 ? moments : (struct jm_moments){0};
+}
+
+/* Strings are borrowed from the object. */
+static void load_fields(struct saved *saved, const json_t *object, struct jm_fields fields,
+                        void *record)
+{
+    JM_FOR_EACH_FIELD (field, fields) {
+        void *value = jm_field_in(field, record);
+        const char *key = field->key;
+        if (!key)
+            continue;
+        switch (field->type) {
+        case JM_FIELD_TEXT:
+            *(const char **)value = saved_string(saved, object, key);
+            break;
+        case JM_FIELD_BOOL:
+            *(bool *)value = json_is_true(json_object_get(object, key));
+            break;
+        case JM_FIELD_U32:
+            *(uint32_t *)value = (uint32_t)saved_count(saved, object, key, UINT32_MAX);
+            break;
+        case JM_FIELD_U64:
+            *(uint64_t *)value = saved_count(saved, object, key, UINT64_MAX);
+            break;
+        case JM_FIELD_NUMBER:
+            *(double *)value = saved_number(saved, object, key);
+            break;
+        case JM_FIELD_EXACT:
+            *(double *)value = saved_quantity(saved, object, key).value;
+            break;
+        case JM_FIELD_MOMENTS:
+            *(struct jm_moments *)value =
+                load_moments(saved, saved_member(saved, object, key, JSON_OBJECT));
+            break;
+        }
+    }
+}
 
 static const char *own_reason(struct saved *saved, const json_t *quantity)
 {
     const char *reason = saved_string(saved, quantity, "reason");
-    return reason && strcmp(reason, jm_not_covered) != 0 ? reason : NULL;
+    return reason && strcmp(reason, JM_NO_REASON) != 0 ? reason : NULL;
 }
 
 /* Schema 1 keeps the kind only in the name, which in a job is such as "node3/gpu:0#2". */
@@ -31,22 +76,13 @@ static void load_channel(struct saved *saved, const json_t *root, const char *na
                  *energy = saved_member(saved, energies, name, JSON_OBJECT);
     const json_t *about =
         saved_member(saved, saved_member(saved, root, "channels", JSON_OBJECT), name, JSON_OBJECT);
-    enum jm_kind kind = kind_of(saved->result, name);
-    struct jm_result_channel channel = {
-        .name = (char *)name,
-        .kind = kind,
-        .source = (char *)saved_string(saved, about, "source"),
-        .device = (char *)saved_string(saved, about, "device"),
-        .inside = (char *)saved_string(saved, about, "inside"),
-        .method = (char *)saved_string(saved, about, "method"),
-        .reason = (char *)own_reason(saved, energy),
-        .remedy = (char *)saved_string(saved, energy, "remedy"),
-        .period = saved_number(saved, about, "update_period"),
-        .gain_error = saved_number(saved, about, "gain_error"),
-        .in_total =
-            about ? json_is_true(json_object_get(about, "in_total")) : jm_kind_is_component(kind),
-        .lacking = json_is_true(json_object_get(about, "may_belong_in_total")),
-        .energy = saved_quantity(saved, energies, name)};
+    struct jm_result_channel channel = {.name = (char *)name,
+                                        .kind = kind_of(saved->result, name),
+                                        .reason = (char *)own_reason(saved, energy),
+                                        .remedy = (char *)saved_string(saved, energy, "remedy"),
+                                        .energy = saved_quantity(saved, energies, name)};
+    load_fields(saved, about, jm_channel_fields, &channel);
+    channel.in_total |= !about && jm_kind_is_component(channel.kind);
     if (!*name)
         saved_refuse(saved, "a channel has no name");
     else
@@ -126,9 +162,10 @@ static struct jm_spread load_spread(struct saved *saved, const json_t *holder, c
 
 static void load_across(struct saved *saved, const json_t *object, struct jm_across_ranks *across)
 {
-    across->calls = load_spread(saved, object, "calls");
-    across->seconds = load_spread(saved, object, "seconds");
-    across->exclusive_seconds = load_spread(saved, object, "exclusive_seconds");
+    JM_FOR_EACH_FIELD (field, jm_region_fields) {
+        if (field->has_spread)
+            *jm_field_spread(field, across) = load_spread(saved, object, field->key);
+    }
     for (size_t g = 0; g < saved->result->gauges.count; g++) {
         const json_t *gauge =
             saved_member(saved, saved_member(saved, object, "gauges", JSON_OBJECT),
@@ -138,21 +175,10 @@ static void load_across(struct saved *saved, const json_t *object, struct jm_acr
     }
 }
 
-static struct jm_moments load_moments(struct saved *saved, const json_t *object)
-{
-    struct jm_moments moments = {saved_count(saved, object, "count", UINT64_MAX),
-                                 saved_number(saved, object, "total"),
-                                 saved_number(saved, object, "min"),
-                                 saved_number(saved, object, "max"),
-                                 saved_number(saved, object, "mean"),
-                                 saved_number(saved, object, "sum_square_deviation")};
-    return moments.count > 0 ? moments : (struct jm_moments){0};
-}
-
 static void load_energies(struct saved *saved, const json_t *object, enum jm_energy_kind kind,
                           struct jm_result_region *region)
 {
-    const json_t *energies = saved_member(saved, object, ENERGY_KEYS[kind], JSON_OBJECT);
+    const json_t *energies = saved_member(saved, object, jm_energy_keys[kind], JSON_OBJECT);
     for (size_t c = 0; c < saved->result->channels.count; c++) {
         struct jm_quantity *energy = &region->energy[c].of[kind];
         const char *key = key_of(saved->result, c, energies);
@@ -164,14 +190,7 @@ static void load_energies(struct saved *saved, const json_t *object, enum jm_ene
 static void load_figures(struct saved *saved, const json_t *object, struct jm_result_region *region)
 {
     const struct jm_result *result = saved->result;
-    region->calls = saved_count(saved, object, "calls", UINT64_MAX);
-    region->open_calls = saved_count(saved, object, "open_calls", UINT64_MAX);
-    region->threads = (uint32_t)saved_count(saved, object, "threads", UINT32_MAX);
-    region->seconds = saved_quantity(saved, object, "seconds").value;
-    region->exclusive_seconds = saved_quantity(saved, object, "exclusive_seconds").value;
-    region->longest_thread_seconds = saved_quantity(saved, object, "longest_thread_seconds").value;
-    region->call_seconds =
-        load_moments(saved, saved_member(saved, object, "call_seconds", JSON_OBJECT));
+    load_fields(saved, object, jm_region_fields, region);
     for (enum jm_energy_kind kind = 0; kind < JM_ENERGY_KINDS; kind++)
         load_energies(saved, object, kind, region);
     for (size_t g = 0; g < result->gauges.count; g++) {
@@ -294,7 +313,7 @@ static int check_schema(const json_t *root, const char *name)
                          name);
 }
 
-int cli_result_parse(struct jm_result *result, const struct jm_text *json, const char *name)
+int jm_json_read(struct jm_result *result, const struct jm_text *json, const char *name)
 {
     json_error_t error;
     json_t *root = json_loadb(jm_text_string(json), json->length, 0, &error);

@@ -1,4 +1,4 @@
-#include "report/history.h"
+#include "format/history.h"
 
 #include <stdlib.h>
 

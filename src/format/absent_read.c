@@ -1,7 +1,7 @@
 /* For a build without jansson. */
-#include "cli/saved/load.h"
+#include "format/json.h"
 
-int cli_result_parse(struct jm_result *result, const struct jm_text *json, const char *name)
+int jm_json_read(struct jm_result *result, const struct jm_text *json, const char *name)
 {
     (void)result, (void)json;
     return jm_fail(ENOSYS,

@@ -1,6 +1,6 @@
 /* Writes JSON. The first levels are indented, and deeper ones share a line. */
-#ifndef JM_REPORT_EMITTER_H
-#define JM_REPORT_EMITTER_H
+#ifndef JM_FORMAT_EMITTER_H
+#define JM_FORMAT_EMITTER_H
 
 #include "base/text.h"
 #include "stats/quantity.h"

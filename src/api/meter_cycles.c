@@ -1,0 +1,177 @@
+/* Starting, stopping and reading meters: the rules that hold whatever they measure. */
+#include "meter/meter.h"
+
+#include "base/number.h"
+
+#include <string.h>
+
+void jm_meter_close(jm_meter *meter)
+{
+    jm_meter_free(meter);
+}
+
+int jm_meter_start(jm_meter *meter)
+{
+    JM_REQUIRE(meter);
+    int status =
+        meter->active
+            ? jm_fail(EALREADY, "cannot start the %s meter: it is running already", meter->name)
+            : meter->instrument->start(meter);
+    if (status != 0)
+        return meter->status = status;
+    meter->active = true;
+    return 0;
+}
+
+int jm_meter_stop(jm_meter *meter)
+{
+    JM_REQUIRE(meter);
+    int status = meter->active
+                     ? meter->instrument->stop(meter)
+                     : jm_fail(EINVAL, "cannot stop the %s meter: it is not running", meter->name);
+    if (status != 0)
+        return meter->status = status;
+    meter->active = false;
+    meter->last_cycle = JM_MEASURED_CYCLE;
+    return 0;
+}
+
+int jm_meter_is_active(const jm_meter *meter)
+{
+    return meter && meter->active;
+}
+
+int jm_meter_status(const jm_meter *meter)
+{
+    JM_REQUIRE(meter);
+    return meter->status;
+}
+
+const char *jm_meter_unit(const jm_meter *meter)
+{
+    return meter ? meter->unit : "";
+}
+
+int jm_meter_read(jm_meter *meter, jm_reading *last)
+{
+    JM_REQUIRE(last);
+    struct jm_quantity value = JM_MISSING;
+    *last = jm_quantity_to_reading(value);
+    JM_REQUIRE(meter);
+    if (meter->last_cycle == JM_NO_CYCLE)
+        return jm_fail(ENODATA, "cannot read the %s meter: it has not finished a cycle",
+                       meter->name);
+    int status = 0;
+    if (meter->last_cycle == JM_ADDED_CYCLE)
+        value = jm_exactly(meter->last_added);
+    else
+        status = meter->instrument->last(meter, &value);
+    *last = jm_quantity_to_reading(value);
+    return status;
+}
+
+int jm_meter_stats(jm_meter *meter, jm_stats *all)
+{
+    JM_REQUIRE(all);
+    struct jm_cycles cycles = {0};
+    *all = jm_moments_to_stats(&cycles.moments);
+    all->total = all->total_uncertainty = NAN;
+    JM_REQUIRE(meter);
+    int status = jm_meter_all_cycles(meter, &cycles);
+    if (status != 0)
+        return status;
+    *all = jm_moments_to_stats(&cycles.moments);
+    all->total_uncertainty = cycles.uncertainty;
+    all->flags = cycles.flags;
+    return 0;
+}
+
+int jm_meter_add(jm_meter *meter, double value)
+{
+    JM_REQUIRE(meter);
+    if (!isfinite(value))
+        return jm_fail(EINVAL, "cannot add %g to the %s meter: it is not a finite number", value,
+                       meter->name);
+    jm_moments_add(&meter->added.moments, value);
+    meter->last_cycle = JM_ADDED_CYCLE;
+    meter->last_added = value;
+    return 0;
+}
+
+int jm_meter_merge(jm_meter *into, jm_meter *from)
+{
+    JM_REQUIRE(into);
+    JM_REQUIRE(from);
+    if (strcmp(into->unit, from->unit) != 0)
+        return jm_fail(EINVAL,
+                       "cannot merge the %s meter (%s) into the %s meter (%s): their units differ",
+                       from->name, from->unit, into->name, into->unit);
+    struct jm_cycles cycles;
+    int status = jm_meter_all_cycles(from, &cycles);
+    if (status == 0)
+        jm_cycles_add(&into->added, &cycles);
+    return status;
+}
+
+int jm_meter_reset(jm_meter *meter)
+{
+    JM_REQUIRE(meter);
+    int status = meter->instrument->reset(meter);
+    if (status != 0)
+        return status;
+    meter->active = false;
+    meter->status = 0;
+    meter->last_cycle = JM_NO_CYCLE;
+    meter->added = (struct jm_cycles){0};
+    return 0;
+}
+
+int jm_meter_synchronise(jm_meter *meter, int on)
+{
+    JM_REQUIRE(meter);
+    meter->synchronises = on;
+    return 0;
+}
+
+int jm_meter_set_stream(jm_meter *meter, void *stream)
+{
+    JM_REQUIRE(meter);
+    if (meter->active)
+        return jm_fail(EBUSY, "cannot change the stream of the %s meter while it runs",
+                       meter->name);
+    meter->stream = stream;
+    return 0;
+}
+
+/* The median over batches, so that an interruption does not count. */
+static int time_cycles(struct jm_meter *meter, double *seconds)
+{
+    enum { BATCHES = 15, CYCLES = 32 };
+    double batches[BATCHES];
+    int status = 0;
+    for (int batch = 0; batch < BATCHES; batch++) {
+        double began = jm_now();
+        for (int i = 0; i < CYCLES && status == 0; i++) {
+            status = jm_meter_start(meter);
+            status = status == 0 ? jm_meter_stop(meter) : status;
+        }
+        batches[batch] = (jm_now() - began) / CYCLES;
+    }
+    *seconds = status == 0 ? jm_quantile(batches, BATCHES, 0.5) : NAN;
+    return status;
+}
+
+int jm_meter_overhead(jm_meter *meter, double *seconds)
+{
+    JM_REQUIRE(meter);
+    JM_REQUIRE(seconds);
+    struct jm_meter *twin;
+    int status = meter->instrument->twin(meter, &twin);
+    if (status != 0)
+        return status;
+    twin->synchronises = meter->synchronises;
+    twin->stream = meter->stream;
+    status = time_cycles(twin, seconds);
+    jm_meter_close(twin);
+    return status;
+}

@@ -1,0 +1,17 @@
+/* Writing a process's reports: on request, on the way, and at the end. */
+#ifndef JM_API_OUTPUTS_H
+#define JM_API_OUTPUTS_H
+
+#include "api/process.h"
+
+/* Whether a report could be written to this path, once %p and %r are expanded. */
+int jm_outputs_check(const char *pattern);
+
+/* Writes a result with the chosen columns. %p and %r in the path are not expanded. */
+int jm_outputs_write(const struct jm_result *result, const char *path);
+
+/* These need the process's lock. */
+int jm_outputs_start_interim(void);
+int jm_outputs_write_final(bool exiting);
+
+#endif

@@ -1,0 +1,51 @@
+#include "api/process.h"
+
+#include <stdlib.h>
+
+struct jm_process jm_process = {.lock = PTHREAD_MUTEX_INITIALIZER};
+
+void jm_process_note_start(int status)
+{
+    if (status == 0)
+        return;
+    jm_log("%s", jm_last_error());
+    if (jm_process.status == 0) {
+        jm_process.status = status;
+        jm_process.failure = strdup(jm_last_error());
+    }
+}
+
+int jm_process_configure(struct jm_profile *profile)
+{
+    return jm_process.environment.synchronise
+               ? jm_profile_take_synchroniser(profile, &(struct jm_synchroniser){0})
+               : 0;
+}
+
+struct jm_profile *jm_global_profile(void)
+{
+    struct jm_profile *profile = jm_process.profile;
+    bool records = jm_process.series.files[0].path && jm_session_channels(&jm_process.session);
+    struct jm_measurement_options options = {.channels = JM_ALL_CHANNELS,
+                                             .keeps_history = true,
+                                             .recorder =
+                                                 records ? &jm_process.series.recorder : NULL};
+    if (profile || jm_profile_new(&profile, &jm_process.session, &options) != 0)
+        return profile;
+    jm_process_note_start(jm_process_configure(profile));
+    if (jm_process.environment.most_calls > 0)
+        jm_process_note_start(jm_profile_log_calls(profile, jm_process.environment.most_calls));
+    jm_process.profile = profile;
+    return profile;
+}
+
+int jm_process_collect(struct jm_profile *profile, bool last, struct jm_result *result)
+{
+    int status = jm_profile_collect(profile, (struct jm_collection){.last = last}, result);
+    if (status == 0)
+        status = jm_strings_add(&result->subject, strdup(program_invocation_short_name));
+    if (status == 0 && jm_process.failure && !jm_process.session.failure)
+        status = jm_result_warn(result, "%s.", jm_process.failure);
+    return status;
+}
+

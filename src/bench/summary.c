@@ -1,0 +1,117 @@
+#include "bench/summary.h"
+
+#include "base/error.h"
+#include "base/number.h"
+
+#include <stdlib.h>
+
+/* Runs that lie both far beyond the usual scatter, and 10 % from the median. */
+static size_t count_outliers(const struct jm_benchmark *benchmark, double *scratch)
+{
+    size_t count = benchmark->runs.count, outliers = 0;
+    for (size_t i = 0; i < count; i++)
+        scratch[i] = benchmark->runs.at[i].seconds;
+    double median = jm_quantile(scratch, count, 0.5);
+    for (size_t i = 0; i < count; i++)
+        scratch[i] = fabs(benchmark->runs.at[i].seconds - median);
+    double limit = jm_max(15 * jm_quantile(scratch, count, 0.5), 0.1 * median);
+    for (size_t i = 0; i < count && count >= 5; i++)
+        outliers += scratch[i] > limit;
+    return outliers;
+}
+
+/* What the sensor leaves in doubt may be the same in every run, so it does not average out. */
+static struct jm_quantity mean_joules(const struct jm_benchmark *benchmark)
+{
+    struct jm_moments joules = {0};
+    struct jm_quantity sum = jm_exactly(0);
+    for (size_t i = 0; i < benchmark->runs.count; i++) {
+        struct jm_quantity run = benchmark->runs.at[i].joules;
+        if (jm_is_missing(run) || run.flags & JM_GAP)
+            return JM_MISSING;
+        jm_moments_add(&joules, run.value);
+        sum = jm_quantity_sum(sum, run);
+    }
+    struct jm_quantity mean = jm_mean_of(&joules);
+    return (struct jm_quantity){
+        mean.value, fmax(mean.uncertainty, sum.uncertainty / (double)joules.count), sum.flags};
+}
+
+static void sum_up(struct jm_benchmark *benchmark, struct jm_quantity idle_watts)
+{
+    benchmark->times = (struct jm_moments){0};
+    benchmark->failures = 0;
+    for (size_t i = 0; i < benchmark->runs.count; i++) {
+        jm_moments_add(&benchmark->times, benchmark->runs.at[i].seconds);
+        benchmark->failures += benchmark->runs.at[i].status != 0;
+    }
+    struct jm_quantity seconds = benchmark->seconds = jm_mean_of(&benchmark->times);
+    /* One run has no scatter to show, but its energy still has the sensor's doubt. */
+    seconds.uncertainty = fmax(seconds.uncertainty, 0);
+    benchmark->joules = mean_joules(benchmark);
+    benchmark->is_pooled = jm_is_missing(benchmark->joules);
+    benchmark->watts = benchmark->pooled_watts;
+    if (benchmark->is_pooled)
+        benchmark->joules = jm_quantity_product(benchmark->watts, seconds);
+    else if (jm_is_missing(benchmark->watts))
+        benchmark->watts = jm_quantity_ratio(benchmark->joules, jm_exactly(seconds.value));
+    struct jm_quantity above = {benchmark->watts.value - idle_watts.value,
+                                hypot(benchmark->watts.uncertainty, idle_watts.uncertainty),
+                                benchmark->joules.flags};
+    benchmark->joules_above_idle = jm_quantity_product(above, seconds);
+    /* A longer run also takes more energy, so the two doubts add up. */
+    benchmark->energy_delay = benchmark->joules;
+    benchmark->energy_delay.value *= seconds.value;
+    benchmark->energy_delay.uncertainty = benchmark->joules.uncertainty * seconds.value +
+                                          seconds.uncertainty * benchmark->joules.value;
+}
+
+static struct jm_quantity paired(const struct jm_benchmark *first, const struct jm_benchmark *other,
+                                 enum jm_metric metric, struct jm_quantity *scratch)
+{
+    size_t count = first->runs.count < other->runs.count ? first->runs.count : other->runs.count;
+    for (size_t i = 0; i < 2 * count; i++) {
+        const struct jm_run_sample *run =
+            &(i < count ? first : other)->runs.at[i < count ? i : i - count];
+        scratch[i] = metric == JM_METRIC_TIME ? jm_exactly(run->seconds) : run->joules;
+    }
+    return jm_paired_change(scratch, scratch + count, count);
+}
+
+static void compare(struct jm_benchmark *benchmark, const struct jm_benchmark *first,
+                    struct jm_quantity *scratch)
+{
+    struct jm_quantity time = benchmark->change[JM_METRIC_TIME] =
+        paired(first, benchmark, JM_METRIC_TIME, scratch);
+    if (!first->is_pooled && !benchmark->is_pooled) {
+        benchmark->change[JM_METRIC_ENERGY] = paired(first, benchmark, JM_METRIC_ENERGY, scratch);
+        return;
+    }
+    /* One fit shared the same readings out between them, so what one lacks the other may have. */
+    struct jm_quantity power = jm_quantity_ratio(benchmark->watts, first->watts);
+    power.uncertainty = (benchmark->watts.uncertainty + power.value * first->watts.uncertainty) /
+                        first->watts.value;
+    time.value += 1;
+    benchmark->change[JM_METRIC_ENERGY] = jm_quantity_product(power, time);
+    benchmark->change[JM_METRIC_ENERGY].value -= 1;
+}
+
+int jm_benchmark_summarise(struct jm_benchmark *benchmark, const struct jm_benchmark *first,
+                           struct jm_quantity idle_watts)
+{
+    size_t count = benchmark->runs.count;
+    double *times = calloc(count + 1, sizeof *times);
+    struct jm_quantity *pairs = calloc(2 * count + 1, sizeof *pairs);
+    if (times && pairs) {
+        sum_up(benchmark, idle_watts);
+        benchmark->outliers = count > 0 ? count_outliers(benchmark, times) : 0;
+        benchmark->change[JM_METRIC_ENERGY] = benchmark->change[JM_METRIC_TIME] = JM_MISSING;
+        /* A command that crashed must never look efficient. */
+        if (first && first->failures + benchmark->failures == 0)
+            compare(benchmark, first, pairs);
+    }
+    int status = times && pairs ? 0 : jm_out_of_memory();
+    free(times);
+    free(pairs);
+    return status;
+}

@@ -1,0 +1,11 @@
+/* What a command's runs come to, and how they compare with the first command's. */
+#ifndef JM_BENCH_SUMMARY_H
+#define JM_BENCH_SUMMARY_H
+
+#include "result/benchmark.h"
+
+/* `first` is NULL for the first command, which must have been summarised before the others. */
+int jm_benchmark_summarise(struct jm_benchmark *benchmark, const struct jm_benchmark *first,
+                           struct jm_quantity idle_watts);
+
+#endif

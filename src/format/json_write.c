@@ -1,0 +1,304 @@
+#include "format/json.h"
+
+#include "format/history.h"
+#include "format/lists.h"
+
+struct writer {
+    struct jm_emitter json;
+    const struct jm_result *result;
+    uint32_t open_regions;
+};
+
+static void write_total(struct writer *writer, const struct jm_result_region *region,
+                        enum jm_energy_kind kind)
+{
+    const struct jm_result *result = writer->result;
+    struct jm_quantity total = jm_result_total(result, region, kind);
+    const struct jm_result_channel *cause = jm_result_total_cause(result);
+    const char *reason = cause ? cause->reason : result->reason;
+    const char *remedy = cause ? cause->remedy : result->remedy;
+    if (!jm_is_missing(total))
+        reason = remedy = NULL;
+    else if (!reason)
+        reason = JM_NO_REASON;
+    jm_emit_quantity(&writer->json, "total", total, reason, region ? NULL : remedy);
+}
+
+static void write_energy(struct writer *writer, const char *key,
+                         const struct jm_result_region *region, enum jm_energy_kind kind)
+{
+    const struct jm_result *result = writer->result;
+    jm_emit_open(&writer->json, key, '{');
+    write_total(writer, region, kind);
+    for (size_t c = 0; c < result->channels.count; c++) {
+        const struct jm_result_channel *channel = &result->channels.at[c];
+        struct jm_quantity energy = region ? region->energy[c].of[kind] : channel->energy;
+        const char *reason = region && !jm_is_missing(energy) ? NULL : channel->reason;
+        if (energy.flags & JM_NOT_CHARGED)
+            continue;
+        jm_emit_quantity(&writer->json, channel->name, energy,
+                         reason || !jm_is_missing(energy) ? reason : JM_NO_REASON,
+                         region ? NULL : channel->remedy);
+    }
+    jm_emit_close(&writer->json, '}');
+}
+
+static void write_exact(struct writer *writer, const char *key, double value)
+{
+    jm_emit_quantity(&writer->json, key, jm_exactly(value), NULL, NULL);
+}
+
+static void write_moments(struct writer *writer, const char *key, const struct jm_moments *moments)
+{
+    struct jm_emitter *json = &writer->json;
+    jm_stats stats = jm_moments_to_stats(moments);
+    jm_emit_open_inline(json, key, '{');
+    jm_emit_count(json, "count", stats.count);
+    jm_emit_number(json, "total", stats.total);
+    jm_emit_number(json, "min", stats.min);
+    jm_emit_number(json, "max", stats.max);
+    jm_emit_number(json, "mean", stats.mean);
+    jm_emit_number(json, "sum_square_deviation", stats.sum_square_deviation);
+    jm_emit_number(json, "stddev", stats.count > 1 ? stats.stddev : NAN);
+    jm_emit_close(json, '}');
+}
+
+static void write_fields(struct writer *writer, struct jm_fields fields, const void *record)
+{
+    struct jm_emitter *json = &writer->json;
+    JM_FOR_EACH_FIELD (field, fields) {
+        const void *value = jm_field_in(field, record);
+        if (!field->key)
+            continue;
+        switch (field->type) {
+        case JM_FIELD_TEXT:
+            jm_emit_string(json, field->key, *(char *const *)value);
+            break;
+        case JM_FIELD_BOOL:
+            jm_emit_bool(json, field->key, *(const bool *)value);
+            break;
+        case JM_FIELD_U32:
+            jm_emit_count(json, field->key, *(const uint32_t *)value);
+            break;
+        case JM_FIELD_U64:
+            jm_emit_count(json, field->key, *(const uint64_t *)value);
+            break;
+        case JM_FIELD_NUMBER:
+            jm_emit_number(json, field->key, *(const double *)value);
+            break;
+        case JM_FIELD_EXACT:
+            write_exact(writer, field->key, *(const double *)value);
+            break;
+        case JM_FIELD_MOMENTS:
+            write_moments(writer, field->key, value);
+            break;
+        }
+    }
+}
+
+static void write_gauges(struct writer *writer, const struct jm_result_region *region)
+{
+    struct jm_emitter *json = &writer->json;
+    if (writer->result->gauges.count == 0)
+        return;
+    jm_emit_open(json, "gauges", '{');
+    for (size_t g = 0; g < writer->result->gauges.count; g++) {
+        jm_emit_open_inline(json, writer->result->gauges.at[g].name, '{');
+        if (region) {
+            jm_emit_number(json, "inclusive", region->gauges[g].inclusive);
+            jm_emit_number(json, "exclusive", region->gauges[g].exclusive);
+        } else {
+            jm_emit_string(json, "unit", writer->result->gauges.at[g].unit);
+        }
+        jm_emit_close(json, '}');
+    }
+    jm_emit_close(json, '}');
+}
+
+static void write_spread(struct jm_emitter *json, const char *key, const struct jm_spread *spread)
+{
+    bool any = spread->count > 0;
+    jm_emit_open_inline(json, key, '{');
+    jm_emit_count(json, "ranks", spread->count);
+    jm_emit_number(json, "sum", any ? spread->sum : NAN);
+    jm_emit_number(json, "min", any ? spread->min : NAN);
+    jm_emit_number(json, "mean", jm_spread_mean(spread));
+    jm_emit_number(json, "max", any ? spread->max : NAN);
+    jm_emit_number(json, "min_rank", any ? (double)spread->min_rank : NAN);
+    jm_emit_number(json, "max_rank", any ? (double)spread->max_rank : NAN);
+    jm_emit_number(json, "imbalance", jm_spread_imbalance(spread));
+    jm_emit_close(json, '}');
+}
+
+static void write_across(struct writer *writer, const struct jm_across_ranks *across)
+{
+    struct jm_emitter *json = &writer->json;
+    jm_emit_count(json, "ranks", across->calls.count);
+    jm_emit_open(json, "across_ranks", '{');
+    JM_FOR_EACH_FIELD (field, jm_region_fields) {
+        if (field->has_spread)
+            write_spread(json, field->key, jm_field_spread(field, across));
+    }
+    jm_emit_open(json, "gauges", '{');
+    for (size_t g = 0; g < writer->result->gauges.count; g++) {
+        jm_emit_open(json, writer->result->gauges.at[g].name, '{');
+        write_spread(json, "inclusive", &across->gauges[g][0]);
+        write_spread(json, "exclusive", &across->gauges[g][1]);
+        jm_emit_close(json, '}');
+    }
+    jm_emit_close(json, '}');
+    jm_emit_close(json, '}');
+}
+
+static void write_nodes(struct writer *writer)
+{
+    struct jm_emitter *json = &writer->json;
+    jm_emit_count(json, "ranks", writer->result->ranks);
+    jm_emit_open(json, "nodes", '[');
+    for (size_t i = 0; i < writer->result->nodes.count; i++) {
+        const struct jm_result_node *node = &writer->result->nodes.at[i];
+        jm_emit_open_inline(json, NULL, '{');
+        jm_emit_string(json, "name", node->name);
+        jm_emit_count(json, "ranks", node->ranks);
+        jm_emit_quantity(json, "energy", node->energy,
+                         jm_is_missing(node->energy) ? "no sensor of this node was read" : NULL,
+                         NULL);
+        jm_emit_close(json, '}');
+    }
+    jm_emit_close(json, ']');
+}
+
+static void close_regions(struct writer *writer, uint32_t depth)
+{
+    for (; writer->open_regions > depth; writer->open_regions--) {
+        jm_emit_close(&writer->json, ']');
+        jm_emit_close(&writer->json, '}');
+    }
+}
+
+static int write_region(const struct jm_result_region *region, uint32_t depth, void *arg)
+{
+    struct writer *writer = arg;
+    struct jm_emitter *json = &writer->json;
+    close_regions(writer, depth);
+    jm_emit_open(json, NULL, '{');
+    jm_emit_string(json, "name", region->name);
+    write_fields(writer, jm_region_fields, region);
+    for (enum jm_energy_kind kind = 0; kind < JM_ENERGY_KINDS; kind++)
+        write_energy(writer, jm_energy_keys[kind], region, kind);
+    write_gauges(writer, region);
+    if (region->across)
+        write_across(writer, region->across);
+    jm_emit_open(json, "regions", '[');
+    writer->open_regions++;
+    return 0;
+}
+
+static void write_path(struct writer *writer, uint32_t region)
+{
+    const struct jm_result_region *regions = writer->result->regions.at;
+    size_t depth = 0;
+    for (uint32_t above = region; above != JM_TOP_LEVEL; above = regions[above].parent)
+        depth++;
+    jm_emit_open_inline(&writer->json, "parent", '[');
+    while (depth-- > 0) {
+        uint32_t above = region;
+        for (size_t i = 0; i < depth; i++)
+            above = regions[above].parent;
+        jm_emit_string(&writer->json, NULL, regions[above].name);
+    }
+    jm_emit_close(&writer->json, ']');
+}
+
+static void write_groups(struct writer *writer)
+{
+    const struct jm_result *result = writer->result;
+    struct jm_emitter *json = &writer->json;
+    if (result->groups.count == 0)
+        return;
+    jm_emit_open(json, "groups", '[');
+    for (const struct jm_result_group *group = result->groups.at; group < JM_END(result->groups);
+         group++) {
+        jm_emit_open(json, NULL, '{');
+        jm_emit_open_inline(json, "names", '[');
+        for (size_t i = 0; i < group->count; i++)
+            jm_emit_string(json, NULL, result->regions.at[group->regions[i]].name);
+        jm_emit_close(json, ']');
+        write_path(writer, group->sum.parent);
+        write_energy(writer, "energy", &group->sum, JM_INCLUSIVE);
+        jm_emit_close(json, '}');
+    }
+    jm_emit_close(json, ']');
+}
+
+static void write_channels(struct writer *writer)
+{
+    struct jm_emitter *json = &writer->json;
+    jm_emit_open(json, "channels", '{');
+    for (size_t c = 0; c < writer->result->channels.count; c++) {
+        const struct jm_result_channel *channel = &writer->result->channels.at[c];
+        jm_emit_open_inline(json, channel->name, '{');
+        write_fields(writer, jm_channel_fields, channel);
+        jm_emit_close(json, '}');
+    }
+    jm_emit_close(json, '}');
+}
+
+static void write_heading(struct writer *writer)
+{
+
+    const struct jm_result *result = writer->result;
+    struct jm_emitter *json = &writer->json;
+    jm_emit_count(json, "schema", JM_SCHEMA);
+    jm_emit_string(json, "kind", jm_result_kind_names[result->kind]);
+    jm_emit_string(json, "version", result->version ? result->version : JOULEMARK_VERSION);
+    jm_emit_bool(json, "finished", !result->is_unfinished);
+    if (result->kind == JM_RESULT_ANALYSIS)
+        jm_emit_string(json, "log", result->subject.count > 0 ? result->subject.at[0] : NULL);
+    else if (result->kind != JM_RESULT_BENCH)
+        jm_emit_strings(json, result->kind == JM_RESULT_COMPARISON ? "results" : "command",
+                        result->subject.at, result->subject.count);
+    if (result->kind == JM_RESULT_RUN && !result->is_unfinished)
+        jm_emit_count(json, "exit_status", (uint64_t)result->exit_status);
+    write_exact(writer, "seconds", result->seconds);
+    if (!isnan(result->user_seconds)) {
+        write_exact(writer, "cpu_seconds", result->user_seconds + result->system_seconds);
+        write_exact(writer, "user_seconds", result->user_seconds);
+        write_exact(writer, "system_seconds", result->system_seconds);
+    }
+    if (!isnan(result->peak_memory))
+        write_exact(writer, "peak_memory_bytes", result->peak_memory);
+}
+
+int jm_json_emit(const struct jm_result *result, struct jm_text *out)
+{
+    struct writer writer = {.json = {.out = out}, .result = result};
+    struct jm_emitter *json = &writer.json;
+    jm_emit_open(json, NULL, '{');
+    write_heading(&writer);
+    write_energy(&writer, "energy", NULL, JM_INCLUSIVE);
+    write_channels(&writer);
+    if (result->ranks > 0)
+        write_nodes(&writer);
+    write_gauges(&writer, NULL);
+    jm_emit_open(json, "regions", '[');
+    int status = jm_result_walk(result, write_region, &writer);
+    close_regions(&writer, 0);
+    jm_emit_close(json, ']');
+    write_groups(&writer);
+    jm_benchmarks_emit(result, true, json);
+    jm_changes_emit(result, json);
+    if (result->kind == JM_RESULT_BENCH || result->kind == JM_RESULT_COMPARISON)
+        jm_emit_strings(json, "verdicts", result->verdicts.at, result->verdicts.count);
+    jm_waveforms_emit(result, json);
+    jm_counters_emit(&result->counters, false, json);
+    jm_emit_strings(json, "warnings", result->warnings.at, result->warnings.count);
+    jm_emit_open_inline(json, "machine", '{');
+    jm_emit_string(json, "processor", result->processor);
+    jm_emit_string(json, "kernel", result->kernel);
+    jm_emit_string(json, "clock", result->clock);
+    jm_emit_close(json, '}');
+    jm_history_emit(result, true, json);
+    jm_emit_close(json, '}');
+    return status;
+}

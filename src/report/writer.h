@@ -1,0 +1,27 @@
+/* What an output format provides, and the list of them. */
+#ifndef JM_REPORT_WRITER_H
+#define JM_REPORT_WRITER_H
+
+#include "result/result.h"
+
+struct jm_report_options {
+    const char *columns; /* of the table; may be NULL */
+};
+
+/* A failed allocation shows in `out`. */
+typedef int jm_format_fn(const struct jm_result *result, const struct jm_report_options *options,
+                         struct jm_text *out);
+
+/* The first is for a name without an extension. Otherwise the first that matches wins. */
+#define JM_FORMATS(X)                                                                              \
+    X(".txt", jm_table_write)                                                                      \
+    X(".trace.json", jm_trace_write)                                                               \
+    X(".json", jm_json_write)                                                                      \
+    X(".html", jm_html_write)                                                                      \
+    X(".md", jm_markdown_write)                                                                    \
+    X(".csv", jm_spreadsheet_write)
+
+#define JM_DECLARE_FORMAT(extension, write) jm_format_fn write;
+JM_FORMATS(JM_DECLARE_FORMAT)
+
+#endif

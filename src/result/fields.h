@@ -1,0 +1,128 @@
+/*
+ * A result's regions and channels, and tables that describe their plain fields. The JSON writer and
+ * reader, the wire form, copying and merging all follow the tables, so a new field is a member here
+ * and one line in fields.c.
+ */
+#ifndef JM_RESULT_FIELDS_H
+#define JM_RESULT_FIELDS_H
+
+#include "base/array.h"
+#include "sensor/kind.h"
+#include "stats/moments.h"
+#include "stats/quantity.h"
+#include "stats/spread.h"
+
+enum { JM_MAX_GAUGES = 8 };
+
+#define JM_TOP_LEVEL UINT32_MAX
+
+/* On a missing energy: the region's thread named other channels, so no total lacks this one. */
+#define JM_NOT_CHARGED 0x80000000U
+
+enum jm_energy_kind { JM_INCLUSIVE, JM_EXCLUSIVE, JM_SHARE, JM_ENERGY_KINDS };
+
+struct jm_energies {
+    struct jm_quantity of[JM_ENERGY_KINDS];
+};
+
+/* Strings other than the name may be NULL. */
+struct jm_result_channel {
+    char *name;
+    enum jm_kind kind;
+    char *source, *device;
+    char *inside; /* the channel that contains this one */
+    char *method;
+    char *reason, *remedy;       /* why its energy is missing or incomplete */
+    enum jm_channel_fault fault; /* of that reason; it is not saved */
+    double period;               /* of its updates */
+    double gain_error;           /* as its maker states it, relative; NaN if unknown */
+    char *uuid;                  /* only for telling the devices of a job apart, and never shown */
+    bool in_total;
+    bool lacking; /* it may belong in the total, but that cannot be told */
+    struct jm_quantity energy;
+};
+
+struct jm_result_gauge {
+    char *name, *unit;
+};
+
+struct jm_gauge_change {
+    double inclusive, exclusive; /* NaN if the gauge was never read for the region */
+};
+
+/* Over the ranks that had a region. */
+struct jm_across_ranks {
+    struct jm_spread calls, seconds, exclusive_seconds;
+    struct jm_spread gauges[JM_MAX_GAUGES][2]; /* inclusive, exclusive */
+};
+
+struct jm_result_region {
+    char *name;
+    uint32_t parent; /* an earlier region, or JM_TOP_LEVEL */
+    uint32_t threads;
+    uint64_t calls, open_calls; /* calls includes the open ones */
+    double seconds, exclusive_seconds, longest_thread_seconds;
+    struct jm_moments call_seconds;
+    struct jm_gauge_change gauges[JM_MAX_GAUGES];
+    struct jm_energies *energy;     /* one for each channel */
+    struct jm_across_ranks *across; /* NULL unless the result has ranks */
+};
+
+enum jm_field_type {
+    JM_FIELD_TEXT,    /* char *, owned; may be NULL */
+    JM_FIELD_BOOL,    /* bool */
+    JM_FIELD_U32,     /* uint32_t */
+    JM_FIELD_U64,     /* uint64_t */
+    JM_FIELD_NUMBER,  /* double; NaN if unknown */
+    JM_FIELD_EXACT,   /* the same, but in JSON a quantity with no uncertainty */
+    JM_FIELD_MOMENTS, /* struct jm_moments */
+};
+
+/* How a field of two regions with one path becomes one. */
+enum jm_field_merge {
+    JM_MERGE_SUM,
+    JM_MERGE_SUM_IF_CONCURRENT, /* or else the larger */
+    JM_MERGE_MAX_IF_CONCURRENT, /* or else the sum */
+};
+
+struct jm_field {
+    const char *key; /* in JSON, for good; NULL if it is saved elsewhere, or not at all */
+    enum jm_field_type type;
+    size_t offset;
+    enum jm_field_merge merge;
+    bool has_spread;      /* a job also gives it across ranks */
+    size_t spread_offset; /* of its struct jm_spread, in struct jm_across_ranks */
+};
+
+struct jm_fields {
+    const struct jm_field *at;
+    size_t count;
+};
+
+extern const struct jm_fields jm_region_fields, jm_channel_fields;
+
+/* The keys of a region's energies, which have a figure for each channel. */
+extern const char *const jm_energy_keys[JM_ENERGY_KINDS];
+
+#define JM_FOR_EACH_FIELD(field, fields)                                                           \
+    for (const struct jm_field *(field) = (fields).at; (field) < JM_END(fields); (field)++)
+
+/* These are const if the record is. */
+static inline void *jm_field_in(const struct jm_field *field, const void *record)
+{
+    return (char *)record + field->offset;
+}
+
+static inline struct jm_spread *jm_field_spread(const struct jm_field *field,
+                                                const struct jm_across_ranks *across)
+{
+    return (void *)((char *)across + field->spread_offset);
+}
+
+/* The value of a count or a number. */
+double jm_field_number(const struct jm_field *field, const void *record);
+
+/* `concurrent` says that the two were measured side by side, and not one after the other. */
+void jm_field_merge(const struct jm_field *field, void *sum, const void *added, bool concurrent);
+
+#endif
