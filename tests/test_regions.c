@@ -187,7 +187,7 @@ TEST(regions_far_shorter_than_an_update_get_their_own_power)
     assert_separated(5);
 }
 
-TEST(stays_too_short_to_list_are_known_from_their_sums)
+TEST(visits_too_short_to_list_are_known_from_their_sums)
 {
     uint64_t random = 3;
     start_on_rapl();
@@ -519,7 +519,7 @@ RUN_TESTS(CASE(times_add_up_by_path), CASE(names_are_compared_by_content),
           CASE(open_regions_count_up_to_the_report),
           CASE(a_report_and_a_pause_between_calls_disturb_nothing),
           CASE(regions_far_shorter_than_an_update_get_their_own_power),
-          CASE(stays_too_short_to_list_are_known_from_their_sums),
+          CASE(visits_too_short_to_list_are_known_from_their_sums),
           CASE(a_pause_at_an_edge_is_one_regions_time_and_energy),
           CASE(regions_in_a_fixed_ratio_are_flagged_and_their_sum_is_not),
           CASE(a_region_of_nanoseconds_is_never_a_trusted_zero),

@@ -1,5 +1,7 @@
 #include "cli/logs/lines.h"
 
+#include "base/error.h"
+#include "base/utf8.h"
 #include <stdint.h>
 #include <string.h>
 #include <sys/stat.h>

@@ -2,6 +2,8 @@
 #ifndef JM_BASE_ARRAY_H
 #define JM_BASE_ARRAY_H
 
+#include "base/error.h"
+
 #include <errno.h>
 #include <stddef.h>
 

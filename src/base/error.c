@@ -1,8 +1,5 @@
 #include "base/error.h"
 
-#include "base/text.h"
-#include "joulemark.h"
-
 #include <pthread.h>
 #include <stdatomic.h>
 #include <stdlib.h>
@@ -56,7 +53,7 @@ int jm_fail_errno(const char *format, ...)
     return -code;
 }
 
-const char *jm_last_error(void)
+const char *jm_error_message(void)
 {
     if (message_lost)
         return "out of memory";

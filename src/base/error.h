@@ -2,11 +2,10 @@
 #ifndef JM_BASE_ERROR_H
 #define JM_BASE_ERROR_H
 
+#include "base/text.h"
 #include "joulemark.h"
 
 #include <errno.h>
-
-#define JM_PRINTF(format_at) __attribute__((format(printf, format_at, (format_at) + 1)))
 
 void jm_error_set(const char *format, ...) JM_PRINTF(1);
 

@@ -1,5 +1,6 @@
 #include "base/file.h"
 
+#include "base/error.h"
 #include "base/text.h"
 
 #include <fcntl.h>

@@ -1,5 +1,6 @@
 #include "base/read_log.h"
 
+#include "base/error.h"
 #include "base/utf8.h"
 
 #include <inttypes.h>

@@ -2,11 +2,11 @@
 #ifndef JM_BASE_TEXT_H
 #define JM_BASE_TEXT_H
 
-#include "base/error.h"
-
 #include <stdarg.h>
 #include <stdbool.h>
 #include <stddef.h>
+
+#define JM_PRINTF(format_at) __attribute__((format(printf, format_at, (format_at) + 1)))
 
 struct jm_text {
     char *bytes;

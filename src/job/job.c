@@ -80,7 +80,7 @@ static int add_gauges_and_warnings(struct jm_result *job, struct addition *addit
         addition->gauges[g] =
             jm_result_gauge(job, from->gauges.at[g].name, from->gauges.at[g].unit);
         if (addition->gauges[g] < 0)
-            status = addition->gauges[g] == -ENOSPC ? jm_result_warn(job, "%s.", jm_last_error())
+            status = addition->gauges[g] == -ENOSPC ? jm_result_warn(job, "%s.", jm_error_message())
                                                     : addition->gauges[g];
     }
     for (size_t i = 0; i < from->warnings.count && status == 0; i++)

@@ -1,5 +1,7 @@
 #include "job/relay.h"
 
+#include "base/error.h"
+
 #include <string.h>
 
 /* A rank without memory can still take in a piece of this size, and throw it away. */
@@ -25,7 +27,7 @@ bool jm_relay_note(struct jm_relay *relay, int status)
     if (status != 0 && relay->status == 0) {
         relay->status = status;
         jm_format_into(relay->failure, sizeof relay->failure, "rank %d: %s", relay->transport->rank,
-                       status == -ENOMEM ? "out of memory" : jm_last_error());
+                       status == -ENOMEM ? "out of memory" : jm_error_message());
     }
     return relay->status == 0;
 }

@@ -23,7 +23,7 @@ struct jm_relay {
 
 void jm_relay_init(struct jm_relay *relay, const struct jm_transport *transport);
 
-/* Takes a status of this rank's own, with jm_last_error(). Returns whether all is still well. */
+/* Takes a status of this rank's own, with jm_error_message(). Returns whether all is still well. */
 bool jm_relay_note(struct jm_relay *relay, int status);
 
 /* Frees the bytes. */

@@ -1,5 +1,6 @@
 #include "report/row_file.h"
 
+#include "base/error.h"
 #include "base/file.h"
 
 #include <fcntl.h>

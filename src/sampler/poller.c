@@ -128,7 +128,7 @@ static void poll_readout(struct jm_poller *poller, struct round *round, int read
         round->state.gone |= status == -ENODEV;
         if (readout == round->state.primary || status == -ENODEV)
             jm_format_into(round->state.failure, sizeof round->state.failure, "%s",
-                           jm_last_error());
+                           jm_error_message());
     } else if (filter->counter) {
         take_counter(poller, round, counts, poll);
     } else {

@@ -3,6 +3,7 @@
 #include "base/array.h"
 #include "base/number.h"
 #include "base/sysfs.h"
+#include "clock/clock.h"
 
 #include <malloc.h>
 #include <math.h>

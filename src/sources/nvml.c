@@ -290,7 +290,7 @@ static int discover(struct jm_machine *machine)
         return jm_machine_explain(machine, &jm_nvml_source,
                                   "If there is an NVIDIA GPU, install its driver. In a container, "
                                   "pass the GPU in (--gpus all).",
-                                  "%s", jm_last_error());
+                                  "%s", jm_error_message());
     int code = list_cards(machine, state);
     if (code != 0)
         return explain_failed_start(machine, state, code);

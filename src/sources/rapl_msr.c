@@ -150,7 +150,8 @@ static int add_dies(struct jm_machine *machine, const jm_strings *cpus)
         if (status != 0 && status != -ENOMEM && count > 0) {
             struct jm_channel *channel =
                 jm_rapl_channel(machine, &jm_msr_source, JM_KIND_CPU, package);
-            status = channel ? jm_channel_refuse(channel, REMEDY, "%s", jm_last_error()) : -ENOMEM;
+            status =
+                channel ? jm_channel_refuse(channel, REMEDY, "%s", jm_error_message()) : -ENOMEM;
         }
         count++;
     }
@@ -172,7 +173,7 @@ static int discover(struct jm_machine *machine)
         return status == -ENOMEM ? status : 0;
     if (status == 0)
         jm_error_set("no RAPL registers in %s", directory);
-    return jm_machine_explain(machine, &jm_msr_source, REMEDY, "%s", jm_last_error());
+    return jm_machine_explain(machine, &jm_msr_source, REMEDY, "%s", jm_error_message());
 }
 
 const struct jm_source jm_msr_source = {
