@@ -1,6 +1,7 @@
 #include "attribute/processes.h"
 
 #include "base/number.h"
+#include "result/merge.h"
 
 #include <stdlib.h>
 

@@ -17,7 +17,7 @@ struct jm_descriptor jm_descriptor_take(int fd)
 {
     struct stat status;
     int error = errno;
-    /* A host that has closed its standard streams means to have their numbers again. */
+    /* A host that has closed descriptors 0 to 2 expects its next open() to return them. */
     int moved = fd >= 0 && fd <= STDERR_FILENO ? fcntl(fd, F_DUPFD_CLOEXEC, STDERR_FILENO + 1) : -1;
     if (moved >= 0) {
         close(fd);

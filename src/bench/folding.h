@@ -31,7 +31,8 @@ int jm_folding_add_call(struct jm_folding *folding, double begin, double end, ui
 
 /*
  * Sums the waveforms of these channels, for the calls of `path`. The sum is scaled to `watts`,
- * the calls' mean power, where that is known well: a counter may set it, and glimpses the shape.
+ * the calls' mean power, where that is known well: a counter may give the level, while the
+ * shape comes from power readings that cover only a part of the time.
  */
 int jm_folding_solve(struct jm_folding *folding, uint32_t path, const char *const *channels,
                      size_t count, struct jm_quantity watts, struct jm_waveform *waveform);

@@ -17,7 +17,7 @@ static const double STEADY_SECONDS = 5;
 static const double DRIFT = 0.03;
 
 /* What the calls so far come to. */
-struct tally {
+struct totals {
     struct jm_moments seconds;
     struct jm_quantity watts, idle_watts;
 };
@@ -30,7 +30,7 @@ struct bench {
     struct jm_waveform *waveform;
     double target, settling;
     struct jm_condition at_start;
-    struct tally first, all;
+    struct totals first, all;
 };
 
 static double now(const struct bench *bench)
@@ -98,7 +98,7 @@ static int take_stock(struct bench *bench)
     if (present.slowed_by & JM_THROTTLED ||
         present.throttle_events > bench->at_start.throttle_events)
         bench->result->warnings |= JM_BENCH_THROTTLED;
-    bench->all = (struct tally){bench->schedule.seconds, JM_MISSING, JM_MISSING};
+    bench->all = (struct totals){bench->schedule.seconds, JM_MISSING, JM_MISSING};
     if (bench->schedule.status != 0 || !bench->schedule.channels)
         return bench->schedule.status;
     struct jm_result result;
@@ -137,7 +137,7 @@ static bool has_drifted(struct jm_quantity first, struct jm_quantity all, double
 
 static void fill_result(const struct bench *bench)
 {
-    const struct tally *first = &bench->first, *all = &bench->all;
+    const struct totals *first = &bench->first, *all = &bench->all;
     jm_bench_result *result = bench->result;
     struct jm_quantity seconds = jm_mean_of(&all->seconds);
     struct jm_quantity above = {all->watts.value - all->idle_watts.value,

@@ -2,6 +2,7 @@
 
 #include "base/number.h"
 #include "base/random.h"
+#include "bench/summary.h"
 
 #include <string.h>
 

@@ -121,7 +121,8 @@ void jm_schedule_run(struct jm_schedule *schedule, double until)
 {
     double unit = jm_max(schedule->period, schedule->lag / 3);
     do {
-        /* Edges are where the doubt lies, but telling a reset from the work takes many. */
+        /* Each burst's edges add uncertainty, so long bursts are better. But a reset's power can
+         * only be told from the work's if they alternate often. */
         double units =
             schedule->reset_matters ? between(schedule, 0.7, 1.5) : between(schedule, 3, 6);
         double burst = unit > 0 ? units * unit : INFINITY;

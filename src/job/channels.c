@@ -77,7 +77,7 @@ static int give_column(struct jm_result *job, struct jm_device *device, bool by_
             job->channels.at[column].in_total == device->channel.in_total)
             break;
     }
-    device->allotment.column = column >= 0 ? (uint32_t)column : (uint32_t)job->channels.count;
+    device->assignment.column = column >= 0 ? (uint32_t)column : (uint32_t)job->channels.count;
     if (column < 0)
         return add_channel(job, device, node, name);
     add_to_channel(&job->channels.at[column], &device->channel);
@@ -119,7 +119,7 @@ int jm_inventory_settle(struct jm_inventory *inventory, struct jm_result *job)
                    job->nodes.count <= MOST_DEVICES;
     for (size_t i = 0; i < inventory->devices.count && status == 0; i++) {
         struct jm_device *device = &inventory->devices.at[i];
-        device->allotment.column = JM_NO_COLUMN;
+        device->assignment.column = JM_NO_COLUMN;
         if (!is_node(device) || device->channel.in_total)
             status = give_column(job, device, by_node);
     }

@@ -72,10 +72,10 @@ static int combine(struct jm_device *known, const struct jm_device *seen)
     /* An estimate is of each process's own CPU time, so it is not shared. */
     if (seen->channel.energy.flags & JM_ESTIMATED) {
         known->channel.energy = jm_quantity_sum(known->channel.energy, seen->channel.energy);
-        known->allotment.sharers = 1;
+        known->assignment.sharers = 1;
         return 0;
     }
-    known->allotment.sharers += seen->allotment.sharers;
+    known->assignment.sharers += seen->assignment.sharers;
     if (saw_more(seen, known)) {
         jm_result_channel_free(&known->channel);
         known->channel = seen->channel;
@@ -120,7 +120,7 @@ int jm_inventory_add_own(struct jm_inventory *inventory, const struct jm_result 
         device.id = device.channel.uuid && device.channel.kind != JM_KIND_MODULE
                         ? device.channel.uuid
                         : device.channel.name;
-        device.allotment.sharers = jm_rank_shares(own, c);
+        device.assignment.sharers = jm_rank_shares(own, c);
         has_total |= device.channel.in_total;
         status = add(inventory, &device, places);
     }
@@ -144,7 +144,7 @@ static void pack_device(struct jm_packing *packing, struct jm_device *device)
     jm_pack_channel(packing, &device->channel);
     JM_PACK(packing, device->seconds);
     JM_PACK(packing, device->ranks);
-    JM_PACK(packing, device->allotment);
+    JM_PACK(packing, device->assignment);
 }
 
 void jm_inventory_write(const struct jm_inventory *inventory, struct jm_text *bytes)
@@ -188,8 +188,8 @@ void jm_inventory_answer(const struct jm_inventory *inventory, const jm_inventor
 {
     jm_text_write(bytes, &inventory->columns, sizeof inventory->columns);
     for (size_t i = 0; i < places->count; i++)
-        jm_text_write(bytes, &inventory->devices.at[places->at[i]].allotment,
-                      sizeof(struct jm_allotment));
+        jm_text_write(bytes, &inventory->devices.at[places->at[i]].assignment,
+                      sizeof(struct jm_assignment));
 }
 
 int jm_inventory_take_answer(struct jm_inventory *inventory, const struct jm_text *bytes)
@@ -197,6 +197,6 @@ int jm_inventory_take_answer(struct jm_inventory *inventory, const struct jm_tex
     struct jm_packing packing = jm_unpacking(bytes);
     JM_PACK(&packing, inventory->columns);
     for (size_t i = 0; i < inventory->devices.count; i++)
-        JM_PACK(&packing, inventory->devices.at[i].allotment);
+        JM_PACK(&packing, inventory->devices.at[i].assignment);
     return packing.damaged ? damaged() : 0;
 }

@@ -12,7 +12,7 @@ struct jm_node_name {
 #define JM_NO_COLUMN UINT32_MAX
 
 /* What a rank needs to know of one of its devices. */
-struct jm_allotment {
+struct jm_assignment {
     uint32_t column;  /* the job's channel that it goes into */
     uint32_t sharers; /* the ranks whose regions are charged for it */
 };
@@ -23,10 +23,10 @@ struct jm_device {
     struct jm_result_channel channel; /* as the rank with the longest span saw it */
     double seconds;                   /* of that span */
     uint32_t ranks;
-    struct jm_allotment allotment;
+    struct jm_assignment assignment;
 };
 
-/* Places in a inventory, in the order in which one rank or subtree listed its devices. */
+/* Places in an inventory, in the order in which one rank or subtree listed its devices. */
 typedef JM_ARRAY(uint32_t) jm_inventory_places;
 
 /* All zero is an empty one. */

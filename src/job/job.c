@@ -9,12 +9,12 @@
 /* Ranks that each word a warning a little differently must not bury the report. */
 enum { MOST_WARNINGS = 32 };
 
-/* One rank's result, or a subtree's with no allotments. */
+/* One rank's result, or a subtree's with no assignments. */
 struct addition {
     const struct jm_result *from;
     uint32_t rank;
-    const struct jm_allotment
-        *allotments; /* for each channel; a column of none for one not shared */
+    const struct jm_assignment
+        *assignments; /* for each channel; a column of none for one not shared */
     int gauges[JM_MAX_GAUGES];
 };
 
@@ -22,8 +22,8 @@ static void add_energies(struct jm_result_region *sum, const struct jm_result_re
                          const struct addition *addition)
 {
     for (size_t c = 0; c < addition->from->channels.count; c++) {
-        struct jm_allotment share =
-            addition->allotments ? addition->allotments[c] : (struct jm_allotment){(uint32_t)c, 1};
+        struct jm_assignment share = addition->assignments ? addition->assignments[c]
+                                                           : (struct jm_assignment){(uint32_t)c, 1};
         for (int kind = 0; kind < JM_ENERGY_KINDS && share.column != JM_NO_COLUMN; kind++) {
             struct jm_quantity part = added->energy[c].of[kind],
                                *total = &sum->energy[share.column].of[kind];
@@ -113,18 +113,18 @@ static int add_own(struct jm_result *job, const struct jm_result *own,
                    const struct jm_inventory *inventory, const jm_inventory_places *places,
                    int rank)
 {
-    struct jm_allotment *allotments = calloc(own->channels.count + 1, sizeof *allotments);
-    int status = allotments ? 0 : jm_out_of_memory();
+    struct jm_assignment *assignments = calloc(own->channels.count + 1, sizeof *assignments);
+    int status = assignments ? 0 : jm_out_of_memory();
     /* Only rank 0 knows, or needs, what the job's channels are. */
     while (job->channels.count < inventory->columns && status == 0)
         status = jm_result_add_channel(job, &(struct jm_result_channel){.name = "?"});
     for (size_t c = 0; c < own->channels.count && c < places->count && status == 0; c++) {
-        allotments[c] = inventory->devices.at[places->at[c]].allotment;
-        allotments[c].column = jm_rank_shares(own, c) ? allotments[c].column : JM_NO_COLUMN;
+        assignments[c] = inventory->devices.at[places->at[c]].assignment;
+        assignments[c].column = jm_rank_shares(own, c) ? assignments[c].column : JM_NO_COLUMN;
     }
     if (status == 0)
-        status = add_result(job, &(struct addition){own, (uint32_t)rank, allotments, {0}});
-    free(allotments);
+        status = add_result(job, &(struct addition){own, (uint32_t)rank, assignments, {0}});
+    free(assignments);
     return status;
 }
 

@@ -40,7 +40,7 @@ struct energy_meter {
     jm_batch_list taken;
     jm_intervals intervals;
     struct jm_batches batches;
-    double followed[2]; /* the begins of the cycles in the measurement's two followed */
+    double followed[2]; /* the begins of the cycles in the measurement's two followed calls */
     bool failed;
 };
 
@@ -110,7 +110,7 @@ static int place_of(const struct energy_meter *self, double begin)
     return self->followed[1] == begin;
 }
 
-static void watch(struct energy_meter *self, struct cycle last, double open_begin)
+static void follow(struct energy_meter *self, struct cycle last, double open_begin)
 {
     bool open_is_followed = self->followed[0] == open_begin || self->followed[1] == open_begin;
     int place = open_is_followed && isfinite(open_begin) ? !place_of(self, open_begin)
@@ -151,7 +151,7 @@ static double advance(struct energy_meter *self)
     self->finished = emptied;
     pthread_mutex_unlock(&self->edges);
 
-    watch(self, last, open_begin);
+    follow(self, last, open_begin);
     self->failed |= list_intervals(self, open_begin, now) != 0 ||
                     jm_batches_add(&self->batches, &self->taken, open_begin) != 0;
     jm_measurement_advance(self->measurement, &self->intervals, now);

@@ -163,7 +163,7 @@ static int add_intervals(struct jm_drain *drain, const struct jm_lane *lane)
     double whole = (double)(unaccounted > unlisted - unlisted / 16 ? unaccounted : unlisted);
     /*
      * If either thread was preempted, the sums can hold far more than there is room for. The rest
-     * is owed to the next rounds, so that every timer gets all of its own time and no other's.
+     * is left for the next rounds, so that every timer gets all of its own time and no other's.
      */
     for (size_t r = 0; r < drain->residuals.count; r++)
         residuals[r].timer->accounted +=

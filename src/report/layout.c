@@ -116,7 +116,7 @@ static void measure(const struct jm_layout *layout, struct widths *columns)
     }
 }
 
-/* Spaces are owed until something follows them, so that no line ends in any. */
+/* Padding is written only once text follows it, so that no line ends in spaces. */
 struct pen {
     struct jm_text *out;
     size_t owed;

@@ -20,7 +20,7 @@ bool jm_curve_absorbs(const struct jm_curve *curve, double begin, double end)
            share_a_grain(&curve->spans.at[curve->spans.count - 1], begin, end, curve->grain);
 }
 
-/* A long stay arrives in parts, and a parent's as those of its children. */
+/* A long call arrives as several intervals, and a parent's as those of its children. */
 static bool is_same_stay(const struct jm_span *last, const struct jm_span *next)
 {
     const double sliver = 1e-4;
