@@ -73,9 +73,9 @@ TEST(a_sound_h100)
                           300 * number_at("regions/0/seconds/value"), 2);
 }
 
-TEST(a_counter_that_sums_glimpses)
+TEST(a_counter_that_sums_samples)
 {
-    card("a100")->card.counter_sums_glimpses = true;
+    card("a100")->card.counter_sums_samples = true;
     assert_true(run_check());
     assert_contains(findings.readouts[CHECK_USUAL].filter, " ms lag");
     assert_contains(report.bytes, "near its period?\n  Yes");
@@ -98,5 +98,5 @@ TEST(short_kernels_that_disagree_fail)
     assert_contains(report.bytes, "FAIL  20 ms kernels");
 }
 
-RUN_TESTS(CASE(a_sound_h100), CASE(a_counter_that_sums_glimpses),
-          CASE(a_counter_that_reads_disturb), CASE(short_kernels_that_disagree_fail))
+RUN_TESTS(CASE(a_sound_h100), CASE(a_counter_that_sums_samples), CASE(a_counter_that_reads_disturb),
+          CASE(short_kernels_that_disagree_fail))

@@ -5,9 +5,9 @@
 
 static struct sim_trial trial;
 
-static struct jm_quantity estimate_of(uint32_t node)
+static struct jm_quantity estimate_of(uint32_t path)
 {
-    return trial.estimate.paths.at[node].inclusive;
+    return trial.estimate.paths.at[path].inclusive;
 }
 
 TEST(cards_are_found_by_name_or_product)
@@ -126,10 +126,10 @@ TEST(a_half_second_period_is_noticed)
     sim_trial_free(&trial);
 }
 
-TEST(a_counter_that_only_sums_glimpses_is_no_better_than_they_are)
+TEST(a_counter_that_only_sums_samples_is_no_better_than_they_are)
 {
     sim_trial_init(&trial, "h100", 2, 21);
-    trial.card.counter_sums_glimpses = true;
+    trial.card.counter_sums_samples = true;
     sim_trial_alternate(&trial, 8, 0.02, 330, 120);
     sim_trial_run(&trial);
     assert_holds(estimate_of(1), trial.truth[1], 5);
@@ -144,15 +144,15 @@ TEST(a_counters_energy_is_only_shared_out)
     sim_trial_init(&trial, "h100", REGIONS, 4);
     sim_trial_disturb(&trial);
     while (trial.now < 30) {
-        uint32_t node = 1 + (uint32_t)(REGIONS * pow(sim_uniform(&trial.random), 3));
-        sim_trial_work(&trial, node, 0.02 * sim_uniform(&trial.random), 100 + 60 * (node % 9));
+        uint32_t path = 1 + (uint32_t)(REGIONS * pow(sim_uniform(&trial.random), 3));
+        sim_trial_work(&trial, path, 0.02 * sim_uniform(&trial.random), 100 + 60 * (path % 9));
     }
     sim_trial_run(&trial);
     size_t held = 0;
-    for (uint32_t node = 1; node <= REGIONS; node++) {
-        assert_true(estimate_of(node).value >= 0);
-        held += sim_trial_holds(&trial, node);
-        sum += estimate_of(node).value;
+    for (uint32_t path = 1; path <= REGIONS; path++) {
+        assert_true(estimate_of(path).value >= 0);
+        held += sim_trial_holds(&trial, path);
+        sum += estimate_of(path).value;
     }
     assert_true((double)held >= 0.93 * REGIONS);
     assert_near(sum + trial.estimate.paths.at[0].exclusive.value, estimate_of(0).value, 1e-6);
@@ -179,5 +179,5 @@ RUN_TESTS(CASE(cards_are_found_by_name_or_product),
           CASE(intervals_hold_the_truth_in_disturbed_runs),
           CASE(work_in_step_with_the_sensor_is_never_confidently_wrong),
           CASE(a_driver_that_does_not_average_is_noticed), CASE(a_half_second_period_is_noticed),
-          CASE(a_counter_that_only_sums_glimpses_is_no_better_than_they_are),
+          CASE(a_counter_that_only_sums_samples_is_no_better_than_they_are),
           CASE(a_counters_energy_is_only_shared_out), CASE(a_regions_power_may_drift))

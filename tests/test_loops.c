@@ -185,7 +185,7 @@ TEST(what_cannot_be_separated_is_given_as_a_group)
     assert_int_equal(trial.groups[0].paths[1], 2);
     assert_holds(jm_estimate_sum(&trial.estimate, trial.groups[0].paths, 2),
                  trial.truth[1] + trial.truth[2], 2);
-    assert_int_equal(trial.estimate.outlook.cause, JM_SIMILAR_TIMING);
+    assert_int_equal(trial.estimate.forecast.cause, JM_SIMILAR_TIMING);
     for (uint32_t path = 1; path <= 2; path++) {
         struct jm_quantity energy = estimate_of(path);
         assert_holds(energy, trial.truth[path], 400);
@@ -196,7 +196,7 @@ TEST(what_cannot_be_separated_is_given_as_a_group)
     sim_trial_free(&trial);
 }
 
-static struct jm_outlook outlook_of_a_rare_region(double seconds, double *width)
+static struct jm_forecast forecast_of_a_rare_region(double seconds, double *width)
 {
     sim_program_init(&trial, SIM_H100_COUNTER, 9);
     assert_ok(JM_EXTEND(trial.parents, 4));
@@ -205,20 +205,20 @@ static struct jm_outlook outlook_of_a_rare_region(double seconds, double *width)
         sim_trial_work(&trial, 3, 0.001, 300);
     }
     sim_trial_run(&trial);
-    struct jm_outlook outlook = trial.estimate.outlook;
+    struct jm_forecast forecast = trial.estimate.forecast;
     *width = estimate_of(3).uncertainty / trial.truth[3];
     sim_trial_free(&trial);
-    return outlook;
+    return forecast;
 }
 
 TEST(a_run_of_the_forecast_length_is_about_resolved)
 {
     double width;
-    struct jm_outlook outlook = outlook_of_a_rare_region(20, &width);
-    assert_int_equal(outlook.path, 3);
-    assert_true(width > 0.2 && outlook.run_factor < 50);
-    assert_near(outlook.width, JM_RESOLVED, 1e-9);
-    outlook_of_a_rare_region(20 * outlook.run_factor, &width);
+    struct jm_forecast forecast = forecast_of_a_rare_region(20, &width);
+    assert_int_equal(forecast.path, 3);
+    assert_true(width > 0.2 && forecast.run_factor < 50);
+    assert_near(forecast.width, JM_RESOLVED, 1e-9);
+    forecast_of_a_rare_region(20 * forecast.run_factor, &width);
     assert_near(width, JM_RESOLVED, 0.035);
 }
 

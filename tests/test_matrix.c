@@ -2,7 +2,9 @@
 #include "check.h"
 
 #include "base/number.h"
-#include "estimate/solver.h"
+#include "estimate/charge.h"
+#include "estimate/effects.h"
+#include "estimate/mesh_build.h"
 #include "sim/sensor.h"
 
 #include <string.h>
@@ -131,7 +133,7 @@ TEST(a_singular_matrix_still_gives_numbers)
 }
 
 /* Three seconds of two regions under a parent, and an H100's readings of them. */
-struct small_run {
+struct small_fixture {
     struct sim_trace trace;
     struct sim_card card;
     struct jm_timeline timeline;
@@ -143,58 +145,59 @@ struct small_run {
     struct jm_candidate candidate;
 };
 
-static struct small_run run;
+static struct small_fixture fixture;
 static const double watts_of_path[] = {75, 0, 420, 180};
 
-static void make_run(const char *card, enum jm_reading_kind kind)
+static void make_fixture(const char *card, enum jm_reading_kind kind)
 {
     static const struct jm_fit_sink no_sink;
     struct sim_sensor sensor = {0};
     uint64_t random = 5;
-    memset(&run, 0, sizeof run);
-    run.card = *sim_card_find(card);
-    run.card.board_lag = jm_tuning.board_lag;
-    run.card.phase = 0.03;
-    assert_ok(jm_timeline_init(&run.timeline, 0));
+    memset(&fixture, 0, sizeof fixture);
+    fixture.card = *sim_card_find(card);
+    fixture.card.board_lag = jm_tuning.board_lag;
+    fixture.card.phase = 0.03;
+    assert_ok(jm_timeline_init(&fixture.timeline, 0));
     for (uint32_t path = 1; path <= 3; path++)
-        assert_ok(jm_timeline_add_path(&run.timeline, path > 1, 0));
-    sim_trace_set(&run.trace, 0, 75);
+        assert_ok(jm_timeline_add_path(&fixture.timeline, path > 1, 0));
+    sim_trace_set(&fixture.trace, 0, 75);
     for (double now = 0.6; now < 2.4;) {
         double end = now + 0.005 + 0.06 * sim_uniform(&random);
         uint32_t path = 2 + (sim_uniform(&random) < 0.5);
-        assert_ok(jm_timeline_add(&run.timeline, (struct jm_interval){now, end, 1, path, 0, 0}));
-        sim_trace_set(&run.trace, now, watts_of_path[path]);
-        sim_trace_set(&run.trace, end, 75);
+        assert_ok(
+            jm_timeline_add(&fixture.timeline, (struct jm_interval){now, end, 1, path, 0, 0}));
+        sim_trace_set(&fixture.trace, now, watts_of_path[path]);
+        sim_trace_set(&fixture.trace, end, 75);
         now = end + (sim_uniform(&random) < 0.3 ? 0.02 : 0);
     }
-    assert_ok(jm_timeline_advance(&run.timeline, 4));
+    assert_ok(jm_timeline_advance(&fixture.timeline, 4));
     for (int poll = 0; poll < 30000; poll++) {
-        sim_sensor_advance(&sensor, &run.card, &run.trace, poll * 1e-4);
+        sim_sensor_advance(&sensor, &fixture.card, &fixture.trace, poll * 1e-4);
         double value = kind == JM_ENERGY_COUNTER  ? sensor.joules
                        : kind == JM_INSTANT_POWER ? sensor.instant
                                                   : sensor.usual;
         /* The ripple keeps a steady reading from looking stale. */
         value += 1e-6 * (double)(sensor.update % 2);
-        assert_ok(jm_plateaus_add(&run.readings.plateaus[0],
+        assert_ok(jm_plateaus_add(&fixture.readings.plateaus[0],
                                   &(struct jm_poll){poll * 1e-4, poll * 1e-4, value, false}));
     }
-    run.readings.options = (struct jm_fit_options){
+    fixture.readings.options = (struct jm_fit_options){
         {1, {jm_sensor_filter(jm_sensor_find(card), kind)}, 700, 0}, .epoch_updates = 1000};
-    assert_ok(jm_ledger_init(&run.ledger));
-    assert_ok(jm_ledger_extend(&run.ledger, 4));
-    run.ledger.offset = 200;
-    run.ledger.peak = run.ledger.scale = run.ledger.most_watts = 450;
-    run.epoch =
-        (struct jm_epoch){&run.ledger, &run.timeline, &run.readings.options, .sink = &no_sink};
-    assert_int_equal(jm_epoch_gather(&run.epoch, &run.readings, 2.8, true), JM_LAST_EPOCH);
-    assert_ok(jm_mesh_build(&run.mesh, &run.epoch));
-    assert_ok(jm_mesh_track_accounts(&run.mesh));
-    assert_ok(jm_solver_init(&run.solver, &run.mesh));
+    assert_ok(jm_ledger_init(&fixture.ledger));
+    assert_ok(jm_ledger_extend(&fixture.ledger, 4));
+    fixture.ledger.offset = 200;
+    fixture.ledger.peak = fixture.ledger.scale = fixture.ledger.most_watts = 450;
+    fixture.epoch = (struct jm_epoch){&fixture.ledger, &fixture.timeline, &fixture.readings.options,
+                                      .sink = &no_sink};
+    assert_int_equal(jm_epoch_gather(&fixture.epoch, &fixture.readings, 2.8, true), JM_LAST_EPOCH);
+    assert_ok(jm_mesh_build(&fixture.mesh, &fixture.epoch));
+    assert_ok(jm_mesh_track_accounts(&fixture.mesh));
+    assert_ok(jm_solver_init(&fixture.solver, &fixture.mesh));
 
-    struct jm_design *design = &run.solver.design;
-    struct jm_candidate *candidate = &run.candidate;
-    *candidate = (struct jm_candidate){run.ledger.hypotheses,
-                                       .parameters = run.ledger.hypotheses[0].parameters};
+    struct jm_design *design = &fixture.solver.design;
+    struct jm_candidate *candidate = &fixture.candidate;
+    *candidate = (struct jm_candidate){fixture.ledger.hypotheses,
+                                       .parameters = fixture.ledger.hypotheses[0].parameters};
     assert_non_null(JM_TAKE(&design->arena, candidate->mean, design->columns));
     assert_non_null(JM_TAKE(&design->arena, candidate->excess, design->groups + 1));
     assert_non_null(JM_TAKE(&design->arena, candidate->rising, design->updates));
@@ -203,17 +206,17 @@ static void make_run(const char *card, enum jm_reading_kind kind)
     for (size_t c = 0; c < JM_CORRECTIONS; c++)
         candidate->parameters.sigmas[c] = 0.002;
     candidate->parameters.variances[JM_TIMING] = 1e-8;
-    assert_ok(jm_solver_solve(&run.solver, candidate, false));
+    assert_ok(jm_solver_solve(&fixture.solver, candidate, false));
 }
 
-static void free_run(void)
+static void free_fixture(void)
 {
-    jm_solver_free(&run.solver);
-    jm_mesh_free(&run.mesh);
-    jm_ledger_free(&run.ledger);
-    jm_timeline_free(&run.timeline);
-    free(run.epoch.rows.at);
-    free(run.readings.plateaus[0].at);
+    jm_solver_free(&fixture.solver);
+    jm_mesh_free(&fixture.mesh);
+    jm_ledger_free(&fixture.ledger);
+    jm_timeline_free(&fixture.timeline);
+    free(fixture.epoch.rows.at);
+    free(fixture.readings.plateaus[0].at);
 }
 
 TEST(the_design_reads_true_power_as_the_simulated_sensors_do)
@@ -227,18 +230,20 @@ TEST(the_design_reads_true_power_as_the_simulated_sensors_do)
                  {"a100", JM_INSTANT_POWER},
                  {"k80", JM_USUAL_POWER}};
     for (size_t i = 0; i < JM_COUNT_OF(cases); i++) {
-        make_run(cases[i].card, cases[i].kind);
-        const struct jm_design *design = &run.solver.design;
+        make_fixture(cases[i].card, cases[i].kind);
+        const struct jm_design *design = &fixture.solver.design;
         double read[MOST] = {0};
-        for (size_t e = 0; e < run.mesh.elements.count; e++) {
-            uint32_t activity = run.mesh.members.at[run.mesh.elements.at[e].first_member].activity;
+        for (size_t e = 0; e < fixture.mesh.elements.count; e++) {
+            uint32_t activity =
+                fixture.mesh.members.at[fixture.mesh.elements.at[e].first_member].activity;
             jm_add_scaled(&read[design->effects[e].first], jm_effect_values(design, e),
-                          watts_of_path[run.mesh.activities.at[activity].path] - run.ledger.offset,
+                          watts_of_path[fixture.mesh.activities.at[activity].path] -
+                              fixture.ledger.offset,
                           design->effects[e].count);
         }
         for (size_t k = 0; k < design->rows; k++)
             assert_near(read[k], design->observed[k], 1.5);
-        free_run();
+        free_fixture();
     }
 }
 
@@ -250,7 +255,7 @@ struct unknown {
 
 static struct unknown *list_unknowns(uint32_t wanted_path, double *seconds)
 {
-    struct jm_design *design = &run.solver.design;
+    struct jm_design *design = &fixture.solver.design;
     struct unknown *unknowns = calloc(design->columns + design->effect_count, sizeof *unknowns);
     assert_non_null(unknowns);
     for (size_t k = 0; k < design->rows; k++) {
@@ -258,17 +263,18 @@ static struct unknown *list_unknowns(uint32_t wanted_path, double *seconds)
             unknowns[design->entries.at[i].column].rows[k] = design->entries.at[i].value;
     }
     for (size_t c = 0; c < design->columns; c++)
-        unknowns[c].variance =
-            jm_column_variance(&run.ledger, &run.candidate.parameters, run.candidate.excess, c);
+        unknowns[c].variance = jm_column_variance(&fixture.ledger, &fixture.candidate.parameters,
+                                                  fixture.candidate.excess, c);
     for (size_t j = 0; j < design->effect_count; j++) {
         jm_add_scaled(&unknowns[design->columns + j].rows[design->effects[j].first],
                       jm_effect_values(design, j), 1, design->effects[j].count);
         unknowns[design->columns + j].variance = design->effects[j].variance;
     }
-    for (size_t e = 0; e < run.mesh.elements.count; e++) {
-        const struct jm_element *element = &run.mesh.elements.at[e];
+    for (size_t e = 0; e < fixture.mesh.elements.count; e++) {
+        const struct jm_element *element = &fixture.mesh.elements.at[e];
         uint32_t path =
-            run.mesh.activities.at[run.mesh.members.at[element->first_member].activity].path;
+            fixture.mesh.activities.at[fixture.mesh.members.at[element->first_member].activity]
+                .path;
         struct jm_use uses[JM_MOST_USES];
         if (path != wanted_path && !(wanted_path == 1 && path > 1))
             continue;
@@ -289,7 +295,7 @@ static struct unknown *list_unknowns(uint32_t wanted_path, double *seconds)
 static struct jm_quantity condition_densely(uint32_t path, double *evidence)
 {
     static square covariance, inverse;
-    const struct jm_design *design = &run.solver.design;
+    const struct jm_design *design = &fixture.solver.design;
     double seconds = 0, variance = 0, with_rows[MOST] = {0};
     struct unknown *unknowns = list_unknowns(path, &seconds);
     memset(covariance, 0, sizeof covariance);
@@ -303,9 +309,9 @@ static struct jm_quantity condition_densely(uint32_t path, double *evidence)
     free(unknowns);
     for (size_t k = 0; k < design->rows; k++)
         covariance[k][k] += design->row[k].unknown;
-    double joules = seconds * run.ledger.offset;
+    double joules = seconds * fixture.ledger.offset;
     *evidence =
-        -(invert(design->rows, covariance, inverse) + jm_variances_penalty(&run.candidate)) / 2;
+        -(invert(design->rows, covariance, inverse) + jm_variances_penalty(&fixture.candidate)) / 2;
     for (size_t k = 0; k < design->rows; k++) {
         double weight = jm_dot(inverse[k], design->observed, design->rows);
         joules += with_rows[k] * weight;
@@ -320,25 +326,25 @@ TEST(accounts_and_evidence_match_a_dense_reference)
 {
     for (int is_counter = 0; is_counter < 2; is_counter++) {
         struct jm_quantity expected[4];
-        make_run("h100", is_counter ? JM_ENERGY_COUNTER : JM_INSTANT_POWER);
-        assert_ok(jm_solver_solve(&run.solver, &run.candidate, false));
-        assert_true(run.solver.design.columns <= MOST && run.mesh.levels.count <= MOST);
+        make_fixture("h100", is_counter ? JM_ENERGY_COUNTER : JM_INSTANT_POWER);
+        assert_ok(jm_solver_solve(&fixture.solver, &fixture.candidate, false));
+        assert_true(fixture.solver.design.columns <= MOST && fixture.mesh.levels.count <= MOST);
         for (uint32_t path = 1; path <= 3; path++) {
             double evidence;
             expected[path] = condition_densely(path, &evidence);
-            assert_near(run.candidate.evidence, evidence, 1e-3);
+            assert_near(fixture.candidate.evidence, evidence, 1e-3);
         }
-        struct jm_hypothesis *hypothesis = run.ledger.hypotheses;
-        assert_ok(jm_solver_charge(&run.solver, &run.candidate, hypothesis, true));
-        for (size_t c = run.ledger.columns.count; c-- > 0;)
-            jm_ledger_eliminate(&run.ledger, c);
+        struct jm_hypothesis *hypothesis = fixture.ledger.hypotheses;
+        assert_ok(jm_solver_charge(&fixture.solver, &fixture.candidate, hypothesis, true));
+        for (size_t c = fixture.ledger.columns.count; c-- > 0;)
+            jm_ledger_eliminate(&fixture.ledger, c);
         for (uint32_t path = 1; path <= 3; path++) {
             struct jm_balance balance =
                 hypothesis->balances.at[jm_account_of(path, JM_INCLUSIVE_ACCOUNT)];
             assert_within_percent(balance.joules, expected[path].value, 1e-3);
             assert_within_percent(sqrt(balance.variance), expected[path].uncertainty, 0.1);
         }
-        free_run();
+        free_fixture();
     }
 }
 

@@ -101,7 +101,7 @@ TEST(a_sound_counter_is_trusted_under_a_changing_load)
     assert_int_equal(energy_of(NULL, "total").flags, 0);
 }
 
-TEST(glimpses_that_happen_to_be_high_cast_no_doubt_on_a_counter)
+TEST(samples_that_happen_to_be_high_cast_no_doubt_on_a_counter)
 {
     struct sim_gpu *gpu = one_gpu("h100");
     uint64_t random = 8;
@@ -330,7 +330,7 @@ RUN_TESTS(CASE(every_generation_gives_a_kernels_energy),
           CASE(a_stuck_counter_is_caught_in_a_short_run_too),
           CASE(a_counter_that_loses_energy_is_left_alone),
           CASE(a_sound_counter_is_trusted_under_a_changing_load),
-          CASE(glimpses_that_happen_to_be_high_cast_no_doubt_on_a_counter),
+          CASE(samples_that_happen_to_be_high_cast_no_doubt_on_a_counter),
           CASE(without_a_counter_power_is_integrated),
           CASE(averaged_power_is_not_taken_for_instant), CASE(work_shorter_than_an_update),
           CASE(only_visible_gpus_count), CASE(cudas_order_is_not_nvmls),

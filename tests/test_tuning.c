@@ -55,7 +55,7 @@ static void slow_board(struct sim_trial *trial, uint64_t seed)
     sim_trial_alternate(trial, 8, 0.004, 500, 120);
 }
 
-static void clean_work_between_glimpses(struct sim_trial *trial, uint64_t seed)
+static void clean_work_between_samples(struct sim_trial *trial, uint64_t seed)
 {
     sim_trial_init(trial, "h100", 1, seed);
     sim_trial_read_only(trial, JM_INSTANT_POWER);
@@ -103,23 +103,23 @@ struct allowance {
 static const struct allowance allowances[] = {
     {TUNING(board_lag_sigma, 1e-7), NULL, slow_board, 4},
     {TUNING(outlier_threshold, 1e9), NULL, rare_bursts, 4},
-    {TUNING(far_from_edges, 1), "an unmarked burst, seen in glimpses", NULL, 12},
-    {TUNING(whole_update, 0), "an unmarked burst, seen in glimpses", NULL, 12},
+    {TUNING(far_from_edges, 1), "an unmarked burst, in part-time readings", NULL, 12},
+    {TUNING(whole_update, 0), "an unmarked burst, in part-time readings", NULL, 12},
     {TUNING(in_transition, 0), "work in step with a counter", NULL, 8},
     {TUNING(most_unmarked, 1e3), "a gapless sensor, with loose marks", NULL, 12},
-    {TUNING(other_form_nats, 0), NULL, clean_work_between_glimpses, 20},
+    {TUNING(other_form_nats, 0), NULL, clean_work_between_samples, 20},
     {TUNING(large_step, 1e3), NULL, dips_on_rapl, 2},
     {TUNING(reading_noise, 0), NULL, noisy_counter, 12},
     {TUNING(guessed_filter_error, 0), NULL, kernel_on_an_unknown_k20, 30},
     {TUNING(unmarked_error, 0), "busy for 20 ms after a call", NULL, 40},
     {TUNING(unmarked_bias, 0), "layers that end in dips", NULL, 8},
-    {TUNING(locked_error, 0), "work in step with glimpses", NULL, 16},
+    {TUNING(locked_error, 0), "work in step with part-time readings", NULL, 16},
     {TUNING(linearised, 1), NULL, solver, 4},
     {TUNING(few_updates, 1e-9), NULL, kernel_on_a_t4, 300},
-    {TUNING(long_tails, 0), "work in step with glimpses", NULL, 16},
+    {TUNING(long_tails, 0), "work in step with part-time readings", NULL, 16},
     {PRIOR(JM_EDGE, 1e-6), NULL, dips, 4},
     {PRIOR(JM_LENGTH, 1e-6), "fixed work in step with a window", NULL, 6},
-    {PRIOR(JM_REST, 0.7), "work in step with a counter", NULL, 8},
+    {PRIOR(JM_SHORT_PAUSE, 0.7), "work in step with a counter", NULL, 8},
 };
 
 struct outcome {

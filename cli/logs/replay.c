@@ -273,8 +273,8 @@ void jm_replay_readings(const struct jm_analysis *analysis, const struct jm_log_
                         struct jm_recorder *recorder)
 {
     struct jm_model model = model_of(analysis, channel);
-    struct jm_tap tap = {recorder, channel->name, .model = &model};
+    struct jm_series_writer writer = {recorder, channel->name, .model = &model};
     struct polling polling = polling_of(channel, analysis->log->resolution);
     for (size_t row = 0; row < channel->samples.count; row++)
-        jm_tap_reading(&tap, 0, poll_at(channel, polling, row));
+        jm_series_writer_reading(&writer, 0, poll_at(channel, polling, row));
 }

@@ -41,19 +41,21 @@ int jm_attribution_add_channel(struct jm_attribution *attribution, const char *n
     struct jm_attributed_channel *channel = &attribution->channels[attribution->count++];
     channel->model = model;
     channel->bit = bit;
-    channel->tap = (struct jm_tap){options->recorder,
-                                   name,
-                                   model,
-                                   options->origin,
-                                   options->begin,
-                                   {.history = options->keeps_history ? &channel->history : NULL,
-                                    .channels = options->channels,
-                                    .until = INFINITY}};
-    bool is_tapped = options->recorder || options->keeps_history;
-    return jm_fit_new(
-        &channel->fit,
-        &(struct jm_fit_options){*model, is_tapped ? jm_tap_sink(&channel->tap) : options->sink,
-                                 bit, options->epoch_updates, 0, options->is_warmed_up});
+    channel->writer =
+        (struct jm_series_writer){options->recorder,
+                                  name,
+                                  model,
+                                  options->origin,
+                                  options->begin,
+                                  {.history = options->keeps_history ? &channel->history : NULL,
+                                   .channels = options->channels,
+                                   .until = INFINITY}};
+    bool writes_series = options->recorder || options->keeps_history;
+    return jm_fit_new(&channel->fit,
+                      &(struct jm_fit_options){
+                          *model,
+                          writes_series ? jm_series_writer_sink(&channel->writer) : options->sink,
+                          bit, options->epoch_updates, 0, options->is_warmed_up});
 }
 
 int jm_attribution_advance(struct jm_attribution *attribution, const struct jm_interval *intervals,
@@ -78,7 +80,7 @@ void jm_attribution_poll(struct jm_attribution *attribution, size_t c, int reado
                          const struct jm_poll *poll)
 {
     struct jm_attributed_channel *channel = &attribution->channels[c];
-    jm_tap_reading(&channel->tap, readout, *poll);
+    jm_series_writer_reading(&channel->writer, readout, *poll);
     if (!channel->failed)
         channel->failed = jm_fit_add(channel->fit, &attribution->timeline, readout, poll) != 0;
 }

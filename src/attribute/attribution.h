@@ -1,7 +1,8 @@
 /*
- * The one driver: intervals and polls in, a result out. It serves regions, meters, benchmarks and
- * logs alike, and its owner does the locking. Settling can take a second, so it must not run on a
- * thread that polls.
+ * An attribution is the one driver of the estimator: intervals and polls in, a result out. It holds
+ * one timeline, and a fit for each channel. It serves regions, meters, benchmarks and logs alike,
+ * and its owner does the locking. Settling can take a second, so it must not run on a thread that
+ * polls.
  */
 #ifndef JM_ATTRIBUTE_ATTRIBUTION_H
 #define JM_ATTRIBUTE_ATTRIBUTION_H
@@ -16,7 +17,7 @@ struct jm_attribution_options {
     bool keeps_history;
     struct jm_recorder *recorder; /* may be NULL */
     double origin;                /* of the recorder's times */
-    struct jm_fit_sink sink;      /* for the settled pieces of every channel, without those two */
+    struct jm_fit_sink sink;      /* gets the settled pieces, if there is no history or recorder */
     size_t epoch_updates;         /* see struct jm_fit_options for these two */
     bool is_warmed_up;
 };
@@ -25,7 +26,7 @@ struct jm_attributed_channel {
     const struct jm_model *model;
     uint64_t bit;
     struct jm_fit *fit;
-    struct jm_tap tap;
+    struct jm_series_writer writer;
     struct jm_history history;
     bool failed; /* for lack of memory */
 };
@@ -60,14 +61,14 @@ void jm_attribution_poll(struct jm_attribution *attribution, size_t channel, int
 /* Settles what a channel can before `limit`, and forgets what no channel needs any more. */
 void jm_attribution_settle(struct jm_attribution *attribution, size_t channel, double limit);
 
-/* What the source of the polls knows of a channel, and the fit cannot. */
+/* What the source of the polls knows to be wrong with a channel, and the fit cannot see. */
 struct jm_diagnosis {
     uint32_t flags;
     double error; /* relative, to be added to the ± */
     bool unusable;
 };
 
-/* The energies of path 1, on one channel. */
+/* On one channel: the two followed calls (see jm_fit_follow()), and all the calls of path 1. */
 struct jm_followed_energy {
     struct jm_quantity followed[2], all_calls;
 };

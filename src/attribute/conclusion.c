@@ -3,6 +3,7 @@
 
 #include "attribute/findings.h"
 #include "base/number.h"
+#include "estimate/groups.h"
 
 #include <stdlib.h>
 
@@ -43,7 +44,7 @@ static uint32_t region_of(const struct jm_attribution_question *question, size_t
 
 /*
  * A thread that is preempted at an edge can leave the timeline with a little more or less of a
- * region's time than its own clock counted. That part of its energy is in doubt.
+ * region's time than its own clock counted. That part of its energy is added to the ±.
  */
 static double misplaced_part(const struct jm_result_region *region,
                              const struct jm_path_energy *energy)
@@ -82,22 +83,22 @@ static int take_regions(const struct conclusion *conclusion, size_t c)
     return status;
 }
 
-/* The result gets the curves so far, and through this tap what is not yet settled. */
-static struct jm_tap tap_for_the_rest(const struct conclusion *conclusion, size_t c)
+/* Copies the settled curves to the result, and returns a writer that adds the unsettled rest. */
+static struct jm_series_writer writer_for_the_rest(const struct conclusion *conclusion, size_t c)
 {
     const struct jm_attributed_channel *channel = &conclusion->attribution->channels[c];
     uint32_t index = (uint32_t)conclusion->answers[c].index;
-    struct jm_tap tap = channel->tap;
-    tap.recorder = conclusion->question->last ? tap.recorder : NULL;
-    if (!tap.memory.history)
-        return tap;
+    struct jm_series_writer writer = channel->writer;
+    writer.recorder = conclusion->question->last ? writer.recorder : NULL;
+    if (!writer.target.history)
+        return writer;
     jm_history_merge(&conclusion->result->history, &channel->history,
-                     &(struct jm_history_mapping){.channel = index,
-                                                  .until = conclusion->question->until - tap.from});
-    tap.memory.history = &conclusion->result->history;
-    tap.memory.channel = index;
-    tap.memory.until = conclusion->question->until;
-    return tap;
+                     &(struct jm_history_mapping){
+                         .channel = index, .until = conclusion->question->until - writer.from});
+    writer.target.history = &conclusion->result->history;
+    writer.target.channel = index;
+    writer.target.until = conclusion->question->until;
+    return writer;
 }
 
 static int estimate(const struct conclusion *conclusion, size_t c)
@@ -108,8 +109,8 @@ static int estimate(const struct conclusion *conclusion, size_t c)
     if (question->ends && jm_fit_finish(fit, timeline, question->until) != 0)
         return -ENOMEM;
     struct jm_quantity counted;
-    struct jm_tap tap = tap_for_the_rest(conclusion, c);
-    struct jm_fit_sink recording = jm_tap_sink(&tap);
+    struct jm_series_writer writer = writer_for_the_rest(conclusion, c);
+    struct jm_fit_sink recording = jm_series_writer_sink(&writer);
     struct jm_question asked = {
         question->until, question->sink ? question->sink : &recording,
         question->count && question->count(question->arg, c, &counted) ? &counted : NULL, 0};
@@ -123,7 +124,7 @@ static int conclude_channel(const struct conclusion *conclusion, size_t c)
     struct jm_result *result = conclusion->result;
     struct answer *answer = &conclusion->answers[c];
     answer->index = question->place ? question->place(question->arg, c)
-                                    : jm_result_find_channel(result, channel->tap.channel);
+                                    : jm_result_find_channel(result, channel->writer.channel);
     if (answer->index < 0)
         return 0;
     size_t index = (size_t)answer->index;
@@ -155,7 +156,7 @@ static const struct answer *least_resolved(const struct conclusion *conclusion, 
     const struct answer *worst = NULL;
     for (size_t c = 0; c < conclusion->attribution->count; c++) {
         const struct answer *answer = &conclusion->answers[c];
-        uint32_t path = answer->estimate.outlook.path;
+        uint32_t path = answer->estimate.forecast.path;
         if (answer->index < 0 || answer->diagnosis.unusable ||
             !conclusion->result->channels.at[answer->index].in_total ||
             region_of(conclusion->question, path) == JM_TOP_LEVEL ||
@@ -194,14 +195,14 @@ static int add_group(const struct conclusion *conclusion, const struct jm_path_g
 }
 
 /* The least resolved channel says what cannot be told apart, and every channel gives the sums. */
-static int say_what_can_be_known(const struct conclusion *conclusion)
+static int add_forecast_and_groups(const struct conclusion *conclusion)
 {
     struct jm_path_group groups[JM_MOST_GROUPS];
     double widest = 0;
     const struct answer *worst = least_resolved(conclusion, &widest);
     if (!worst)
         return 0;
-    const struct jm_outlook *outlook = &worst->estimate.outlook;
+    const struct jm_forecast *outlook = &worst->estimate.forecast;
     conclusion->result->outlook = (struct jm_result_outlook){
         widest, outlook->run_factor * conclusion->result->seconds, outlook->width,
         region_of(conclusion->question, outlook->path), outlook->cause};
@@ -226,7 +227,7 @@ int jm_attribution_conclude(struct jm_attribution *attribution,
     for (size_t c = 0; c < attribution->count && status == 0; c++)
         status = conclude_channel(&conclusion, c);
     if (status == 0)
-        status = say_what_can_be_known(&conclusion);
+        status = add_forecast_and_groups(&conclusion);
     for (size_t c = 0; c < attribution->count; c++)
         jm_estimate_free(&conclusion.answers[c].estimate);
     free(conclusion.answers);

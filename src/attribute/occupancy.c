@@ -6,29 +6,29 @@
 #include <stdlib.h>
 
 /* Each of the first two levels has its own room, so that a late phase is not crowded out. */
-enum { REGIONS_PER_LEVEL = JM_MOST_REGION_CURVES / 3, DEEPEST_FOLLOWED = 8 };
+enum { REGIONS_PER_LEVEL = JM_MOST_REGION_CURVES / 3, DEEPEST_CURVE = 8 };
 
-/* Paths are met in the order of their numbers, so a parent has had its turn. */
-static int meet_path(struct jm_occupancy *occupancy, const struct jm_path *paths)
+/* Paths are added in the order of their numbers, so a parent has had its turn. */
+static int add_path(struct jm_occupancy *occupancy, const struct jm_path *paths)
 {
     uint32_t path = (uint32_t)occupancy->paths.count;
     if (path == 0)
         return JM_EXTEND(occupancy->paths, 1);
-    struct jm_occupied_path followed = occupancy->paths.at[paths[path].parent];
+    struct jm_occupied_path entry = occupancy->paths.at[paths[path].parent];
     struct jm_history *history = &occupancy->history;
-    uint16_t *taken = &occupancy->at_depth[followed.depth < 2 ? followed.depth : 2];
-    bool parent_is_followed =
+    uint16_t *taken = &occupancy->at_depth[entry.depth < 2 ? entry.depth : 2];
+    bool parent_has_curve =
         paths[path].parent == 0 ||
-        (followed.curve_plus_one &&
-         history->curves.at[followed.curve_plus_one - 1].subject == paths[path].parent);
-    if (++followed.depth <= DEEPEST_FOLLOWED && parent_is_followed && *taken < REGIONS_PER_LEVEL &&
+        (entry.curve_plus_one &&
+         history->curves.at[entry.curve_plus_one - 1].subject == paths[path].parent);
+    if (++entry.depth <= DEEPEST_CURVE && parent_has_curve && *taken < REGIONS_PER_LEVEL &&
         jm_history_curve(history, JM_CURVE_REGION, path)) {
-        followed.curve_plus_one = (uint16_t)history->curves.count;
+        entry.curve_plus_one = (uint16_t)history->curves.count;
         ++*taken;
     } else {
         history->lacks_regions = true;
     }
-    return JM_APPEND(occupancy->paths, followed);
+    return JM_APPEND(occupancy->paths, entry);
 }
 
 void jm_occupancy_add(struct jm_occupancy *occupancy, const struct jm_timeline *timeline,
@@ -36,7 +36,7 @@ void jm_occupancy_add(struct jm_occupancy *occupancy, const struct jm_timeline *
 {
     struct jm_history *history = &occupancy->history;
     while (occupancy->paths.count <= interval.path && !history->lacks_memory)
-        history->lacks_memory = meet_path(occupancy, timeline->paths.at) != 0;
+        history->lacks_memory = add_path(occupancy, timeline->paths.at) != 0;
     if (history->lacks_memory)
         return;
     double begin = jm_max(interval.begin - timeline->begin, 0),

@@ -1,4 +1,7 @@
-/* When the regions of a timeline were open, as curves whose subjects are its paths. */
+/*
+ * Occupancy is how much of each stretch of time a region was open. This keeps it as one curve for
+ * each of a timeline's upper paths.
+ */
 #ifndef JM_ATTRIBUTE_OCCUPANCY_H
 #define JM_ATTRIBUTE_OCCUPANCY_H
 

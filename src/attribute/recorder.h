@@ -1,4 +1,7 @@
-/* Receives a measurement's time series as they arise, which a result has no room for. */
+/*
+ * A recorder receives a measurement's time series in full, as they arise. A result's history has
+ * room only for thinned ones.
+ */
 #ifndef JM_ATTRIBUTE_RECORDER_H
 #define JM_ATTRIBUTE_RECORDER_H
 
@@ -14,8 +17,8 @@ struct jm_recorder {
     void (*piece)(struct jm_recorder *recorder, const char *channel, const struct jm_piece *piece);
 };
 
-/* Where a channel's curves are kept, with times since the tap's `from`. */
-struct jm_tap_memory {
+/* The history that gets a channel's curves, with times since the writer's `from`. */
+struct jm_history_target {
     struct jm_history *history; /* may be NULL */
     uint32_t channel;
     size_t channels; /* that share the room */
@@ -26,19 +29,20 @@ struct jm_tap_memory {
 };
 
 /*
- * Connects one channel's fit to a recorder and a history. It must stay where it is while the fit
- * lives.
+ * Writes one channel's time series to a recorder, a history, or both. It must stay where it is
+ * while a fit has its sink.
  */
-struct jm_tap {
+struct jm_series_writer {
     struct jm_recorder *recorder; /* may be NULL */
     const char *channel;
     const struct jm_model *model;
     double origin; /* of the recorder's times */
     double from;   /* power before this is left out */
-    struct jm_tap_memory memory;
+    struct jm_history_target target;
 };
 
-struct jm_fit_sink jm_tap_sink(struct jm_tap *tap);
-void jm_tap_reading(const struct jm_tap *tap, int readout, struct jm_poll poll);
+struct jm_fit_sink jm_series_writer_sink(struct jm_series_writer *writer);
+void jm_series_writer_reading(const struct jm_series_writer *writer, int readout,
+                              struct jm_poll poll);
 
 #endif

@@ -1,4 +1,4 @@
-#include "estimate/uncertainty.h"
+#include "estimate/bounds.h"
 
 #include "base/arena.h"
 #include "base/number.h"
@@ -27,7 +27,10 @@ static void truncate_interval(struct part part)
         energy->value = (low + high) / 2;
 }
 
-/* A value keeps some way from its bounds, or there would be no room left for its ±. */
+/*
+ * The lowest value that a part may move to if `excess` is positive, and else the highest. It stays
+ * short of the bound itself, where the ± would be cut to nothing.
+ */
 static double bound_towards(struct part part, double excess)
 {
     double room = part.energy->uncertainty / 2;
@@ -35,7 +38,9 @@ static double bound_towards(struct part part, double excess)
                       : part.most - jm_min(room, jm_max(0, part.most - part.by_time) / 2);
 }
 
-/* Makes parts add up to their whole. The least certain ones give way. */
+/*
+ * Makes parts add up to their whole. Each moves in proportion to its variance, within its bounds.
+ */
 static void reconcile(struct part *parts, size_t count, double whole)
 {
     for (int round = 0; round < 32; round++) {
@@ -57,8 +62,9 @@ static void reconcile(struct part *parts, size_t count, double whole)
 }
 
 /*
- * A part that is surely impossible shows that the fit has failed to separate it from the others.
- * It is then at least that far from the truth, and they have what it lacks.
+ * A part whose whole interval is impossible shows that the fit has failed to separate it from the
+ * others. Its error is at least that large, and the missing energy is in the others, so every
+ * interval is widened before it is cut.
  */
 static void truncate_all(struct part *parts, size_t count)
 {

@@ -1,10 +1,15 @@
 #include "estimate/candidates.h"
 
 #include "base/number.h"
+#include "estimate/charge.h"
+#include "estimate/learn.h"
 
 #include <string.h>
 
-/* Less of a loss than this many tolerances may come from the variances, which also move. */
+/*
+ * A step is taken back if it loses more evidence than this many tolerances. A smaller loss may come
+ * from the variances, which move at the same time.
+ */
 static const double SETBACK = 5;
 
 /* A second readout keeps its form, but it comes through the same driver as the first. */
@@ -55,9 +60,9 @@ static double log_weight(const struct jm_search *search, const struct jm_candida
 }
 
 /*
- * Solves and learns in turn until the evidence settles, or shows that it will not reach `rival`.
- * Gauss and Newton do not see what a filter costs by making the levels better known, so a step
- * of theirs that loses evidence is taken back, and the next ones are shorter.
+ * Solves and learns in turn until the evidence settles, or shows that it will not reach `rival`. A
+ * Gauss-Newton step improves the fit but ignores the determinant in the evidence, so it can lower
+ * the evidence. Such a step is taken back, and the next ones are shorter.
  */
 int jm_search_converge(struct jm_search *search, struct jm_candidate *candidate, double rival)
 {
@@ -89,7 +94,7 @@ int jm_search_converge(struct jm_search *search, struct jm_candidate *candidate,
             (pass > 1 && before + 5 * (fabs(gain) + expected) + jm_tuning.hopeless_nats < rival))
             break;
     }
-    /* The design, which is what gets charged, was made at these. */
+    /* The last move is undone, because the design that gets charged was made before it. */
     memcpy(corrections, accepted, sizeof accepted);
     return 0;
 }
@@ -113,7 +118,6 @@ bool jm_filters_are_alike(const struct jm_parameters *a, const struct jm_paramet
     return alike;
 }
 
-/* Ranks the candidate on trial among the others, and drops those that add nothing. */
 void jm_search_admit(struct jm_search *search)
 {
     struct jm_candidate *list = search->candidates;

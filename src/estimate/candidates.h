@@ -1,4 +1,7 @@
-/* The few hypotheses about the sensor that are being weighed in one epoch. */
+/*
+ * The few candidates (design.h) that are being compared in one epoch. Each is weighted by its
+ * evidence and by the prior odds of its variant.
+ */
 #ifndef JM_ESTIMATE_CANDIDATES_H
 #define JM_ESTIMATE_CANDIDATES_H
 
@@ -7,7 +10,10 @@
 struct jm_search {
     struct jm_solver solver;
     struct jm_ledger *ledger;
-    /* The best first. One more can be on trial, and a last one holds what a scan starts from. */
+    /*
+     * The first `count` are kept, the best first. The next is the one being tried, and the last is
+     * where a scan starts from.
+     */
     struct jm_candidate candidates[JM_MOST_HYPOTHESES + 2];
     size_t count;
     double log_odds[JM_VARIANTS];
@@ -25,7 +31,7 @@ bool jm_filters_are_alike(const struct jm_parameters *a, const struct jm_paramet
 /* `rival` is the evidence to beat, or minus infinity. */
 int jm_search_converge(struct jm_search *search, struct jm_candidate *candidate, double rival);
 
-/* The candidate on trial is the one just after those that count. */
+/* Ranks candidates[count] among the others. Drops any that is negligible, or like a better one. */
 void jm_search_admit(struct jm_search *search);
 
 /* Charges the epoch under every candidate, and makes them the ledger's hypotheses. */

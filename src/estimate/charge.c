@@ -1,35 +1,21 @@
-/*
- * Adds an epoch to the accounts. An energy is u' columns + v' effects. Given the columns, and with
- * c = Z D v the covariance of its effects with the rows, it has
- *     joules = c' C^-1 y,     slopes = u - X' C^-1 c,     variance = v' D v - c' C^-1 c.
- */
-#include "estimate/solver.h"
+#include "estimate/charge.h"
 
 #include "base/number.h"
+#include "estimate/curve.h"
+#include "estimate/effects.h"
+#include "estimate/exposure.h"
+#include "estimate/portions.h"
 
 #include <string.h>
 
-struct charger {
+/* Tracked accounts whose c is in the solver's row panel, to be solved for together. */
+struct batch {
     struct jm_solver *solver;
     struct jm_hypothesis *hypothesis;
     double *of_effect; /* v */
     uint32_t *touched;
-    size_t accounts[JM_PANEL], lanes;
+    size_t accounts[JM_PANEL], vectors;
 };
-
-size_t jm_mesh_accounts(const struct jm_mesh *mesh, size_t list, size_t accounts[2])
-{
-    if (mesh->first_claim[list] == mesh->first_claim[list + 1])
-        return 0;
-    if (list >= mesh->activities.count) {
-        accounts[0] = list - mesh->activities.count;
-        return 1;
-    }
-    uint32_t path = mesh->activities.at[list].path;
-    accounts[0] = jm_account_of(path, JM_INCLUSIVE_ACCOUNT);
-    accounts[1] = jm_account_of(path, JM_EXCLUSIVE_ACCOUNT);
-    return mesh->epoch->ledger->paths.at[path].has_children ? 2 : 1;
-}
 
 /* Where a key has no column, the columns say little about it that later readings could correct. */
 int jm_mesh_track_accounts(const struct jm_mesh *mesh)
@@ -48,33 +34,35 @@ int jm_mesh_track_accounts(const struct jm_mesh *mesh)
     return status;
 }
 
-static void solve_panel(struct charger *charger)
+static void solve_panel(struct batch *batch)
 {
-    struct jm_solver *solver = charger->solver;
+    struct jm_solver *solver = batch->solver;
     const struct jm_design *design = &solver->design;
     struct jm_panel explained = {{0}}, joules = {{0}};
     jm_solve_lower_panel(&design->covariance, solver->row_panel);
     for (size_t k = 0; k < design->rows; k++) {
-        for (size_t lane = 0; lane < JM_PANEL; lane++)
-            explained.of[lane] += jm_square(solver->row_panel[k].of[lane]);
+        for (size_t vector = 0; vector < JM_PANEL; vector++)
+            explained.of[vector] += jm_square(solver->row_panel[k].of[vector]);
     }
     jm_solve_upper_panel(&design->covariance, solver->row_panel);
     for (size_t k = 0; k < design->rows; k++)
         jm_panel_add(&joules, &solver->row_panel[k], design->observed[k]);
     jm_solver_project(solver, solver->row_panel, solver->column_panel);
-    for (size_t lane = 0; lane < charger->lanes; lane++) {
-        struct jm_balance *balance = &charger->hypothesis->balances.at[charger->accounts[lane]];
-        double *slopes = jm_slopes_of(design->ledger, charger->hypothesis, charger->accounts[lane]);
-        balance->joules += joules.of[lane];
-        balance->variance = jm_max(0, balance->variance - explained.of[lane]);
+    for (size_t vector = 0; vector < batch->vectors; vector++) {
+        struct jm_balance *balance = &batch->hypothesis->balances.at[batch->accounts[vector]];
+        double *slopes = jm_slopes_of(design->ledger, batch->hypothesis, batch->accounts[vector]);
+        balance->joules += joules.of[vector];
+        balance->variance = jm_max(0, balance->variance - explained.of[vector]);
         for (size_t c = 0; c < design->columns; c++)
-            slopes[c] -= solver->column_panel[c].of[lane];
+            slopes[c] -= solver->column_panel[c].of[vector];
     }
-    charger->lanes = 0;
+    batch->vectors = 0;
     memset(solver->row_panel, 0, design->rows * sizeof *solver->row_panel);
 }
 
-/* One key's elements lie far apart, and waiting for them would take longer than the arithmetic. */
+/*
+ * One key's elements lie far apart in memory, and cache misses would cost more than the arithmetic.
+ */
 enum { AHEAD = 6 };
 
 static void prefetch(const struct jm_design *design, size_t soon, size_t later)
@@ -82,45 +70,45 @@ static void prefetch(const struct jm_design *design, size_t soon, size_t later)
     __builtin_prefetch(&design->mesh->elements.at[later]);
     __builtin_prefetch(&design->element_watts[later]);
     __builtin_prefetch(&design->effects[later]);
-    __builtin_prefetch(&design->mesh->members.at[design->mesh->elements.at[soon].first_member]);
+    __builtin_prefetch(jm_element_members(design->mesh, soon));
     __builtin_prefetch(&design->mesh->cells.at[design->mesh->elements.at[soon].cell]);
     __builtin_prefetch(jm_effect_values(design, soon));
 }
 
-static void add_effect(struct charger *charger, size_t j, double joules, struct jm_balance *balance)
+static void add_effect(struct batch *batch, size_t j, double joules, struct jm_balance *balance)
 {
-    const struct jm_design *design = &charger->solver->design;
+    const struct jm_design *design = &batch->solver->design;
     const struct jm_effect *effect = &design->effects[j];
     balance->variance += effect->variance * joules * joules;
     for (size_t i = 0; i < effect->count; i++)
-        charger->solver->row_panel[effect->first + i].of[charger->lanes] +=
+        batch->solver->row_panel[effect->first + i].of[batch->vectors] +=
             effect->variance * joules * jm_effect_values(design, j)[i];
 }
 
-static void charge_tracked(struct charger *charger, size_t list, size_t kind, size_t account)
+static void charge_tracked(struct batch *batch, size_t list, size_t kind, size_t account)
 {
-    struct jm_design *design = &charger->solver->design;
+    struct jm_design *design = &batch->solver->design;
     const struct jm_mesh *mesh = design->mesh;
-    struct jm_balance *balance = &charger->hypothesis->balances.at[account];
-    double *slopes = jm_slopes_of(design->ledger, charger->hypothesis, account);
+    struct jm_balance *balance = &batch->hypothesis->balances.at[account];
+    double *slopes = jm_slopes_of(design->ledger, batch->hypothesis, account);
     size_t touched = 0;
-    for (size_t i = mesh->first_claim[list]; i < mesh->first_claim[list + 1]; i++) {
+    for (size_t i = mesh->first_portion[list]; i < mesh->first_portion[list + 1]; i++) {
         struct jm_use uses[JM_MOST_USES];
-        size_t e = mesh->claims[i].element;
-        if (i + 2 * (size_t)AHEAD < mesh->first_claim[list + 1])
-            prefetch(design, mesh->claims[i + AHEAD].element,
-                     mesh->claims[i + 2 * (size_t)AHEAD].element);
-        double seconds = mesh->claims[i].parts[kind] * mesh->elements.at[e].seconds;
+        size_t e = mesh->portions[i].element;
+        if (i + 2 * (size_t)AHEAD < mesh->first_portion[list + 1])
+            prefetch(design, mesh->portions[i + AHEAD].element,
+                     mesh->portions[i + 2 * (size_t)AHEAD].element);
+        double seconds = mesh->portions[i].parts[kind] * mesh->elements.at[e].seconds;
         if (seconds <= 0)
             continue;
         balance->joules += seconds * design->ledger->offset;
         jm_column_sum_add(design, e, seconds);
         for (size_t u = jm_design_uses(design, e, uses); u-- > 0;) {
-            double *sum = &charger->of_effect[uses[u].effect], added = seconds * uses[u].watts;
+            double *sum = &batch->of_effect[uses[u].effect], added = seconds * uses[u].watts;
             if (uses[u].effect == e) {
-                add_effect(charger, e, added, balance);
+                add_effect(batch, e, added, balance);
             } else if (added > 0) {
-                charger->touched[touched] = uses[u].effect;
+                batch->touched[touched] = uses[u].effect;
                 touched += *sum == 0;
                 *sum += added;
             }
@@ -133,24 +121,27 @@ static void charge_tracked(struct charger *charger, size_t list, size_t kind, si
         design->sum.of_column[c] = 0;
     }
     while (touched-- > 0) {
-        size_t j = charger->touched[touched];
-        add_effect(charger, j, charger->of_effect[j], balance);
-        charger->of_effect[j] = 0;
+        size_t j = batch->touched[touched];
+        add_effect(batch, j, batch->of_effect[j], balance);
+        batch->of_effect[j] = 0;
     }
-    charger->accounts[charger->lanes++] = account;
-    if (charger->lanes == JM_PANEL)
-        solve_panel(charger);
+    batch->accounts[batch->vectors++] = account;
+    if (batch->vectors == JM_PANEL)
+        solve_panel(batch);
 }
 
-/* The columns' errors recur in every epoch, so these add as deviations. */
+/*
+ * An account without slopes takes this epoch's answer for good. The columns' errors recur in every
+ * epoch, so its standard deviations add, and not its variances.
+ */
 static void charge_untracked(const struct jm_mesh *mesh, size_t list, size_t kind,
                              const double *watts, const struct jm_panel *errors,
                              struct jm_balance *balance)
 {
     struct jm_panel error = {{0}};
-    for (size_t i = mesh->first_claim[list]; i < mesh->first_claim[list + 1]; i++) {
-        size_t e = mesh->claims[i].element;
-        double seconds = mesh->claims[i].parts[kind] * mesh->elements.at[e].seconds;
+    for (size_t i = mesh->first_portion[list]; i < mesh->first_portion[list + 1]; i++) {
+        size_t e = mesh->portions[i].element;
+        double seconds = mesh->portions[i].parts[kind] * mesh->elements.at[e].seconds;
         balance->joules += seconds * watts[e];
         jm_panel_add(&error, &errors[e], seconds);
     }
@@ -185,12 +176,12 @@ static int charge_accounts(struct jm_solver *solver, const struct jm_candidate *
 {
     struct jm_design *design = &solver->design;
     const struct jm_mesh *mesh = design->mesh;
-    struct charger charger = {.solver = solver, .hypothesis = hypothesis};
+    struct batch batch = {.solver = solver, .hypothesis = hypothesis};
     const struct jm_panel *errors = NULL;
     double *watts, *variances;
     size_t accounts[2], lists = mesh->activities.count + JM_FOLLOWED_CALLS;
-    JM_TAKE(&design->arena, charger.of_effect, design->effect_count);
-    JM_TAKE(&design->arena, charger.touched, design->effect_count);
+    JM_TAKE(&design->arena, batch.of_effect, design->effect_count);
+    JM_TAKE(&design->arena, batch.touched, design->effect_count);
     JM_TAKE(&design->arena, watts, mesh->elements.count);
     JM_TAKE(&design->arena, variances, mesh->activities.count);
     if (design->arena.failed || jm_solver_reconstruct(solver, candidate, watts) != 0)
@@ -209,10 +200,10 @@ static int charge_accounts(struct jm_solver *solver, const struct jm_candidate *
     for (size_t list = 0; list < lists; list++) {
         for (size_t kind = jm_mesh_accounts(mesh, list, accounts); kind-- > 0;) {
             if (design->ledger->accounts.at[accounts[kind]].row > 0)
-                charge_tracked(&charger, list, kind, accounts[kind]);
+                charge_tracked(&batch, list, kind, accounts[kind]);
         }
     }
-    solve_panel(&charger);
+    solve_panel(&batch);
     charge_columnless(design, candidate, hypothesis, variances);
     if (!is_best)
         return 0;
@@ -221,7 +212,10 @@ static int charge_accounts(struct jm_solver *solver, const struct jm_candidate *
     return jm_solver_send_pieces(solver, watts, &errors);
 }
 
-/* The columns that last are weighed anew in every epoch, so only the others leave evidence. */
+/*
+ * Keeps this epoch's evidence on the variances. The terms from JM_COMMON on are left out: their
+ * columns stay in the ledger, and would be counted again in the next epoch.
+ */
 static void keep_parameters(const struct jm_design *design, const struct jm_candidate *candidate,
                             struct jm_hypothesis *hypothesis)
 {
@@ -242,15 +236,15 @@ int jm_solver_charge(struct jm_solver *solver, const struct jm_candidate *candid
                      struct jm_hypothesis *hypothesis, bool is_best)
 {
     const struct jm_design *design = &solver->design;
-    size_t room = design->ledger->room;
+    size_t capacity = design->ledger->capacity;
     if (charge_accounts(solver, candidate, hypothesis, is_best) != 0)
         return -ENOMEM;
     jm_solver_drop_margins(solver);
     for (size_t c = 0; c < design->columns; c++) {
         const double *row = jm_matrix_row(&solver->information, c);
         for (size_t other = 0; other <= c; other++)
-            hypothesis->information[other * room + c] = hypothesis->information[c * room + other] +=
-                row[other];
+            hypothesis->information[other * capacity + c] =
+                hypothesis->information[c * capacity + other] += row[other];
         hypothesis->score[c] += solver->score[c];
     }
     hypothesis->misfit += solver->misfit + candidate->penalty;

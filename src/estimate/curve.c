@@ -1,9 +1,8 @@
-/* The reconstructed power, element by element, and its errors. */
-#include "estimate/solver.h"
+#include "estimate/curve.h"
 
 #include "base/error.h"
 #include "base/number.h"
-#include "base/random.h"
+#include "estimate/effects.h"
 
 #include <stdlib.h>
 
@@ -37,28 +36,21 @@ int jm_solver_reconstruct(struct jm_solver *solver, const struct jm_candidate *c
     return 0;
 }
 
-/* Only variances are taken from the draws, so random signs do as well as normal numbers. */
-static struct jm_panel draw(uint64_t *random, double size)
-{
-    struct jm_panel panel;
-    uint64_t signs = (uint64_t)(jm_random(random) * 0x1p32);
-    for (size_t lane = 0; lane < JM_PANEL; lane++)
-        panel.of[lane] = size * ((double)(signs >> lane & 1) * 2 - 1);
-    return panel;
-}
-
-/* With b from the columns' posterior and z from the effects' prior: z - D Z' C^-1 (Z z + X b). */
+/*
+ * Draws the effects' posterior errors by conditioning a draw from their prior (Matheron's rule).
+ * With b from the columns' posterior and z from the effects' prior: z - D Z' C^-1 (Z z + X b).
+ */
 static void draw_effects(struct jm_solver *solver, struct jm_panel *effects)
 {
     const struct jm_design *design = &solver->design;
     struct jm_panel *rows = solver->row_panel;
     uint64_t random = design->ledger->epochs;
     for (size_t c = 0; c < design->columns; c++)
-        solver->column_panel[c] = draw(&random, 1);
+        solver->column_panel[c] = jm_panel_random_signs(&random, 1);
     jm_solve_upper_panel(&solver->posterior, solver->column_panel);
     jm_solver_predict(solver, solver->column_panel, rows);
     for (size_t j = 0; j < design->effect_count; j++) {
-        effects[j] = draw(&random, sqrt(design->effects[j].variance));
+        effects[j] = jm_panel_random_signs(&random, sqrt(design->effects[j].variance));
         for (size_t i = 0; i < design->effects[j].count; i++)
             jm_panel_add(&rows[design->effects[j].first + i], &effects[j],
                          jm_effect_values(design, j)[i]);
@@ -72,7 +64,10 @@ static void draw_effects(struct jm_solver *solver, struct jm_panel *effects)
     }
 }
 
-/* Each element's own effect gives up its place to the sum of all that the element uses. */
+/*
+ * The errors are stored in place: element e's own effect is effect e, and is overwritten with the
+ * sum.
+ */
 const struct jm_panel *jm_solver_draw_errors(struct jm_solver *solver)
 {
     struct jm_design *design = &solver->design;
@@ -89,7 +84,7 @@ const struct jm_panel *jm_solver_draw_errors(struct jm_solver *solver)
             jm_panel_add(&levels[i], &levels[mesh->levels.at[i].parent], 1);
     }
     for (size_t e = 0; e < mesh->elements.count; e++) {
-        const struct jm_member *members = &mesh->members.at[mesh->elements.at[e].first_member];
+        const struct jm_member *members = jm_element_members(mesh, e);
         struct jm_use uses[JM_MOST_USES];
         struct jm_entry drifts[JM_MOST_DRIFTS];
         struct jm_panel sum = {{0}};
@@ -111,7 +106,7 @@ double jm_panel_variance(const struct jm_panel *draws)
 
 static uint32_t activity_of_part(const struct jm_mesh *mesh, size_t part)
 {
-    return mesh->members.at[mesh->elements.at[mesh->parts.at[part].element].first_member].activity;
+    return jm_element_activity(mesh, mesh->parts.at[part].element);
 }
 
 static int send_piece(struct jm_solver *solver, const struct jm_slice *first,
@@ -174,8 +169,7 @@ int jm_solver_send_pieces(struct jm_solver *solver, const double *watts,
             first = slice;
         }
         if (first && status == 0 &&
-            (!cell[1].charged ||
-             cell[1].step / JM_CELLS_PER_UPDATE != cell->step / JM_CELLS_PER_UPDATE)) {
+            (!cell[1].charged || jm_cell_update(cell + 1) != jm_cell_update(cell))) {
             status = send_piece(solver, first, slice, watts, errors);
             first = NULL;
         }

@@ -1,4 +1,4 @@
-/* What each row sees of the elements, and so of the columns. */
+/* What each row's reading would be for one watt in each element, and so for each column. */
 #include "estimate/design.h"
 
 #include "base/number.h"
@@ -66,28 +66,23 @@ void jm_design_free(struct jm_design *design)
     free(design->components.at);
 }
 
-struct jm_filter jm_corrected_filter(const struct jm_filter *model, int readout,
-                                     const struct jm_parameters *parameters)
-{
-    const double *corrections = parameters->corrections;
-    struct jm_filter filter =
-        readout == 0 ? jm_variant_of(model, parameters->variant).filter : *model;
-    double scale = exp(corrections[readout == 0 ? JM_SCALE : JM_SECOND_SCALE]);
-    filter.delay += corrections[readout == 0 ? JM_DELAY : JM_SECOND_DELAY];
-    filter.window *= scale;
-    filter.lag *= scale;
-    filter.board_lag = jm_max(0, jm_tuning.board_lag + corrections[JM_BOARD_LAG]);
-    return filter;
-}
+struct knot_weight {
+    const uint32_t *columns; /* the knot's, by term from JM_DRIFT_LOAD on */
+    double weight;
+};
 
-/* The knot at or before a cell, and how far the cell is towards the next. */
-static size_t knot_of(const struct jm_design *design, size_t cell, double *onward)
+/* Drift is linear between knots. Lists the one or two knots around a cell, and returns how many. */
+static size_t knots_around(const struct jm_design *design, size_t cell, struct knot_weight knots[2])
 {
-    double place = (design->mesh->cells.at[cell].step + 0.5) * (double)(design->mesh->knots - 1) /
+    const struct jm_mesh *mesh = design->mesh;
+    double place = (mesh->cells.at[cell].step + 0.5) * (double)(mesh->knots - 1) /
                    (double)(design->updates * JM_CELLS_PER_UPDATE);
-    size_t knot = (size_t)place;
-    *onward = place - (double)knot;
-    return knot;
+    size_t knot = (size_t)place, count = 0;
+    double onward = place - (double)knot;
+    knots[count++] = (struct knot_weight){mesh->drift_columns[knot], 1 - onward};
+    if (onward > 0)
+        knots[count++] = (struct knot_weight){mesh->drift_columns[knot + 1], onward};
+    return count;
 }
 
 static void add_column(struct jm_column_sum *sum, uint32_t column, double weight)
@@ -100,13 +95,9 @@ static void add_column(struct jm_column_sum *sum, uint32_t column, double weight
 
 static void add_drift(struct jm_design *design, size_t cell, enum jm_term term, double weight)
 {
-    double onward;
-    size_t knot = knot_of(design, cell, &onward);
-    add_column(&design->sum, design->mesh->drift_columns[knot][term - JM_DRIFT_LOAD],
-               weight * (1 - onward));
-    if (onward > 0)
-        add_column(&design->sum, design->mesh->drift_columns[knot + 1][term - JM_DRIFT_LOAD],
-                   weight * onward);
+    struct knot_weight knots[2];
+    for (size_t i = 0, count = knots_around(design, cell, knots); i < count; i++)
+        add_column(&design->sum, knots[i].columns[term - JM_DRIFT_LOAD], weight * knots[i].weight);
 }
 
 /* How much of the drift's gain an element gets. */
@@ -129,22 +120,19 @@ static void add_members(struct jm_design *design, const struct jm_element *eleme
 
 static struct jm_entry length_entry(const struct jm_mesh *mesh, size_t e)
 {
-    const struct jm_element *element = &mesh->elements.at[e];
-    return (struct jm_entry){
-        mesh->activities.at[mesh->members.at[element->first_member].activity].length_column,
-        element->overrun};
+    return (struct jm_entry){mesh->activities.at[jm_element_activity(mesh, e)].length_column,
+                             mesh->elements.at[e].overrun};
 }
 
 size_t jm_design_drifts(const struct jm_design *design, size_t element,
                         struct jm_entry drifts[JM_MOST_DRIFTS])
 {
-    double onward;
-    size_t knot = knot_of(design, design->mesh->elements.at[element].cell, &onward), count = 0;
-    for (size_t side = 0; side < (onward > 0 ? 2 : 1); side++) {
-        const uint32_t *columns = design->mesh->drift_columns[knot + side];
-        double height = side ? onward : 1 - onward;
-        drifts[count++] = (struct jm_entry){columns[0], height};
-        drifts[count++] = (struct jm_entry){columns[1], height * gain_of(design, element)};
+    struct knot_weight knots[2];
+    size_t around = knots_around(design, design->mesh->elements.at[element].cell, knots), count = 0;
+    for (size_t i = 0; i < around; i++) {
+        drifts[count++] = (struct jm_entry){knots[i].columns[0], knots[i].weight};
+        drifts[count++] =
+            (struct jm_entry){knots[i].columns[1], knots[i].weight * gain_of(design, element)};
     }
     if (design->mesh->elements.at[element].overrun != 0)
         drifts[count++] = length_entry(design->mesh, element);
@@ -194,7 +182,7 @@ void jm_design_levels(const struct jm_design *design, const double *columns, dou
 
 static double sum_members(const struct jm_mesh *mesh, size_t element, const double *levels)
 {
-    const struct jm_member *member = &mesh->members.at[mesh->elements.at[element].first_member];
+    const struct jm_member *member = jm_element_members(mesh, element);
     double watts = 0;
     for (size_t m = 0; m < mesh->elements.at[element].members; m++)
         watts += member[m].weight * levels[member[m].level];
@@ -259,8 +247,9 @@ static uint32_t cell_at(const struct jm_mesh *mesh, double time)
 }
 
 /*
- * What a row would read of the levels, but for what a long lag kept. With `row`, the response to
- * each element is also stored. The first and last slices stand for all the time beyond them.
+ * The reading that the levels predict for a row, without the part that a long lag keeps from the
+ * reading before. With `row`, the response to each element is also stored. The first and last
+ * slices stand for all the time beyond them.
  */
 static double respond(struct jm_design *design, const struct jm_filter *filter,
                       const struct jm_observation *observation, const struct jm_design_row *row)
@@ -328,7 +317,10 @@ static int lay_out_elements(struct jm_design *design, const struct jm_candidate 
     return JM_EXTEND(design->values, count + 1);
 }
 
-/* Differences are taken over each correction's own uncertainty, which smooths the kinks. */
+/*
+ * Sets a row's derivatives by the corrections. They are central differences over each correction's
+ * own uncertainty, which smooths the kinks where an edge enters or leaves a window.
+ */
 static void linearise(struct jm_design *design, struct jm_design_row *row,
                       const struct jm_filter (*moved)[2][2], const double *steps)
 {
@@ -359,7 +351,7 @@ static double timing_of(struct jm_design *design, const struct jm_design_row *ro
     double offset = design->ledger->offset, jitter = observation->end_jitter;
     double watts =
         offset + design->slice_watts[slice_at(design->mesh, observation->end - filter.delay)];
-    /* A variance that grew with the row's own residual could explain anything away. */
+    /* The lesser of two readings is used, or a row's own outlier would widen its variance. */
     if (filter.counter)
         return jm_square(
             jm_max(watts, jm_min(observation->watts, design->row[row->next].observation.watts)));
@@ -436,8 +428,8 @@ static void move_filters(const struct jm_design *design, const struct jm_candida
 }
 
 /* With slopes J around corrections c0, observed = reading - offset + J c0, and X has J in it. */
-int jm_design_respond(struct jm_design *design, const struct jm_candidate *candidate,
-                      bool wants_slopes)
+int jm_design_set_responses(struct jm_design *design, const struct jm_candidate *candidate,
+                            bool wants_slopes)
 {
     const double *corrections = candidate->parameters.corrections;
     struct jm_filter moved[JM_CORRECTIONS][2][2];

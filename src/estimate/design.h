@@ -1,26 +1,32 @@
 /*
  * The linear model of one epoch, under one candidate's parameters:
  *
- *     observed = X columns + Z effects,     effects ~ N(0, D),     covariance = Z D Z'.
+ *     observed = X columns + Z effects,     effects ~ N(0, D),     covariance C = Z D Z'.
  *
- * Each effect touches only a few rows, so the covariance is banded. The readings' own errors are
- * effects too.
+ * There is a row for each update. The columns are the unknowns that the ledger keeps. The effects
+ * are random effects that are local in time, and the readings' own errors are among them. Each
+ * touches only a few rows, so the covariance is banded.
+ *
+ * An effect's variance is a sum of components, each of one term (tuning.h). A group is the
+ * components that share one excess (ledger.h): a column, the calls of one key, or the outliers of
+ * one update.
  */
 #ifndef JM_ESTIMATE_DESIGN_H
 #define JM_ESTIMATE_DESIGN_H
 
+#include "estimate/hats.h"
 #include "estimate/mesh.h"
 
-/* A hypothesis, as this epoch revises it. */
+/* A candidate is a hypothesis while an epoch is revising it. */
 struct jm_candidate {
     const struct jm_hypothesis *past;
     struct jm_parameters parameters;
     double *mean;   /* of the columns */
     double *excess; /* of each group's variance over its term's: the columns', then the updates' */
-    bool *rising;   /* for each update: whether its surprise is more power, or less */
+    bool *rising;   /* for each update: whether its outlier is more power, or less */
     struct jm_squares squares[JM_TERMS];
     double penalty;  /* -2 log prior of the updates' excesses */
-    double evidence; /* its logarithm, for the whole run */
+    double evidence; /* the log marginal likelihood of all the epochs so far */
 };
 
 /* A column of Z, which is zero outside [first, first + count). */
@@ -63,8 +69,6 @@ struct jm_column_sum {
     size_t level_count, column_count;
 };
 
-enum { JM_HAT_TERMS = JM_SLOW_GAIN - JM_SURPRISE + 1 };
-
 struct jm_design {
     const struct jm_mesh *mesh;
     const struct jm_epoch *epoch;
@@ -99,49 +103,36 @@ struct jm_design {
 int jm_design_init(struct jm_design *design, const struct jm_mesh *mesh);
 void jm_design_free(struct jm_design *design);
 
-/* The filter of readout 0 or 1. */
-struct jm_filter jm_corrected_filter(const struct jm_filter *model, int readout,
-                                     const struct jm_parameters *parameters);
+/*
+ * Works out each row's response to the elements, which gives X and the elements' effects. Without
+ * `wants_slopes`, the corrections' columns of X are 0.
+ */
+int jm_design_set_responses(struct jm_design *design, const struct jm_candidate *candidate,
+                            bool wants_slopes);
 
-/* design.c: sets X and the elements' effects. Without `wants_slopes`, the corrections' columns are
- * 0. */
-int jm_design_respond(struct jm_design *design, const struct jm_candidate *candidate,
-                      bool wants_slopes);
-
-/* effects.c: sets the other effects and all the variances, and factors the covariance. */
-int jm_design_cover(struct jm_design *design, const struct jm_candidate *candidate);
-
-/* effects.c: how many effects each term with hats has. */
-size_t jm_hat_count(size_t term, size_t steps);
-
+/* Adds `weight` times an element's power to the design's `sum`. */
 void jm_column_sum_add(struct jm_design *design, size_t element, double weight);
-/* Lists the columns. Clear each that is used, and then set column_count to 0. */
+/*
+ * Turns the sum's levels into weights on its listed columns. The caller must then zero those
+ * weights, and `column_count`.
+ */
 void jm_column_sum_finish(struct jm_design *design);
 
 /* The watts of each level, for these values of the columns. */
 void jm_design_levels(const struct jm_design *design, const double *columns, double *levels);
 
-/* An element's watts above the offset, with the drift, given those two. */
+/* An element's watts above the offset, with drift. `levels` are from jm_design_levels(). */
 double jm_design_element(const struct jm_design *design, size_t element, const double *columns,
                          const double *levels);
 
 enum { JM_MOST_DRIFTS = 5 };
 
-/* The columns beside its levels that add to an element's watts: drift, and its call's length.
- * Returns how many. */
+/*
+ * Lists the columns that add to an element's watts besides its levels: those of drift, and of its
+ * call's length. Returns how many.
+ */
 size_t jm_design_drifts(const struct jm_design *design, size_t element,
                         struct jm_entry drifts[JM_MOST_DRIFTS]);
-
-/* An effect of size 1 adds `watts` to an element. */
-struct jm_use {
-    uint32_t effect;
-    double watts;
-};
-
-enum { JM_MOST_USES = 2 * JM_HAT_TERMS + 2 };
-
-size_t jm_design_uses(const struct jm_design *design, size_t element,
-                      struct jm_use uses[JM_MOST_USES]);
 
 static inline const double *jm_effect_values(const struct jm_design *design, size_t effect)
 {

@@ -1,29 +1,12 @@
-/* The power that the levels leave out, and the readings' errors: Z, D and Z D Z'. */
-#include "estimate/design.h"
+#include "estimate/effects.h"
 
 #include "base/number.h"
 
 #include <string.h>
 
-/* How an effect that spans cells is shared among their elements. */
-enum profile { EVENLY, BY_LEVEL, BY_RISE, BY_ROOM, PROFILES };
-
-static const struct {
-    uint32_t width;
-    enum profile profile;
-    bool is_flat; /* and so does not overlap its neighbours */
-} hats[JM_HAT_TERMS] = {{JM_CELLS_PER_UPDATE, BY_ROOM, true}, {1, BY_LEVEL, true},
-                        {JM_FAST_HAT, EVENLY, false},         {JM_SLOW_HAT, EVENLY, false},
-                        {JM_FAST_HAT, BY_RISE, false},        {JM_SLOW_HAT, BY_RISE, false}};
-
-size_t jm_hat_count(size_t term, size_t steps)
-{
-    return steps / hats[term].width + (hats[term].is_flat ? 0 : 2);
-}
-
 struct hat_use {
     uint32_t effect;
-    enum profile profile;
+    enum jm_hat_scaling scaling;
     double height;
 };
 
@@ -32,47 +15,47 @@ static inline size_t list_hats(const struct jm_design *design, size_t cell, stru
     uint32_t step = design->mesh->cells.at[cell].step;
     size_t count = 0;
     for (size_t term = 0; term < JM_HAT_TERMS; term++) {
-        uint32_t width = hats[term].width,
+        uint32_t width = jm_hats[term].width,
                  effect = (uint32_t)design->first_hat[term] + step / width;
-        double onward = hats[term].is_flat ? 0 : (step % width + 0.5) / width;
-        uses[count++] = (struct hat_use){effect, hats[term].profile, 1 - onward};
-        if (!hats[term].is_flat)
-            uses[count++] = (struct hat_use){effect + 1, hats[term].profile, onward};
+        double onward = jm_hats[term].is_flat ? 0 : (step % width + 0.5) / width;
+        uses[count++] = (struct hat_use){effect, jm_hats[term].scaling, 1 - onward};
+        if (!jm_hats[term].is_flat)
+            uses[count++] = (struct hat_use){effect + 1, jm_hats[term].scaling, onward};
     }
     return count;
 }
 
 /*
- * A surprise near an edge may be on either side of it. It is shared by the room that each side has:
- * a dip is unlikely in what is already idle, and a burst in what already draws the most.
+ * An outlier near an edge may belong on either side of it. It is shared in proportion to each
+ * side's headroom: a dip is unlikely in what is already idle, and a burst in what already draws the
+ * most.
  */
-static inline double room_of(const struct jm_design *design, size_t element)
+static inline double headroom_of(const struct jm_design *design, size_t element)
 {
-    size_t update =
-        design->mesh->cells.at[design->mesh->elements.at[element].cell].step / JM_CELLS_PER_UPDATE;
+    size_t update = jm_element_update(design->mesh, element);
     double watts = jm_design_watts(design, element);
     return design->rising[update] ? 1.25 * design->most_watts - watts
                                   : watts - 0.8 * design->least_watts;
 }
 
-static inline void list_profiles(const struct jm_design *design, size_t element, double *watts)
+static inline void list_scalings(const struct jm_design *design, size_t element, double *watts)
 {
-    watts[EVENLY] = design->ledger->peak;
-    watts[BY_LEVEL] = jm_design_watts(design, element);
-    watts[BY_RISE] = watts[BY_LEVEL] - design->least_watts;
-    watts[BY_ROOM] = room_of(design, element);
+    watts[JM_EVENLY] = design->ledger->peak;
+    watts[JM_BY_LEVEL] = jm_design_watts(design, element);
+    watts[JM_BY_RISE] = watts[JM_BY_LEVEL] - design->least_watts;
+    watts[JM_BY_HEADROOM] = headroom_of(design, element);
 }
 
 size_t jm_design_uses(const struct jm_design *design, size_t e, struct jm_use uses[JM_MOST_USES])
 {
     const struct jm_element *element = &design->mesh->elements.at[e];
     struct hat_use of_cell[JM_MOST_USES];
-    double profiles[PROFILES];
+    double scalings[JM_HAT_SCALINGS];
     size_t count = list_hats(design, element->cell, of_cell);
-    list_profiles(design, e, profiles);
+    list_scalings(design, e, scalings);
     for (size_t i = 0; i < count; i++)
         uses[i] =
-            (struct jm_use){of_cell[i].effect, of_cell[i].height * profiles[of_cell[i].profile]};
+            (struct jm_use){of_cell[i].effect, of_cell[i].height * scalings[of_cell[i].scaling]};
     uses[count++] = (struct jm_use){(uint32_t)e, 1};
     if (element->call > 0)
         uses[count++] = (struct jm_use){(uint32_t)design->first_call + element->call - 1, 1};
@@ -134,24 +117,27 @@ static void fill_cell(struct jm_design *design, size_t c)
     const struct jm_mesh *mesh = design->mesh;
     struct jm_effect rows = design->cell_rows[c];
     struct hat_use uses[JM_MOST_USES];
-    double *seen = design->scratch, watts[PROFILES];
-    memset(seen, 0, (size_t)PROFILES * rows.count * sizeof *seen);
+    double *seen = design->scratch, watts[JM_HAT_SCALINGS];
+    memset(seen, 0, (size_t)JM_HAT_SCALINGS * rows.count * sizeof *seen);
     for (size_t e = mesh->cells.at[c].first_element; e < mesh->cells.at[c + 1].first_element; e++) {
         const double *values = jm_effect_values(design, e);
-        list_profiles(design, e, watts);
-        for (size_t profile = 0; profile < PROFILES; profile++) {
+        list_scalings(design, e, watts);
+        for (size_t scaling = 0; scaling < JM_HAT_SCALINGS; scaling++) {
             for (size_t i = 0; i < rows.count; i++)
-                seen[profile * rows.count + i] += watts[profile] * values[i];
+                seen[scaling * rows.count + i] += watts[scaling] * values[i];
         }
         if (mesh->elements.at[e].call > 0)
             add_values(design, design->first_call + mesh->elements.at[e].call - 1, rows, values, 1);
     }
     for (size_t i = list_hats(design, c, uses); i-- > 0;)
-        add_values(design, uses[i].effect, rows, &seen[(size_t)uses[i].profile * rows.count],
+        add_values(design, uses[i].effect, rows, &seen[(size_t)uses[i].scaling * rows.count],
                    uses[i].height);
 }
 
-/* An update's error is in its own row, and with the other sign in a row that starts from it. */
+/*
+ * A counter's row is a difference of two updates, and a long lag's row subtracts a part of the
+ * reading before. So an update's error is in its own row, and with the other sign in the next.
+ */
 static void fill_error(struct jm_design *design, size_t k)
 {
     const struct jm_design_row *row = &design->row[k], *next = &design->row[row->next];
@@ -186,10 +172,8 @@ static inline void add_component(const struct adder *adder, enum jm_term term, s
 
 static const struct jm_mesh_activity *activity_of(const struct jm_mesh *mesh, size_t e)
 {
-    const struct jm_element *element = &mesh->elements.at[e];
-    return &mesh->activities
-                .at[element->members > 1 ? JM_CROWD
-                                         : mesh->members.at[element->first_member].activity];
+    bool overlaps = mesh->elements.at[e].members > 1;
+    return &mesh->activities.at[overlaps ? JM_EXTRA_LANES : jm_element_activity(mesh, e)];
 }
 
 static size_t group_of(const struct jm_design *design, const struct jm_mesh_activity *activity,
@@ -217,10 +201,13 @@ static void add_element(const struct adder *adder, size_t e)
     const struct jm_element *element = &design->mesh->elements.at[e];
     double watts = jm_design_watts(design, e);
     const struct jm_cell *cell = &design->mesh->cells.at[element->cell];
-    /* Elsewhere a surprise lasts for the update, so that a glimpse speaks for the time around it.
+    /*
+     * Away from edges an outlier is taken to last for the whole update (add_update), so that a
+     * part-time reading stands for the time around it too.
      */
-    add_component(adder, JM_SURPRISE, JM_EXCESSES * design->columns + adder->update,
-                  jm_square(room_of(design, e) * (cell->near_edge ? 1 : jm_tuning.far_from_edges)));
+    add_component(
+        adder, JM_OUTLIER, JM_EXCESSES * design->columns + adder->update,
+        jm_square(headroom_of(design, e) * (cell->near_edge ? 1 : jm_tuning.far_from_edges)));
     add_component(adder, JM_WANDER,
                   group_of(design, activity_of(design->mesh, e), JM_WANDER_EXCESS),
                   jm_square(watts));
@@ -231,7 +218,7 @@ static void add_element(const struct adder *adder, size_t e)
 static void add_update(const struct adder *adder)
 {
     const struct jm_design *design = adder->design;
-    add_component(adder, JM_SURPRISE, JM_EXCESSES * design->columns + adder->update,
+    add_component(adder, JM_OUTLIER, JM_EXCESSES * design->columns + adder->update,
                   jm_square(jm_tuning.whole_update));
     if (design->mesh->in_transition[adder->update])
         add_component(adder, JM_KNOWN_ERROR, design->groups, jm_square(jm_tuning.in_transition));
@@ -275,7 +262,7 @@ static int set_variances(struct jm_design *design, const struct jm_candidate *ca
     for (; adder.effect < design->first_hat[0]; adder.effect++) {
         bool is_call = adder.effect >= design->first_call;
         size_t e = is_call ? mesh->calls.at[adder.effect - design->first_call] : adder.effect;
-        adder.update = mesh->cells.at[mesh->elements.at[e].cell].step / JM_CELLS_PER_UPDATE;
+        adder.update = jm_element_update(mesh, e);
         if (is_call)
             add_calls(&adder, e, 1);
         else
@@ -287,14 +274,14 @@ static int set_variances(struct jm_design *design, const struct jm_candidate *ca
         if (term == 0)
             add_update(&adder);
         else
-            add_component(&adder, (enum jm_term)(JM_SURPRISE + term), design->groups, 1);
+            add_component(&adder, (enum jm_term)(JM_OUTLIER + term), design->groups, 1);
     }
     for (; adder.effect < design->effect_count; adder.effect++)
         add_error(&adder, adder.effect - design->first_error, fresh);
     return 0;
 }
 
-int jm_design_cover(struct jm_design *design, const struct jm_candidate *candidate)
+int jm_design_set_covariance(struct jm_design *design, const struct jm_candidate *candidate)
 {
     memcpy(design->rising, candidate->rising, design->updates * sizeof *design->rising);
     if (lay_out(design) != 0 || set_variances(design, candidate) != 0)

@@ -147,9 +147,9 @@ static int choose_range(struct jm_epoch *epoch, const struct readout *readout, d
     }
     size_t lowest = readout->filter.counter ? 1 : 0;
     range->first = range->first_new > margin + lowest ? range->first_new - margin : lowest;
-    epoch->recall = range->end_new > margin + 2
-                        ? readout->list.updates.at[range->end_new - margin - 3].time
-                        : epoch->ledger->recall;
+    epoch->needed_from = range->end_new > margin + 2
+                             ? readout->list.updates.at[range->end_new - margin - 3].time
+                             : epoch->ledger->needed_from;
     return range->end <= range->first ? JM_NO_EPOCH : full ? JM_FULL_EPOCH : JM_LAST_EPOCH;
 }
 
@@ -175,10 +175,10 @@ static int by_end(const void *left, const void *right)
 }
 
 /*
- * A counter may only add up the sensor's short glimpses, and then it is no better than they are.
- * It shows in a counter that follows every jump of the glimpses, where a mean would not.
+ * A counter may only add up the sensor's part-time samples, and then it is no better than they are.
+ * Such a counter follows every jump of the samples, which a true mean would not.
  */
-static bool counter_sums_glimpses(const struct jm_epoch *epoch, size_t counter_rows)
+static bool counter_sums_samples(const struct jm_epoch *epoch, size_t counter_rows)
 {
     const struct jm_observation *rows = epoch->rows.at;
     double jumps = 0, largest = 0, mismatch = 0, level = 0, half = epoch->filters[1].period / 2;
@@ -198,7 +198,7 @@ static bool counter_sums_glimpses(const struct jm_epoch *epoch, size_t counter_r
     return largest > jm_square(0.1 * level) && jumps > 1.5 * largest && mismatch < 0.003 * jumps;
 }
 
-/* Glimpses that are far more frequent than the counter's updates are thinned. */
+/* Part-time readings that are far more frequent than the counter's updates are thinned. */
 static int add_second_readout(struct jm_epoch *epoch, struct readout *second,
                               const struct jm_readings *readings)
 {
@@ -219,7 +219,7 @@ static int add_second_readout(struct jm_epoch *epoch, struct readout *second,
     epoch->has_second = epoch->rows.count > counter_rows;
     epoch->filters[1] = second->filter;
     epoch->phase_sigma[1] = second->list.phase_sigma;
-    if (stride == 1 && counter_sums_glimpses(epoch, counter_rows))
+    if (stride == 1 && counter_sums_samples(epoch, counter_rows))
         epoch->ledger->primary = 1;
     qsort(epoch->rows.at, epoch->rows.count, sizeof *epoch->rows.at, by_end);
     return 0;
@@ -242,7 +242,7 @@ static int gather(struct jm_epoch *epoch, const struct jm_readings *readings, do
     int primary = ledger->primary;
     struct readout *readout = &readouts[0];
     struct range range;
-    if (list_updates(readout, ledger, readings, primary, ledger->recall,
+    if (list_updates(readout, ledger, readings, primary, ledger->needed_from,
                      epoch->options->epoch_updates + 4 * (size_t)JM_MOST_MARGIN_UPDATES) != 0)
         return -ENOMEM;
     int gathered = readout->list.updates.count > 0

@@ -1,10 +1,15 @@
-/* The updates that are settled together: up to a few thousand, with a margin on each side. */
+/*
+ * An epoch is the updates that are fitted together: up to a few thousand. Each update is a row of
+ * the linear model. An epoch also borrows a margin of rows on each side, so that power near its
+ * ends is seen whole.
+ */
 #ifndef JM_ESTIMATE_EPOCH_H
 #define JM_ESTIMATE_EPOCH_H
 
-#include "estimate/fit.h"
 #include "estimate/ledger.h"
+#include "estimate/options.h"
 #include "sensor/response.h"
+#include "timeline/timeline.h"
 
 /* The polls that are not settled yet. */
 struct jm_readings {
@@ -19,17 +24,20 @@ struct jm_epoch {
     const struct jm_fit_options *options;
     const struct jm_fit_sink *sink;
 
-    /* In order of time. Readout 0 is the primary one, and readout 1 a counter's glimpses. */
+    /*
+     * In order of time. Readout 0 is the primary one, and readout 1 is part-time power beside a
+     * counter.
+     */
     JM_ARRAY(struct jm_observation) rows;
     size_t first_new, end_new; /* the rows outside these are the margins */
     struct jm_filter filters[2];
     double phase_sigma[2];
     bool has_second;
-    double spacing;
+    double spacing; /* between the updates that were seen */
 
     double from, until; /* the time that it charges */
-    double recall;      /* for the ledger, once this epoch is settled */
-    bool quiet;         /* no edge lies near, so there is nothing to fit */
+    double needed_from; /* for the ledger, once this epoch is settled */
+    bool quiet;         /* no interval begins or ends near it, so it needs no fit */
 };
 
 enum jm_gathered { JM_NO_EPOCH, JM_FULL_EPOCH, JM_LAST_EPOCH };

@@ -24,8 +24,10 @@ enum jm_cause {
     JM_CAUSES
 };
 
-/* Why the widest interval that is below resolution is so wide, and what would help. */
-struct jm_outlook {
+/*
+ * Why the widest interval that is below resolution is so wide, and how long a run would narrow it.
+ */
+struct jm_forecast {
     uint32_t path; /* 0 if there is none */
     enum jm_cause cause;
     double run_factor; /* a run this many times as long */
@@ -35,10 +37,13 @@ struct jm_outlook {
 struct jm_estimate {
     JM_ARRAY(struct jm_path_energy) paths; /* missing for a path that no reading covers */
     struct jm_quantity followed[2];
-    /* Rows of `loading_size`, whose dot products are the covariances of the paths' errors. */
+    /*
+     * A factor of the covariance of the paths' errors: each path has a row of `loading_size`
+     * loadings, and the dot product of two rows is their covariance.
+     */
     JM_ARRAY(float) loadings;
     size_t loading_size;
-    struct jm_outlook outlook;
+    struct jm_forecast forecast;
 
     int primary;             /* the readout that set the scale */
     struct jm_filter fitted; /* of that readout */
@@ -48,22 +53,14 @@ struct jm_estimate {
 
 void jm_estimate_free(struct jm_estimate *estimate);
 
+/* Of two paths' inclusive energies. Where either has no loading, they are taken to err together. */
+double jm_estimate_covariance(const struct jm_estimate *estimate, uint32_t first, uint32_t second);
+
 /* The sum of these paths' inclusive energies, in which errors that offset each other cancel. */
 struct jm_quantity jm_estimate_sum(const struct jm_estimate *estimate, const uint32_t *paths,
                                    size_t count);
 
+/* Limits on the groups of groups.h, which a result holds too. */
 enum { JM_MOST_GROUPS = 8, JM_MOST_GROUP_MEMBERS = 32 };
-
-/* Paths under one parent whose sum is known far better than they are. */
-struct jm_path_group {
-    uint32_t paths[JM_MOST_GROUP_MEMBERS]; /* in ascending order */
-    size_t count;
-};
-
-struct jm_timeline;
-
-/* Returns how many it found, the widest members' first, or -ENOMEM. */
-int jm_estimate_find_groups(const struct jm_estimate *estimate, const struct jm_timeline *timeline,
-                            struct jm_path_group groups[JM_MOST_GROUPS]);
 
 #endif

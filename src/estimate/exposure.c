@@ -1,13 +1,7 @@
-/* An account's time, and how exposed it is to what the fit cannot see. No hypothesis changes these.
- */
-#include "estimate/solver.h"
+#include "estimate/exposure.h"
 
 #include "base/number.h"
-
-static size_t update_of(const struct jm_mesh *mesh, const struct jm_claim *claim)
-{
-    return mesh->cells.at[mesh->elements.at[claim->element].cell].step / JM_CELLS_PER_UPDATE;
-}
+#include "estimate/portions.h"
 
 /* Unmarked energy can be misplaced only in an update that the account has some of, and not all. */
 static void charge_unmarked(struct jm_account *account, const struct jm_unmarked *update,
@@ -20,26 +14,27 @@ static void charge_unmarked(struct jm_account *account, const struct jm_unmarked
 }
 
 static void charge_list(const struct jm_mesh *mesh, size_t list, size_t kind,
-                        struct jm_account *account, const struct jm_findings *findings)
+                        struct jm_account *account, const struct jm_epoch_power *power)
 {
-    const double *watts = findings->watts;
-    const struct jm_unmarked *updates = findings->updates;
-    const struct jm_claim *claim = &mesh->claims[mesh->first_claim[list]];
-    const struct jm_claim *end = &mesh->claims[mesh->first_claim[list + 1]];
-    for (double in_update = 0, overseen = 0; claim < end; claim++) {
-        const struct jm_element *element = &mesh->elements.at[claim->element];
+    const double *watts = power->watts;
+    const struct jm_unmarked *updates = power->updates;
+    const struct jm_portion *portion = &mesh->portions[mesh->first_portion[list]];
+    const struct jm_portion *end = &mesh->portions[mesh->first_portion[list + 1]];
+    for (double in_update = 0, oversampled = 0; portion < end; portion++) {
+        const struct jm_element *element = &mesh->elements.at[portion->element];
         const struct jm_cell *cell = &mesh->cells.at[element->cell];
-        double seconds = claim->parts[kind] * element->seconds;
+        double seconds = portion->parts[kind] * element->seconds;
         account->seconds += seconds;
-        account->plain += seconds * (updates ? cell->reading : watts[claim->element]);
+        account->plain += seconds * (updates ? cell->reading : watts[portion->element]);
         in_update += seconds;
-        overseen += findings->overseen ? seconds * findings->overseen[claim->element] : 0;
-        if (updates && (claim + 1 == end || update_of(mesh, claim + 1) != update_of(mesh, claim))) {
-            charge_unmarked(account, &updates[update_of(mesh, claim)], in_update);
-            account->overseen += overseen;
-            account->overseen_absolute += fabs(overseen);
-            account->overseen_squares += overseen * overseen;
-            in_update = overseen = 0;
+        oversampled += power->oversampled ? seconds * power->oversampled[portion->element] : 0;
+        if (updates && (portion + 1 == end ||
+                        jm_element_update(mesh, portion[1].element) != jm_cell_update(cell))) {
+            charge_unmarked(account, &updates[jm_cell_update(cell)], in_update);
+            account->oversampled += oversampled;
+            account->oversampled_absolute += fabs(oversampled);
+            account->oversampled_squares += oversampled * oversampled;
+            in_update = oversampled = 0;
         }
         if (element->members == 1 || list >= mesh->activities.count)
             continue;
@@ -47,20 +42,22 @@ static void charge_list(const struct jm_mesh *mesh, size_t list, size_t kind,
             &mesh->epoch->ledger->paths.at[mesh->activities.at[list].path];
         record->shared = true;
         if (kind == JM_INCLUSIVE_ACCOUNT)
-            record->others_share += claim->others * element->seconds * watts[claim->element];
+            record->others_share += portion->others * element->seconds * watts[portion->element];
     }
 }
 
-void jm_mesh_charge_time(const struct jm_mesh *mesh, const struct jm_findings *findings)
+void jm_mesh_charge_time(const struct jm_mesh *mesh, const struct jm_epoch_power *power)
 {
     for (size_t list = 0, accounts[2]; list < mesh->activities.count + JM_FOLLOWED_CALLS; list++) {
         for (size_t kind = jm_mesh_accounts(mesh, list, accounts); kind-- > 0;)
-            charge_list(mesh, list, kind, &mesh->epoch->ledger->accounts.at[accounts[kind]],
-                        findings);
+            charge_list(mesh, list, kind, &mesh->epoch->ledger->accounts.at[accounts[kind]], power);
     }
 }
 
-/* A step at an unknown moment between two glimpses has a twelfth of its square as its variance. */
+/*
+ * A step in power at a uniformly random moment between two samples gives the energy a variance of a
+ * twelfth of its square.
+ */
 static void find_unmarked(struct jm_design *design, const double *mean, const double *watts,
                           struct jm_unmarked *updates)
 {
@@ -72,9 +69,8 @@ static void find_unmarked(struct jm_design *design, const double *mean, const do
     jm_design_levels(design, mean, design->level_watts);
     for (size_t e = 0; e < mesh->elements.count; e++) {
         const struct jm_element *element = &mesh->elements.at[e];
-        const struct jm_member *member = &mesh->members.at[element->first_member];
-        struct jm_unmarked *update =
-            &updates[mesh->cells.at[element->cell].step / JM_CELLS_PER_UPDATE];
+        const struct jm_member *member = jm_element_members(mesh, e);
+        struct jm_unmarked *update = &updates[jm_element_update(mesh, e)];
         const struct jm_mesh_activity *activity = &mesh->activities.at[member->activity];
         double of_zone = design->level_watts[member->level] - design->level_watts[activity->level];
         double unmarked = watts[e] - design->ledger->offset -
@@ -101,16 +97,16 @@ static void find_unmarked(struct jm_design *design, const double *mean, const do
     }
 }
 
-static void find_overseen(const struct jm_design *design, double *overseen)
+static void find_oversampled(const struct jm_design *design, double *oversampled)
 {
     for (size_t e = 0; e < design->mesh->elements.count; e++) {
         const struct jm_effect *effect = &design->effects[e];
         for (size_t i = 0; i < effect->count; i++) {
             const struct jm_design_row *row = &design->row[effect->first + i];
-            overseen[e] += jm_effect_values(design, e)[i] *
-                           (row->observation.end - row->observation.begin) / (1 - row->kept);
+            oversampled[e] += jm_effect_values(design, e)[i] *
+                              (row->observation.end - row->observation.begin) / (1 - row->kept);
         }
-        overseen[e] = overseen[e] / design->mesh->elements.at[e].seconds - 1;
+        oversampled[e] = oversampled[e] / design->mesh->elements.at[e].seconds - 1;
     }
 }
 
@@ -118,14 +114,14 @@ int jm_solver_charge_time(struct jm_solver *solver, const struct jm_candidate *c
                           const double *watts)
 {
     struct jm_design *design = &solver->design;
-    struct jm_findings findings = {.watts = watts};
-    JM_TAKE(&design->arena, findings.updates, design->updates);
+    struct jm_epoch_power power = {.watts = watts};
+    JM_TAKE(&design->arena, power.updates, design->updates);
     if (jm_filter_is_part_time(design->filters) &&
-        JM_TAKE(&design->arena, findings.overseen, design->mesh->elements.count))
-        find_overseen(design, findings.overseen);
+        JM_TAKE(&design->arena, power.oversampled, design->mesh->elements.count))
+        find_oversampled(design, power.oversampled);
     if (design->arena.failed)
         return -ENOMEM;
-    find_unmarked(design, candidate->mean, watts, findings.updates);
-    jm_mesh_charge_time(design->mesh, &findings);
+    find_unmarked(design, candidate->mean, watts, power.updates);
+    jm_mesh_charge_time(design->mesh, &power);
     return 0;
 }

@@ -2,7 +2,10 @@
 
 #include "base/error.h"
 #include "base/number.h"
-#include "estimate/solver.h"
+#include "estimate/bounds.h"
+#include "estimate/mesh_build.h"
+#include "estimate/quiet.h"
+#include "estimate/search.h"
 #include "estimate/uncertainty.h"
 
 #include <stdlib.h>
@@ -90,11 +93,13 @@ static void forget_filter(struct jm_ledger *ledger)
         }
     }
     memset(ledger->variant_odds, 0, sizeof ledger->variant_odds);
-    ledger->searched_motion = -1;
+    ledger->searched_variation = -1;
     ledger->fitted = ledger->primary;
 }
 
-/* Short work on an idle device leaves the readings low, so the priors also heed what it can draw.
+/*
+ * Short work on an idle device leaves the readings low, so the priors' scale also allows for what
+ * the device can draw.
  */
 static void set_scale(struct jm_ledger *ledger, const struct jm_epoch *epoch)
 {
@@ -129,7 +134,7 @@ static int settle_epoch(const struct jm_epoch *epoch, const struct jm_readings *
                            : (epoch->rows.at[epoch->rows.count - 1].end - epoch->rows.at[0].begin) /
                                  epoch->spacing;
     ledger->position = epoch->until;
-    ledger->recall = epoch->recall;
+    ledger->needed_from = epoch->needed_from;
     return status;
 }
 
@@ -183,7 +188,7 @@ double jm_fit_horizon(const struct jm_fit *fit)
 {
     const struct jm_ledger *ledger = &fit->ledger;
     size_t lead = jm_epoch_lead(&fit->readings.options.model.readouts[ledger->primary]);
-    return ledger->recall - 2 * (double)lead * ledger->spacing;
+    return ledger->needed_from - 2 * (double)lead * ledger->spacing;
 }
 
 static void forget_plateaus(struct jm_fit *fit)
@@ -192,7 +197,7 @@ static void forget_plateaus(struct jm_fit *fit)
         jm_plateaus *plateaus = &fit->readings.plateaus[readout];
         size_t stale = 0;
         while (stale + 1 < plateaus->count &&
-               plateaus->at[stale + 1].seen < fit->ledger.recall - fit->ledger.spacing)
+               plateaus->at[stale + 1].seen < fit->ledger.needed_from - fit->ledger.spacing)
             stale++;
         JM_DROP_FIRST(*plateaus, stale);
     }
@@ -220,7 +225,7 @@ int jm_fit_advance(struct jm_fit *fit, const struct jm_timeline *timeline, doubl
     if (status == 0 && now < limit && is_silent(fit, timeline)) {
         status = break_off(fit, timeline);
         skip_to(ledger, &fit->readings, timeline, now);
-        ledger->recall = now;
+        ledger->needed_from = now;
     }
     forget_plateaus(fit);
     fit->intervals_then = timeline->intervals.count;

@@ -1,9 +1,7 @@
-/* Sums of paths. Where the readings cannot tell some apart, their errors offset each other. */
-#include "estimate/estimate.h"
+#include "estimate/groups.h"
 
 #include "base/arena.h"
 #include "base/number.h"
-#include "timeline/timeline.h"
 
 #include <stdlib.h>
 
@@ -12,43 +10,6 @@ enum { CANDIDATES = 96 };
 
 /* A group's variance is at most this part of what independent members would give. */
 static const double OFFSET = 0.25;
-
-void jm_estimate_free(struct jm_estimate *estimate)
-{
-    free(estimate->paths.at);
-    free(estimate->loadings.at);
-    *estimate = (struct jm_estimate){0};
-}
-
-static double covariance(const struct jm_estimate *estimate, uint32_t first, uint32_t second)
-{
-    const struct jm_path_energy *a = &estimate->paths.at[first], *b = &estimate->paths.at[second];
-    if (a->loading == 0 || b->loading == 0)
-        return a->inclusive.uncertainty * b->inclusive.uncertainty / jm_square(JM_95_PERCENT);
-    const float *left = &estimate->loadings.at[(a->loading - 1) * estimate->loading_size];
-    const float *right = &estimate->loadings.at[(b->loading - 1) * estimate->loading_size];
-    double sum = first == second ? a->own_variance : 0;
-    for (size_t i = 0; i < estimate->loading_size; i++)
-        sum += (double)left[i] * right[i];
-    return sum;
-}
-
-struct jm_quantity jm_estimate_sum(const struct jm_estimate *estimate, const uint32_t *paths,
-                                   size_t count)
-{
-    struct jm_quantity sum = jm_exactly(0);
-    double variance = 0;
-    for (size_t i = 0; i < count; i++) {
-        sum.value += estimate->paths.at[paths[i]].inclusive.value;
-        sum.flags |= estimate->paths.at[paths[i]].inclusive.flags & ~(uint32_t)JM_BELOW_RESOLUTION;
-        for (size_t j = 0; j <= i; j++)
-            variance += (j < i ? 2 : 1) * covariance(estimate, paths[i], paths[j]);
-    }
-    sum.uncertainty =
-        isnan(sum.value) ? NAN : jm_min(sum.value, JM_95_PERCENT * sqrt(jm_max(0, variance)));
-    sum.flags |= sum.value > 0 && jm_is_unresolved(sum) ? JM_BELOW_RESOLUTION : 0;
-    return sum;
-}
 
 struct grouper {
     const struct jm_estimate *estimate;
@@ -85,7 +46,7 @@ static void list_candidates(struct grouper *grouper)
     for (size_t i = 0; i < grouper->count; i++) {
         for (size_t j = 0; j <= i; j++)
             grouper->covariances[i][j] = grouper->covariances[j][i] =
-                covariance(grouper->estimate, grouper->paths[i], grouper->paths[j]);
+                jm_estimate_covariance(grouper->estimate, grouper->paths[i], grouper->paths[j]);
     }
 }
 
@@ -133,7 +94,7 @@ int jm_estimate_find_groups(const struct jm_estimate *estimate, const struct jm_
     struct grouper grouper = {.estimate = estimate, .timeline = timeline};
     struct jm_arena arena = {0};
     int found = 0;
-    if (estimate->outlook.path == 0)
+    if (estimate->forecast.path == 0)
         return 0;
     if (!JM_TAKE(&arena, grouper.covariances, CANDIDATES))
         return -ENOMEM;

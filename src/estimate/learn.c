@@ -1,20 +1,16 @@
-/*
- * Learns the variances by maximising the evidence (MacKay's fixed point). With w the weights and P
- * their covariance, a component of variance d on an effect z adds
- *     d (z' w)^2 to its term's squares,     and     d z' P z to its degrees of freedom.
- * The two agree when the variance is right. A column has mean^2 / d, and 1 - variance / d.
- */
-#include "estimate/solver.h"
+#include "estimate/learn.h"
 
 #include "base/number.h"
-#include "base/random.h"
 
 #include <string.h>
 
 /* Up to this many columns, unit vectors cost little more than random ones, and are exact. */
 enum { EXACT_PROBES = 2 * JM_PROBES };
 
-/* An outlier's variance starts where it explains this part, since from far less it grows slowly. */
+/*
+ * The fixed point grows a tiny variance only slowly. So a new excess starts at once from the size
+ * at which its group explains this part of its rows' variance.
+ */
 static const double FIRST_SHARE = 0.3;
 
 /* No excess makes a deviation more than twice its unit. */
@@ -23,14 +19,19 @@ static const double MOST_VARIANCE = 4;
 static void fill_probes(struct jm_solver *solver, size_t first, bool exact, uint64_t *random)
 {
     for (size_t c = 0; c < solver->design.columns; c++) {
-        uint64_t signs = exact ? 0 : (uint64_t)(jm_random(random) * 0x1p32);
-        for (size_t lane = 0; lane < JM_PANEL; lane++)
-            solver->column_panel[c].of[lane] =
-                exact ? c == first + lane : (signs >> lane & 1 ? 1 : -1) / sqrt(JM_PROBES);
+        struct jm_panel *probes = &solver->column_panel[c];
+        *probes =
+            exact ? (struct jm_panel){{0}} : jm_panel_random_signs(random, 1 / sqrt(JM_PROBES));
+        if (exact && c >= first && c < first + JM_PANEL)
+            probes->of[c - first] = 1;
     }
 }
 
-/* P = C^-1 - C^-1 X precision^-1 X' C^-1, where precision^-1 is the sum of the probes' squares. */
+/*
+ * P = C^-1 - C^-1 X precision^-1 X' C^-1. With precision = L L', its inverse is the sum of the
+ * outer products of L'^-1 p over probe vectors p: exactly for unit vectors, and on average for
+ * random signs (Hutchinson's estimator).
+ */
 JM_WIDE_LOOPS static int find_residual_covariance(struct jm_solver *solver)
 {
     const struct jm_design *design = &solver->design;
@@ -39,7 +40,7 @@ JM_WIDE_LOOPS static int find_residual_covariance(struct jm_solver *solver)
     if (jm_matrix_invert_band(&design->covariance, &solver->residual) != 0)
         return -ENOMEM;
     memset(solver->column_variances, 0, design->columns * sizeof *solver->column_variances);
-    memset(solver->blur, 0, design->rows * sizeof *solver->blur);
+    memset(solver->probe_error, 0, design->rows * sizeof *solver->probe_error);
     for (size_t first = 0; first < (exact ? design->columns : JM_PROBES); first += JM_PANEL) {
         const struct jm_panel *rows = solver->row_panel;
         fill_probes(solver, first, exact, &random);
@@ -54,7 +55,8 @@ JM_WIDE_LOOPS static int find_residual_covariance(struct jm_solver *solver)
             double *row = jm_matrix_row(&solver->residual, k);
             for (size_t j = solver->residual.first.at[k]; j <= k; j++)
                 row[j] -= jm_panel_dot(&rows[k], &rows[j]);
-            solver->blur[k] += exact ? 0 : 2 / sqrt(JM_PROBES) * jm_panel_dot(&rows[k], &rows[k]);
+            solver->probe_error[k] +=
+                exact ? 0 : 2 / sqrt(JM_PROBES) * jm_panel_dot(&rows[k], &rows[k]);
         }
         solver->spent +=
             JM_PANEL * (double)(design->entries.count + 3 * design->covariance.values.count +
@@ -69,31 +71,33 @@ static void add_squares(struct jm_squares *sum, double squares, double freedom)
     sum->freedom += freedom;
 }
 
-/* Random probes blur z' P z. A group is given the benefit of that, or chance would make outliers.
+/*
+ * Random probes leave a sampling error in z' P z. A group's degrees of freedom are kept above that
+ * error, or chance would make it look like an outlier.
  */
 static void weigh_effects(struct jm_solver *solver, struct jm_squares *of_terms)
 {
     const struct jm_design *design = &solver->design;
     size_t first_update = JM_EXCESSES * design->columns, last = SIZE_MAX;
-    double pull = 0, seen = 0, blur = 0;
+    double projection = 0, seen = 0, probe_error = 0;
     for (const struct jm_component *component = design->components.at;
          component < JM_END(design->components); component++) {
         if (component->effect != last) {
             const struct jm_effect *effect = &design->effects[last = component->effect];
             const double *values = jm_effect_values(design, last);
-            pull = blur = 0;
+            projection = probe_error = 0;
             for (size_t i = 0; i < effect->count; i++) {
-                pull += values[i] * solver->weights[effect->first + i];
-                blur += jm_square(values[i]) * solver->blur[effect->first + i];
+                projection += values[i] * solver->weights[effect->first + i];
+                probe_error += jm_square(values[i]) * solver->probe_error[effect->first + i];
             }
             seen = jm_matrix_quadratic(&solver->residual, values, effect->first, effect->count);
         }
-        double squares = component->variance * pull * pull;
+        double squares = component->variance * projection * projection;
         add_squares(&of_terms[component->term], squares, component->variance * seen);
         add_squares(&solver->of_groups[component->group], squares,
-                    component->variance * jm_max(seen, blur));
-        if (component->term == JM_SURPRISE && component->effect < design->first_call)
-            solver->pulls[component->group - first_update] += pull;
+                    component->variance * jm_max(seen, probe_error));
+        if (component->term == JM_OUTLIER && component->effect < design->first_call)
+            solver->projections[component->group - first_update] += projection;
     }
 }
 
@@ -119,27 +123,6 @@ static void weigh_columns(struct jm_solver *solver, const struct jm_candidate *c
     }
 }
 
-static struct jm_squares prior_squares(const struct jm_candidate *candidate, size_t term)
-{
-    const struct jm_prior *prior = &jm_priors[term];
-    struct jm_squares squares = candidate->past->squares[term];
-    add_squares(&squares, prior->weight * jm_square(prior->usual), prior->weight);
-    return squares;
-}
-
-double jm_variances_penalty(const struct jm_candidate *candidate)
-{
-    double penalty = 0;
-    for (size_t term = 0; term < JM_TERMS; term++) {
-        struct jm_squares prior = prior_squares(candidate, term);
-        if (jm_priors[term].weight == 0)
-            continue;
-        double ratio = prior.sum / prior.freedom / candidate->parameters.variances[term];
-        penalty += prior.freedom * (ratio - 1 - log(ratio));
-    }
-    return penalty;
-}
-
 /* About what the log evidence gains when a variance is put right by this factor. */
 static double gain_of(double freedom, double factor)
 {
@@ -149,7 +132,7 @@ static double gain_of(double freedom, double factor)
 static enum jm_term term_of_group(const struct jm_design *design, size_t group)
 {
     if (group >= JM_EXCESSES * design->columns)
-        return JM_SURPRISE;
+        return JM_OUTLIER;
     return group % JM_EXCESSES == JM_CALL_EXCESS ? JM_CALL
            : group % JM_EXCESSES == JM_WANDER_EXCESS
                ? JM_WANDER
@@ -180,13 +163,13 @@ static double learn_excess(const struct jm_solver *solver, struct jm_candidate *
     double after = jm_clamp(before * (is_new ? FIRST_SHARE / share : growth), usual,
                             jm_max(usual, MOST_VARIANCE));
     *excess = after / usual;
-    candidate->penalty += *excess > 1 && term == JM_SURPRISE ? price * squares.freedom : 0;
+    candidate->penalty += *excess > 1 && term == JM_OUTLIER ? price * squares.freedom : 0;
     return gain_of(is_new ? size * FIRST_SHARE * (1 + price) : squares.freedom,
                    is_new ? growth : after / before) *
            (after < MOST_VARIANCE);
 }
 
-/* A step of Gauss and Newton, of no more than the prior's width. */
+/* A Gauss-Newton step, of no more than the prior's sigma. */
 double jm_candidate_move(struct jm_candidate *candidate, double stride)
 {
     struct jm_parameters *parameters = &candidate->parameters;
@@ -212,13 +195,13 @@ int jm_solver_learn(struct jm_solver *solver, struct jm_candidate *candidate, do
     if (find_residual_covariance(solver) != 0)
         return -ENOMEM;
     memset(solver->of_groups, 0, (design->groups + 1) * sizeof *solver->of_groups);
-    memset(solver->pulls, 0, design->updates * sizeof *solver->pulls);
+    memset(solver->projections, 0, design->updates * sizeof *solver->projections);
     weigh_effects(solver, of_terms);
     weigh_columns(solver, candidate, of_terms);
     *gain = 0;
     for (size_t term = 0; term < JM_TERMS; term++) {
         const struct jm_prior *prior = &jm_priors[term];
-        struct jm_squares all = prior_squares(candidate, term);
+        struct jm_squares all = jm_prior_squares(candidate, term);
         candidate->squares[term] = (struct jm_squares){of_terms[term].sum * old.variances[term],
                                                        jm_max(0, of_terms[term].freedom)};
         add_squares(&all, candidate->squares[term].sum, candidate->squares[term].freedom);
@@ -231,7 +214,7 @@ int jm_solver_learn(struct jm_solver *solver, struct jm_candidate *candidate, do
     for (size_t group = 0; group < design->groups; group++)
         *gain += learn_excess(solver, candidate, group, old.variances);
     for (size_t update = 0; update < design->updates; update++)
-        candidate->rising[update] = solver->pulls[update] > 0;
+        candidate->rising[update] = solver->projections[update] > 0;
     for (size_t c = 0; c < JM_CORRECTIONS; c++)
         candidate->parameters.spreads[c] = sqrt(solver->column_variances[c]);
     return 0;

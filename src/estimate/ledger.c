@@ -34,15 +34,15 @@ void jm_hypothesis_free(struct jm_hypothesis *hypothesis)
 }
 
 static int copy_tables(struct jm_hypothesis *copy, const struct jm_hypothesis *from,
-                       const struct jm_ledger *ledger, size_t room)
+                       const struct jm_ledger *ledger, size_t capacity)
 {
-    size_t old = ledger->room;
-    copy->information = copy_table(from->information, old, old, room, room);
-    copy->score = copy_table(from->score, 1, old, 1, room);
-    copy->mean = copy_table(from->mean, 1, old, 1, room);
-    copy->excess = copy_table(from->excess, 1, JM_EXCESSES * old, 1, JM_EXCESSES * room);
+    size_t old = ledger->capacity;
+    copy->information = copy_table(from->information, old, old, capacity, capacity);
+    copy->score = copy_table(from->score, 1, old, 1, capacity);
+    copy->mean = copy_table(from->mean, 1, old, 1, capacity);
+    copy->excess = copy_table(from->excess, 1, JM_EXCESSES * old, 1, JM_EXCESSES * capacity);
     copy->slopes =
-        copy_table(from->slopes, ledger->tracked.count, old, ledger->tracked.count, room);
+        copy_table(from->slopes, ledger->tracked.count, old, ledger->tracked.count, capacity);
     return copy->information && copy->score && copy->mean && copy->excess && copy->slopes
                ? 0
                : jm_out_of_memory();
@@ -53,27 +53,27 @@ int jm_hypothesis_copy(struct jm_hypothesis *copy, const struct jm_hypothesis *h
 {
     *copy = *hypothesis;
     int status = JM_DUPLICATE(copy->balances);
-    return copy_tables(copy, hypothesis, ledger, ledger->room) != 0 ? -ENOMEM : status;
+    return copy_tables(copy, hypothesis, ledger, ledger->capacity) != 0 ? -ENOMEM : status;
 }
 
 /* Either every hypothesis grows, or none. */
-static int make_room(struct jm_ledger *ledger)
+static int grow_tables(struct jm_ledger *ledger)
 {
     struct jm_hypothesis grown[JM_MOST_HYPOTHESES];
-    size_t room = ledger->room + ledger->room / 2 + 24;
-    room = room < JM_MOST_COLUMNS ? room : JM_MOST_COLUMNS;
+    size_t capacity = ledger->capacity + ledger->capacity / 2 + 24;
+    capacity = capacity < JM_MOST_COLUMNS ? capacity : JM_MOST_COLUMNS;
     int status = 0;
     for (size_t h = 0; h < ledger->hypothesis_count; h++) {
         grown[h] = ledger->hypotheses[h];
-        status =
-            copy_tables(&grown[h], &ledger->hypotheses[h], ledger, room) != 0 ? -ENOMEM : status;
+        status = copy_tables(&grown[h], &ledger->hypotheses[h], ledger, capacity) != 0 ? -ENOMEM
+                                                                                       : status;
     }
     for (size_t h = 0; h < ledger->hypothesis_count; h++) {
         free_tables(status == 0 ? &ledger->hypotheses[h] : &grown[h]);
         if (status == 0)
             ledger->hypotheses[h] = grown[h];
     }
-    ledger->room = status == 0 ? room : ledger->room;
+    ledger->capacity = status == 0 ? capacity : ledger->capacity;
     return status;
 }
 
@@ -82,7 +82,7 @@ int jm_ledger_add_column(struct jm_ledger *ledger, struct jm_column column)
     size_t index = 0;
     while (index < ledger->columns.count && ledger->columns.at[index].term != JM_TERMS)
         index++;
-    if ((index == ledger->room && make_room(ledger) != 0) ||
+    if ((index == ledger->capacity && grow_tables(ledger) != 0) ||
         JM_EXTEND(ledger->columns, index + 1) != 0)
         return -ENOMEM;
     ledger->columns.at[index] = column;
@@ -95,8 +95,10 @@ int jm_ledger_add_column(struct jm_ledger *ledger, struct jm_column column)
 
 int jm_ledger_init(struct jm_ledger *ledger)
 {
-    *ledger = (struct jm_ledger){
-        .position = -INFINITY, .recall = -INFINITY, .searched_motion = -1, .hypothesis_count = 1};
+    *ledger = (struct jm_ledger){.position = -INFINITY,
+                                 .needed_from = -INFINITY,
+                                 .searched_variation = -1,
+                                 .hypothesis_count = 1};
     for (int term = 0; term < JM_TERMS; term++)
         ledger->hypotheses[0].parameters.variances[term] = jm_square(jm_priors[term].start);
     for (uint32_t c = 0; c < JM_CORRECTIONS; c++) {
@@ -146,7 +148,7 @@ int jm_ledger_track(struct jm_ledger *ledger, const size_t *accounts, size_t cou
     for (size_t h = 0; h < ledger->hypothesis_count && rows > ledger->tracked.count; h++) {
         double **slopes = &ledger->hypotheses[h].slopes;
         double *longer =
-            copy_table(*slopes, ledger->tracked.count, ledger->room, rows, ledger->room);
+            copy_table(*slopes, ledger->tracked.count, ledger->capacity, rows, ledger->capacity);
         if (!longer)
             return jm_out_of_memory();
         free(*slopes);
@@ -179,7 +181,8 @@ int jm_ledger_split(struct jm_ledger *ledger, uint32_t path)
         const double *slopes = jm_slopes_of(ledger, hypothesis, whole);
         *balance = hypothesis->balances.at[whole];
         if (slopes && ledger->accounts.at[own].row > 0) {
-            memcpy(jm_slopes_of(ledger, hypothesis, own), slopes, ledger->room * sizeof *slopes);
+            memcpy(jm_slopes_of(ledger, hypothesis, own), slopes,
+                   ledger->capacity * sizeof *slopes);
         } else if (slopes) {
             balance->joules += jm_dot(slopes, hypothesis->mean, ledger->columns.count);
             balance->deviation +=
@@ -196,8 +199,22 @@ void jm_ledger_clear_account(struct jm_ledger *ledger, size_t account)
         double *slopes = jm_slopes_of(ledger, &ledger->hypotheses[h], account);
         ledger->hypotheses[h].balances.at[account] = (struct jm_balance){0};
         if (slopes)
-            memset(slopes, 0, ledger->room * sizeof *slopes);
+            memset(slopes, 0, ledger->capacity * sizeof *slopes);
     }
+}
+
+struct jm_filter jm_corrected_filter(const struct jm_filter *model, int readout,
+                                     const struct jm_parameters *parameters)
+{
+    const double *corrections = parameters->corrections;
+    struct jm_filter filter =
+        readout == 0 ? jm_variant_of(model, parameters->variant).filter : *model;
+    double scale = exp(corrections[readout == 0 ? JM_SCALE : JM_SECOND_SCALE]);
+    filter.delay += corrections[readout == 0 ? JM_DELAY : JM_SECOND_DELAY];
+    filter.window *= scale;
+    filter.lag *= scale;
+    filter.board_lag = jm_max(0, jm_tuning.board_lag + corrections[JM_BOARD_LAG]);
+    return filter;
 }
 
 double jm_column_variance(const struct jm_ledger *ledger, const struct jm_parameters *parameters,
@@ -211,13 +228,14 @@ double jm_column_variance(const struct jm_ledger *ledger, const struct jm_parame
 }
 
 /*
- * Given the others, column c is normal with mean (score[c] - A[c] . others) / pivot and variance
- * 1 / pivot, where pivot = A[c][c] + 1 / prior. That is put in its place wherever it occurs.
+ * Given the others, column c is normal with mean (score[c] - A[c] . others) / pivot and variance 1
+ * / pivot, where A is the information and pivot = A[c][c] + 1 / prior. This is substituted for the
+ * column in the equations and in each account.
  */
 static void eliminate(const struct jm_ledger *ledger, struct jm_hypothesis *hypothesis, size_t c)
 {
-    size_t count = ledger->columns.count, room = ledger->room;
-    double *row = &hypothesis->information[c * room];
+    size_t count = ledger->columns.count, capacity = ledger->capacity;
+    double *row = &hypothesis->information[c * capacity];
     double prior = jm_column_variance(ledger, &hypothesis->parameters, hypothesis->excess, c);
     double score = hypothesis->score[c] + jm_column_centre(&hypothesis->parameters, c) / prior;
     double pivot = jm_max(row[c], 0) + 1 / prior;
@@ -225,13 +243,14 @@ static void eliminate(const struct jm_ledger *ledger, struct jm_hypothesis *hypo
     hypothesis->misfit += log(pivot * prior) - score * score / pivot;
     for (size_t other = 0; other < count; other++) {
         if (row[other] != 0)
-            jm_add_scaled(&hypothesis->information[other * room], row, -row[other] / pivot, count);
-        hypothesis->information[other * room + c] = 0;
+            jm_add_scaled(&hypothesis->information[other * capacity], row, -row[other] / pivot,
+                          count);
+        hypothesis->information[other * capacity + c] = 0;
     }
     jm_add_scaled(hypothesis->score, row, -score / pivot, count);
     for (size_t i = 0; i < ledger->tracked.count; i++) {
         size_t account = ledger->tracked.at[i];
-        double *slopes = &hypothesis->slopes[i * room];
+        double *slopes = &hypothesis->slopes[i * capacity];
         if (slopes[c] == 0)
             continue;
         hypothesis->balances.at[account].joules += slopes[c] * score / pivot;
@@ -239,7 +258,7 @@ static void eliminate(const struct jm_ledger *ledger, struct jm_hypothesis *hypo
         jm_add_scaled(slopes, row, -slopes[c] / pivot, count);
         slopes[c] = 0;
     }
-    memset(row, 0, room * sizeof *row);
+    memset(row, 0, capacity * sizeof *row);
     hypothesis->score[c] = hypothesis->mean[c] = 0;
 }
 

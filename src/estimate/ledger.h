@@ -1,9 +1,17 @@
 /*
- * What the fit remembers of the epochs that it has finished, in bounded memory.
+ * The ledger is what the fit remembers of the epochs that it has settled, in bounded memory.
  *
  * The unknowns that outlast an epoch, such as each key's power and the sensor's true delay, are
- * columns, and their normal equations are all that is kept of the readings. An energy is an
- * account, joules + slopes . columns, so what later epochs reveal still corrects the earlier ones.
+ * columns of the linear model. Their normal equations are all that is kept of the readings.
+ *
+ * An account is one energy that is being added up, such as a path's inclusive energy. To charge an
+ * epoch is to add its part to each account. An account is a linear function of the columns,
+ *     energy = joules + slopes . columns,
+ * so what later epochs reveal about the columns still corrects the earlier ones. An account that
+ * has slopes is tracked.
+ *
+ * A hypothesis is one guess at the sensor's filter. A few are kept side by side, each with its own
+ * equations, and with its own balance (joules and variance) for every account.
  */
 #ifndef JM_ESTIMATE_LEDGER_H
 #define JM_ESTIMATE_LEDGER_H
@@ -12,7 +20,10 @@
 #include "estimate/tuning.h"
 #include "sensor/variants.h"
 
-/* The first columns are what the filters differ by from their variants. */
+/*
+ * The first columns are corrections: how far the true filters differ from their variants. A scale
+ * is the logarithm of a factor on the window or lag. "Second" means readout 1.
+ */
 enum jm_correction {
     JM_DELAY,
     JM_SCALE,
@@ -27,10 +38,13 @@ struct jm_column {
     enum jm_term term; /* JM_TERMS for a column that is free */
     uint32_t subject;  /* a path, a key or a knot */
     uint32_t zone;     /* of a key's calls */
-    uint32_t used_in;  /* the last epoch that did */
+    uint32_t used_in;  /* the last epoch that used it */
 };
 
-/* A column's own variance, and those of its key's effects, may exceed their terms'. */
+/*
+ * An excess is a factor of 1 or more on a term's variance, which gives the priors heavy tails. Each
+ * column has three: for itself, and for the two kinds of effect in its key's calls.
+ */
 enum { JM_OWN_EXCESS, JM_CALL_EXCESS, JM_WANDER_EXCESS, JM_EXCESSES };
 
 /* What is learned by iteration, and not by the normal equations. */
@@ -38,7 +52,7 @@ struct jm_parameters {
     enum jm_variant_kind variant;
     double corrections[JM_CORRECTIONS]; /* around which the filters are taken as linear */
     double centres[JM_CORRECTIONS], sigmas[JM_CORRECTIONS]; /* of their priors */
-    double spreads[JM_CORRECTIONS];                         /* and of what is known of them */
+    double spreads[JM_CORRECTIONS];                         /* their posterior sigmas */
     double variances[JM_TERMS];
 };
 
@@ -53,26 +67,32 @@ struct jm_balance {
     double deviation; /* of errors that may not be, so their standard deviations add */
 };
 
-/* One answer to how the sensor filters, and all that follows from it. */
+/* One guess at the sensor's filter, and all that follows from it. */
 struct jm_hypothesis {
     struct jm_parameters parameters;
     struct jm_squares squares[JM_TERMS];
     double misfit;     /* -2 log evidence, but for the part that the columns explain */
     double log_weight; /* against the best */
-    /* These have the ledger's `room` for each row. */
+    /*
+     * The normal equations (a matrix and its right side), their solution, the excesses, and the
+     * tracked accounts' slopes. Each row has space for the ledger's `capacity` columns.
+     */
     double *information, *score, *mean, *excess, *slopes;
     JM_ARRAY(struct jm_balance) balances; /* one for each account */
 };
 
-/* What of an account is the same under every hypothesis. */
+/* The parts of an account that are the same under every hypothesis. See exposure.h. */
 struct jm_account {
     double seconds;
     double plain; /* the readings integrated with no model */
     /* Unmarked joules in the updates that it shares with other time: their sum, and of squares. */
     double unmarked, unmarked_squares;
-    double unseen_variance; /* from unmarked changes between glimpses */
-    /* By how many seconds glimpses saw more of it than there was, summed over the updates. */
-    double overseen, overseen_absolute, overseen_squares;
+    double unseen_variance; /* from unmarked changes between part-time samples */
+    /*
+     * The seconds by which part-time readings gave it more weight than its length: the sum over the
+     * updates, and the sums of absolute values and of squares.
+     */
+    double oversampled, oversampled_absolute, oversampled_squares;
     uint32_t row; /* of its slopes, plus 1; 0 if it is not tracked */
     bool missed;  /* some of its time was never read */
 };
@@ -81,13 +101,16 @@ enum { JM_FOLLOWED_CALLS = 2 };
 
 enum jm_account_kind { JM_INCLUSIVE_ACCOUNT, JM_EXCLUSIVE_ACCOUNT };
 
-/* The first accounts are the followed'. */
+/* The followed calls have the first accounts, and then each path has two. */
 static inline size_t jm_account_of(uint32_t path, enum jm_account_kind kind)
 {
     return JM_FOLLOWED_CALLS + 2 * (size_t)path + kind;
 }
 
-/* The lengths of time at each end of a call that get levels of their own. */
+/*
+ * A call's shape is modelled by zones: nested stretches at its start and at its end, each with a
+ * level of its own.
+ */
 struct jm_zones {
     float longest; /* 0 for none */
     float ratio;   /* of each to the one before */
@@ -105,8 +128,8 @@ struct jm_path_record {
 };
 
 struct jm_ledger {
-    double position; /* the time before this is accounted for */
-    double recall;   /* the next epoch needs the updates from this time on */
+    double position;    /* the time before this is accounted for */
+    double needed_from; /* the next epoch needs the updates from this time on */
     uint32_t epochs;
     double updates; /* that have been fitted */
     int primary;    /* the readout that sets the scale; those before it are not to be trusted */
@@ -114,16 +137,16 @@ struct jm_ledger {
     double periods[JM_MAX_READOUTS]; /* as last measured, or 0 */
     double spacing;                  /* between the primary readout's updates that are seen */
 
-    double offset;          /* watts: the prior mean of all power */
-    double peak;            /* the highest reading */
-    double scale;           /* watts, in which the columns' priors are given */
-    double most_watts;      /* the same for the common levels, which no reading may have seen */
-    double searched_motion; /* of the readings, when other filters were last tried */
+    double offset;             /* watts: the prior mean of all power */
+    double peak;               /* the highest reading */
+    double scale;              /* watts: the unit of the columns' prior sigmas */
+    double most_watts;         /* the same for JM_COMMON, whose levels no reading may have seen */
+    double searched_variation; /* of the readings, when other filters were last tried */
     double variant_odds[JM_VARIANTS]; /* the log evidence by which each lost then */
 
     JM_ARRAY(struct jm_column) columns;
-    size_t room;
-    JM_ARRAY(size_t) tracked;                            /* the account of each row of slopes */
+    size_t capacity;          /* columns that the tables have space for */
+    JM_ARRAY(size_t) tracked; /* the account of each row of slopes */
     struct jm_hypothesis hypotheses[JM_MOST_HYPOTHESES]; /* the best first */
     size_t hypothesis_count;
 
@@ -147,7 +170,7 @@ static inline double *jm_slopes_of(const struct jm_ledger *ledger,
                                    const struct jm_hypothesis *hypothesis, size_t account)
 {
     size_t row = ledger->accounts.at[account].row;
-    return row > 0 ? &hypothesis->slopes[(row - 1) * ledger->room] : NULL;
+    return row > 0 ? &hypothesis->slopes[(row - 1) * ledger->capacity] : NULL;
 }
 
 int jm_ledger_extend(struct jm_ledger *ledger, size_t paths);
@@ -163,8 +186,16 @@ void jm_ledger_clear_account(struct jm_ledger *ledger, size_t account);
 /* Returns its index, or -ENOMEM. */
 int jm_ledger_add_column(struct jm_ledger *ledger, struct jm_column column);
 
-/* Integrates a column out of the equations and the accounts, which loses nothing of theirs. */
+/*
+ * Marginalises a column out of the equations and the accounts (a Schur complement), and frees its
+ * place. The accounts' energies and variances stay as they were.
+ */
 void jm_ledger_eliminate(struct jm_ledger *ledger, size_t column);
+
+/* The filter of readout 0 or 1 under these parameters: the variant, with the corrections applied.
+ */
+struct jm_filter jm_corrected_filter(const struct jm_filter *model, int readout,
+                                     const struct jm_parameters *parameters);
 
 static inline double jm_column_centre(const struct jm_parameters *parameters, size_t column)
 {

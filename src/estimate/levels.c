@@ -1,9 +1,4 @@
-/*
- * Which columns make up each activity's power:
- *     base + busy + the family of each path above + its key + its path + the zones that it is in.
- * Whatever has no column of its own has the sum of the others, and so leans on its parent.
- */
-#include "estimate/mesh.h"
+#include "estimate/levels.h"
 
 #include "base/number.h"
 
@@ -13,9 +8,10 @@ enum { BASE = JM_SPECIAL_ACTIVITIES, BUSY };
 
 enum { FINE_ZONES = (JM_EDGE_SCALES - 1) * JM_REFINEMENT + 1 };
 
-struct wish {
+/* A column that this epoch could use, and that the ledger does not have yet. */
+struct request {
     struct jm_column column;
-    double seconds; /* for which it would hold; infinite for one that must be had */
+    double seconds; /* for which it would apply; infinite if it is required */
     bool is_rare;
 };
 
@@ -23,7 +19,7 @@ struct chooser {
     struct jm_mesh *mesh;
     struct jm_ledger *ledger;
     struct jm_index index; /* of the ledger's columns */
-    JM_ARRAY(struct wish) wishes;
+    JM_ARRAY(struct request) requests;
     size_t live;
     double *subtree_seconds;
     int status;
@@ -53,7 +49,7 @@ static struct jm_column column_for(enum jm_term term, uint32_t subject, uint32_t
 
 static struct jm_column common_column(uint32_t subject)
 {
-    return column_for(subject == JM_PAUSE ? JM_REST : JM_COMMON, subject, 0);
+    return column_for(subject == JM_PAUSE ? JM_SHORT_PAUSE : JM_COMMON, subject, 0);
 }
 
 /* Zones are numbered as if they were refined, so that refining them only adds columns. */
@@ -64,17 +60,21 @@ static struct jm_column zone_column(uint32_t key, struct jm_zones zones, uint32_
                           zone % zones.count * (FINE_ZONES - 1) / (zones.count - 1));
 }
 
-static void wish_for(struct chooser *chooser, struct jm_column column, double seconds, bool is_rare)
+static void request_column(struct chooser *chooser, struct jm_column column, double seconds,
+                           bool is_rare)
 {
     int found = find_column(chooser, column);
     column.used_in = chooser->ledger->epochs;
     if (found >= 0)
         chooser->ledger->columns.at[found] = column;
-    else if (JM_APPEND(chooser->wishes, (struct wish){column, seconds, is_rare}) != 0)
+    else if (JM_APPEND(chooser->requests, (struct request){column, seconds, is_rare}) != 0)
         chooser->status = -ENOMEM;
 }
 
-/* They reach nearly to the middle of a call, and down to what an update hardly shows. */
+/*
+ * The longest zone reaches nearly to the middle of a call, and the shortest is barely visible in an
+ * update.
+ */
 static struct jm_zones zones_for(double call_seconds, double spacing)
 {
     double longest = jm_min(0.4 * call_seconds, 4 * spacing),
@@ -105,13 +105,14 @@ static void choose_zones(struct chooser *chooser)
         if (zones->longest == 0)
             *zones = zones_for(best->long_seconds / best->long_calls, epoch->spacing);
         best->zones = *zones;
-        wish_for(chooser, column_for(JM_LENGTH, best->path, 0), best->long_seconds, false);
+        request_column(chooser, column_for(JM_LENGTH, best->path, 0), best->long_seconds, false);
         for (uint32_t zone = 0; zone < 2 * zones->count; zone++)
-            wish_for(chooser, zone_column(best->path, *zones, zone), best->long_seconds, false);
+            request_column(chooser, zone_column(best->path, *zones, zone), best->long_seconds,
+                           false);
     }
 }
 
-static void wish_for_activities(struct chooser *chooser)
+static void request_for_activities(struct chooser *chooser)
 {
     const struct jm_mesh *mesh = chooser->mesh;
     const struct jm_path *paths = mesh->epoch->timeline->paths.at;
@@ -124,37 +125,38 @@ static void wish_for_activities(struct chooser *chooser)
         if (activity->path <= mesh->epoch->options->bins)
             continue;
         if (activity->key_seconds > 0)
-            wish_for(chooser, column_for(JM_KEY, activity->path, 0), activity->key_seconds,
-                     is_rare);
+            request_column(chooser, column_for(JM_KEY, activity->path, 0), activity->key_seconds,
+                           is_rare);
         if (activity->children > 0 && chooser->subtree_seconds[n] > 0)
-            wish_for(chooser, column_for(JM_FAMILY, activity->path, 0), chooser->subtree_seconds[n],
-                     activity->children + (activity->calls > 0) < 2);
+            request_column(chooser, column_for(JM_FAMILY, activity->path, 0),
+                           chooser->subtree_seconds[n],
+                           activity->children + (activity->calls > 0) < 2);
         if (activity->calls > 0 && paths[activity->path].has_namesake)
-            wish_for(chooser, column_for(JM_PATH, activity->path, 0), activity->seconds,
-                     activity->calls < JM_CALLS_WORTH_A_COLUMN);
+            request_column(chooser, column_for(JM_PATH, activity->path, 0), activity->seconds,
+                           activity->calls < JM_CALLS_WORTH_A_COLUMN);
     }
 }
 
-static void wish_for_all(struct chooser *chooser)
+static void request_for_all(struct chooser *chooser)
 {
     struct jm_mesh *mesh = chooser->mesh;
-    size_t updates = mesh->cells.at[jm_mesh_cells(mesh) - 1].step / JM_CELLS_PER_UPDATE;
+    size_t updates = jm_cell_update(&mesh->cells.at[jm_mesh_cells(mesh) - 1]);
     mesh->knots = (size_t)jm_min(1 + floor((double)updates / JM_UPDATES_PER_KNOT), JM_MOST_KNOTS);
     for (uint32_t common = 0; common <= BUSY; common++)
-        wish_for(chooser, common_column(common), INFINITY, false);
+        request_column(chooser, common_column(common), INFINITY, false);
     for (uint32_t knot = 0; knot < mesh->knots; knot++) {
         for (enum jm_term term = JM_DRIFT_LOAD; term <= JM_PHASE; term++)
-            wish_for(chooser, column_for(term, knot, 0), INFINITY, false);
+            request_column(chooser, column_for(term, knot, 0), INFINITY, false);
     }
     for (uint32_t bin = 2; bin <= mesh->epoch->options->bins; bin++)
-        wish_for(chooser, column_for(JM_STEP, bin, 0), INFINITY, false);
-    wish_for_activities(chooser);
+        request_column(chooser, column_for(JM_STEP, bin, 0), INFINITY, false);
+    request_for_activities(chooser);
     choose_zones(chooser);
 }
 
 static int by_seconds(const void *left, const void *right)
 {
-    const struct wish *a = left, *b = right;
+    const struct request *a = left, *b = right;
     if (a->seconds != b->seconds)
         return a->seconds > b->seconds ? -1 : 1;
     uint64_t first = (uint64_t)a->column.subject << 16 | a->column.term << 8 | a->column.zone;
@@ -178,7 +180,7 @@ static bool evict(struct chooser *chooser)
     return true;
 }
 
-static int grant_wishes(struct chooser *chooser)
+static int grant_requests(struct chooser *chooser)
 {
     /* Room is always left for the drift's columns, which come and go. */
     const size_t most = JM_MOST_COLUMNS - 3 * JM_MOST_KNOTS;
@@ -187,21 +189,22 @@ static int grant_wishes(struct chooser *chooser)
     double updates = chooser->ledger->updates + (epoch->until - epoch->from) / epoch->spacing;
     double useful = jm_max(JM_CHEAP_COLUMNS, 0.6 * updates);
     size_t count = 0;
-    for (size_t i = 0; i < chooser->wishes.count; i++) {
-        if (!chooser->wishes.at[i].is_rare || chooser->live < JM_CHEAP_COLUMNS)
-            chooser->wishes.at[count++] = chooser->wishes.at[i];
+    for (size_t i = 0; i < chooser->requests.count; i++) {
+        if (!chooser->requests.at[i].is_rare || chooser->live < JM_CHEAP_COLUMNS)
+            chooser->requests.at[count++] = chooser->requests.at[i];
     }
     if (count > 0)
-        qsort(chooser->wishes.at, count, sizeof *chooser->wishes.at, by_seconds);
+        qsort(chooser->requests.at, count, sizeof *chooser->requests.at, by_seconds);
     for (size_t i = 0; i < count; i++) {
-        const struct wish *wish = &chooser->wishes.at[i];
-        if ((wish->is_rare && chooser->live >= JM_CHEAP_COLUMNS) ||
-            (isfinite(wish->seconds) && (double)chooser->live >= useful))
+        const struct request *request = &chooser->requests.at[i];
+        if ((request->is_rare && chooser->live >= JM_CHEAP_COLUMNS) ||
+            (isfinite(request->seconds) && (double)chooser->live >= useful))
             continue;
-        if (isfinite(wish->seconds) && chooser->live >= most && !evict(chooser))
+        if (isfinite(request->seconds) && chooser->live >= most && !evict(chooser))
             break;
-        int column = jm_ledger_add_column(chooser->ledger, wish->column);
-        if (column < 0 || jm_index_add(&chooser->index, hash_of(wish->column), (size_t)column) != 0)
+        int column = jm_ledger_add_column(chooser->ledger, request->column);
+        if (column < 0 ||
+            jm_index_add(&chooser->index, hash_of(request->column), (size_t)column) != 0)
             return -ENOMEM;
         chooser->live++;
     }
@@ -281,8 +284,8 @@ int jm_mesh_choose_levels(struct jm_mesh *mesh)
         chooser.status = jm_index_add(&chooser.index, hash_of(ledger->columns.at[c]), c);
     }
     if (chooser.status == 0)
-        wish_for_all(&chooser);
-    if (chooser.status == 0 && (chooser.status = grant_wishes(&chooser)) == 0)
+        request_for_all(&chooser);
+    if (chooser.status == 0 && (chooser.status = grant_requests(&chooser)) == 0)
         add_levels(&chooser, families, bins);
     for (uint32_t c = 0; c < ledger->columns.count && chooser.status == 0; c++) {
         const struct jm_column *column = &ledger->columns.at[c];
@@ -292,7 +295,7 @@ int jm_mesh_choose_levels(struct jm_mesh *mesh)
             chooser.status = JM_APPEND(mesh->used_columns, c);
     }
     jm_index_free(&chooser.index);
-    free(chooser.wishes.at);
+    free(chooser.requests.at);
     return chooser.status;
 }
 

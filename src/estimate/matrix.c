@@ -1,6 +1,7 @@
 #include "estimate/matrix.h"
 
 #include "base/number.h"
+#include "base/random.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -35,6 +36,15 @@ void jm_add_scaled(double *sum, const double *added, double factor, size_t count
 {
     for (size_t i = 0; i < count; i++)
         sum[i] += factor * added[i];
+}
+
+struct jm_panel jm_panel_random_signs(uint64_t *random, double size)
+{
+    struct jm_panel panel;
+    uint64_t signs = (uint64_t)(jm_random(random) * 0x1p32);
+    for (size_t i = 0; i < JM_PANEL; i++)
+        panel.of[i] = size * ((double)(signs >> i & 1) * 2 - 1);
+    return panel;
 }
 
 int jm_matrix_lay_out(struct jm_matrix *matrix, size_t size, const uint32_t *first)

@@ -17,7 +17,10 @@
 double jm_dot(const double *a, const double *b, size_t count);
 void jm_add_scaled(double *sum, const double *added, double factor, size_t count);
 
-/* One element of each of several vectors. Solving them side by side reads the matrix only once. */
+/*
+ * A panel is one element from each of 16 vectors, and an array of panels is those vectors. Solving
+ * for them side by side reads the matrix only once.
+ */
 enum { JM_PANEL = 16 };
 
 struct jm_panel {
@@ -35,11 +38,15 @@ static inline double jm_panel_dot(const struct jm_panel *a, const struct jm_pane
 {
     double sums[4] = {0};
     for (int i = 0; i < JM_PANEL; i += 4) {
-        for (int lane = 0; lane < 4; lane++)
-            sums[lane] += a->of[i + lane] * b->of[i + lane];
+        for (int j = 0; j < 4; j++)
+            sums[j] += a->of[i + j] * b->of[i + j];
     }
     return (sums[0] + sums[2]) + (sums[1] + sums[3]);
 }
+
+/* Each value is `size` or its negative. For estimating a variance these do as well as normal ones.
+ */
+struct jm_panel jm_panel_random_signs(uint64_t *random, double size);
 
 /*
  * The lower triangle, by rows. Row k is stored from column first[k] on, and first[] never falls.

@@ -1,9 +1,14 @@
 /*
- * An epoch's time, cut up for the fit.
+ * The mesh is an epoch's time, cut up for the fit.
+ *
+ * An activity is something that can be going on: a path that occurs in the epoch, or a kind of time
+ * outside every region. An edge is a moment at which the activity changes. A level is a power that
+ * the columns add up to, and each activity has one.
  *
  * A cell is a quarter of the time between two updates. An element is all the time in one cell
- * during which the same things ran, and has one power. A slice says when that was: the slices
- * tile the epoch, and each has one or more parts that belong to elements.
+ * during which the same activities ran, and has one power; those activities are its members. Slices
+ * say when that was: they tile the epoch, and each has one or more parts that belong to elements. A
+ * portion is the part of an element's time that an account gets.
  */
 #ifndef JM_ESTIMATE_MESH_H
 #define JM_ESTIMATE_MESH_H
@@ -11,13 +16,13 @@
 #include "base/arena.h"
 #include "estimate/epoch.h"
 
-/* The first activities stand for time in no region. The first of them is also path 0. */
+/* The first activities are not paths. JM_IDLE also holds the accounts of path 0, the whole span. */
 enum {
-    JM_IDLE,   /* long stretches */
-    JM_PAUSE,  /* short ones, in which a device has no time to settle */
-    JM_BEFORE, /* the measured span */
+    JM_IDLE,   /* in no region, for longer than an update */
+    JM_PAUSE,  /* the same for less, so that the device has no time to settle */
+    JM_BEFORE, /* before the measured span */
     JM_AFTER,
-    JM_CROWD, /* no time, but each lane beyond the first: powers do not simply add */
+    JM_EXTRA_LANES, /* each lane beyond the first, since powers do not simply add */
     JM_SPECIAL_ACTIVITIES
 };
 
@@ -44,8 +49,8 @@ struct jm_cell {
     uint32_t step; /* its place among the cells, if none had been cut at a boundary */
     uint32_t first_slice, first_element;
     double reading; /* watts, as the next update has them */
-    bool charged;
-    bool near_edge; /* within a cell's length */
+    bool charged;   /* it is in the measured span, and not in a margin */
+    bool near_edge; /* an edge lies within a cell's length */
 };
 
 struct jm_slice {
@@ -75,7 +80,7 @@ struct jm_member {
 };
 
 /* What an account gets of an element, as parts of its time. */
-struct jm_claim {
+struct jm_portion {
     uint32_t element;
     float parts[2]; /* by enum jm_account_kind */
     float others;   /* of the inclusive part, what falls to other lanes */
@@ -89,7 +94,7 @@ struct jm_mesh {
 
     JM_ARRAY(struct jm_level) levels;
     JM_ARRAY(uint32_t) used_columns;
-    size_t knots;
+    size_t knots; /* evenly spaced times, between which slow drift is linear */
     uint32_t drift_columns[JM_MOST_KNOTS][3]; /* load, gain and phase */
 
     /* The cells and the slices end with one that only marks the end. */
@@ -98,39 +103,47 @@ struct jm_mesh {
     JM_ARRAY(struct jm_part) parts;
     JM_ARRAY(struct jm_element) elements;
     JM_ARRAY(struct jm_member) members;
-    bool *in_transition;      /* for each update: whether it lies between a loop and a rest */
+    bool *in_transition;      /* for each update: whether a loop starts or stops in it */
     JM_ARRAY(uint32_t) calls; /* the first element of each */
 
-    /* For each activity and then each watch, its claims in order of time. */
-    struct jm_claim *claims;
-    size_t *first_claim;
+    /* For each activity and then each followed call, its portions in order of time. */
+    struct jm_portion *portions;
+    size_t *first_portion;
 };
-
-/* Free it also when this fails. A quiet epoch gets one cell, and no levels. */
-int jm_mesh_build(struct jm_mesh *mesh, const struct jm_epoch *epoch);
-void jm_mesh_free(struct jm_mesh *mesh);
-
-/* The steps of jm_mesh_build(), each in the file of that name. */
-int jm_mesh_choose_levels(struct jm_mesh *mesh);
-int jm_mesh_sweep(struct jm_mesh *mesh);
-int jm_mesh_list_claims(struct jm_mesh *mesh);
-
-/* Splits the zones in which these values of the columns show large steps. Says whether it did. */
-bool jm_mesh_refine_zones(const struct jm_mesh *mesh, const double *mean);
 
 static inline size_t jm_mesh_cells(const struct jm_mesh *mesh)
 {
     return mesh->cells.count - 1;
 }
 
-/* The activity of an interval's path, or 0 if the interval is not part of this mesh. */
-static inline uint32_t jm_mesh_activity_of(const struct jm_mesh *mesh,
-                                           const struct jm_interval *interval)
+/* The number of the update, counted from the start of the mesh, in whose time a cell lies. */
+static inline uint32_t jm_cell_update(const struct jm_cell *cell)
 {
-    if (interval->end <= mesh->cells.at[0].begin ||
-        interval->left_out & mesh->epoch->options->channel_bit)
-        return 0;
-    return mesh->epoch->ledger->paths.at[interval->path].activity;
+    return cell->step / JM_CELLS_PER_UPDATE;
+}
+
+static inline uint32_t jm_element_update(const struct jm_mesh *mesh, size_t element)
+{
+    return jm_cell_update(&mesh->cells.at[mesh->elements.at[element].cell]);
+}
+
+static inline const struct jm_member *jm_element_members(const struct jm_mesh *mesh, size_t element)
+{
+    return &mesh->members.at[mesh->elements.at[element].first_member];
+}
+
+/* The activity of its first member, which is its only one unless lanes overlap. */
+static inline uint32_t jm_element_activity(const struct jm_mesh *mesh, size_t element)
+{
+    return jm_element_members(mesh, element)->activity;
+}
+
+/* Whether an interval is on a path, is charged to this channel, and has not ended before the mesh.
+ */
+static inline bool jm_mesh_includes(const struct jm_mesh *mesh, const struct jm_interval *interval)
+{
+    return interval->path > 0 && interval->end > mesh->cells.at[0].begin &&
+           !(interval->left_out & mesh->epoch->options->channel_bit);
 }
 
 #endif

@@ -1,7 +1,8 @@
-/* An epoch with no edge needs no fit: its energy all goes to whatever was open. */
-#include "estimate/solver.h"
+#include "estimate/quiet.h"
 
 #include "base/number.h"
+#include "estimate/exposure.h"
+#include "estimate/portions.h"
 
 #include <stdlib.h>
 
@@ -79,15 +80,15 @@ int jm_settle_quiet(const struct jm_mesh *mesh)
         return -ENOMEM;
     for (size_t e = 0; e < mesh->elements.count; e++)
         watts[e] = whole.joules / seconds;
-    jm_mesh_charge_time(mesh, &(struct jm_findings){.watts = watts});
+    jm_mesh_charge_time(mesh, &(struct jm_epoch_power){.watts = watts});
     free(watts);
     for (size_t list = 0; list < mesh->activities.count + JM_FOLLOWED_CALLS; list++) {
         size_t accounts[2];
         for (size_t kind = jm_mesh_accounts(mesh, list, accounts); kind-- > 0;) {
             double part = 0;
-            for (size_t i = mesh->first_claim[list]; i < mesh->first_claim[list + 1]; i++)
-                part += mesh->claims[i].parts[kind] *
-                        mesh->elements.at[mesh->claims[i].element].seconds / seconds;
+            for (size_t i = mesh->first_portion[list]; i < mesh->first_portion[list + 1]; i++)
+                part += mesh->portions[i].parts[kind] *
+                        mesh->elements.at[mesh->portions[i].element].seconds / seconds;
             for (size_t h = 0; h < epoch->ledger->hypothesis_count; h++) {
                 struct jm_balance *balance =
                     &epoch->ledger->hypotheses[h].balances.at[accounts[kind]];

@@ -1,10 +1,10 @@
-/*
- * Which hypotheses about the sensor go on. A steady rhythm gives the delay and the window several
- * optima, and the sensor may have another variant than its model, so a few are followed at once.
- */
-#include "estimate/candidates.h"
+#include "estimate/search.h"
 
 #include "base/number.h"
+#include "estimate/candidates.h"
+#include "estimate/charge.h"
+#include "estimate/learn.h"
+#include "estimate/levels.h"
 #include "stats/moments.h"
 
 #include <stdlib.h>
@@ -15,7 +15,7 @@ enum { LINE_POINTS = 10, TRIED_OPTIMA = 3 };
 /* Enough for a filter to move by five times its prior's width. */
 enum { SCREENING_STEPS = 5 };
 
-/* With fewer calls than this there is no rhythm, and so only one optimum. */
+/* Fewer calls than this cannot be periodic enough to give a second optimum. */
 enum { RHYTHMIC_CALLS = 20 };
 
 static bool may_spend(const struct jm_search *search)
@@ -105,7 +105,10 @@ static bool is_explained(const struct jm_solver *solver, const struct jm_candida
     return solver->unexplained < jm_square(jm_tuning.most_unmarked) * observed.sum_square_deviation;
 }
 
-/* A mean of many updates cannot jump, and stay, by more than its share of what the device draws. */
+/*
+ * Whether the readings rule out averaging: a mean of n updates cannot jump, and stay there, by more
+ * than 1/n of what the device can draw.
+ */
 static bool jumps_too_far(const struct jm_epoch *epoch)
 {
     const struct jm_filter *filter = &epoch->filters[0];
@@ -151,7 +154,7 @@ static int try_variant(struct jm_search *search, enum jm_variant_kind variant, b
     if (trial->evidence > hopeless &&
         jm_search_converge(search, trial, hopeless + jm_tuning.hopeless_nats) != 0)
         return -ENOMEM;
-    /* What it lost by here is held against it when it is next tried. */
+    /* The evidence that it lost by lowers its odds the next time that it is tried. */
     search->ledger->variant_odds[variant] -=
         jm_clamp(best->evidence - trial->evidence, 0, jm_tuning.hopeless_nats);
     /* A long lag is often not as in the table, and shows in any decay, whatever its cause. */
@@ -189,7 +192,7 @@ static int find_optima(struct jm_search *search)
 
 /* The variants come in order of their odds, so each must beat the best that likelier ones can do.
  */
-static int look_further(struct jm_search *search, bool is_forced)
+static int search_filters(struct jm_search *search, bool is_forced)
 {
     int status = is_forced ? 0 : find_optima(search);
     for (enum jm_variant_kind variant = 0; variant < JM_VARIANTS && status == 0; variant++) {
@@ -202,15 +205,15 @@ static int look_further(struct jm_search *search, bool is_forced)
     return status;
 }
 
-/* How much the readings move. Where they do not, they say nothing of the filter. */
-static double motion_of(const struct jm_epoch *epoch)
+/* The sum of the readings' squared changes. Flat readings say nothing of the filter. */
+static double variation_of(const struct jm_epoch *epoch)
 {
-    double motion = 0, last = NAN;
+    double variation = 0, last = NAN;
     for (const struct jm_observation *row = epoch->rows.at; row < JM_END(epoch->rows); row++) {
-        motion += row->readout == 0 && !isnan(last) ? jm_square(row->watts - last) : 0;
+        variation += row->readout == 0 && !isnan(last) ? jm_square(row->watts - last) : 0;
         last = row->readout == 0 ? row->watts : last;
     }
-    return motion;
+    return variation;
 }
 
 static int choose(struct jm_search *search)
@@ -228,7 +231,10 @@ static int choose(struct jm_search *search)
         struct jm_candidate *candidate = &search->candidates[search->count];
         enum jm_variant_kind variant = ledger->hypotheses[h].parameters.variant;
         is_forced |= h == 0 && isinf(search->log_odds[variant]);
-        /* One that has been followed all along has its losses in its own evidence. */
+        /*
+         * A kept hypothesis has its past losses in its own evidence, so `variant_odds` must not
+         * count them again.
+         */
         search->log_odds[variant] = isinf(search->log_odds[variant])
                                         ? -1e12
                                         : jm_variant_of(&epoch->filters[0], variant).log_odds;
@@ -240,11 +246,11 @@ static int choose(struct jm_search *search)
     }
     if (jm_mesh_refine_zones(search->solver.design.mesh, search->candidates[0].mean))
         return JM_REFINED;
-    double motion = motion_of(epoch);
-    if (motion <= JM_MOTION_WORTH_A_SEARCH * ledger->searched_motion && !is_forced)
+    double variation = variation_of(epoch);
+    if (variation <= JM_VARIATION_WORTH_A_SEARCH * ledger->searched_variation && !is_forced)
         return 0;
-    int status = look_further(search, is_forced);
-    ledger->searched_motion = motion;
+    int status = search_filters(search, is_forced);
+    ledger->searched_variation = variation;
     return status;
 }
 

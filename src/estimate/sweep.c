@@ -1,5 +1,4 @@
-/* Passes over the intervals once, from edge to edge, and makes the mesh's elements and slices. */
-#include "estimate/mesh.h"
+#include "estimate/sweep.h"
 
 #include "base/number.h"
 
@@ -40,7 +39,7 @@ static double next_begin(struct sweep *sweep)
 {
     const struct jm_mesh *mesh = sweep->mesh;
     const struct jm_interval *intervals = mesh->epoch->timeline->intervals.at;
-    while (sweep->next < mesh->end_interval && !jm_mesh_activity_of(mesh, &intervals[sweep->next]))
+    while (sweep->next < mesh->end_interval && !jm_mesh_includes(mesh, &intervals[sweep->next]))
         sweep->next++;
     return sweep->next < mesh->end_interval ? intervals[sweep->next].begin : INFINITY;
 }
@@ -49,7 +48,8 @@ static void admit(struct sweep *sweep)
 {
     const struct jm_interval *interval = &sweep->mesh->epoch->timeline->intervals.at[sweep->next++];
     struct call call = {interval->begin, interval->end, interval->fraction,
-                        jm_mesh_activity_of(sweep->mesh, interval), .lane = interval->lane};
+                        sweep->mesh->epoch->ledger->paths.at[interval->path].activity,
+                        .lane = interval->lane};
     size_t place = sweep->running.count;
     if (JM_APPEND(sweep->running, call) != 0) {
         sweep->status = -ENOMEM;
@@ -241,7 +241,7 @@ static void add_overlap(struct sweep *sweep, double now, double until)
                (struct jm_member){vacant, activities[vacant].level, UINT32_MAX, 0},
                vacancy * length);
     add_member(sweep, *known - 1,
-               (struct jm_member){JM_CROWD, activities[JM_CROWD].level, UINT32_MAX, 0},
+               (struct jm_member){JM_EXTRA_LANES, activities[JM_EXTRA_LANES].level, UINT32_MAX, 0},
                busy - (1 - vacancy) * length);
     add_time(sweep, *known - 1, length);
 }

@@ -14,14 +14,16 @@ const struct jm_prior jm_priors[JM_TERMS] = {
     [JM_SECOND_NOISE] = {0.005, 1, 3e-4, 0.1, 0.01},
     /* Of the period: how far an update is from the time that the polls give it. */
     [JM_TIMING] = {0.002, 0.5, 1e-4, 0.3, 0.01},
-    /* Watts: rounding, the brackets of polls, and what a stale reading would have missed. */
+    /* Watts: rounding, the time between polls, and what a stale reading would have missed. */
     [JM_KNOWN_ERROR] = FIXED(1),
 
     /* Of the level: between calls, and within one from cell to cell. */
     [JM_CALL] = {0.02, 1, 1e-3, 0.6, 0.05},
     [JM_WANDER] = {0.005, 0.5, 2e-4, 0.6, 0.02},
-    /* Of the room between the level and the least or most power. It matters only in outliers. */
-    [JM_SURPRISE] = FIXED(1e-3),
+    /*
+     * Of the headroom, from the level to the least or most power. It matters only with an excess.
+     */
+    [JM_OUTLIER] = FIXED(1e-3),
     /* Of the level, common to all that runs in a cell. A counter's noise is shared out as this. */
     [JM_ROUGHNESS] = {0.005, 0.5, 2e-4, 0.6, 0.02},
     /* Of the peak: another program's load. */
@@ -39,8 +41,9 @@ const struct jm_prior jm_priors[JM_TERMS] = {
 
     /* Levels that a few readings must be free to put anywhere: base, busy, idle and the like. */
     [JM_COMMON] = FIXED(0.7),
-    /* Short pauses against long ones. In a strict rhythm this is all that is known of them. */
-    [JM_REST] = FIXED(0.15),
+    /* Short pauses against long ones. In strictly periodic work this is all that is known of them.
+     */
+    [JM_SHORT_PAUSE] = FIXED(0.15),
     /* What the children of one path share. */
     [JM_FAMILY] = {0.12, 2, 0.03, 0.5, 0.12},
     /* Keys that all draw the same must not prove that a rare one does too: hence the floor. */
@@ -52,7 +55,8 @@ const struct jm_prior jm_priors[JM_TERMS] = {
     [JM_EDGE] = {0.03, 1, 0.002, 0.03, 0.02},
     /*
      * For a call twice its usual length. Fixed work that takes longer draws less, so the small
-     * differences in length within a strict rhythm must not be trusted to tell the levels apart.
+     * differences in length within strictly periodic work must not be trusted to tell the levels
+     * apart.
      */
     [JM_LENGTH] = FIXED(0.4),
     /* From one bin of a waveform to the next. */
@@ -75,12 +79,15 @@ const struct jm_tuning jm_tuning = {
     .second_gain_sigma = 0.05,
     /* A squared residual, in variances, that noise passes once in a thousand updates. */
     .outlier_threshold = 11,
-    /* Against a surprise in one element near an edge: one elsewhere, and one in a whole update. */
+    /*
+     * Relative to an outlier in one element near an edge: one in any other element, and one in a
+     * whole update.
+     */
     .far_from_edges = 0.08,
     .whole_update = 0.4,
     /*
-     * Of the room, where a loop starts or stops. In a strict rhythm those updates alone tell the
-     * levels apart, so nothing else could show that they are not typical.
+     * Of the headroom, where a loop starts or stops. In strictly periodic work those updates alone
+     * tell the levels apart, so nothing else could show that they are not typical.
      */
     .in_transition = 0.7,
     /* Earlier epochs count for at most this many observations of a variance, so it can change. */
@@ -91,13 +98,20 @@ const struct jm_tuning jm_tuning = {
     .least_log_weight = -8,
     /* Learning can make up for a deficit in evidence at the start, but not for this much. */
     .hopeless_nats = 40,
-    /* A known filter is left only if the marks explain the power to this part of their contrast. */
+    /*
+     * A known sensor's filter is given up only if the marked regions explain the readings to within
+     * this part of their spread.
+     */
     .most_unmarked = 0.3,
-    /* And if the other gains this much for each update. A smoother one gains less by noise alone.
+    /*
+     * And only if the other filter gains this much log evidence for each update. A smoother filter
+     * gains a little by noise alone.
      */
     .other_form_nats = 0.25,
-    /* Operations that one epoch's search may spend: a second or so. Once the run has
-     * settled the variances, learning gets an eighth of that. */
+    /*
+     * Operations that one epoch's search may spend: a second or so. Once the variances are known
+     * from earlier epochs, learning gets an eighth of that.
+     */
     .pass_budget = 4e9,
     /* Of the scale: a step inside a call that is worth finer zones. */
     .large_step = 0.06,
@@ -123,9 +137,12 @@ const struct jm_tuning jm_tuning = {
     .unmarked_error = 1.5,
     .unusual_unmarked = 2.5,
     .unmarked_bias = 0.12,
-    /* Of the energy that could lie in time that glimpses always missed, or always hit. */
+    /* Of the energy that could lie in time that part-time readings always missed, or always hit. */
     .locked_error = 0.35,
-    /* How nearly always that must be. A beat that passes through half its cycle is short of it. */
+    /*
+     * How one-sided the oversampling must be for that. Work that slips by half a cycle against the
+     * sensor stays below this.
+     */
     .locked_from = 0.7,
     /*
      * On the variance that the corrections cause. Their slopes come from levels that are themselves

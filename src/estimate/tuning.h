@@ -2,7 +2,7 @@
 #ifndef JM_ESTIMATE_TUNING_H
 #define JM_ESTIMATE_TUNING_H
 
-/* The kinds of variation. Each has one variance, which the readings decide. */
+/* A term is a kind of variation. Each has one variance, which is learned from the readings. */
 enum jm_term {
     /* Errors of the readings. */
     JM_NOISE,
@@ -13,7 +13,7 @@ enum jm_term {
     /* Effects: power that is local in time. */
     JM_CALL,
     JM_WANDER,
-    JM_SURPRISE,
+    JM_OUTLIER,
     JM_ROUGHNESS,
     JM_FAST_LOAD,
     JM_SLOW_LOAD,
@@ -25,7 +25,7 @@ enum jm_term {
     JM_PHASE,
     /* Columns that last for the run. */
     JM_COMMON,
-    JM_REST,
+    JM_SHORT_PAUSE,
     JM_FAMILY,
     JM_KEY,
     JM_PATH,
@@ -41,7 +41,7 @@ struct jm_prior {
     double usual;
     double weight; /* how many observations `usual` counts for; 0 if the term is not learned */
     double least, most;
-    double start; /* learning shrinks a variance surely, but may never notice one that is small */
+    double start; /* high, since learning lowers a variance more surely than it raises one */
 };
 
 extern const struct jm_prior jm_priors[JM_TERMS];
@@ -52,7 +52,7 @@ enum {
     /* The first epoch must be long enough to show the filter, and short enough to search well. */
     JM_FIRST_EPOCH_UPDATES = 704,
     /* The search is repeated when the readings move this many times as much as they did in it. */
-    JM_MOTION_WORTH_A_SEARCH = 5,
+    JM_VARIATION_WORTH_A_SEARCH = 5,
     /* An epoch also ends at this many intervals, which take 40 bytes each. */
     JM_EPOCH_INTERVALS = 1 << 20,
     /* Updates borrowed on each side of an epoch, beyond those that the filter remembers. */
@@ -60,7 +60,9 @@ enum {
     JM_MOST_MARGIN_UPDATES = 128,
     /* Fewer updates without an edge are not worth ending an epoch for. */
     JM_LEAST_QUIET_UPDATES = 96,
-    /* A glimpse sees about a quarter of the time, so this tells the seen from the unseen. */
+    /*
+     * A part-time reading sees about a quarter of the time, so cells tell the seen from the unseen.
+     */
     JM_CELLS_PER_UPDATE = 4,
     /* Half-widths of the hats, in cells. Longer ones would widen the band, and are columns. */
     JM_FAST_HAT = 4,
@@ -83,8 +85,8 @@ enum {
     JM_SHAPED_KEYS = 12,
     JM_EDGE_SCALES = 5,
     /*
-     * A large step inside a call would pull the delay until it lay on a zone's boundary. So the
-     * zones of a few such keys are each split into this many.
+     * A large step inside a call would pull the delay until it lay on a zone's boundary. So
+     * the zones of a few such keys are each split into this many.
      */
     JM_REFINEMENT = 4,
     JM_REFINED_KEYS = 6,
@@ -92,7 +94,7 @@ enum {
     /* Accounts that later readings can still correct. Each takes 8 bytes for each column. */
     JM_MOST_TRACKED = 2048,
     JM_MOST_HYPOTHESES = 4,
-    /* Random vectors that stand in for the columns' covariance while learning: 9 % of error. */
+    /* Random probes of the columns' covariance while learning (learn.c). This many err by 9 %. */
     JM_PROBES = 64,
     JM_MOST_PASSES = 24,
 };

@@ -2,13 +2,12 @@
 
 #include "base/arena.h"
 #include "base/number.h"
-#include "estimate/design.h"
 
 #include <float.h>
 #include <stdlib.h>
 #include <string.h>
 
-/* The outlook tries runs this many times as long, and its square. */
+/* The forecast tries runs this many times as long, and its square. */
 static const double LONGER = 10;
 
 /* The columns in reverse order, so that the corrections' part of a variance comes last. */
@@ -53,7 +52,7 @@ static int solve(struct evaluator *evaluator, size_t h, double factor)
         if (ledger->columns.at[last - i].term == JM_STEP)
             prior = jm_max(prior, jm_square(evaluator->question->least_step));
         for (size_t j = 0; j <= i; j++)
-            row[j] = factor * hypothesis->information[(last - i) * ledger->room + last - j];
+            row[j] = factor * hypothesis->information[(last - i) * ledger->capacity + last - j];
         row[i] += 1 / prior;
         reversed[i] = factor * hypothesis->score[last - i] +
                       jm_column_centre(&hypothesis->parameters, last - i) / prior;
@@ -68,25 +67,25 @@ static int solve(struct evaluator *evaluator, size_t h, double factor)
 
 /* Sets the panel to L^-1 slopes, whose squares sum to the variance that the columns cause. */
 static void find_loadings(struct evaluator *evaluator, size_t h, const size_t *accounts,
-                          size_t lanes)
+                          size_t vectors)
 {
     const struct jm_ledger *ledger = evaluator->ledger;
     size_t count = ledger->columns.count;
     memset(evaluator->panel, 0, count * sizeof *evaluator->panel);
-    for (size_t lane = 0; lane < lanes; lane++) {
-        const double *slopes = jm_slopes_of(ledger, &ledger->hypotheses[h], accounts[lane]);
+    for (size_t vector = 0; vector < vectors; vector++) {
+        const double *slopes = jm_slopes_of(ledger, &ledger->hypotheses[h], accounts[vector]);
         for (size_t c = 0; slopes && c < count; c++)
-            evaluator->panel[count - 1 - c].of[lane] = slopes[c];
+            evaluator->panel[count - 1 - c].of[vector] = slopes[c];
     }
     jm_solve_lower_panel(&evaluator->posteriors[h].factor, evaluator->panel);
 }
 
-static void add_loading(const struct evaluator *evaluator, size_t lane, double weight,
+static void add_loading(const struct evaluator *evaluator, size_t vector, double weight,
                         double *variances)
 {
     size_t count = evaluator->ledger->columns.count;
     for (size_t i = 0; i < count; i++) {
-        double variance = weight * jm_square(evaluator->panel[i].of[lane]);
+        double variance = weight * jm_square(evaluator->panel[i].of[vector]);
         if (i + JM_CORRECTIONS < count)
             variances[JM_SIMILAR_TIMING] += variance;
         else
@@ -95,9 +94,10 @@ static void add_loading(const struct evaluator *evaluator, size_t lane, double w
 }
 
 /*
- * Glimpses that keep step with the work see the same part of it every time. They then fit as well
- * whichever part that is, and no residual shows it. This finds the seconds that were always seen
- * too much or too little, in an account or below it, and the joules that they could hold.
+ * Part-time readings that are phase-locked to the work see the same part of it every time. They
+ * then fit equally well whichever part that is, so no residual shows the error. This finds the
+ * seconds that were always oversampled or always missed, in an account or below it, and the joules
+ * that they could hold.
  */
 static void find_locked(struct evaluator *evaluator, const struct jm_timeline *timeline)
 {
@@ -105,15 +105,16 @@ static void find_locked(struct evaluator *evaluator, const struct jm_timeline *t
     for (size_t index = ledger->accounts.count; index-- > 0;) {
         const struct jm_account *account = &ledger->accounts.at[index];
         double *locked = &evaluator->locked[index];
-        if (account->overseen_squares > 0) {
-            double agreement = fabs(account->overseen) / account->overseen_absolute;
-            double updates = jm_square(account->overseen_absolute) / account->overseen_squares;
+        if (account->oversampled_squares > 0) {
+            double agreement = fabs(account->oversampled) / account->oversampled_absolute;
+            double updates =
+                jm_square(account->oversampled_absolute) / account->oversampled_squares;
             double sureness =
                 jm_clamp((agreement - jm_tuning.locked_from) / (1 - jm_tuning.locked_from), 0, 1) *
                 jm_clamp(updates / JM_LOOP_UPDATES - 1, 0, 1);
-            double watts = account->overseen < 0 ? ledger->most_watts : 2 * ledger->peak;
-            *locked = jm_max(*locked,
-                             sureness * watts * jm_min(fabs(account->overseen), account->seconds));
+            double watts = account->oversampled < 0 ? ledger->most_watts : 2 * ledger->peak;
+            *locked = jm_max(*locked, sureness * watts *
+                                          jm_min(fabs(account->oversampled), account->seconds));
         }
         if (index <= JM_FOLLOWED_CALLS)
             continue;
@@ -125,7 +126,7 @@ static void find_locked(struct evaluator *evaluator, const struct jm_timeline *t
     }
 }
 
-/* What the fit cannot see in its own residuals. */
+/* The systematic error: what the fit cannot see in its own residuals. */
 static double form_variance(const struct evaluator *evaluator, size_t index, double joules)
 {
     const struct jm_account *account = &evaluator->ledger->accounts.at[index];
@@ -145,7 +146,10 @@ static double form_variance(const struct evaluator *evaluator, size_t index, dou
            jm_square(jm_tuning.locked_error * evaluator->locked[index]);
 }
 
-/* The variances were learned from the same readings, and a few can make them seem small. */
+/*
+ * A factor on the variances. They were learned from the same readings, and a few readings can make
+ * them seem small.
+ */
 static double allowance(const struct jm_ledger *ledger)
 {
     return 1 +
@@ -214,7 +218,7 @@ static struct jm_quantity *place_of(struct jm_estimate *estimate, size_t account
 }
 
 /* The best hypothesis gives the loadings, and each other adds one for how far it differs. */
-static void keep_loading(struct evaluator *evaluator, size_t account, size_t lane,
+static void keep_loading(struct evaluator *evaluator, size_t account, size_t vector,
                          const struct mixture *mixture)
 {
     struct jm_estimate *estimate = evaluator->estimate;
@@ -225,7 +229,7 @@ static void keep_loading(struct evaluator *evaluator, size_t account, size_t lan
     float *loading = &estimate->loadings.at[(row - 1) * estimate->loading_size];
     for (size_t i = 0; i < estimate->loading_size; i++)
         loading[i] = (float)(sqrt(allowance(evaluator->ledger)) *
-                             (i < count ? evaluator->panel[i].of[lane]
+                             (i < count ? evaluator->panel[i].of[vector]
                                         : sqrt(evaluator->posteriors[i - count].weight) *
                                               (mixture->joules[i - count] - mixture->mean)));
     struct jm_path_energy *energy = &estimate->paths.at[(account - JM_FOLLOWED_CALLS) / 2];
@@ -234,17 +238,18 @@ static void keep_loading(struct evaluator *evaluator, size_t account, size_t lan
         (float)(mixture->variances[JM_FEW_READINGS] + mixture->variances[JM_MODEL_FORM]);
 }
 
-static void evaluate_tracked(struct evaluator *evaluator, const size_t *accounts, size_t lanes,
+static void evaluate_tracked(struct evaluator *evaluator, const size_t *accounts, size_t vectors,
                              struct mixture *mixtures)
 {
-    memset(mixtures, 0, lanes * sizeof *mixtures);
+    memset(mixtures, 0, vectors * sizeof *mixtures);
     for (size_t h = evaluator->ledger->hypothesis_count; h-- > 0;) {
-        find_loadings(evaluator, h, accounts, lanes);
-        for (size_t lane = 0; lane < lanes; lane++)
-            add_loading(evaluator, lane, evaluator->posteriors[h].weight, mixtures[lane].variances);
+        find_loadings(evaluator, h, accounts, vectors);
+        for (size_t vector = 0; vector < vectors; vector++)
+            add_loading(evaluator, vector, evaluator->posteriors[h].weight,
+                        mixtures[vector].variances);
     }
-    for (size_t lane = 0; lane < lanes; lane++)
-        mix(evaluator, accounts[lane], &mixtures[lane]);
+    for (size_t vector = 0; vector < vectors; vector++)
+        mix(evaluator, accounts[vector], &mixtures[vector]);
 }
 
 static void evaluate_all(struct evaluator *evaluator)
@@ -253,13 +258,13 @@ static void evaluate_all(struct evaluator *evaluator)
     struct mixture mixtures[JM_PANEL];
     for (size_t first = 0; first < ledger->tracked.count; first += JM_PANEL) {
         const size_t *accounts = &ledger->tracked.at[first];
-        size_t lanes =
+        size_t vectors =
             ledger->tracked.count - first < JM_PANEL ? ledger->tracked.count - first : JM_PANEL;
-        evaluate_tracked(evaluator, accounts, lanes, mixtures);
-        for (size_t lane = 0; lane < lanes; lane++) {
-            *place_of(evaluator->estimate, accounts[lane]) =
-                quantity_of(evaluator, accounts[lane], &mixtures[lane]);
-            keep_loading(evaluator, accounts[lane], lane, &mixtures[lane]);
+        evaluate_tracked(evaluator, accounts, vectors, mixtures);
+        for (size_t vector = 0; vector < vectors; vector++) {
+            *place_of(evaluator->estimate, accounts[vector]) =
+                quantity_of(evaluator, accounts[vector], &mixtures[vector]);
+            keep_loading(evaluator, accounts[vector], vector, &mixtures[vector]);
         }
     }
     for (size_t account = 0; account < ledger->accounts.count; account++) {
@@ -276,31 +281,31 @@ static void evaluate_all(struct evaluator *evaluator)
  * A run n times as long has n times the information and n times the independent errors' variance,
  * for n times the energy. What the model leaves out stays, and so do the other hypotheses.
  */
-static int look_ahead(struct evaluator *evaluator)
+static int make_forecast(struct evaluator *evaluator)
 {
     struct jm_estimate *estimate = evaluator->estimate;
-    struct jm_outlook *outlook = &estimate->outlook;
+    struct jm_forecast *forecast = &estimate->forecast;
     double widest = 0;
     for (uint32_t path = 1; path < estimate->paths.count; path++) {
         struct jm_quantity energy = estimate->paths.at[path].inclusive;
         if (energy.uncertainty > widest && jm_is_unresolved(energy)) {
             widest = energy.uncertainty;
-            outlook->path = path;
+            forecast->path = path;
         }
     }
-    if (outlook->path == 0)
+    if (forecast->path == 0)
         return 0;
-    size_t account = jm_account_of(outlook->path, JM_INCLUSIVE_ACCOUNT);
+    size_t account = jm_account_of(forecast->path, JM_INCLUSIVE_ACCOUNT);
     struct mixture now;
     evaluate_tracked(evaluator, &account, 1, &now);
     for (enum jm_cause cause = 0; cause < JM_CAUSES; cause++)
-        outlook->cause =
-            now.variances[cause] > now.variances[outlook->cause] ? cause : outlook->cause;
+        forecast->cause =
+            now.variances[cause] > now.variances[forecast->cause] ? cause : forecast->cause;
     double wanted = JM_RESOLVED, joules = jm_max(fabs(now.mean), widest / 2);
-    outlook->run_factor = 1;
-    outlook->width = widest / joules;
-    for (int step = 0; step < 2 && outlook->width > wanted; step++) {
-        double factor = LONGER * outlook->run_factor;
+    forecast->run_factor = 1;
+    forecast->width = widest / joules;
+    for (int step = 0; step < 2 && forecast->width > wanted; step++) {
+        double factor = LONGER * forecast->run_factor;
         struct mixture then;
         for (size_t h = 0; h < evaluator->ledger->hypothesis_count; h++) {
             if (solve(evaluator, h, factor) != 0)
@@ -310,10 +315,11 @@ static int look_ahead(struct evaluator *evaluator)
         then.variances[JM_FEW_READINGS] /= factor;
         double width = half_width_of(&then) / joules;
         /* Between two trials the width is taken to follow a power law. */
-        outlook->run_factor *=
-            width < wanted ? pow(LONGER, log(outlook->width / wanted) / log(outlook->width / width))
-                           : LONGER;
-        outlook->width = jm_max(width, wanted);
+        forecast->run_factor *=
+            width < wanted
+                ? pow(LONGER, log(forecast->width / wanted) / log(forecast->width / width))
+                : LONGER;
+        forecast->width = jm_max(width, wanted);
     }
     return 0;
 }
@@ -356,7 +362,7 @@ static int evaluate(struct evaluator *evaluator, const struct jm_timeline *timel
     evaluate_all(evaluator);
     if (evaluator->question->counted)
         estimate->paths.at[0].inclusive = *evaluator->question->counted;
-    return look_ahead(evaluator);
+    return make_forecast(evaluator);
 }
 
 int jm_ledger_evaluate(const struct jm_ledger *ledger, const struct jm_timeline *timeline,

@@ -1,6 +1,11 @@
 /*
- * What ran when. All work reaches the estimator this way, as intervals on the paths of a tree.
- * They may overlap and come in any order, as long as each begins after the watermark.
+ * What ran when. All work reaches the estimator as intervals on the paths of a tree.
+ *
+ * A path is a region together with the regions around it, such as "solve" inside "step". Paths of
+ * one name share a key, and so share what is learned of their power. A lane is something that does
+ * one thing at a time, such as a thread or a CUDA stream. The watermark is the time before which
+ * all intervals have arrived. Intervals may overlap and come in any order, as long as none begins
+ * before it.
  */
 #ifndef JM_TIMELINE_TIMELINE_H
 #define JM_TIMELINE_TIMELINE_H

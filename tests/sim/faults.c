@@ -100,7 +100,7 @@ static void slow_calls(struct sim_trial *trial, uint64_t seed)
     sim_trial_alternate(trial, 10, 0.005, 330, 120);
 }
 
-/* In turn: a counter with glimpses, a window of a period, and glimpses alone. */
+/* In turn: a counter with part-time power, a window of a period, and part-time power alone. */
 static void alternate_on_a_gpu(struct sim_trial *trial, uint64_t seed)
 {
     begin(trial, seed % 3 == 1 ? "rtx4090" : "h100", 2, seed);
@@ -198,7 +198,7 @@ static void in_step(struct sim_trial *trial, double on, double off)
     }
 }
 
-static void in_step_with_glimpses(struct sim_trial *trial, uint64_t seed)
+static void in_step_with_samples(struct sim_trial *trial, uint64_t seed)
 {
     begin_reading(trial, seed % 2 ? "h100" : "a100", JM_INSTANT_POWER, 1, seed);
     in_step(trial, 0.4 * trial->card.period, 0.6 * trial->card.period);
@@ -210,7 +210,7 @@ static void in_step_with_a_counter(struct sim_trial *trial, uint64_t seed)
     in_step(trial, seed % 2 ? 0.05 : 0.025, seed % 2 ? 0.05 : 0.025);
 }
 
-static void burst_between_glimpses(struct sim_trial *trial, uint64_t seed)
+static void burst_between_samples(struct sim_trial *trial, uint64_t seed)
 {
     begin_reading(trial, seed % 2 ? "h100" : "a100", JM_INSTANT_POWER, 1, seed);
     sim_trial_work(trial, 1, 1 + sim_uniform(&trial->random), 100);
@@ -237,9 +237,9 @@ const struct sim_fault sim_faults[] = {
     {"ramps of 30 % in calls", ramps_in_calls},
     {"another program's load", another_program},
     {"fixed work in step with a window", fixed_work_in_step},
-    {"work in step with glimpses", in_step_with_glimpses},
+    {"work in step with part-time readings", in_step_with_samples},
     {"work in step with a counter", in_step_with_a_counter},
-    {"an unmarked burst, seen in glimpses", burst_between_glimpses},
+    {"an unmarked burst, in part-time readings", burst_between_samples},
 };
 
 const struct sim_fault *sim_fault_called(const char *name)

@@ -14,7 +14,7 @@ static const char USAGE[] =
     "Usage: joulemark-sim [OPTION]... -- COMMAND...\n\n"
     "  --sockets N      RAPL packages, each with DRAM\n"
     "  --gpu CARD       k20, k40, k80, m40, p100, v100, t4, a100, rtx3090, rtx4090, h100, gh200\n"
-    "  --fault NAME     of the last GPU: stuck, lossy, lost, slow, no-counter, glimpse-counter\n"
+    "  --fault NAME     of the last GPU: stuck, lossy, lost, slow, no-counter, sampled-counter\n"
     "  --replay FILE    the last GPU's true power: CSV of seconds and watts, from the start\n"
     "  --follow-cpu     the first package draws 30 W more for each running thread of this machine\n"
     "  --old-driver     an NVML without field values\n";
@@ -31,8 +31,8 @@ static int add_fault(struct sim_gpu *gpu, const char *name)
         gpu->call_seconds = 0.005;
     else if (strcmp(name, "no-counter") == 0)
         gpu->card.has_counter = false;
-    else if (strcmp(name, "glimpse-counter") == 0)
-        gpu->card.counter_sums_glimpses = true;
+    else if (strcmp(name, "sampled-counter") == 0)
+        gpu->card.counter_sums_samples = true;
     else
         return -1;
     return 0;

@@ -42,8 +42,8 @@ static void add_regions(struct sim_trial *trial, size_t count, double *watts)
 {
     if (count >= MOST_REGIONS || JM_EXTEND(trial->parents, count + 1) != 0)
         abort();
-    for (size_t node = 1; node <= count; node++)
-        watts[node] = between(trial, LEAST_WATTS, MOST_WATTS);
+    for (size_t path = 1; path <= count; path++)
+        watts[path] = between(trial, LEAST_WATTS, MOST_WATTS);
 }
 
 static void train(struct sim_trial *trial, double end, double *watts)
@@ -51,8 +51,8 @@ static void train(struct sim_trial *trial, double end, double *watts)
     static const double parts[] = {0.012, 0.048, 0.004, 0.095, 0.021};
     add_regions(trial, JM_COUNT_OF(parts), watts);
     while (trial->now < end) {
-        for (uint32_t node = 1; node <= JM_COUNT_OF(parts); node++)
-            sim_trial_work(trial, node, varied(trial, parts[node - 1], 0.02), watts[node]);
+        for (uint32_t path = 1; path <= JM_COUNT_OF(parts); path++)
+            sim_trial_work(trial, path, varied(trial, parts[path - 1], 0.02), watts[path]);
     }
 }
 
@@ -77,8 +77,8 @@ static void visit_many(struct sim_trial *trial, double end, double *watts)
     enum { REGIONS = 200 };
     add_regions(trial, REGIONS, watts);
     while (trial->now < end) {
-        uint32_t node = (uint32_t)pow(REGIONS + 1, sim_uniform(&trial->random));
-        sim_trial_work(trial, node, between(trial, 0.002, 0.014), watts[node]);
+        uint32_t path = (uint32_t)pow(REGIONS + 1, sim_uniform(&trial->random));
+        sim_trial_work(trial, path, between(trial, 0.002, 0.014), watts[path]);
     }
 }
 
@@ -90,8 +90,8 @@ static void go_through_stages(struct sim_trial *trial, double end, double *watts
         trial->parents.at[1 + STAGES + i] = 1 + i / EACH;
     for (uint32_t stage = 0; trial->now < end; stage = (stage + 1) % STAGES) {
         for (double until = trial->now + between(trial, 0.3, 0.7); trial->now < until;) {
-            uint32_t node = 1 + STAGES + stage * EACH + (uint32_t)between(trial, 0, EACH);
-            sim_trial_work(trial, node, between(trial, 0.002, 0.014), watts[node]);
+            uint32_t path = 1 + STAGES + stage * EACH + (uint32_t)between(trial, 0, EACH);
+            sim_trial_work(trial, path, between(trial, 0.002, 0.014), watts[path]);
         }
     }
 }
@@ -101,15 +101,15 @@ static void solve(struct sim_trial *trial, double end, double *watts)
     enum { ROUTINES = 20, ITERATED = 7, OUTPUT };
     double seconds[ROUTINES + 2];
     add_regions(trial, ROUTINES + 1, watts);
-    for (uint32_t node = 1; node <= ROUTINES + 1; node++)
-        seconds[node] = 0.0003 * pow(30, sim_uniform(&trial->random));
+    for (uint32_t path = 1; path <= ROUTINES + 1; path++)
+        seconds[path] = 0.0003 * pow(30, sim_uniform(&trial->random));
     for (int step = 1; trial->now < end; step++) {
-        for (uint32_t node = 1; node <= ROUTINES + 1; node++) {
-            int calls = node == ITERATED ? (int)between(trial, 3, 9) : node != OUTPUT;
+        for (uint32_t path = 1; path <= ROUTINES + 1; path++) {
+            int calls = path == ITERATED ? (int)between(trial, 3, 9) : path != OUTPUT;
             while (calls-- > 0)
-                sim_trial_work(trial, node,
-                               varied(trial, node == ITERATED ? 0.001 : seconds[node], 0.03),
-                               watts[node]);
+                sim_trial_work(trial, path,
+                               varied(trial, path == ITERATED ? 0.001 : seconds[path], 0.03),
+                               watts[path]);
         }
         if (step % 50 == 0)
             sim_trial_work(trial, OUTPUT, varied(trial, 0.3, 0.03), LEAST_WATTS);
@@ -135,7 +135,7 @@ void sim_program_work(struct sim_trial *trial, enum sim_program program, double 
 
 struct kernel {
     double begin, end;
-    uint32_t node, stream;
+    uint32_t path, stream;
 };
 
 typedef JM_ARRAY(struct kernel) kernel_list;
@@ -154,17 +154,17 @@ static uint32_t read_kernels(FILE *file, kernel_list *kernels)
     char line[256];
     while (fgets(line, sizeof line, file)) {
         char *rest = line, *name = strsep(&rest, ",");
-        struct kernel kernel = {.node = 1};
+        struct kernel kernel = {.path = 1};
         if (!rest || strcmp(name, "name") == 0)
             continue;
         kernel.begin = strtod(rest, &rest);
         kernel.end = strtod(rest + 1, &rest);
         kernel.stream = (uint32_t)strtoul(rest + 1, NULL, 10);
-        while (kernel.node <= count && strcmp(names[kernel.node], name) != 0)
-            kernel.node++;
-        if (kernel.node == MOST_REGIONS || JM_APPEND(*kernels, kernel) != 0)
+        while (kernel.path <= count && strcmp(names[kernel.path], name) != 0)
+            kernel.path++;
+        if (kernel.path == MOST_REGIONS || JM_APPEND(*kernels, kernel) != 0)
             abort();
-        if (kernel.node > count)
+        if (kernel.path > count)
             snprintf(names[++count], sizeof *names, "%.127s", name);
     }
     if (kernels->count > 0)
@@ -203,18 +203,18 @@ static void replay_once(struct sim_trial *trial, const kernel_list *kernels, con
         while (lane + 1 < MOST_RUNNING && running[lane].end > kernel.begin)
             lane++;
         running[lane] = kernel;
-        drawn[lane] = varied(trial, watts[kernel.node], trial->call_spread);
+        drawn[lane] = varied(trial, watts[kernel.path], trial->call_spread);
         end = jm_max(end, kernel.end);
         if (JM_APPEND(trial->intervals,
-                      (struct jm_interval){kernel.begin, kernel.end, 1, kernel.node, lane, 0}) != 0)
+                      (struct jm_interval){kernel.begin, kernel.end, 1, kernel.path, lane, 0}) != 0)
             abort();
     }
     draw_until(trial, running, drawn, MOST_RUNNING, end + between(trial, 0, 0.02) * (end - start));
 }
 
-bool sim_program_replay_kernels(struct sim_trial *trial, const char *path, double seconds)
+bool sim_program_replay_kernels(struct sim_trial *trial, const char *file_name, double seconds)
 {
-    FILE *file = fopen(path, "re");
+    FILE *file = fopen(file_name, "re");
     kernel_list kernels = {0};
     double watts[MOST_REGIONS];
     if (!file)
@@ -233,17 +233,17 @@ void sim_score_add(struct sim_score *score, const struct sim_trial *trial)
     for (size_t i = 0; i < trial->intervals.count; i++)
         seconds[trial->intervals.at[i].path] +=
             trial->intervals.at[i].end - trial->intervals.at[i].begin;
-    for (uint32_t node = 1; node < trial->parents.count; node++) {
-        struct jm_quantity energy = trial->estimate.paths.at[node].inclusive;
-        if (seconds[node] == 0)
+    for (uint32_t path = 1; path < trial->parents.count; path++) {
+        struct jm_quantity energy = trial->estimate.paths.at[path].inclusive;
+        if (seconds[path] == 0)
             continue;
-        score->joules += trial->truth[node];
-        score->misplaced += fabs(energy.value - trial->truth[node]);
-        score->by_time += fabs(trial->truth[0] * seconds[node] / trial->end - trial->truth[node]);
+        score->joules += trial->truth[path];
+        score->misplaced += fabs(energy.value - trial->truth[path]);
+        score->by_time += fabs(trial->truth[0] * seconds[path] / trial->end - trial->truth[path]);
         score->width += energy.uncertainty;
         score->intervals++;
-        score->held += sim_trial_holds(trial, node);
+        score->held += sim_trial_holds(trial, path);
         score->wrong +=
-            !sim_trial_holds(trial, node) && !(energy.flags & (JM_BELOW_RESOLUTION | JM_GAP));
+            !sim_trial_holds(trial, path) && !(energy.flags & (JM_BELOW_RESOLUTION | JM_GAP));
     }
 }

@@ -27,7 +27,7 @@ void sim_program_work(struct sim_trial *trial, enum sim_program program, double 
  * Repeats a CSV file of `name,start,end,stream`, with a random power for each name. False if the
  * file cannot be read.
  */
-bool sim_program_replay_kernels(struct sim_trial *trial, const char *path, double seconds);
+bool sim_program_replay_kernels(struct sim_trial *trial, const char *file_name, double seconds);
 
 /* Sums over the innermost regions of finished trials. */
 struct sim_score {

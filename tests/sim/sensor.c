@@ -102,7 +102,7 @@ static void take_update(struct sim_sensor *sensor, const struct sim_card *card,
     watts *= (1 + card->gain_error) * (1 + card->noise * sim_normal(&random));
     memmove(&sensor->instants[1], sensor->instants, 10 * sizeof(double));
     sensor->instants[0] = watts;
-    if (card->counter_sums_glimpses)
+    if (card->counter_sums_samples)
         sensor->counted += watts * card->period;
     else if (card->counter_noise > 0)
         sensor->counted +=
@@ -129,7 +129,7 @@ void sim_sensor_advance(struct sim_sensor *sensor, const struct sim_card *card,
         for (due++; shown_at(card, due) > now;)
             due--;
     }
-    bool has_memory = card->lag > 0 || card->counter_sums_glimpses || card->counter_noise > 0;
+    bool has_memory = card->lag > 0 || card->counter_sums_samples || card->counter_noise > 0;
     if (!sensor->started) {
         sensor->started = true;
         sensor->update = -12;

@@ -20,7 +20,7 @@ struct sim_card {
     double phase, delay;
     double noise;      /* relative, of each update */
     double gain_error; /* of power readings, not of the counter */
-    bool counter_sums_glimpses;
+    bool counter_sums_samples;
     double board_lag;     /* by which regulators and capacitors delay the chip's power */
     double counter_noise; /* relative, of each step */
     double skipped;       /* the part of the updates that is never shown */

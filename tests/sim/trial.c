@@ -33,12 +33,12 @@ void sim_trial_read_only(struct sim_trial *trial, enum jm_reading_kind kind)
     trial->model.readouts[0] = jm_sensor_filter(modelled(trial), kind);
 }
 
-void sim_trial_init(struct sim_trial *trial, const char *card, uint32_t nodes, uint64_t seed)
+void sim_trial_init(struct sim_trial *trial, const char *card, uint32_t paths, uint64_t seed)
 {
     *trial = (struct sim_trial){
         .card = *sim_card_find(card), .poll_jitter = 1e-4, .drain = 0.016, .random = seed};
     trial->trace = calloc(1, sizeof *trial->trace);
-    require(trial->trace ? JM_EXTEND(trial->parents, nodes + 1) : -ENOMEM);
+    require(trial->trace ? JM_EXTEND(trial->parents, paths + 1) : -ENOMEM);
     trial->trace->longer_ring_knots = TRACE_KNOTS;
     trial->trace->longer_ring = malloc(TRACE_KNOTS * sizeof(struct sim_knot));
     require(trial->trace->longer_ring ? 0 : -ENOMEM);
@@ -148,25 +148,25 @@ static void draw(struct sim_trial *trial, double seconds, double watts, double r
     trial->now = begin + seconds;
 }
 
-void sim_trial_work_and_dip(struct sim_trial *trial, uint32_t node, double seconds, double watts,
+void sim_trial_work_and_dip(struct sim_trial *trial, uint32_t path, double seconds, double watts,
                             double dip_seconds, double dip_watts)
 {
     double begin = trial->now, gain = 1;
-    if (node > 0) {
+    if (path > 0) {
         require(JM_APPEND(trial->intervals,
-                          (struct jm_interval){begin, begin + seconds, 1, node, 0, 0}));
+                          (struct jm_interval){begin, begin + seconds, 1, path, 0, 0}));
         gain *= 1 + trial->call_spread * sim_normal(&trial->random);
-        gain *= 1 + (node % 2 ? trial->drift * begin : 0);
+        gain *= 1 + (path % 2 ? trial->drift * begin : 0);
     }
-    draw(trial, seconds - dip_seconds, gain * watts, node > 0 ? trial->ramp : 0);
+    draw(trial, seconds - dip_seconds, gain * watts, path > 0 ? trial->ramp : 0);
     if (dip_seconds > 0)
         draw(trial, dip_seconds, gain * dip_watts, 0);
     trial->now = begin + seconds;
 }
 
-void sim_trial_work(struct sim_trial *trial, uint32_t node, double seconds, double watts)
+void sim_trial_work(struct sim_trial *trial, uint32_t path, double seconds, double watts)
 {
-    sim_trial_work_and_dip(trial, node, seconds, watts, 0, 0);
+    sim_trial_work_and_dip(trial, path, seconds, watts, 0, 0);
 }
 
 void sim_trial_alternate(struct sim_trial *trial, double seconds, double mean_length,
@@ -192,7 +192,7 @@ struct runner {
     struct jm_attribution *attribution;
     size_t next_interval;
     jm_intervals batch;
-    JM_ARRAY(size_t) place; /* of each node in the batch, plus 1 */
+    JM_ARRAY(size_t) place; /* of each path in the batch, plus 1 */
 };
 
 static void add_to_snapshot(struct runner *runner, struct jm_interval interval, double from,
@@ -264,12 +264,12 @@ static void feed(struct runner *runner, const struct taken *polls, size_t count,
 static void tally(struct sim_trial *trial, double end)
 {
     struct sim_sensor sensor = {0};
-    size_t nodes = trial->parents.count;
-    trial->truth = calloc(nodes, sizeof(double));
-    trial->plain = calloc(nodes, sizeof(double));
+    size_t paths = trial->parents.count;
+    trial->truth = calloc(paths, sizeof(double));
+    trial->plain = calloc(paths, sizeof(double));
     if (!trial->truth || !trial->plain)
         abort();
-    double *counted_until = calloc(nodes, sizeof(double));
+    double *counted_until = calloc(paths, sizeof(double));
     if (!counted_until)
         abort();
     trial->truth[0] = sim_trace_joules(trial->trace, 0, end);
@@ -285,11 +285,11 @@ static void tally(struct sim_trial *trial, double end)
             else
                 plain += k == 0 ? -value : k == steps ? value : 0;
         }
-        for (uint32_t node = interval->path; node > 0; node = trial->parents.at[node]) {
-            double begin = jm_max(interval->begin, counted_until[node]);
-            counted_until[node] = jm_max(begin, interval->end);
-            trial->truth[node] += sim_trace_joules(trial->trace, begin, counted_until[node]);
-            trial->plain[node] += plain;
+        for (uint32_t path = interval->path; path > 0; path = trial->parents.at[path]) {
+            double begin = jm_max(interval->begin, counted_until[path]);
+            counted_until[path] = jm_max(begin, interval->end);
+            trial->truth[path] += sim_trace_joules(trial->trace, begin, counted_until[path]);
+            trial->plain[path] += plain;
         }
     }
     free(counted_until);
@@ -352,9 +352,9 @@ void sim_trial_run(struct sim_trial *trial)
     require(jm_attribution_add_channel(runner.attribution, trial->card.name, &trial->model, 1));
     struct jm_timeline *timeline = &runner.attribution->timeline;
     struct jm_fit *fit = runner.attribution->channels[0].fit;
-    for (size_t node = 1; node < trial->parents.count; node++)
-        require(jm_timeline_add_path(timeline, trial->parents.at[node],
-                                     node < trial->names.count ? trial->names.at[node] : 0));
+    for (size_t path = 1; path < trial->parents.count; path++)
+        require(jm_timeline_add_path(timeline, trial->parents.at[path],
+                                     path < trial->names.count ? trial->names.at[path] : 0));
     require(JM_EXTEND(runner.place, trial->parents.count));
     if (trial->parents.count == 2 && trial->intervals.count > 0)
         jm_fit_follow(fit, 0, watched, trial->intervals.at[trial->intervals.count - 1].end);
@@ -391,15 +391,15 @@ void sim_trial_run(struct sim_trial *trial)
     free(polls.at);
 }
 
-double sim_trial_error(const struct sim_trial *trial, uint32_t node)
+double sim_trial_error(const struct sim_trial *trial, uint32_t path)
 {
-    return trial->estimate.paths.at[node].inclusive.value / trial->truth[node] - 1;
+    return trial->estimate.paths.at[path].inclusive.value / trial->truth[path] - 1;
 }
 
-bool sim_trial_holds(const struct sim_trial *trial, uint32_t node)
+bool sim_trial_holds(const struct sim_trial *trial, uint32_t path)
 {
-    struct jm_quantity energy = trial->estimate.paths.at[node].inclusive;
-    return fabs(energy.value - trial->truth[node]) <= energy.uncertainty;
+    struct jm_quantity energy = trial->estimate.paths.at[path].inclusive;
+    return fabs(energy.value - trial->truth[path]) <= energy.uncertainty;
 }
 
 enum jm_gate sim_gate_trial(uint64_t seed, double regression, size_t runs)

@@ -3,6 +3,7 @@
 #define SIM_TRIAL_H
 
 #include "estimate/fit.h"
+#include "estimate/groups.h"
 #include "sim/sensor.h"
 #include "stats/interval.h"
 
@@ -34,11 +35,11 @@ struct sim_trial {
     struct sim_trace *trace;
     jm_intervals intervals;
     JM_ARRAY(uint32_t) parents;
-    JM_ARRAY(uint64_t) names; /* of the first nodes, where some share a key */
+    JM_ARRAY(uint64_t) names; /* of the first paths, where some share a key */
     double recent_watts, wander, foreign_until;
     bool foreign_on;
 
-    /* Results, per node. The plain method subtracts or integrates the same polls. */
+    /* Results, per path. The plain method subtracts or integrates the same polls. */
     struct jm_estimate estimate;
     double end; /* of the work */
     double *truth, *plain;
@@ -48,8 +49,8 @@ struct sim_trial {
     size_t polls, most_intervals;
 };
 
-/* Reads the card as the library would, with `nodes` regions under the root. */
-void sim_trial_init(struct sim_trial *trial, const char *card, uint32_t nodes, uint64_t seed);
+/* Reads the card as the library would, with `paths` regions under the root. */
+void sim_trial_init(struct sim_trial *trial, const char *card, uint32_t paths, uint64_t seed);
 void sim_trial_free(struct sim_trial *trial);
 
 /* Gives the estimator this reading alone. */
@@ -62,24 +63,25 @@ void sim_trial_disturb(struct sim_trial *trial);
 void sim_trial_make_real(struct sim_trial *trial);
 
 /* A call whose last `dip_seconds` draw `dip_watts`. */
-void sim_trial_work_and_dip(struct sim_trial *trial, uint32_t node, double seconds, double watts,
+void sim_trial_work_and_dip(struct sim_trial *trial, uint32_t path, double seconds, double watts,
                             double dip_seconds, double dip_watts);
 
-/* Spends time in a region, or in none for node 0. */
-void sim_trial_work(struct sim_trial *trial, uint32_t node, double seconds, double watts);
+/* Spends time in a region, or in none for path 0. */
+void sim_trial_work(struct sim_trial *trial, uint32_t path, double seconds, double watts);
 
 /* Regions 1 and 2 in turn, of exponentially distributed lengths. */
 void sim_trial_alternate(struct sim_trial *trial, double seconds, double mean_length,
                          double first_watts, double second_watts);
 
-/* Idles until the sensor has settled, and fills in the results. The last call is watch 0. */
+/* Idles until the sensor has settled, and fills in the results. The last call is followed call 0.
+ */
 void sim_trial_run(struct sim_trial *trial);
 
 /* The gate at 3 %, on two commands with 1 % of noise in each run and a drift of up to 5 %. */
 enum jm_gate sim_gate_trial(uint64_t seed, double regression, size_t runs);
 
 /* (estimate - truth) / truth. */
-double sim_trial_error(const struct sim_trial *trial, uint32_t node);
-bool sim_trial_holds(const struct sim_trial *trial, uint32_t node);
+double sim_trial_error(const struct sim_trial *trial, uint32_t path);
+bool sim_trial_holds(const struct sim_trial *trial, uint32_t path);
 
 #endif

@@ -136,7 +136,8 @@ static double swing(const struct jm_log_channel *readout)
     return count >= 8 ? jm_quantile(watts, count, 0.85) - jm_quantile(watts, count, 0.15) : NAN;
 }
 
-/* Glimpses of this wave swing slowly between its levels. A mean over each whole period does not. */
+/* Part-time samples of this wave swing slowly between its levels. A mean over each whole period
+ * does not. */
 static int run_square_wave(struct card *card, struct check_findings *findings)
 {
     int power = isnan(findings->readouts[CHECK_INSTANT].period) ? CHECK_USUAL : CHECK_INSTANT;

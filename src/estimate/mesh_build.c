@@ -1,6 +1,9 @@
-#include "estimate/mesh.h"
+#include "estimate/mesh_build.h"
 
 #include "base/number.h"
+#include "estimate/levels.h"
+#include "estimate/portions.h"
+#include "estimate/sweep.h"
 
 #include <stdlib.h>
 
@@ -147,8 +150,7 @@ static int list_activities(struct jm_mesh *mesh)
         mesh->first_interval++;
     int status = JM_EXTEND(mesh->activities, JM_SPECIAL_ACTIVITIES);
     for (size_t i = mesh->first_interval; i < mesh->end_interval && status == 0; i++) {
-        if (intervals[i].path > 0 && intervals[i].end > begin &&
-            !(intervals[i].left_out & epoch->options->channel_bit))
+        if (jm_mesh_includes(mesh, &intervals[i]))
             status = count_interval(mesh, &intervals[i]);
     }
     for (size_t n = 0; n < mesh->activities.count && status == 0; n++) {
@@ -158,16 +160,11 @@ static int list_activities(struct jm_mesh *mesh)
     return status;
 }
 
-static uint32_t first_activity(const struct jm_mesh *mesh, size_t element)
-{
-    return mesh->members.at[mesh->elements.at[element].first_member].activity;
-}
-
 static void find_edges(struct jm_mesh *mesh)
 {
     for (size_t e = 1; e < mesh->elements.count; e++) {
         size_t before = mesh->elements.at[e - 1].cell, after = mesh->elements.at[e].cell;
-        if (first_activity(mesh, e - 1) == first_activity(mesh, e))
+        if (jm_element_activity(mesh, e - 1) == jm_element_activity(mesh, e))
             continue;
         for (size_t c = after > 0 ? after - 1 : 0; c <= before + 1; c++)
             mesh->cells.at[c].near_edge = true;
@@ -178,7 +175,7 @@ static void mark_transition(struct jm_mesh *mesh, size_t first, size_t updates)
 {
     for (size_t c = first; c < first + updates * JM_CELLS_PER_UPDATE && c < jm_mesh_cells(mesh);
          c++)
-        mesh->in_transition[mesh->cells.at[c].step / JM_CELLS_PER_UPDATE] = true;
+        mesh->in_transition[jm_cell_update(&mesh->cells.at[c])] = true;
 }
 
 /* Cells near edges that no rest divides are a loop, if there are enough of them. */
@@ -211,7 +208,7 @@ int jm_mesh_build(struct jm_mesh *mesh, const struct jm_epoch *epoch)
     find_edges(mesh);
     if (!epoch->options->is_warmed_up)
         find_transitions(mesh);
-    return jm_mesh_list_claims(mesh);
+    return jm_mesh_list_portions(mesh);
 }
 
 void jm_mesh_free(struct jm_mesh *mesh)

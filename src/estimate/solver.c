@@ -5,6 +5,7 @@
 #include "estimate/solver.h"
 
 #include "base/number.h"
+#include "estimate/effects.h"
 
 #include <string.h>
 
@@ -28,9 +29,9 @@ int jm_solver_init(struct jm_solver *solver, const struct jm_mesh *mesh)
     JM_TAKE(&design->arena, solver->row_panel, design->rows);
     JM_TAKE(&design->arena, solver->column_panel, design->columns);
     JM_TAKE(&design->arena, solver->column_variances, design->columns);
-    JM_TAKE(&design->arena, solver->blur, design->rows);
+    JM_TAKE(&design->arena, solver->probe_error, design->rows);
     JM_TAKE(&design->arena, solver->of_groups, design->groups);
-    JM_TAKE(&design->arena, solver->pulls, design->updates);
+    JM_TAKE(&design->arena, solver->projections, design->updates);
     JM_TAKE(&design->arena, solver->places, design->columns);
     for (uint32_t i = 0; i < mesh->used_columns.count && !design->arena.failed; i++)
         solver->places[mesh->used_columns.at[i]] = i;
@@ -77,9 +78,9 @@ static void load_columns(struct jm_solver *solver, size_t first)
     memset(solver->row_panel, 0, design->rows * sizeof *solver->row_panel);
     for (size_t k = 0; k < design->rows; k++) {
         for (size_t i = design->row[k].first_entry; i < design->row[k + 1].first_entry; i++) {
-            size_t lane = solver->places[design->entries.at[i].column] - first;
-            if (lane < JM_PANEL)
-                solver->row_panel[k].of[lane] = design->entries.at[i].value;
+            size_t vector = solver->places[design->entries.at[i].column] - first;
+            if (vector < JM_PANEL)
+                solver->row_panel[k].of[vector] = design->entries.at[i].value;
         }
         if (last < JM_PANEL)
             solver->row_panel[k].of[last] = design->observed[k];
@@ -112,18 +113,18 @@ static int reduce(struct jm_solver *solver)
         return -ENOMEM;
     solver->misfit = design->log_determinant + form_penalty(solver, design->rows);
     for (size_t start = 0; start <= count; start += JM_PANEL) {
-        size_t lanes = count + 1 - start < JM_PANEL ? count + 1 - start : JM_PANEL;
+        size_t vectors = count + 1 - start < JM_PANEL ? count + 1 - start : JM_PANEL;
         load_columns(solver, start);
         jm_solve_lower_panel(&design->covariance, solver->row_panel);
-        for (size_t i = 0; i < margin_rows(design) * lanes; i++)
-            solver->margins[i / lanes * (design->columns + 1) +
-                            column_at(design, start + i % lanes)] =
-                solver->row_panel[margin_row(design, i / lanes)].of[i % lanes];
-        for (size_t k = 0; k < design->rows && start + lanes > count; k++)
-            solver->misfit += jm_square(solver->row_panel[k].of[lanes - 1]);
+        for (size_t i = 0; i < margin_rows(design) * vectors; i++)
+            solver->margins[i / vectors * (design->columns + 1) +
+                            column_at(design, start + i % vectors)] =
+                solver->row_panel[margin_row(design, i / vectors)].of[i % vectors];
+        for (size_t k = 0; k < design->rows && start + vectors > count; k++)
+            solver->misfit += jm_square(solver->row_panel[k].of[vectors - 1]);
         jm_solve_upper_panel(&design->covariance, solver->row_panel);
         jm_solver_project(solver, solver->row_panel, solver->column_panel);
-        for (size_t place = start; place < start + lanes; place++) {
+        for (size_t place = start; place < start + vectors; place++) {
             double *row =
                 place < count ? jm_matrix_row(&solver->information, used[place]) : solver->score;
             for (size_t i = 0; i <= place && i < count; i++)
@@ -135,7 +136,10 @@ static int reduce(struct jm_solver *solver)
     return 0;
 }
 
-/* Row k of L^-1 (X, y) is what that row adds to those before it, so it can be taken out again. */
+/*
+ * Row k of L^-1 (X, y) is the information that row k adds to the rows before it, so subtracting its
+ * outer product takes that row out again.
+ */
 void jm_solver_drop_margins(struct jm_solver *solver)
 {
     const struct jm_design *design = &solver->design;
@@ -173,6 +177,28 @@ static void set_weights(struct jm_solver *solver, const double *mean)
     jm_solve_upper(&design->covariance, solver->weights);
 }
 
+struct jm_squares jm_prior_squares(const struct jm_candidate *candidate, size_t term)
+{
+    const struct jm_prior *prior = &jm_priors[term];
+    struct jm_squares squares = candidate->past->squares[term];
+    squares.sum += prior->weight * jm_square(prior->usual);
+    squares.freedom += prior->weight;
+    return squares;
+}
+
+double jm_variances_penalty(const struct jm_candidate *candidate)
+{
+    double penalty = 0;
+    for (size_t term = 0; term < JM_TERMS; term++) {
+        struct jm_squares prior = jm_prior_squares(candidate, term);
+        if (jm_priors[term].weight == 0)
+            continue;
+        double ratio = prior.sum / prior.freedom / candidate->parameters.variances[term];
+        penalty += prior.freedom * (ratio - 1 - log(ratio));
+    }
+    return penalty;
+}
+
 /* -2 log evidence = misfits - score' precision^-1 score + log |precision x prior| + penalties. */
 int jm_solver_solve(struct jm_solver *solver, struct jm_candidate *candidate, bool pinned)
 {
@@ -181,8 +207,8 @@ int jm_solver_solve(struct jm_solver *solver, struct jm_candidate *candidate, bo
     size_t columns = design->columns;
     solver->leaves_known_form =
         candidate->parameters.variant > JM_OTHER_DELAY && !design->epoch->filters[0].guessed;
-    if (jm_design_respond(design, candidate, !pinned) != 0 ||
-        (!pinned && jm_design_cover(design, candidate) != 0) || reduce(solver) != 0 ||
+    if (jm_design_set_responses(design, candidate, !pinned) != 0 ||
+        (!pinned && jm_design_set_covariance(design, candidate) != 0) || reduce(solver) != 0 ||
         jm_matrix_lay_out(&solver->posterior, columns, NULL) != 0)
         return -ENOMEM;
     if (pinned)
@@ -193,7 +219,7 @@ int jm_solver_solve(struct jm_solver *solver, struct jm_candidate *candidate, bo
         double *row = jm_matrix_row(&solver->posterior, c);
         double prior =
             jm_column_variance(design->ledger, &candidate->parameters, candidate->excess, c);
-        memcpy(row, &past->information[c * design->ledger->room], (c + 1) * sizeof *row);
+        memcpy(row, &past->information[c * design->ledger->capacity], (c + 1) * sizeof *row);
         jm_add_scaled(row, jm_matrix_row(&solver->information, c), 1, c + 1);
         row[c] += 1 / prior;
         double centre = jm_column_centre(&candidate->parameters, c);

@@ -1,27 +1,27 @@
-/* Which accounts get each element's energy. A path has it while any lane is inside that path. */
-#include "estimate/mesh.h"
+#include "estimate/portions.h"
 
 #include "base/number.h"
 
-/* How the lanes of one element cover a activity, by enum jm_account_kind. */
+/* How the lanes of one element cover an activity, by enum jm_account_kind. */
 struct cover {
     uint32_t element; /* plus 1 */
     uint32_t lane;
-    float of_lane[2], vacancy[2];
-    float threads;
+    float of_lane[2]; /* the part of the time that this lane spends in it */
+    float vacancy[2]; /* the part that no earlier lane spends in it, if lanes are independent */
+    float threads;    /* the mean number of lanes in it */
 };
 
 struct lister {
     struct jm_mesh *mesh;
     struct cover *covers;
     uint32_t *touched;
-    size_t *next; /* for each list: where its next claim goes, or how many it has so far */
+    size_t *next; /* for each list: where its next portion goes, or how many it has so far */
 };
 
-static void add_claim(struct lister *lister, size_t list, struct jm_claim claim)
+static void add_portion(struct lister *lister, size_t list, struct jm_portion portion)
 {
-    if (lister->mesh->claims)
-        lister->mesh->claims[lister->next[list]] = claim;
+    if (lister->mesh->portions)
+        lister->mesh->portions[lister->next[list]] = portion;
     lister->next[list]++;
 }
 
@@ -53,7 +53,7 @@ static size_t cover_path(struct lister *lister, uint32_t element, const struct j
     return touched;
 }
 
-static void claim_element(struct lister *lister, uint32_t e)
+static void add_portions_of(struct lister *lister, uint32_t e)
 {
     const struct jm_mesh *mesh = lister->mesh;
     const struct jm_element *element = &mesh->elements.at[e];
@@ -61,34 +61,33 @@ static void claim_element(struct lister *lister, uint32_t e)
     float vacant = 0, threads = 0;
     for (size_t m = element->first_member; m < element->first_member + element->members; m++) {
         const struct jm_member *member = &mesh->members.at[m];
-        vacant += member->activity < JM_CROWD ? member->weight : 0;
+        vacant += member->activity < JM_EXTRA_LANES ? member->weight : 0;
         if (member->activity >= JM_SPECIAL_ACTIVITIES) {
             threads += member->weight;
             touched = cover_path(lister, e, member, touched);
         }
     }
-    add_claim(lister, 0, (struct jm_claim){e, {1, vacant}, 0});
+    add_portion(lister, 0, (struct jm_portion){e, {1, vacant}, 0});
     while (touched-- > 0) {
         struct cover *cover = &lister->covers[lister->touched[touched]];
         close_lane(cover);
         cover->element = 0;
         float inclusive = 1 - cover->vacancy[JM_INCLUSIVE_ACCOUNT];
-        add_claim(lister, lister->touched[touched],
-                  (struct jm_claim){e,
-                                    {inclusive, 1 - cover->vacancy[JM_EXCLUSIVE_ACCOUNT]},
-                                    inclusive - (1 - vacant) * cover->threads / threads});
+        add_portion(lister, lister->touched[touched],
+                    (struct jm_portion){e,
+                                        {inclusive, 1 - cover->vacancy[JM_EXCLUSIVE_ACCOUNT]},
+                                        inclusive - (1 - vacant) * cover->threads / threads});
     }
 }
 
 static bool is_in_a_region(const struct jm_mesh *mesh, size_t element)
 {
-    return mesh->members.at[mesh->elements.at[element].first_member].activity >=
-           JM_SPECIAL_ACTIVITIES;
+    return jm_element_activity(mesh, element) >= JM_SPECIAL_ACTIVITIES;
 }
 
 /* A followed call fills its cells, even if the timeline knows it only as a fraction among others.
  */
-static void claim_for_followed(struct lister *lister, const struct jm_cell *cell, size_t list)
+static void add_followed_portions(struct lister *lister, const struct jm_cell *cell, size_t list)
 {
     const struct jm_mesh *mesh = lister->mesh;
     double seconds = 0;
@@ -96,12 +95,13 @@ static void claim_for_followed(struct lister *lister, const struct jm_cell *cell
         seconds += is_in_a_region(mesh, e) ? mesh->elements.at[e].seconds : 0;
     for (uint32_t e = cell->first_element; e < cell[1].first_element; e++) {
         if (is_in_a_region(mesh, e))
-            add_claim(lister, list,
-                      (struct jm_claim){e, {(float)((cell->end - cell->begin) / seconds), 0}, 0});
+            add_portion(
+                lister, list,
+                (struct jm_portion){e, {(float)((cell->end - cell->begin) / seconds), 0}, 0});
     }
 }
 
-static void claim_all(struct lister *lister)
+static void add_all_portions(struct lister *lister)
 {
     const struct jm_mesh *mesh = lister->mesh;
     const struct jm_ledger *ledger = mesh->epoch->ledger;
@@ -109,32 +109,46 @@ static void claim_all(struct lister *lister)
         if (!cell->charged)
             continue;
         for (uint32_t e = cell->first_element; e < cell[1].first_element; e++)
-            claim_element(lister, e);
+            add_portions_of(lister, e);
         for (size_t w = 0; w < JM_FOLLOWED_CALLS; w++) {
             if (cell->begin >= ledger->followed[w].begin && cell->end <= ledger->followed[w].end)
-                claim_for_followed(lister, cell, mesh->activities.count + w);
+                add_followed_portions(lister, cell, mesh->activities.count + w);
         }
     }
 }
 
-/* The first round only counts. */
-int jm_mesh_list_claims(struct jm_mesh *mesh)
+/* The first pass only counts the portions, and the second stores them. */
+int jm_mesh_list_portions(struct jm_mesh *mesh)
 {
     size_t lists = mesh->activities.count + JM_FOLLOWED_CALLS;
     struct lister lister = {.mesh = mesh};
     JM_TAKE(&mesh->arena, lister.covers, mesh->activities.count);
     JM_TAKE(&mesh->arena, lister.touched, mesh->activities.count);
     JM_TAKE(&mesh->arena, lister.next, lists);
-    JM_TAKE(&mesh->arena, mesh->first_claim, lists + 1);
+    JM_TAKE(&mesh->arena, mesh->first_portion, lists + 1);
     if (mesh->arena.failed)
         return -ENOMEM;
-    claim_all(&lister);
+    add_all_portions(&lister);
     for (size_t list = 0; list < lists; list++) {
-        mesh->first_claim[list + 1] = mesh->first_claim[list] + lister.next[list];
-        lister.next[list] = mesh->first_claim[list];
+        mesh->first_portion[list + 1] = mesh->first_portion[list] + lister.next[list];
+        lister.next[list] = mesh->first_portion[list];
     }
-    if (!JM_TAKE(&mesh->arena, mesh->claims, mesh->first_claim[lists]))
+    if (!JM_TAKE(&mesh->arena, mesh->portions, mesh->first_portion[lists]))
         return -ENOMEM;
-    claim_all(&lister);
+    add_all_portions(&lister);
     return 0;
+}
+
+size_t jm_mesh_accounts(const struct jm_mesh *mesh, size_t list, size_t accounts[2])
+{
+    if (mesh->first_portion[list] == mesh->first_portion[list + 1])
+        return 0;
+    if (list >= mesh->activities.count) {
+        accounts[0] = list - mesh->activities.count;
+        return 1;
+    }
+    uint32_t path = mesh->activities.at[list].path;
+    accounts[0] = jm_account_of(path, JM_INCLUSIVE_ACCOUNT);
+    accounts[1] = jm_account_of(path, JM_EXCLUSIVE_ACCOUNT);
+    return mesh->epoch->ledger->paths.at[path].has_children ? 2 : 1;
 }

@@ -1,0 +1,42 @@
+/* What a caller tells a fit: its options, where to send what it finds, and what to estimate. */
+#ifndef JM_ESTIMATE_OPTIONS_H
+#define JM_ESTIMATE_OPTIONS_H
+
+#include "sensor/updates.h"
+#include "stats/quantity.h"
+
+/* A stretch of the reconstructed power. */
+struct jm_piece {
+    double begin, end;
+    double watts, uncertainty;
+    double region_watts; /* while a region was open */
+};
+
+/* Receives what the fit finds, in order of time. Any function may be NULL. */
+struct jm_fit_sink {
+    void (*piece)(void *arg, const struct jm_piece *piece);
+    void (*update)(void *arg, int readout, const struct jm_update *update);
+    void *arg;
+    bool (*wants_uncertainty)(void *arg, const struct jm_piece *piece);
+};
+
+struct jm_fit_options {
+    struct jm_model model;
+    struct jm_fit_sink sink;
+    uint64_t channel_bit; /* the intervals that leave this out are ignored */
+    /* 0 for the default. Each estimate refits the unsettled epoch, so frequent ones want fewer. */
+    size_t epoch_updates;
+    size_t bins; /* paths 1 to this are successive parts of one call, and so draw similar power */
+    bool is_warmed_up; /* the device is at full speed, so a loop has no slow start */
+};
+
+/* A request for the energies up to some time. */
+struct jm_question {
+    double until;
+    const struct jm_fit_sink *sink; /* for what is not yet settled; may be NULL */
+    /* The energy of path 0, where a fast counter was read at both its ends. May be NULL. */
+    const struct jm_quantity *counted;
+    double least_step; /* watts by which one bin may differ from the next, whatever was learned */
+};
+
+#endif
