@@ -73,14 +73,14 @@ function ticks(low, high, count, unit) {
 }
 
 // Links rows that come parents first, each with its depth.
-function linkTree(nodes) {
+function linkTree(items) {
   const root = {children: [], depth: -1};
   const open = [root];
-  for (const node of nodes) {
-    open.length = Math.min(open.length, node.depth + 1);
-    Object.assign(node, {children: [], parent: open.at(-1)});
-    node.parent.children.push(node);
-    open.push(node);
+  for (const item of items) {
+    open.length = Math.min(open.length, item.depth + 1);
+    Object.assign(item, {children: [], parent: open.at(-1)});
+    item.parent.children.push(item);
+    open.push(item);
   }
   return root;
 }

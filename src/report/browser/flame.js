@@ -37,33 +37,33 @@ class Flames {
     this.paint();
   }
 
-  amount(node) {
-    return this.metric === 'seconds' ? figure(node.seconds, 's') :
-                                       figure(node.joules, 'J', node.uncertainty);
+  amount(item) {
+    return this.metric === 'seconds' ? figure(item.seconds, 's') :
+                                       figure(item.joules, 'J', item.uncertainty);
   }
 
-  addFlame(node, left, width) {
-    const button = makeButton(`${node.name}  ${this.amount(node)}`, () => this.zoomTo(node), {
-      tabindex: node === this.chosen ? 0 : -1,
+  addFlame(item, left, width) {
+    const button = makeButton(`${item.name}  ${this.amount(item)}`, () => this.zoomTo(item), {
+      tabindex: item === this.chosen ? 0 : -1,
       style: `left: ${100 * left}%; width: ${100 * width}%; top: ${
-          (node.depth + 1) * Flames.rowHeight}px; background: ${
-          node === this.root ? 'var(--rule)' : regionColour(node)}`,
+          (item.depth + 1) * Flames.rowHeight}px; background: ${
+          item === this.root ? 'var(--rule)' : regionColour(item)}`,
     });
     const describe = () => this.readout.textContent =
-        `${node.name}: ${figure(node.seconds, 's')}, ${figure(node.joules, 'J', node.uncertainty)}`;
+        `${item.name}: ${figure(item.seconds, 's')}, ${figure(item.joules, 'J', item.uncertainty)}`;
     button.addEventListener('pointerenter', describe);
     button.addEventListener('focus', describe);
-    this.buttons.set(node, button);
+    this.buttons.set(item, button);
     this.box.append(button);
-    this.rows = Math.max(this.rows, node.depth + 2);
+    this.rows = Math.max(this.rows, item.depth + 2);
   }
 
   // Threads can give the children more time than their parent had, and then they share its width.
-  addTree(node, left, width) {
-    this.addFlame(node, left, width);
+  addTree(item, left, width) {
+    this.addFlame(item, left, width);
     const whole = Math.max(
-        node[this.metric], node.children.reduce((sum, child) => sum + child[this.metric], 0));
-    for (const child of node.children) {
+        item[this.metric], item.children.reduce((sum, child) => sum + child[this.metric], 0));
+    for (const child of item.children) {
       const own = width * child[this.metric] / whole;
       if (own >= Flames.narrowest) this.addTree(child, left, own);
       left += own;
@@ -75,19 +75,19 @@ class Flames {
     this.rows = 0;
     this.chosen = this.top;
     this.box.replaceChildren();
-    for (let node = this.top.parent; node; node = node.parent) this.addFlame(node, 0, 1);
+    for (let item = this.top.parent; item; item = item.parent) this.addFlame(item, 0, 1);
     this.addTree(this.top, 0, 1);
     this.box.style.height = `${this.rows * Flames.rowHeight}px`;
   }
 
-  zoomTo(node) {
-    this.top = node;
+  zoomTo(item) {
+    this.top = item;
     this.paint();
-    this.buttons.get(node).focus();
+    this.buttons.get(item).focus();
   }
 
   pressKey(event) {
-    const shown = nodes => nodes.filter(node => this.buttons.has(node));
+    const shown = items => items.filter(item => this.buttons.has(item));
     const siblings = shown(this.chosen.parent?.children ?? []),
           place = siblings.indexOf(this.chosen);
     const moves = {

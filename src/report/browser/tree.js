@@ -4,33 +4,33 @@ class Tree {
   constructor(table) {
     this.body = table.tBodies[0];
     this.headings = [...table.tHead.rows[0].cells];
-    const nodes = [...this.body.rows].map(
+    const items = [...this.body.rows].map(
         row =>
             ({row, depth: Number(row.cells[0].style.getPropertyValue('--depth')), isOpen: true}));
-    this.root = linkTree(nodes);
-    if (nodes.some(node => node.children.length > 0)) nodes.forEach(node => this.addFold(node));
+    this.root = linkTree(items);
+    if (items.some(item => item.children.length > 0)) items.forEach(item => this.addFold(item));
     this.headings.forEach((heading, column) => {
       if (heading.textContent)
         heading.replaceChildren(makeButton(heading.textContent, () => this.sortBy(column)));
     });
   }
 
-  addFold(node) {
-    const cell = node.row.cells[0];
-    if (node.children.length === 0) {
+  addFold(item) {
+    const cell = item.row.cells[0];
+    if (item.children.length === 0) {
       cell.classList.add('leaf');
       return;
     }
     const button = makeButton(cell.textContent, () => {
-      button.setAttribute('aria-expanded', node.isOpen = !node.isOpen);
-      this.hideFolded(node);
+      button.setAttribute('aria-expanded', item.isOpen = !item.isOpen);
+      this.hideFolded(item);
     }, {'aria-expanded': true});
     cell.replaceChildren(button);
   }
 
-  hideFolded(node) {
-    for (const child of node.children) {
-      child.row.hidden = !node.isOpen || node.row.hidden;
+  hideFolded(item) {
+    for (const child of item.children) {
+      child.row.hidden = !item.isOpen || item.row.hidden;
       this.hideFolded(child);
     }
   }
@@ -49,7 +49,7 @@ class Tree {
           descends               ? -order :
                                    order;
     };
-    const place = node => node.children.sort(compare).forEach(child => {
+    const place = item => item.children.sort(compare).forEach(child => {
       this.body.append(child.row);
       place(child);
     });
