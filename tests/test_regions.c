@@ -243,7 +243,7 @@ static void assert_group_survives_merging(void)
         assert_int_equal(sum.groups.count, 1);
         assert_holds(jm_result_total(&sum, &sum.groups.at[0].sum, JM_INCLUSIVE), copies * 1800, 2);
     }
-    assert_near(sum.outlook.run_seconds, world.result.outlook.run_seconds, 0);
+    assert_near(sum.forecast.run_seconds, world.result.forecast.run_seconds, 0);
     sent.groups.count = 0;
     assert_ok(jm_result_merge(&sum, JM_TOP_LEVEL, &sent, 0));
     assert_int_equal(sum.groups.count, 0);

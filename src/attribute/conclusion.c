@@ -202,10 +202,10 @@ static int add_forecast_and_groups(const struct conclusion *conclusion)
     const struct answer *worst = least_resolved(conclusion, &widest);
     if (!worst)
         return 0;
-    const struct jm_forecast *outlook = &worst->estimate.forecast;
-    conclusion->result->outlook = (struct jm_result_outlook){
-        widest, outlook->run_factor * conclusion->result->seconds, outlook->width,
-        region_of(conclusion->question, outlook->path), outlook->cause};
+    const struct jm_forecast *forecast = &worst->estimate.forecast;
+    conclusion->result->forecast = (struct jm_result_forecast){
+        widest, forecast->run_factor * conclusion->result->seconds, forecast->width,
+        region_of(conclusion->question, forecast->path), forecast->cause};
     int count =
         jm_estimate_find_groups(&worst->estimate, &conclusion->attribution->timeline, groups);
     for (int i = 0; i < count; i++) {

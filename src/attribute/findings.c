@@ -149,32 +149,32 @@ static void write_duration(struct jm_text *text, double seconds)
                                 : "h");
 }
 
-static int give_outlook(struct jm_result *result)
+static int give_forecast(struct jm_result *result)
 {
     static const char *const causes[JM_CAUSES] = {
         [JM_FEW_READINGS] = "too few readings saw it",
         [JM_SIMILAR_TIMING] = "the readings seldom see it apart from what runs beside it",
         [JM_SENSOR_TIMING] = "the sensor's delay and window are not known well enough",
         [JM_MODEL_FORM] = "the marks or the sensor's model do not explain the readings"};
-    const struct jm_result_outlook *outlook = &result->outlook;
-    if (!(outlook->uncertainty > 0))
+    const struct jm_result_forecast *forecast = &result->forecast;
+    if (!(forecast->uncertainty > 0))
         return 0;
-    const struct jm_result_region *region = &result->regions.at[outlook->region];
+    const struct jm_result_region *region = &result->regions.at[forecast->region];
     if (!(jm_result_total(result, region, JM_INCLUSIVE).flags & JM_BELOW_RESOLUTION))
         return 0;
     struct jm_text length = {0};
-    write_duration(&length, outlook->run_seconds);
-    int status = outlook->width <= JM_RESOLVED
+    write_duration(&length, forecast->run_seconds);
+    int status = forecast->width <= JM_RESOLVED
                      ? jm_result_warn(result,
                                       "\"%.60s\" has the widest ±, mainly because %s. A run of "
                                       "about %s would narrow it to %.0f %%.",
-                                      region->name, causes[outlook->cause], jm_text_string(&length),
-                                      100 * JM_RESOLVED)
+                                      region->name, causes[forecast->cause],
+                                      jm_text_string(&length), 100 * JM_RESOLVED)
                      : jm_result_warn(result,
                                       "\"%.60s\" has the widest ±, mainly because %s. Even a run "
                                       "of %s would leave %.0f %%, so measure it alone.",
-                                      region->name, causes[outlook->cause], jm_text_string(&length),
-                                      100 * jm_min(1, outlook->width));
+                                      region->name, causes[forecast->cause],
+                                      jm_text_string(&length), 100 * jm_min(1, forecast->width));
     jm_text_free(&length);
     return status;
 }
@@ -224,5 +224,5 @@ int jm_result_advise(struct jm_result *result)
                              ? "The readings cannot tell it from what runs beside it, but the sum "
                                "of a group is known."
                              : "The readings cannot tell it from what runs beside it.";
-    return advise(result, &entangled, advice) != 0 || give_outlook(result) != 0 ? -ENOMEM : status;
+    return advise(result, &entangled, advice) != 0 || give_forecast(result) != 0 ? -ENOMEM : status;
 }

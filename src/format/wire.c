@@ -143,9 +143,9 @@ static void pack_group(struct jm_packing *wire, struct jm_result_group *group, s
 
 static void write_groups(struct jm_packing *wire, const struct jm_result *result)
 {
-    struct jm_result_outlook outlook = result->outlook;
+    struct jm_result_forecast forecast = result->forecast;
     uint32_t count = (uint32_t)result->groups.count;
-    JM_PACK(wire, outlook);
+    JM_PACK(wire, forecast);
     JM_PACK(wire, count);
     for (struct jm_result_group *group = result->groups.at; group < JM_END(result->groups);
          group++) {
@@ -157,13 +157,13 @@ static void write_groups(struct jm_packing *wire, const struct jm_result *result
 
 static int read_groups(struct jm_packing *wire, struct jm_result *result)
 {
-    struct jm_result_outlook outlook = {0};
+    struct jm_result_forecast forecast = {0};
     uint32_t count = 0;
-    JM_PACK(wire, outlook);
+    JM_PACK(wire, forecast);
     JM_PACK(wire, count);
-    wire->damaged |= outlook.uncertainty != 0 &&
-                     (outlook.region >= result->regions.count || outlook.cause >= JM_CAUSES);
-    result->outlook = wire->damaged ? result->outlook : outlook;
+    wire->damaged |= forecast.uncertainty != 0 &&
+                     (forecast.region >= result->regions.count || forecast.cause >= JM_CAUSES);
+    result->forecast = wire->damaged ? result->forecast : forecast;
     for (; count > 0 && !wire->damaged; count--) {
         struct jm_result_group members = {0}, *group;
         JM_PACK(wire, members.count);

@@ -111,9 +111,9 @@ int jm_result_merge(struct jm_result *into, uint32_t parent, const struct jm_res
     for (size_t g = 0; g < from->groups.count && status >= 0; g++)
         status = merge_group(into, from, &from->groups.at[g], places, flags);
     drop_incomplete_groups(into);
-    if (status >= 0 && from->outlook.uncertainty > into->outlook.uncertainty) {
-        into->outlook = from->outlook;
-        into->outlook.region = places[from->outlook.region];
+    if (status >= 0 && from->forecast.uncertainty > into->forecast.uncertainty) {
+        into->forecast = from->forecast;
+        into->forecast.region = places[from->forecast.region];
     }
     if (status >= 0)
         jm_history_merge(&into->history, &from->history,

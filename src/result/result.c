@@ -48,7 +48,7 @@ void jm_result_forget_regions(struct jm_result *result)
     for (size_t i = 0; i < result->groups.count; i++)
         free(result->groups.at[i].sum.energy);
     result->regions.count = result->groups.count = 0;
-    result->outlook = (struct jm_result_outlook){0};
+    result->forecast = (struct jm_result_forecast){0};
     jm_index_free(&result->region_index);
     jm_history_free(&result->history);
 }

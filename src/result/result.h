@@ -25,8 +25,8 @@ struct jm_result_group {
     struct jm_result_region sum; /* only its parent, calls and inclusive energies */
 };
 
-/* Of the widest interval that is below resolution. See struct jm_outlook. */
-struct jm_result_outlook {
+/* Of the widest interval that is below resolution. See struct jm_forecast. */
+struct jm_result_forecast {
     double uncertainty; /* 0 if there is none */
     double run_seconds, width;
     uint32_t region, cause;
@@ -78,7 +78,7 @@ struct jm_result {
     JM_ARRAY(struct jm_result_region) regions;
     struct jm_index region_index;
     JM_ARRAY(struct jm_result_group) groups;
-    struct jm_result_outlook outlook;
+    struct jm_result_forecast forecast;
     JM_ARRAY(struct jm_benchmark) benchmarks;
     struct jm_quantity idle_watts; /* beside them */
     JM_ARRAY(struct jm_result_waveform) waveforms;
