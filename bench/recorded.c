@@ -4,6 +4,7 @@
 #include "bench.h"
 
 #include "cli/logs/analysis.h"
+#include "cli/logs/marks_file.h"
 #include "cli/logs/read.h"
 #include "cli/logs/waveform.h"
 #include "sim/files.h"

@@ -4,6 +4,7 @@
 #include "attribute/findings.h"
 #include "bench/repeat.h"
 #include "cli/logs/analysis.h"
+#include "cli/logs/marks_file.h"
 #include "cli/logs/read.h"
 #include "report/report.h"
 #include "sim/scarcity.h"

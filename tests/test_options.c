@@ -3,6 +3,7 @@
 
 #include "base/text.h"
 #include "cli/commands.h"
+#include "report/writer.h"
 
 #include <string.h>
 
@@ -136,6 +137,14 @@ TEST(every_command_option_and_choice_is_completed)
     }
 }
 
+TEST(the_help_names_every_output_format)
+{
+    shell_new_directory();
+    assert_shell(0, "joulemark run --help");
+#define ASSERT_NAMED(extension, write) assert_non_null(strstr(shell_output.out, " " extension));
+    JM_FORMATS(ASSERT_NAMED)
+}
+
 TEST(flags_reach_a_child_in_place_of_the_variables)
 {
     static const char *const lines[] = {"run -q %s -- env", "bench -q -r 1 --show-output %s env",
@@ -160,4 +169,5 @@ TEST(flags_reach_a_child_in_place_of_the_variables)
 RUN_TESTS(CASE(every_option_is_parsed), CASE(no_option_hides_another),
           CASE(every_option_is_in_the_help), CASE(every_option_is_in_its_section_of_the_man_page),
           CASE(every_command_option_and_choice_is_completed),
+          CASE(the_help_names_every_output_format),
           CASE(flags_reach_a_child_in_place_of_the_variables))

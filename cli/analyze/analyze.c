@@ -6,6 +6,7 @@
 #include "cli/common/progress.h"
 #include "cli/common/status.h"
 #include "cli/logs/analysis.h"
+#include "cli/logs/marks_file.h"
 #include "cli/logs/read.h"
 #include "cli/logs/waveform.h"
 #include "report/series.h"

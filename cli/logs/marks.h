@@ -11,11 +11,21 @@ struct jm_marks {
     jm_strings names;       /* of paths 1 and up */
     jm_intervals intervals; /* by lane, and within one by time */
     uint32_t lanes;
+    struct jm_index by_name; /* until the lanes are assigned */
 };
 
-/* Free the marks also when these fail. */
-int jm_marks_read(struct jm_marks *marks, const char *path, const struct jm_log *log);
-int jm_marks_read_lines(struct jm_marks *marks, struct jm_lines *lines, const struct jm_log *log);
+/*
+ * Marks may come in any order, and overlap. Times are seconds since the log's `origin`, and the end
+ * is not before the begin. An empty name stands for "marks".
+ */
+int jm_marks_add(struct jm_marks *marks, const char *name, double begin, double end);
+
+/* After the last mark. `path` is for the message if too many overlap. */
+int jm_marks_assign_lanes(struct jm_marks *marks, const char *path);
+
+/* Reads one kind of file, and calls jm_marks_add() for each of its marks. */
+typedef int jm_marks_reader(struct jm_marks *marks, struct jm_lines *lines,
+                            const struct jm_log *log);
 
 /* A mark from each of the log's own markers to the next, unless it is an "end". */
 int jm_marks_from_markers(struct jm_marks *marks, struct jm_log *log);

@@ -116,7 +116,7 @@ void jm_counters_write(const jm_result_counters *counters, struct jm_page *page)
     free(patterns.at);
 }
 
-static bool same_trouble(counter_ref a, counter_ref b)
+static bool same_reason(counter_ref a, counter_ref b)
 {
     return a->state == b->state && strcmp(a->reason, b->reason) == 0;
 }
@@ -131,10 +131,10 @@ static void explain_one(const jm_result_counters *counters, counter_ref first, s
                    first->state == JM_COUNTER_UNSUPPORTED ? "Unsupported" : "Not measured",
                    first->reason);
     for (counter_ref counter = first; counter < JM_END(*counters); counter++) {
-        bool skipped = !same_trouble(counter, first), by_part = *counter->part != '\0';
+        bool skipped = !same_reason(counter, first), by_part = *counter->part != '\0';
         for (counter_ref earlier = first; earlier < counter && !skipped; earlier++)
-            skipped = same_trouble(earlier, first) &&
-                      (by_part ? same_place : same_name)(earlier, counter);
+            skipped =
+                same_reason(earlier, first) && (by_part ? same_place : same_name)(earlier, counter);
         if (skipped || (named++ >= MOST_PARTS && by_part))
             continue;
         jm_text_printf(&note, "%s %s%s%s", named > 1 ? "," : "",
@@ -151,7 +151,7 @@ void jm_counters_explain(const jm_result_counters *counters, bool all, struct jm
     for (counter_ref counter = counters->at; counter < JM_END(*counters); counter++) {
         bool skipped = !isnan(counter->value) || (!all && counter->state == JM_COUNTER_OPEN);
         for (counter_ref earlier = counters->at; earlier < counter && !skipped; earlier++)
-            skipped = same_trouble(earlier, counter);
+            skipped = same_reason(earlier, counter);
         if (!skipped)
             explain_one(counters, counter, page);
         counted = fmin(counted, counter->counted);

@@ -16,7 +16,10 @@ enum { JM_MAX_GAUGES = 8 };
 
 #define JM_TOP_LEVEL UINT32_MAX
 
-/* On a missing energy: the region's thread named other channels, so no total lacks this one. */
+/*
+ * A flag on a missing energy. The region's thread chose other channels with jm_thread_channels(),
+ * so its total is complete without this one.
+ */
 #define JM_NOT_CHARGED 0x80000000U
 
 enum jm_energy_kind { JM_INCLUSIVE, JM_EXCLUSIVE, JM_SHARE, JM_ENERGY_KINDS };
@@ -38,7 +41,7 @@ struct jm_result_channel {
     double gain_error;           /* as its maker states it, relative; NaN if unknown */
     char *uuid;                  /* only for telling the devices of a job apart, and never shown */
     bool in_total;
-    bool lacking; /* it may belong in the total, but that cannot be told */
+    bool lacking; /* the total may lack it, and is partial: it might overlap a channel there */
     struct jm_quantity energy;
 };
 

@@ -25,7 +25,7 @@ struct jm_result_group {
     struct jm_result_region sum; /* only its parent, calls and inclusive energies */
 };
 
-/* Of the widest interval that is below resolution. See struct jm_forecast. */
+/* For the region whose ± is widest among those below resolution. See struct jm_forecast. */
 struct jm_result_forecast {
     double uncertainty; /* 0 if there is none */
     double run_seconds, width;
@@ -80,7 +80,7 @@ struct jm_result {
     JM_ARRAY(struct jm_result_group) groups;
     struct jm_result_forecast forecast;
     JM_ARRAY(struct jm_benchmark) benchmarks;
-    struct jm_quantity idle_watts; /* beside them */
+    struct jm_quantity idle_watts; /* of the machine, while no benchmark ran */
     JM_ARRAY(struct jm_result_waveform) waveforms;
     struct jm_history history;
     JM_ARRAY(struct jm_change) changes;

@@ -11,12 +11,12 @@ enum jm_kind {
     JM_KIND_DRAM,
     JM_KIND_GPU,
     JM_KIND_MODULE, /* a package, its memory and a GPU */
-    JM_KIND_NODE,
+    JM_KIND_NODE,   /* the whole computer, at its supply */
     JM_KIND_CORES,
     JM_KIND_CORE, /* a single one */
     JM_KIND_IGPU,
-    JM_KIND_PLATFORM,
-    JM_KIND_BATTERY,
+    JM_KIND_PLATFORM, /* RAPL's psys, whose extent is up to the maker */
+    JM_KIND_BATTERY,  /* the whole computer, while it is unplugged */
     JM_KIND_OTHER,
     JM_KIND_ESTIMATE,
     JM_KINDS

@@ -1,4 +1,5 @@
 /* Marks, on a log with dates. */
+#include "cli/logs/marks_file.h"
 #include "cli/logs/read.h"
 #include "fuzz.h"
 
