@@ -32,6 +32,7 @@ struct jm_channel {
     char uuid[96];      /* of a GPU that has one, which is the same in every process */
     char inside[48];    /* the channel that contains this one, or "" */
     double gain_error;  /* relative; NaN if the maker states none */
+    double limit_watts; /* the device's own power limit or rating, if it states one; else 0 */
     double unit_joules; /* of a RAPL counter in the hardware; 0 if unknown */
 
     struct jm_model model;
