@@ -166,14 +166,17 @@ template <class Work, class Reset> class benched
     }
 
   private:
-    // An exception must not pass through the C library.
-    template <bool resets> static void call(void *arg) noexcept
+    // An exception must not pass through the C library. The unwinding of a cancelled thread, which
+    // no exception_ptr can hold, must.
+    template <bool resets> static void call(void *arg)
     {
         auto &self = *static_cast<benched *>(arg);
         try {
             resets ? static_cast<void>(self.reset_()) : static_cast<void>(self.work_());
         } catch (...) {
             self.thrown_ = std::current_exception();
+            if (!self.thrown_)
+                throw;
         }
     }
 

@@ -1,5 +1,6 @@
 #include "api/runtime.h"
 
+#include "api/entry.h"
 #include "api/options.h"
 #include "base/file.h"
 #include "bench/repeat.h"
@@ -24,6 +25,7 @@ static int take_options(const jm_bench_options *given, jm_bench_options *options
 int jm_bench(void (*work)(void *), void *arg, const jm_bench_options *given,
              jm_bench_result *result)
 {
+    JM_ENTRY;
     jm_bench_options options;
     struct jm_waveform waveform;
     jm_reading missing = jm_quantity_to_reading(JM_MISSING);

@@ -1,11 +1,14 @@
 #include "telemetry/counters.h"
+#include "api/entry.h"
 #include "api/options.h"
 #include "api/runtime.h"
+#include "base/workspace.h"
 
 #include <stdlib.h>
 
 int jm_counters_open(jm_counters **counters, const jm_counters_options *given)
 {
+    JM_ENTRY;
     jm_counters_options options;
     JM_REQUIRE(counters);
     *counters = NULL;
@@ -20,11 +23,13 @@ int jm_counters_open(jm_counters **counters, const jm_counters_options *given)
 
 void jm_counters_close(jm_counters *counters)
 {
+    JM_ENTRY_OR_RETURN();
     jm_counters_free(counters);
 }
 
 int jm_snapshot_take(jm_counters *counters, jm_snapshot **taken)
 {
+    JM_ENTRY;
     JM_REQUIRE(taken);
     *taken = NULL;
     JM_REQUIRE(counters);
@@ -33,19 +38,29 @@ int jm_snapshot_take(jm_counters *counters, jm_snapshot **taken)
 
 void jm_snapshot_free(jm_snapshot *snapshot)
 {
+    JM_ENTRY_OR_RETURN();
     jm_snapshot_destroy(snapshot);
+}
+
+static void release_figures(void *figures)
+{
+    free(((jm_result_counters *)figures)->at);
 }
 
 int jm_snapshot_compare(const jm_snapshot *before, const jm_snapshot *after,
                         int (*visit)(const jm_counter_info *info, void *arg), void *arg)
 {
+    JM_ENTRY;
     JM_REQUIRE(before);
     JM_REQUIRE(after);
     JM_REQUIRE(visit);
-    jm_result_counters figures = {0};
-    int status = jm_snapshot_subtract(before, after, &figures);
-    for (size_t i = 0; i < figures.count && status == 0; i++) {
-        const struct jm_result_counter *figure = &figures.at[i];
+    jm_result_counters *figures = jm_workspace_new(sizeof *figures, release_figures);
+    if (!figures)
+        return -ENOMEM;
+    int status = jm_snapshot_subtract(before, after, figures);
+    for (size_t i = 0; i < figures->count && status == 0; i++) {
+        const struct jm_result_counter *figure = &figures->at[i];
+        JM_AS_HOST;
         status = visit(&(jm_counter_info){.group = figure->group,
                                           .device = figure->device,
                                           .part = figure->part,
@@ -57,6 +72,6 @@ int jm_snapshot_compare(const jm_snapshot *before, const jm_snapshot *after,
                                           .supported = figure->state != JM_COUNTER_UNSUPPORTED},
                        arg);
     }
-    free(figures.at);
+    jm_workspace_free(figures);
     return status;
 }

@@ -1,30 +1,100 @@
 #include "api/environment.h"
 
+#include "api/copies.h"
 #include "base/launcher.h"
 #include "base/number.h"
 #include "format/wire.h"
 
 #include <inttypes.h>
-#include <limits.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
-/* The directory's own percent signs are doubled, to survive the expansion. */
-int jm_path_anchor(const char *value, char **path)
-{
-    char directory[PATH_MAX];
+/* How things stood when the library was loaded. */
+static struct {
+    char *directory, *output, *series;
+} at_load;
 
+static char *copy_of_variable(const char *name)
+{
+    const char *value = secure_getenv(name);
+    return value ? strdup(value) : NULL;
+}
+
+void jm_environment_note_load(void)
+{
+    at_load.output = copy_of_variable("JOULEMARK_OUTPUT");
+    at_load.series = copy_of_variable("JOULEMARK_SERIES");
+    if (at_load.output || at_load.series)
+        at_load.directory = getcwd(NULL, 0);
+}
+
+/* The directory's own percent signs are doubled, to survive the expansion. */
+static int anchor_in(const char *directory, const char *value, char **path)
+{
     struct jm_text text = {0};
-    if (!value || !*value)
-        return 0;
-    if (*value != '/' && getcwd(directory, sizeof directory)) {
+    if (*value != '/' && directory) {
         for (const char *letter = directory; *letter; letter++)
             jm_text_repeat(&text, *letter, *letter == '%' ? 2 : 1);
         jm_text_add(&text, "/");
     }
     jm_text_add(&text, value);
     return (*path = jm_text_take(&text)) ? 0 : jm_out_of_memory();
+}
+
+int jm_path_anchor(const char *value, char **path)
+{
+    if (!value || !*value)
+        return 0;
+    char *directory = getcwd(NULL, 0);
+    int status =
+        !directory && errno == ENOMEM ? jm_out_of_memory() : anchor_in(directory, value, path);
+    free(directory);
+    return status;
+}
+
+/* A path that the user gave means the user's directory, and one that the program set, its own. */
+static int anchor_variable(const char *name, const char *value_at_load, char **path)
+{
+    const char *value = secure_getenv(name);
+    bool is_users = value && *value && value_at_load && strcmp(value, value_at_load) == 0;
+    return is_users && at_load.directory ? anchor_in(at_load.directory, value, path)
+                                         : jm_path_anchor(value, path);
+}
+
+/* Devices and pipes take one report after another. */
+static bool can_be_shared(const char *path)
+{
+    struct stat status;
+    return jm_starts_with(path, "/dev/std") || jm_starts_with(path, "/dev/fd/") ||
+           (stat(path, &status) == 0 && !S_ISREG(status.st_mode));
+}
+
+/* Makes "out.copy2.json" of "out.json", and keeps an extension of two parts in one piece. */
+static int mark_with_copy(char **path, unsigned copy, bool has_extension)
+{
+    const char *slash = strrchr(*path, '/'), *name = slash ? slash + 1 : *path;
+    const char *end = name + strlen(name), *dot = strrchr(name, '.');
+    if (has_extension && jm_ends_with_any_case(name, ".trace.json"))
+        dot = end - strlen(".trace.json");
+    /* A name without a dot means a table, and one with an unknown extension is refused. */
+    char *marked = has_extension && dot
+                       ? jm_format("%.*s.copy%u%s", (int)(dot - *path), *path, copy, dot)
+                       : jm_format("%s.copy%u%s", *path, copy, has_extension ? ".txt" : "");
+    free(*path);
+    return (*path = marked) ? 0 : jm_out_of_memory();
+}
+
+/* Only copies that have something to write are counted. */
+static int keep_apart_from_other_copies(struct jm_environment *environment)
+{
+    bool has_file = environment->output && !can_be_shared(environment->output);
+    unsigned copy = has_file || environment->series ? jm_copy_take_number() : 1;
+    int output = copy > 1 && has_file ? mark_with_copy(&environment->output, copy, true) : 0;
+    int series =
+        copy > 1 && environment->series ? mark_with_copy(&environment->series, copy, false) : 0;
+    return output != 0 ? output : series;
 }
 
 int jm_environment_calls(const char *path, size_t *most)
@@ -43,8 +113,9 @@ int jm_environment_read(struct jm_environment *environment)
 {
     const char *synchronise = getenv("JOULEMARK_SYNC");
     environment->synchronise = synchronise && *synchronise && strcmp(synchronise, "0") != 0;
-    if (jm_path_anchor(secure_getenv("JOULEMARK_OUTPUT"), &environment->output) != 0 ||
-        jm_path_anchor(secure_getenv("JOULEMARK_SERIES"), &environment->series) != 0 ||
+    if (anchor_variable("JOULEMARK_OUTPUT", at_load.output, &environment->output) != 0 ||
+        anchor_variable("JOULEMARK_SERIES", at_load.series, &environment->series) != 0 ||
+        keep_apart_from_other_copies(environment) != 0 ||
         jm_result_set(&environment->collector, secure_getenv(JM_COLLECT_VARIABLE)) != 0)
         return -ENOMEM;
     const char *every = getenv("JOULEMARK_EVERY");

@@ -15,6 +15,9 @@ struct jm_environment {
     size_t most_calls; /* to record, or 0 */
 };
 
+/* Notes the directory in which the program starts, for the paths that it was started with. */
+void jm_environment_note_load(void);
+
 /* A variable that is wrong is left out, and the others are still read. */
 int jm_environment_read(struct jm_environment *environment);
 /* JOULEMARK_TRACE, or else what a report of this name needs. `path` may be NULL. */

@@ -1,11 +1,12 @@
 /* A report or a meter, over all the ranks of a job. */
 #include "api/private.h"
 
+#include "api/entry.h"
+#include "api/outputs.h"
 #include "api/runtime.h"
 #include "attribute/findings.h"
 #include "job/job.h"
 #include "meter/meter.h"
-#include "api/outputs.h"
 
 #include <stdlib.h>
 #include <sys/utsname.h>
@@ -46,16 +47,19 @@ static void write_job(struct jm_relay *relay, struct jm_result *job, const char 
 int jm_private_job_report(const struct jm_transport *transport, jm_profile *profile,
                           const char *path)
 {
+    JM_ENTRY;
     struct jm_relay relay;
     struct jm_result own, job;
     jm_relay_init(&relay, transport);
     jm_result_init(&own, JM_RESULT_PROFILE);
+    jm_process.reports_under_way++;
     profile = jm_runtime_profile(profile);
     jm_relay_note(&relay, profile ? jm_process_collect(profile, false, &own) : -ENOMEM);
     jm_result_init(&job, JM_RESULT_JOB);
     jm_job_gather(&relay, &own, name_node(&(struct host){0}), &job);
     if (relay.parent < 0 && relay.status == 0)
         write_job(&relay, &job, path);
+    jm_process.reports_under_way--;
     jm_result_free(&own);
     jm_result_free(&job);
     return jm_relay_conclude(&relay, NULL, 0);
@@ -63,6 +67,7 @@ int jm_private_job_report(const struct jm_transport *transport, jm_profile *prof
 
 int jm_private_job_meter(const struct jm_transport *transport, jm_meter *meter, jm_job_stats *all)
 {
+    JM_ENTRY;
     const jm_job_stats none = {jm_moments_to_stats(&(struct jm_moments){0}),
                                jm_quantity_to_reading(JM_MISSING),
                                NAN,
@@ -77,7 +82,8 @@ int jm_private_job_meter(const struct jm_transport *transport, jm_meter *meter, 
     struct jm_result devices;
     jm_relay_init(&relay, transport);
     jm_result_init(&devices, JM_RESULT_PROFILE);
-    jm_relay_note(&relay, meter ? jm_meter_sum_up(meter, &own, &devices) : jm_fail(EINVAL, "its meter is NULL"));
+    jm_relay_note(&relay, meter ? jm_meter_sum_up(meter, &own, &devices)
+                                : jm_fail(EINVAL, "its meter is NULL"));
     jm_job_gather_meter(&relay, &own, &devices, name_node(&(struct host){0}), &merged);
     jm_result_free(&devices);
     int status = jm_relay_conclude(&relay, &merged, sizeof merged);

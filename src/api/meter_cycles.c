@@ -1,17 +1,21 @@
 /* Starting, stopping and reading meters: the rules that hold whatever they measure. */
 #include "meter/meter.h"
 
+#include "api/entry.h"
 #include "base/number.h"
+#include "base/workspace.h"
 
 #include <string.h>
 
 void jm_meter_close(jm_meter *meter)
 {
+    JM_ENTRY_OR_RETURN();
     jm_meter_free(meter);
 }
 
 int jm_meter_start(jm_meter *meter)
 {
+    JM_ENTRY;
     JM_REQUIRE(meter);
     int status =
         meter->active
@@ -25,6 +29,7 @@ int jm_meter_start(jm_meter *meter)
 
 int jm_meter_stop(jm_meter *meter)
 {
+    JM_ENTRY;
     JM_REQUIRE(meter);
     int status = meter->active
                      ? meter->instrument->stop(meter)
@@ -54,6 +59,7 @@ const char *jm_meter_unit(const jm_meter *meter)
 
 int jm_meter_read(jm_meter *meter, jm_reading *last)
 {
+    JM_ENTRY;
     JM_REQUIRE(last);
     struct jm_quantity value = JM_MISSING;
     *last = jm_quantity_to_reading(value);
@@ -72,6 +78,7 @@ int jm_meter_read(jm_meter *meter, jm_reading *last)
 
 int jm_meter_stats(jm_meter *meter, jm_stats *all)
 {
+    JM_ENTRY;
     JM_REQUIRE(all);
     struct jm_cycles cycles = {0};
     *all = jm_moments_to_stats(&cycles.moments);
@@ -88,6 +95,7 @@ int jm_meter_stats(jm_meter *meter, jm_stats *all)
 
 int jm_meter_add(jm_meter *meter, double value)
 {
+    JM_ENTRY;
     JM_REQUIRE(meter);
     if (!isfinite(value))
         return jm_fail(EINVAL, "cannot add %g to the %s meter: it is not a finite number", value,
@@ -100,6 +108,7 @@ int jm_meter_add(jm_meter *meter, double value)
 
 int jm_meter_merge(jm_meter *into, jm_meter *from)
 {
+    JM_ENTRY;
     JM_REQUIRE(into);
     JM_REQUIRE(from);
     if (strcmp(into->unit, from->unit) != 0)
@@ -115,6 +124,7 @@ int jm_meter_merge(jm_meter *into, jm_meter *from)
 
 int jm_meter_reset(jm_meter *meter)
 {
+    JM_ENTRY;
     JM_REQUIRE(meter);
     int status = meter->instrument->reset(meter);
     if (status != 0)
@@ -143,35 +153,52 @@ int jm_meter_set_stream(jm_meter *meter, void *stream)
     return 0;
 }
 
+/* Through the public functions, whose guards are a part of the cost. */
+static int run_cycles(struct jm_meter *meter, int cycles)
+{
+    JM_AS_HOST;
+    int status = 0;
+    for (int i = 0; i < cycles && status == 0; i++) {
+        status = jm_meter_start(meter);
+        status = status == 0 ? jm_meter_stop(meter) : status;
+    }
+    return status;
+}
+
 /* The median over batches, so that an interruption does not count. */
 static int time_cycles(struct jm_meter *meter, double *seconds)
 {
     enum { BATCHES = 15, CYCLES = 32 };
     double batches[BATCHES];
     int status = 0;
-    for (int batch = 0; batch < BATCHES; batch++) {
+    for (int batch = 0; batch < BATCHES && status == 0; batch++) {
         double began = jm_now();
-        for (int i = 0; i < CYCLES && status == 0; i++) {
-            status = jm_meter_start(meter);
-            status = status == 0 ? jm_meter_stop(meter) : status;
-        }
+        status = run_cycles(meter, CYCLES);
         batches[batch] = (jm_now() - began) / CYCLES;
     }
     *seconds = status == 0 ? jm_quantile(batches, BATCHES, 0.5) : NAN;
     return status;
 }
 
+static void release_twin(void *twin)
+{
+    jm_meter_free(*(struct jm_meter **)twin);
+}
+
 int jm_meter_overhead(jm_meter *meter, double *seconds)
 {
+    JM_ENTRY;
     JM_REQUIRE(meter);
     JM_REQUIRE(seconds);
-    struct jm_meter *twin;
-    int status = meter->instrument->twin(meter, &twin);
-    if (status != 0)
-        return status;
-    twin->synchronises = meter->synchronises;
-    twin->stream = meter->stream;
-    status = time_cycles(twin, seconds);
-    jm_meter_close(twin);
+    struct jm_meter **twin = jm_workspace_new(sizeof *twin, release_twin);
+    if (!twin)
+        return -ENOMEM;
+    int status = meter->instrument->twin(meter, twin);
+    if (status == 0) {
+        (*twin)->synchronises = meter->synchronises;
+        (*twin)->stream = meter->stream;
+        status = time_cycles(*twin, seconds);
+    }
+    jm_workspace_free(twin);
     return status;
 }

@@ -1,6 +1,7 @@
 /* Opening and printing meters. */
 #include "api/runtime.h"
 
+#include "api/entry.h"
 #include "base/utf8.h"
 #include "meter/meter.h"
 #include "report/figure.h"
@@ -10,6 +11,7 @@
 
 int jm_meter_open(jm_meter **meter, const char *what)
 {
+    JM_ENTRY;
     struct jm_gauge gauge;
     JM_REQUIRE(meter);
     *meter = NULL;
@@ -31,11 +33,12 @@ int jm_meter_open(jm_meter **meter, const char *what)
 int jm_meter_open_custom(jm_meter **meter, const char *name, const char *unit, jm_gauge_fn read,
                          void *arg)
 {
+    JM_ENTRY;
     JM_REQUIRE(meter);
     *meter = NULL;
     JM_REQUIRE(name);
     JM_REQUIRE(read);
-    return jm_gauge_meter_open(meter, &(struct jm_gauge){name, unit ? unit : "", read, arg});
+    return jm_gauge_meter_open(meter, &(struct jm_gauge){name, unit ? unit : "", read, arg, true});
 }
 
 static void add_figure(struct jm_text *line, const char *label, double value, const char *unit)
@@ -44,12 +47,9 @@ static void add_figure(struct jm_text *line, const char *label, double value, co
     jm_figure_write(line, jm_figure_exact(value, unit));
 }
 
-int jm_meter_print(jm_meter *meter, FILE *out)
+static int print_stats(const struct jm_meter *meter, jm_stats stats, FILE *out)
 {
-    jm_stats stats;
-    int status = jm_meter_stats(meter, &stats);
-    if (status != 0)
-        return status;
+    JM_ENTRY;
     struct jm_text line = {0};
     jm_utf8_add_printable(&line, meter->name);
     jm_text_add(&line, stats.count > 0 ? ": " : ": no cycles");
@@ -68,4 +68,11 @@ int jm_meter_print(jm_meter *meter, FILE *out)
     jm_flags_write(&line, stats.flags, "", ", ");
     jm_text_add(&line, stats.flags ? ")\n" : "\n");
     return jm_report_print(&line, out ? out : stderr);
+}
+
+int jm_meter_print(jm_meter *meter, FILE *out)
+{
+    jm_stats stats;
+    int status = jm_meter_stats(meter, &stats);
+    return status == 0 ? print_stats(meter, stats, out) : status;
 }

@@ -1,11 +1,14 @@
 #include "api/outputs.h"
 
+#include "api/entry.h"
 #include "api/handover.h"
 #include "attribute/findings.h"
+#include "base/file.h"
 #include "report/columns.h"
 #include "report/report.h"
 
 #include <stdlib.h>
+#include <unistd.h>
 
 /* Guarded by the process lock. */
 static char *chosen_columns;
@@ -33,6 +36,7 @@ int jm_outputs_write(const struct jm_result *result, const char *path)
 
 int jm_report_columns(const char *columns)
 {
+    JM_ENTRY;
     int status = jm_columns_check(columns);
     jm_process_lock();
     if (status == 0)
@@ -98,16 +102,37 @@ int jm_outputs_start_interim(void)
                        : 0;
 }
 
+static bool writes_output(const char *pattern)
+{
+    return pattern && *pattern && !jm_process.finalised &&
+           (!(jm_process_is_forked() || jm_process.is_worker) || jm_path_has_process_id(pattern));
+}
+
+void jm_outputs_tell_of_loss(void)
+{
+    static const char message[] =
+        "joulemark: a report is lost or unfinished, because exit() was "
+        "called from a signal handler or log callback inside joulemark. "
+        "Have the handler set a flag, and exit from the program's own code.\n";
+    /* The start, which reads the variables, may be what was interrupted. */
+    const struct jm_environment *asked = &jm_process.environment;
+    bool started = jm_process.started;
+    bool is_lost = jm_process.reports_under_way > 0 ||
+                   writes_output(started ? asked->output : secure_getenv("JOULEMARK_OUTPUT")) ||
+                   (asked->collector && jm_process.profile) ||
+                   (jm_process.rewritten && !jm_process.finalised) ||
+                   (!jm_process_is_forked() && jm_process.series.files[0].path);
+    if (is_lost)
+        jm_write_all(STDERR_FILENO, message, sizeof message - 1);
+}
+
 int jm_outputs_write_final(bool exiting)
 {
     const struct jm_environment *asked = &jm_process.environment;
-    bool forked = jm_process.session.generation != jm_fork_generation();
-    bool writes = asked->output &&
-                  (!(forked || jm_process.is_worker) || jm_path_has_process_id(asked->output));
+    bool writes = writes_output(asked->output);
     bool sends = exiting && asked->collector && jm_process.profile;
-    bool records = !forked && jm_process.series.files[0].path;
+    bool records = !jm_process_is_forked() && jm_process.series.files[0].path;
     bool rewrites = jm_process.rewritten && !jm_process.finalised;
-    writes &= !jm_process.finalised;
     if (!writes && !rewrites && !sends && !records)
         return 0;
     double began = jm_now();

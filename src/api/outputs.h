@@ -10,6 +10,9 @@ int jm_outputs_check(const char *pattern);
 /* Writes a result with the chosen columns. %p and %r in the path are not expanded. */
 int jm_outputs_write(const struct jm_result *result, const char *path);
 
+/* For an exit that has interrupted the library. Safe in a signal handler. */
+void jm_outputs_tell_of_loss(void);
+
 /* These need the process's lock. */
 int jm_outputs_start_interim(void);
 int jm_outputs_write_final(bool exiting);

@@ -1,8 +1,15 @@
 #include "api/process.h"
 
+#include "api/copies.h"
+
 #include <stdlib.h>
 
 struct jm_process jm_process = {.lock = PTHREAD_MUTEX_INITIALIZER};
+
+bool jm_process_is_forked(void)
+{
+    return jm_process.started && jm_process.session.generation != jm_fork_generation();
+}
 
 void jm_process_note_start(int status)
 {
@@ -46,6 +53,15 @@ int jm_process_collect(struct jm_profile *profile, bool last, struct jm_result *
         status = jm_strings_add(&result->subject, strdup(program_invocation_short_name));
     if (status == 0 && jm_process.failure && !jm_process.session.failure)
         status = jm_result_warn(result, "%s.", jm_process.failure);
+    /* In a forked child the loader's lock may never be released. */
+    unsigned copies =
+        profile == jm_process.profile && !jm_process_is_forked() ? jm_copy_count() : 1;
+    if (status == 0 && copies > 1)
+        status = jm_result_warn(
+            result,
+            "this process holds %u copies of joulemark, and each reports only "
+            "its own regions. The second adds \".copy2\" to the names of its "
+            "files, and so on. Link every part with the shared library to get one report.",
+            copies);
     return status;
 }
-

@@ -10,9 +10,16 @@
 extern struct jm_process {
     pthread_mutex_t lock; /* for starting and stopping */
     atomic_bool started;
-    bool finalised, exited;
-    bool is_worker; /* it has the environment of a process that reports */
-    int status;     /* of the start */
+    bool finalised;
+    _Atomic enum jm_exit_stage {
+        JM_RUNNING,
+        JM_REPORTED,     /* by the exit handler, but destructors may still mark regions */
+        JM_WORKING_LATE, /* they have, and the report is to be written again */
+        JM_ENDED
+    } exit_stage;
+    atomic_int reports_under_way; /* that the program has called for */
+    bool is_worker;               /* it has the environment of a process that reports */
+    int status;                   /* of the start */
     char *failure;
     struct jm_environment environment;
     struct jm_session session;
@@ -28,9 +35,12 @@ static inline int first_failure(int earlier, int later)
     return earlier != 0 ? earlier : later;
 }
 
+/* Whether the library was started by an ancestor of this process. */
+bool jm_process_is_forked(void);
+
 /*
- * Keeps the first failure of the start, for jm_init() and the report to tell. The library carries on
- * without whatever failed, so a mistaken variable never costs the timings.
+ * Keeps the first failure of the start, for jm_init() and the report to tell. The library carries
+ * on without whatever failed, so a mistaken variable never costs the timings.
  */
 void jm_process_note_start(int status);
 

@@ -1,45 +1,61 @@
 /* The edges of regions. What is not inlined here is off the usual path. */
+#include "api/entry.h"
 #include "api/runtime.h"
 
 #define UNLIKELY(condition) __builtin_expect(!!(condition), 0)
 
-static struct jm_lane *find_lane(jm_profile *given)
+static int make_lane(jm_profile *given, struct jm_lane **lane)
 {
+    JM_ENTRY;
     struct jm_profile *profile = jm_runtime_profile(given);
-    struct jm_lane *lane = profile ? jm_profile_lane(profile) : NULL;
-    if (!given)
-        jm_global_lane = lane;
-    return lane;
+    *lane = profile ? jm_profile_lane(profile) : NULL;
+    if (!given) {
+        jm_global_lane = *lane;
+        jm_runtime_note_regions();
+    }
+    return *lane ? 0 : -ENOMEM;
+}
+
+/* An edge has no guard of its own, for speed. The lane guards whatever in it needs one. */
+static int find_lane(jm_profile *given, struct jm_lane **lane)
+{
+    *lane = given ? jm_profile_known_lane(given) : jm_global_lane;
+    return *lane ? 0 : make_lane(given, lane);
 }
 
 jm_region *jm_region_get(const char *name)
 {
+    JM_ENTRY_OR_RETURN(NULL);
     const struct jm_region *region;
     return jm_region_intern(name, &region) == 0 ? (jm_region *)region : NULL;
 }
 
 int jm_profile_begin(jm_profile *profile, const char *name)
 {
-    struct jm_lane *lane = find_lane(profile);
-    return lane ? jm_lane_begin(lane, name) : -ENOMEM;
+    struct jm_lane *lane;
+    int status = find_lane(profile, &lane);
+    return status == 0 ? jm_lane_begin(lane, name) : status;
 }
 
 int jm_profile_end(jm_profile *profile, const char *name)
 {
-    struct jm_lane *lane = find_lane(profile);
-    return lane ? jm_lane_end(lane, name) : -ENOMEM;
+    struct jm_lane *lane;
+    int status = find_lane(profile, &lane);
+    return status == 0 ? jm_lane_end(lane, name) : status;
 }
 
 int jm_profile_enter(jm_profile *profile, jm_region *region)
 {
-    struct jm_lane *lane = find_lane(profile);
-    return lane ? jm_lane_enter(lane, region) : -ENOMEM;
+    struct jm_lane *lane;
+    int status = find_lane(profile, &lane);
+    return status == 0 ? jm_lane_enter(lane, region) : status;
 }
 
 int jm_profile_leave(jm_profile *profile, jm_region *region)
 {
-    struct jm_lane *lane = find_lane(profile);
-    return lane ? jm_lane_leave(lane, region) : -ENOMEM;
+    struct jm_lane *lane;
+    int status = find_lane(profile, &lane);
+    return status == 0 ? jm_lane_leave(lane, region) : status;
 }
 
 int jm_begin(const char *name)
@@ -68,11 +84,13 @@ int jm_leave(jm_region *region)
 
 int jm_thread_channels(const char *channels)
 {
+    JM_ENTRY;
     return jm_thread_choose_channels(jm_runtime_session(), channels);
 }
 
 int jm_thread_stream(void *stream)
 {
+    JM_ENTRY;
     struct jm_thread *thread = jm_thread_self();
     if (!thread)
         return -ENOMEM;

@@ -1,24 +1,42 @@
 #include "api/runtime.h"
 
-#include "api/private.h"
-#include "report/columns.h"
+#include "api/entry.h"
 #include "api/outputs.h"
+#include "api/private.h"
+#include "base/last_thread.h"
+#include "base/thread.h"
+#include "report/columns.h"
+#include "sources/source.h"
 
 #include <stdlib.h>
-
-static pthread_once_t setup_once = PTHREAD_ONCE_INIT;
 
 /* The lock is not taken for a fork: discovery can hold it for seconds, and NVML may itself fork. */
 static void start_child(void)
 {
+    JM_GUARD;
     pthread_mutex_init(&jm_process.lock, NULL);
-    jm_process.finalised = jm_process.exited = jm_process.ticker.started = false;
+    jm_process.finalised = jm_process.ticker.started = false;
+    jm_process.exit_stage = JM_RUNNING;
+    jm_process.reports_under_way = 0;
     jm_process.environment.every = 0;
     free(jm_process.rewritten);
     jm_process.rewritten = NULL;
 }
 
+/* The first priority that is free: a static copy comes before its program's constructors. */
+enum { FIRST_AND_LAST = 101 };
+
+__attribute__((constructor(FIRST_AND_LAST))) static void note_load(void)
+{
+    JM_GUARD;
+    jm_environment_note_load();
+    jm_last_thread_set_up();
+    pthread_atfork(NULL, NULL, jm_last_thread_set_up);
+}
+
 static void report_at_exit(void);
+
+static pthread_once_t setup_once = PTHREAD_ONCE_INIT;
 
 static void set_up(void)
 {
@@ -36,11 +54,20 @@ static int open_series(void)
     return status;
 }
 
+static int open_session(const struct jm_machine_options *options)
+{
+    struct jm_vendor_scope scope;
+    jm_vendor_scope_begin(&scope);
+    int status = jm_session_open(&jm_process.session, options, &jm_real_time);
+    jm_vendor_scope_end(&scope);
+    return status;
+}
+
 static void start(void)
 {
     struct jm_machine_options options = jm_machine_options_from_environment();
     jm_process_note_start(jm_environment_read(&jm_process.environment));
-    jm_process_note_start(jm_session_open(&jm_process.session, &options, &jm_real_time));
+    jm_process_note_start(open_session(&options));
     jm_process_note_start(jm_session_start(&jm_process.session));
     int status = jm_columns_check(jm_process.environment.columns);
     jm_process_note_start(status);
@@ -53,6 +80,7 @@ static void start(void)
     if (jm_process.environment.output || jm_process.environment.series)
         jm_global_profile();
     jm_process_note_start(jm_outputs_start_interim());
+    jm_last_thread_watch();
     /* After NVML has started, so that this runs before any exit handler of NVML's. */
     atexit(report_at_exit);
 }
@@ -61,14 +89,12 @@ struct jm_session *jm_runtime_session(void)
 {
     if (jm_process.started)
         return &jm_process.session;
-    int saved_errno = errno;
     pthread_once(&setup_once, set_up);
     pthread_mutex_lock(&jm_process.lock);
     if (!jm_process.started)
         start();
     jm_process.started = true;
     pthread_mutex_unlock(&jm_process.lock);
-    errno = saved_errno;
     return &jm_process.session;
 }
 
@@ -83,26 +109,91 @@ struct jm_profile *jm_runtime_profile(struct jm_profile *profile)
     return profile && jm_profile_adopt(profile) == 0 ? profile : NULL;
 }
 
-static void report_at_exit(void)
+/* Its exit handlers come after ours, and it must not be called while they run. */
+static bool uses_nvml(void)
+{
+    JM_FOR_EACH_CHANNEL (c, jm_session_channels(&jm_process.session)) {
+        if (jm_process.session.machine.channels.at[c].source == &jm_nvml_source)
+            return true;
+    }
+    return false;
+}
+
+static void advance_exit(enum jm_exit_stage next)
 {
     pthread_mutex_lock(&jm_process.lock);
+    enum jm_exit_stage stage = jm_process.exit_stage;
     jm_ticker_stop(&jm_process.ticker);
-    if (!jm_process.exited && jm_outputs_write_final(true) != 0)
+    if ((stage == JM_RUNNING || stage == JM_WORKING_LATE) && jm_outputs_write_final(true) != 0)
         jm_log("%s", jm_last_error());
-    jm_process.exited = true;
-    jm_session_pause(&jm_process.session, false);
+    if (next == JM_ENDED || uses_nvml())
+        jm_session_pause(&jm_process.session, false);
+    jm_process.exit_stage = stage == JM_ENDED ? stage : next;
     pthread_mutex_unlock(&jm_process.lock);
+}
+
+/* An exit from inside the library can take no lock, not even malloc's. */
+static bool gives_up_exit(void)
+{
+    if (!jm_is_inside_library())
+        return false;
+    jm_threads_halt();
+    if (atomic_exchange(&jm_process.exit_stage, JM_ENDED) != JM_ENDED)
+        jm_outputs_tell_of_loss();
+    return true;
+}
+
+/*
+ * The report does not wait for the exit handlers and destructors that come after this one: they may
+ * crash or call _exit(), and NVML's are among them.
+ */
+static void report_at_exit(void)
+{
+    if (gives_up_exit())
+        return;
+    JM_GUARD;
+    advance_exit(JM_REPORTED);
+    /* The callback's argument may be the next thing to be destroyed. */
+    jm_log_set(NULL, NULL);
+    /* So this thread's next edge comes to jm_runtime_note_regions(). */
+    jm_global_lane = NULL;
+}
+
+void jm_runtime_note_regions(void)
+{
+    if (jm_process.exit_stage != JM_REPORTED)
+        return;
+    pthread_mutex_lock(&jm_process.lock);
+    if (jm_process.exit_stage == JM_REPORTED) {
+        jm_process.exit_stage = JM_WORKING_LATE;
+        if (!jm_process.finalised)
+            jm_process_note_start(jm_session_start(&jm_process.session));
+    }
+    pthread_mutex_unlock(&jm_process.lock);
+}
+
+/* It runs after the destructors and exit handlers of whatever is linked with the library. */
+__attribute__((destructor(FIRST_AND_LAST))) static void report_at_unload(void)
+{
+    if (gives_up_exit())
+        return;
+    JM_GUARD;
+    if (jm_process.started)
+        advance_exit(JM_ENDED);
+    jm_last_thread_tear_down();
 }
 
 void jm_private_end_worker(void)
 {
+    JM_ENTRY_OR_RETURN();
     jm_process.is_worker = true;
     if (jm_process.started)
-        report_at_exit();
+        advance_exit(JM_ENDED);
 }
 
 int jm_init(void)
 {
+    JM_ENTRY;
     if (!jm_runtime_profile(NULL))
         return -ENOMEM;
     pthread_mutex_lock(&jm_process.lock);
@@ -110,6 +201,7 @@ int jm_init(void)
                                                       jm_outputs_start_interim())
                                       : 0;
     jm_process.finalised = false;
+    jm_last_thread_watch();
     if (status == 0 && jm_process.status != 0)
         status = jm_fail(-jm_process.status, "%s",
                          jm_process.failure ? jm_process.failure : "out of memory");
@@ -119,6 +211,7 @@ int jm_init(void)
 
 int jm_finalize(void)
 {
+    JM_ENTRY;
     if (!jm_process.started)
         return 0;
     pthread_mutex_lock(&jm_process.lock);
@@ -132,6 +225,7 @@ int jm_finalize(void)
 
 int jm_report_every(const char *path, double seconds)
 {
+    JM_ENTRY;
     char *pattern = NULL;
     if (path && !(*path && seconds > 0 && seconds < 1e9))
         return jm_fail(EINVAL, "cannot rewrite \"%s\" every %g s: give a path, and a time above 0",
@@ -146,7 +240,10 @@ int jm_report_every(const char *path, double seconds)
     free(jm_process.rewritten);
     jm_process.rewritten = pattern;
     jm_process.rewritten_every = seconds;
-    status = jm_process.finalised || jm_process.exited ? 0 : jm_outputs_start_interim();
+    status = jm_process.finalised || jm_process.exit_stage != JM_RUNNING
+                 ? 0
+                 : jm_outputs_start_interim();
+    jm_last_thread_watch();
     pthread_mutex_unlock(&jm_process.lock);
     return status;
 }

@@ -12,4 +12,7 @@ struct jm_session *jm_runtime_session(void);
  */
 struct jm_profile *jm_runtime_profile(struct jm_profile *profile);
 
+/* A thread has taken its lane in the global profile, perhaps after the report at exit. */
+void jm_runtime_note_regions(void);
+
 #endif

@@ -1,5 +1,7 @@
 #include "base/error.h"
 
+#include "base/guard.h"
+
 #include <pthread.h>
 #include <stdatomic.h>
 #include <stdlib.h>
@@ -11,7 +13,8 @@ typedef void (*log_fn)(const char *message, void *arg);
 static pthread_key_t message_key;
 static bool have_key;
 static pthread_once_t key_once = PTHREAD_ONCE_INIT;
-static _Thread_local bool message_lost;
+/* Stands for a message that could not be allocated. */
+static _Thread_local const char *fixed_message __attribute__((tls_model("initial-exec")));
 
 static _Atomic(log_fn) log_callback;
 static _Atomic(void *) log_arg;
@@ -26,12 +29,20 @@ static void keep_message(struct jm_text *text)
     pthread_once(&key_once, create_key);
     char *message = jm_text_take(text);
     char *previous = have_key ? pthread_getspecific(message_key) : NULL;
-    message_lost = !message || !have_key || pthread_setspecific(message_key, message) != 0;
-    free(message_lost ? message : previous);
+    bool is_lost = !message || !have_key || pthread_setspecific(message_key, message) != 0;
+    fixed_message = is_lost ? "out of memory" : NULL;
+    free(is_lost ? message : previous);
+}
+
+void jm_error_set_interrupted(void)
+{
+    fixed_message = "cannot call joulemark from the log callback, or from a signal handler that "
+                    "has interrupted joulemark on this thread";
 }
 
 void jm_error_set(const char *format, ...)
 {
+    JM_GUARD;
     struct jm_text text = {0};
     va_list args;
     va_start(args, format);
@@ -55,8 +66,8 @@ int jm_fail_errno(const char *format, ...)
 
 const char *jm_error_message(void)
 {
-    if (message_lost)
-        return "out of memory";
+    if (fixed_message)
+        return fixed_message;
     pthread_once(&key_once, create_key);
     const char *message = have_key ? pthread_getspecific(message_key) : NULL;
     return message ? message : "";
@@ -80,7 +91,10 @@ void jm_log(const char *format, ...)
     va_start(args, format);
     jm_text_vprintf(&text, format, args);
     va_end(args);
-    if (!text.failed)
+    if (!text.failed) {
+        jm_guard_lend_floats();
         log(jm_text_string(&text), arg);
+        jm_guard_reclaim_floats();
+    }
     jm_text_free(&text);
 }

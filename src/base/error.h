@@ -9,6 +9,9 @@
 
 void jm_error_set(const char *format, ...) JM_PRINTF(1);
 
+/* Records why a call that has interrupted the library is refused. Safe in a signal handler. */
+void jm_error_set_interrupted(void);
+
 /* Records the message and yields the negated errno value `code`. */
 #define jm_fail(code, ...) (jm_error_set(__VA_ARGS__), -(code))
 #define jm_out_of_memory() jm_fail(ENOMEM, "out of memory")

@@ -19,7 +19,7 @@ static void *run(void *arg)
             continue;
         bool stopping = ticker->stopping;
         pthread_mutex_unlock(&ticker->lock);
-        if (stopping)
+        if (stopping || jm_threads_are_halted())
             return NULL;
         ticker->tick(ticker->arg);
     }
@@ -30,7 +30,7 @@ int jm_ticker_start(struct jm_ticker *ticker, double seconds, void (*tick)(void 
     *ticker = (struct jm_ticker){.seconds = seconds, .tick = tick, .arg = arg};
     pthread_mutex_init(&ticker->lock, NULL);
     jm_condition_init(&ticker->wake);
-    int status = jm_thread_start(&ticker->thread, "joulemark-every", run, ticker);
+    int status = jm_thread_start(&ticker->thread, JM_TICKER_NAME, run, ticker);
     ticker->started = status == 0;
     return status;
 }

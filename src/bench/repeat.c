@@ -1,6 +1,7 @@
 #include "bench/repeat.h"
 
 #include "base/number.h"
+#include "base/workspace.h"
 #include "bench/schedule.h"
 #include "sources/condition.h"
 #include "stats/interval.h"
@@ -31,6 +32,7 @@ struct bench {
     double target, settling;
     struct jm_condition at_start;
     struct totals first, all;
+    struct jm_folding folding;
 };
 
 static double now(const struct bench *bench)
@@ -228,34 +230,42 @@ static int measure(struct bench *bench, struct jm_session *session)
                                                               : jm_min(0.1, seconds / 20));
     if ((status = repeat(bench, deadline)) == 0)
         fill_result(bench);
-    jm_profile_free(schedule->profile);
     return status;
+}
+
+static void release_bench(void *workspace)
+{
+    struct bench *bench = workspace;
+    jm_profile_free(bench->schedule.profile);
+    jm_folding_free(&bench->folding);
 }
 
 int jm_bench_repeat(struct jm_session *session, void (*work)(void *), void *arg,
                     const jm_bench_options *options, jm_bench_result *result,
                     struct jm_waveform *waveform)
 {
-    struct jm_folding folding;
-    struct bench bench = {.schedule = {.session = session,
-                                       .work = work,
-                                       .reset = options->reset,
-                                       .is_cancelled = options->is_cancelled,
-                                       .arg = arg,
-                                       .random = session->clock->ticks()},
-                          .options = options,
-                          .result = result,
-                          .target = options->target > 0 ? options->target : DEFAULT_TARGET};
-    int status = choose_channels(&bench, session);
+    struct bench *bench = jm_workspace_new(sizeof *bench, release_bench);
+    if (!bench)
+        return -ENOMEM;
+    bench->schedule = (struct jm_schedule){.session = session,
+                                           .work = work,
+                                           .reset = options->reset,
+                                           .is_cancelled = options->is_cancelled,
+                                           .arg = arg,
+                                           .random = session->clock->ticks()};
+    bench->options = options;
+    bench->result = result;
+    bench->target = options->target > 0 ? options->target : DEFAULT_TARGET;
+    int status = choose_channels(bench, session);
     if (waveform)
         waveform->bins = 0;
-    if (waveform && bench.schedule.channels) {
-        bench.waveform = waveform;
-        bench.schedule.folding = &folding;
+    if (waveform && bench->schedule.channels) {
+        bench->waveform = waveform;
+        bench->schedule.folding = &bench->folding;
     }
-    jm_folding_init(&folding, NULL);
+    jm_folding_init(&bench->folding, NULL);
     if (status == 0)
-        status = measure(&bench, session);
-    jm_folding_free(&folding);
+        status = measure(bench, session);
+    jm_workspace_free(bench);
     return status;
 }

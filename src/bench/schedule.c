@@ -1,5 +1,6 @@
 #include "bench/schedule.h"
 
+#include "base/guard.h"
 #include "base/number.h"
 #include "base/random.h"
 #include "sources/cuda.h"
@@ -24,10 +25,38 @@ static void note(struct jm_schedule *schedule, int status)
     schedule->status = schedule->status != 0 ? schedule->status : status;
 }
 
+/* A lane takes an edge from inside the library for one from a signal handler. */
 static void edge(struct jm_schedule *schedule, const char *name, bool begins)
 {
     struct jm_lane *lane = jm_profile_lane(schedule->profile);
+    JM_AS_HOST;
     note(schedule, !lane ? -ENOMEM : begins ? jm_lane_begin(lane, name) : jm_lane_end(lane, name));
+}
+
+struct call_times {
+    uint64_t began_ns, ended_ns;
+};
+
+/*
+ * The clock is read on the host's side of the guard, so that crossing it is not timed. The thread
+ * can be cancelled here even if its work never blocks.
+ */
+static struct call_times call_as_host(const struct jm_schedule *schedule, void (*function)(void *))
+{
+    const struct jm_time_source *clock = schedule->session->clock;
+    JM_AS_HOST;
+    pthread_testcancel();
+    uint64_t began_ns = clock->nanoseconds();
+    function(schedule->arg);
+    return (struct call_times){began_ns, clock->nanoseconds()};
+}
+
+static bool is_cancelled(const struct jm_schedule *schedule)
+{
+    if (!schedule->is_cancelled)
+        return false;
+    JM_AS_HOST;
+    return schedule->is_cancelled(schedule->arg);
 }
 
 /* Returns the time that it took. */
@@ -35,8 +64,7 @@ static double call(struct jm_schedule *schedule, void (*function)(void *), uint3
 {
     if (schedule->status == -ECANCELED)
         return 0;
-    double began = now(schedule);
-    function(schedule->arg);
+    struct call_times times = call_as_host(schedule, function);
     if (schedule->synchronises) {
         const struct jm_thread *thread = jm_thread_self();
         schedule->flags |=
@@ -45,14 +73,15 @@ static double call(struct jm_schedule *schedule, void (*function)(void *), uint3
                                    thread ? thread->stream : NULL)
                 ? 0
                 : JM_UNSYNCHRONISED;
+        times.ended_ns = schedule->session->clock->nanoseconds();
     }
-    double ended = now(schedule);
-    if (schedule->is_cancelled && schedule->is_cancelled(schedule->arg))
+    double began = (double)times.began_ns * 1e-9, ended = (double)times.ended_ns * 1e-9;
+    if (is_cancelled(schedule))
         schedule->status = jm_fail(ECANCELED, "the benchmark was cancelled");
     if (schedule->folding && schedule->profile)
         note(schedule, jm_folding_add_call(schedule->folding, began - schedule->profile->begin,
                                            ended - schedule->profile->begin, path_number));
-    return ended - began;
+    return (double)(times.ended_ns - times.began_ns) * 1e-9;
 }
 
 void jm_schedule_call_uncounted(struct jm_schedule *schedule)

@@ -1,6 +1,7 @@
 #include "clock/clock.h"
 
 #include "base/error.h"
+#include "base/guard.h"
 #include "base/sysfs.h"
 
 #include <math.h>
@@ -30,9 +31,14 @@ static uint64_t read_nanoseconds(clockid_t clock)
     return (uint64_t)now.tv_sec * 1000000000U + (uint64_t)now.tv_nsec;
 }
 
+static uint64_t nanoseconds_now(void)
+{
+    return read_nanoseconds(CLOCK_MONOTONIC);
+}
+
 double jm_now(void)
 {
-    return (double)read_nanoseconds(CLOCK_MONOTONIC) * 1e-9;
+    return (double)nanoseconds_now() * 1e-9;
 }
 
 double jm_suspended_seconds(void)
@@ -46,11 +52,23 @@ struct timespec jm_timespec(double seconds)
     return (struct timespec){.tv_sec = (time_t)whole, .tv_nsec = (long)((seconds - whole) * 1e9)};
 }
 
-void jm_sleep_until(double time)
+static void sleep_until(struct timespec deadline)
 {
-    struct timespec deadline = jm_timespec(time);
     while (clock_nanosleep(CLOCK_MONOTONIC, TIMER_ABSTIME, &deadline, NULL) == EINTR)
         continue;
+}
+
+void jm_sleep_until(double time)
+{
+    sleep_until(jm_timespec(time));
+}
+
+void jm_sleep_as_host_until(double time)
+{
+    /* Volatile, so that no compiler moves its arithmetic past the next line. */
+    volatile struct timespec deadline = jm_timespec(time);
+    JM_AS_HOST;
+    sleep_until(deadline);
 }
 
 bool jm_counter_is_safe(const char *clocksource)
@@ -106,6 +124,7 @@ static void unlock_calibration(void)
 
 static void set_up(void)
 {
+    JM_GUARD; /* reading the ticks has none, and may be the first call of all */
     char clocksource[64];
     jm_sysfs_text("/sys/devices/system/clocksource/clocksource0", "current_clocksource",
                   clocksource, sizeof clocksource);
@@ -171,5 +190,5 @@ double jm_trusted_seconds_per_tick(void)
 }
 
 const struct jm_time_source jm_real_time = {
-    jm_now,         jm_suspended_seconds, jm_sleep_until,      jm_sleep_until,
-    read_ticks, jm_instant_now,       has_counter};
+    jm_now,         jm_suspended_seconds, jm_sleep_as_host_until, jm_sleep_until, read_ticks,
+    jm_instant_now, has_counter,          nanoseconds_now};

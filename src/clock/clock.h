@@ -33,6 +33,8 @@ double jm_suspended_seconds(void);
 
 struct timespec jm_timespec(double seconds);
 void jm_sleep_until(double time);
+/* With the guard lifted meanwhile: see JM_AS_HOST. */
+void jm_sleep_as_host_until(double time);
 
 /* One instant on both clocks, and the best rate known at that instant. */
 struct jm_instant {
@@ -50,11 +52,12 @@ double jm_trusted_seconds_per_tick(void);
 struct jm_time_source {
     double (*now)(void);
     double (*suspended_seconds)(void);
-    void (*sleep_until)(double time); /* while the sampler's threads, if any, go on */
+    void (*sleep_until)(double time); /* as the host, while the sampler's threads go on */
     void (*idle_until)(double time);  /* for a sampler without threads, between its own polls */
     uint64_t (*ticks)(void);
     struct jm_instant (*instant)(void);
-    int (*has_counter)(void); /* whether ticks() is jm_counter_read() */
+    int (*has_counter)(void);      /* whether ticks() is jm_counter_read() */
+    uint64_t (*nanoseconds)(void); /* now(), without a floating-point operation */
 };
 
 extern const struct jm_time_source jm_real_time;

@@ -3,15 +3,14 @@
 
 struct gauge_meter {
     struct jm_meter meter;
-    jm_gauge_fn read;
-    void *arg;
+    struct jm_gauge gauge; /* with the meter's own copies of the strings */
     double at_start, last_change;
     struct jm_moments changes;
 };
 
 static int read_level(const struct gauge_meter *self, double *level)
 {
-    *level = self->read(self->arg);
+    *level = jm_gauge_read(&self->gauge);
     return isfinite(*level) ? 0 : jm_fail(EIO, "the %s gauge gave no number", self->meter.name);
 }
 
@@ -52,9 +51,7 @@ static int reset(struct jm_meter *meter)
 
 static int twin(const struct jm_meter *meter, struct jm_meter **opened)
 {
-    const struct gauge_meter *self = (const struct gauge_meter *)meter;
-    return jm_gauge_meter_open(opened,
-                               &(struct jm_gauge){meter->name, meter->unit, self->read, self->arg});
+    return jm_gauge_meter_open(opened, &((const struct gauge_meter *)meter)->gauge);
 }
 
 int jm_gauge_meter_open(struct jm_meter **meter, const struct jm_gauge *gauge)
@@ -64,8 +61,9 @@ int jm_gauge_meter_open(struct jm_meter **meter, const struct jm_gauge *gauge)
     struct gauge_meter *self = jm_meter_new(sizeof *self, &instrument, gauge->name, gauge->unit);
     if (!self)
         return -ENOMEM;
-    self->read = gauge->read;
-    self->arg = gauge->arg;
+    self->gauge = *gauge;
+    self->gauge.name = self->meter.name;
+    self->gauge.unit = self->meter.unit;
     *meter = &self->meter;
     return 0;
 }

@@ -1,6 +1,7 @@
 #include "profile/hooks.h"
 
 #include "base/atomic.h"
+#include "base/guard.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -57,7 +58,7 @@ int jm_hooks_add_gauge(struct jm_hooks *hooks, struct jm_gauge gauge)
         free(unit);
         return jm_out_of_memory();
     }
-    hooks->gauges[count] = (struct jm_gauge){name, unit, gauge.read, gauge.arg};
+    hooks->gauges[count] = (struct jm_gauge){name, unit, gauge.read, gauge.arg, gauge.is_hosts};
     hooks->gauge_count = count + 1;
     return 0;
 }
@@ -100,9 +101,12 @@ bool jm_hooks_synchronise(struct jm_hooks *hooks, const struct jm_thread *thread
 {
     /* Pairs with the store in jm_hooks_set_synchroniser(), which follows the copy. */
     const struct jm_synchroniser *synchroniser = JM_ACQUIRE(hooks->synchroniser);
-    if (!synchroniser || !synchroniser->hook)
-        return synchroniser &&
-               jm_session_synchronise(hooks->session, thread->channels, thread->stream);
+    if (!synchroniser)
+        return false;
+    if (!synchroniser->hook) {
+        JM_GUARD;
+        return jm_session_synchronise(hooks->session, thread->channels, thread->stream);
+    }
     synchroniser->hook(synchroniser->arg);
     return true;
 }

@@ -1,5 +1,7 @@
 #include "profile/lane.h"
 
+#include "base/guard.h"
+
 #include <stdlib.h>
 
 static const struct jm_region no_region;
@@ -124,6 +126,7 @@ static int find_child(struct jm_lane *lane, struct jm_timer *parent, const struc
         if ((*child)->parent == parent && is_timer_of(*child, region, name))
             return 0;
     }
+    JM_GUARD;
     int status = region ? 0 : jm_region_intern(name, &region);
     if (status != 0)
         return status;
@@ -140,7 +143,10 @@ static int begin_gauges(struct jm_hooks *hooks, struct jm_timer *timer)
     /* Pairs with the store in jm_hooks_add_gauge(), which follows the gauge itself. */
     size_t count = JM_ACQUIRE(hooks->gauge_count);
     struct jm_timer_gauge *gauges = JM_LOAD(timer->gauges);
-    if (count > 0 && !gauges) {
+    if (count == 0)
+        return 0;
+    JM_GUARD;
+    if (!gauges) {
         if (!(gauges = calloc(JM_MAX_GAUGES, sizeof *gauges)))
             return jm_out_of_memory();
         for (size_t g = 0; g < JM_MAX_GAUGES; g++)
@@ -150,7 +156,7 @@ static int begin_gauges(struct jm_hooks *hooks, struct jm_timer *timer)
     for (size_t g = 0; g < count; g++) {
         gauges[g].begun = true;
         gauges[g].in_children = 0;
-        gauges[g].at_entry = hooks->gauges[g].read(hooks->gauges[g].arg);
+        gauges[g].at_entry = jm_gauge_read(&hooks->gauges[g]);
     }
     return 0;
 }
@@ -164,10 +170,13 @@ static void accumulate(_Atomic double *sum, double added)
 static void end_gauges(struct jm_hooks *hooks, struct jm_timer *timer)
 {
     struct jm_timer_gauge *gauges = JM_LOAD(timer->gauges), *outer = JM_LOAD(timer->parent->gauges);
-    for (size_t g = JM_MAX_GAUGES; gauges && g-- > 0;) {
+    if (!gauges)
+        return;
+    JM_GUARD;
+    for (size_t g = JM_MAX_GAUGES; g-- > 0;) {
         if (!gauges[g].begun)
             continue;
-        double change = hooks->gauges[g].read(hooks->gauges[g].arg) - gauges[g].at_entry;
+        double change = jm_gauge_read(&hooks->gauges[g]) - gauges[g].at_entry;
         gauges[g].begun = false;
         if (!isfinite(change)) {
             JM_STORE(hooks->gauge_failed[g], true);

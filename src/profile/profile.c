@@ -174,6 +174,15 @@ static struct jm_lane *find_or_add_lane(struct jm_profile *profile, struct jm_th
     return profile->lanes.at[profile->lanes.count++] = lane;
 }
 
+struct jm_lane *jm_profile_known_lane(const struct jm_profile *profile)
+{
+    const struct jm_thread *thread = jm_thread_known_self();
+    if (!thread || profile->generation != jm_fork_generation())
+        return NULL;
+    const struct jm_cached_lane *cached = &thread->cache[profile->id % JM_CACHED_LANES];
+    return cached->profile == profile->id ? cached->lane : NULL;
+}
+
 struct jm_lane *jm_profile_lane(struct jm_profile *profile)
 {
     struct jm_thread *thread = jm_thread_self();

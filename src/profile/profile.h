@@ -47,6 +47,8 @@ int jm_profile_adopt(struct jm_profile *profile);
 
 /* This thread's lane. NULL without memory. */
 struct jm_lane *jm_profile_lane(struct jm_profile *profile);
+/* The same if it is at hand without a lock, and else NULL. The profile need not be adopted. */
+struct jm_lane *jm_profile_known_lane(const struct jm_profile *profile);
 
 /* Copies the gauge's strings. */
 int jm_profile_take_gauge(struct jm_profile *profile, struct jm_gauge gauge);

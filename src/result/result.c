@@ -1,5 +1,7 @@
 #include "result/result.h"
 
+#include "base/workspace.h"
+
 #include <stdlib.h>
 #include <string.h>
 
@@ -259,9 +261,9 @@ int jm_result_walk(const struct jm_result *result,
     /* Links hold an index plus 1, and place 0 is the top level. */
     struct link {
         uint32_t first_child, next_sibling;
-    } *links = calloc(result->regions.count + 1, sizeof *links);
+    } *links = jm_workspace_new((result->regions.count + 1) * sizeof *links, NULL);
     if (!links)
-        return jm_out_of_memory();
+        return -ENOMEM;
     for (uint32_t i = (uint32_t)result->regions.count; i > 0; i--) {
         struct link *parent = &links[(uint32_t)(result->regions.at[i - 1].parent + 1)];
         links[i].next_sibling = parent->first_child;
@@ -279,7 +281,7 @@ int jm_result_walk(const struct jm_result *result,
             at = result->regions.at[at - 1].parent + 1;
         at = links[at].next_sibling;
     }
-    free(links);
+    jm_workspace_free(links);
     return status;
 }
 

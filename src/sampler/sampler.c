@@ -141,7 +141,7 @@ static void *work(void *arg)
     struct worker *worker = arg;
     struct jm_sampler *sampler = worker->sampler;
     pthread_mutex_lock(&sampler->lock);
-    while (sampler->running) {
+    while (sampler->running && !jm_threads_are_halted()) {
         double next = jm_min(work_once(worker), jm_now() + 3600);
         if (sampler->running)
             wait_until(sampler, &worker->wake, next);
@@ -199,7 +199,7 @@ int jm_sampler_start(struct jm_sampler *sampler)
             jm_poller_interrupt(sampler->pollers[c]);
             sampler->due[c] = 0;
         }
-        status = jm_thread_start(&worker->thread, "joulemark", work, worker);
+        status = jm_thread_start(&worker->thread, JM_THREAD_NAME, work, worker);
         worker->started = worker->busy = status == 0;
     }
     JM_FOR_EACH_CHANNEL (c, idle && status == 0 ? jm_machine_readable(sampler->machine) : 0) {

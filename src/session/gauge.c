@@ -1,6 +1,7 @@
 #include "session/gauge.h"
 
 #include "base/array.h"
+#include "base/guard.h"
 #include "base/number.h"
 #include "base/sysfs.h"
 #include "clock/clock.h"
@@ -40,7 +41,8 @@ static double read_rss(void *arg)
     (void)arg;
     char text[128];
     uint64_t size, resident;
-    if (jm_sysfs_text("/proc/self", "statm", text, sizeof text) != 0)
+    /* /proc/self is the main thread's, and shows no memory once that has ended. */
+    if (jm_sysfs_text("/proc/thread-self", "statm", text, sizeof text) != 0)
         return NAN;
     const char *rest = jm_scan_u64(text, &size);
     if (!rest || !jm_scan_u64(jm_skip_space(rest), &resident))
@@ -62,13 +64,21 @@ static double read_heap(void *arg)
 #endif
 }
 
+double jm_gauge_read(const struct jm_gauge *gauge)
+{
+    if (!gauge->is_hosts)
+        return gauge->read(gauge->arg);
+    JM_AS_HOST;
+    return gauge->read(gauge->arg);
+}
+
 bool jm_gauge_find(const char *name, bool per_thread, struct jm_gauge *gauge)
 {
     const struct jm_gauge gauges[] = {
-        {"cycles", "ticks", read_cycles, NULL},
-        {"cpu-time", "s", per_thread ? read_thread_cpu : read_process_cpu, NULL},
-        {"rss", "B", read_rss, NULL},
-        {"heap", "B", read_heap, NULL},
+        {"cycles", "ticks", read_cycles, NULL, false},
+        {"cpu-time", "s", per_thread ? read_thread_cpu : read_process_cpu, NULL, false},
+        {"rss", "B", read_rss, NULL, false},
+        {"heap", "B", read_heap, NULL, false},
     };
     for (size_t i = 0; i < JM_COUNT_OF(gauges); i++) {
         if (strcmp(gauges[i].name, name) == 0) {

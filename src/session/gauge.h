@@ -10,7 +10,11 @@ struct jm_gauge {
     const char *name, *unit;
     jm_gauge_fn read; /* NaN on failure */
     void *arg;
+    bool is_hosts;
 };
+
+/* Call it behind a guard, and with no lock held. */
+double jm_gauge_read(const struct jm_gauge *gauge);
 
 /* "cpu-time" is the calling thread's if `per_thread`, else the process's. False if unknown. */
 bool jm_gauge_find(const char *name, bool per_thread, struct jm_gauge *gauge);

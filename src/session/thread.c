@@ -1,5 +1,7 @@
 #include "session/thread.h"
 
+#include "base/guard.h"
+
 #include <pthread.h>
 #include <stdlib.h>
 
@@ -13,6 +15,7 @@ static atomic_uint generation;
 
 static void note_exit(void *arg)
 {
+    JM_GUARD;
     struct jm_thread *thread = arg;
     jm_global_lane = NULL;
     thread->exited_at = thread->clock->ticks();
@@ -54,10 +57,15 @@ unsigned jm_fork_generation(void)
     return generation;
 }
 
-struct jm_thread *jm_thread_self(void)
+struct jm_thread *jm_thread_known_self(void)
 {
     pthread_once(&setup_once, set_up);
-    struct jm_thread *thread = have_key ? pthread_getspecific(thread_key) : NULL;
+    return have_key ? pthread_getspecific(thread_key) : NULL;
+}
+
+struct jm_thread *jm_thread_self(void)
+{
+    struct jm_thread *thread = jm_thread_known_self();
     if (thread)
         return thread;
     thread = have_key ? calloc(1, sizeof *thread) : NULL;

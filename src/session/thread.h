@@ -30,6 +30,8 @@ extern _Thread_local struct jm_lane *jm_global_lane __attribute__((tls_model("in
 
 /* Borrowed until the thread exits. NULL without memory. */
 struct jm_thread *jm_thread_self(void);
+/* NULL if that has not been called on this thread. */
+struct jm_thread *jm_thread_known_self(void);
 
 void jm_thread_retain(struct jm_thread *thread);
 void jm_thread_release(struct jm_thread *thread);

@@ -25,6 +25,11 @@ static void sleep_until(double time)
 /* Not nanoseconds, so that a tick that is taken for one shows. */
 static const double TICKS_PER_SECOND = 2.5e9;
 
+static uint64_t nanoseconds(void)
+{
+    return (uint64_t)llround(now() * 1e9);
+}
+
 static uint64_t ticks(void)
 {
     return (uint64_t)llround((now() + 1000) * TICKS_PER_SECOND);
@@ -49,7 +54,7 @@ static void pass_and_show(double end)
 }
 
 static const struct jm_time_source simulated_time = {
-    now, suspended_seconds, pass_and_show, sleep_until, ticks, instant, has_counter};
+    now, suspended_seconds, pass_and_show, sleep_until, ticks, instant, has_counter, nanoseconds};
 
 static void require(bool condition)
 {
