@@ -80,6 +80,41 @@ TEST(later_memory_controllers_count_otherwise)
     assert_missing("channel 0 rank 3", "cycles_per_transition", JM_COUNTER_OPEN, "no transition");
 }
 
+TEST(the_relatives_of_sierra_forest_count_as_it_does)
+{
+    static const int models[] = {0xAF, 0xB6, 0xDD};
+    for (size_t i = 0; i < JM_COUNT_OF(models); i++) {
+        xeon_create(models[i]);
+        add_memory(0x47, 8);
+        xeon_count(ONLY("memory"), 1);
+        assert_near(figure_at("cpu:0", "channel 0 rank 4", "cke_off_residency"), 80, 1e-6);
+    }
+}
+
+TEST(states_that_the_kernel_lists_but_skylake_lacks_are_not_zero)
+{
+    static const char *const figures[] = {"cores_in_c3", "cores_in_c7", "pc7_residency"};
+    static const char *const events[] = {"cstate_core/events/c3", "cstate_core/events/c7",
+                                         "cstate_pkg/events/c7"};
+    for (int model = BDX; model <= SKX; model += SKX - BDX) {
+        xeon_create(model);
+        for (size_t i = 0; i < JM_COUNT_OF(events); i++)
+            sim_write(sim_path(world.machine->root, "sys/bus/event_source/devices/%s-residency",
+                               events[i]),
+                      "event=0x%02x\n", i == 0 ? 1 : 3);
+        xeon_rate("cstate_core", 1, 0);
+        xeon_rate("cstate_core", 3, 0);
+        xeon_rate("cstate_pkg", 3, 0);
+        xeon_count(ONLY("cstates"), 1);
+        for (size_t i = 0; i < JM_COUNT_OF(figures); i++) {
+            if (model == SKX)
+                assert_missing("", figures[i], JM_COUNTER_UNSUPPORTED, "does not count");
+            else
+                assert_near(figure_at("cpu:0", "", figures[i]), 0, 0);
+        }
+    }
+}
+
 TEST(bands_take_their_thresholds_only_where_they_exist)
 {
     struct jm_counters_request request = {.list = "bands", .band_hertz = {NAN, 2.5e9, 3e9}};
@@ -291,7 +326,9 @@ TEST(the_public_calls_check_their_options)
     assert_ok(jm_finalize());
 }
 
-RUN_TESTS(CASE(all_ranks_are_counted_at_once_by_taking_turns),
+RUN_TESTS(CASE(the_relatives_of_sierra_forest_count_as_it_does),
+          CASE(states_that_the_kernel_lists_but_skylake_lacks_are_not_zero),
+          CASE(all_ranks_are_counted_at_once_by_taking_turns),
           CASE(later_memory_controllers_count_otherwise),
           CASE(bands_take_their_thresholds_only_where_they_exist),
           CASE(several_control_units_make_one_socket), CASE(cores_are_added_up_for_each_socket),

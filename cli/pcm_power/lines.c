@@ -28,7 +28,7 @@ static const struct piece pcu_pieces[] = {
     {3, UP_TO_BDD, "; Clipped freq limit cycles:{current_limit} %"},
     {4, UP_TO_BDD, CLOCKS "; OS freq limit cycles: {os_limit} %; Power freq limit cycles:{power_limit} %"
                    "; Clipped freq limit cycles:{current_limit} %"},
-    {5, "IVB " HSX_TO_BDD " SKX ICX SNR SPR EMR GNR SRF",
+    {5, "IVB " HSX_TO_BDD " SKX ICX SNR SPR EMR GNR GRR SRF",
         CLOCKS "; Frequency transition count: {frequency_transitions} "
         "; Cycles spent changing frequency: {changing_frequency} %"},
     {5, "HSX", "; UFS transition count: {ufs_transitions} ; UFS transition cycles: {ufs_changing} %"},

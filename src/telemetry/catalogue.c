@@ -11,7 +11,8 @@
 /* clang-format off */
 enum {
     SNB = 0x001, IVB = 0x002, HSX = 0x004, BDX = 0x008, BDD = 0x010, SKX = 0x020,
-    ICX = 0x040, SNR = 0x080, SPR = 0x100, EMR = 0x200, GNR = 0x400, SRF = 0x800, OTHER = 0x1000
+    ICX = 0x040, SNR = 0x080, SPR = 0x100, EMR = 0x200, GNR = 0x400, GRR = 0x800,
+    SRF = 0x1000, OTHER = 0x2000
 };
 
 #define RANGE(first, last) (2 * (last) - (first))
@@ -30,12 +31,14 @@ static const struct jm_generation generations[] = {
     {"SPR", SPR, {0x8F},       4, 1, false},
     {"EMR", EMR, {0xCF},       4, 1, false},
     {"GNR", GNR, {0xAD, 0xAE}, 8, 1, true},
-    {"SRF", SRF, {0xAF},       8, 1, true},
+    /* Linux drives Grand Ridge and Clearwater Forest (0xDD) as it does these: events/intel/uncore.c. */
+    {"GRR", GRR, {0xB6},       8, 1, true},
+    {"SRF", SRF, {0xAF, 0xDD}, 8, 1, true},
 };
 
 static const struct jm_generation other = {"", OTHER, {0}, 0, 1, false};
 
-#define UPI (SKX | ICX | RANGE(SPR, SRF))
+#define UPI (SKX | ICX | RANGE(SPR, GNR) | SRF)
 
 /* A memory controller has a fixed counter for its clock, beside the four of every unit. */
 static const struct jm_unit units[] = {
@@ -50,7 +53,7 @@ static const struct jm_unit units[] = {
                                                               .clock = JM_CLOCK_SUM},
     {JM_UNIT_PACKAGE_SLEEP, ANY, {"cstate_pkg", "cstate_die"}, .group_size = 7, .clock = JM_CLOCK_TSC},
     {JM_UNIT_CORE_SLEEP,    ANY,             {"cstate_core"},   .group_size = 4, .clock = JM_CLOCK_TSC},
-    {JM_UNIT_MODULE_SLEEP,  SRF | OTHER,     {"cstate_module"}, .group_size = 1, .clock = JM_CLOCK_TSC},
+    {JM_UNIT_MODULE_SLEEP,  GRR | SRF | OTHER, {"cstate_module"}, .group_size = 1, .clock = JM_CLOCK_TSC},
 };
 
 #define FIXED_COUNTER .config = 0xFF
@@ -66,11 +69,11 @@ static const struct jm_event events[] = {
     {JM_UNIT_MEMORY, RANGE(SNB, SKX), "cke edges",           RISES(0x83), JM_PER_RANK, NULL},
     {JM_UNIT_MEMORY, RANGE(ICX, SRF), "cke edges",           RISES(0x47), JM_PER_RANK, NULL},
     {JM_UNIT_MEMORY, RANGE(SNB, EMR), "self-refresh",        CODE(0x43)},
-    {JM_UNIT_MEMORY, GNR | SRF,       "self-refresh",        CODE(0x143)},
+    {JM_UNIT_MEMORY, RANGE(GNR, SRF), "self-refresh",        CODE(0x143)},
     {JM_UNIT_MEMORY, RANGE(SNB, EMR), "self-refresh edges",  RISES(0x43)},
-    {JM_UNIT_MEMORY, GNR | SRF,       "self-refresh edges",  RISES(0x143)},
+    {JM_UNIT_MEMORY, RANGE(GNR, SRF), "self-refresh edges",  RISES(0x143)},
     {JM_UNIT_MEMORY, RANGE(SNB, EMR), "ppd",                 CODE(0x85)},
-    {JM_UNIT_MEMORY, GNR | SRF,       "ppd",                 CODE(0x88)},
+    {JM_UNIT_MEMORY, RANGE(GNR, SRF), "ppd",                 CODE(0x88)},
 
     {JM_UNIT_PCU,    RANGE(SNB, SNR), "clocks",              CODE(0x00)},
     {JM_UNIT_PCU,    RANGE(SPR, SRF), "clocks",              CODE(0x01)},
@@ -122,18 +125,18 @@ static const struct jm_event events[] = {
     {JM_UNIT_MSR,           ANY, "clocks", .alias = "tsc"},
     {JM_UNIT_MSR,           ANY, "aperf",  .alias = "aperf"},
     {JM_UNIT_MSR,           ANY, "mperf",  .alias = "mperf"},
+    /* The kernel lists C3 and C7 for Skylake-SP, which has neither: see skx_features in turbostat. */
     {JM_UNIT_PACKAGE_SLEEP, ANY, "c2",     .alias = "c2-residency"},
-    /* The kernel lists this for Skylake-SP too, which does not have the state. */
     {JM_UNIT_PACKAGE_SLEEP, RANGE(SNB, BDD) | SNR | OTHER, "c3", .alias = "c3-residency"},
     {JM_UNIT_PACKAGE_SLEEP, ANY, "c6",     .alias = "c6-residency"},
-    {JM_UNIT_PACKAGE_SLEEP, ANY, "c7",     .alias = "c7-residency"},
+    {JM_UNIT_PACKAGE_SLEEP, ANY & ~SKX, "c7", .alias = "c7-residency"},
     {JM_UNIT_PACKAGE_SLEEP, ANY, "c8",     .alias = "c8-residency"},
     {JM_UNIT_PACKAGE_SLEEP, ANY, "c9",     .alias = "c9-residency"},
     {JM_UNIT_PACKAGE_SLEEP, ANY, "c10",    .alias = "c10-residency"},
     {JM_UNIT_CORE_SLEEP,    ANY, "c1",     .alias = "c1-residency"},
-    {JM_UNIT_CORE_SLEEP,    ANY, "c3",     .alias = "c3-residency"},
+    {JM_UNIT_CORE_SLEEP,    ANY & ~SKX, "c3", .alias = "c3-residency"},
     {JM_UNIT_CORE_SLEEP,    ANY, "c6",     .alias = "c6-residency"},
-    {JM_UNIT_CORE_SLEEP,    ANY, "c7",     .alias = "c7-residency"},
+    {JM_UNIT_CORE_SLEEP,    ANY & ~SKX, "c7", .alias = "c7-residency"},
     {JM_UNIT_MODULE_SLEEP,  ANY, "c6",     .alias = "c6-residency"},
 };
 
