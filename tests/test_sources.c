@@ -1,27 +1,10 @@
 /* The back ends other than powercap and NVML, each on files laid out as its driver does. */
-#include "zones.h"
+#include "trees.h"
 
 #include "base/perf.h"
 
 #include <sys/stat.h>
 #include <unistd.h>
-
-static void measure(void (*after)(double seconds), double seconds)
-{
-    after(0);
-    world_start();
-    for (int step = 1; step <= (int)(seconds * 200); step++) {
-        world.machine->now = fmax(world.machine->now, step / 200.0 - 1e-9);
-        after(step / 200.0);
-        world_pass(1e-9);
-    }
-    world_collect();
-}
-
-static void constant(double seconds)
-{
-    (void)seconds;
-}
 
 static void put_cpu(int cpu, int package, int die)
 {
@@ -206,27 +189,6 @@ TEST(msr_stands_in_for_denied_powercap_only)
     }
 }
 
-static const char *card_file(int card, const char *file)
-{
-    return sim_path(world.machine->root, "sys/class/drm/card%d/device/%s", card, file);
-}
-
-static void make_amd_card(int card, const char *id, int watts)
-{
-    sim_write(card_file(card, "device"), "%s\n", id);
-    sim_write(card_file(card, "hwmon/hwmon3/name"), "amdgpu\n");
-    sim_write(card_file(card, "hwmon/hwmon3/power1_average"), "%d\n", watts * 1000000);
-}
-
-static void set_metrics(int card, unsigned char format, unsigned char revision, size_t offset,
-                        double joules)
-{
-    unsigned char bytes[128] = {sizeof bytes, 0, format, revision};
-    uint64_t count = 1000 + (uint64_t)(joules * 65536);
-    memcpy(&bytes[offset], &count, sizeof count);
-    sim_write_at(card_file(card, "gpu_metrics"), 0, bytes, sizeof bytes);
-}
-
 static void amd_cards(double seconds)
 {
     set_metrics(0, 1, 3, 24, 100 * seconds);
@@ -318,15 +280,6 @@ TEST(intel_tiles_and_packages_lie_inside_their_card)
     assert_string_equal(channel_summary(),
                         "gpu:0* gpu:1* gpu:2* hwmon:gpu0-gt0<gpu:0 hwmon:gpu1-pkg<gpu:1");
     assert_within_percent(energy_of(NULL, "total").value, 230, 1);
-}
-
-static void make_rail(const char *chip, int number, const char *label, int milliamps)
-{
-    const char *directory =
-        sim_path(world.machine->root, "sys/bus/i2c/drivers/ina3221/%s/hwmon/hwmon1", chip);
-    sim_write(sim_path(directory, "in%d_label", number), "%s\n", label);
-    sim_write(sim_path(directory, "in%d_input", number), "5000\n");
-    sim_write(sim_path(directory, "curr%d_input", number), "%d\n", milliamps);
 }
 
 TEST(a_jetsons_rails_make_its_module)
@@ -477,6 +430,26 @@ TEST(batteries_count_only_while_they_discharge)
     assert_contains(world.result.reason, "battery");
 }
 
+TEST(any_charger_that_is_online_shares_the_load_with_the_battery)
+{
+    static const struct {
+        const char *type, *online, *scope;
+        bool feeds;
+    } supplies[] = {{"Mains", "1", NULL, true},    {"USB", "1", "System", true},
+                    {"USB", "2", NULL, true},      {"USB_PD", "1", NULL, true},
+                    {"Wireless", "1", NULL, true}, {"USB", "0", "System", false},
+                    {"USB", "1", "Device", false}};
+    for (size_t i = 0; i < JM_COUNT_OF(supplies); i++) {
+        make_batteries("Discharging");
+        machine_file(SUPPLY "port/type", "%s\n", supplies[i].type);
+        machine_file(SUPPLY "port/online", "%s\n", supplies[i].online);
+        if (supplies[i].scope)
+            machine_file(SUPPLY "port/scope", "%s\n", supplies[i].scope);
+        world_start();
+        assert_string_equal(channel_summary(), supplies[i].feeds ? "" : "battery*");
+    }
+}
+
 TEST(an_estimate_is_only_on_request_and_never_mixed_in)
 {
     jm_meter *meter;
@@ -548,5 +521,6 @@ RUN_TESTS(CASE(perf_terms_fill_their_bit_ranges), CASE(perf_counts_the_real_time
           CASE(other_hwmon_sensors_are_shown_and_not_added),
           CASE(crays_counters_fill_in_for_what_is_not_measured),
           CASE(batteries_count_only_while_they_discharge),
+          CASE(any_charger_that_is_online_shares_the_load_with_the_battery),
           CASE(an_estimate_is_only_on_request_and_never_mixed_in),
           CASE(a_record_rebuilds_the_machine))

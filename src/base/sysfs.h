@@ -35,6 +35,8 @@ int jm_sysfs_list(const char *directory, const char *prefix, jm_strings *paths);
 
 /* Takes `string`, also on failure. NULL stands for a failed allocation. */
 int jm_strings_add(jm_strings *strings, char *string);
+/* So that "hwmon9" comes before "hwmon10". */
+void jm_strings_sort_by_number(jm_strings *strings);
 void jm_strings_free(jm_strings *strings);
 
 #endif

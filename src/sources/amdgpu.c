@@ -1,71 +1,56 @@
 /* AMD GPUs: the energy counter in gpu_metrics, and hwmon's power. */
-#include "sources/drm.h"
+#include "sources/rocm.h"
 
-#include "base/number.h"
 #include "base/read_log.h"
+#include "sources/gpu_metrics.h"
 
 #include <fcntl.h>
-#include <limits.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
-enum { METRICS_BYTES = 104, MAX_CARDS = 64 };
+/* The driver gives at most a page. */
+enum { METRICS_BYTES = 4096 };
 
-/* Where the counter lies in each revision of format 1. Other formats are those of APUs. */
-static const uint8_t energy_offsets[] = {
-    [1] = 24, [2] = 24, [3] = 24, [4] = 24, [5] = 88, [6] = 16};
+/* The selectors of inputs. */
+enum { HWMON_FILE, METRICS_TABLE };
 
-struct metrics {
+static int read_metrics(const char *path, struct jm_gpu_metrics *metrics)
+{
     unsigned char bytes[METRICS_BYTES];
-    size_t length;
-};
-
-static size_t energy_offset(const struct metrics *metrics)
-{
-    size_t revision = metrics->bytes[3];
-    size_t offset =
-        metrics->length >= 4 && metrics->bytes[2] == 1 && revision < sizeof energy_offsets
-            ? energy_offsets[revision]
-            : 0;
-    return offset + sizeof(uint64_t) <= metrics->length ? offset : 0;
-}
-
-static int read_metrics(const char *path, struct metrics *metrics)
-{
     int fd = open(path, O_RDONLY | O_CLOEXEC);
-    ssize_t length = fd < 0 ? -1 : pread(fd, metrics->bytes, sizeof metrics->bytes, 0);
+    ssize_t length = fd < 0 ? -1 : pread(fd, bytes, sizeof bytes, 0);
     jm_sysfs_note_trouble(length < 0 ? errno : 0);
     int status = length < 0 ? jm_fail_errno("cannot read %s", path) : 0;
     if (fd >= 0)
         close(fd);
-    metrics->length = length < 0 ? 0 : (size_t)length;
-    if (status == 0)
-        jm_read_log_bytes(path, 0, metrics->bytes, metrics->length);
-    return status == 0 ? 0 : -EIO;
+    if (status != 0)
+        return -EIO;
+    jm_read_log_bytes(path, 0, bytes, (size_t)length);
+    *metrics = jm_gpu_metrics_parse(bytes, (size_t)length);
+    return 0;
 }
 
 static int read_input(struct jm_input *input, uint64_t *count)
 {
-    if (input->selector == 0)
+    if (input->selector == HWMON_FILE)
         return jm_input_read_file(input, count);
-    struct metrics metrics = {0};
+    struct jm_gpu_metrics metrics;
     if (read_metrics(input->path, &metrics) != 0)
         return -EIO;
-    memcpy(count, &metrics.bytes[input->selector], sizeof *count);
-    return energy_offset(&metrics) == input->selector && *count != UINT64_MAX
-               ? 0
-               : jm_fail(EIO, "%s holds no energy", input->path);
+    *count = metrics.energy;
+    return metrics.has_energy ? 0 : jm_fail(EIO, "%s holds no energy", input->path);
 }
 
-static int add_counter(struct jm_channel *channel, const char *path, const struct metrics *metrics)
+static int add_counter(struct jm_channel *channel, const struct jm_drm_card *card,
+                       const struct jm_gpu_metrics *metrics)
 {
-    uint64_t count = 0;
-    size_t offset = energy_offset(metrics);
-    memcpy(&count, &metrics->bytes[offset], sizeof count);
-    if (offset == 0 || count == 0 || count == UINT64_MAX)
+    if (!metrics->has_energy || metrics->energy == 0)
         return 0;
-    struct jm_input input = {.path = strdup(path), .selector = offset, .counts_per_unit = 0x1p16};
+    struct jm_input input = {.path = jm_format("%s/gpu_metrics", card->device),
+                             .selector = METRICS_TABLE,
+                             .counts_per_unit = 0x1p16,
+                             .range = metrics->range};
     return input.path ? jm_channel_add_input(channel,
                                              jm_channel_add_counter(channel, 0.001, 0x1p-16), input)
                       : jm_out_of_memory();
@@ -91,13 +76,12 @@ static bool has_id(const struct jm_drm_card *card, const char *ids)
 }
 
 /* An APU's power includes its processor's. Only they have a northbridge voltage. */
-static bool is_apu(const struct jm_drm_card *card, const struct metrics *metrics)
+static bool is_apu(const struct jm_drm_card *card, const struct jm_gpu_metrics *metrics)
 {
     static const char mi300a[] = "0x74a0";
     char label[16];
     jm_sysfs_text(card->hwmons.at[0], "in1_label", label, sizeof label);
-    return (metrics->length >= 4 && metrics->bytes[2] > 1) || strcmp(label, "vddnb") == 0 ||
-           has_id(card, mi300a);
+    return metrics->of_apu || strcmp(label, "vddnb") == 0 || has_id(card, mi300a);
 }
 
 /* On an MI250 the first die reports both, and the second nothing. */
@@ -117,61 +101,57 @@ static int refuse_silent(struct jm_machine *machine, struct jm_channel *channel,
                              "it is the second die of a card whose first reports both");
 }
 
-static int add_card(struct jm_machine *machine, const struct jm_drm_card *card, size_t place,
-                    bool visible)
+static int note_partitions(struct jm_channel *channel)
 {
-    char path[PATH_MAX], state[16];
-    struct metrics metrics = {0};
-    jm_format_into(path, sizeof path, "%s/gpu_metrics", card->device);
+    channel->flags |= JM_SHARED;
+    channel->caveat =
+        jm_format("%s is split into partitions and has one sensor for them all, so its "
+                  "energy includes those that this program is not given",
+                  channel->name);
+    return channel->caveat ? 0 : jm_out_of_memory();
+}
+
+static int add_card(struct jm_machine *machine, const struct jm_drm_card *card, size_t place,
+                    enum jm_rocm_access access)
+{
+    char state[16], *path = jm_format("%s/gpu_metrics", card->device);
+    struct jm_gpu_metrics metrics = {0};
+    if (!path)
+        return jm_out_of_memory();
     jm_sysfs_text(card->device, "power/runtime_status", state, sizeof state);
     if (strcmp(state, "suspended") != 0)
         read_metrics(path, &metrics);
+    free(path);
     bool apu = is_apu(card, &metrics);
     struct jm_channel *channel =
         jm_drm_add(machine, &jm_amdgpu_source, apu ? JM_KIND_MODULE : JM_KIND_GPU, card, "AMD");
     if (!channel)
         return -ENOMEM;
-    channel->hidden = !visible && !apu;
+    channel->hidden = access == JM_ROCM_HIDDEN && !apu;
     if (channel->reason)
         return 0;
     if (apu) {
         jm_format_into(channel->device, sizeof channel->device, "AMD APU, processor included");
         jm_machine_enclose(machine, JM_KIND_CPU, channel->index, channel->name);
     }
-    if (add_counter(channel, path, &metrics) != 0 || add_power(channel, card->hwmons.at[0]) != 0)
+    if ((access == JM_ROCM_SOME_PARTITIONS && note_partitions(channel) != 0) ||
+        add_counter(channel, card, &metrics) != 0 || add_power(channel, card->hwmons.at[0]) != 0)
         return -ENOMEM;
     return channel->model.readout_count > 0 ? 0 : refuse_silent(machine, channel, card, place > 0);
-}
-
-/* Narrows `order` to a list of places in it. A list of anything but numbers leaves it alone. */
-static void narrow(size_t *order, size_t *count, const char *list)
-{
-    size_t chosen[MAX_CARDS], kept = 0;
-    if (!list || list[strspn(list, "0123456789, -")])
-        return;
-    for (uint64_t place;
-         kept < MAX_CARDS && (list = jm_scan_u64(jm_skip_space(list), &place)) && place < *count;
-         list += *list == ',')
-        chosen[kept++] = order[place];
-    memcpy(order, chosen, kept * sizeof *order);
-    *count = kept;
 }
 
 static int discover(struct jm_machine *machine)
 {
     jm_drm_cards cards = {0};
-    size_t order[MAX_CARDS], count = 0;
+    enum jm_rocm_access *access = NULL;
     int status = jm_drm_list(machine, "amdgpu", &cards);
-    for (; count < cards.count && count < MAX_CARDS; count++)
-        order[count] = count;
-    narrow(order, &count, machine->options.rocm_devices);
-    narrow(order, &count, machine->options.hip_devices);
-    for (size_t i = 0; i < cards.count && status == 0; i++) {
-        bool visible = false;
-        for (size_t k = 0; k < count; k++)
-            visible |= order[k] == i;
-        status = add_card(machine, &cards.at[i], i, visible);
+    if (status == 0 && cards.count > 0) {
+        access = calloc(cards.count, sizeof *access);
+        status = access ? jm_rocm_find_access(machine, &cards, access) : jm_out_of_memory();
     }
+    for (size_t i = 0; access && i < cards.count && status == 0; i++)
+        status = add_card(machine, &cards.at[i], i, access[i]);
+    free(access);
     jm_drm_free(&cards);
     return status;
 }

@@ -53,6 +53,17 @@ static void add_supply(struct supply *supply, const char *directory)
     supply->on_mains |= strcmp(status, "Charging") == 0;
 }
 
+/*
+ * A weak charger leaves the battery discharging, but by less than the machine draws. Its type may
+ * be Mains, Wireless or one of many for USB, and 2 is online too (sysfs-class-power in Linux).
+ */
+static bool feeds_machine(const char *directory)
+{
+    uint64_t online;
+    return !says(directory, "type", "Battery") && !says(directory, "scope", "Device") &&
+           jm_sysfs_u64(directory, "online", &online) == 0 && online > 0;
+}
+
 static int survey(const char *directory, struct supply *supply)
 {
     jm_strings supplies = {0};
@@ -60,8 +71,7 @@ static int survey(const char *directory, struct supply *supply)
     *supply = (struct supply){0};
     for (size_t i = 0; i < supplies.count; i++) {
         add_supply(supply, supplies.at[i]);
-        supply->on_mains |=
-            says(supplies.at[i], "type", "Mains") && says(supplies.at[i], "online", "1");
+        supply->on_mains |= feeds_machine(supplies.at[i]);
     }
     jm_strings_free(&supplies);
     supply->on_mains |= !(supply->watts > 0 && supply->watts < 1e4);

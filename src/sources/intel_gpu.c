@@ -1,6 +1,8 @@
 /* Intel's discrete GPUs, through the i915 and xe drivers. An integrated one is part of RAPL. */
 #include "sources/drm.h"
 
+#include "sources/motion.h"
+
 #include <string.h>
 
 struct counter {
@@ -34,6 +36,34 @@ static size_t list_counters(const struct jm_drm_card *card, struct counter *coun
     return count;
 }
 
+/* 0 if it cannot be read. */
+static uint64_t read_counter(const struct counter *counter)
+{
+    uint64_t count;
+    return jm_sysfs_u64(counter->hwmon, counter->file, &count) == 0 ? count : 0;
+}
+
+/* Some boards have a counter for the card that their firmware never feeds. */
+static bool is_dead(const struct counter *whole, const struct counter *part)
+{
+    uint64_t before = read_counter(whole);
+    return (before == 0 && read_counter(part) > 0) ||
+           (jm_counter_keeps_moving(part->hwmon, part->file) &&
+            !jm_counter_keeps_moving(whole->hwmon, whole->file) && read_counter(whole) == before);
+}
+
+static int drop_dead_whole(struct jm_channel *channel, struct counter *counters, size_t *count)
+{
+    if (*count != 2 || counters[0].part[0] || strcmp(counters[1].part, "pkg") != 0 ||
+        !is_dead(&counters[0], &counters[1]))
+        return 0;
+    counters[0] = counters[--*count];
+    channel->caveat = jm_format("%s is measured without the rest of its card, because the counter "
+                                "for the whole card stands still",
+                                channel->name);
+    return channel->caveat ? 0 : jm_out_of_memory();
+}
+
 static int add_file(struct jm_channel *channel, const struct counter *counter)
 {
     if (channel->model.readout_count == 0)
@@ -53,6 +83,8 @@ static int add_card(struct jm_machine *machine, const struct jm_drm_card *card)
         jm_drm_add(machine, &jm_intel_gpu_source, JM_KIND_GPU, card, "Intel");
     if (!channel || channel->reason)
         return channel ? 0 : -ENOMEM;
+    if (drop_dead_whole(channel, counters, &count) != 0)
+        return -ENOMEM;
     bool has_whole = false;
     for (size_t i = 0; i < count; i++)
         has_whole |= !counters[i].part[0];

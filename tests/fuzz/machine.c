@@ -34,7 +34,12 @@ static const char *const files[] = {POWERCAP "/name",
                                     BATTERY "power_now",
                                     "sys/cray/pm_counters/energy",
                                     "sys/cray/pm_counters/raw_scan_hz",
-                                    "proc/cpuinfo"};
+                                    "proc/cpuinfo",
+                                    CARD "hwmon/hwmon1/name",
+                                    CARD "drm/renderD128",
+                                    "dev/dri/renderD128",
+                                    "sys/class/kfd/kfd/topology/nodes/1/properties",
+                                    HWMON "power1_oem_info"};
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t length)
 {

@@ -136,7 +136,8 @@ static void rebuild_file(const char *root, char *line)
         sim_write(path, "\n");
         chmod(path, 0);
     } else if (line && strcmp(kind, "text") == 0) {
-        int fd = create(path, strstr(name, "cpuinfo") ? O_APPEND : O_TRUNC);
+        int fd = create(path, strstr(name, "cpuinfo") || strstr(name, "/properties") ? O_APPEND
+                                                                                     : O_TRUNC);
         dprintf(fd, "%s\n", line);
         close(fd);
     } else if (line && strcmp(kind, "bytes") == 0) {

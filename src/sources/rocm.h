@@ -1,0 +1,13 @@
+/* Which AMD cards ROCm gives this process. */
+#ifndef JM_SOURCES_ROCM_H
+#define JM_SOURCES_ROCM_H
+
+#include "sources/drm.h"
+
+enum jm_rocm_access { JM_ROCM_HIDDEN, JM_ROCM_SOME_PARTITIONS, JM_ROCM_WHOLE };
+
+/* Fills in one entry of `access` for each card. Fails only for lack of memory. */
+int jm_rocm_find_access(const struct jm_machine *machine, const jm_drm_cards *cards,
+                        enum jm_rocm_access *access);
+
+#endif
