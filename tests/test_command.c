@@ -153,6 +153,8 @@ TEST(sensors_gives_states_causes_and_remedies)
                     "text\t/sys/class/powercap/intel-rapl:0/name\tpackage-0\n");
     assert_contains(contents_of("seen.tsv"), "channel\tgpu:1\tnvml\tunreadable\ttotal");
     assert_lacks(contents_of("seen.tsv"), "GPU-");
+    assert_shell(0, "joulemark-sim --sockets 1 -- joulemark sensors");
+    assert_contains(shell_output.out, "dram can be far off");
     assert_shell(0, "joulemark sensors --udev-rule");
     assert_contains(shell_output.out, "\nSUBSYSTEM==\"powercap\"");
 }

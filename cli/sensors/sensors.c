@@ -100,6 +100,17 @@ static void write_channels(const struct jm_machine *machine, const struct jm_res
     jm_text_free(&total);
 }
 
+static void add_note_on_dram(const struct jm_machine *machine, struct jm_text *out)
+{
+    const struct jm_channel *dram = jm_machine_find(machine, JM_KIND_DRAM, 0);
+    if (!dram || dram->reason || dram->source == &jm_cray_source)
+        return;
+    jm_text_add(out, "\n");
+    jm_paragraph_write(out, "  ",
+                       "RAPL's figure for dram can be far off while the memory is idle: from -5 to "
+                       "+156 % against a meter, in one study. The ± does not include that.");
+}
+
 static int print_sensors(const struct jm_machine *machine, const struct jm_result *result)
 {
     struct jm_text out = {0};
@@ -109,6 +120,7 @@ static int print_sensors(const struct jm_machine *machine, const struct jm_resul
         jm_text_add(&out, machine->switched_off
                               ? "Energy is switched off: the channels are \"none\".\n"
                               : "No energy sensor was found, so only time can be measured here.\n");
+    add_note_on_dram(machine, &out);
     jm_text_add(&out, result->warnings.count > 0 ? "\n" : "");
     for (size_t i = 0; i < result->warnings.count; i++)
         jm_paragraph_write(&out, "  ! ", result->warnings.at[i]);
