@@ -74,8 +74,10 @@ static int read_ahead(struct jm_lines *lines)
         int mark = lines->taken == 0 ? look_at_start(lines, bytes, length) : 0;
         if (mark < 0 || read > 16 * (size_t)JM_LONGEST_LINE)
             return mark < 0 ? mark
-                            : jm_fail(EINVAL, "%s, line %zu: this is not a text file", lines->path,
-                                      lines->number + 1);
+                            : jm_fail(EINVAL,
+                                      "%s, line %zu: it has more than 16 MiB of zero bytes, so "
+                                      "this is not a text file",
+                                      lines->path, lines->number + 1);
         (lines->is_utf16 ? add_utf16 : add_bytes)(lines, bytes + mark, length - (size_t)mark);
         lines->taken += (double)length;
         lines->at_end = length < sizeof bytes;
@@ -100,14 +102,36 @@ int jm_lines_open(struct jm_lines *lines, const char *path)
     return jm_lines_take(lines, strcmp(path, "-") == 0 ? stdin : fopen(path, "re"), path);
 }
 
+void jm_lines_note_use(struct jm_lines *lines)
+{
+    lines->number_at_use = lines->number;
+    lines->taken_at_use = lines->taken;
+}
+
+/* A file that has a size has an end, and a sensor may have been away for most of it. */
+static int check_use(const struct jm_lines *lines)
+{
+    if (lines->size > 0 || (lines->number <= lines->number_at_use + JM_MOST_UNUSED_LINES &&
+                            lines->taken - lines->taken_at_use <= JM_MOST_UNUSED_MIB * 0x1p20))
+        return 0;
+    return jm_fail(
+        EFBIG,
+        "%s: lines %zu to %zu hold no new reading or mark. In a pipe, the limit for such lines is "
+        "%d in a row, or %d MiB",
+        lines->path, lines->number_at_use + 1, lines->number, JM_MOST_UNUSED_LINES,
+        JM_MOST_UNUSED_MIB);
+}
+
 int jm_lines_next(struct jm_lines *lines)
 {
     size_t length;
+    if (check_use(lines) != 0)
+        return -EFBIG;
     /* One more byte must be there, to tell "\r" from "\r\n". */
     while ((length = strcspn(lines->ahead.bytes + lines->next, "\r\n")) <= JM_LONGEST_LINE &&
            lines->next + length + 2 > lines->ahead.length && !lines->at_end) {
         int status = read_ahead(lines);
-        if (status != 0)
+        if (status != 0 || (status = check_use(lines)) != 0)
             return status;
     }
     lines->number++;
@@ -123,13 +147,12 @@ int jm_lines_next(struct jm_lines *lines)
     return lines->line.failed ? jm_out_of_memory() : lines->complete || length > 0;
 }
 
-int jm_lines_read_all(struct jm_lines *lines)
+int jm_lines_read_all(struct jm_lines *lines, double most_bytes)
 {
     int status = 0;
-    while (!lines->at_end && status == 0)
-        status = lines->taken < 0x1p31 ? read_ahead(lines)
-                                       : jm_fail(EFBIG, "%s is larger than 2 GiB", lines->path);
-    return status;
+    while (!lines->at_end && status == 0 && lines->taken <= most_bytes)
+        status = read_ahead(lines);
+    return status == 0 && lines->taken > most_bytes ? -EFBIG : status;
 }
 
 void jm_lines_close(struct jm_lines *lines)

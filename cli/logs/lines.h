@@ -9,6 +9,12 @@
 
 enum { JM_LONGEST_LINE = 1 << 20 };
 
+/*
+ * Input may have no end, so it is refused after this many lines or bytes in a row that were of no
+ * use. Either takes about a second to read, and is far more than a logger's preamble.
+ */
+enum { JM_MOST_UNUSED_LINES = 1000000, JM_MOST_UNUSED_MIB = 64 };
+
 struct jm_lines {
     const char *path; /* borrowed; "-" is the standard input */
     FILE *file;
@@ -22,7 +28,9 @@ struct jm_lines {
     bool at_end;
     struct jm_text line;
     size_t number;
-    bool complete; /* the line had an end */
+    bool complete;        /* the line had an end */
+    size_t number_at_use; /* these two are as at the last jm_lines_note_use() */
+    double taken_at_use;
 };
 
 /* Close it also when this fails. The file's first 256 KiB are then in `ahead`. */
@@ -34,8 +42,14 @@ int jm_lines_take(struct jm_lines *lines, FILE *file, const char *path);
 /* 1 with the next line in `line`, 0 at the end, or an error. */
 int jm_lines_next(struct jm_lines *lines);
 
-/* Puts the whole of the file into `ahead`, if no line has been taken. */
-int jm_lines_read_all(struct jm_lines *lines);
+/* Says that the lines so far have given something new. */
+void jm_lines_note_use(struct jm_lines *lines);
+
+/*
+ * Puts the whole of the file into `ahead`, if no line has been taken. -EFBIG, with no message, if
+ * it has more than `most_bytes`.
+ */
+int jm_lines_read_all(struct jm_lines *lines, double most_bytes);
 
 void jm_lines_close(struct jm_lines *lines);
 

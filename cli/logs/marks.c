@@ -8,6 +8,12 @@
 
 enum { MAX_LANES = 1024 };
 
+/*
+ * An analysis takes about 140 bytes for a mark and 1 kB for a name, so these keep it under 2 GB. A
+ * profile can have as many regions as there can be names.
+ */
+enum { MOST_MARKS = 4000000, MOST_NAMES = 1 << 20, MOST_NAME_MIB = 128 };
+
 void jm_marks_free(struct jm_marks *marks)
 {
     jm_strings_free(&marks->names);
@@ -24,6 +30,10 @@ static int find_path(struct jm_marks *marks, const char *name)
         if (strcmp(names->at[item], name) == 0)
             return (int)item + 1;
     }
+    marks->name_bytes += strlen(name);
+    if (names->count == MOST_NAMES || marks->name_bytes > (size_t)MOST_NAME_MIB << 20)
+        return jm_fail(EFBIG, "the marks have too many different names: the limit is %d, or %d MiB",
+                       MOST_NAMES, MOST_NAME_MIB);
     if (jm_strings_add(names, strdup(name)) != 0 ||
         jm_index_add(&marks->by_name, hash, names->count - 1) != 0)
         return -ENOMEM;
@@ -32,6 +42,9 @@ static int find_path(struct jm_marks *marks, const char *name)
 
 int jm_marks_add(struct jm_marks *marks, const char *name, double begin, double end)
 {
+    if (marks->intervals.count == MOST_MARKS)
+        return jm_fail(EFBIG, "there are too many marks: the limit is %d. Analyse them in parts",
+                       MOST_MARKS);
     int path = find_path(marks, *name ? name : "marks");
     return path < 0 ? path
                     : JM_APPEND(marks->intervals,

@@ -11,12 +11,13 @@ struct jm_marks {
     jm_strings names;       /* of paths 1 and up */
     jm_intervals intervals; /* by lane, and within one by time */
     uint32_t lanes;
+    size_t name_bytes;
     struct jm_index by_name; /* until the lanes are assigned */
 };
 
 /*
  * Marks may come in any order, and overlap. Times are seconds since the log's `origin`, and the end
- * is not before the begin. An empty name stands for "marks".
+ * is not before the begin. An empty name stands for "marks". -EFBIG if there are too many.
  */
 int jm_marks_add(struct jm_marks *marks, const char *name, double begin, double end);
 

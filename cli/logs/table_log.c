@@ -20,6 +20,7 @@ struct reader {
     bool is_dropped[JM_MAX_POWER_COLUMNS];
     char *first_failure;
     double last_stamp, days;
+    double last_time; /* of a row that had a reading */
 };
 
 /* Records why a row is of no use. The log fails for it only if most rows are like that. */
@@ -125,6 +126,17 @@ static bool is_cut_short(const struct reader *reader, const struct jm_log_channe
            !strchr(jm_rows_cell(&reader->rows, column->index), '.');
 }
 
+/* Rows without a reading, or whose time stands still, never make a log, however many there are. */
+static void note_progress(struct reader *reader, double time, const double *values)
+{
+    for (size_t p = 0; p < reader->headings.power_count && time != reader->last_time; p++) {
+        if (!reader->is_dropped[p] && !isnan(values[p])) {
+            reader->last_time = time;
+            jm_lines_note_use(reader->rows.lines);
+        }
+    }
+}
+
 static int read_row(struct reader *reader)
 {
     const struct jm_headings *headings = &reader->headings;
@@ -150,6 +162,7 @@ static int read_row(struct reader *reader)
         time = reader->options->interval * (double)reader->device_rows[device];
     reader->device_rows[device]++;
     reader->used_rows++;
+    note_progress(reader, time, values);
     for (size_t p = 0; p < headings->power_count; p++) {
         struct jm_log_channel *channel =
             &reader->log->channels.at[(size_t)device * headings->power_count + p];

@@ -117,6 +117,7 @@ static int read_marks(struct reader *reader)
     for (; status > 0; status = jm_rows_next(&reader->rows)) {
         if ((status = read_mark(reader)) != 0)
             return status;
+        jm_lines_note_use(reader->rows.lines);
     }
     if (status == 0 && reader->marks->intervals.count == 0)
         return jm_fail(EINVAL, "%s holds no marks", reader->rows.lines->path);

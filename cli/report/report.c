@@ -4,8 +4,7 @@
 #include "cli/common/status.h"
 #include "cli/compare/comparison.h"
 #include "cli/compare/gate.h"
-#include "cli/logs/lines.h"
-#include "format/json.h"
+#include "cli/report/load.h"
 
 #include <string.h>
 
@@ -19,16 +18,11 @@ struct request {
 
 static int load(const struct request *request, const char *path, struct jm_result *result)
 {
-    struct jm_lines lines;
     for (size_t i = 0; i < request->options.outputs.count; i++) {
         if (cli_check_not_input(request->options.outputs.at[i], path) != 0)
             return -EINVAL;
     }
-    int status = jm_lines_open(&lines, path);
-    if (status == 0 && (status = jm_lines_read_all(&lines)) == 0)
-        status = jm_json_read(result, &lines.ahead, path);
-    jm_lines_close(&lines);
-    return status;
+    return cli_result_load(result, path);
 }
 
 static int compare(struct request *request)
