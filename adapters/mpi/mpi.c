@@ -121,7 +121,8 @@ static int report_finally(MPI_Comm self, int key, void *value, void *state)
 static void keep_path(struct final_report *report, const char *path)
 {
     char directory[PATH_MAX];
-    int is_relative = path && *path != '/' && getcwd(directory, sizeof directory);
+    int is_relative =
+        path && *path != '/' && strcmp(path, "-") != 0 && getcwd(directory, sizeof directory);
     snprintf(report->path, sizeof report->path, "%s%s%s", is_relative ? directory : "",
              is_relative ? "/" : "", path ? path : "");
 }

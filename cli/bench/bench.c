@@ -1,4 +1,5 @@
 /* joulemark bench: repeats commands in turn, and compares their time and energy. */
+#include "base/file.h"
 #include "base/number.h"
 #include "base/random.h"
 #include "cli/bench/findings.h"
@@ -74,8 +75,12 @@ static void save_so_far(struct bench *bench)
         jm_result_warn(&bench->result, "unfinished: this was saved while the benchmark ran.") ==
             0) {
         bench->result.is_unfinished = true;
-        for (size_t i = 0; i < options->outputs.count; i++)
-            jm_report_write(&bench->result, options->outputs.at[i], &(struct jm_report_options){0});
+        /* What has gone to a stream cannot be replaced by the whole. */
+        for (size_t i = 0; i < options->outputs.count; i++) {
+            if (!jm_file_is_stream(options->outputs.at[i]))
+                jm_report_write(&bench->result, options->outputs.at[i],
+                                &(struct jm_report_options){0});
+        }
         bench->result.is_unfinished = false;
     }
     bench->next_save =

@@ -1,6 +1,7 @@
 #include "cli/common/outputs.h"
 
 #include "api/environment.h"
+#include "base/file.h"
 #include "cli/common/status.h"
 #include "report/columns.h"
 
@@ -41,17 +42,28 @@ int cli_save_outputs(const struct cli_options *options, const struct jm_result *
     struct jm_report_options report = {chosen_columns(options)};
     int status = 0;
     for (size_t i = 0; i < options->outputs.count; i++) {
-        if (jm_report_write(result, options->outputs.at[i], &report) != 0)
+        int written = jm_report_write(result, options->outputs.at[i], &report);
+        /* `-o - | head` is no failure. */
+        if (written != 0 && !(written == -EPIPE && jm_file_is_stdout(options->outputs.at[i])))
             status = cli_pass_on(-EIO);
     }
     return status;
+}
+
+static bool has_stdout(const jm_strings *paths)
+{
+    for (size_t i = 0; i < paths->count; i++) {
+        if (jm_file_is_stdout(paths->at[i]))
+            return true;
+    }
+    return false;
 }
 
 int cli_write_outputs(const struct cli_options *options, const struct jm_result *result, FILE *out)
 {
     struct jm_report_options report = {chosen_columns(options)};
     int status = cli_save_outputs(options, result);
-    if (options->quiet && status == 0)
+    if ((options->quiet || (out == stdout && has_stdout(&options->outputs))) && status == 0)
         return 0;
     struct jm_text table = {0};
     table.failed |= jm_table_write(result, &report, &table) != 0;

@@ -17,7 +17,7 @@ int cli_calls_to_record(const struct cli_options *options, size_t *most);
 /* Writes every output, even if one fails, and says why. */
 int cli_save_outputs(const struct cli_options *options, const struct jm_result *result);
 
-/* Also prints the table on `out`, unless quiet. */
+/* Also prints the table on `out`, unless quiet, or unless an output has gone there. */
 int cli_write_outputs(const struct cli_options *options, const struct jm_result *result, FILE *out);
 
 #endif

@@ -4,6 +4,28 @@
 #include "report/report.h"
 
 #include <stdlib.h>
+#include <string.h>
+
+static bool is_dash(const char *path)
+{
+    return strcmp(path, "-") == 0;
+}
+
+void cli_row_outputs_choose(struct cli_row_outputs *outputs, bool quiet, bool has_command)
+{
+    bool has_dash = false, is_taken = false;
+    for (size_t i = 0; i < outputs->paths->count; i++) {
+        has_dash |= is_dash(outputs->paths->at[i]);
+        is_taken |= jm_file_is_stdout(outputs->paths->at[i]);
+    }
+    outputs->out = has_dash                          ? stdout
+                   : quiet                           ? NULL
+                   : has_command && !outputs->format ? stderr
+                   : is_taken                        ? NULL
+                                                     : stdout;
+    if (!outputs->format && (has_command || has_dash || !cli_screen_is_possible()))
+        outputs->format = jm_row_format_named("txt");
+}
 
 int cli_row_outputs_check(const struct cli_row_outputs *outputs)
 {
@@ -19,8 +41,9 @@ int cli_row_outputs_open(struct cli_row_outputs *outputs)
 {
     int status = JM_EXTEND(outputs->files, outputs->paths->count);
     for (size_t i = 0; i < outputs->files.count && status == 0; i++) {
-        if (!jm_row_format_of(outputs->paths->at[i])->replaces)
-            status = jm_row_file_open(&outputs->files.at[i], outputs->paths->at[i]);
+        const char *path = outputs->paths->at[i];
+        if (!is_dash(path) && (!jm_row_format_of(path)->replaces || jm_file_is_stream(path)))
+            status = jm_row_file_open(&outputs->files.at[i], path);
     }
     return status;
 }
@@ -28,14 +51,19 @@ int cli_row_outputs_open(struct cli_row_outputs *outputs)
 static int write_file(struct cli_row_outputs *outputs, size_t i, const struct jm_row *row,
                       struct jm_row_style style)
 {
-    const struct jm_row_format *format = jm_row_format_of(outputs->paths->at[i]);
-    struct jm_text text = {0};
-    if (!format->replaces && style.is_last)
+    const char *path = outputs->paths->at[i];
+    const struct jm_row_format *format = jm_row_format_of(path);
+    struct jm_row_file *file = &outputs->files.at[i];
+    if (file->path && !style.is_last) {
+        format->write(row, style, &file->rows);
+        return jm_row_file_flush(file, 0);
+    }
+    if (file->path || !format->replaces)
         return 0;
-    format->write(row, style, format->replaces ? &text : &outputs->files.at[i].rows);
-    int status = !format->replaces ? jm_row_file_flush(&outputs->files.at[i], 0)
-                 : text.failed     ? jm_out_of_memory()
-                               : jm_file_replace(outputs->paths->at[i], text.bytes, text.length);
+    struct jm_text text = {0};
+    style.follows_another = false;
+    format->write(row, style, &text);
+    int status = text.failed ? jm_out_of_memory() : jm_file_replace(path, text.bytes, text.length);
     jm_text_free(&text);
     return status;
 }
@@ -43,6 +71,7 @@ static int write_file(struct cli_row_outputs *outputs, size_t i, const struct jm
 int cli_row_outputs_write(struct cli_row_outputs *outputs, const struct jm_row *row)
 {
     struct jm_row_style style = {.is_first = outputs->rows++ == 0, .unix_time = outputs->unix_time};
+    style.follows_another = !style.is_first;
     struct jm_text text = {0};
     int status = 0;
     for (size_t i = 0; i < outputs->files.count && status == 0; i++)

@@ -7,8 +7,7 @@
 #include "report/row_file.h"
 
 struct cli_row_outputs {
-    /* Given. */
-    const jm_strings *paths;
+    const jm_strings *paths;            /* given, as `unix_time` is */
     FILE *out;                          /* NULL for none */
     const struct jm_row_format *format; /* of `out`; NULL for the screen */
     bool unix_time;
@@ -17,6 +16,12 @@ struct cli_row_outputs {
     JM_ARRAY(struct jm_row_file) files; /* for each path; all zero where it is replaced */
     struct cli_screen screen;
 };
+
+/*
+ * Sets `out`, and `format` unless that is given. Rows go to stdout, or around a command to stderr
+ * unless a format or "-" is asked for. A file that leads to stdout has that to itself.
+ */
+void cli_row_outputs_choose(struct cli_row_outputs *outputs, bool quiet, bool has_command);
 
 /* Touches nothing. */
 int cli_row_outputs_check(const struct cli_row_outputs *outputs);

@@ -21,6 +21,7 @@ struct jm_row {
 struct jm_row_style {
     bool is_first, is_last; /* at the end, a file that is replaced gets its last row once more */
     bool unix_time;
+    bool follows_another; /* in a stream, which describes its metrics only once */
 };
 
 #endif

@@ -7,8 +7,8 @@
 #include "cli/watch/monitor.h"
 #include "cli/watch/outputs.h"
 #include "report/counters.h"
-#include "report/report.h"
 #include "report/formats/terminal.h"
+#include "report/report.h"
 
 #include <stdlib.h>
 
@@ -95,10 +95,7 @@ static int watch_with(struct watch *watch, char **command)
 {
     struct cli_row_outputs *outputs = &watch->outputs;
     outputs->paths = &watch->options.outputs;
-    /* Stdout is the command's, unless a format for programs was asked for. */
-    outputs->out = watch->options.quiet ? NULL : command[0] && !outputs->format ? stderr : stdout;
-    if (!outputs->format && (command[0] || !cli_screen_is_possible()))
-        outputs->format = jm_row_format_named("txt");
+    cli_row_outputs_choose(outputs, watch->options.quiet, command[0] != NULL);
     if (cli_row_outputs_check(outputs) != 0 || cli_check_counters(&watch->options) != 0)
         return cli_pass_on(CLI_BAD_INPUT);
     jm_result_init(&watch->about, JM_RESULT_RUN);

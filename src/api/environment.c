@@ -1,6 +1,7 @@
 #include "api/environment.h"
 
 #include "api/copies.h"
+#include "base/file.h"
 #include "base/launcher.h"
 #include "base/number.h"
 #include "format/wire.h"
@@ -8,7 +9,6 @@
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 /* How things stood when the library was loaded. */
@@ -34,7 +34,7 @@ void jm_environment_note_load(void)
 static int anchor_in(const char *directory, const char *value, char **path)
 {
     struct jm_text text = {0};
-    if (*value != '/' && directory) {
+    if (*value != '/' && strcmp(value, "-") != 0 && directory) {
         for (const char *letter = directory; *letter; letter++)
             jm_text_repeat(&text, *letter, *letter == '%' ? 2 : 1);
         jm_text_add(&text, "/");
@@ -63,14 +63,6 @@ static int anchor_variable(const char *name, const char *value_at_load, char **p
                                          : jm_path_anchor(value, path);
 }
 
-/* Devices and pipes take one report after another. */
-static bool can_be_shared(const char *path)
-{
-    struct stat status;
-    return jm_starts_with(path, "/dev/std") || jm_starts_with(path, "/dev/fd/") ||
-           (stat(path, &status) == 0 && !S_ISREG(status.st_mode));
-}
-
 /* Makes "out.copy2.json" of "out.json", and keeps an extension of two parts in one piece. */
 static int mark_with_copy(char **path, unsigned copy, bool has_extension)
 {
@@ -89,7 +81,7 @@ static int mark_with_copy(char **path, unsigned copy, bool has_extension)
 /* Only copies that have something to write are counted. */
 static int keep_apart_from_other_copies(struct jm_environment *environment)
 {
-    bool has_file = environment->output && !can_be_shared(environment->output);
+    bool has_file = environment->output && !jm_file_is_stream(environment->output);
     unsigned copy = has_file || environment->series ? jm_copy_take_number() : 1;
     int output = copy > 1 && has_file ? mark_with_copy(&environment->output, copy, true) : 0;
     int series =

@@ -1,6 +1,7 @@
 #include "base/error.h"
 
 #include "base/guard.h"
+#include "base/utf8.h"
 
 #include <pthread.h>
 #include <stdatomic.h>
@@ -24,8 +25,18 @@ static void create_key(void)
     have_key = pthread_key_create(&message_key, free) == 0;
 }
 
+/* Messages quote names and paths, and the host will print them as they are. */
+static void make_printable(struct jm_text *text)
+{
+    struct jm_text printable = {.failed = text->failed};
+    jm_utf8_add_printable(&printable, jm_text_string(text));
+    jm_text_free(text);
+    *text = printable;
+}
+
 static void keep_message(struct jm_text *text)
 {
+    make_printable(text);
     pthread_once(&key_once, create_key);
     char *message = jm_text_take(text);
     char *previous = have_key ? pthread_getspecific(message_key) : NULL;
@@ -91,6 +102,7 @@ void jm_log(const char *format, ...)
     va_start(args, format);
     jm_text_vprintf(&text, format, args);
     va_end(args);
+    make_printable(&text);
     if (!text.failed) {
         jm_guard_lend_floats();
         log(jm_text_string(&text), arg);

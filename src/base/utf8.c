@@ -1,7 +1,5 @@
 #include "base/utf8.h"
 
-#include "base/array.h"
-
 uint32_t jm_utf8_next(const char **cursor)
 {
     static const uint32_t smallest[] = {0, 0x80, 0x800, 0x10000};
@@ -35,19 +33,29 @@ void jm_utf8_add(struct jm_text *text, uint32_t character)
     jm_text_write(text, bytes, (size_t)following + 1);
 }
 
+/* Beyond C0 and C1: the separators of lines and paragraphs, and Unicode's Bidi_Control. */
+bool jm_utf8_is_control(uint32_t character)
+{
+    return character < 0x20 || (character >= 0x7F && character < 0xA0) || character == 0x061C ||
+           character == 0x200E || character == 0x200F ||
+           (character >= 0x2028 && character <= 0x202E) ||
+           (character >= 0x2066 && character <= 0x2069);
+}
+
+void jm_utf8_add_escaped(struct jm_text *text, uint32_t character)
+{
+    if (!jm_utf8_is_control(character))
+        jm_utf8_add(text, character);
+    else if (character == '\n' || character == '\t')
+        jm_text_add(text, character == '\n' ? "\\n" : "\\t");
+    else
+        jm_text_printf(text, character < 0x100 ? "\\x%02x" : "\\u%04x", (unsigned)character);
+}
+
 void jm_utf8_add_printable(struct jm_text *text, const char *string)
 {
-    while (*string) {
-        uint32_t character = jm_utf8_next(&string);
-        if (character == '\n')
-            jm_text_add(text, "\\n");
-        else if (character == '\t')
-            jm_text_add(text, "\\t");
-        else if (character < 0x20 || (character >= 0x7F && character < 0xA0))
-            jm_text_printf(text, "\\x%02x", (unsigned)character);
-        else
-            jm_utf8_add(text, character);
-    }
+    while (*string)
+        jm_utf8_add_escaped(text, jm_utf8_next(&string));
 }
 
 /* wcwidth() depends on the locale, so the common combining and wide ranges are listed here. */
@@ -60,7 +68,7 @@ static size_t character_width(uint32_t character)
         {0xAC00, 0xD7A3, 2},   {0xF900, 0xFAFF, 2},   {0xFE00, 0xFE0F, 0}, {0xFF00, 0xFF60, 2},
         {0x1F300, 0x1FAFF, 2}, {0x20000, 0x3FFFD, 2},
     };
-    for (size_t i = 0; i < JM_COUNT_OF(ranges) && character >= ranges[i].first; i++) {
+    for (size_t i = 0; i < sizeof ranges / sizeof *ranges && character >= ranges[i].first; i++) {
         if (character <= ranges[i].last)
             return ranges[i].width;
     }

@@ -8,21 +8,30 @@
 /* Beyond this, indentation would outweigh the content. */
 enum { DEEPEST_INDENT = 40 };
 
-static void write_string(struct jm_text *out, const char *string)
+static void write_quoted(struct jm_text *out, const char *string)
 {
     jm_text_add(out, "\"");
     while (*string) {
         uint32_t character = jm_utf8_next(&string);
-        /* '<' and the line separators are escaped so that the text can sit inside a script. */
+        /* '<' is escaped so that the text can sit inside a script. */
         if (character == '"' || character == '\\')
             jm_text_printf(out, "\\%c", (char)character);
-        else if (character < 0x20 || character == 0x7F || character == '<' || character == 0x2028 ||
-                 character == 0x2029)
+        else if (jm_utf8_is_control(character) || character == '<')
             jm_text_printf(out, "\\u%04" PRIx32, character);
         else
             jm_utf8_add(out, character);
     }
     jm_text_add(out, "\"");
+}
+
+static void write_string(const struct jm_emitter *json, const char *string)
+{
+    struct jm_text printable = {0};
+    if (json->is_shown)
+        jm_utf8_add_printable(&printable, string);
+    write_quoted(json->out, json->is_shown ? jm_text_string(&printable) : string);
+    json->out->failed |= printable.failed;
+    jm_text_free(&printable);
 }
 
 static bool is_inline(const struct jm_emitter *json)
@@ -43,7 +52,7 @@ static void begin_value(struct jm_emitter *json, const char *key)
     if (json->depth > 0 && !is_inline(json))
         new_line(json);
     if (key) {
-        write_string(json->out, key);
+        write_string(json, key);
         jm_text_add(json->out, ": ");
     }
     json->has_member = true;
@@ -81,7 +90,7 @@ void jm_emit_string(struct jm_emitter *json, const char *key, const char *string
 {
     begin_value(json, key);
     if (string)
-        write_string(json->out, string);
+        write_string(json, string);
     else
         jm_text_add(json->out, "null");
 }

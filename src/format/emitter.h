@@ -10,6 +10,7 @@ struct jm_emitter {
     size_t depth;
     size_t inline_from; /* the depth from which values share a line; 0 for none */
     bool has_member;    /* the innermost object or array */
+    bool is_shown;      /* a viewer will draw its strings, so they must be printable when decoded */
 };
 
 /* Inside an object every value has a key. Elsewhere `key` is NULL. */

@@ -13,7 +13,9 @@ void jm_csv_text(struct jm_text *row, const char *text)
     while (*text) {
         uint32_t character = jm_utf8_next(&text);
         jm_text_add(row, character == '"' ? "\"" : "");
-        jm_utf8_add(row, character);
+        /* CSV has a place for these two, and they do no harm. */
+        (character == '\n' || character == '\t' ? jm_utf8_add : jm_utf8_add_escaped)(row,
+                                                                                     character);
     }
     jm_text_add(row, quote);
 }

@@ -160,7 +160,7 @@ static int emit_region(const struct jm_result_region *region, uint32_t depth, vo
 
 static int write_data(const struct jm_result *result, struct jm_text *out)
 {
-    struct jm_emitter json = {.out = out};
+    struct jm_emitter json = {.out = out, .is_shown = true};
     jm_text_add(out, "<script id=data type=application/json>");
     jm_emit_open_inline(&json, NULL, '{');
     jm_emit_number(&json, "seconds", result->seconds);

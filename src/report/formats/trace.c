@@ -162,7 +162,7 @@ int jm_trace_write(const struct jm_result *result, const struct jm_report_option
                    struct jm_text *out)
 {
     const struct jm_history *history = &result->history;
-    struct trace trace = {.json.out = out, .result = result};
+    struct trace trace = {.json = {.out = out, .is_shown = true}, .result = result};
     bool has_every_call = history->most_calls > 0 && history->dropped_calls == 0;
     (void)options;
     jm_emit_open(&trace.json, NULL, '{');
