@@ -2,6 +2,7 @@
 #include "shell.h"
 
 #include "base/file.h"
+#include "base/utf8.h"
 #include "cli/watch/rows.h"
 #include "report/report.h"
 #include "sim/results.h"
@@ -152,16 +153,19 @@ TEST(the_innermost_launcher_gives_the_rank)
 }
 
 /* ESC, CSI, the right-to-left override and isolate, the Arabic letter mark, and a return. */
-static const char *const controls[] = {"\x1b",         "\xC2\x9B", "\xE2\x80\xAE",
-                                       "\xE2\x81\xA7", "\xD8\x9C", "\r"};
+static const uint32_t controls[] = {0x1B, 0x9B, 0x202E, 0x2067, 0x061C, '\r'};
 
 TEST(no_view_passes_a_control_character_on)
 {
     static const char *const files[] = {"r.txt",  "r.md",         "r.csv",
                                         "r.html", "r.trace.json", "r.json"};
-    char name[64] = "a";
+    struct jm_text text_of_name = {0};
+    char name[32];
+    jm_text_add(&text_of_name, "a");
     for (size_t i = 0; i < JM_COUNT_OF(controls); i++)
-        jm_format_into(name + strlen(name), sizeof name - strlen(name), "%s", controls[i]);
+        jm_utf8_add(&text_of_name, controls[i]);
+    jm_format_into(name, sizeof name, "%s", jm_text_string(&text_of_name));
+    jm_text_free(&text_of_name);
     shell_new_directory();
     sim_result_invent(&world.result, 2);
     int region = jm_result_region(&world.result, JM_TOP_LEVEL, name);
@@ -172,8 +176,11 @@ TEST(no_view_passes_a_control_character_on)
     for (size_t f = 0; f < JM_COUNT_OF(files); f++) {
         assert_ok(jm_report_write(&world.result, here(files[f]), &(struct jm_report_options){0}));
         const char *text = contents_of(files[f]);
-        for (size_t i = 0; i < JM_COUNT_OF(controls); i++)
-            assert_lacks(text, controls[i]);
+        for (const char *at = text; *at;) {
+            uint32_t character = jm_utf8_next(&at);
+            for (size_t i = 0; i < JM_COUNT_OF(controls); i++)
+                assert_int_not_equal(character, controls[i]);
+        }
         assert_contains(text, "\\u202e");
         /* A script or a viewer would turn JSON's own escapes back into the characters. */
         assert_int_equal(strstr(text, "a\\u001b") != NULL, strcmp(files[f], "r.json") == 0);
@@ -189,7 +196,7 @@ TEST(no_view_passes_a_control_character_on)
     assert_contains(metrics.bytes, "channel=\"a\\\\x1b\\\\x9b\\\\u202e");
     jm_text_free(&metrics);
 
-    assert_fails(jm_report_check(here("\xE2\x80\xAE.x")), EINVAL, "\\u202e.x");
+    assert_fails(jm_report_check(sim_path("/nowhere", "%s.x", name)), EINVAL, "\\u202e");
     assert_shell(2, "joulemark report '%s'", name);
     assert_contains(shell_output.err, "a\\x1b\\x9b\\u202e\\u2067\\u061c\\x0d");
 }

@@ -14,15 +14,12 @@ static const double LARGEST_FILE = 0x1p31;
 
 static double usable_memory(void)
 {
-    static const int resources[] = {RLIMIT_AS, RLIMIT_DATA};
+    struct rlimit addresses = {RLIM_INFINITY, RLIM_INFINITY}, data = addresses;
     long pages = sysconf(_SC_PHYS_PAGES);
     double bytes = pages > 0 ? (double)pages * (double)sysconf(_SC_PAGESIZE) : INFINITY;
-    for (size_t i = 0; i < JM_COUNT_OF(resources); i++) {
-        struct rlimit limit;
-        if (getrlimit(resources[i], &limit) == 0 && limit.rlim_cur != RLIM_INFINITY)
-            bytes = jm_min(bytes, (double)limit.rlim_cur);
-    }
-    return bytes;
+    getrlimit(RLIMIT_AS, &addresses);
+    getrlimit(RLIMIT_DATA, &data);
+    return jm_min(bytes, jm_min((double)addresses.rlim_cur, (double)data.rlim_cur));
 }
 
 /* The text, its strings, and what jansson allocates for each object, array, member and value. */

@@ -51,12 +51,10 @@ static int read_privately(const char *directory, const char *name, char *text, s
 static uint64_t property(const char *text, const char *name)
 {
     uint64_t value;
-    for (const char *line = text; line; line = strchr(line + 1, '\n')) {
-        line += *line == '\n';
-        if (jm_starts_with(line, name) && line[strlen(name)] == ' ')
-            return jm_scan_u64(line + strlen(name) + 1, &value) ? value : 0;
-        if (!*line)
-            break;
+    for (const char *at = text; (at = strstr(at, name)); at++) {
+        const char *rest = at + strlen(name);
+        if ((at == text || at[-1] == '\n') && jm_starts_with(rest, " "))
+            return jm_scan_u64(rest + 1, &value) ? value : 0;
     }
     return 0;
 }
