@@ -27,6 +27,14 @@ static bool is_open_on(int fd, const char *path)
            opened.st_ino == named.st_ino;
 }
 
+/* Once the main thread has ended, this directory is empty, though the descriptors are open. */
+static bool lists_own_descriptors(const char *directory)
+{
+    struct stat own, named;
+    return stat("/proc/self/fd", &own) == 0 && stat(directory, &named) == 0 &&
+           own.st_dev == named.st_dev && own.st_ino == named.st_ino;
+}
+
 /* /dev/stdout and /dev/fd/N end in /proc, where a link stands for an open file and not its name. */
 static bool take_descriptor(struct jm_destination *destination, const char *directory)
 {
@@ -36,7 +44,7 @@ static bool take_descriptor(struct jm_destination *destination, const char *dire
         return false;
     const char *slash = strrchr(destination->path, '/');
     if (slash && jm_parse_u64(slash + 1, &number) && number <= INT_MAX &&
-        is_open_on((int)number, destination->path))
+        (is_open_on((int)number, destination->path) || lists_own_descriptors(directory)))
         destination->descriptor = (int)number;
     return destination->is_stream = true;
 }
