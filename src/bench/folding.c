@@ -130,15 +130,21 @@ static int add_channel(struct jm_folding *folding, struct jm_calls_to_fold calls
     int status = copy_sharpest(folding, channel, &readout);
     if (status == 0 && sum->bins == 0)
         status = jm_waveform_plan(sum, calls, jm_max(readout.filter.period, 0.016));
-    struct jm_waveform part = *sum;
+    /* Not on the host's stack, which the fit needs. */
+    struct jm_waveform *part = malloc(sizeof *part);
+    if (part)
+        *part = *sum;
+    else
+        status = jm_out_of_memory();
     if (status == 0 &&
-        (status = jm_waveform_solve(&part, calls, &readout.plateaus, &readout.filter)) == 0) {
+        (status = jm_waveform_solve(part, calls, &readout.plateaus, &readout.filter)) == 0) {
         for (size_t bin = 0; bin < sum->bins; bin++) {
-            sum->watts[bin] += part.watts[bin];
-            sum->uncertainty[bin] = hypot(sum->uncertainty[bin], part.uncertainty[bin]);
+            sum->watts[bin] += part->watts[bin];
+            sum->uncertainty[bin] = hypot(sum->uncertainty[bin], part->uncertainty[bin]);
         }
-        sum->resolution = jm_max(sum->resolution, part.resolution);
+        sum->resolution = jm_max(sum->resolution, part->resolution);
     }
+    free(part);
     free(readout.plateaus.at);
     return status;
 }

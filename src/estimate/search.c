@@ -256,22 +256,27 @@ static int choose(struct jm_search *search)
 
 int jm_settle_fitted(const struct jm_mesh *mesh)
 {
-    struct jm_search search = {.ledger = mesh->epoch->ledger};
-    struct jm_design *design = &search.solver.design;
-    int status = jm_solver_init(&search.solver, mesh);
-    for (size_t i = 0; i < JM_COUNT_OF(search.candidates) && status == 0; i++) {
-        JM_TAKE(&design->arena, search.candidates[i].mean, design->columns);
-        JM_TAKE(&design->arena, search.candidates[i].excess, design->groups + 1);
-        JM_TAKE(&design->arena, search.candidates[i].rising, design->updates);
+    /* Too large for a host's stack. */
+    struct jm_search *search = calloc(1, sizeof *search);
+    if (!search)
+        return -ENOMEM;
+    search->ledger = mesh->epoch->ledger;
+    struct jm_design *design = &search->solver.design;
+    int status = jm_solver_init(&search->solver, mesh);
+    for (size_t i = 0; i < JM_COUNT_OF(search->candidates) && status == 0; i++) {
+        JM_TAKE(&design->arena, search->candidates[i].mean, design->columns);
+        JM_TAKE(&design->arena, search->candidates[i].excess, design->groups + 1);
+        JM_TAKE(&design->arena, search->candidates[i].rising, design->updates);
     }
     if (status != 0 || design->arena.failed || jm_mesh_track_accounts(mesh) != 0)
         status = -ENOMEM;
-    else if ((status = choose(&search)) == 0)
-        status = jm_search_commit(&search);
+    else if ((status = choose(search)) == 0)
+        status = jm_search_commit(search);
     for (size_t knot = 0; knot < mesh->knots && status == 0; knot++) {
         for (size_t kind = 0; kind < JM_COUNT_OF(*mesh->drift_columns); kind++)
-            jm_ledger_eliminate(search.ledger, mesh->drift_columns[knot][kind]);
+            jm_ledger_eliminate(search->ledger, mesh->drift_columns[knot][kind]);
     }
-    jm_solver_free(&search.solver);
+    jm_solver_free(&search->solver);
+    free(search);
     return status;
 }

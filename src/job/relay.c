@@ -4,8 +4,8 @@
 
 #include <string.h>
 
-/* A rank without memory can still take in a piece of this size, and throw it away. */
-enum { PIECE = 32768 };
+/* A rank without memory can still take a piece of this size onto its stack, and throw it away. */
+enum { PIECE = 8192 };
 
 struct header {
     uint64_t length;

@@ -209,7 +209,10 @@ static void add_up(const struct energy_meter *self, struct jm_result *result,
 static int estimate_into(struct energy_meter *self, struct sums *sums, struct jm_batches *batches,
                          struct jm_result *result)
 {
-    struct jm_followed_energy followed[JM_MAX_CHANNELS];
+    /* Not on the stack, most of which the fit needs. */
+    struct jm_followed_energy *followed = malloc(JM_MAX_CHANNELS * sizeof *followed);
+    if (!followed)
+        return jm_out_of_memory();
     for (size_t c = 0; c < JM_MAX_CHANNELS; c++)
         followed[c] = (struct jm_followed_energy){{JM_MISSING, JM_MISSING}, JM_MISSING};
     struct jm_fit_sink sink = {.piece = jm_batches_take_piece, .arg = batches};
@@ -229,6 +232,7 @@ static int estimate_into(struct energy_meter *self, struct sums *sums, struct jm
     if (status == 0)
         add_up(self, result, followed, sums);
     pthread_mutex_unlock(&self->estimating);
+    free(followed);
     return status;
 }
 

@@ -13,6 +13,19 @@ struct change {
     double time, reach;
 };
 
+/* The plateaus that began with one. Places, not copies, since this runs on the host's stack too. */
+struct changes {
+    const struct jm_plateau *plateaus;
+    uint16_t places[JM_GRID_MAX_PLATEAUS];
+};
+
+static struct change change_at(const struct changes *changes, size_t i)
+{
+    const struct jm_plateau *plateau = &changes->plateaus[changes->places[i]];
+    double reach = (plateau->seen - plateau->since) / 2;
+    return (struct change){plateau->since + reach, reach};
+}
+
 /* A Kalman filter over the time of the latest update and the period. */
 struct tracker {
     double time, period;
@@ -62,19 +75,19 @@ static void track(struct tracker *t, struct change change)
  * range that satisfies them all. When polls keep step with the sensor their errors do not average
  * out, so the phase's error is taken from that range and not only from the Kalman filter.
  */
-static bool centre_grid(const struct change *changes, size_t count, const struct tracker *t,
+static bool centre_grid(const struct changes *changes, size_t count, const struct tracker *t,
                         struct jm_grid *grid)
 {
     double earliest = -t->period / 2, latest = t->period / 2, squared_misses = 0;
     size_t outliers = 0;
     for (size_t i = 0; i < count; i++) {
-        double offset = remainder(changes[i].time - t->time, t->period);
-        double miss = jm_max(0, fabs(offset) - changes[i].reach);
+        double offset = remainder(change_at(changes, i).time - t->time, t->period);
+        double miss = jm_max(0, fabs(offset) - change_at(changes, i).reach);
         if (miss > 0.12 * t->period) {
             outliers++;
-        } else if (changes[i].reach < 0.3 * t->period) {
-            earliest = jm_max(earliest, offset - changes[i].reach);
-            latest = jm_min(latest, offset + changes[i].reach);
+        } else if (change_at(changes, i).reach < 0.3 * t->period) {
+            earliest = jm_max(earliest, offset - change_at(changes, i).reach);
+            latest = jm_min(latest, offset + change_at(changes, i).reach);
             squared_misses += miss * miss;
         }
     }
@@ -90,18 +103,18 @@ static bool centre_grid(const struct change *changes, size_t count, const struct
     return true;
 }
 
-static bool try_period(const struct change *changes, size_t count, double period,
+static bool try_period(const struct changes *changes, size_t count, double period,
                        double relative_sigma, struct tracker *t, struct jm_grid *grid)
 {
     *t = (struct tracker){.period = period, .period_variance = jm_square(relative_sigma * period)};
     for (size_t i = 0; i < count; i++) {
-        if (changes[i].reach > 0.4 * period)
+        if (change_at(changes, i).reach > 0.4 * period)
             continue;
         if (t->changes > 0) {
-            track(t, changes[i]);
+            track(t, change_at(changes, i));
         } else {
-            t->time = changes[i].time;
-            t->time_variance = change_variance(changes[i], period);
+            t->time = change_at(changes, i).time;
+            t->time_variance = change_variance(change_at(changes, i), period);
             t->changes = 1;
         }
     }
@@ -110,11 +123,11 @@ static bool try_period(const struct change *changes, size_t count, double period
 }
 
 /* The mean of the gaps that span one update, as far as that can be told without a grid. */
-static double typical_gap(const struct change *changes, size_t count, double reach)
+static double typical_gap(const struct changes *changes, size_t count, double reach)
 {
     double gaps[JM_GRID_MAX_PLATEAUS];
     for (size_t i = 1; i < count; i++)
-        gaps[i - 1] = changes[i].time - changes[i - 1].time;
+        gaps[i - 1] = change_at(changes, i).time - change_at(changes, i - 1).time;
     double quartile = jm_quantile(gaps, count - 1, 0.25);
     double sum = 0;
     size_t used = 0;
@@ -124,11 +137,11 @@ static double typical_gap(const struct change *changes, size_t count, double rea
 }
 
 /* The same where the gaps vary widely, and so the shortest are no guide. */
-static double mean_gap(const struct change *changes, size_t count)
+static double mean_gap(const struct changes *changes, size_t count)
 {
     double gaps[JM_GRID_MAX_PLATEAUS], sum = 0;
     for (size_t i = 1; i < count; i++)
-        gaps[i - 1] = changes[i].time - changes[i - 1].time;
+        gaps[i - 1] = change_at(changes, i).time - change_at(changes, i - 1).time;
     double median = jm_quantile(gaps, count - 1, 0.5);
     size_t used = 0;
     while (used < count - 1 && gaps[used] <= 1.6 * median)
@@ -136,7 +149,7 @@ static double mean_gap(const struct change *changes, size_t count)
     return sum / (double)used;
 }
 
-static bool try_model(const struct change *changes, size_t count, double period,
+static bool try_model(const struct changes *changes, size_t count, double period,
                       struct jm_grid *grid)
 {
     struct tracker t;
@@ -147,7 +160,7 @@ static bool try_model(const struct change *changes, size_t count, double period,
     return true;
 }
 
-static bool try_gap(const struct change *changes, size_t count, double gap, struct jm_grid *grid)
+static bool try_gap(const struct changes *changes, size_t count, double gap, struct jm_grid *grid)
 {
     struct tracker t;
     struct jm_grid found = *grid;
@@ -160,7 +173,7 @@ static bool try_gap(const struct change *changes, size_t count, double gap, stru
 struct jm_grid jm_grid_find(const struct jm_plateau *plateaus, size_t count,
                             const struct jm_filter *model)
 {
-    struct change changes[JM_GRID_MAX_PLATEAUS];
+    struct changes found = {.plateaus = plateaus}, *changes = &found;
     size_t change_count = 0;
     double polls = 0, narrowness = 0;
     count = count < JM_GRID_MAX_PLATEAUS ? count : JM_GRID_MAX_PLATEAUS;
@@ -168,9 +181,8 @@ struct jm_grid jm_grid_find(const struct jm_plateau *plateaus, size_t count,
         polls += (double)plateaus[i].polls;
         if (isnan(plateaus[i].since))
             continue;
-        double reach = (plateaus[i].seen - plateaus[i].since) / 2;
-        changes[change_count++] = (struct change){plateaus[i].since + reach, reach};
-        narrowness += reach < 0.4 * model->period;
+        changes->places[change_count] = (uint16_t)i;
+        narrowness += change_at(changes, change_count++).reach < 0.4 * model->period;
     }
     double step = polls > 1 ? (plateaus[count - 1].last - plateaus[0].first) / (polls - 1) : 0;
     bool repeats = polls > 1.25 * (double)count;
