@@ -5,6 +5,7 @@
 
 #include "joulemark.hpp"
 
+#include <cfenv>
 #include <iostream>
 #include <limits>
 
@@ -62,6 +63,17 @@ struct energy_traits {
         return "milli Joules";
     }
 };
+
+// Like the library, it hits no trap and raises no flag. Volatile keeps the product in its place.
+inline double scaled(double value, double scale)
+{
+    std::fenv_t hosts;
+    volatile double product = value;
+    std::feholdexcept(&hosts);
+    product = product * scale;
+    std::fesetenv(&hosts);
+    return product;
+}
 
 inline bool has_channel(const char *name)
 {
@@ -166,7 +178,7 @@ template <class T> class meter
     void calc()
     {
         reading_ = meter_.read();
-        value_ = Meter_Traits<T>::scale() * reading_.value;
+        value_ = detail::scaled(reading_.value, Meter_Traits<T>::scale());
         if (reading_.flags & (JM_PARTIAL | JM_GAP))
             throw std::runtime_error(
                 "a sensor missed a part of the measurement: see `joulemark sensors`");

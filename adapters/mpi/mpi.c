@@ -1,7 +1,13 @@
-/* Carries the merging of a job over MPI. */
+/*
+ * Carries the merging of a job over MPI.
+ *
+ * It has its own copy of the guard, for what MPI does on our behalf. The library's copy knows
+ * nothing of that one, so it does not take these calls for interruptions.
+ */
 #include "joulemark_mpi.h"
 
 #include "api/private.h"
+#include "base/guard.h"
 
 #include <errno.h>
 #include <limits.h>
@@ -78,6 +84,7 @@ static int report_over(MPI_Comm *own, jm_profile *profile, const char *path)
 
 int jm_mpi_profile_report(MPI_Comm comm, jm_profile *profile, const char *path)
 {
+    JM_GUARD;
     MPI_Comm own = MPI_COMM_NULL;
     int status = duplicate(comm, &own);
     return status == 0 ? report_over(&own, profile, path) : status;
@@ -90,6 +97,7 @@ int jm_mpi_report(MPI_Comm comm, const char *path)
 
 int jm_mpi_meter_stats(MPI_Comm comm, jm_meter *meter, jm_job_stats *all)
 {
+    JM_GUARD;
     MPI_Comm own = MPI_COMM_NULL;
     int status = duplicate(comm, &own);
     if (status != 0)
@@ -108,6 +116,7 @@ struct final_report {
 /* MPI_Finalize deletes the attributes of MPI_COMM_SELF first, whichever language calls it. */
 static int report_finally(MPI_Comm self, int key, void *value, void *state)
 {
+    JM_GUARD;
     struct final_report *report = value;
     (void)self, (void)key, (void)state;
     int is_first = transport_over(&report->comm).rank == 0;
@@ -129,6 +138,7 @@ static void keep_path(struct final_report *report, const char *path)
 
 int jm_mpi_report_at_finalize(MPI_Comm comm, const char *path)
 {
+    JM_GUARD;
     MPI_Comm own = MPI_COMM_NULL;
     int status = duplicate(comm, &own), key;
     if (status != 0)
@@ -158,6 +168,7 @@ JM_API int jm_private_fortran_meter_stats(const MPI_Fint *comm, jm_meter *meter,
 
 int jm_private_fortran_report(const MPI_Fint *comm, const char *path, int at_finalize)
 {
+    JM_GUARD;
     int status = check_running();
     return status != 0 ? status
                        : (at_finalize ? jm_mpi_report_at_finalize
@@ -166,6 +177,7 @@ int jm_private_fortran_report(const MPI_Fint *comm, const char *path, int at_fin
 
 int jm_private_fortran_meter_stats(const MPI_Fint *comm, jm_meter *meter, jm_job_stats *all)
 {
+    JM_GUARD;
     int status = check_running();
     return status != 0 ? status : jm_mpi_meter_stats(MPI_Comm_f2c(*comm), meter, all);
 }

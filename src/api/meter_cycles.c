@@ -13,10 +13,8 @@ void jm_meter_close(jm_meter *meter)
     jm_meter_free(meter);
 }
 
-int jm_meter_start(jm_meter *meter)
+static int start_cycle(struct jm_meter *meter)
 {
-    JM_ENTRY;
-    JM_REQUIRE(meter);
     int status =
         meter->active
             ? jm_fail(EALREADY, "cannot start the %s meter: it is running already", meter->name)
@@ -25,6 +23,16 @@ int jm_meter_start(jm_meter *meter)
         return meter->status = status;
     meter->active = true;
     return 0;
+}
+
+int jm_meter_start(jm_meter *meter)
+{
+    JM_REQUIRE(meter);
+    /* Leaving the guard would be a part of what such a meter times. */
+    if (meter->starts_by_ticks_alone)
+        return start_cycle(meter);
+    JM_ENTRY;
+    return start_cycle(meter);
 }
 
 int jm_meter_stop(jm_meter *meter)

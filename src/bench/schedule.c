@@ -25,11 +25,9 @@ static void note(struct jm_schedule *schedule, int status)
     schedule->status = schedule->status != 0 ? schedule->status : status;
 }
 
-/* A lane takes an edge from inside the library for one from a signal handler. */
 static void edge(struct jm_schedule *schedule, const char *name, bool begins)
 {
     struct jm_lane *lane = jm_profile_lane(schedule->profile);
-    JM_AS_HOST;
     note(schedule, !lane ? -ENOMEM : begins ? jm_lane_begin(lane, name) : jm_lane_end(lane, name));
 }
 

@@ -69,6 +69,7 @@ int jm_clock_meter_open(struct jm_meter **meter, const struct jm_time_source *cl
         return -ENOMEM;
     self->clock = clock;
     self->raw = raw;
+    self->meter.starts_by_ticks_alone = true;
     clock->instant();
     *meter = &self->meter;
     return 0;

@@ -4,9 +4,9 @@
 #ifndef JM_METER_METER_H
 #define JM_METER_METER_H
 
+#include "job/meter.h"
 #include "session/gauge.h"
 #include "session/session.h"
-#include "job/meter.h"
 
 /* Finished cycles. */
 struct jm_cycles {
@@ -35,6 +35,7 @@ struct jm_meter {
     const struct jm_instrument *instrument;
     char *name, *unit;
     bool active, synchronises;
+    bool starts_by_ticks_alone; /* and so needs no guard for that */
     void *stream;
     int status;
     enum jm_last_cycle last_cycle;
