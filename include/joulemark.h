@@ -5,6 +5,10 @@
  * a negative errno value on failure, unless it says otherwise. A failed call changes nothing, and
  * jm_last_error() then names the cause. Any thread may call any function; exceptions are stated.
  *
+ * A call hits no floating-point trap, and leaves the flags, the rounding mode and errno as they
+ * were. It needs under 24 kB of stack, besides what callbacks and vendors' libraries need. One that
+ * interrupts the library, from a signal handler or the log callback, may fail with -EDEADLK.
+ *
  * Define JOULEMARK_DISABLE to compile every call out. The library need not be linked then.
  */
 #ifndef JOULEMARK_H

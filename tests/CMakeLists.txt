@@ -17,6 +17,17 @@ if(JOULEMARK_SANITIZE)
   target_compile_definitions(check PUBLIC JOULEMARK_SANITIZED)
 endif()
 
+# See traps.h.
+set(exports ${PROJECT_SOURCE_DIR}/src/joulemark.map)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${exports})
+file(STRINGS ${exports} lines REGEX "^ *jm_")
+string(REGEX MATCHALL "jm_[a-z_]+" functions "${lines}")
+list(FILTER functions EXCLUDE REGEX "^jm_private_")
+list(TRANSFORM functions REPLACE ".+" "#define \\0(...) WITH_TRAPS(\\0(__VA_ARGS__))\n")
+string(CONCAT macros ${functions})
+file(GENERATE OUTPUT trapped_calls.h CONTENT "${macros}")
+target_include_directories(check PUBLIC ${CMAKE_CURRENT_BINARY_DIR})
+
 add_subdirectory(programs)
 
 file(GLOB test_sources CONFIGURE_DEPENDS test_*.c)

@@ -10,6 +10,7 @@
 #include <cmocka.h>
 
 #include "sim/world.h"
+#include "traps.h"
 
 #include <stdlib.h>
 

@@ -20,6 +20,14 @@ TEST(fortran_strings_lose_their_padding)
     assert_string_equal(string_at("gauges/rss/unit"), "B");
 }
 
+TEST(fortran_may_trap_with_sensors_present)
+{
+    shell_needs("serial");
+    assert_shell(0, "JOULEMARK_OUTPUT=out.json joulemark-sim --sockets 2 --gpu h100 -- serial");
+    load_json("out.json");
+    assert_true(number_at("energy/total/value") > 0);
+}
+
 TEST(cpp_scopes_own_what_they_open)
 {
     shell_needs("classes");
@@ -60,5 +68,5 @@ TEST(a_meterpu_program_prints_meterpus_lines)
     assert_lacks(shell_output.out, "[System");
 }
 
-RUN_TESTS(CASE(fortran_strings_lose_their_padding), CASE(cpp_scopes_own_what_they_open),
-          CASE(a_meterpu_program_prints_meterpus_lines))
+RUN_TESTS(CASE(fortran_strings_lose_their_padding), CASE(fortran_may_trap_with_sensors_present),
+          CASE(cpp_scopes_own_what_they_open), CASE(a_meterpu_program_prints_meterpus_lines))

@@ -57,6 +57,15 @@ TEST(meters_merge_and_misuse_aborts_nothing)
     assert_int_equal(number_at("regions/first/open_calls"), 1);
 }
 
+TEST(reports_leave_floating_point_alone_and_need_little_stack)
+{
+    skip_if_sanitized("it makes frames larger");
+    shell_needs("job");
+    assert_shell(0, NODE MPIRUN " -n 3 job manners >bytes && sort -n bytes | tail -1");
+    print_message("deepest: %s", shell_output.out);
+    assert_in_range(strtol(shell_output.out, NULL, 10), 4096, 24000);
+}
+
 TEST(fortran_reports_at_finalize)
 {
     shell_needs("old_mpi");
@@ -81,5 +90,6 @@ TEST(the_examples_run)
 }
 
 RUN_TESTS(CASE(a_job_on_two_nodes_counts_each_device_once),
-          CASE(meters_merge_and_misuse_aborts_nothing), CASE(fortran_reports_at_finalize),
-          CASE(the_examples_run))
+          CASE(meters_merge_and_misuse_aborts_nothing),
+          CASE(reports_leave_floating_point_alone_and_need_little_stack),
+          CASE(fortran_reports_at_finalize), CASE(the_examples_run))

@@ -3,7 +3,9 @@
 #include "joulemark_meterpu.hpp"
 
 #include <cerrno>
+#include <cfenv>
 #include <cmath>
+#include <pthread.h>
 #include <type_traits>
 #include <vector>
 
@@ -70,6 +72,35 @@ void benchmarks()
            calls == 3);
 }
 
+void meterpu_raises_no_flag()
+{
+    meterpu::meter<meterpu::CPU_Time> timer;
+    std::feclearexcept(FE_ALL_EXCEPT);
+    for (int cycle = 0; cycle < 10; cycle++) {
+        timer.start();
+        timer.stop();
+        timer.calc();
+    }
+    EXPECT(std::fetestexcept(FE_ALL_EXCEPT) == 0);
+}
+
+void *bench_until_cancelled(void *)
+{
+    joulemark::bench([] {
+        pthread_cancel(pthread_self());
+        pthread_testcancel();
+    });
+    return nullptr;
+}
+
+void cancellation_passes_through_bench()
+{
+    pthread_t thread;
+    void *result;
+    EXPECT(pthread_create(&thread, nullptr, bench_until_cancelled, nullptr) == 0 &&
+           pthread_join(thread, &result) == 0 && result == PTHREAD_CANCELED);
+}
+
 } // namespace
 
 int main()
@@ -77,6 +108,8 @@ try {
     regions();
     meters();
     benchmarks();
+    meterpu_raises_no_flag();
+    cancellation_passes_through_bench();
 } catch (const std::exception &failure) {
     std::cerr << failure.what() << '\n';
     return 1;

@@ -234,7 +234,8 @@ static int check_sums(const jm_region_info *info, void *arg)
     (void)arg;
     EXPECT(info->calls > 0 && info->exclusive_seconds >= 0 &&
            info->exclusive_seconds <= info->seconds);
-    EXPECT(!(info->energy.value < 0) && !(info->call_seconds.min > info->call_seconds.max));
+    EXPECT(!isless(info->energy.value, 0) &&
+           !isgreater(info->call_seconds.min, info->call_seconds.max));
     return 0;
 }
 

@@ -4,6 +4,7 @@
 #include "sim/machine.h"
 
 #include <errno.h>
+#include <fenv.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -73,6 +74,33 @@ static void meters(void)
     jm_meter_close(other);
 }
 
+/* MPI's own needs are a part of the stack that is measured. Prints the bytes. */
+static void manners(void)
+{
+    enum { PAINTED_BYTES = 1 << 17, PAINT = 0xA5 };
+    jm_meter *meter;
+    jm_job_stats stats;
+    EXPECT(jm_meter_open(&meter, "total") == 0 && jm_meter_start(meter) == 0 &&
+           jm_begin("work") == 0);
+    nanosleep(&(struct timespec){.tv_nsec = 300000000}, NULL);
+    EXPECT(jm_end("work") == 0 && jm_meter_stop(meter) == 0);
+    volatile unsigned char *frame = __builtin_frame_address(0), *at;
+    for (at = frame - 2048; at >= frame - PAINTED_BYTES; at--)
+        *at = PAINT;
+    feclearexcept(FE_ALL_EXCEPT);
+    feenableexcept(FE_ALL_EXCEPT);
+    errno = EDOM;
+    EXPECT(jm_mpi_report(MPI_COMM_WORLD, "job.html") == 0 &&
+           jm_mpi_meter_stats(MPI_COMM_WORLD, meter, &stats) == 0 &&
+           jm_mpi_report_at_finalize(MPI_COMM_WORLD, "final.json") == 0);
+    EXPECT(fetestexcept(FE_ALL_EXCEPT) == 0 && errno == EDOM);
+    fedisableexcept(FE_ALL_EXCEPT);
+    for (at = frame - PAINTED_BYTES; *at == PAINT;)
+        at++;
+    printf("%td\n", frame - at);
+    jm_meter_close(meter);
+}
+
 static void misuse(void)
 {
     MPI_Comm half;
@@ -98,7 +126,10 @@ int main(int argc, char **argv)
     MPI_Init(&argc, &argv);
     MPI_Comm_rank(MPI_COMM_WORLD, &rank);
     MPI_Comm_size(MPI_COMM_WORLD, &ranks);
-    (strcmp(argv[1], "load") == 0 ? load : strcmp(argv[1], "meters") == 0 ? meters : misuse)();
+    (strcmp(argv[1], "load") == 0      ? load
+     : strcmp(argv[1], "meters") == 0  ? meters
+     : strcmp(argv[1], "manners") == 0 ? manners
+                                       : misuse)();
     MPI_Finalize();
     EXPECT(jm_mpi_report(MPI_COMM_WORLD, NULL) == -ESHUTDOWN &&
            strstr(jm_last_error(), "MPI_Finalize"));

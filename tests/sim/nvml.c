@@ -3,8 +3,11 @@
 
 #include <math.h>
 #include <pthread.h>
+#include <signal.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 enum { UNINITIALISED = 1, BAD_ARGUMENT, NOT_SUPPORTED, NOT_FOUND = 6, TOO_SMALL, NO_DRIVER = 9 };
 
@@ -29,8 +32,32 @@ static struct sim_machine *machine;
 static int users;
 static struct device cards[SIM_MAX_GPUS], slices[SIM_MAX_GPUS][2];
 
+static void *idle(void *unused)
+{
+    for (;;)
+        pause();
+    return unused;
+}
+
+/* SIM_NVML_THREAD asks for a thread that never ends, and may have it "named" or "masked" anew. */
+static void start_own_thread(const char *how)
+{
+    pthread_t thread;
+    sigset_t all, previous;
+    sigfillset(&all);
+    pthread_sigmask(SIG_BLOCK, strstr(how, "masked") ? &all : NULL, &previous);
+    if (pthread_create(&thread, NULL, idle, NULL) != 0)
+        abort();
+    pthread_sigmask(SIG_SETMASK, &previous, NULL);
+    if (strstr(how, "named"))
+        pthread_setname_np(thread, "driver");
+}
+
 int nvmlInit_v2(void)
 {
+    const char *thread = getenv("SIM_NVML_THREAD");
+    if (thread && *thread)
+        start_own_thread(thread);
     pthread_mutex_lock(&lock);
     if (users == 0) {
         sim_machine_detach(machine);
