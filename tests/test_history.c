@@ -171,7 +171,7 @@ TEST(a_trace_keeps_the_outer_calls_and_says_what_it_dropped)
     assert_true(count_events("C", "gpu:0") > 20);
 
     assert_ok(jm_profile_end(world.profile, "outer"));
-    assert_ok(jm_profile_clear(world.profile));
+    assert_ok(jm_profile_clear(world.profile, world.profile->session));
     world_work("again", 0.25, gpu, 300);
     assert_int_equal(world_collect()->history.calls.count, 1);
     assert_int_equal(world.result.history.dropped_calls, 0);
@@ -212,8 +212,14 @@ TEST(a_killed_job_leaves_an_interim_report)
     }
     assert_shell(
         137, "AWAITED=run.json TMPDIR=$PWD joulemark run --every 20ms -o run.json -- guest killed");
-    assert_contains(shell_output.err, "ended without a last report");
     load_json("run.json");
+    assert_near(number_at("regions/outer/regions/inner/calls"), 750, 0);
+    /* A process that estimates its energy hands over results, so only its last interim one is kept.
+     */
+    assert_shell(137, "AWAITED=estimate.json TMPDIR=$PWD joulemark run --watts-per-core 5 --every "
+                      "20ms -o estimate.json -- guest killed");
+    assert_contains(shell_output.err, "ended without a last report");
+    load_json("estimate.json");
     assert_near(number_at("regions/outer/regions/inner/calls"), 750, 0);
     assert_shell(0, "guest report && grep -q inner rewritten.md && ! ls -d joulemark-*");
 }

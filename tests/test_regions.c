@@ -200,7 +200,7 @@ TEST(visits_too_short_to_list_are_known_from_their_sums)
         }
     }
     end("loop");
-    assert_int_equal(world.profile->lanes.at[0]->head, 0);
+    assert_int_equal(world.profile->own.readers.at[0].lane->head, 0);
     world_collect();
     assert_separated(5);
 }
@@ -214,7 +214,7 @@ TEST(a_pause_at_an_edge_is_one_regions_time_and_energy)
             world_work("first", 2e-6, package, 60);
             world_work("second", 4e-6, package, 60);
         }
-        struct jm_lane *lane = world.profile->lanes.at[0];
+        struct jm_lane *lane = world.profile->own.readers.at[0].lane;
         begin("first");
         uint64_t read_at = world.session.clock->ticks();
         world_pass(0.07);
@@ -347,7 +347,7 @@ TEST(threads_merge_by_path_and_share_the_device)
     end("other");
     world_pass(1);
     world_collect();
-    assert_int_equal(world.profile->lanes.count, 1);
+    assert_int_equal(world.profile->own.readers.count, 1);
     assert_int_equal(region_at("work")->threads, 2);
     assert_near(region_at("work")->seconds, 5, 1e-8);
     assert_near(region_at("work")->longest_thread_seconds, 3, 1e-8);

@@ -1,4 +1,4 @@
-/* Receives the regions of instrumented programs that run under `joulemark run`. */
+/* Reads the results that processes hand over, where they cannot share their lanes (receiver.h). */
 #ifndef JM_CLI_RUN_COLLECTOR_H
 #define JM_CLI_RUN_COLLECTOR_H
 
@@ -18,7 +18,7 @@ void cli_collector_read(struct cli_collector *collector);
 
 /* jm_processes_merge(), with a warning if some could not be read. */
 int cli_collector_merge(const struct cli_collector *collector, double deducted_wait,
-                        struct jm_result *result);
+                        struct jm_lifetimes others, struct jm_result *result);
 void cli_collector_close(struct cli_collector *collector);
 
 #endif

@@ -9,6 +9,7 @@
 #include "cli/common/status.h"
 #include "cli/common/telemetry.h"
 #include "cli/run/collector.h"
+#include "cli/run/receiver.h"
 #include "format/wire.h"
 #include "profile/collect.h"
 #include "profile/profile.h"
@@ -23,6 +24,7 @@ static const double HOLDBACK = JM_LONGEST_FINAL_WAIT + 1;
 struct run {
     struct cli_options options;
     struct cli_collector collector;
+    struct cli_receiver receiver;
     struct cli_child child;
     struct cli_telemetry telemetry;
     struct jm_series series;
@@ -54,7 +56,9 @@ static void write_interim_report(void *arg)
     cli_collector_read(&run->collector);
     if (jm_profile_collect(run->profile, (struct jm_collection){0}, &result) != 0 ||
         name_child(&run->child, &result) != 0 ||
-        cli_collector_merge(&run->collector, 0, &result) != 0 || jm_result_advise(&result) != 0)
+        cli_collector_merge(&run->collector, 0, cli_receiver_lifetimes(&run->receiver), &result) !=
+            0 ||
+        jm_result_advise(&result) != 0)
         cli_pass_on(0);
     else
         cli_save_outputs(&run->options, &result);
@@ -82,10 +86,13 @@ static int conclude(struct run *run)
     double wait = jm_processes_final_wait(&run->collector.processes, ended);
     int status = jm_profile_collect(
         run->profile, (struct jm_collection){true, jm_now() - ended + wait}, &run->result);
+    if (status == 0)
+        status = cli_receiver_conclude(&run->receiver, &run->result);
     jm_session_pause(&run->session, false);
     if (status != 0 || counted != 0 ||
         describe_child(&run->child, run->session.machine.watts_per_core, &run->result) != 0 ||
-        cli_collector_merge(&run->collector, wait, &run->result) != 0 ||
+        cli_collector_merge(&run->collector, wait, cli_receiver_lifetimes(&run->receiver),
+                            &run->result) != 0 ||
         jm_result_advise(&run->result) != 0)
         return cli_pass_on(CLI_RUN_FAILED);
     bool failed = cli_write_outputs(&run->options, &run->result, stderr) != 0;
@@ -106,7 +113,8 @@ static int measure(struct run *run)
         cli_check_required(&run->options, &run->session) != 0 ||
         (run->options.series && jm_series_open(&run->series, run->options.series) != 0) ||
         cli_telemetry_open(&run->telemetry, &run->session, &run->options.counters) != 0 ||
-        jm_profile_new(&run->profile, &run->session, &measurement) != 0)
+        jm_profile_new(&run->profile, &run->session, &measurement) != 0 ||
+        cli_receiver_start(&run->receiver, run->profile) != 0)
         return cli_pass_on(CLI_RUN_FAILED);
     if (cli_child_start(&run->child) != 0)
         return cli_pass_on(run->child.status);
@@ -133,7 +141,9 @@ static int set_child_environment(struct run *run, size_t calls)
     bool failed =
         cli_environment_set(environment, "JOULEMARK_EVERY", run->every_text) != 0 ||
         cli_environment_set(environment, "JOULEMARK_TRACE", calls > 0 ? text : NULL) != 0 ||
-        cli_environment_set(environment, JM_COLLECT_VARIABLE, run->collector.directory) != 0;
+        cli_environment_set(environment, JM_COLLECT_VARIABLE, run->collector.directory) != 0 ||
+        cli_environment_set(environment, JM_INBOX_VARIABLE,
+                            run->receiver.inbox.page ? run->receiver.directory : "") != 0;
     return failed ? -ENOMEM : 0;
 }
 
@@ -147,12 +157,15 @@ static int run_program(struct run *run, char **argv)
         return cli_pass_on(CLI_RUN_FAILED);
 
     jm_result_init(&run->result, JM_RESULT_RUN);
+    struct jm_machine_options machine = cli_machine_options(&run->options);
     cli_collector_open(&run->collector);
+    cli_receiver_open(&run->receiver, &machine);
     int status = set_child_environment(run, calls) == 0 &&
                          cli_child_open(&run->child, &run->options, argv) == 0
                      ? measure(run)
                      : cli_pass_on(CLI_RUN_FAILED);
     cli_child_close(&run->child);
+    cli_receiver_close(&run->receiver);
     jm_profile_free(run->profile);
     cli_telemetry_close(&run->telemetry);
     jm_session_close(&run->session);

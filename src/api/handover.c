@@ -1,6 +1,5 @@
 #include "api/handover.h"
 
-#include "base/file.h"
 #include "clock/clock.h"
 #include "format/wire.h"
 
@@ -17,16 +16,11 @@ int jm_hand_over(const struct jm_result *result, const char *directory)
         first_time = jm_now();
     }
     /* `joulemark run` may have ended, and then the directory is gone and nobody is asking. */
-    if (result->regions.count == 0 || access(directory, W_OK) != 0)
+    if (access(directory, F_OK) != 0 && errno == ENOENT)
         return 0;
-
-    struct jm_text bytes = {0};
     char *path =
         jm_format("%s/" JM_COLLECT_PREFIX "%020.9f-%ld", directory, first_time, (long)process);
-    jm_wire_write(result, &bytes);
-    int status = !path || bytes.failed ? jm_out_of_memory()
-                                       : jm_file_replace(path, bytes.bytes, bytes.length);
-    jm_text_free(&bytes);
+    int status = path ? jm_wire_save(result, path) : jm_out_of_memory();
     free(path);
     return status;
 }

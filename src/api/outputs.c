@@ -69,6 +69,26 @@ static int close_series(struct jm_profile *profile)
     return status;
 }
 
+static bool is_read_by_run(void)
+{
+    const struct jm_export *export = jm_process_export();
+    return export ? jm_export_is_live(export) : jm_process.inbox.page && !jm_process.hands_over;
+}
+
+/* Regions that cannot reach `run` are not lost: they go to stderr instead. */
+static int send_to_run(struct jm_result *result)
+{
+    int status = jm_hand_over(result, jm_process.environment.collector);
+    if (status == 0) {
+        jm_export_set_owed(jm_process_export(), false);
+    } else if (result->regions.count > 0) {
+        jm_result_warn(result, "these regions are missing from the report of `joulemark run`: %s.",
+                       jm_last_error());
+        jm_outputs_write(result, NULL);
+    }
+    return status;
+}
+
 /* It runs on the ticker's thread, and must not take the lock. */
 static void write_interim_reports(void *unused)
 {
@@ -80,7 +100,9 @@ static void write_interim_reports(void *unused)
     result.is_unfinished = true;
     int status = profile ? jm_process_collect(profile, false, &result) : 0;
     if (profile && status == 0) {
-        status = asked->every > 0 && asked->collector ? jm_hand_over(&result, asked->collector) : 0;
+        status = asked->every > 0 && asked->collector && !is_read_by_run()
+                     ? jm_hand_over(&result, asked->collector)
+                     : 0;
         status = first_failure(status, jm_result_advise(&result));
         status = first_failure(
             status, asked->every > 0 && asked->output ? write_output(&result, asked->output) : 0);
@@ -95,9 +117,9 @@ static void write_interim_reports(void *unused)
 int jm_outputs_start_interim(void)
 {
     const struct jm_environment *asked = &jm_process.environment;
-    double seconds = jm_process.rewritten                ? jm_process.rewritten_every
-                     : asked->output || asked->collector ? asked->every
-                                                         : 0;
+    double seconds = jm_process.rewritten ? jm_process.rewritten_every
+                     : asked->output || (asked->collector && !is_read_by_run()) ? asked->every
+                                                                                : 0;
     return seconds > 0 ? jm_ticker_start(&jm_process.ticker, seconds, write_interim_reports, NULL)
                        : 0;
 }
@@ -119,7 +141,7 @@ void jm_outputs_tell_of_loss(void)
     bool started = jm_process.started;
     bool is_lost = jm_process.reports_under_way > 0 ||
                    writes_output(started ? asked->output : secure_getenv("JOULEMARK_OUTPUT")) ||
-                   (asked->collector && jm_process.profile) ||
+                   (asked->collector && jm_process.profile && !is_read_by_run()) ||
                    (jm_process.rewritten && !jm_process.finalised) ||
                    (!jm_process_is_forked() && jm_process.series.files[0].path);
     if (is_lost)
@@ -130,7 +152,8 @@ int jm_outputs_write_final(bool exiting)
 {
     const struct jm_environment *asked = &jm_process.environment;
     bool writes = writes_output(asked->output);
-    bool sends = exiting && asked->collector && jm_process.profile;
+    bool is_under_run = exiting && asked->collector && jm_process_export();
+    bool sends = is_under_run && !is_read_by_run();
     bool records = !jm_process_is_forked() && jm_process.series.files[0].path;
     bool rewrites = jm_process.rewritten && !jm_process.finalised;
     if (!writes && !rewrites && !sends && !records)
@@ -145,12 +168,32 @@ int jm_outputs_write_final(bool exiting)
     if (status == 0) {
         /* `joulemark run` takes all of our time at the exit off the program's. */
         result.waited_seconds = jm_now() - began;
-        status = sends ? jm_hand_over(&result, asked->collector) : 0;
+        struct jm_result wait = {.begin = began,
+                                 .waited_seconds = result.waited_seconds}; /* no regions */
+        status = sends          ? send_to_run(&result)
+                 : is_under_run ? jm_hand_over(&wait, asked->collector)
+                                : 0;
         status = first_failure(status, records ? close_series(profile) : 0);
         status = first_failure(status, jm_result_advise(&result));
         status = first_failure(status, writes ? write_output(&result, asked->output) : 0);
         status = first_failure(status, rewrites ? write_output(&result, jm_process.rewritten) : 0);
     }
+    jm_result_free(&result);
+    return status;
+}
+
+int jm_outputs_hand_over_laps(void)
+{
+    struct jm_export *export = jm_process_export();
+    if (!export || !export->owes || !jm_export_is_live(export) || !jm_process.environment.collector)
+        return 0;
+    double began = jm_now();
+    struct jm_result result;
+    jm_result_init(&result, JM_RESULT_PROFILE);
+    int status = jm_process_collect(jm_process.profile, false, &result);
+    result.waited_seconds = jm_now() - began;
+    if (status == 0 && (status = send_to_run(&result)) == 0)
+        jm_export_withdraw(export);
     jm_result_free(&result);
     return status;
 }

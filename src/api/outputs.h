@@ -17,4 +17,7 @@ void jm_outputs_tell_of_loss(void);
 int jm_outputs_start_interim(void);
 int jm_outputs_write_final(bool exiting);
 
+/* A segment cannot show merged profiles, so at its very end such a process sends a whole result. */
+int jm_outputs_hand_over_laps(void);
+
 #endif

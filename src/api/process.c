@@ -8,7 +8,7 @@ struct jm_process jm_process = {.lock = PTHREAD_MUTEX_INITIALIZER};
 
 bool jm_process_is_forked(void)
 {
-    return jm_process.started && jm_process.session.generation != jm_fork_generation();
+    return jm_process.started && jm_process.generation != jm_fork_generation();
 }
 
 void jm_process_note_start(int status)
@@ -37,13 +37,29 @@ struct jm_profile *jm_global_profile(void)
                                              .keeps_history = true,
                                              .recorder =
                                                  records ? &jm_process.series.recorder : NULL};
-    if (profile || jm_profile_new(&profile, &jm_process.session, &options) != 0)
+    struct jm_session *session = jm_process.samples ? &jm_process.session : &jm_process.no_sensors;
+    if (profile || jm_profile_new(&profile, session, &options) != 0)
         return profile;
+    if (jm_process.has_looked)
+        jm_profile_meet_session(profile, &jm_process.session);
+    if (jm_process.inbox.page) {
+        const char *output = jm_process.environment.output;
+        bool forks_may_ask = output && jm_path_has_process_id(output),
+             is_forked = jm_process_is_forked();
+        jm_profile_export(profile, &jm_process.inbox, jm_process.hands_over && !is_forked,
+                          is_forked ? forks_may_ask : !profile->has_energy, forks_may_ask);
+    }
     jm_process_note_start(jm_process_configure(profile));
     if (jm_process.environment.most_calls > 0)
         jm_process_note_start(jm_profile_log_calls(profile, jm_process.environment.most_calls));
     jm_process.profile = profile;
     return profile;
+}
+
+struct jm_export *jm_process_export(void)
+{
+    struct jm_profile *profile = jm_process.profile;
+    return profile && profile->generation == jm_fork_generation() ? &profile->export : NULL;
 }
 
 int jm_process_collect(struct jm_profile *profile, bool last, struct jm_result *result)

@@ -22,7 +22,13 @@ extern struct jm_process {
     int status;                   /* of the start */
     char *failure;
     struct jm_environment environment;
-    struct jm_session session;
+    unsigned generation;   /* of the process that started the library */
+    struct jm_inbox inbox; /* of the `joulemark run` that this process is under, if it is */
+    /* Under that, the sensors are looked for and sampled only once something needs them. */
+    bool has_looked;
+    atomic_bool samples;
+    struct jm_session session, no_sensors;
+    bool hands_over; /* its regions go to `run` as a result, and not through a segment */
     struct jm_series series;
     _Atomic(struct jm_profile *) profile;
     struct jm_ticker ticker;
@@ -46,6 +52,9 @@ void jm_process_note_start(int status);
 
 /* Makes the global profile if there is none. Needs the lock. NULL without memory. */
 struct jm_profile *jm_global_profile(void);
+
+/* What the global profile shows to `run`. NULL unless this very process has used that profile. */
+struct jm_export *jm_process_export(void);
 
 /* Applies what the environment asks of every profile. */
 int jm_process_configure(struct jm_profile *profile);

@@ -80,7 +80,7 @@ int jm_profile_set_synchroniser(jm_profile *profile, void (*hook)(void *arg), vo
 int jm_profile_reset(jm_profile *profile)
 {
     JM_ENTRY;
-    return (profile = jm_runtime_profile(profile)) ? jm_profile_clear(profile) : -ENOMEM;
+    return (profile = jm_runtime_profile(profile)) ? jm_runtime_reset(profile) : -ENOMEM;
 }
 
 int jm_profile_merge(jm_profile *into, jm_profile *lap)

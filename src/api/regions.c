@@ -85,7 +85,7 @@ int jm_leave(jm_region *region)
 int jm_thread_channels(const char *channels)
 {
     JM_ENTRY;
-    return jm_thread_choose_channels(jm_runtime_session(), channels);
+    return jm_thread_choose_channels(jm_runtime_sensors(), channels);
 }
 
 int jm_thread_stream(void *stream)

@@ -26,9 +26,18 @@ static void start_child(void)
 /* The first priority that is free: a static copy comes before its program's constructors. */
 enum { FIRST_AND_LAST = 101 };
 
+/* At load, so that `run` is still within reach after the program has changed its user. */
+static void join_run(void)
+{
+    const char *directory = secure_getenv(JM_INBOX_VARIABLE);
+    if (directory && *directory && !jm_process.inbox.page)
+        jm_inbox_join(&jm_process.inbox, directory, jm_export_layout());
+}
+
 __attribute__((constructor(FIRST_AND_LAST))) static void note_load(void)
 {
     JM_GUARD;
+    join_run();
     jm_environment_note_load();
     jm_last_thread_set_up();
     pthread_atfork(NULL, NULL, jm_last_thread_set_up);
@@ -54,21 +63,59 @@ static int open_series(void)
     return status;
 }
 
-static int open_session(const struct jm_machine_options *options)
+/* These two need the lock. */
+static void look_for_sensors(void)
 {
+    struct jm_machine_options options = jm_machine_options_from_environment();
     struct jm_vendor_scope scope;
+    if (jm_process.has_looked)
+        return;
+    jm_process.has_looked = true;
     jm_vendor_scope_begin(&scope);
-    int status = jm_session_open(&jm_process.session, options, &jm_real_time);
+    int status = jm_session_open(&jm_process.session, &options, &jm_real_time);
     jm_vendor_scope_end(&scope);
-    return status;
+    jm_process_note_start(status);
+    if (jm_process_export())
+        jm_profile_meet_session(jm_process.profile, &jm_process.session);
+    /* Again after NVML has started, so that this runs before any exit handler of NVML's. */
+    if (jm_process.started)
+        atexit(report_at_exit);
+}
+
+static void start_sampling(void)
+{
+    look_for_sensors();
+    if (!jm_process.samples)
+        jm_process_note_start(jm_session_start(&jm_process.session));
+    jm_process.samples = true;
+    jm_last_thread_watch();
+}
+
+/*
+ * `run` samples for a process unless that is known to want figures of its own, or other sensors. It
+ * cannot make an estimate for it, since that is of the process's own CPU time.
+ */
+static void choose_sampling(void)
+{
+    const struct jm_machine_options options = jm_machine_options_from_environment();
+    const struct jm_inbox *inbox = &jm_process.inbox;
+    const struct jm_environment *asked = &jm_process.environment;
+    jm_process.hands_over = !inbox->page || (options.watts_per_core && *options.watts_per_core);
+    if (jm_process.hands_over || !inbox->page->has_energy || inbox->page->has_ended ||
+        asked->output || asked->series || jm_inbox_has_other_channels(inbox, &options))
+        start_sampling();
+    else if (jm_inbox_has_other_devices(inbox, &options))
+        look_for_sensors();
 }
 
 static void start(void)
 {
-    struct jm_machine_options options = jm_machine_options_from_environment();
+    jm_process.generation = jm_fork_generation();
+    jm_process.no_sensors = (struct jm_session){
+        .clock = &jm_real_time, .generation = jm_process.generation, .paused_at = INFINITY};
     jm_process_note_start(jm_environment_read(&jm_process.environment));
-    jm_process_note_start(open_session(&options));
-    jm_process_note_start(jm_session_start(&jm_process.session));
+    join_run();
+    choose_sampling();
     int status = jm_columns_check(jm_process.environment.columns);
     jm_process_note_start(status);
     if (status != 0)
@@ -85,26 +132,58 @@ static void start(void)
     atexit(report_at_exit);
 }
 
-struct jm_session *jm_runtime_session(void)
+/* Starts the library if need be, and then takes `step` under the lock. */
+static void start_and(void (*step)(void))
 {
-    if (jm_process.started)
-        return &jm_process.session;
     pthread_once(&setup_once, set_up);
     pthread_mutex_lock(&jm_process.lock);
     if (!jm_process.started)
         start();
     jm_process.started = true;
+    step();
     pthread_mutex_unlock(&jm_process.lock);
+}
+
+struct jm_session *jm_runtime_session(void)
+{
+    if (!jm_process.samples || !jm_process.started)
+        start_and(start_sampling);
     return &jm_process.session;
+}
+
+const struct jm_session *jm_runtime_sensors(void)
+{
+    if (!jm_process.samples || !jm_process.started)
+        start_and(look_for_sensors);
+    return &jm_process.session;
+}
+
+static void make_global_profile(void)
+{
+    jm_global_profile();
+}
+
+static void restart_interim(void)
+{
+    if (!jm_process.ticker.started && !jm_process.finalised && jm_process.exit_stage == JM_RUNNING)
+        jm_process_note_start(jm_outputs_start_interim());
+    jm_last_thread_watch();
+}
+
+int jm_runtime_reset(struct jm_profile *profile)
+{
+    if (!profile->inbox)
+        return jm_profile_clear(profile, profile->session);
+    int status = jm_profile_clear(profile, jm_runtime_session());
+    start_and(restart_interim);
+    return status;
 }
 
 struct jm_profile *jm_runtime_profile(struct jm_profile *profile)
 {
     if (!profile && !(profile = jm_process.profile)) {
-        jm_runtime_session();
-        pthread_mutex_lock(&jm_process.lock);
-        profile = jm_global_profile();
-        pthread_mutex_unlock(&jm_process.lock);
+        start_and(make_global_profile);
+        profile = jm_process.profile;
     }
     return profile && jm_profile_adopt(profile) == 0 ? profile : NULL;
 }
@@ -126,7 +205,11 @@ static void advance_exit(enum jm_exit_stage next)
     jm_ticker_stop(&jm_process.ticker);
     if ((stage == JM_RUNNING || stage == JM_WORKING_LATE) && jm_outputs_write_final(true) != 0)
         jm_log("%s", jm_last_error());
-    if (next == JM_ENDED || uses_nvml())
+    if (next == JM_ENDED && stage != JM_ENDED && jm_outputs_hand_over_laps() != 0)
+        jm_log("%s", jm_last_error());
+    if (jm_process_export())
+        jm_export_note_exit(jm_process_export());
+    if (jm_process.samples && (next == JM_ENDED || uses_nvml()))
         jm_session_pause(&jm_process.session, false);
     jm_process.exit_stage = stage == JM_ENDED ? stage : next;
     pthread_mutex_unlock(&jm_process.lock);
@@ -166,7 +249,7 @@ void jm_runtime_note_regions(void)
     pthread_mutex_lock(&jm_process.lock);
     if (jm_process.exit_stage == JM_REPORTED) {
         jm_process.exit_stage = JM_WORKING_LATE;
-        if (!jm_process.finalised)
+        if (jm_process.samples && !jm_process.finalised)
             jm_process_note_start(jm_session_start(&jm_process.session));
     }
     pthread_mutex_unlock(&jm_process.lock);
@@ -197,9 +280,10 @@ int jm_init(void)
     if (!jm_runtime_profile(NULL))
         return -ENOMEM;
     pthread_mutex_lock(&jm_process.lock);
-    int status = jm_process.finalised ? first_failure(jm_session_start(&jm_process.session),
-                                                      jm_outputs_start_interim())
-                                      : 0;
+    int status = jm_process.finalised
+                     ? first_failure(jm_process.samples ? jm_session_start(&jm_process.session) : 0,
+                                     jm_outputs_start_interim())
+                     : 0;
     jm_process.finalised = false;
     jm_last_thread_watch();
     if (status == 0 && jm_process.status != 0)
@@ -216,7 +300,8 @@ int jm_finalize(void)
         return 0;
     pthread_mutex_lock(&jm_process.lock);
     jm_ticker_stop(&jm_process.ticker);
-    jm_session_pause(&jm_process.session, true);
+    if (jm_process.samples)
+        jm_session_pause(&jm_process.session, true);
     int status = jm_outputs_write_final(false);
     jm_process.finalised = true;
     pthread_mutex_unlock(&jm_process.lock);

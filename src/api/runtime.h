@@ -7,10 +7,16 @@
 /* The first call reads the environment, finds the sensors and starts sampling. Never NULL. */
 struct jm_session *jm_runtime_session(void);
 
+/* The same, for knowing the channels: under `joulemark run` it starts no sampling. */
+const struct jm_session *jm_runtime_sensors(void);
+
 /*
  * The given profile, or for NULL the global one, fit for use in this process. NULL without memory.
  */
 struct jm_profile *jm_runtime_profile(struct jm_profile *profile);
+
+/* jm_profile_clear(), after which a process under `joulemark run` measures for itself. */
+int jm_runtime_reset(struct jm_profile *profile);
 
 /* A thread has taken its lane in the global profile, perhaps after the report at exit. */
 void jm_runtime_note_regions(void);

@@ -5,8 +5,11 @@
 
 #include <stdlib.h>
 
-/* What a process may still need after its report, to release a GPU and end. */
-static const double LONGEST_TEARDOWN = 0.5;
+/*
+ * The wait is taken off the end of the run, which is only right if nothing came after it. A process
+ * that takes longer than this to end after its report may have been working.
+ */
+static const double LONGEST_TEARDOWN = 0.03;
 
 static double exit_time(const struct jm_result *profile)
 {
@@ -39,8 +42,9 @@ double jm_processes_final_wait(const jm_processes *processes, double now)
 static bool overlaps_another(const jm_processes *processes, const struct jm_result *profile)
 {
     for (const struct jm_result *other = processes->at; other < JM_END(*processes); other++) {
-        if (other != profile && jm_overlap(other->begin, other->begin + other->seconds,
-                                           profile->begin, profile->begin + profile->seconds) > 0)
+        if (other != profile && other->regions.count > 0 &&
+            jm_overlap(other->begin, other->begin + other->seconds, profile->begin,
+                       profile->begin + profile->seconds) > 0)
             return true;
     }
     return false;
@@ -88,14 +92,17 @@ static void splice_power(const struct jm_result *profile, struct jm_result *resu
 }
 
 int jm_processes_merge(const jm_processes *processes, double deducted_wait,
-                       struct jm_result *result)
+                       struct jm_lifetimes others, struct jm_result *result)
 {
     double waited = -deducted_wait;
     bool concurrent = false;
     int status = 0;
     for (size_t i = 0; i < processes->count && status == 0; i++) {
         const struct jm_result *profile = &processes->at[i];
-        bool shared = overlaps_another(processes, profile);
+        bool shared =
+            profile->regions.count > 0 &&
+            (overlaps_another(processes, profile) ||
+             (profile->begin < others.until && others.from < profile->begin + profile->seconds));
         status = jm_result_merge(result, JM_TOP_LEVEL, profile, shared ? JM_SHARED : 0);
         waited += shared || profile->is_unfinished ? 0 : profile->waited_seconds;
         if (status == 0 && profile->is_unfinished && !result->is_unfinished)

@@ -1,4 +1,8 @@
-/* Adds the profiles that the processes of a run have handed in to the result of that run. */
+/*
+ * Adds results that processes have handed over to the result of a run. These are the processes that
+ * could not share their lanes with it, such as those linked with release 0.1. One that shared them,
+ * but waited for figures of its own at its exit, hands over only that wait.
+ */
 #ifndef JM_ATTRIBUTE_PROCESSES_H
 #define JM_ATTRIBUTE_PROCESSES_H
 
@@ -20,9 +24,17 @@ void jm_processes_sort(jm_processes *processes);
  */
 double jm_processes_final_wait(const jm_processes *processes, double now);
 
-/* `deducted_wait` is the part of their waiting that has already been left out of the run. */
+/* From the begin of the first of some processes to the end of the last. */
+struct jm_lifetimes {
+    double from, until; /* both 0 for none */
+};
+
+/*
+ * `deducted_wait` is the part of their waiting that has already been left out of the run. `others`
+ * are the processes whose regions the result has already.
+ */
 int jm_processes_merge(const jm_processes *processes, double deducted_wait,
-                       struct jm_result *result);
+                       struct jm_lifetimes others, struct jm_result *result);
 
 /* Leaves it empty, for further use. */
 void jm_processes_free(jm_processes *processes);

@@ -45,6 +45,11 @@ static void keep_message(struct jm_text *text)
     free(is_lost ? message : previous);
 }
 
+void jm_error_set_constant(const char *message)
+{
+    fixed_message = message;
+}
+
 void jm_error_set_interrupted(void)
 {
     fixed_message = "cannot call joulemark from the log callback, or from a signal handler that "

@@ -9,6 +9,9 @@
 
 void jm_error_set(const char *format, ...) JM_PRINTF(1);
 
+/* For a message that lasts as long as the process. Safe in a signal handler. */
+void jm_error_set_constant(const char *message);
+
 /* Records why a call that has interrupted the library is refused. Safe in a signal handler. */
 void jm_error_set_interrupted(void);
 

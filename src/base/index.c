@@ -13,19 +13,31 @@ static void place(struct jm_index *index, struct jm_index_entry entry)
     index->count++;
 }
 
+/* At most half full, so that searches are short. */
+size_t jm_index_wanted_capacity(const struct jm_index *index)
+{
+    return 2 * (index->count + 1) <= index->capacity ? index->capacity : index->capacity > 0 ? 2 * index->capacity : 16;
+}
+
+struct jm_index_entry *jm_index_move(struct jm_index *index, struct jm_index_entry *entries, size_t capacity)
+{
+    struct jm_index before = *index;
+    *index = (struct jm_index){entries, 0, capacity};
+    for (size_t i = 0; i < before.capacity; i++) {
+        if (before.entries[i].item_plus_one != 0)
+            place(index, before.entries[i]);
+    }
+    return before.entries;
+}
+
 int jm_index_add(struct jm_index *index, uint32_t hash, size_t item)
 {
-    if (2 * (index->count + 1) > index->capacity) {
-        struct jm_index grown = {.capacity = index->capacity ? 2 * index->capacity : 16};
-        grown.entries = calloc(grown.capacity, sizeof *grown.entries);
-        if (!grown.entries)
+    size_t wanted = jm_index_wanted_capacity(index);
+    if (wanted > index->capacity) {
+        struct jm_index_entry *entries = calloc(wanted, sizeof *entries);
+        if (!entries)
             return jm_out_of_memory();
-        for (size_t i = 0; i < index->capacity; i++) {
-            if (index->entries[i].item_plus_one != 0)
-                place(&grown, index->entries[i]);
-        }
-        free(index->entries);
-        *index = grown;
+        free(jm_index_move(index, entries, wanted));
     }
     place(index, (struct jm_index_entry){hash, (uint32_t)item + 1});
     return 0;

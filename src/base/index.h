@@ -34,6 +34,13 @@ static inline bool jm_index_next(const struct jm_index *index, uint32_t hash, si
 int jm_index_add(struct jm_index *index, uint32_t hash, size_t item);
 void jm_index_free(struct jm_index *index);
 
+/*
+ * For growing one in other memory than malloc()'s: the capacity that the next item needs, and a
+ * move into that many zeroed entries, which returns the old ones.
+ */
+size_t jm_index_wanted_capacity(const struct jm_index *index);
+struct jm_index_entry *jm_index_move(struct jm_index *index, struct jm_index_entry *entries, size_t capacity);
+
 uint32_t jm_hash_string(const char *string);
 
 /* The hash of a child, from that of its name and the number of its parent. */

@@ -1,6 +1,12 @@
 #include "format/wire.h"
 
+#include "base/file.h"
+
+#include <fcntl.h>
 #include <string.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <unistd.h>
 
 /* The first bytes name the layout. They also read differently in the other byte order. */
 static const uint64_t LAYOUT = 0x05455249574D4A00U;
@@ -180,6 +186,18 @@ static int read_groups(struct jm_packing *wire, struct jm_result *result)
     return 0;
 }
 
+/* What a process needs to show a result that another has measured for it. */
+static int pack_host(struct jm_packing *wire, struct jm_result *result)
+{
+    char **texts[] = {&result->processor, &result->kernel, &result->clock, &result->reason, &result->remedy};
+    int status = 0;
+    for (size_t i = 0; i < JM_COUNT_OF(texts) && status == 0; i++) {
+        const char *text = jm_pack_string(wire, *texts[i]);
+        status = wire->out ? 0 : jm_result_set(texts[i], text);
+    }
+    return status;
+}
+
 struct header {
     uint64_t layout;
     uint64_t ranks, channels, gauges, regions, warnings, is_unfinished;
@@ -213,6 +231,7 @@ void jm_wire_write(const struct jm_result *result, struct jm_text *bytes)
     struct jm_history history = result->history;
     pack_history(&wire, &history, result->regions.count, result->channels.count);
     write_groups(&wire, result);
+    pack_host(&wire, (struct jm_result *)result);
 }
 
 static int read_region(struct jm_packing *wire, struct jm_result *result, bool is_0_1)
@@ -263,8 +282,33 @@ int jm_wire_read(struct jm_result *result, const char **bytes, const char *end)
         pack_history(&wire, &result->history, result->regions.count, result->channels.count);
     if (status >= 0 && !wire.damaged && !is_0_1)
         status = read_groups(&wire, result);
+    if (status >= 0 && !wire.damaged && !is_0_1)
+        status = pack_host(&wire, result);
     *bytes = wire.in;
     if (wire.damaged)
         return jm_fail(EBADMSG, "they were cut short or damaged");
     return status < 0 ? status : 0;
+}
+
+int jm_wire_save(const struct jm_result *result, const char *path)
+{
+    struct jm_text bytes = {0};
+    jm_wire_write(result, &bytes);
+    int status = bytes.failed ? jm_out_of_memory() : jm_file_replace(path, bytes.bytes, bytes.length);
+    jm_text_free(&bytes);
+    return status;
+}
+
+int jm_wire_load(struct jm_result *result, const char *path)
+{
+    struct stat about = {0};
+    int fd = open(path, O_RDONLY | O_CLOEXEC);
+    const char *bytes = fd < 0 || fstat(fd, &about) != 0 ? MAP_FAILED : mmap(NULL, (size_t)about.st_size, PROT_READ, MAP_PRIVATE, fd, 0);
+    const char *next = bytes;
+    int status = bytes == MAP_FAILED ? jm_fail_errno("cannot read %s", path) : jm_wire_read(result, &next, bytes + about.st_size);
+    if (bytes != MAP_FAILED)
+        munmap((void *)bytes, (size_t)about.st_size);
+    if (fd >= 0)
+        close(fd);
+    return status;
 }

@@ -17,4 +17,8 @@ void jm_wire_write(const struct jm_result *result, struct jm_text *bytes);
 /* Reads one result into an empty one, and moves `bytes` past it. */
 int jm_wire_read(struct jm_result *result, const char **bytes, const char *end);
 
+/* The same through a file, which a reader sees whole or not at all. */
+int jm_wire_save(const struct jm_result *result, const char *path);
+int jm_wire_load(struct jm_result *result, const char *path);
+
 #endif

@@ -2,11 +2,9 @@
 
 #include "base/number.h"
 
-#include <stdlib.h>
-
-struct jm_call_log *jm_call_log_new(size_t most)
+struct jm_call_log *jm_call_log_new(struct jm_pool *pool, size_t most)
 {
-    struct jm_call_log *log = calloc(1, sizeof *log + most * sizeof *log->calls);
+    struct jm_call_log *log = jm_pool_take(pool, jm_call_log_size(most));
     if (log)
         log->most = most;
     return log;
@@ -34,13 +32,13 @@ static double seconds_at(uint64_t ticks, double origin, struct jm_instant end)
     return jm_max(0, end.time - origin - (double)(end.ticks - ticks) * end.seconds_per_tick);
 }
 
-void jm_call_log_read(struct jm_call_log *log, double origin, struct jm_instant end,
+void jm_call_log_read(struct jm_call_log *log, size_t most, double origin, struct jm_instant end,
                       struct jm_history *history)
 {
     uint64_t begun = log->begun;
-    history->most_calls = log->most;
-    history->dropped_calls = begun > log->most ? begun - log->most : 0;
-    for (size_t i = 0; i < begun && i < log->most; i++) {
+    history->most_calls = most;
+    history->dropped_calls = begun > most ? begun - most : 0;
+    for (size_t i = 0; i < begun && i < most; i++) {
         struct jm_logged_call *call = &log->calls[i];
         /* Pairs with the releases at the edges in lane.c, which follow `path` and `lane`. */
         uint64_t first = call->begin, last = call->end;

@@ -4,6 +4,7 @@
 
 #include "clock/clock.h"
 #include "result/history.h"
+#include "base/pool.h"
 
 #include <stdatomic.h>
 
@@ -18,13 +19,21 @@ struct jm_call_log {
     struct jm_logged_call calls[];
 };
 
-/* For free(). NULL without memory. */
-struct jm_call_log *jm_call_log_new(size_t most);
+static inline size_t jm_call_log_size(size_t most)
+{
+    return sizeof(struct jm_call_log) + most * sizeof(struct jm_logged_call);
+}
+
+/* NULL without memory. */
+struct jm_call_log *jm_call_log_new(struct jm_pool *pool, size_t most);
 /* Room is taken as a call begins, so that the outer ones are kept. NULL once the log is full. */
 struct jm_logged_call *jm_call_log_take(struct jm_call_log *log, uint32_t path, uint32_t lane);
 void jm_call_log_clear(struct jm_call_log *log);
-/* Lists the calls up to `end` with paths as their regions, and times since `origin`. */
-void jm_call_log_read(struct jm_call_log *log, double origin, struct jm_instant end,
+/*
+ * Lists the calls up to `end` with paths as their regions, and times since `origin`. `most` is the
+ * log's, once it has been checked.
+ */
+void jm_call_log_read(struct jm_call_log *log, size_t most, double origin, struct jm_instant end,
                       struct jm_history *history);
 
 #endif

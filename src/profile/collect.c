@@ -1,7 +1,6 @@
 #include "profile/collect.h"
 
 #include "base/number.h"
-#include "result/merge.h"
 #include "sources/cuda.h"
 
 #include <stdlib.h>
@@ -11,47 +10,62 @@ struct snapshot {
     struct jm_collection how;
     double begin;
     struct jm_instant end;
+    struct jm_pool pool; /* for the arrays */
     size_t count;
     struct jm_region_path *paths;
     struct jm_totals *totals;
-    uint32_t *regions; /* of each path in the result */
+    uint32_t *regions;       /* of each path in the result */
+    struct jm_history calls; /* with paths as their regions */
+    bool uses_cuda;          /* this process */
 };
 
-/* After a pause with no edge since, the measured span ends where the readings do. */
-static struct jm_instant end_of_span(const struct jm_profile *profile, struct jm_instant now)
+/* The span ends where it was asked to, or where the readings were paused, but after every edge. */
+static struct jm_instant end_of_span(const struct jm_profile *profile, struct jm_instant now,
+                                     double earlier_by)
 {
-    struct jm_instant paused = {.time = profile->session->paused_at,
-                                .seconds_per_tick = now.seconds_per_tick};
-    if (!profile->measurement || paused.time > now.time || paused.time < profile->begin)
-        return now;
-    paused.ticks = now.ticks - (uint64_t)((now.time - paused.time) / now.seconds_per_tick);
-    for (size_t i = 0; i < profile->lanes.count; i++) {
-        if (JM_LOAD(profile->lanes.at[i]->last_edge) > paused.ticks)
-            return now;
-    }
-    return paused;
+    uint64_t last_edge = profile->own.last_edge > profile->last_imported_edge
+                             ? profile->own.last_edge
+                             : profile->last_imported_edge;
+    double since_pause = now.time - profile->session->paused_at;
+    uint64_t since_edge = now.ticks > last_edge ? now.ticks - last_edge : 0;
+    if (profile->measurement && since_pause >= 0 && since_pause <= now.time - profile->begin &&
+        since_pause <= (double)since_edge * now.seconds_per_tick)
+        earlier_by += since_pause;
+    uint64_t back = (uint64_t)(earlier_by / now.seconds_per_tick);
+    return jm_instant_at(now, now.ticks - (back < since_edge ? back : since_edge));
 }
 
 static int take_snapshot(struct jm_profile *profile, struct snapshot *snapshot)
 {
-    snapshot->end = end_of_span(profile, jm_profile_drain(profile));
-    snapshot->end.time -= snapshot->how.earlier_by;
-    snapshot->end.ticks -= (uint64_t)(snapshot->how.earlier_by / snapshot->end.seconds_per_tick);
+    snapshot->end = end_of_span(profile, jm_profile_drain(profile), snapshot->how.earlier_by);
+    profile->collected_until = snapshot->end.ticks;
     snapshot->begin = profile->begin;
     size_t count = snapshot->count = profile->paths.list.count;
-    snapshot->paths = calloc(count, sizeof *snapshot->paths);
-    snapshot->totals = calloc(count, sizeof *snapshot->totals);
-    snapshot->regions = calloc(count, sizeof *snapshot->regions);
-    if (!snapshot->paths || !snapshot->totals || !snapshot->regions)
-        return jm_out_of_memory();
+    snapshot->paths = jm_pool_take(&snapshot->pool, count * sizeof *snapshot->paths);
+    snapshot->totals = jm_pool_take(&snapshot->pool, count * sizeof *snapshot->totals);
+    snapshot->regions = jm_pool_take(&snapshot->pool, count * sizeof *snapshot->regions);
+    if (!snapshot->paths || !snapshot->totals || !snapshot->regions ||
+        jm_lane_set_update(&profile->own) != 0)
+        return -ENOMEM;
     memcpy(snapshot->paths, profile->paths.list.at, count * sizeof *snapshot->paths);
-    for (size_t p = 0; p < profile->retired.count; p++)
-        snapshot->totals[p] = profile->retired.at[p];
-    for (size_t i = 0; i < profile->lanes.count; i++) {
-        if (jm_totals_add_lane(snapshot->totals, profile->lanes.at[i], snapshot->end.ticks) != 0)
-            return -ENOMEM;
+    jm_lane_set_sum(&profile->own, snapshot->end.ticks, snapshot->totals);
+    if (!snapshot->uses_cuda)
+        jm_totals_ignore_synchronisation(snapshot->totals, count);
+    for (size_t p = 0; p < profile->of_ended.count; p++)
+        jm_totals_add(&snapshot->totals[p], &profile->of_ended.at[p]);
+    int status = 0;
+    for (size_t i = 0; i < profile->imports.count && status == 0; i++) {
+        jm_import_calls(profile->imports.at[i], snapshot->begin, snapshot->end, &snapshot->calls);
+        status = jm_import_sum(profile->imports.at[i], snapshot->end.ticks, snapshot->totals);
     }
-    return 0;
+    for (size_t p = 0; p < count; p++)
+        snapshot->regions[p] = (uint32_t)p;
+    jm_history_merge(&snapshot->calls, &profile->calls_of_ended,
+                     &(struct jm_history_mapping){.regions = snapshot->regions,
+                                                  .region_count = count,
+                                                  .until = INFINITY,
+                                                  .new_threads = true});
+    return status;
 }
 
 static int freeze(struct jm_profile *profile, struct snapshot *snapshot)
@@ -69,18 +83,39 @@ static int freeze(struct jm_profile *profile, struct snapshot *snapshot)
     return status;
 }
 
-static int add_gauges(const struct jm_profile *profile, struct jm_result *result)
+static int add_gauges(const struct jm_profile *profile, uint32_t problems, struct jm_result *result)
 {
+    const struct jm_gauge *gauges = profile->hooks.gauges;
     int status = 0;
     for (size_t g = 0; g < profile->hooks.gauge_count && status >= 0; g++) {
-        status =
-            jm_result_gauge(result, profile->hooks.gauges[g].name, profile->hooks.gauges[g].unit);
-        if (status >= 0 && profile->hooks.gauge_failed[g])
+        status = jm_result_gauge(result, gauges[g].name, gauges[g].unit);
+        if (status >= 0 && problems & 1U << g)
             status = jm_result_warn(
                 result, "the gauge %s gave no number for some calls, which its figures leave out.",
-                profile->hooks.gauges[g].name);
+                gauges[g].name);
     }
     return status < 0 ? status : 0;
+}
+
+static int warn_of_problems(uint32_t problems, struct jm_result *result)
+{
+    int status = 0;
+    if (problems & JM_TOO_DEEP)
+        status = jm_result_warn(result,
+                                "regions nested more than %d deep count as the region around them.",
+                                JM_MAX_DEPTH);
+    if (status == 0 && problems & JM_REFUSED_IN_HANDLER)
+        status =
+            jm_result_warn(result, "a signal handler began a new region while it had interrupted "
+                                   "joulemark. That call counts as the region around it.");
+    if (status == 0 && problems & JM_SEGMENT_INCOMPLETE)
+        status = jm_result_warn(
+            result, "some regions or calls of a process are missing: the memory that it shares "
+                    "with `joulemark run` was full or damaged. Is /dev/shm full?");
+    if (status == 0 && problems & JM_TOO_MANY_GAUGES)
+        status = jm_result_warn(result, "some gauges are left out: a result holds at most %d.",
+                                JM_MAX_GAUGES);
+    return status;
 }
 
 static int add_regions(struct snapshot *snapshot, struct jm_result *result)
@@ -141,6 +176,39 @@ static int flag_unsynchronised(const struct snapshot *snapshot, struct jm_result
                    : 0;
 }
 
+static void keep_part(struct jm_quantity *energy, double kept, double withdrawn)
+{
+    if (withdrawn == 0 || jm_is_missing(*energy))
+        return;
+    double part = kept / (kept + withdrawn), value = part * energy->value;
+    energy->uncertainty = jm_min(value, part * energy->uncertainty + (1 - part) * value);
+    energy->value = value;
+    energy->flags |= jm_is_unresolved(*energy) ? JM_BELOW_RESOLUTION : 0;
+}
+
+/*
+ * The fit cannot forget a process that has withdrawn. Where another process has the same path, that
+ * one keeps the energy of its part of the time, and the ± allows for their powers to differ.
+ */
+static void leave_out_withdrawn(const struct snapshot *snapshot, struct jm_result *result)
+{
+    struct jm_totals *totals = snapshot->totals;
+    for (size_t p = snapshot->count; p-- > 1;) {
+        double own = totals[p].withdrawn_ticks, whole = own + totals[p].withdrawn_below;
+        totals[snapshot->paths[p].parent].withdrawn_below += whole;
+        if (whole == 0 || snapshot->regions[p] == JM_TOP_LEVEL)
+            continue;
+        for (size_t c = 0; c < result->channels.count; c++) {
+            struct jm_quantity *energy = result->regions.at[snapshot->regions[p]].energy[c].of;
+            keep_part(&energy[JM_INCLUSIVE], totals[p].ticks, whole);
+            keep_part(&energy[JM_SHARE], totals[p].ticks, whole);
+            keep_part(&energy[JM_EXCLUSIVE], totals[p].own_ticks, own);
+        }
+        while (result->groups.count > 0)
+            free(result->groups.at[--result->groups.count].sum.energy);
+    }
+}
+
 static int add_energy(struct jm_profile *profile, const struct snapshot *snapshot,
                       struct jm_result *result)
 {
@@ -165,87 +233,50 @@ static int add_energy(struct jm_profile *profile, const struct snapshot *snapsho
                              "energy is missing, because memory ran out while it was estimated.")
             : jm_measurement_conclude(profile->measurement, question, result);
     pthread_mutex_unlock(&profile->estimating);
-    return status == 0 && jm_cuda_in_use() ? flag_unsynchronised(snapshot, result) : status;
-}
-
-/* A lap ran inside its parent, and what it used is no longer the parent's own. */
-static void deduct(const struct jm_result *result, struct jm_result_region *parent,
-                   const struct jm_result *lap, const struct jm_result_region *child)
-{
-    parent->exclusive_seconds = jm_max(0, parent->exclusive_seconds - child->seconds);
-    for (size_t g = 0; g < lap->gauges.count; g++) {
-        if (!isnan(child->gauges[g].inclusive))
-            parent->gauges[jm_result_find_gauge(result, lap->gauges.at[g].name)].exclusive -=
-                child->gauges[g].inclusive;
-    }
-    for (size_t c = 0; c < result->channels.count && c < lap->channels.count; c++) {
-        struct jm_quantity *own = &parent->energy[c].of[JM_EXCLUSIVE];
-        struct jm_quantity used = child->energy[c].of[JM_INCLUSIVE];
-        if (jm_is_missing(*own) || jm_is_missing(used))
-            continue;
-        own->value = jm_max(0, own->value - used.value);
-        own->uncertainty += used.uncertainty;
-        own->flags |= jm_is_unresolved(*own) ? JM_BELOW_RESOLUTION : 0;
-    }
-}
-
-static int add_laps(const struct jm_profile *profile, const struct snapshot *snapshot,
-                    struct jm_result *result)
-{
-    for (const struct jm_lap *lap = profile->laps.at; lap < JM_END(profile->laps); lap++) {
-        uint32_t parent = snapshot->regions[lap->path];
-        int status = jm_result_merge(result, parent, &lap->result, 0);
-        if (status != 0)
-            return status;
-        for (size_t i = 0; i < lap->result.regions.count && parent != JM_TOP_LEVEL; i++) {
-            if (lap->result.regions.at[i].parent == JM_TOP_LEVEL)
-                deduct(result, &result->regions.at[parent], &lap->result,
-                       &lap->result.regions.at[i]);
-        }
-    }
-    return 0;
+    leave_out_withdrawn(snapshot, result);
+    return status == 0 ? flag_unsynchronised(snapshot, result) : status;
 }
 
 /* Without a sensor nothing follows the regions, and then their curves come from the calls. */
-static void add_calls(struct jm_profile *profile, const struct snapshot *snapshot,
+static void add_calls(struct jm_profile *profile, struct snapshot *snapshot,
                       struct jm_result *result)
 {
-    struct jm_history recorded = {0};
-    jm_call_log_read(profile->hooks.calls, snapshot->begin, snapshot->end, &recorded);
+    struct jm_call_log *log = profile->hooks.calls;
+    if (log)
+        jm_call_log_read(log, log->most, snapshot->begin, snapshot->end, &snapshot->calls);
     if (!profile->measurement)
-        jm_history_draw_calls(&recorded);
-    jm_history_merge(&result->history, &recorded,
+        jm_history_draw_calls(&snapshot->calls);
+    jm_history_merge(&result->history, &snapshot->calls,
                      &(struct jm_history_mapping){.regions = snapshot->regions,
                                                   .region_count = snapshot->count,
                                                   .until = result->seconds});
-    jm_history_free(&recorded);
 }
 
 static int fill(struct jm_profile *profile, struct snapshot *snapshot, struct jm_result *result)
 {
+    uint32_t problems = snapshot->totals[0].problems;
     result->begin = snapshot->begin;
     result->seconds = snapshot->end.time - snapshot->begin;
-    int status = jm_session_describe(profile->session, result);
+    int status = jm_session_describe_some(
+        profile->session,
+        profile->is_driven ? profile->measurement_options.channels : JM_ALL_CHANNELS, result);
     if (status == 0)
-        status = add_gauges(profile, result);
+        status = add_gauges(profile, problems, result);
     if (status == 0)
         status = add_regions(snapshot, result);
-    if (status == 0 && profile->paths.too_deep)
-        status = jm_result_warn(result,
-                                "regions nested more than %d deep count as the region around them.",
-                                JM_MAX_DEPTH);
+    if (status == 0)
+        status = warn_of_problems(problems, result);
     if (status == 0 && profile->measurement)
         status = add_energy(profile, snapshot, result);
-    if (status == 0 && profile->hooks.calls)
+    if (status == 0 && (profile->hooks.calls || snapshot->calls.most_calls > 0))
         add_calls(profile, snapshot, result);
-    return status == 0 && profile->laps.count > 0 ? add_laps(profile, snapshot, result) : status;
+    return status;
 }
 
-int jm_profile_collect(struct jm_profile *profile, struct jm_collection how,
-                       struct jm_result *result)
+static int collect_here(struct jm_profile *profile, struct jm_collection how,
+                        struct jm_result *result)
 {
-    struct snapshot snapshot = {.how = how};
-    pthread_mutex_lock(&profile->reporting);
+    struct snapshot snapshot = {.how = how, .uses_cuda = profile->has_energy && jm_cuda_in_use()};
     int status = freeze(profile, &snapshot);
     if (status == 0)
         status = fill(profile, &snapshot, result);
@@ -253,10 +284,40 @@ int jm_profile_collect(struct jm_profile *profile, struct jm_collection how,
     if (profile->measurement)
         jm_measurement_hold(profile->measurement, INFINITY);
     pthread_mutex_unlock(&profile->estimating);
+    jm_pool_free(&snapshot.pool);
+    jm_history_free(&snapshot.calls);
+    return status;
+}
+
+/* If `run` cannot answer, the times are still known here. */
+static int ask_run(struct jm_profile *profile, struct jm_collection how, struct jm_result *result)
+{
+    bool is_unfinished = result->is_unfinished;
+    if (jm_export_ask(&profile->export, result) == 0) {
+        result->is_unfinished = is_unfinished;
+        return 0;
+    }
+    char reason[256];
+    jm_format_into(reason, sizeof reason, "%s", jm_error_message());
+    jm_result_free(result);
+    result->is_unfinished = is_unfinished;
+    int status = collect_here(profile, how, result);
+    if (status == 0)
+        status = jm_result_set(&result->reason, reason);
+    return status == 0 ? jm_result_set(&result->remedy,
+                                       "With JOULEMARK_OUTPUT set, a process samples for itself.")
+                       : status;
+}
+
+int jm_profile_collect(struct jm_profile *profile, struct jm_collection how,
+                       struct jm_result *result)
+{
+    pthread_mutex_lock(&profile->reporting);
+    bool asks = !profile->has_energy && jm_export_may_ask(&profile->export);
+    int status = (asks ? ask_run : collect_here)(profile, how, result);
+    if (status == 0)
+        status = jm_laps_add_to(&profile->laps, &profile->paths, result);
     pthread_mutex_unlock(&profile->reporting);
-    free(snapshot.paths);
-    free(snapshot.totals);
-    free(snapshot.regions);
     return status;
 }
 
@@ -267,19 +328,6 @@ static int note_depth(const struct jm_result_region *region, uint32_t depth, voi
                ? jm_fail(EOVERFLOW, "cannot merge the lap: regions nest at most %d deep",
                          JM_MAX_DEPTH)
                : 0;
-}
-
-/* Takes the result over, unless it fails. */
-static int keep_lap(struct jm_profile *into, uint32_t path, struct jm_result *result)
-{
-    for (size_t i = 0; i < into->laps.count; i++) {
-        if (into->laps.at[i].path == path)
-            return jm_result_merge(&into->laps.at[i].result, JM_TOP_LEVEL, result, 0);
-    }
-    if (JM_APPEND(into->laps, (struct jm_lap){path, *result}) != 0)
-        return -ENOMEM;
-    jm_result_init(result, JM_RESULT_PROFILE);
-    return 0;
 }
 
 int jm_profile_add_lap(struct jm_profile *into, struct jm_profile *lap)
@@ -298,7 +346,9 @@ int jm_profile_add_lap(struct jm_profile *into, struct jm_profile *lap)
         status = jm_result_walk(&result, note_depth, &room);
     pthread_mutex_lock(&into->reporting);
     if (status == 0)
-        status = keep_lap(into, open->path, &result);
+        status = jm_laps_keep(&into->laps, open->path, &result);
+    if (status == 0)
+        jm_export_set_owed(&into->export, true);
     pthread_mutex_unlock(&into->reporting);
     jm_result_free(&result);
     return status;

@@ -6,7 +6,7 @@
 
 struct jm_collection {
     bool last;         /* the recorder gets the rest of its series */
-    double earlier_by; /* the span ends this long ago: within the holdback, and after every edge */
+    double earlier_by; /* the span ends this long ago: within the holdback, but not before an edge */
 };
 
 /* Fills an empty result. */

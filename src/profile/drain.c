@@ -2,8 +2,6 @@
 
 #include "base/number.h"
 
-#include <stdlib.h>
-
 /* Listing shorter visits would cost more than any sensor could make of them. */
 static const double SHORTEST_LISTED = 50e-6;
 
@@ -15,10 +13,16 @@ static const double SECONDS_PER_TIMER = 4e-6;
 /* Of one lane in one round. With more, all its unlisted stretches become one. */
 enum { MOST_SPREAD_VISITS = 2048 };
 
+int64_t jm_drain_shortest_listed(size_t lanes, double seconds_per_tick)
+{
+    return (int64_t)jm_clamp(SHORTEST_LISTED * jm_max(1, (double)lanes / 2) / seconds_per_tick, 1,
+                             1e15);
+}
+
 static void set_shortest_listed(struct jm_drain *drain)
 {
-    double seconds = SHORTEST_LISTED * jm_max(1, (double)drain->lanes_moved / 2);
-    drain->shortest_listed = (int64_t)jm_clamp(seconds / drain->until.seconds_per_tick, 1, 1e15);
+    drain->shortest_listed =
+        jm_drain_shortest_listed(drain->lanes_moved, drain->until.seconds_per_tick);
 }
 
 void jm_drain_start(struct jm_drain *drain, struct jm_instant now)
@@ -45,9 +49,7 @@ double jm_drain_interval(const struct jm_drain *drain)
 
 void jm_drain_free(struct jm_drain *drain)
 {
-    free(drain->intervals.at);
-    free(drain->stretches.at);
-    free(drain->residuals.at);
+    jm_pool_free(&drain->pool);
 }
 
 static uint64_t within(uint64_t ticks, uint64_t low, uint64_t high)
@@ -56,69 +58,73 @@ static uint64_t within(uint64_t ticks, uint64_t low, uint64_t high)
 }
 
 /* Appends a listed visit, and before it whatever the list leaves out. */
-static int add_stretch(jm_stretches *stretches, struct jm_visit visit, uint64_t *cursor,
+static int add_stretch(struct jm_drain *drain, struct jm_stretch visit, uint64_t *cursor,
                        uint64_t until)
 {
     visit.begin = within(visit.begin, *cursor, until);
     visit.end = within(visit.end, visit.begin, until);
     if (visit.begin > *cursor &&
-        JM_APPEND(*stretches, (struct jm_visit){*cursor, visit.begin, NULL}) != 0)
+        JM_POOL_APPEND(&drain->pool, drain->stretches,
+                       (struct jm_stretch){*cursor, visit.begin, JM_NO_TIMER}) != 0)
         return -ENOMEM;
     *cursor = visit.end;
-    return visit.end > visit.begin ? JM_APPEND(*stretches, visit) : 0;
+    return visit.end > visit.begin ? JM_POOL_APPEND(&drain->pool, drain->stretches, visit) : 0;
 }
 
-static int list_stretches(struct jm_drain *drain, struct jm_lane *lane, uint64_t until)
+static int list_stretches(struct jm_drain *drain, struct jm_lane_reader *lane, uint64_t until)
 {
-    uint64_t cursor = drain->from.ticks, tail = JM_LOAD(lane->tail);
-    /* Pairs with the release in jm_lane_move(), so `last_edge` is no older than `current`. */
-    struct jm_visit open = {.timer = JM_ACQUIRE(lane->current), .end = until};
-    open.begin = JM_LOAD(lane->last_edge);
+    uint64_t cursor = drain->from.ticks;
+    struct jm_stretch visit, open = jm_lane_reader_open_visit(lane, until);
     drain->stretches.count = 0;
     drain->lanes_moved += open.begin > cursor;
     int status = 0;
-    /* Pairs with the release in jm_lane_list_visit(), which follows the visit. */
-    for (uint64_t head = JM_ACQUIRE(lane->head); tail != head && status == 0; tail++) {
-        struct jm_visit visit = lane->visits[tail % JM_LANE_VISITS];
-        status = add_stretch(&drain->stretches, visit, &cursor, until);
+    for (size_t i = 0; i < JM_LANE_VISITS && status == 0 && jm_lane_reader_peek(lane, &visit);
+         i++) {
+        status = add_stretch(drain, visit, &cursor, until);
         if (visit.end > until)
             break;
+        lane->cursor++;
     }
-    JM_RELEASE(lane->tail, tail);
-    return status != 0 ? status : add_stretch(&drain->stretches, open, &cursor, until);
+    return status != 0 ? status : add_stretch(drain, open, &cursor, until);
 }
 
-static uint64_t length(const struct jm_visit *stretch)
+static bool is_listed(const struct jm_stretch *stretch)
+{
+    return stretch->timer != JM_NO_TIMER;
+}
+
+static uint64_t length(const struct jm_stretch *stretch)
 {
     return stretch->end - stretch->begin;
 }
 
 /* Lists the timers that have more time than the timeline was given. */
-static int find_residuals(struct jm_drain *drain, struct jm_lane *lane, uint64_t until)
+static int find_residuals(struct jm_drain *drain, struct jm_lane_reader *lane, uint64_t until)
 {
     drain->residuals.count = 0;
     drain->timers_scanned += lane->timers.count;
     for (size_t i = 0; i < lane->timers.count; i++) {
-        struct jm_timer *timer = lane->timers.at[i];
-        uint64_t ticks = jm_timer_own_ticks(timer, until);
+        struct jm_timer_view *timer = &lane->timers.at[i];
+        uint64_t ticks = jm_timer_own_ticks(timer->timer, until);
         if (ticks > timer->accounted &&
-            JM_APPEND(drain->residuals, (struct jm_residual){timer, ticks - timer->accounted}) != 0)
+            JM_POOL_APPEND(&drain->pool, drain->residuals,
+                           (struct jm_residual){timer, ticks - timer->accounted}) != 0)
             return -ENOMEM;
     }
     return 0;
 }
 
 /* Gives up the listed visits between the first unlisted stretch and the last. */
-static void join_unlisted(jm_stretches *stretches)
+static void join_unlisted(jm_stretches *stretches, struct jm_lane_reader *lane)
 {
     size_t first = 0, last = stretches->count - 1;
-    while (stretches->at[first].timer)
+    while (is_listed(&stretches->at[first]))
         first++;
-    while (stretches->at[last].timer)
+    while (is_listed(&stretches->at[last]))
         last--;
     for (size_t i = first; i < last; i++) {
-        if (stretches->at[i].timer)
-            stretches->at[i].timer->accounted -= length(&stretches->at[i]);
+        if (is_listed(&stretches->at[i]))
+            lane->timers.at[stretches->at[i].timer].accounted -= length(&stretches->at[i]);
     }
     stretches->at[last].begin = stretches->at[first].begin;
     memmove(&stretches->at[first], &stretches->at[last],
@@ -134,8 +140,8 @@ static double time_of(const struct jm_drain *drain, uint64_t ticks)
                      : drain->from.time + part * (drain->until.time - drain->from.time);
 }
 
-static int add_interval(struct jm_drain *drain, const struct jm_lane *lane,
-                        const struct jm_visit *stretch, const struct jm_timer *timer,
+static int add_interval(struct jm_drain *drain, const struct jm_lane_reader *lane,
+                        const struct jm_stretch *stretch, const struct jm_timer_view *timer,
                         double fraction)
 {
     struct jm_interval interval = {time_of(drain, stretch->begin),
@@ -143,17 +149,17 @@ static int add_interval(struct jm_drain *drain, const struct jm_lane *lane,
                                    fraction,
                                    timer->path,
                                    lane->number,
-                                   ~lane->thread->channels};
-    return timer->path > 0 ? JM_APPEND(drain->intervals, interval) : 0;
+                                   ~jm_lane_reader_channels(lane)};
+    return timer->path > 0 ? JM_POOL_APPEND(&drain->pool, drain->intervals, interval) : 0;
 }
 
 /* The timers' unaccounted time is spread evenly over the unlisted stretches. */
-static int add_intervals(struct jm_drain *drain, const struct jm_lane *lane)
+static int add_intervals(struct jm_drain *drain, const struct jm_lane_reader *lane)
 {
     const struct jm_residual *residuals = drain->residuals.at;
     uint64_t unlisted = 0, unaccounted = 0;
     for (size_t i = 0; i < drain->stretches.count; i++)
-        unlisted += drain->stretches.at[i].timer ? 0 : length(&drain->stretches.at[i]);
+        unlisted += is_listed(&drain->stretches.at[i]) ? 0 : length(&drain->stretches.at[i]);
     for (size_t r = 0; r < drain->residuals.count; r++)
         unaccounted += residuals[r].ticks;
     drain->blurred |= unaccounted > (drain->until.ticks - drain->from.ticks) / 20;
@@ -170,36 +176,35 @@ static int add_intervals(struct jm_drain *drain, const struct jm_lane *lane)
             (uint64_t)((double)residuals[r].ticks * (double)unlisted / whole + 0.5);
     int status = 0;
     for (size_t i = 0; i < drain->stretches.count && status == 0; i++) {
-        const struct jm_visit *stretch = &drain->stretches.at[i];
-        if (stretch->timer)
-            status = add_interval(drain, lane, stretch, stretch->timer, 1);
-        for (size_t r = 0; !stretch->timer && r < drain->residuals.count && status == 0; r++)
+        const struct jm_stretch *stretch = &drain->stretches.at[i];
+        if (is_listed(stretch))
+            status = add_interval(drain, lane, stretch, &lane->timers.at[stretch->timer], 1);
+        for (size_t r = 0; !is_listed(stretch) && r < drain->residuals.count && status == 0; r++)
             status = add_interval(drain, lane, stretch, residuals[r].timer,
                                   (double)residuals[r].ticks / whole);
     }
     return status;
 }
 
-int jm_drain_lane(struct jm_drain *drain, struct jm_lane *lane)
+int jm_drain_lane(struct jm_drain *drain, struct jm_lane_reader *lane)
 {
-    uint64_t until = jm_lane_present(lane, drain->until.ticks);
-    JM_STORE(lane->shortest_listed, drain->shortest_listed);
+    uint64_t until = jm_lane_reader_present(lane, drain->until.ticks);
     if (until <= drain->from.ticks)
         return 0;
     if (list_stretches(drain, lane, until) != 0)
         return -ENOMEM;
     size_t unlisted = 0;
     for (size_t i = 0; i < drain->stretches.count; i++) {
-        struct jm_visit *stretch = &drain->stretches.at[i];
-        if (stretch->timer)
-            stretch->timer->accounted += length(stretch);
-        unlisted += !stretch->timer;
+        struct jm_stretch *stretch = &drain->stretches.at[i];
+        if (is_listed(stretch))
+            lane->timers.at[stretch->timer].accounted += length(stretch);
+        unlisted += !is_listed(stretch);
     }
     drain->residuals.count = 0;
     if (unlisted > 0 && find_residuals(drain, lane, until) != 0)
         return -ENOMEM;
     if (unlisted > 1 && unlisted * drain->residuals.count > MOST_SPREAD_VISITS) {
-        join_unlisted(&drain->stretches);
+        join_unlisted(&drain->stretches, lane);
         if (find_residuals(drain, lane, until) != 0)
             return -ENOMEM;
     }

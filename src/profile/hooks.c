@@ -15,40 +15,36 @@ void jm_hooks_free(struct jm_hooks *hooks)
     for (size_t i = 0; i < hooks->synchronisers.count; i++)
         free(hooks->synchronisers.at[i]);
     free(hooks->synchronisers.at);
-    free(hooks->calls);
 }
 
 /* The parent's list and log are left where they are: another thread may have been changing them. */
-void jm_hooks_adopt(struct jm_hooks *hooks)
+void jm_hooks_adopt(struct jm_hooks *hooks, struct jm_pool *pool)
 {
     memset(&hooks->synchronisers, 0, sizeof hooks->synchronisers);
-    hooks->calls = hooks->most_calls > 0 ? jm_call_log_new(hooks->most_calls) : NULL;
-}
-
-void jm_hooks_clear(struct jm_hooks *hooks)
-{
-    for (size_t g = 0; g < JM_MAX_GAUGES; g++)
-        hooks->gauge_failed[g] = false;
-    if (hooks->calls)
-        jm_call_log_clear(hooks->calls);
+    hooks->calls = hooks->most_calls > 0 ? jm_call_log_new(pool, hooks->most_calls) : NULL;
 }
 
 bool jm_hooks_are_slow(const struct jm_hooks *hooks)
 {
     return hooks->gauge_count > 0 || hooks->synchroniser || hooks->calls ||
-           !hooks->session->clock->has_counter();
+           !JM_LOAD(hooks->session)->clock->has_counter();
+}
+
+int jm_hooks_find_gauge(const struct jm_hooks *hooks, const char *name)
+{
+    for (size_t g = 0; g < hooks->gauge_count; g++) {
+        if (strcmp(hooks->gauges[g].name, name) == 0)
+            return (int)g;
+    }
+    return -1;
 }
 
 int jm_hooks_add_gauge(struct jm_hooks *hooks, struct jm_gauge gauge)
 {
     size_t count = hooks->gauge_count;
-    for (size_t g = 0; g < count; g++) {
-        if (strcmp(hooks->gauges[g].name, gauge.name) != 0)
-            continue;
-        if (hooks->gauges[g].read == gauge.read && hooks->gauges[g].arg == gauge.arg)
-            return 0;
-        return jm_fail(EEXIST, "the profile has another gauge called \"%s\"", gauge.name);
-    }
+    int same = jm_hooks_find_gauge(hooks, gauge.name);
+    if (same >= 0)
+        return hooks->gauges[same].read == gauge.read && hooks->gauges[same].arg == gauge.arg ? 0 : jm_fail(EEXIST, "the profile has another gauge called \"%s\"", gauge.name);
     if (count == JM_MAX_GAUGES)
         return jm_fail(ENOSPC, "no room for the gauge \"%s\": a profile holds at most %d",
                        gauge.name, JM_MAX_GAUGES);
@@ -81,14 +77,14 @@ int jm_hooks_set_synchroniser(struct jm_hooks *hooks, const struct jm_synchronis
     return wanted && !kept ? jm_out_of_memory() : 0;
 }
 
-int jm_hooks_log_calls(struct jm_hooks *hooks, size_t most)
+int jm_hooks_log_calls(struct jm_hooks *hooks, struct jm_pool *pool, size_t most)
 {
     int status = 0;
     struct jm_call_log *log = hooks->calls;
     if (log && most != hooks->most_calls)
         status =
             jm_fail(EALREADY, "the profile already records up to %zu calls", hooks->most_calls);
-    else if (!log && !(log = jm_call_log_new(most)))
+    else if (!log && !(log = jm_call_log_new(pool, most)))
         status = jm_out_of_memory();
     if (status == 0) {
         hooks->calls = log;
@@ -105,7 +101,7 @@ bool jm_hooks_synchronise(struct jm_hooks *hooks, const struct jm_thread *thread
         return false;
     if (!synchroniser->hook) {
         JM_GUARD;
-        return jm_session_synchronise(hooks->session, thread->channels, thread->stream);
+        return jm_session_synchronise(hooks->session, thread->state.channels, thread->stream);
     }
     synchroniser->hook(synchroniser->arg);
     return true;

@@ -21,10 +21,10 @@ struct jm_synchroniser {
  * meanwhile. So nothing that an edge may be using is changed or freed before jm_hooks_free().
  */
 struct jm_hooks {
-    struct jm_session *session;
+    _Atomic(struct jm_session *) session;
+    bool is_internal;                      /* the library makes the edges, and not the host */
     struct jm_gauge gauges[JM_MAX_GAUGES]; /* they own their strings */
     atomic_size_t gauge_count;
-    atomic_bool gauge_failed[JM_MAX_GAUGES];
     _Atomic(const struct jm_synchroniser *) synchroniser;
     JM_ARRAY(struct jm_synchroniser *) synchronisers; /* each that was ever set */
     size_t most_calls;
@@ -34,18 +34,18 @@ struct jm_hooks {
 void jm_hooks_free(struct jm_hooks *hooks);
 
 /* In a forked child: keeps the settings, and forgets the calls of the parent. */
-void jm_hooks_adopt(struct jm_hooks *hooks);
-
-/* Forgets failures and recorded calls. No region may be open. */
-void jm_hooks_clear(struct jm_hooks *hooks);
+void jm_hooks_adopt(struct jm_hooks *hooks, struct jm_pool *pool);
 
 /* Copies the gauge's strings. */
 int jm_hooks_add_gauge(struct jm_hooks *hooks, struct jm_gauge gauge);
 
+/* -1 if there is none. */
+int jm_hooks_find_gauge(const struct jm_hooks *hooks, const char *name);
+
 /* Copies the synchroniser. NULL removes it. */
 int jm_hooks_set_synchroniser(struct jm_hooks *hooks, const struct jm_synchroniser *wanted);
 
-int jm_hooks_log_calls(struct jm_hooks *hooks, size_t most);
+int jm_hooks_log_calls(struct jm_hooks *hooks, struct jm_pool *pool, size_t most);
 
 /* Whether an edge needs more than the cycle counter. */
 bool jm_hooks_are_slow(const struct jm_hooks *hooks);

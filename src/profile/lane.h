@@ -6,8 +6,9 @@
  * two successive edges, all of which belongs to one timer: the innermost open one.
  *
  * Only the lane's own thread writes it. Others read it while that thread goes on: the drain, some
- * forty times a second, and whoever makes a report. They never make the writer wait, and three
- * devices keep what they read sound.
+ * forty times a second, and whoever makes a report. Under `joulemark run` the lane lies in shared
+ * memory, and they are in that process. They never make the writer wait, and four devices keep what
+ * they read sound.
  *
  * 1. A timer's own time is one word, `balance`, so it cannot be read half-changed. Beginning a
  *    visit subtracts twice the present tick and adds 1; ending it does the opposite. So an even
@@ -19,12 +20,16 @@
  *    after reading them, tries again.
  *
  * 3. Visits that are long enough for a sensor to notice also go into a ring, with their exact
- *    edges. The writer fills a place and then releases `head`. The drain acquires `head`, copies
- *    the visits and releases `tail`, which gives their places back. When the ring is full a visit
- *    is left out, and then its time is known from the balance alone, like that of a short one.
+ *    edges. The writer fills the next place, whoever has read it, and then releases `head`. Each
+ *    reader has a cursor of its own, and looks at `head` again after copying a visit, to see if the
+ *    writer has come round meanwhile. The time of a visit that it missed is known from the balance
+ *    alone, like that of a short one.
  *
- * The lists of timers change only when the thread enters a path that is new to it. That takes the
- * lock of the profile's paths, which readers hold too.
+ * 4. Timers form a list that only grows. A new one is complete before the link to it is released.
+ *
+ * Entering a path that is new to the thread takes the lock of the profile's paths, and memory from
+ * their pools. No edge does floating-point arithmetic, which could trap or raise a flag in the
+ * host.
  */
 #ifndef JM_PROFILE_LANE_H
 #define JM_PROFILE_LANE_H
@@ -59,53 +64,65 @@ struct jm_timer {
     /* Over finished calls, in ticks. The sequence is twice their count, and odd during a change. */
     _Atomic uint64_t sequence;
     _Atomic int64_t total, min, max;
-    _Atomic int64_t first;  /* the first call's length */
-    _Atomic double squares; /* of each call's difference from that */
+    _Atomic int64_t first;       /* the first call's length */
+    _Atomic uint64_t squares[2]; /* of each call's difference from that: the low and high half */
 
-    uint32_t path;  /* in the profile */
-    uint32_t place; /* in the lane */
-    uint32_t depth;
     _Atomic uint64_t synchronised_edges;
     _Atomic(struct jm_timer_gauge *) gauges; /* JM_MAX_GAUGES of them, or NULL */
     struct jm_logged_call *logged;           /* the open call, if it is recorded */
-    uint64_t accounted; /* the drain's: ticks that the timeline has been given */
+
+    uint32_t path;                /* in the profile */
+    uint32_t place, parent_place; /* in the lane's list */
+    uint32_t depth;
+    const char *shared_name; /* NULL unless the lane is in a segment */
+    _Atomic(struct jm_timer *) next;
 };
 
 /* In ticks. */
 struct jm_visit {
-    uint64_t begin, end;
-    struct jm_timer *timer;
+    _Atomic uint64_t begin, end;
+    _Atomic uint32_t timer; /* its place */
 };
 
 enum { JM_LANE_VISITS = 1024 };
 
+/* Problems have a bit for each gauge that gave no number, and then these. */
+enum {
+    JM_TOO_DEEP = 1 << JM_MAX_GAUGES,
+    JM_REFUSED_IN_HANDLER = JM_TOO_DEEP << 1,
+    JM_SEGMENT_INCOMPLETE = JM_TOO_DEEP << 2, /* from here on, only a reader finds them */
+    JM_TOO_MANY_GAUGES = JM_TOO_DEEP << 3,
+};
+
 struct jm_lane {
     _Atomic(struct jm_timer *) current;
     _Atomic uint64_t last_edge;
-    _Atomic int64_t shortest_listed; /* shorter ones are only summed */
+    _Atomic int64_t shortest_listed; /* shorter ones are only summed. The drain sets it */
     atomic_bool slow;                /* an edge needs more than the cycle counter */
-    uint64_t refused;                /* open calls beyond JM_MAX_DEPTH */
+    atomic_bool is_searching;        /* in `children` */
+    _Atomic uint32_t problems;
+    uint64_t refused; /* open calls whose begin was refused */
 
     struct jm_visit *visits; /* a ring; NULL if no energy is measured */
-    _Atomic uint64_t head, tail;
+    _Atomic uint64_t head;
+    struct jm_timer *root;
 
     struct jm_paths *paths;
     struct jm_hooks *hooks;
     struct jm_thread *thread;
     uint32_t number;
-    JM_ARRAY(struct jm_timer *) timers; /* the root is first */
+    JM_ARRAY(struct jm_timer *) timers; /* by place */
     struct jm_index children;
 };
 
 /*
- * These two need the paths locked. With INT64_MAX for `shortest_listed`, the lane never lists a
- * visit. NULL without memory.
+ * These three need the paths locked. A lane without a ring never lists a visit. Release it also
+ * when jm_lane_init() fails.
  */
-struct jm_lane *jm_lane_new(struct jm_paths *paths, struct jm_hooks *hooks,
-                            struct jm_thread *thread, int64_t shortest_listed);
+int jm_lane_init(struct jm_lane *lane, struct jm_paths *paths, struct jm_hooks *hooks,
+                 struct jm_thread *thread, bool has_ring);
 void jm_lane_clear(struct jm_lane *lane);
-
-void jm_lane_free(struct jm_lane *lane);
+void jm_lane_release(struct jm_lane *lane);
 
 /* The general forms of the four calls below. One of `region` and `name` is given. */
 int jm_lane_enter_slowly(struct jm_lane *lane, const struct jm_region *region, const char *name);
@@ -114,19 +131,9 @@ int jm_lane_leave_slowly(struct jm_lane *lane, const struct jm_region *region, c
 /* Returns 0, so that an edge can end with a jump to it. */
 int jm_lane_list_visit(struct jm_lane *lane, struct jm_timer *timer, uint64_t begin, uint64_t end);
 
-static inline uint64_t jm_timer_own_ticks(struct jm_timer *timer, uint64_t now)
-{
-    uint64_t balance = JM_LOAD(timer->balance);
-    int64_t twice = (int64_t)(balance & 1 ? balance - 1 + 2 * now : balance);
-    return twice > 0 ? (uint64_t)twice / 2 : 0;
-}
-
-/* `now`, or the tick at which the lane's thread exited, if that is earlier. */
-static inline uint64_t jm_lane_present(const struct jm_lane *lane, uint64_t now)
-{
-    uint64_t exited_at = lane->thread->exited_at;
-    return exited_at != 0 && exited_at < now ? exited_at : now;
-}
+/* The rest of jm_lane_ascend(), where the sum of squares needs its high half. */
+int jm_lane_ascend_with_carry(struct jm_lane *lane, struct jm_timer *timer, int64_t difference,
+                              uint64_t now);
 
 static inline int jm_lane_move(struct jm_lane *lane, struct jm_timer *from, struct jm_timer *to,
                                uint64_t now)
@@ -160,9 +167,15 @@ static inline int jm_lane_ascend(struct jm_lane *lane, struct jm_timer *timer, u
         JM_RELEASE(timer->min, ticks);
     if (__builtin_expect(ticks > JM_LOAD(timer->max), 0))
         JM_RELEASE(timer->max, ticks);
-    double difference = (double)(ticks - JM_LOAD(timer->first));
     JM_RELEASE(timer->total, JM_LOAD(timer->total) + ticks);
-    JM_RELEASE(timer->squares, JM_LOAD(timer->squares) + difference * difference);
+    int64_t difference = ticks - JM_LOAD(timer->first), square;
+    uint64_t squares;
+    if (__builtin_expect(
+            __builtin_mul_overflow(difference, difference, &square) ||
+                __builtin_add_overflow(JM_LOAD(timer->squares[0]), (uint64_t)square, &squares),
+            0))
+        return jm_lane_ascend_with_carry(lane, timer, difference, now);
+    JM_RELEASE(timer->squares[0], squares);
     JM_RELEASE(timer->sequence, sequence + 2);
     return jm_lane_move(lane, timer, timer->parent, now);
 }

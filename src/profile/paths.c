@@ -2,20 +2,18 @@
 
 #include "base/error.h"
 
-#include <stdlib.h>
-
-enum { MAX_PATHS = 1 << 20 };
-
 int jm_paths_init(struct jm_paths *paths)
 {
     pthread_mutex_init(&paths->lock, NULL);
-    return JM_EXTEND(paths->list, 1);
+    paths->shared = &paths->pool;
+    int status = JM_POOL_RESERVE(&paths->pool, paths->list, 1);
+    paths->list.count = status == 0;
+    return status;
 }
 
 void jm_paths_free(struct jm_paths *paths)
 {
-    jm_index_free(&paths->index);
-    free(paths->list.at);
+    jm_pool_free(&paths->pool);
 }
 
 int jm_paths_add(struct jm_paths *paths, uint32_t parent, const struct jm_region *region)
@@ -26,11 +24,11 @@ int jm_paths_add(struct jm_paths *paths, uint32_t parent, const struct jm_region
         if (paths->list.at[item].parent == parent && paths->list.at[item].region == region)
             return (int)item;
     }
-    if (count > MAX_PATHS)
+    if (count > JM_MAX_PATHS)
         return jm_fail(ENOSPC, "no room for the region \"%s\": a profile can have %d paths",
-                       region->name, MAX_PATHS);
-    if (JM_RESERVE(paths->list, count + 1) != 0 || jm_index_add(&paths->index, hash, count) != 0)
+                       region->name, JM_MAX_PATHS);
+    if (JM_POOL_RESERVE(&paths->pool, paths->list, count + 1) != 0 || jm_pool_index_add(&paths->pool, &paths->index, hash, count) != 0)
         return -ENOMEM;
-    paths->list.at[paths->list.count++] = (struct jm_region_path){region, parent};
+    paths->list.at[paths->list.count++] = (struct jm_region_path){region, parent, NULL};
     return (int)count;
 }

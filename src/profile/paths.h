@@ -3,23 +3,31 @@
 #define JM_PROFILE_PATHS_H
 
 #include "base/array.h"
-#include "base/index.h"
+#include "base/pool.h"
 #include "profile/region.h"
 
 #include <pthread.h>
-#include <stdatomic.h>
+
+enum { JM_MAX_PATHS = 1 << 20 };
 
 struct jm_region_path {
     const struct jm_region *region;
     uint32_t parent;
+    const char *shared_name; /* a copy in the shared pool, once a timer has needed one */
 };
 
 /* Path 0 is the top level. */
 struct jm_paths {
-    pthread_mutex_t lock; /* also guards the list of a profile's lanes, and their lists of timers */
+    /*
+     * It also guards the pools, and a profile's lists of lanes and timers. Drains and reports do
+     * not call malloc() while they hold it: a signal handler that has interrupted malloc() may be
+     * waiting for it.
+     */
+    pthread_mutex_t lock;
+    struct jm_pool pool;
+    struct jm_pool *shared; /* for what the readers of lanes see: `pool`, or one in a segment */
     JM_ARRAY(struct jm_region_path) list;
     struct jm_index index;
-    atomic_bool too_deep; /* a thread has nested regions beyond the limit */
 };
 
 /* They must be all zero before. */

@@ -5,7 +5,6 @@
 #include "base/index.h"
 #include "session/thread.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 static JM_ARRAY(struct jm_region *) regions;
@@ -23,12 +22,11 @@ static int find_or_add(const char *name, const struct jm_region **found)
         return jm_fail(ENOSPC, "no room for the region \"%s\": a process can have %d names", name,
                        JM_MAX_REGIONS);
     size_t size = strlen(name) + 1;
-    struct jm_region *region = malloc(sizeof *region + size);
-    if (!region || JM_RESERVE(regions, regions.count + 1) != 0 ||
-        jm_index_add(&by_name, hash, regions.count) != 0) {
-        free(region);
-        return jm_out_of_memory();
-    }
+    struct jm_pool *pool = &jm_process_pool;
+    struct jm_region *region = jm_pool_take(pool, sizeof *region + size);
+    if (!region || JM_POOL_RESERVE(pool, regions, regions.count + 1) != 0 ||
+        jm_pool_index_add(pool, &by_name, hash, regions.count) != 0)
+        return -ENOMEM;
     region->hash = hash;
     memcpy(region->name, name, size);
     *found = regions.at[regions.count++] = region;

@@ -44,7 +44,7 @@ int jm_measurement_new(struct jm_measurement **created, struct jm_session *sessi
     measurement->channels = channels;
     measurement->holdback = options->holdback;
     jm_session_poll_fast(session, channels);
-    double begin = session->clock->now();
+    double begin = options->begin != 0 ? options->begin : session->clock->now();
     int status =
         jm_attribution_new(&measurement->attribution,
                            &(struct jm_attribution_options){

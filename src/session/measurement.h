@@ -17,6 +17,7 @@ struct jm_measurement;
 struct jm_measurement_options {
     jm_channel_set channels;
 
+    double begin; /* 0 for now. An earlier time must be among the polls that the feeds keep */
     double holdback; /* this many seconds stay unsettled, so that the span can still end in them */
     bool is_experiment; /* it warms the device up itself, so earlier polls are left out */
     bool keeps_history;
@@ -25,7 +26,7 @@ struct jm_measurement_options {
     struct jm_fit_sink sink;      /* gets the settled pieces, if there is no history or recorder */
 };
 
-/* The measurement begins now, and takes in the polls of the last JM_LEAD_IN seconds. */
+/* It takes in the polls of the JM_LEAD_IN seconds before its begin. */
 int jm_measurement_new(struct jm_measurement **measurement, struct jm_session *session,
                        const struct jm_measurement_options *options);
 void jm_measurement_free(struct jm_measurement *measurement);

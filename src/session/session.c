@@ -133,7 +133,7 @@ int jm_thread_choose_channels(const struct jm_session *session, const char *sum)
     struct jm_thread *thread = jm_thread_self();
     int status = !thread ? -ENOMEM : sum ? jm_session_resolve(session, sum, &set) : 0;
     if (status == 0)
-        thread->channels = sum ? jm_machine_with_parts(&session->machine, set) : set;
+        jm_thread_set_channels(thread, sum ? jm_machine_with_parts(&session->machine, set) : set);
     return status;
 }
 
@@ -248,8 +248,14 @@ int jm_session_describe_channels(const struct jm_session *session, jm_channel_se
 
 int jm_session_describe(const struct jm_session *session, struct jm_result *result)
 {
+    return jm_session_describe_some(session, JM_ALL_CHANNELS, result);
+}
+
+int jm_session_describe_some(const struct jm_session *session, jm_channel_set channels,
+                             struct jm_result *result)
+{
     if (describe_host(session, result) != 0 ||
-        jm_session_describe_channels(session, JM_ALL_CHANNELS, result) != 0 ||
+        jm_session_describe_channels(session, channels, result) != 0 ||
         warn_of_unreadable(result) != 0)
         return -ENOMEM;
     for (size_t c = 0; c < result->channels.count; c++) {

@@ -63,7 +63,11 @@ int jm_session_open_counters(struct jm_session *session, struct jm_counters_requ
 /* Adds the machine's details and its selected channels, without their energy. */
 int jm_session_describe(const struct jm_session *session, struct jm_result *result);
 
-/* Adds only these channels. */
+/* The same, for only these of the channels. */
+int jm_session_describe_some(const struct jm_session *session, jm_channel_set channels,
+                             struct jm_result *result);
+
+/* Adds only these channels, and no details. */
 int jm_session_describe_channels(const struct jm_session *session, jm_channel_set channels,
                                  struct jm_result *result);
 

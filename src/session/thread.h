@@ -4,6 +4,7 @@
 
 #include "clock/clock.h"
 #include "sources/machine.h"
+#include "base/pool.h"
 
 #include <stdatomic.h>
 
@@ -11,10 +12,16 @@ struct jm_lane;
 
 enum { JM_CACHED_LANES = 8 };
 
-struct jm_thread {
-    atomic_uint references;
+/* What the readers of a thread's lanes need to know of it. */
+struct jm_thread_state {
     _Atomic uint64_t exited_at; /* in ticks; 0 while it runs */
     _Atomic jm_channel_set channels;
+};
+
+struct jm_thread {
+    atomic_uint references;
+    struct jm_thread_state state;
+    struct jm_thread_state *mirror; /* a copy that another process reads, or NULL */
     void *stream; /* the CUDA stream that it has named, or NULL */
     const struct jm_time_source *clock;
     struct jm_cached_lane {
@@ -33,6 +40,8 @@ struct jm_thread *jm_thread_self(void);
 /* NULL if that has not been called on this thread. */
 struct jm_thread *jm_thread_known_self(void);
 
+void jm_thread_set_channels(struct jm_thread *thread, jm_channel_set channels);
+
 void jm_thread_retain(struct jm_thread *thread);
 void jm_thread_release(struct jm_thread *thread);
 
@@ -42,5 +51,8 @@ unsigned jm_fork_generation(void);
 /* One lock for brief, process-wide changes. It is never held by another thread after a fork. */
 void jm_process_lock(void);
 void jm_process_unlock(void);
+
+/* For what lasts as long as the process. It needs that lock. */
+extern struct jm_pool jm_process_pool;
 
 #endif

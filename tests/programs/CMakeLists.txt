@@ -11,6 +11,7 @@ function(add_program source)
   add_dependencies(test_programs ${name})
 endfunction()
 
+add_program(child.c joulemark sim_machine)
 add_program(guest.c joulemark sim_machine)
 add_program(starved.c joulemark_static sim_scarcity)
 add_program(unruly.c sim_machine ${CMAKE_DL_LIBS})
