@@ -8,6 +8,9 @@
 #define SIMULATED "joulemark-sim --sockets 2 --gpu h100 -- timeout -s KILL 120 "
 #define REPORTING "JOULEMARK_OUTPUT=out.json " SIMULATED
 
+/* A forked child leaves the parent's structures where they are. */
+#define FORKING "ASAN_OPTIONS=detect_leaks=0 "
+
 TEST(every_exported_function_keeps_traps_flags_rounding_and_errno)
 {
     shell_new_directory();
@@ -25,10 +28,11 @@ TEST(every_exported_function_keeps_traps_flags_rounding_and_errno)
 TEST(so_do_the_handlers_of_exit_fork_and_a_threads_end)
 {
     shell_new_directory();
-    assert_shell(0, "JOULEMARK_EVERY=0.05 JOULEMARK_SERIES=s " REPORTING "strict traps exit");
+    assert_shell(0,
+                 FORKING "JOULEMARK_EVERY=0.05 JOULEMARK_SERIES=s " REPORTING "strict traps exit");
     load_json("out.json");
     assert_true(number_at("regions/work/energy/total/value") > 0);
-    assert_shell(0, "JOULEMARK_OUTPUT=%%p.html " SIMULATED "strict flags exit");
+    assert_shell(0, FORKING "JOULEMARK_OUTPUT=%%p.html " SIMULATED "strict flags exit");
 }
 
 TEST(no_call_needs_24_kilobytes_of_stack)
@@ -64,7 +68,7 @@ TEST(the_process_ends_with_its_last_own_thread)
     skip_with_foreign_threads();
     assert_ends_with_last_thread("leave", "");
     assert_ends_with_last_thread("use-leave", "");
-    assert_shell(0, SIMULATED "ending fork-leave");
+    assert_shell(0, FORKING SIMULATED "ending fork-leave");
 }
 
 TEST(nvmls_threads_do_not_keep_it_alive)

@@ -12,6 +12,12 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#if __has_include(<sanitizer/asan_interface.h>)
+#include <sanitizer/asan_interface.h>
+#else
+#define ASAN_UNPOISON_MEMORY_REGION(start, size) ((void)0)
+#endif
+
 static void work_in(const char *region, useconds_t microseconds)
 {
     EXPECT(jm_begin(region) == 0);
@@ -158,7 +164,7 @@ static int visit_slowly(const jm_region_info *info, void *arg)
 static jm_meter *shared_meter;
 
 /* Each goes on until its thread is cancelled. */
-static void *call_for_ever(void *which)
+__attribute__((noinline)) static void call_for_ever(void *which)
 {
     jm_reading last;
     jm_bench_result result;
@@ -188,13 +194,30 @@ static void *call_for_ever(void *which)
     }
 }
 
+/* AddressSanitizer does not see cancellation unwind the stack, and keeps the dead frames' marks. */
+static void forget_dead_frames(void *unused)
+{
+    enum { DEEPER_THAN_ANY_CALL = 1 << 18 };
+    (void)unused;
+    ASAN_UNPOISON_MEMORY_REGION((char *)__builtin_frame_address(0) - DEEPER_THAN_ANY_CALL,
+                                DEEPER_THAN_ANY_CALL);
+}
+
+static void *call_until_cancelled(void *which)
+{
+    pthread_cleanup_push(forget_dead_frames, NULL);
+    call_for_ever(which);
+    pthread_cleanup_pop(0);
+    return NULL;
+}
+
 static void cancel_threads(void)
 {
     for (int round = 0; round < 12; round++) {
         pthread_t thread;
         void *result;
         int which = round % 6;
-        EXPECT(pthread_create(&thread, NULL, call_for_ever, &which) == 0);
+        EXPECT(pthread_create(&thread, NULL, call_until_cancelled, &which) == 0);
         usleep(round < 6 ? 0 : 60000);
         EXPECT(pthread_cancel(thread) == 0 && pthread_join(thread, &result) == 0 &&
                result == PTHREAD_CANCELED);
