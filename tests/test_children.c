@@ -176,6 +176,13 @@ TEST(whatever_is_lost_gets_a_warning)
     assert_near(number_at("regions/region 0/calls"), 1, 0);
 }
 
+TEST(a_child_without_room_for_a_segment_samples_for_itself)
+{
+    run(0, "child has_little_room");
+    assert_energy("work", "gpu:0");
+    assert_lacks(shell_output.err, "missing");
+}
+
 TEST(a_change_of_user_loses_nothing_in_silence)
 {
     if (geteuid() != 0) {
@@ -250,6 +257,7 @@ RUN_TESTS(CASE(a_child_that_only_marks_regions_starts_no_thread),
           CASE(a_child_that_samples_is_counted_once),
           CASE(a_child_that_asks_after_the_run_is_told_why_it_has_no_energy),
           CASE(a_reset_or_a_merge_shows_in_the_run), CASE(whatever_is_lost_gets_a_warning),
+          CASE(a_child_without_room_for_a_segment_samples_for_itself),
           CASE(a_change_of_user_loses_nothing_in_silence),
           CASE(only_this_user_can_open_the_shared_memory_and_none_is_left),
           CASE(threads_come_and_go_in_bounded_memory),

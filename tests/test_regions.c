@@ -458,6 +458,20 @@ TEST(a_lap_merges_under_the_open_region)
     assert_within_percent(total_of("run", JM_EXCLUSIVE).value, 60, 2);
 }
 
+/* Their squares, in ticks, are far beyond 64 bits. */
+TEST(long_calls_have_an_exact_spread)
+{
+    world_create();
+    world_start();
+    for (int i = 0; i < 3; i++) {
+        begin("long");
+        world_pass(i == 0 ? 2000 : i == 1 ? 1000 : 6000);
+        end("long");
+    }
+    world_collect();
+    assert_near(region_at("long")->call_seconds.sum_square_deviation, 14e6, 1e-3);
+}
+
 TEST(a_reset_profile_starts_afresh)
 {
     start_on_rapl();
@@ -527,6 +541,6 @@ RUN_TESTS(CASE(times_add_up_by_path), CASE(names_are_compared_by_content),
           CASE(a_region_left_open_ends_with_its_thread),
           CASE(a_thread_is_charged_for_its_own_channels),
           CASE(gauges_give_inclusive_and_exclusive_changes),
-          CASE(a_lap_merges_under_the_open_region), CASE(a_reset_profile_starts_afresh),
-          CASE(a_walk_visits_parents_first_until_told_to_stop),
+          CASE(a_lap_merges_under_the_open_region), CASE(long_calls_have_an_exact_spread),
+          CASE(a_reset_profile_starts_afresh), CASE(a_walk_visits_parents_first_until_told_to_stop),
           CASE(a_pause_ends_the_span_or_leaves_a_gap))

@@ -158,9 +158,15 @@ const struct jm_session *jm_runtime_sensors(void)
     return &jm_process.session;
 }
 
+/* `run` cannot sample for a process that found no room for its segment. */
 static void make_global_profile(void)
 {
-    jm_global_profile();
+    bool is_new = !jm_process.profile;
+    struct jm_profile *profile = jm_global_profile();
+    if (is_new && profile && profile->export.owes && !jm_process.samples) {
+        start_sampling();
+        jm_process_note_start(jm_profile_clear(profile, &jm_process.session));
+    }
 }
 
 static void restart_interim(void)

@@ -240,6 +240,13 @@ static void has_no_room(void)
     mark("work", 1);
 }
 
+/* It has room for the result that it hands over, but not for a segment. */
+static void has_little_room(void)
+{
+    EXPECT(setrlimit(RLIMIT_FSIZE, &(struct rlimit){4000, 4000}) == 0);
+    plain();
+}
+
 /* Overwrites a part of its segment, as a wild pointer would. */
 static void scribbles(void)
 {
@@ -328,6 +335,7 @@ int main(int argc, const char **argv)
                 ACT(has_many_threads),
                 ACT(outgrows_its_segment),
                 ACT(has_no_room),
+                ACT(has_little_room),
                 ACT(scribbles),
                 ACT(marks_in_a_handler)};
     arguments = argv;
