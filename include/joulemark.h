@@ -190,6 +190,7 @@ JM_API int jm_meter_synchronise(jm_meter *meter, int on);
 /*
  * The CUstream or cudaStream_t that a "cuda-time" meter times, and that a GPU meter checks for
  * graph capture. NULL means the thread's (jm_thread_stream), or else the default stream.
+ * Name another, or close the meter, before you destroy the stream.
  */
 JM_API int jm_meter_set_stream(jm_meter *meter, void *stream);
 
@@ -222,6 +223,8 @@ JM_API int jm_thread_channels(const char *channels);
 /*
  * Names the CUDA stream that this thread works on; NULL forgets it. CUDA tells of a capture on a
  * non-blocking stream only when asked about that stream, and waiting for the GPU would break it.
+ * No thread waits while any named stream is captured. Any thread may ask CUDA about a named
+ * stream, so forget it before you destroy it.
  */
 JM_API int jm_thread_stream(void *stream);
 

@@ -3,6 +3,8 @@
 
 #include "sim/cuda.h"
 
+#include <pthread.h>
+
 static int a_stream, another_stream;
 
 static void start(int gpus)
@@ -153,7 +155,89 @@ TEST(a_graph_capture_is_never_broken)
     }
 }
 
-RUN_TESTS(CASE(cuda_time_is_the_gpus_and_stopping_does_not_wait),
+TEST(a_reset_devices_events_are_left_alone)
+{
+    jm_meter *meter;
+    jm_stats stats;
+    jm_reading reading;
+    start(1);
+    sim_cuda_use_device(0);
+    assert_ok(jm_meter_open(&meter, "cuda-time"));
+    assert_holds(time_kernel(meter, 0.02, 300), 0.02, 0.01);
+    sim_cuda_reset_device();
+    assert_holds(time_kernel(meter, 0.03, 300), 0.03, 0.01);
+    assert_ok(jm_meter_stats(meter, &stats));
+    assert_near(stats.total, 0.05, 1e-6);
+    assert_int_equal(stats.flags, 0);
+
+    /* A cycle that was never read goes with its events, and so does one that is still running. */
+    assert_ok(jm_meter_start(meter));
+    assert_ok(jm_meter_stop(meter));
+    sim_cuda_reset_device();
+    assert_fails(jm_meter_read(meter, &reading), ENODATA, "reset");
+    assert_ok(jm_meter_start(meter));
+    sim_cuda_reset_device();
+    assert_ok(jm_meter_stop(meter));
+assert_fails(jm_meter_read(meter, &reading), ENODATA, "reset");
+    assert_holds(time_kernel(meter, 0.01, 300), 0.01, 0.01);
+    assert_ok(jm_meter_stats(meter, &stats));
+    assert_near(stats.total, 0.06, 1e-6);
+    assert_int_equal(stats.flags, JM_GAP);
+    sim_cuda_reset_device();
+    jm_meter_close(meter);
+    assert_int_equal(world.machine->dead_event_uses, 0);
+}
+
+static void *name_a_stream_and_wait(void *barrier)
+{
+    jm_thread_stream(&a_stream);
+    pthread_barrier_wait(barrier);
+    pthread_barrier_wait(barrier);
+    return NULL;
+}
+
+TEST(another_threads_capture_is_not_broken)
+{
+    jm_meter *timer, *energy;
+    jm_reading reading;
+    pthread_t thread;
+    pthread_barrier_t barrier;
+    start(1);
+    sim_cuda_use_device(0);
+    assert_ok(jm_thread_stream(NULL));
+    assert_ok(jm_meter_open(&timer, "cuda-time"));
+    assert_ok(jm_energy_meter_open(&energy, &world.session, "gpu"));
+    pthread_barrier_init(&barrier, NULL, 2);
+    assert_int_equal(pthread_create(&thread, NULL, name_a_stream_and_wait, &barrier), 0);
+    pthread_barrier_wait(&barrier);
+    world.machine->captured_stream = &a_stream;
+    uint32_t flags = time_kernel(energy, 0.1, 300).flags;
+    int timed = jm_meter_start(timer);
+    timed = timed != 0 ? timed : jm_meter_stop(timer);
+    int read = jm_meter_read(timer, &reading);
+    pthread_barrier_wait(&barrier);
+    pthread_join(thread, NULL);
+    assert_int_equal(world.machine->broken_captures, 0);
+    assert_true(flags & JM_UNSYNCHRONISED);
+    assert_int_equal(timed, 0);
+    assert_int_equal(read, -EBUSY);
+
+    /* A thread's stream is forgotten with it, and a meter's when it is closed. */
+    assert_ok(jm_meter_set_stream(timer, &another_stream));
+    world.machine->captured_stream = &another_stream;
+    assert_true(time_kernel(energy, 0.1, 300).flags & JM_UNSYNCHRONISED);
+    assert_int_equal(world.machine->broken_captures, 0);
+    jm_meter_close(timer);
+    for (int i = 0; i < 2; i++) {
+        world.machine->captured_stream = i == 0 ? &a_stream : &another_stream;
+        world.machine->broken_captures = 0;
+        time_kernel(energy, 0.1, 300);
+        assert_int_equal(world.machine->broken_captures, 2);
+    }
+    jm_meter_close(energy);
+}
+
+RUN_TESTS(CASE(a_reset_devices_events_are_left_alone), CASE(another_threads_capture_is_not_broken),CASE(cuda_time_is_the_gpus_and_stopping_does_not_wait),
           CASE(cuda_is_never_started_for_a_program_that_has_not),
           CASE(a_gpu_meter_waits_for_its_own_gpu),
           CASE(regions_wait_on_request_and_are_flagged_otherwise),

@@ -2,6 +2,7 @@
 #include "check.h"
 
 #include "sim/cuda.h"
+#include "sources/condition.h"
 
 static struct sim_gpu *one_gpu(const char *card)
 {
@@ -38,7 +39,8 @@ TEST(every_generation_gives_a_kernels_energy)
                                         "t4",  "a100", "rtx3090", "rtx4090", "h100"};
     for (size_t i = 0; i < JM_COUNT_OF(cards); i++) {
         struct sim_gpu *gpu = one_gpu(cards[i]);
-        measure_load(gpu, 0.6, 0.9 * gpu->card.limit_watts);
+ world.options.channels = "gpu";
+ measure_load(gpu, 0.6, 0.9 * gpu->card.limit_watts);
         assert_holds(energy_of("load", "gpu:0"), 0.6 * 0.9 * gpu->card.limit_watts, 6);
         assert_int_equal(energy_of("load", "gpu:0").flags,
                          gpu->card.has_counter ? 0 : JM_INTEGRATED);
@@ -105,6 +107,7 @@ TEST(samples_that_happen_to_be_high_cast_no_doubt_on_a_counter)
 {
     struct sim_gpu *gpu = one_gpu("h100");
     uint64_t random = 8;
+ world.options.channels = "gpu";
     world_start();
     while (world.machine->now < 600) {
         world_work(NULL, 0.06, &gpu->trace, 400);
@@ -324,7 +327,101 @@ TEST(the_replayed_a100_step_matches_the_shifted_integral)
     assert_within_percent(energy_of("kernel", "total").value, shifted_joules, 1);
 }
 
-RUN_TESTS(CASE(every_generation_gives_a_kernels_energy),
+TEST(a_card_newer_than_the_table_gets_the_newest_model)
+{
+    for (int knows_architecture = 0; knows_architecture < 2; knows_architecture++) {
+        struct sim_gpu *gpu = one_gpu("future");
+        gpu->card.architecture = knows_architecture ? 13 : 0xFFFFFFFF;
+        world_start();
+        for (int i = 0; i < 20; i++) {
+            world_work("hot", 0.47, &gpu->trace, 600);
+            world_work("cold", 0.47, &gpu->trace, 100);
+        }
+        world_collect();
+        assert_holds(energy_of("hot", "total"), 20 * 0.47 * 600, 3);
+        assert_within_percent(energy_of("cold", "total").value, 20 * 0.47 * 100, 1);
+        assert_int_equal(energy_of(NULL, "total").flags, 0);
+    }
+}
+
+TEST(cards_beyond_the_limit_make_the_total_partial)
+{
+    for (int clones = 31; clones <= 39; clones += 8) {
+        world_create();
+        add_steady_gpu("a100", 100);
+        world.machine->clones = clones;
+        measure_for(1);
+        assert_holds(energy_of(NULL, "total"), 3200, 2);
+        assert_int_equal(energy_of(NULL, "total").flags, clones > 31 ? JM_PARTIAL : 0);
+    }
+    assert_contains(all_warnings(), "8 more");
+
+    world_create();
+    add_steady_gpu("a100", 100);
+    world.machine->clones = 63;
+    world.options.visible_devices = "3,63";
+    measure_for(1);
+    assert_string_equal(channel_summary(), "gpu:3* gpu:63*");
+}
+
+TEST(a_variable_that_hides_every_card_is_named)
+{
+    static const char *const values[][2] = {{"", "CUDA_VISIBLE_DEVICES=\"\""},
+                                            {"-1", "CUDA_VISIBLE_DEVICES=\"-1\""}};
+    for (size_t i = 0; i < JM_COUNT_OF(values); i++) {
+        jm_meter *meter;
+        one_gpu("h100");
+        world.options.visible_devices = values[i][0];
+        measure_for(1);
+        assert_contains(world.result.reason, values[i][1]);
+        assert_fails(jm_energy_meter_open(&meter, &world.session, "total"), ENODEV, values[i][1]);
+    }
+}
+
+/* A container sees some of a tray's four GPUs, numbered from 0. */
+TEST(superchips_are_paired_by_where_they_are)
+{
+    static const struct {
+        unsigned domains[2];
+        int numa_nodes[2];
+        const char *channels;
+        double watts;
+    } cases[] = {
+        {{0x09, 0x18}, {0, 1}, "gpu:0<module:0 gpu:1<module:1 module:0* module:1*", 2000},
+        {{0x09, 0x18}, {-1, -1}, "gpu:0<module:0 gpu:1<module:1 module:0* module:1*", 2000},
+        {{0x01, 0x02}, {1, 1}, "gpu:0<module:1 gpu:1<module:1 module:1*", 1000}};
+    for (size_t i = 0; i < JM_COUNT_OF(cases); i++) {
+        world_create();
+        for (int g = 0; g < 2; g++) {
+            struct sim_gpu *gpu = add_steady_gpu("gb200", 400);
+            gpu->module_watts = 600;
+            gpu->pci_domain = cases[i].domains[g];
+            sim_write(sim_path(world.machine->root, "sys/bus/pci/devices/%04x:01:00.0/numa_node",
+                               gpu->pci_domain), "%d\n", cases[i].numa_nodes[g]);
+        }
+        measure_for(1);
+        assert_string_equal(channel_summary(), cases[i].channels);
+        assert_holds(energy_of(NULL, "total"), cases[i].watts, 6);
+    }
+}
+
+TEST(every_reason_for_a_low_clock_is_known)
+{
+    struct sim_gpu *gpu = one_gpu("h100");
+    world_start();
+    for (gpu->clock_reasons = 1; gpu->clock_reasons <= 0x400; gpu->clock_reasons = 2 * gpu->clock_reasons)
+        assert_int_not_equal(jm_machine_condition(&world.session.machine, 1).slowed_by, 0);
+}
+
+TEST(a_period_of_a_second_is_written_as_such)
+{
+    struct sim_gpu *gpu = one_gpu("p100");
+    gpu->card.period = 1;
+    measure_load(gpu, 30, 200);
+    assert_contains(all_warnings(), "updates every 1 s, where its model says 20 ms");
+}
+
+RUN_TESTS(CASE(a_card_newer_than_the_table_gets_the_newest_model), CASE(cards_beyond_the_limit_make_the_total_partial), CASE(a_variable_that_hides_every_card_is_named), CASE(superchips_are_paired_by_where_they_are), CASE(every_reason_for_a_low_clock_is_known), CASE(a_period_of_a_second_is_written_as_such),CASE(every_generation_gives_a_kernels_energy),
           CASE(a_report_waits_only_as_long_as_the_sensor_needs),
           CASE(a_stuck_counter_gives_way_to_power),
           CASE(a_stuck_counter_is_caught_in_a_short_run_too),

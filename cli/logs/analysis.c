@@ -3,9 +3,18 @@
 #include "base/number.h"
 
 #include <stdlib.h>
+#include <string.h>
 
-static const char *fault_of(const struct jm_log_channel *channel)
+/* NULL if the channel is of use. The text may be put into `found`. */
+static const char *fault_of(const struct jm_log_channel *channel, char *found, size_t size)
 {
+    bool is_counter = channel->reading == JM_ENERGY_COUNTER;
+    if (jm_judgement_condemns(&channel->judgement, is_counter) && channel->judgement.watts > 0) {
+        jm_judgement_describe(&channel->judgement, channel->range, is_counter, found, size);
+        jm_format_into(found + strlen(found), size - strlen(found), ". Check the unit of \"%s\"",
+                       channel->column);
+        return found;
+    }
     const struct jm_sample *samples = channel->samples.at;
     size_t count = channel->samples.count;
     if (count < 2 || samples[count - 1].time <= samples[0].time)
@@ -27,26 +36,27 @@ static int add_channels(const struct jm_analysis *analysis, struct span *span,
 {
     const struct jm_log *log = analysis->log;
     const char *fault = "it has no rows";
+    char found[400];
     bool has_total = false;
     *span = (struct span){INFINITY, -INFINITY};
     for (const struct jm_log_channel *channel = log->channels.at; channel < JM_END(log->channels);
          channel++) {
-        struct jm_result_channel described = {.name = (char *)channel->name,
-                                              .kind = channel->kind,
-                                              .source = (char *)channel->column,
-                                              .device = (char *)channel->product,
-                                              .reason = (char *)fault_of(channel),
-                                              .period = NAN,
-                                              .gain_error =
-                                                  channel->kind == JM_KIND_GPU ? 0.05 : NAN,
-                                              .in_total = channel->in_total,
-                                              .energy = JM_MISSING};
+        struct jm_result_channel described = {
+            .name = (char *)channel->name,
+            .kind = channel->kind,
+            .source = (char *)channel->column,
+            .device = (char *)channel->product,
+            .reason = (char *)fault_of(channel, found, sizeof found),
+            .period = NAN,
+            .gain_error = channel->kind == JM_KIND_GPU ? 0.05 : NAN,
+            .in_total = channel->in_total,
+            .energy = JM_MISSING};
         if (jm_result_add_channel(result, &described) != 0 ||
             (described.reason &&
              jm_result_warn(result, "%s: %s.", channel->name, described.reason) != 0))
             return -ENOMEM;
         has_total |= channel->in_total;
-        fault = described.reason ? described.reason : fault;
+        fault = described.reason ? result->channels.at[result->channels.count - 1].reason : fault;
         if (!described.reason)
             *span = (struct span){
                 jm_min(span->begin, channel->samples.at[0].time),

@@ -5,7 +5,7 @@
 #include "base/sysfs.h"
 #include "base/text.h"
 #include "cli/logs/stamp.h"
-#include "sensor/kind.h"
+#include "sensor/judge.h"
 #include "sensor/model.h"
 
 /* Seconds. A time further than this from the first row is a mistake. */
@@ -26,7 +26,9 @@ struct jm_log_channel {
     enum jm_reading_kind reading;
     bool in_total;
     bool is_exact; /* a counter that shows the energy up to each row's very time */
-    JM_ARRAY(struct jm_sample) samples;
+    JM_ARRAY(struct jm_sample) samples; /* those that were believed */
+    struct jm_range range;
+    struct jm_judgement judgement;
 };
 
 /* A named moment in the log itself, such as a marker of PMT. */

@@ -1,5 +1,6 @@
 #include "cli/logs/read.h"
 
+#include "cli/logs/judging.h"
 #include "cli/logs/registry.h"
 #include "cli/logs/repairs.h"
 #include "cli/logs/table_log.h"
@@ -55,6 +56,8 @@ int jm_log_read_lines(struct jm_log *log, struct jm_lines *lines,
         status = jm_log_order_rows(log);
     for (size_t c = 0; c < log->channels.count && status == 0; c++)
         status = finish_channel(log, &log->channels.at[c], lines->path, format, options);
+    for (size_t c = 0; c < log->channels.count && status == 0; c++)
+        jm_log_judge(&log->channels.at[c]);
     return status;
 }
 

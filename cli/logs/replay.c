@@ -99,11 +99,9 @@ static bool count_directly(void *arg, size_t c, struct jm_quantity *counted)
     return channel->is_exact;
 }
 
-static int warn_of_gaps(void *arg, size_t c, struct jm_result *result, size_t index,
-                        struct jm_diagnosis *diagnosis)
+static int warn_of_gaps(const struct jm_log_channel *channel, struct jm_result *result,
+                        size_t index)
 {
-    const struct jm_log_channel *channel = ((const struct player *)arg)->channels[c].log;
-    (void)diagnosis;
     if (!(result->channels.at[index].energy.flags & JM_GAP))
         return 0;
     struct polling polling = polling_of(channel, 0);
@@ -124,6 +122,15 @@ static int warn_of_gaps(void *arg, size_t c, struct jm_result *result, size_t in
                           "first row. That time is not counted.",
                           channel->name, gaps, gaps > 1 ? "s" : "", gaps > 1 ? "s" : "", seconds,
                           first);
+}
+
+static int diagnose(void *arg, size_t c, struct jm_result *result, size_t index,
+                    struct jm_diagnosis *diagnosis)
+{
+    const struct jm_log_channel *channel = ((const struct player *)arg)->channels[c].log;
+    int status = jm_result_take_judgement(result, index, &channel->judgement, channel->range,
+                                          channel->reading == JM_ENERGY_COUNTER, diagnosis);
+    return status == 0 ? warn_of_gaps(channel, result, index) : status;
 }
 
 static int place_of(void *arg, size_t c)
@@ -258,7 +265,7 @@ int jm_replay(const struct jm_analysis *analysis, struct span span, const double
             player.attribution,
             &(struct jm_attribution_question){
                 span.end, player.regions, result->regions.count + 1, .last = true, .ends = true,
-                .arg = &player, .place = place_of, .count = count_directly, .judge = warn_of_gaps},
+                .arg = &player, .place = place_of, .count = count_directly, .judge = diagnose},
             result);
     }
     for (size_t r = 0; r < result->regions.count && status == 0; r++)

@@ -56,15 +56,23 @@ static const char *state_of(const struct jm_channel *channel, const struct jm_re
     return words[found ? found->fault : channel->fault];
 }
 
+/* A whole may have had to give way to its parts while it was sampled. */
+static bool is_in_total(const struct jm_channel *channel, const struct jm_result *result)
+{
+    int index = jm_result_find_channel(result, channel->name);
+    return index >= 0 && result->channels.at[index].in_total;
+}
+
 static void add_channel(struct jm_layout *layout, const struct jm_channel *channel,
                         const struct jm_result *result)
 {
     int index = jm_result_find_channel(result, channel->name);
     const struct jm_result_channel *found = index >= 0 ? &result->channels.at[index] : NULL;
     bool works = found && !jm_is_missing(found->energy);
+    bool in_total = is_in_total(channel, result);
     char part_of[80];
-    jm_format_into(part_of, sizeof part_of, "%s%s%s", channel->in_total ? "total" : "",
-                   channel->in_total && channel->inside[0] ? ", " : "", channel->inside);
+    jm_format_into(part_of, sizeof part_of, "%s%s%s", in_total ? "total" : "",
+                   in_total && channel->inside[0] ? ", " : "", channel->inside);
     jm_layout_row(layout);
     jm_layout_text(layout, 0, channel->name);
     jm_layout_text(layout, 0, state_of(channel, found));
@@ -88,7 +96,7 @@ static void write_channels(const struct jm_machine *machine, const struct jm_res
         jm_layout_heading(&layout, headings[i]);
     for (size_t c = 0; c < machine->channels.count; c++) {
         add_channel(&layout, &machine->channels.at[c], result);
-        if (machine->channels.at[c].in_total)
+        if (is_in_total(&machine->channels.at[c], result))
             jm_text_printf(&total, "%s%s", total.length > 0 ? " + " : "",
                            machine->channels.at[c].name);
     }

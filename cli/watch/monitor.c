@@ -1,5 +1,6 @@
 #include "cli/watch/monitor.h"
 
+#include "attribute/wholes.h"
 #include "base/number.h"
 #include "sensor/rate.h"
 
@@ -11,6 +12,9 @@ static const double SHORT_INTERVAL = 0.1, EDGE_POLL = 5e-5, LONGEST_EDGE_WAIT = 
 
 /* It takes this long to notice that a counter loses energy, so power is shown until then. */
 static const double TIME_TO_TRUST = 2;
+
+/* Seconds between polls, from which on the power readings are too few to be shown. */
+static const double RARE_POLLS = 0.2;
 
 static const double LONGEST_START = 1.2, DRAIN_INTERVAL = 1;
 
@@ -81,18 +85,19 @@ static void catch_edges(struct jm_monitor *monitor)
     }
 }
 
+/* Where a budget makes polls rare, it spends them on the counter, and little power is read. */
 static int choose_readout(struct follower *follower, const struct jm_feed_state *state, double now)
 {
     const struct jm_channel *channel = jm_feed_channel(follower->feed);
     if (state->primary > 0 || !channel->model.readouts[0].counter ||
-        channel->model.readout_count < 2)
+        channel->model.readout_count < 2 || state->wait > RARE_POLLS)
         return state->primary;
-    if (state->verdict == JM_COUNTER_UNTRIED || state->verdict == JM_COUNTER_RESTING ||
+    if (state->audit.verdict == JM_COUNTER_UNTRIED || state->audit.verdict == JM_COUNTER_RESTING ||
         isnan(follower->trusted_from))
         follower->trusted_from = now + TIME_TO_TRUST;
     if (now >= follower->trusted_from)
         return 0;
-    return state->verdict == JM_COUNTER_RESTING && channel->harmless_readout > 0
+    return state->audit.verdict == JM_COUNTER_RESTING && channel->harmless_readout > 0
                ? channel->harmless_readout
                : 1;
 }
@@ -102,7 +107,9 @@ static const char *find_fault(const struct jm_rate *rate, const struct jm_filter
                               const struct jm_feed_state *state, double now)
 {
     double silence = rate->count > 0 ? now - rate->plateaus[rate->count - 1].last : INFINITY;
-    if (state->gone || silence > 0.5 + 3 * jm_max(state->period, filter->period))
+    if (state->gone ||
+        silence > 0.5 + 3 * jm_max(jm_max(state->period, filter->period), state->wait) ||
+        state->judgements[state->primary].is_racing)
         return state->failure[0] ? state->failure : "the sensor does not answer";
     return filter->counter && state->joules == 0 ? "its counter has not moved" : NULL;
 }
@@ -122,17 +129,41 @@ static void fill_cell(struct follower *follower, double now, struct jm_row_cell 
         readout = 1;
     const char *fault =
         find_fault(&follower->rates[readout], &channel->model.readouts[readout], &state, now);
+    /* The budget may have put off the reading of power. */
+    if (fault && readout > state.primary && state.wait > 0) {
+        readout = state.primary;
+        fault =
+            find_fault(&follower->rates[readout], &channel->model.readouts[readout], &state, now);
+    }
     if (!fault && state.possible_wraps != follower->possible_wraps)
         fault = "its counter went unread for long enough to wrap unseen";
     if (!fault && jm_is_missing(answers[readout].watts))
         fault = "too few updates have been seen";
     cell->joules += answers[readout].joules;
     cell->watts = fault ? JM_MISSING : answers[readout].watts;
+    if (readout == 0 && state.audit.verdict == JM_COUNTER_DISAGREES)
+        cell->watts.uncertainty += jm_audit_error(state.audit) * cell->watts.value;
     cell->watts.flags |=
         fault ? 0 : channel->flags | (state.breaks > follower->breaks ? JM_GAP : 0);
     jm_format_into(cell->reason, sizeof cell->reason, "%s", fault ? fault : "");
     follower->breaks = state.breaks;
     follower->possible_wraps = state.possible_wraps;
+}
+
+/* A channel of the total, or its parts in a row in which it cannot be right. */
+static struct jm_quantity term_of(const struct jm_row *row, size_t channel)
+{
+    struct jm_quantity own = row->cells[channel].watts, parts = JM_MISSING;
+    for (size_t c = 0;
+         c < row->about->channels.count && jm_kind_is_whole(row->about->channels.at[channel].kind);
+         c++) {
+        if (jm_result_stands_in(row->about, c, channel))
+            parts = jm_quantity_sum(parts, row->cells[c].watts);
+    }
+    parts.flags |= JM_PARTIAL;
+    return !jm_is_missing(parts) && (jm_is_missing(own) || jm_is_less_than_parts(own, parts))
+               ? parts
+               : own;
 }
 
 static struct jm_quantity add_up(const struct jm_row *row)
@@ -142,7 +173,7 @@ static struct jm_quantity add_up(const struct jm_row *row)
     for (size_t c = 0; c < row->about->channels.count; c++) {
         const struct jm_result_channel *channel = &row->about->channels.at[c];
         lacking |= channel->lacking || (channel->in_total && jm_is_missing(row->cells[c].watts));
-        total = channel->in_total ? jm_quantity_sum(total, row->cells[c].watts) : total;
+        total = channel->in_total ? jm_quantity_sum(total, term_of(row, c)) : total;
     }
     total.flags |= lacking && !jm_is_missing(total) ? JM_PARTIAL : 0;
     return total;

@@ -157,8 +157,7 @@ int jm_meter_set_stream(jm_meter *meter, void *stream)
     if (meter->active)
         return jm_fail(EBUSY, "cannot change the stream of the %s meter while it runs",
                        meter->name);
-    meter->stream = stream;
-    return 0;
+    return jm_stream_name(&meter->named, stream);
 }
 
 /* Through the public functions, whose guards are a part of the cost. */
@@ -204,9 +203,10 @@ int jm_meter_overhead(jm_meter *meter, double *seconds)
     int status = meter->instrument->twin(meter, twin);
     if (status == 0) {
         (*twin)->synchronises = meter->synchronises;
-        (*twin)->stream = meter->stream;
-        status = time_cycles(*twin, seconds);
+        status = jm_stream_name(&(*twin)->named, meter->named.stream);
     }
+    if (status == 0)
+        status = time_cycles(*twin, seconds);
     jm_workspace_free(twin);
     return status;
 }

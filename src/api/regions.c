@@ -92,8 +92,5 @@ int jm_thread_stream(void *stream)
 {
     JM_ENTRY;
     struct jm_thread *thread = jm_thread_self();
-    if (!thread)
-        return -ENOMEM;
-    thread->stream = stream;
-    return 0;
+    return thread ? jm_stream_name(&thread->named, stream) : -ENOMEM;
 }

@@ -7,6 +7,7 @@
 #ifndef JM_ATTRIBUTE_ATTRIBUTION_H
 #define JM_ATTRIBUTE_ATTRIBUTION_H
 
+#include "attribute/findings.h"
 #include "attribute/occupancy.h"
 #include "attribute/recorder.h"
 #include "result/result.h"
@@ -60,13 +61,6 @@ void jm_attribution_poll(struct jm_attribution *attribution, size_t channel, int
 
 /* Settles what a channel can before `limit`, and forgets what no channel needs any more. */
 void jm_attribution_settle(struct jm_attribution *attribution, size_t channel, double limit);
-
-/* What the source of the polls knows to be wrong with a channel, and the fit cannot see. */
-struct jm_diagnosis {
-    uint32_t flags;
-    double error; /* relative, to be added to the ± */
-    bool unusable;
-};
 
 /* On one channel: the two followed calls (see jm_fit_follow()), and all the calls of path 1. */
 struct jm_followed_energy {

@@ -1,7 +1,7 @@
 /* From the channels' estimates to a result's figures. */
 #include "attribute/attribution.h"
 
-#include "attribute/findings.h"
+#include "attribute/wholes.h"
 #include "base/number.h"
 #include "estimate/groups.h"
 
@@ -138,12 +138,45 @@ static int conclude_channel(const struct conclusion *conclusion, size_t c)
         status = jm_result_take_estimate(result, index, channel->model, &answer->estimate);
     if (status == 0 && question->judge)
         status = question->judge(question->arg, c, result, index, &answer->diagnosis);
+    if (status == 0 && jm_is_missing(result->channels.at[index].energy) &&
+        !result->channels.at[index].reason && !(result->channels.at[index].energy.flags & JM_GAP))
+        status = jm_result_explain(result, index, "its readings could not be fitted", "",
+                                   "Please report this.");
     if (status != 0)
         return status;
     result->channels.at[index].energy =
         with_diagnosis(result->channels.at[index].energy, &answer->diagnosis);
-    if (question->followed)
-        question->followed[index] = (struct jm_followed_energy){
+    return 0;
+}
+
+static int judge_wholes(const struct conclusion *conclusion)
+{
+    struct jm_result *result = conclusion->result;
+    struct jm_diagnosis *found = calloc(result->channels.count + 1, sizeof *found);
+    if (!found)
+        return jm_out_of_memory();
+    int status = jm_result_judge_wholes(
+        result, conclusion->question->until - conclusion->attribution->timeline.begin, found);
+    for (size_t c = 0; c < conclusion->attribution->count; c++) {
+        struct answer *answer = &conclusion->answers[c];
+        if (answer->index < 0)
+            continue;
+        struct jm_quantity *energy = &result->channels.at[answer->index].energy;
+        *energy = with_diagnosis(*energy, &found[answer->index]);
+        answer->diagnosis.error += found[answer->index].error;
+        answer->diagnosis.unusable |= found[answer->index].unusable;
+    }
+    free(found);
+    return status;
+}
+
+static int take_calls_and_regions(const struct conclusion *conclusion, size_t c)
+{
+    const struct answer *answer = &conclusion->answers[c];
+    if (answer->index < 0)
+        return 0;
+    if (conclusion->question->followed)
+        conclusion->question->followed[answer->index] = (struct jm_followed_energy){
             {with_diagnosis(answer->estimate.followed[0], &answer->diagnosis),
              with_diagnosis(answer->estimate.followed[1], &answer->diagnosis)},
             with_diagnosis(answer->estimate.paths.at[1].inclusive, &answer->diagnosis)};
@@ -226,6 +259,10 @@ int jm_attribution_conclude(struct jm_attribution *attribution,
     int status = 0;
     for (size_t c = 0; c < attribution->count && status == 0; c++)
         status = conclude_channel(&conclusion, c);
+    if (status == 0)
+        status = judge_wholes(&conclusion);
+    for (size_t c = 0; c < attribution->count && status == 0; c++)
+        status = take_calls_and_regions(&conclusion, c);
     if (status == 0)
         status = add_forecast_and_groups(&conclusion);
     for (size_t c = 0; c < attribution->count; c++)

@@ -20,9 +20,10 @@ static int warn_of_contradictions(struct jm_result *result, const struct jm_resu
             channel->name);
     if (estimate->period_contradicted &&
         jm_result_warn(result,
-                       "%s: the sensor updates every %.3g ms, where its model says %.3g ms. The "
+                       "%s: the sensor updates every %s, where its model says %s. The "
                        "measured period is used.",
-                       channel->name, 1000 * estimate->fitted.period, 1000 * expected->period) != 0)
+                       channel->name, jm_period_text(estimate->fitted.period).text,
+                       jm_period_text(expected->period).text) != 0)
         return -ENOMEM;
     if (!estimate->variant_contradicted || expected->counter)
         return 0;
@@ -98,6 +99,22 @@ int jm_result_explain(struct jm_result *result, size_t index, const char *what, 
                : 0;
 }
 
+int jm_result_take_judgement(struct jm_result *result, size_t index,
+                             const struct jm_judgement *judgement, struct jm_range range,
+                             bool is_counter, struct jm_diagnosis *diagnosis)
+{
+    char found[256];
+    jm_judgement_describe(judgement, range, is_counter, found, sizeof found);
+    if (jm_judgement_condemns(judgement, is_counter)) {
+        diagnosis->unusable = true;
+        return jm_result_explain(result, index, "it is not believed", found,
+                                 "Its figures are left out.");
+    }
+    /* A counter makes up for a reading that is left out. For power, its neighbours must do. */
+    diagnosis->error += is_counter ? 0 : jm_judgement_missed_part(judgement);
+    return found[0] ? jm_result_warn(result, "%s: %s.", result->channels.at[index].name, found) : 0;
+}
+
 /* The slowest update among the channels that left these figures unresolved. */
 static double blamed_period(const struct jm_result *result, const struct jm_result_region *region)
 {
@@ -132,10 +149,9 @@ static int advise(struct jm_result *result, struct unresolved *list, const char 
         jm_text_printf(&list->names, " and %zu more", list->count - NAMED_AT_MOST);
     int status = list->count == 0
                      ? 0
-                     : jm_result_warn(result,
-                                      "below-resolution: %s, on a sensor that updates every %.3g "
-                                      "ms. %s",
-                                      jm_text_string(&list->names), 1000 * list->period, advice);
+                     : jm_result_warn(
+                           result, "below-resolution: %s, on a sensor that updates every %s. %s",
+                           jm_text_string(&list->names), jm_period_text(list->period).text, advice);
     jm_text_free(&list->names);
     return status;
 }

@@ -69,7 +69,13 @@ static struct jm_quantity mean_watts(const struct bench *bench, const struct jm_
 {
     const struct jm_result_region *region = jm_result_find_region(result, JM_TOP_LEVEL, name);
     struct jm_quantity sum = JM_MISSING;
-    JM_FOR_EACH_CHANNEL (c, region ? bench->channels : 0) {
+    /* The result knows whether a whole has had to give way to its parts. */
+    bool is_total = !bench->options->meter || strcmp(bench->options->meter, "total") == 0;
+    if (region && is_total) {
+        sum = jm_result_total(result, region, JM_INCLUSIVE);
+        sum.flags &= ~(uint32_t)JM_UNSYNCHRONISED;
+    }
+    JM_FOR_EACH_CHANNEL (c, region && !is_total ? bench->channels : 0) {
         int index =
             jm_result_find_channel(result, bench->schedule.session->machine.channels.at[c].name);
         struct jm_quantity part = index >= 0 ? region->energy[index].of[JM_INCLUSIVE] : JM_MISSING;

@@ -64,11 +64,9 @@ static double call(struct jm_schedule *schedule, void (*function)(void *), uint3
         return 0;
     struct call_times times = call_as_host(schedule, function);
     if (schedule->synchronises) {
-        const struct jm_thread *thread = jm_thread_self();
         schedule->flags |=
             jm_session_synchronise(schedule->session,
-                                   schedule->channels ? schedule->channels : JM_ALL_CHANNELS,
-                                   thread ? thread->stream : NULL)
+                                   schedule->channels ? schedule->channels : JM_ALL_CHANNELS)
                 ? 0
                 : JM_UNSYNCHRONISED;
         times.ended_ns = schedule->session->clock->nanoseconds();

@@ -5,6 +5,7 @@
 #include "sources/cuda.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 /* With this many cycles still queued on the GPU, a start waits for the oldest. */
 enum { MAX_QUEUED = 1024 };
@@ -20,11 +21,13 @@ struct cuda_meter {
     struct jm_meter meter;
     const struct jm_cuda *cuda;
     void *context, *stream; /* of the events, and of the running cycle */
+    unsigned long long context_id;
     unsigned generation;
     struct pair pairs[MAX_QUEUED]; /* a ring; events are made when first needed */
     uint64_t harvested, recorded;
     double last_seconds;
     struct jm_moments seconds;
+    uint32_t flags;
 };
 
 static int check_process(const struct cuda_meter *self)
@@ -34,10 +37,27 @@ static int check_process(const struct cuda_meter *self)
                : jm_fail(ENODEV, "CUDA cannot be used in a forked child");
 }
 
+/* A reset takes the events with it, and the driver may crash if it is given one afterwards. */
+static bool forget_dead_events(struct cuda_meter *self)
+{
+    if (!self->context || jm_cuda_context_id(self->cuda, self->context) == self->context_id)
+        return false;
+    if (self->harvested < self->recorded) {
+        self->flags |= JM_GAP;
+        self->last_seconds = NAN;
+    }
+    memset(self->pairs, 0, sizeof self->pairs);
+    self->harvested = self->recorded = 0;
+    self->context = NULL;
+    return true;
+}
+
 /* Takes in the oldest finished cycles, until only `left` are queued. */
 static int harvest(struct cuda_meter *self, uint64_t left)
 {
-    int status = check_process(self);
+    int status = 0;
+    if (self->recorded - self->harvested > left && jm_cuda_is_any_capturing(self->cuda))
+        return jm_fail(EBUSY, "cannot wait for the GPU while a graph is being captured");
     for (; status == 0 && self->recorded - self->harvested > left; self->harvested++) {
         const struct pair *pair = &self->pairs[self->harvested % MAX_QUEUED];
         float milliseconds = 0;
@@ -73,7 +93,7 @@ static int refuse_capture(const struct cuda_meter *self)
 /* Events belong to one context, so those of an earlier one are used up first. */
 static int follow_context(struct cuda_meter *self)
 {
-    const struct jm_cuda *cuda = self->cuda = jm_cuda_running();
+    const struct jm_cuda *cuda = jm_cuda_running();
     void *context = cuda ? jm_cuda_current_context(cuda) : NULL;
     if (!context)
         return jm_fail(ENODEV, "cannot time CUDA work: this thread has no CUDA context. Make a "
@@ -81,12 +101,15 @@ static int follow_context(struct cuda_meter *self)
     if (!cuda->event_create || !cuda->event_record || !cuda->event_synchronise ||
         !cuda->event_elapsed || !cuda->event_destroy)
         return jm_fail(ENOSYS, "cannot time CUDA work: the driver has no events");
+    self->cuda = cuda;
+    forget_dead_events(self);
     int status = refuse_capture(self);
     if (status == 0)
         status = harvest(self, context == self->context ? MAX_QUEUED - 1 : 0);
     if (status == 0 && context != self->context) {
         destroy_events(self);
         self->context = context;
+        self->context_id = jm_cuda_context_id(cuda, context);
     }
     return status;
 }
@@ -114,6 +137,11 @@ static int stop(struct jm_meter *meter)
 {
     struct cuda_meter *self = (struct cuda_meter *)meter;
     int status = check_process(self);
+    if (status == 0 && (forget_dead_events(self) || !self->context)) {
+        self->flags |= JM_GAP;
+        self->last_seconds = NAN;
+ return 0;
+ }
     if (status != 0 || (status = refuse_capture(self)) != 0)
         return status;
     int result =
@@ -125,8 +153,8 @@ static int stop(struct jm_meter *meter)
 static int catch_up(struct cuda_meter *self)
 {
     int status = check_process(self);
-    if (status == 0 && self->harvested < self->recorded && jm_cuda_current_context(self->cuda))
-        status = refuse_capture(self);
+    if (status == 0 && self->harvested < self->recorded)
+        forget_dead_events(self);
     return status == 0 ? harvest(self, 0) : status;
 }
 
@@ -140,6 +168,8 @@ static int last(struct jm_meter *meter, struct jm_quantity *value)
 {
     struct cuda_meter *self = (struct cuda_meter *)meter;
     int status = catch_up(self);
+    if (status == 0 && isnan(self->last_seconds))
+        return jm_fail(ENODATA, "cannot time the CUDA work: its device was reset before the meter was read");
     if (status == 0)
         *value = (struct jm_quantity){self->last_seconds, uncertainty(self->last_seconds, 1), 0};
     return status;
@@ -150,6 +180,7 @@ static int all(struct jm_meter *meter, struct jm_cycles *cycles)
     struct cuda_meter *self = (struct cuda_meter *)meter;
     int status = catch_up(self);
     cycles->moments = self->seconds;
+    cycles->flags = self->flags;
     cycles->uncertainty = uncertainty(self->seconds.total, self->seconds.count);
     return status;
 }
@@ -159,6 +190,7 @@ static int reset(struct jm_meter *meter)
     struct cuda_meter *self = (struct cuda_meter *)meter;
     self->harvested = self->recorded;
     self->seconds = (struct jm_moments){0};
+    self->flags = 0;
     return 0;
 }
 
@@ -171,7 +203,8 @@ static int twin(const struct jm_meter *meter, struct jm_meter **opened)
 static void close_meter(struct jm_meter *meter)
 {
     struct cuda_meter *self = (struct cuda_meter *)meter;
-    if (self->generation == jm_fork_generation() && self->cuda && jm_cuda_running())
+    if (self->generation == jm_fork_generation() && self->cuda && jm_cuda_running() &&
+        !forget_dead_events(self))
         destroy_events(self);
 }
 

@@ -8,6 +8,7 @@
 
 #include <pthread.h>
 #include <stdlib.h>
+#include <string.h>
 
 /* An edge reads the fast counters unless one did so more recently than this. */
 static const double POLL_INTERVAL = 0.002;
@@ -24,7 +25,8 @@ struct cycle {
 struct energy_meter {
     struct jm_meter meter;
     struct jm_session *session;
-    jm_channel_set channels; /* readable or not */
+    jm_channel_set channels;  /* readable or not */
+    jm_channel_set stand_ins; /* for a whole among them, if the meter is of the total */
     bool has_gpu;
     double polled_at;
     uint32_t open_flags, last_flags, all_flags;
@@ -56,8 +58,7 @@ static uint32_t synchronise(const struct energy_meter *self)
 {
     if (!self->has_gpu)
         return 0;
-    bool done = self->meter.synchronises ? jm_session_synchronise(self->session, self->channels,
-                                                                  jm_meter_stream(&self->meter))
+    bool done = self->meter.synchronises ? jm_session_synchronise(self->session, self->channels)
                                          : !jm_cuda_in_use();
     return done ? 0 : JM_UNSYNCHRONISED;
 }
@@ -180,6 +181,20 @@ static struct jm_quantity add_channel(struct jm_quantity sum, struct jm_quantity
     return jm_quantity_sum(sum, part);
 }
 
+/* In the result, the total is what the meter adds up. */
+static int describe(const struct energy_meter *self, struct jm_result *result)
+{
+    int status = jm_session_describe_channels(self->session, self->channels, result);
+    size_t own = result->channels.count;
+    if (status == 0)
+        status = jm_session_describe_channels(self->session, self->stand_ins, result);
+    for (size_t c = 0; c < result->channels.count; c++) {
+        result->channels.at[c].in_total = c < own;
+        result->channels.at[c].lacking &= c >= own;
+    }
+    return status;
+}
+
 static void add_up(const struct energy_meter *self, struct jm_result *result,
                    const struct jm_followed_energy *followed, struct sums *sums)
 {
@@ -187,6 +202,12 @@ static void add_up(const struct energy_meter *self, struct jm_result *result,
     int place = place_of(self, self->last.begin);
     *sums = (struct sums){JM_MISSING, JM_MISSING};
     for (size_t c = 0; c < result->channels.count; c++) {
+        if (!result->channels.at[c].in_total) {
+            sums->last.flags |= result->channels.at[c].lacking ? JM_PARTIAL : 0;
+            sums->all.flags |= result->channels.at[c].lacking ? JM_PARTIAL : 0;
+            result->channels.at[c].energy = JM_MISSING;
+            continue;
+        }
         struct jm_quantity finished = followed[c].all_calls, open = followed[c].followed[!place];
         if (isfinite(self->open_begin) && !jm_is_missing(open)) {
             finished.value = jm_max(0, finished.value - open.value);
@@ -223,8 +244,7 @@ static int estimate_into(struct energy_meter *self, struct sums *sums, struct jm
     pthread_mutex_lock(&self->estimating);
     advance(self);
 
-    int status = self->failed ? jm_out_of_memory()
-                              : jm_session_describe_channels(self->session, self->channels, result);
+    int status = self->failed ? jm_out_of_memory() : describe(self, result);
     if (status == 0 && batches)
         status = jm_batches_copy(batches, &self->batches);
     if (status == 0)
@@ -249,14 +269,11 @@ static int by_channel(struct jm_meter *meter, struct jm_result *result)
 {
     struct energy_meter *self = (struct energy_meter *)meter;
     struct sums sums;
-    int status = isinf(self->last.begin)
-                     ? jm_session_describe_channels(self->session, self->channels, result)
-                     : estimate_into(self, &sums, NULL, result);
+    int status =
+        isinf(self->last.begin) ? describe(self, result) : estimate_into(self, &sums, NULL, result);
     for (size_t c = 0; c < result->channels.count; c++) {
         struct jm_result_channel *channel = &result->channels.at[c];
-        channel->in_total = true;
-        channel->lacking = false;
-        if (isinf(self->last.begin) && !channel->reason)
+        if (isinf(self->last.begin) && channel->in_total && !channel->reason)
             channel->energy = jm_exactly(0);
         channel->energy.flags |= self->all_flags;
     }
@@ -359,6 +376,8 @@ int jm_energy_meter_open(struct jm_meter **meter, struct jm_session *session, co
         return -ENOMEM;
     self->session = session;
     self->channels = set;
+    if (strstr(channels, "total"))
+        self->stand_ins = jm_machine_stand_ins(&session->machine, set) & ~set;
     self->has_gpu = jm_session_has_gpu(session, set);
     self->polled_at = -INFINITY;
     self->observer = (struct jm_observer){.update = update, .arg = self};

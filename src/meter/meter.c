@@ -28,6 +28,7 @@ void jm_meter_free(struct jm_meter *meter)
         return;
     if (meter->instrument->close)
         meter->instrument->close(meter);
+    jm_stream_name(&meter->named, NULL);
     free(meter->name);
     free(meter->unit);
     free(meter);
@@ -57,16 +58,17 @@ int jm_meter_sum_up(struct jm_meter *meter, struct jm_job_meter *sums, struct jm
     struct jm_cycles all;
     bool has_devices = meter->instrument->by_channel;
     int status = jm_meter_all_cycles(meter, &all);
-    if (status != 0 || (has_devices && (status = meter->instrument->by_channel(meter, devices)) != 0))
+    if (status != 0 ||
+        (has_devices && (status = meter->instrument->by_channel(meter, devices)) != 0))
         return status;
     const struct jm_cycles *own = has_devices ? &meter->added : &all;
-    *sums = (struct jm_job_meter){meter->unit, all.moments, all.uncertainty, {own->moments.total, own->uncertainty, 0}};
+    *sums = (struct jm_job_meter){
+        meter->unit, all.moments, all.uncertainty, {own->moments.total, own->uncertainty, 0}};
     return 0;
 }
 
 void *jm_meter_stream(const struct jm_meter *meter)
 {
-    const struct jm_thread *thread = meter->stream ? NULL : jm_thread_self();
-    return thread ? thread->stream : meter->stream;
+    const struct jm_thread *thread = meter->named.stream ? NULL : jm_thread_self();
+    return thread ? thread->named.stream : meter->named.stream;
 }
-

@@ -7,6 +7,7 @@
 #include "job/meter.h"
 #include "session/gauge.h"
 #include "session/session.h"
+#include "sources/cuda_streams.h"
 
 /* Finished cycles. */
 struct jm_cycles {
@@ -36,7 +37,7 @@ struct jm_meter {
     char *name, *unit;
     bool active, synchronises;
     bool starts_by_ticks_alone; /* and so needs no guard for that */
-    void *stream;
+    struct jm_named_stream named;
     int status;
     enum jm_last_cycle last_cycle;
     double last_added;

@@ -101,7 +101,7 @@ bool jm_hooks_synchronise(struct jm_hooks *hooks, const struct jm_thread *thread
         return false;
     if (!synchroniser->hook) {
         JM_GUARD;
-        return jm_session_synchronise(hooks->session, thread->state.channels, thread->stream);
+        return jm_session_synchronise(hooks->session, thread->state.channels);
     }
     synchroniser->hook(synchroniser->arg);
     return true;

@@ -9,9 +9,6 @@
 
 enum { HISTORY = 4096 };
 
-/* Waiting longer than this for a slow sensor is not worth it: the rest is extrapolated. */
-static const double LONGEST_WAIT = 2.5;
-
 struct jm_feed {
     const struct jm_channel *channel;
     _Atomic double detailed_until;
@@ -35,7 +32,7 @@ struct jm_feed *jm_feed_new(const struct jm_channel *channel)
                                .polled_at = -INFINITY,
                                .tried_at = -INFINITY,
                                .call_began = INFINITY,
-                               .verdict = audited ? JM_COUNTER_UNTRIED : JM_COUNTER_SOUND};
+                               .audit.verdict = audited ? JM_COUNTER_UNTRIED : JM_COUNTER_SOUND};
     return feed;
 }
 
@@ -134,5 +131,5 @@ double jm_feed_settles_at(const struct jm_feed *feed, const struct jm_feed_state
 {
     struct jm_filter filter = feed->channel->model.readouts[state->primary];
     filter.period = state->period;
-    return end + jm_min(jm_filter_settling(&filter), LONGEST_WAIT);
+    return end + jm_min(jm_filter_settling(&filter), JM_LONGEST_SETTLING);
 }

@@ -7,6 +7,7 @@
 #define JM_SAMPLER_FEED_H
 
 #include "sampler/audit.h"
+#include "sensor/judge.h"
 #include "sensor/updates.h"
 #include "sources/source.h"
 
@@ -19,15 +20,24 @@ struct jm_feed_state {
     int primary;             /* the first readout that is trusted */
     double period;           /* of that readout */
     double polled_at;        /* the start of its last good poll; -infinity before the first */
-    double tried_at;         /* the start of the last poll, good or not */
+    double tried_at;         /* the start of its last poll, good or not */
     double call_began;       /* of a call to the sensor that has not returned; else infinite */
     double joules;           /* a counter's total, at the last good poll */
     uint32_t breaks;         /* how often the primary readout has resumed after a gap */
     uint32_t possible_wraps; /* how often its counter went unread for long enough to wrap */
     bool gone;               /* the device will not answer again */
-    enum jm_verdict verdict;
-    double kept;       /* see struct jm_audit */
-    char failure[256]; /* of the last poll, or "" */
+    bool is_holding;         /* its counter has leapt, and what that means is not yet known */
+    bool has_drawn;          /* the primary readout has shown some energy */
+    struct jm_judgement judgements[JM_MAX_READOUTS];
+    struct jm_audit_finding audit;
+
+    /* Of the budget. */
+    double wait;            /* the longest lately between two reads of the primary readout; or 0 */
+    double thinned_seconds; /* between its reads, summed over those that were put off */
+    uint64_t thinned_reads;
+    double call_seconds;   /* of such a read */
+    double driver_seconds; /* in the driver so far, for any channel */
+    char failure[256];     /* of the last poll, or "" */
 };
 
 struct jm_feed;

@@ -16,6 +16,9 @@ static const double DETAILED_INTERVAL = 0.016, QUIET_INTERVAL = 0.032;
  * is a gap. */
 static const double SPARSEST_INTERVAL = 0.5;
 
+/* The search for a grid polls ten times a period. This many times fewer still find it. */
+static const double SPARSEST_SEARCH = 2.5;
+
 void jm_pace_init(struct jm_pace *pace, const struct jm_model *model, double now)
 {
     *pace = (struct jm_pace){.model = *model, .started = now, .sparseness = 1};
@@ -44,6 +47,28 @@ void jm_pace_observe(struct jm_pace *pace, int readout, const struct jm_poll *po
         return;
     s->grid = jm_grid_find(s->plateaus, s->count, &pace->model.readouts[readout]);
     s->reach = (0.5 + 1.5 * jm_random(&pace->random)) * (2 * s->grid.phase_sigma + s->grid.jitter);
+}
+
+bool jm_pace_has_pinned(const struct jm_pace *pace, int readout)
+{
+    const struct jm_pace_readout *s = &pace->readouts[readout];
+    const struct jm_plateau *latest = &s->plateaus[s->count > 0 ? s->count - 1 : 0];
+    return latest->polls == 1 &&
+           latest->seen - latest->since < 0.4 * pace->model.readouts[readout].period;
+}
+
+bool jm_pace_knows_grid(const struct jm_pace *pace, int readout, double now)
+{
+    return now - pace->started > 1.5 * JM_CONVINCING_CHANGES * pace->model.readouts[readout].period;
+}
+
+double jm_pace_between_updates(const struct jm_pace *pace, int readout, double earliest)
+{
+    const struct jm_grid *grid = &pace->readouts[readout].grid;
+    if (grid->kind != JM_GRID_REGULAR)
+        return earliest;
+    return grid->anchor +
+           (ceil((earliest - grid->anchor) / grid->period - 0.5) + 0.5) * grid->period;
 }
 
 double jm_pace_period(const struct jm_pace *pace, int readout)
@@ -81,7 +106,10 @@ double jm_pace_next(struct jm_pace *pace, double now, bool detailed)
          readout++)
         next = jm_min(next, aim_at_update(&pace->readouts[readout], now));
     if (isinf(next))
-        return now + dither * jm_min(pace->sparseness, 2.5) * jm_max(period / 10, 0.003);
+        return now + dither *
+                         (pace->is_thrifty ? SPARSEST_SEARCH
+                                           : jm_min(pace->sparseness, SPARSEST_SEARCH)) *
+                         jm_max(period / 10, 0.003);
     /* Whole updates are left out, and those that are kept are still pinned down. */
     if (pace->sparseness > 1 && next - now > period / 2)
         return next + (pace->sparseness - 1) * jm_pace_period(pace, pace->first_readout);

@@ -22,6 +22,7 @@ struct jm_pace {
     int first_readout; /* those before it are no longer read */
     double started;
     double sparseness; /* 1, or more where many processes poll the sensor */
+    bool is_thrifty;   /* polls are dear, so the search for a grid is coarser */
     uint64_t random;
 };
 
@@ -31,6 +32,15 @@ void jm_pace_init(struct jm_pace *pace, const struct jm_model *model, double now
 void jm_pace_share(struct jm_pace *pace, double readers);
 void jm_pace_observe(struct jm_pace *pace, int readout, const struct jm_poll *poll);
 double jm_pace_next(struct jm_pace *pace, double now, bool detailed);
+
+/* Whether the last two polls of a readout lay close together, with an update between them. */
+bool jm_pace_has_pinned(const struct jm_pace *pace, int readout);
+
+/* Whether the polls so far can have shown a readout's grid, if it has one. */
+bool jm_pace_knows_grid(const struct jm_pace *pace, int readout, double now);
+
+/* The first time from `earliest` on at which a lone poll leaves no doubt which update it saw. */
+double jm_pace_between_updates(const struct jm_pace *pace, int readout, double earliest);
 
 /* The measured update period, or else the model's. */
 double jm_pace_period(const struct jm_pace *pace, int readout);

@@ -15,6 +15,9 @@ static const double LONGEST_SLEEP = 0.05;
 /* How long a sensor's call may keep a reader, or the exit, waiting. */
 static const double CALL_TIMEOUT = 1;
 
+/* How much longer it may wait to learn whether a counter can be trusted. */
+static const double VERDICT_SECONDS = 1.5;
+
 /*
  * A worker is one thread. The fast one polls all the channels that never block, and each channel
  * that may block has its own. The observing one polls nothing, because a fit can take a second.
@@ -34,6 +37,8 @@ struct jm_sampler {
     const struct jm_time_source *clock;
     struct jm_feed *feeds[JM_MAX_CHANNELS];
     struct jm_poller *pollers[JM_MAX_CHANNELS];
+    struct jm_budget *budgets[JM_MAX_CHANNELS]; /* NULL for a channel without one */
+    jm_channel_set budget_owners;               /* the first channel of each */
     struct worker workers[JM_MAX_CHANNELS + 2];
     size_t worker_count;
 
@@ -60,6 +65,23 @@ static struct worker *add_worker(struct jm_sampler *sampler)
     return worker;
 }
 
+/* False without memory. */
+static bool find_budget(struct jm_sampler *sampler, size_t c)
+{
+    const struct jm_channel *channels = sampler->machine->channels.at;
+    const struct jm_source *source = channels[c].source;
+    if (source->driver_lock == JM_NO_DRIVER_LOCK)
+        return true;
+    JM_FOR_EACH_CHANNEL (owner, sampler->budget_owners) {
+        if (source->driver_lock == JM_ONE_DRIVER_LOCK && channels[owner].source == source) {
+            sampler->budgets[c] = sampler->budgets[owner];
+            return true;
+        }
+    }
+    sampler->budget_owners |= JM_CHANNEL_BIT(c);
+    return (sampler->budgets[c] = jm_budget_new()) != NULL;
+}
+
 int jm_sampler_new(struct jm_sampler **created, struct jm_machine *machine,
                    const struct jm_time_source *clock)
 {
@@ -77,8 +99,8 @@ int jm_sampler_new(struct jm_sampler **created, struct jm_machine *machine,
     double now = clock->now();
     JM_FOR_EACH_CHANNEL (c, readable) {
         struct jm_channel *channel = &machine->channels.at[c];
-        if (!(sampler->feeds[c] = jm_feed_new(channel)) ||
-            !(sampler->pollers[c] = jm_poller_new(channel, sampler->feeds[c], now))) {
+        if (!find_budget(sampler, c) || !(sampler->feeds[c] = jm_feed_new(channel)) ||
+            !(sampler->pollers[c] = jm_poller_new(channel, sampler->feeds[c], sampler->budgets[c], now))) {
             jm_sampler_free(sampler);
             return jm_out_of_memory();
         }
@@ -183,6 +205,12 @@ static bool reap(struct jm_sampler *sampler)
     return all;
 }
 
+/* How long a poll of this channel may take, with those of the channels that may come before it. */
+static double patience(struct jm_sampler *sampler, size_t c)
+{
+    return CALL_TIMEOUT + jm_budget_spending(sampler->budgets[c]).round_seconds;
+}
+
 int jm_sampler_start(struct jm_sampler *sampler)
 {
     int status = 0;
@@ -197,6 +225,7 @@ int jm_sampler_start(struct jm_sampler *sampler)
             continue;
         JM_FOR_EACH_CHANNEL (c, worker->channels) {
             jm_poller_interrupt(sampler->pollers[c]);
+ jm_poller_insist(sampler->pollers[c], started);
             sampler->due[c] = 0;
         }
         status = jm_thread_start(&worker->thread, JM_THREAD_NAME, work, worker);
@@ -204,8 +233,8 @@ int jm_sampler_start(struct jm_sampler *sampler)
     }
     JM_FOR_EACH_CHANNEL (c, idle && status == 0 ? jm_machine_readable(sampler->machine) : 0) {
         while (jm_feed_state(sampler->feeds[c]).tried_at < started &&
-               jm_now() < started + CALL_TIMEOUT)
-            wait_until(sampler, &sampler->polled, started + CALL_TIMEOUT);
+               jm_now() < started + patience(sampler, c))
+ wait_until(sampler, &sampler->polled, started + patience(sampler, c));
     }
     pthread_mutex_unlock(&sampler->lock);
     if (status != 0)
@@ -240,6 +269,8 @@ bool jm_sampler_free(struct jm_sampler *sampler)
         jm_poller_free(sampler->pollers[c]);
         jm_feed_free(sampler->feeds[c]);
     }
+    JM_FOR_EACH_CHANNEL (c, sampler->budget_owners)
+        jm_budget_free(sampler->budgets[c]);
     free(sampler);
     return true;
 }
@@ -265,9 +296,13 @@ static double schedule_final_poll(struct jm_sampler *sampler, size_t c, double e
 {
     struct jm_feed_state state = jm_feed_state(sampler->feeds[c]);
     double needed = jm_feed_settles_at(sampler->feeds[c], &state, end);
-    bool awaits_verdict =
-        state.verdict == JM_COUNTER_UNTRIED || state.verdict == JM_COUNTER_RESTING;
+    /* Where the budget makes polls rare, a verdict would take too long. */
+    bool awaits_verdict = state.wait < JM_HOLD_SECONDS / 2 &&
+                          (state.audit.verdict == JM_COUNTER_UNTRIED ||
+                           state.audit.verdict == JM_COUNTER_RESTING || state.is_holding);
     *settled = state.gone || (state.tried_at >= needed && !awaits_verdict);
+    if (state.tried_at < needed)
+        jm_poller_insist(sampler->pollers[c], needed);
     if (state.tried_at < needed && sampler->due[c] > needed + POLL_EARLY && !state.gone) {
         sampler->due[c] = needed + POLL_EARLY;
         for (size_t i = 0; i < sampler->worker_count; i++) {
@@ -275,7 +310,7 @@ static double schedule_final_poll(struct jm_sampler *sampler, size_t c, double e
                 pthread_cond_signal(&sampler->workers[i].wake);
         }
     }
-    return needed + (awaits_verdict ? 2.5 : 1) * CALL_TIMEOUT;
+    return needed + patience(sampler, c) + (awaits_verdict ? VERDICT_SECONDS : 0);
 }
 
 void jm_sampler_wait(struct jm_sampler *sampler, jm_channel_set channels, double end)

@@ -28,7 +28,7 @@ static struct change change_at(const struct changes *changes, size_t i)
 
 /* A Kalman filter over the time of the latest update and the period. */
 struct tracker {
-    double time, period;
+    double time, period, first_time;
     double time_variance, covariance, period_variance;
     size_t changes, misses, single_steps;
     uint64_t common_step;
@@ -96,6 +96,7 @@ static bool centre_grid(const struct changes *changes, size_t count, const struc
     double room = jm_max(0, latest - earliest);
     grid->kind = JM_GRID_REGULAR;
     grid->changes = t->changes;
+    grid->first_pinned = t->first_time;
     grid->period = grid->spacing = t->period;
     grid->anchor = t->time + (room > 0 ? (earliest + latest) / 2 : 0);
     grid->phase_sigma = sqrt(jm_max(jm_square(room) / 12, t->time_variance / 2));
@@ -115,6 +116,7 @@ static bool try_period(const struct changes *changes, size_t count, double perio
         } else {
             t->time = change_at(changes, i).time;
             t->time_variance = change_variance(change_at(changes, i), period);
+            t->first_time = t->time;
             t->changes = 1;
         }
     }
@@ -149,13 +151,25 @@ static double mean_gap(const struct changes *changes, size_t count)
     return sum / (double)used;
 }
 
+/*
+ * Polls that pin down only every second update suggest twice the period. The changes between those
+ * give them away, since there cannot be more changes than updates.
+ */
+static bool has_room_for(const struct changes *changes, size_t count, double period)
+{
+    struct change first = change_at(changes, 0), last = change_at(changes, count - 1);
+    double span = last.time + last.reach - (first.time - first.reach);
+    return (double)(count - 1) * period <= 1.2 * span;
+}
+
 static bool try_model(const struct changes *changes, size_t count, double period,
                       struct jm_grid *grid)
 {
     struct tracker t;
     if (!try_period(changes, count, period, 0.01, &t, grid))
         return false;
-    if (t.common_step > 1 && t.changes >= JM_CONVINCING_CHANGES)
+    if (t.common_step > 1 && t.changes >= JM_CONVINCING_CHANGES &&
+        has_room_for(changes, count, t.period * (double)t.common_step))
         try_period(changes, count, t.period * (double)t.common_step, 0.01, &t, grid);
     return true;
 }
@@ -164,7 +178,8 @@ static bool try_gap(const struct changes *changes, size_t count, double gap, str
 {
     struct tracker t;
     struct jm_grid found = *grid;
-    if (!try_period(changes, count, gap, 0.05, &t, &found) || t.single_steps * 3 < t.changes)
+    if (!try_period(changes, count, gap, 0.05, &t, &found) || t.single_steps * 3 < t.changes ||
+        !has_room_for(changes, count, t.period))
         return false;
     *grid = found;
     return true;
@@ -175,14 +190,16 @@ struct jm_grid jm_grid_find(const struct jm_plateau *plateaus, size_t count,
 {
     struct changes found = {.plateaus = plateaus}, *changes = &found;
     size_t change_count = 0;
-    double polls = 0, narrowness = 0;
+    double polls = 0, narrowness = 0, pauses = 0;
     count = count < JM_GRID_MAX_PLATEAUS ? count : JM_GRID_MAX_PLATEAUS;
     for (size_t i = 0; i < count; i++) {
         polls += (double)plateaus[i].polls;
         if (isnan(plateaus[i].since))
             continue;
         changes->places[change_count] = (uint16_t)i;
-        narrowness += change_at(changes, change_count++).reach < 0.4 * model->period;
+        double reach = change_at(changes, change_count++).reach;
+        narrowness += reach < 0.4 * model->period;
+        pauses += reach > 0.6 * model->period;
     }
     double step = polls > 1 ? (plateaus[count - 1].last - plateaus[0].first) / (polls - 1) : 0;
     bool repeats = polls > 1.25 * (double)count;
@@ -204,6 +221,8 @@ struct jm_grid jm_grid_find(const struct jm_plateau *plateaus, size_t count,
         !(may_overrule && try_gap(changes, change_count, gap, &grid)) &&
         (visible || (may_overrule && convincing && gap > 1.5 * step))) {
         grid.kind = JM_GRID_IRREGULAR;
+        /* Where dense polls alternate with pauses, the gaps between changes are the pauses'. */
+        convincing &= !visible || pauses * 4 < (double)change_count;
         grid.changes = convincing ? change_count : 0;
         grid.period =
             convincing ? jm_min(mean_gap(changes, change_count), 1.25 * gap) : model->period;

@@ -13,13 +13,14 @@ enum jm_grid_kind {
 
 struct jm_grid {
     enum jm_grid_kind kind;
-    size_t changes;     /* that the grid rests on */
-    double period;      /* measured, or else the model's */
-    double spacing;     /* between the updates that were seen: the period, or the polling step */
-    double anchor;      /* the last update that was seen to change the reading */
-    double phase_sigma; /* error common to all updates */
-    double jitter;      /* half-width of one update's own error */
-    double stall;       /* a counter that stands for longer has really counted nothing */
+    size_t changes;      /* that the grid rests on */
+    double period;       /* measured, or else the model's */
+    double spacing;      /* between the updates that were seen: the period, or the polling step */
+    double anchor;       /* the last update that was seen to change the reading */
+    double first_pinned; /* and the first */
+    double phase_sigma;  /* error common to all updates */
+    double jitter;       /* half-width of one update's own error */
+    double stall;        /* a counter that stands for longer has really counted nothing */
 };
 
 enum { JM_GRID_MAX_PLATEAUS = 512 };

@@ -47,6 +47,12 @@ static inline bool jm_kind_is_component(enum jm_kind kind)
     return kind == JM_KIND_CPU || kind == JM_KIND_DRAM || kind == JM_KIND_GPU;
 }
 
+/* These hold components and more, and make the total where those cannot all be measured. */
+static inline bool jm_kind_is_whole(enum jm_kind kind)
+{
+    return kind == JM_KIND_MODULE || kind == JM_KIND_NODE || kind == JM_KIND_BATTERY;
+}
+
 static inline bool jm_kind_may_hold_gpu(enum jm_kind kind)
 {
     return kind == JM_KIND_GPU || kind == JM_KIND_MODULE || kind == JM_KIND_NODE;

@@ -12,7 +12,8 @@ enum { NVIDIA_AVERAGE = 11, HOPPER_AVERAGE = 10 };
 
 /*
  * Periods and windows are from Yang, Adamek and Armour (arXiv 2312.02741), the lags from fits to
- * recordings. The first row that matches wins, so cards come before their generations.
+ * recordings. The first row that matches wins, so cards come before their generations. The newest
+ * generation is last.
  */
 static const struct jm_sensor sensors[] = {
     /* name, products, period, window, lag, delay, max_watts, limit_watts, average, counter, guessed
@@ -49,6 +50,11 @@ static const struct jm_sensor sensors[] = {
 const struct jm_sensor *jm_sensor_unknown(void)
 {
     return &sensors[0];
+}
+
+const struct jm_sensor *jm_sensor_newest(void)
+{
+    return &sensors[JM_COUNT_OF(sensors) - 1];
 }
 
 /* "NVIDIA A100-PCIE" becomes " nvidia a100 pcie ", and "rtx3090" " rtx 3090 ". */
@@ -205,6 +211,18 @@ double jm_filter_settling(const struct jm_filter *filter)
     return filter->delay + (filter->average + 1) * filter->period + 1.5 * filter->lag;
 }
 
+struct jm_period_text jm_period_text(double seconds)
+{
+    struct jm_period_text period;
+    /* Three digits of anything from 999.5 on would be written with an exponent. */
+    if (seconds < 0.9995)
+        jm_format_into(period.text, sizeof period.text, "%.3g ms", 1000 * seconds);
+    else
+        jm_format_into(period.text, sizeof period.text, seconds < 999.5 ? "%.3g s" : "%.0f s",
+                       seconds);
+    return period;
+}
+
 void jm_filter_describe(const struct jm_filter *filter, struct jm_text *text)
 {
     if (filter->counter) {
@@ -214,6 +232,6 @@ void jm_filter_describe(const struct jm_filter *filter, struct jm_text *text)
     if (filter->average > 1)
         jm_text_printf(text, "mean of %d updates of ", filter->average);
     double seconds = filter->lag > 0 ? filter->lag : filter->window;
-    jm_text_printf(text, filter->lag > 0 ? "power with a %.3g %s lag" : "power over %.3g %s",
-                   seconds < 0.9995 ? 1000 * seconds : seconds, seconds < 0.9995 ? "ms" : "s");
+    jm_text_printf(text, filter->lag > 0 ? "power with a %s lag" : "power over %s",
+                   jm_period_text(seconds).text);
 }

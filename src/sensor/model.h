@@ -58,6 +58,9 @@ const struct jm_sensor *jm_sensor_find(const char *name);
 
 const struct jm_sensor *jm_sensor_unknown(void);
 
+/* The model for a card that is newer than any in the table. */
+const struct jm_sensor *jm_sensor_newest(void);
+
 /* Reads "h100", "period=0.1,window=25ms" or "k20,lag=0.8". */
 int jm_sensor_parse(const char *text, struct jm_sensor *sensor);
 
@@ -68,8 +71,18 @@ bool jm_filter_is_part_time(const struct jm_filter *filter);
 /* How far back an update looks: older power has little effect on it. */
 double jm_filter_memory(const struct jm_filter *filter);
 
+/* Waiting longer than this for a slow sensor is not worth it: the rest is extrapolated. */
+#define JM_LONGEST_SETTLING 2.5
+
 /* How long readings must go on after some work has ended. */
 double jm_filter_settling(const struct jm_filter *filter);
+
+/* Such as "25 ms" or "1.1 s". */
+struct jm_period_text {
+    char text[24];
+};
+
+struct jm_period_text jm_period_text(double seconds);
 
 /* Such as "mean of 11 updates, each over 25 ms". */
 void jm_filter_describe(const struct jm_filter *filter, struct jm_text *text);

@@ -38,11 +38,12 @@ static size_t list_updates(const struct jm_rate *rate, const struct jm_filter *f
         /* When a first reading was made is known, but not when its update was. */
         if (isnan(rate->plateaus[i].since) && grid.kind == JM_GRID_IRREGULAR)
             continue;
-        list[count] = jm_plateau_first_update(&rate->plateaus[i], &grid,
-                                              count > 0 ? list[count - 1].time : -INFINITY);
+        list[count] = jm_plateau_first_update(&rate->plateaus[i], &rate->plateaus[rate->count],
+                                              &grid, count > 0 ? list[count - 1].time : -INFINITY);
         /* A poll that came just as the next update was due may have seen either. */
-        count += grid.kind != JM_GRID_REGULAR ||
-                 rate->plateaus[i].seen - list[count].time < 0.95 * grid.period;
+        double age = (rate->plateaus[i].seen - list[count].time) / grid.period;
+        bool follows_pause = rate->plateaus[i].since < list[count].time - grid.period;
+        count += grid.kind != JM_GRID_REGULAR || (age < 0.95 && (age > 0.05 || !follows_pause));
     }
     const struct jm_plateau *latest = &rate->plateaus[rate->count - 1];
     if (latest->last - latest->first > grid.stall)

@@ -4,16 +4,53 @@
 
 #include <math.h>
 
+/* A period that is 4 % off has moved the grid by an eighth of itself after this many. */
+static const double EXTRAPOLATED_UPDATES = 3;
+
+/* Whether the polls on either side of a change are too far apart to say anything of its time. */
+static bool is_loose(const struct jm_plateau *plateau, const struct jm_grid *grid)
+{
+    return plateau->seen - plateau->since > grid->period;
+}
+
+/* A slow call that began before one update and ended after it may have seen either of two. */
+static bool is_ambiguous(const struct jm_plateau *plateau, const struct jm_grid *grid)
+{
+    double earliest = fmax(plateau->since, plateau->first - grid->period) + grid->jitter;
+    return grid->kind == JM_GRID_REGULAR && plateau->seen - plateau->first > 0.05 * grid->period &&
+           floor((plateau->seen - grid->anchor) / grid->period) >
+               ceil((earliest - grid->anchor) / grid->period);
+}
+
+/* The last poll cannot be left out for that, if the one before it was long ago. */
+static bool is_alone_and_ambiguous(const struct jm_plateau *plateau, const struct jm_plateau *end,
+                                   const struct jm_grid *grid)
+{
+    return plateau + 1 == end && plateau->first - plateau->since > 2 * grid->period &&
+           is_ambiguous(plateau, grid);
+}
+
 struct jm_update jm_plateau_first_update(const struct jm_plateau *plateau,
-                                         const struct jm_grid *grid, double previous)
+                                         const struct jm_plateau *end, const struct jm_grid *grid,
+                                         double previous)
 {
     double earliest = fmax(plateau->since, plateau->first - grid->period);
     struct jm_update update = {(earliest + plateau->seen) / 2, (plateau->seen - earliest) / 2,
                                plateau->value, false};
-    if (grid->kind != JM_GRID_REGULAR)
+    /* Polls a period apart agree with any grid, so it holds only near changes that were pinned
+     * down. */
+    double reach = EXTRAPOLATED_UPDATES * grid->period;
+    bool is_far =
+        plateau->first > grid->anchor + reach || plateau->seen < grid->first_pinned - reach;
+    if (grid->kind != JM_GRID_REGULAR ||
+        (is_loose(plateau, grid) && (is_far || is_alone_and_ambiguous(plateau, end, grid))))
         return update;
     double near = fmax((plateau->since + plateau->seen) / 2, plateau->seen - grid->period / 2);
     double on_grid = grid->anchor + round((near - grid->anchor) / grid->period) * grid->period;
+    /* After a pause, a poll just before an update saw the one before. The next change shows it. */
+    if (plateau->since < on_grid - grid->period && plateau + 1 < end &&
+        plateau[1].seen < on_grid + grid->period / 2)
+        on_grid -= grid->period;
     /* Polls a whole period apart have an update at each end, and the first is taken. */
     on_grid += on_grid < previous + grid->period / 2 ? grid->period : 0;
     double miss = fabs(on_grid - jm_clamp(on_grid, earliest, plateau->seen));
@@ -41,15 +78,6 @@ static double count_repeats(const struct jm_plateau *plateau, const struct jm_gr
 /* How much longer a counter that later moved must have stood, to have really counted nothing. */
 enum { LONGER_STALL = 8 };
 
-/* A slow call that began before one update and ended after it may have seen either of two. */
-static bool is_ambiguous(const struct jm_plateau *plateau, const struct jm_grid *grid)
-{
-    double earliest = fmax(plateau->since, plateau->first - grid->period) + grid->jitter;
-    return grid->kind == JM_GRID_REGULAR && plateau->seen - plateau->first > 0.05 * grid->period &&
-           floor((plateau->seen - grid->anchor) / grid->period) >
-               ceil((earliest - grid->anchor) / grid->period);
-}
-
 struct listing {
     jm_updates *updates;
     const struct jm_plateau *end; /* of all the plateaus */
@@ -63,10 +91,10 @@ static void list_plateau(struct listing *listing, const struct jm_plateau *plate
                          const struct jm_grid *grid)
 {
     jm_updates *updates = listing->updates;
-    struct jm_update update = jm_plateau_first_update(plateau, grid, listing->first);
+    struct jm_update update = jm_plateau_first_update(plateau, listing->end, grid, listing->first);
     double first = listing->first = update.time, step;
     double next = plateau + 1 < listing->end
-                      ? jm_plateau_first_update(plateau + 1, grid, first).time
+                      ? jm_plateau_first_update(plateau + 1, listing->end, grid, first).time
                       : INFINITY;
     double repeats = count_repeats(plateau, grid, first, next, &step);
     /* A logger that polls about once per update may log a cached value, so its time is less sure.
@@ -79,7 +107,9 @@ static void list_plateau(struct listing *listing, const struct jm_plateau *plate
     if (repeats < 0 || (listing->counter && plateau->last - first < stall))
         repeats = 0;
     int64_t skipped = (int64_t)jm_clamp(ceil((listing->from - first) / step),
-                                        is_ambiguous(plateau, grid), repeats + 1);
+                                        is_ambiguous(plateau, grid) &&
+                                            !is_alone_and_ambiguous(plateau, listing->end, grid),
+                                        repeats + 1);
     for (int64_t n = skipped; n <= (int64_t)repeats && updates->count < listing->limit; n++) {
         update.time = first + (double)n * step;
         update.repeated = n > 0;

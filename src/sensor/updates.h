@@ -15,10 +15,11 @@ typedef JM_ARRAY(struct jm_update) jm_updates;
 
 /*
  * The update that a plateau's first poll saw. `previous` is the time of the one before, or
- * -infinity.
+ * -infinity. `end` is that of the plateaus.
  */
 struct jm_update jm_plateau_first_update(const struct jm_plateau *plateau,
-                                         const struct jm_grid *grid, double previous);
+                                         const struct jm_plateau *end, const struct jm_grid *grid,
+                                         double previous);
 
 /* A readout's updates over some time, and what they show of its grid. */
 struct jm_update_list {

@@ -24,6 +24,7 @@ static int open_reader(struct jm_measurement *measurement, size_t channel,
     struct jm_poll_reader *reader = &measurement->readers[measurement->count++];
     reader->feed = jm_sampler_feed(measurement->session->sampler, channel);
     reader->at_begin = jm_feed_state(reader->feed);
+    reader->counted_until = -INFINITY;
     reader->cursor = jm_feed_seek(reader->feed, measurement->attribution->timeline.begin -
                                                     (options->is_experiment ? 0 : JM_LEAD_IN));
     const struct jm_channel *polled = jm_feed_channel(reader->feed);
@@ -34,7 +35,9 @@ static int open_reader(struct jm_measurement *measurement, size_t channel,
 int jm_measurement_new(struct jm_measurement **created, struct jm_session *session,
                        const struct jm_measurement_options *options)
 {
-    jm_channel_set channels = options->channels & jm_session_channels(session);
+    jm_channel_set channels =
+        (options->channels | jm_machine_stand_ins(&session->machine, options->channels)) &
+        jm_session_channels(session);
     size_t count = (size_t)__builtin_popcountll(channels);
     struct jm_measurement *measurement =
         calloc(1, sizeof *measurement + count * sizeof(struct jm_poll_reader));
@@ -128,7 +131,11 @@ void jm_measurement_wait(const struct jm_measurement *measurement, jm_channel_se
                          double end)
 {
     if (!jm_session_is_paused(measurement->session))
-        jm_sampler_wait(measurement->session->sampler, measurement->channels & channels, end);
+        jm_sampler_wait(
+            measurement->session->sampler,
+            measurement->channels &
+                (channels | jm_machine_stand_ins(&measurement->session->machine, channels)),
+            end);
 }
 
 static bool count_directly(void *arg, size_t channel, struct jm_quantity *counted)

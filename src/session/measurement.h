@@ -15,7 +15,7 @@ struct jm_measurement;
 #define JM_LEAD_IN 1.5
 
 struct jm_measurement_options {
-    jm_channel_set channels;
+    jm_channel_set channels; /* the parts that may have to stand in for them are measured too */
 
     double begin; /* 0 for now. An earlier time must be among the polls that the feeds keep */
     double holdback; /* this many seconds stay unsettled, so that the span can still end in them */

@@ -2,9 +2,13 @@
 
 #include "attribute/findings.h"
 #include "base/number.h"
+#include "session/warnings.h"
 
 /* A counter's plain difference is used only if its reads are this close to the span's ends. */
 static const double LARGEST_MISS = 0.005;
+
+/* With more reads than this, the fit does better than their plain difference. */
+enum { MOST_RARE_READS = 3 };
 
 void jm_poll_reader_advance(struct jm_poll_reader *reader, struct jm_attribution *attribution,
                             size_t channel, double limit)
@@ -23,15 +27,41 @@ void jm_poll_reader_advance(struct jm_poll_reader *reader, struct jm_attribution
             jm_attribution_poll(attribution, channel, records[i].readout, &records[i].poll);
     }
     jm_attribution_settle(attribution, channel, limit);
+    double settled = jm_fit_position(attribution->channels[channel].fit);
+    if (primary == 0 && settled > attribution->timeline.begin)
+        reader->counted_until = settled;
+}
+
+/*
+ * A few readings tell the fit too little of their own noise, but they do give the energy from the
+ * first to the last. What lies outside the span is taken to draw from none to twice the mean.
+ */
+static bool count_rare_reads(const struct jm_poll_reader *reader,
+                             const struct jm_timeline *timeline, struct jm_quantity *counted)
+{
+    const struct jm_feed_state *first = &reader->at_begin, last = jm_feed_state(reader->feed);
+    double seconds = last.polled_at - first->polled_at, span = timeline->end - timeline->begin;
+    double outside =
+        fabs(first->polled_at - timeline->begin) + fabs(last.polled_at - timeline->end);
+    if (last.wait == 0 || last.thinned_reads - first->thinned_reads > MOST_RARE_READS ||
+        last.primary != 0 || !jm_feed_channel(reader->feed)->model.readouts[0].counter ||
+        first->breaks != last.breaks || !(outside < span / 2) || seconds < 10 * last.period)
+        return false;
+    double watts = (last.joules - first->joules) / seconds;
+    *counted =
+        (struct jm_quantity){watts * span, watts * (outside + last.period + last.call_seconds), 0};
+    return true;
 }
 
 bool jm_poll_reader_count(const struct jm_poll_reader *reader, const struct jm_timeline *timeline,
                           struct jm_quantity *counted)
 {
+    if (!jm_feed_is_fast(reader->feed))
+        return count_rare_reads(reader, timeline, counted);
     const struct jm_feed_state *first = &reader->at_begin, *last = &reader->at_end;
     double miss = fabs(first->polled_at - timeline->begin) + fabs(last->polled_at - timeline->end);
     double seconds = last->polled_at - first->polled_at;
-    if (!jm_feed_is_fast(reader->feed) || last->primary != 0 || first->breaks != last->breaks ||
+    if (last->primary != 0 || last->is_holding || first->breaks != last->breaks ||
         !(miss < LARGEST_MISS) || seconds < 10 * last->period)
         return false;
     /* Each reading is up to a period old, and the difference of two such ages is triangular. */
@@ -43,30 +73,42 @@ bool jm_poll_reader_count(const struct jm_poll_reader *reader, const struct jm_t
     return true;
 }
 
-static int judge_counter(const struct jm_feed_state *state, struct jm_result *result,
-                         const char *name, struct jm_diagnosis *diagnosis)
+/* A racing counter stays so. Otherwise only what came during the measurement counts. */
+static struct jm_judgement judgement_since(const struct jm_poll_reader *reader,
+                                           const struct jm_feed_state *state, int readout)
 {
-    switch (state->verdict) {
-    case JM_COUNTER_STUCK:
-        return jm_result_warn(result,
-                              "%s: its energy counter is stuck, so its power readings are "
-                              "integrated instead.",
-                              name);
-    case JM_COUNTER_LOSSY:
-        return jm_result_warn(result,
-                              "%s: its energy counter loses energy when it is read (it kept %.0f "
-                              "%%), so it is left alone and power readings are integrated instead.",
-                              name, 100 * state->kept);
-    case JM_COUNTER_RESTING:
-    case JM_COUNTER_DISAGREES:
-        diagnosis->error = 1 / jm_clamp(state->kept, 0.1, 1) - 1;
-        return jm_result_warn(result,
-                              "%s: its energy counter shows only %.0f %% of what its power "
-                              "readings do. The counter is used, and the ± covers both.",
-                              name, 100 * state->kept);
-    default:
-        return 0;
-    }
+    struct jm_judgement judgement = state->judgements[readout];
+    judgement.readings -= reader->at_begin.judgements[readout].readings;
+    judgement.disbelieved -= reader->at_begin.judgements[readout].disbelieved;
+    return judgement;
+}
+
+static int take_judgements(const struct jm_poll_reader *reader, const struct jm_feed_state *state,
+                           struct jm_result *result, size_t index, struct jm_diagnosis *diagnosis)
+{
+    const struct jm_channel *source = jm_feed_channel(reader->feed);
+    struct jm_judgement primary = judgement_since(reader, state, state->primary);
+    bool on_counter = source->model.readouts[state->primary].counter;
+    int status =
+        jm_result_take_judgement(result, index, &primary, source->range, on_counter, diagnosis);
+    if (status != 0 || !on_counter || source->model.readout_count < 2)
+        return status;
+    char found[256];
+    struct jm_judgement power = judgement_since(reader, state, 1);
+    jm_judgement_describe(&power, source->range, false, found, sizeof found);
+    return found[0] ? jm_result_warn(result, "%s: %s. Its figures come from its counter.",
+                                     source->name, found)
+                    : 0;
+}
+
+/* Whether figures rest on a counter that the power readings contradict. */
+static bool rests_on_doubted_counter(const struct jm_poll_reader *reader,
+                                     const struct jm_feed_state *state)
+{
+    enum jm_verdict verdict = state->audit.verdict;
+    return verdict == JM_COUNTER_RESTING || verdict == JM_COUNTER_DISAGREES ||
+           (verdict == JM_COUNTER_TOO_FAST && !state->judgements[0].is_racing &&
+            reader->counted_until > state->audit.since);
 }
 
 int jm_poll_reader_diagnose(const struct jm_poll_reader *reader, double until,
@@ -79,21 +121,28 @@ int jm_poll_reader_diagnose(const struct jm_poll_reader *reader, double until,
     bool broke =
         state.breaks != reader->at_begin.breaks && state.primary == reader->at_begin.primary;
     diagnosis->flags = source->flags;
-    if (judge_counter(&state, result, channel->name, diagnosis) != 0)
+    diagnosis->error = rests_on_doubted_counter(reader, &state) ? jm_audit_error(state.audit) : 0;
+    if (jm_result_warn_of_audit(result, source, &state) != 0 ||
+        jm_result_warn_of_budget(result, source, &reader->at_begin, &state) != 0 ||
+        take_judgements(reader, &state, result, index, diagnosis) != 0)
         return -ENOMEM;
+    if (diagnosis->unusable)
+        return 0;
     if (isinf(state.polled_at)) {
         diagnosis->unusable = true;
         return jm_result_explain(result, index, "it gave no reading",
                                  state.failure[0] ? state.failure : "the sensor does not answer",
                                  "See `joulemark sensors`.");
     }
-    if (on_counter && state.joules == 0 && !(source->flags & JM_ESTIMATED) && !broke &&
-        !state.failure[0]) {
+    /* A rail that nothing is connected to does draw nothing. */
+    if (!state.has_drawn && !(source->flags & JM_ESTIMATED) && !broke && !state.failure[0] &&
+        (on_counter || source->kind != JM_KIND_OTHER)) {
         diagnosis->unusable = true;
         channel->fault = JM_FAULT_STILL;
         return jm_result_explain(
-            result, index, "its counter never moved", "",
-            "Some virtual machines and firmware show counters that count nothing.");
+            result, index, on_counter ? "its counter never moved" : "every reading is 0 W", "",
+            on_counter ? "Some virtual machines and firmware show counters that count nothing."
+                       : "Some firmware shows sensors that are not fitted.");
     }
     channel->energy.flags |= broke ? JM_GAP : 0;
     if (channel->energy.flags & JM_GAP && state.polled_at < until &&

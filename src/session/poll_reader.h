@@ -12,13 +12,14 @@ struct jm_poll_reader {
     struct jm_feed *feed;
     uint64_t cursor;
     struct jm_feed_state at_begin, at_end;
+    double counted_until; /* what was settled before this came from the first readout */
 };
 
 /* Passes on the polls up to the watermark, and settles what ends before `limit`. */
 void jm_poll_reader_advance(struct jm_poll_reader *reader, struct jm_attribution *attribution,
                             size_t channel, double limit);
 
-/* A fast counter that was read at both ends gives the whole span's energy without any fit. */
+/* A counter that was read near both ends can give the whole span's energy without any fit. */
 bool jm_poll_reader_count(const struct jm_poll_reader *reader, const struct jm_timeline *timeline,
                           struct jm_quantity *counted);
 

@@ -1,5 +1,6 @@
 #include "session/session.h"
 
+#include "attribute/wholes.h"
 #include "session/thread.h"
 #include "sources/cuda.h"
 
@@ -106,11 +107,11 @@ static bool is_wanted(const char *uuid, void *arg)
     return !named;
 }
 
-bool jm_session_synchronise(const struct jm_session *session, jm_channel_set channels, void *stream)
+bool jm_session_synchronise(const struct jm_session *session, jm_channel_set channels)
 {
     struct wanted_channels wanted = {&session->machine, channels};
     return !is_inherited(session) &&
-           jm_cuda_synchronise(&(struct jm_cuda_wait){stream, is_wanted, &wanted});
+           jm_cuda_synchronise(&(struct jm_cuda_wait){is_wanted, &wanted});
 }
 
 int jm_session_resolve(const struct jm_session *session, const char *sum, jm_channel_set *set)
@@ -185,13 +186,7 @@ static int describe_channel(const struct jm_channel *channel, struct jm_result *
     };
     if (jm_result_add_channel(result, &described) != 0)
         return -ENOMEM;
-    bool covers_more = channel->kind == JM_KIND_MODULE || channel->kind == JM_KIND_NODE ||
-                       channel->kind == JM_KIND_BATTERY;
-    if (covers_more && channel->in_total &&
-        jm_result_warn(result,
-                       "the total is that of the whole %s, since its parts cannot all be measured "
-                       "on their own.",
-                       channel->kind == JM_KIND_MODULE ? "module" : "machine") != 0)
+    if (jm_result_warn_of_whole(result, result->channels.count - 1) != 0)
         return -ENOMEM;
     return channel->caveat ? jm_result_warn(result, "%s.", channel->caveat) : 0;
 }
@@ -258,9 +253,19 @@ int jm_session_describe_some(const struct jm_session *session, jm_channel_set ch
         jm_session_describe_channels(session, channels, result) != 0 ||
         warn_of_unreadable(result) != 0)
         return -ENOMEM;
+    if (session->machine.dropped_channels > 0 &&
+        jm_result_warn(result,
+                       "%zu channels beside the total are not shown, since there can be at most "
+                       "%d. Name those that you want in JOULEMARK_CHANNELS.",
+                       session->machine.dropped_channels, JM_MAX_CHANNELS) != 0)
+        return -ENOMEM;
     for (size_t c = 0; c < result->channels.count; c++) {
         if (result->channels.at[c].in_total)
-            return 0;
+            return jm_machine_lacks_processor(&session->machine)
+                       ? jm_result_warn(
+                             result, "the processor is not measured, since no sensor was found for "
+                                     "it, so the total leaves it out. See `joulemark sensors`.")
+                       : 0;
     }
     return explain_absence(session, result);
 }

@@ -41,8 +41,7 @@ void jm_session_poll_fast(struct jm_session *session, jm_channel_set channels);
 bool jm_session_has_gpu(const struct jm_session *session, jm_channel_set channels);
 
 /* Waits for the CUDA work on these channels. False if some may be left. */
-bool jm_session_synchronise(const struct jm_session *session, jm_channel_set channels,
-                            void *stream);
+bool jm_session_synchronise(const struct jm_session *session, jm_channel_set channels);
 
 /* The channels that are sampled. None in a forked child. */
 jm_channel_set jm_session_channels(const struct jm_session *session);

@@ -21,6 +21,7 @@ static void note_exit(void *arg)
     struct jm_thread *thread = arg;
     jm_global_lane = NULL;
     uint64_t now = thread->clock->ticks();
+    jm_stream_name(&thread->named, NULL);
     /* The mirror first: it may go to another thread once this one is known to have exited. */
     if (thread->mirror)
         thread->mirror->exited_at = now;

@@ -3,6 +3,7 @@
 #define JM_SESSION_THREAD_H
 
 #include "clock/clock.h"
+#include "sources/cuda_streams.h"
 #include "sources/machine.h"
 #include "base/pool.h"
 
@@ -22,7 +23,7 @@ struct jm_thread {
     atomic_uint references;
     struct jm_thread_state state;
     struct jm_thread_state *mirror; /* a copy that another process reads, or NULL */
-    void *stream; /* the CUDA stream that it has named, or NULL */
+    struct jm_named_stream named;
     const struct jm_time_source *clock;
     struct jm_cached_lane {
         uint64_t profile;

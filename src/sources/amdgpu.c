@@ -160,6 +160,7 @@ const struct jm_source jm_amdgpu_source = {
     .name = "amdgpu",
     .kinds = JM_KIND_BIT(JM_KIND_GPU) | JM_KIND_BIT(JM_KIND_MODULE),
     .blocks = true,
+    .driver_lock = JM_LOCK_PER_DEVICE,
     .discover = discover,
     .read = read_input,
     .inspect = jm_drm_inspect,

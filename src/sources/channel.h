@@ -5,6 +5,7 @@
 #include "base/descriptor.h"
 #include "sensor/kind.h"
 #include "sensor/model.h"
+#include "sensor/range.h"
 
 #include <stdint.h>
 
@@ -35,6 +36,7 @@ struct jm_channel {
     double limit_watts; /* the device's own power limit or rating, if it states one; else 0 */
     double unit_joules; /* of a RAPL counter in the hardware; 0 if unknown */
 
+    struct jm_range range; /* discovery sets it, from the kind, the limit and the device */
     struct jm_model model;
     struct jm_input inputs[JM_MAX_READOUTS][JM_MAX_INPUTS];
     size_t input_counts[JM_MAX_READOUTS];
@@ -48,6 +50,8 @@ struct jm_channel {
     bool hidden;                 /* this process is not meant to use the device */
     bool beside_total;           /* shown, but not added to the total */
     bool unverified; /* it may not measure what its kind does, so it never stands for the total */
+    bool distrusted; /* it is too slow, or its first reading was impossible, so it is the total only
+                        if nothing else can be */
     bool selected, in_total;
     double readers; /* about how many processes of this job poll it */
 };

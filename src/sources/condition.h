@@ -13,6 +13,9 @@ enum {
     JM_SLOWED_BY_HEAT = 0x10,
     JM_SLOWED_BY_POWER_BRAKE = 0x20,
     JM_SLOWED_BY_HARDWARE = 0x40,
+    /* The board's own ceilings on clock and voltage, at which a card that runs flat out sits. */
+    JM_SLOWED_BY_BOARD_LIMIT = 0x80,
+    JM_SLOWED_BY_RELIABILITY = 0x100,
     JM_THROTTLED = JM_SLOWED_BY_POWER_CAP | JM_SLOWED_BY_HEAT | JM_SLOWED_BY_POWER_BRAKE |
                    JM_SLOWED_BY_HARDWARE
 };

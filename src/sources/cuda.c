@@ -3,6 +3,7 @@
 #include "base/array.h"
 #include "base/symbols.h"
 #include "base/text.h"
+#include "sources/cuda_streams.h"
 
 #include <dlfcn.h>
 #include <link.h>
@@ -20,6 +21,7 @@ static const struct jm_symbol symbols[] = {
     {AT(error_name), "cuGetErrorName", NULL, false},
     {AT(uuid), "cuDeviceGetUuid_v2", "cuDeviceGetUuid", false},
     {AT(current_context), "cuCtxGetCurrent", NULL, false},
+    {AT(context_id), "cuCtxGetId", NULL, false},
     {AT(push_context), "cuCtxPushCurrent_v2", NULL, false},
     {AT(pop_context), "cuCtxPopCurrent_v2", NULL, false},
     {AT(primary_state), "cuDevicePrimaryCtxGetState", NULL, false},
@@ -100,6 +102,12 @@ void *jm_cuda_current_context(const struct jm_cuda *cuda)
     return cuda->current_context && cuda->current_context(&context) == 0 ? context : NULL;
 }
 
+unsigned long long jm_cuda_context_id(const struct jm_cuda *cuda, void *context)
+{
+    unsigned long long id = 0;
+    return !cuda->context_id || cuda->context_id(context, &id) == 0 ? id + 1 : 0;
+}
+
 bool jm_cuda_in_use(void)
 {
     const struct jm_cuda *cuda = jm_cuda_running();
@@ -127,9 +135,24 @@ bool jm_cuda_is_capturing(const struct jm_cuda *cuda, void *stream)
                                   (stream && is_captured(cuda, stream)));
 }
 
+/* A stream that CUDA no longer knows, as after a reset, must not stop every wait for good. */
+static bool is_surely_captured(void *stream, const void *arg)
+{
+    const struct jm_cuda *cuda = arg;
+    int status = 0;
+    return cuda->is_capturing(stream, &status) == 0 && status != 0;
+}
+
+bool jm_cuda_is_any_capturing(const struct jm_cuda *cuda)
+{
+    return cuda->is_capturing &&
+           ((jm_cuda_current_context(cuda) && jm_cuda_is_capturing(cuda, NULL)) ||
+            jm_streams_any(is_surely_captured, cuda));
+}
+
 static bool synchronise_current(const struct jm_cuda *cuda)
 {
-    return !jm_cuda_is_capturing(cuda, NULL) && cuda->synchronise() == 0;
+    return !jm_cuda_is_any_capturing(cuda) && cuda->synchronise() == 0;
 }
 
 static bool synchronise_primary(const struct jm_cuda *cuda, const struct jm_cuda_wait *wait,
@@ -157,7 +180,7 @@ bool jm_cuda_synchronise(const struct jm_cuda_wait *wait)
     if (!cuda)
         return true;
     void *current = jm_cuda_current_context(cuda);
-    if (!cuda->synchronise || (current && jm_cuda_is_capturing(cuda, wait->stream)))
+    if (!cuda->synchronise || (current && jm_cuda_is_any_capturing(cuda)))
         return false;
     int count = 0;
     bool done = true;

@@ -12,6 +12,7 @@ struct jm_cuda {
     int (*device)(int *device, int ordinal);
     int (*uuid)(unsigned char *bytes, int device);
     int (*current_context)(void **context);
+    int (*context_id)(void *context, unsigned long long *id);
     int (*push_context)(void *context);
     int (*pop_context)(void **context);
     int (*primary_state)(int device, unsigned *flags, int *active);
@@ -45,8 +46,10 @@ bool jm_cuda_in_use(void);
  */
 bool jm_cuda_is_capturing(const struct jm_cuda *cuda, void *stream);
 
+/* The same for any stream that a thread or a meter has named. A wait would break the capture. */
+bool jm_cuda_is_any_capturing(const struct jm_cuda *cuda);
+
 struct jm_cuda_wait {
-    void *stream;                                   /* for jm_cuda_is_capturing() */
     bool (*is_wanted)(const char *uuid, void *arg); /* whether to wait for this device */
     void *arg;
 };
@@ -59,6 +62,12 @@ int jm_cuda_fail(const struct jm_cuda *cuda, const char *what, int result);
 
 /* NULL if this thread has none. */
 void *jm_cuda_current_context(const struct jm_cuda *cuda);
+
+/*
+ * cudaDeviceReset() keeps a context's handle, but not this number. 0 for a context that is gone. A
+ * driver older than CUDA 12 has no such numbers, and then it is always 1.
+ */
+unsigned long long jm_cuda_context_id(const struct jm_cuda *cuda, void *context);
 
 /* The UUID of a visible device as NVML spells it, without the "GPU-" or "MIG-" in front. */
 bool jm_cuda_uuid(const struct jm_cuda *cuda, int ordinal, char *text, size_t size);

@@ -3,11 +3,15 @@
 #include "base/launcher.h"
 #include "base/read_log.h"
 #include "base/sysfs.h"
+#include "sensor/judge.h"
 #include "sources/selection.h"
 
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
+
+/* A meter that averages over longer than this would show most runs only after their report. */
+static const double SLOWEST_TOTAL = 10;
 
 #define ADDRESS(name) &(name),
 static const struct jm_source *const sources[] = {JM_SOURCES(ADDRESS)};
@@ -51,14 +55,104 @@ static void keep_one_route_each(struct jm_machine *machine)
     if (machine->channels.count > 1)
         qsort(channels, machine->channels.count, sizeof *channels, by_kind_index_and_rank);
     for (size_t i = 0; i < machine->channels.count; i++) {
-        bool repeated = kept > 0 && channels[kept - 1].kind == channels[i].kind &&
-                        channels[kept - 1].index == channels[i].index;
-        if (repeated || kept == JM_MAX_CHANNELS)
+        if (kept > 0 && channels[kept - 1].kind == channels[i].kind &&
+            channels[kept - 1].index == channels[i].index)
             jm_channel_close(&channels[i]);
         else
             channels[kept++] = channels[i];
     }
     machine->channels.count = kept;
+}
+
+enum need { NOT_NEEDED, WANTED, MAY_BE_IN_TOTAL };
+
+static enum need need_for(const struct jm_machine *machine, const struct jm_channel *channel)
+{
+    bool is_named = jm_selection_names(machine->options.channels, channel);
+    if (!is_named && (channel->hidden || !(machine->kinds & JM_KIND_BIT(channel->kind))))
+        return NOT_NEEDED;
+    return is_named || jm_kind_is_component(channel->kind) || jm_kind_is_whole(channel->kind)
+               ? MAY_BE_IN_TOTAL
+               : WANTED;
+}
+
+/* Drops the last of the least needed channels. One that the total would need stays to say so. */
+static int make_channels_fit(struct jm_machine *machine)
+{
+    struct jm_channel *channels = machine->channels.at;
+    size_t lacking = 0;
+    for (enum need need = NOT_NEEDED; need <= MAY_BE_IN_TOTAL; need++) {
+        for (size_t i = machine->channels.count;
+             i-- > 0 && machine->channels.count > JM_MAX_CHANNELS;) {
+            if (need_for(machine, &channels[i]) != need)
+                continue;
+            lacking += need == MAY_BE_IN_TOTAL;
+            machine->dropped_channels += need != NOT_NEEDED;
+            jm_channel_close(&channels[i]);
+            memmove(&channels[i], &channels[i + 1],
+                    (--machine->channels.count - i) * sizeof *channels);
+        }
+    }
+    if (lacking == 0)
+        return 0;
+    struct jm_channel *last = &channels[JM_MAX_CHANNELS - 1];
+    free(last->reason);
+    free(last->remedy);
+    last->reason = last->remedy = NULL;
+    last->beside_total = true;
+    machine->dropped_channels = 0;
+    return jm_channel_refuse(last, "Choose fewer with JOULEMARK_CHANNELS.",
+                             "it and %zu more are left out, since there can be at most %d channels",
+                             lacking, JM_MAX_CHANNELS);
+}
+
+/* A whole that fails here is never the total, so all runs on the machine add up the same things. */
+static int vet_whole(struct jm_channel *channel)
+{
+    const struct jm_filter *filter = &channel->model.readouts[0];
+    struct jm_judgement judgement = {0};
+    char cause[256] = "";
+    uint64_t count;
+    if (filter->period > SLOWEST_TOTAL)
+        jm_format_into(cause, sizeof cause, "it averages over %s",
+                       jm_period_text(filter->period).text);
+    else if (!filter->counter && channel->input_counts[0] == 1 &&
+             channel->source->read(&channel->inputs[0][0], &count) == 0 &&
+             !jm_judge_power(&judgement, channel->range,
+                             (double)count / channel->inputs[0][0].counts_per_unit))
+        jm_judgement_describe(&judgement, channel->range, false, cause, sizeof cause);
+    channel->distrusted = cause[0];
+    if (!channel->distrusted || channel->caveat)
+        return 0;
+    channel->caveat = jm_format("%s is not trusted for the total, since %s", channel->name, cause);
+    return channel->caveat ? 0 : jm_out_of_memory();
+}
+
+static int set_ranges(struct jm_machine *machine)
+{
+    int status = 0;
+    for (size_t i = 0; i < machine->channels.count && status == 0; i++) {
+        struct jm_channel *channel = &machine->channels.at[i];
+        channel->range = jm_range_of(channel->kind, channel->limit_watts, channel->device);
+        if (jm_kind_is_whole(channel->kind) && !channel->reason && !channel->hidden)
+            status = vet_whole(channel);
+    }
+    return status;
+}
+
+static void note_hiding(struct jm_machine *machine)
+{
+    const struct jm_machine_options *options = &machine->options;
+    const char *const variables[][2] = {{"CUDA_VISIBLE_DEVICES", options->visible_devices},
+                                        {"ROCR_VISIBLE_DEVICES", options->rocm_devices},
+                                        {"HIP_VISIBLE_DEVICES", options->hip_devices}};
+    for (size_t i = 0; i < JM_COUNT_OF(variables); i++) {
+        size_t length = strlen(machine->hiding);
+        if (variables[i][1])
+            jm_format_into(machine->hiding + length, sizeof machine->hiding - length,
+                           "%s%s=\"%.24s\"", length > 0 ? " or " : "", variables[i][0],
+                           variables[i][1]);
+    }
 }
 
 static bool has_channel(const struct jm_machine *machine, const char *name)
@@ -143,6 +237,8 @@ int jm_machine_open(struct jm_machine *machine, const struct jm_machine_options 
     int kinds = jm_selection_kinds(machine->options.channels);
     int status = kinds < 0 ? kinds : set_root(machine, options->sysroot);
     machine->switched_off = kinds == 0;
+    machine->kinds = kinds > 0 ? (unsigned)kinds : 0;
+    note_hiding(machine);
     jm_read_log_start(status == 0 ? options->record : NULL, machine->root);
     for (size_t i = 0; i < JM_COUNT_OF(sources) && status == 0; i++) {
         if (sources[i]->kinds & (unsigned)kinds)
@@ -150,8 +246,9 @@ int jm_machine_open(struct jm_machine *machine, const struct jm_machine_options 
     }
     jm_read_log_start(NULL, NULL);
     keep_one_route_each(machine);
+    int fitted = make_channels_fit(machine);
     nest(machine);
-    if (status == 0)
+    if (status == 0 && (status = fitted) == 0 && (status = set_ranges(machine)) == 0)
         jm_machine_select(machine, machine->options.channels);
     count_readers(machine);
     machine->options = (struct jm_machine_options){0};

@@ -128,6 +128,7 @@ const struct jm_source jm_intel_gpu_source = {
     .name = "intel-gpu",
     .kinds = JM_KIND_BIT(JM_KIND_GPU) | JM_KIND_BIT(JM_KIND_OTHER),
     .blocks = true,
+    .driver_lock = JM_LOCK_PER_DEVICE,
     .discover = discover,
     .read = jm_input_read_file,
     .inspect = jm_drm_inspect,

@@ -106,11 +106,39 @@ jm_channel_set jm_machine_readable(const struct jm_machine *machine)
     return set;
 }
 
+bool jm_machine_lacks_processor(const struct jm_machine *machine)
+{
+    for (size_t i = 0; i < machine->channels.count; i++) {
+        const struct jm_channel *channel = &machine->channels.at[i];
+        if (channel->kind == JM_KIND_CPU ||
+            (channel->in_total &&
+             (jm_kind_is_whole(channel->kind) || channel->kind == JM_KIND_ESTIMATE)))
+            return false;
+    }
+    return machine->kinds & JM_KIND_BIT(JM_KIND_CPU);
+}
+
+static bool hides_every_gpu(const struct jm_machine *machine)
+{
+    size_t gpus = 0, hidden = 0;
+    for (size_t i = 0; i < machine->channels.count; i++) {
+        gpus += machine->channels.at[i].kind == JM_KIND_GPU;
+        hidden += machine->channels.at[i].kind == JM_KIND_GPU && machine->channels.at[i].hidden;
+    }
+    return gpus > 0 && hidden == gpus && machine->hiding[0];
+}
+
 void jm_machine_explain_absence(const struct jm_machine *machine, struct jm_text *reason,
                                 struct jm_text *remedy)
 {
     if (machine->switched_off) {
         jm_text_add(reason, "energy is switched off (the channels are \"none\")");
+        return;
+    }
+    if (hides_every_gpu(machine)) {
+        jm_text_printf(reason, "%s hides every GPU, and nothing else here makes a total",
+                       machine->hiding);
+        jm_text_add(remedy, "Unset it, or name a card in JOULEMARK_CHANNELS, such as gpu:0.");
         return;
     }
     jm_text_add(reason, machine->channels.count > 0 ? "none of the chosen channels makes a total"

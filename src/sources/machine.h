@@ -44,14 +44,20 @@ struct jm_machine {
     struct jm_machine_options options;
     char *root; /* without a final slash, so "" is the real one */
     bool switched_off;
+    unsigned kinds;   /* that were looked for */
+    char hiding[160]; /* the variables that choose the visible GPUs, with their values; or "" */
     double watts_per_core; /* 0 without an estimate */
     JM_ARRAY(struct jm_channel) channels;
+    size_t dropped_channels; /* beside the total, for which there was no room */
     JM_ARRAY(struct jm_absence) absences;
     void *nvml;
 };
 
 /* The selected channels that can be read. */
 jm_channel_set jm_machine_readable(const struct jm_machine *machine);
+
+/* Whether the total has no processor in it, although one was looked for. */
+bool jm_machine_lacks_processor(const struct jm_machine *machine);
 
 /* Why no channel makes a total, and what to do about it. */
 void jm_machine_explain_absence(const struct jm_machine *machine, struct jm_text *reason,

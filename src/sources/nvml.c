@@ -1,21 +1,24 @@
 /* NVIDIA GPUs, through NVML. */
 #include "base/number.h"
+#include "base/sysfs.h"
 #include "sources/nvml_cards.h"
 
 #include "sources/condition.h"
+#include "sources/nvml_modules.h"
 #include "sources/selection.h"
 
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
-enum { MAX_CARDS = 32 };
+/* Each takes a thread, and on a superchip two channels. */
+enum { MOST_MEASURED_CARDS = 32 };
 
 struct state {
     struct jm_nvml nvml;
     bool initialised;
-    struct jm_card cards[MAX_CARDS];
-    size_t count;
+    struct jm_card cards[JM_MOST_LISTED_CARDS];
+    size_t count, unlisted;
 };
 
 enum call { ENERGY, USUAL_POWER, INSTANT_POWER, MODULE_INSTANT_POWER, MODULE_AVERAGE_POWER };
@@ -39,9 +42,6 @@ static int read_input(struct jm_input *input, uint64_t *count)
     if (code != 0)
         return jm_fail(code == JM_NVML_GPU_LOST ? ENODEV : EIO, "NVML: %s (error %d)",
                        jm_nvml_error(card->nvml, code), code);
-    /* Fast polling sometimes gives 0 W, and a card that wakes gives hundreds. */
-    if (input->selector != ENERGY && (*count == 0 || *count > card->most_milliwatts))
-        return jm_fail(ERANGE, "NVML reports an impossible %.0f W", (double)*count / 1000);
     return 0;
 }
 
@@ -51,19 +51,25 @@ static const struct jm_sensor *find_sensor(const struct jm_card *card)
     static const char *const generations[] = {NULL,     NULL,     "kepler",   "maxwell",
                                               "pascal", "volta",  "turing",   "ampere",
                                               "ada",    "hopper", "blackwell"};
+    const unsigned UNKNOWN = 0xFFFFFFFF;
+    enum { BLACKWELL_MAJOR = 10 };
     const struct jm_nvml *nvml = card->nvml;
     const struct jm_sensor *sensor = jm_sensor_find(card->name);
     unsigned architecture;
     int major, minor;
     if (sensor)
         return sensor;
-    if (nvml->capability && nvml->capability(card->device, &major, &minor) == 0 && major == 8 &&
-        minor == 0)
+    if (!nvml->capability || nvml->capability(card->device, &major, &minor) != 0)
+        major = minor = 0;
+    if (!nvml->architecture || nvml->architecture(card->device, &architecture) != 0)
+        architecture = UNKNOWN;
+    if (major == 8 && minor == 0)
         return jm_sensor_find("a100");
-    if (nvml->architecture && nvml->architecture(card->device, &architecture) == 0 &&
-        architecture < JM_COUNT_OF(generations) && generations[architecture])
-        return jm_sensor_find(generations[architecture]);
-    return jm_sensor_unknown();
+    if (architecture < JM_COUNT_OF(generations))
+        return generations[architecture] ? jm_sensor_find(generations[architecture])
+                                         : jm_sensor_unknown();
+    return architecture != UNKNOWN || major >= BLACKWELL_MAJOR ? jm_sensor_newest()
+                                                               : jm_sensor_unknown();
 }
 
 /* Adds a readout if the card answers the call. Returns NVML's code. */
@@ -86,6 +92,15 @@ static int try_readout(struct jm_channel *channel, struct jm_card *card,
     return 0;
 }
 
+/* In watts. The program may raise the limit that is in force. */
+static double highest_limit(const struct jm_card *card, unsigned enforced)
+{
+    unsigned least, most;
+    if (!card->nvml->limit_bounds || card->nvml->limit_bounds(card->device, &least, &most) != 0)
+        most = 0;
+    return jm_max(enforced, most) / 1000;
+}
+
 static void describe(struct jm_channel *channel, struct jm_card *card,
                      const struct jm_sensor *sensor)
 {
@@ -93,7 +108,7 @@ static void describe(struct jm_channel *channel, struct jm_card *card,
     if (!card->nvml->power_limit || card->nvml->power_limit(card->device, &limit) != 0)
         limit = 0;
     bool whole_module = channel->kind == JM_KIND_MODULE || channel->inside[0];
-    card->most_milliwatts = limit > 0 && !whole_module ? (uint64_t)limit * 3 : 10000000;
+    channel->limit_watts = whole_module ? 0 : highest_limit(card, limit);
     channel->model.max_watts = limit > 0 ? limit / 1000.0 : sensor->max_watts;
     /* The enforced limit is a mean over tens of milliseconds, which short work can pass. */
     if (!whole_module && sensor->limit_watts > 0)
@@ -119,10 +134,13 @@ static bool is_superchip(const struct jm_card *card, const struct jm_sensor *sen
            (double)module > 1.1 * (double)gpu + 10000;
 }
 
-/* A Grace Blackwell module has two GPUs, and what its counters cover is not known. */
-static bool is_half_a_module(const struct jm_card *card)
+/* From Grace Blackwell on a module has two GPUs, and what their counters cover is not known. */
+static int module_size(const struct jm_card *card)
 {
-    return strstr(card->name, "GB200") || strstr(card->name, "GB300");
+    if (strstr(card->name, "GB200") || strstr(card->name, "GB300") ||
+        card->sensor == jm_sensor_newest())
+        return is_superchip(card, card->sensor) ? 2 : 0;
+    return is_superchip(card, card->sensor);
 }
 
 static int add_module(struct jm_machine *machine, struct jm_card *card, int index,
@@ -136,7 +154,7 @@ static int add_module(struct jm_machine *machine, struct jm_card *card, int inde
     if (!(module = jm_machine_add(machine, &jm_nvml_source, JM_KIND_MODULE, index)))
         return -ENOMEM;
     describe(module, card, sensor);
-    int code = is_half_a_module(card) ? 0 : try_readout(module, card, sensor, ENERGY);
+    int code = card->module_size > 1 ? 0 : try_readout(module, card, sensor, ENERGY);
     try_readout(module, card, sensor, MODULE_INSTANT_POWER);
     try_readout(module, card, sensor, MODULE_AVERAGE_POWER);
     return module->model.readout_count > 0 ? 0
@@ -149,7 +167,7 @@ static int add_module(struct jm_machine *machine, struct jm_card *card, int inde
 static int add_superchip(struct jm_machine *machine, struct jm_card *card, int index,
                          const struct jm_sensor *sensor)
 {
-    int module = is_half_a_module(card) ? index / 2 : index;
+    int module = card->module;
     struct jm_channel *gpu = add_module(machine, card, module, sensor) == 0
                                  ? jm_machine_add(machine, &jm_nvml_source, JM_KIND_GPU, index)
                                  : NULL;
@@ -164,10 +182,18 @@ static int add_superchip(struct jm_machine *machine, struct jm_card *card, int i
                              "NVML measures only the whole module");
 }
 
+/* SMBIOS's numbers for a portable, a laptop, a notebook and their like. */
+static bool is_portable(const struct jm_machine *machine)
+{
+    uint64_t type;
+    return jm_sysfs_u64(machine->root, "sys/class/dmi/id/chassis_type", &type) == 0 &&
+           ((type >= 8 && type <= 10) || type == 14 || (type >= 30 && type <= 32));
+}
+
 static int add_card(struct jm_machine *machine, struct jm_card *card, int index)
 {
-    const struct jm_sensor *sensor = card->device ? find_sensor(card) : NULL;
-    if (sensor && is_superchip(card, sensor))
+    const struct jm_sensor *sensor = card->sensor;
+    if (card->module_size > 0)
         return add_superchip(machine, card, index, sensor);
     struct jm_channel *channel = jm_machine_add(machine, &jm_nvml_source, JM_KIND_GPU, index);
     if (!channel)
@@ -180,6 +206,8 @@ static int add_card(struct jm_machine *machine, struct jm_card *card, int index)
                                  "NVML cannot reach the card: %s (error %d)",
                                  jm_nvml_error(card->nvml, card->failure), card->failure);
     describe(channel, card, sensor);
+    if (channel->limit_watts == 0 && is_portable(machine))
+        channel->limit_watts = JM_LAPTOP_GPU_WATTS;
     if (card->partitioned) {
         channel->flags |= JM_SHARED;
         channel->caveat = jm_format("%s is split with MIG and has one sensor for the whole board, "
@@ -231,16 +259,21 @@ static int explain_failed_start(struct jm_machine *machine, const struct state *
     return jm_channel_refuse(channel, remedy, "NVML does not start: %s (error %d)", error, code);
 }
 
+static bool is_named(const struct jm_machine *machine, size_t index, bool is_hidden)
+{
+    struct jm_channel named = {.kind = JM_KIND_GPU, .hidden = is_hidden};
+    jm_format_into(named.name, sizeof named.name, "gpu:%zu", index);
+    return jm_selection_names(machine->options.channels, &named);
+}
+
 /* Returns NVML's code. Makes no call at all if every card sleeps. */
 static int list_cards(struct jm_machine *machine, struct state *state)
 {
-    state->count = jm_cards_on_bus(machine->root, state->cards, MAX_CARDS);
+    state->count = jm_cards_on_bus(machine->root, state->cards, JM_MOST_LISTED_CARDS);
     bool all_asleep = state->count > 0;
-    for (size_t i = 0; i < MAX_CARDS; i++) {
-        struct jm_channel named = {.kind = JM_KIND_GPU};
-        jm_format_into(named.name, sizeof named.name, "gpu:%zu", i);
+    for (size_t i = 0; i < JM_MOST_LISTED_CARDS; i++) {
         state->cards[i].nvml = &state->nvml;
-        state->cards[i].asleep &= !jm_selection_names(machine->options.channels, &named);
+        state->cards[i].asleep &= !is_named(machine, i, false);
         all_asleep &= state->cards[i].asleep || i >= state->count;
     }
     if (all_asleep)
@@ -251,7 +284,8 @@ static int list_cards(struct jm_machine *machine, struct state *state)
     if (code != 0 || (code = state->nvml.count(&count)) != 0)
         return code;
     bool same_cards = count == state->count;
-    state->count = count < MAX_CARDS ? count : MAX_CARDS;
+    state->count = count < JM_MOST_LISTED_CARDS ? count : JM_MOST_LISTED_CARDS;
+    state->unlisted = count - state->count;
     for (unsigned i = 0; i < state->count; i++) {
         state->cards[i].asleep &= same_cards;
         if (!state->cards[i].asleep)
@@ -281,6 +315,48 @@ static int keep_cards_out_of_total(struct jm_machine *machine, size_t first)
     return 0;
 }
 
+/* Those that are named come first, and then those that are visible. */
+static void choose_measured(const struct jm_machine *machine, struct state *state,
+                            bool *is_measured)
+{
+    size_t room = MOST_MEASURED_CARDS;
+    for (int pass = 0; pass < 3; pass++) {
+        for (size_t i = 0; i < state->count && room > 0; i++) {
+            struct jm_card *card = &state->cards[i];
+            if (is_measured[i] || (pass == 0 && !is_named(machine, i, true)) ||
+                (pass == 1 && !card->visible))
+                continue;
+            is_measured[i] = true;
+            room--;
+            card->sensor = card->device ? find_sensor(card) : NULL;
+            card->module_size = card->sensor ? module_size(card) : 0;
+        }
+    }
+}
+
+/* The first visible card for which there is no room stands for them all. */
+static int add_cards(struct jm_machine *machine, struct state *state)
+{
+    bool is_measured[JM_MOST_LISTED_CARDS] = {0};
+    size_t left_out = machine->options.visible_devices ? 0 : state->unlisted, first = state->count;
+    choose_measured(machine, state, is_measured);
+    jm_cards_find_modules(machine->root, state->cards, state->count);
+    for (size_t i = 0; i < state->count; i++) {
+        if (is_measured[i] && add_card(machine, &state->cards[i], (int)i) != 0)
+            return -ENOMEM;
+        left_out += !is_measured[i] && state->cards[i].visible;
+        first = !is_measured[i] && state->cards[i].visible && i < first ? i : first;
+    }
+    if (left_out == 0)
+        return 0;
+    struct jm_channel *channel = jm_machine_add(machine, &jm_nvml_source, JM_KIND_GPU, (int)first);
+    return channel ? jm_channel_refuse(
+                         channel, "Choose fewer with CUDA_VISIBLE_DEVICES.",
+                         "at most %d GPUs are measured, and there are %zu more, from this one on",
+                         MOST_MEASURED_CARDS, left_out)
+                   : -ENOMEM;
+}
+
 static int discover(struct jm_machine *machine)
 {
     struct state *state = machine->nvml = calloc(1, sizeof *state);
@@ -299,10 +375,8 @@ static int discover(struct jm_machine *machine)
                                   "NVML lists no GPU");
     bool certain = jm_cards_choose_visible(state->cards, state->count, &machine->options);
     size_t first = machine->channels.count;
-    for (size_t i = 0; i < state->count; i++) {
-        if (add_card(machine, &state->cards[i], (int)i) != 0)
-            return -ENOMEM;
-    }
+    if (add_cards(machine, state) != 0)
+        return -ENOMEM;
     return certain ? 0 : keep_cards_out_of_total(machine, first);
 }
 
@@ -311,10 +385,11 @@ static void inspect(const struct jm_channel *channel, struct jm_condition *condi
     enum { GRAPHICS_CLOCK = 0, MEMORY_CLOCK = 2 };
     static const struct {
         unsigned bits, reason;
-    } reasons[] = {{0x1, JM_SLOWED_BY_IDLING},      {0x2 | 0x100, JM_SLOWED_BY_SETTINGS},
-                   {0x4, JM_SLOWED_BY_POWER_CAP},   {0x8, JM_SLOWED_BY_HARDWARE},
-                   {0x10, JM_SLOWED_BY_SYNC_BOOST}, {0x20 | 0x40, JM_SLOWED_BY_HEAT},
-                   {0x80, JM_SLOWED_BY_POWER_BRAKE}};
+    } reasons[] = {{0x1, JM_SLOWED_BY_IDLING},       {0x2 | 0x100, JM_SLOWED_BY_SETTINGS},
+                   {0x4, JM_SLOWED_BY_POWER_CAP},    {0x8, JM_SLOWED_BY_HARDWARE},
+                   {0x10, JM_SLOWED_BY_SYNC_BOOST},  {0x20 | 0x40, JM_SLOWED_BY_HEAT},
+                   {0x80, JM_SLOWED_BY_POWER_BRAKE}, {0x200, JM_SLOWED_BY_BOARD_LIMIT},
+                   {0x400, JM_SLOWED_BY_RELIABILITY}};
     const struct jm_card *card = channel->inputs[0][0].handle;
     const struct jm_nvml *nvml = card->nvml;
     unsigned value;
@@ -346,6 +421,7 @@ const struct jm_source jm_nvml_source = {
     .name = "nvml",
     .kinds = JM_KIND_BIT(JM_KIND_GPU) | JM_KIND_BIT(JM_KIND_MODULE),
     .blocks = true,
+    .driver_lock = JM_ONE_DRIVER_LOCK,
     .discover = discover,
     .read = read_input,
     .inspect = inspect,

@@ -35,6 +35,12 @@ struct jm_nvml_field {
     } value;
 };
 
+struct jm_nvml_pci {
+    char old_address[16];
+    unsigned domain, bus, device, device_id, subsystem_id;
+    char address[32];
+};
+
 /* Optional functions are NULL where the driver is too old. */
 struct jm_nvml {
     void *library;
@@ -48,10 +54,13 @@ struct jm_nvml {
     int (*mig_mode)(jm_nvml_device device, unsigned *current, unsigned *pending);
     int (*name)(jm_nvml_device device, char *name, unsigned size);
     int (*uuid)(jm_nvml_device device, char *uuid, unsigned size);
+    int (*pci)(jm_nvml_device device, struct jm_nvml_pci *pci);
     int (*architecture)(jm_nvml_device device, unsigned *architecture);
     int (*capability)(jm_nvml_device device, int *major, int *minor);
     int (*power)(jm_nvml_device device, unsigned *milliwatts);
     int (*power_limit)(jm_nvml_device device, unsigned *milliwatts);
+    int (*limit_bounds)(jm_nvml_device device, unsigned *least_milliwatts,
+                        unsigned *most_milliwatts);
     int (*temperature)(jm_nvml_device device, int sensor, unsigned *celsius);
     int (*clock)(jm_nvml_device device, int kind, unsigned *megahertz);
     int (*clock_reasons)(jm_nvml_device device, unsigned long long *reasons);

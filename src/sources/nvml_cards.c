@@ -103,7 +103,7 @@ static bool follow_list(struct jm_card *cards, size_t count, const char *list)
 
 static bool ask_cuda(struct jm_card *cards, size_t count, const struct jm_cuda *cuda)
 {
-    bool visible[JM_MAX_CHANNELS] = {0};
+    bool visible[JM_MOST_LISTED_CARDS] = {0};
     int ordinals;
     if (!cuda || cuda->device_count(&ordinals) != 0)
         return false;

@@ -11,8 +11,13 @@ struct jm_card {
     int failure;           /* NVML's code from looking it up */
     char name[JM_NVML_TEXT_SIZE], uuid[JM_NVML_TEXT_SIZE];
     bool asleep, visible, partitioned;
-    uint64_t most_milliwatts; /* a reading above this is a glitch */
+    const struct jm_sensor *sensor; /* NULL for a card that is not measured */
+    int module_size;                /* how many GPUs its superchip has; 0 if it is on none */
+    int module;
 };
+
+/* More than the driver can hold, and than a machine can have channels. */
+enum { JM_MOST_LISTED_CARDS = 256 };
 
 /* Sets `asleep` for the cards on the PCI bus, in NVML's order, without waking any. */
 size_t jm_cards_on_bus(const char *root, struct jm_card *cards, size_t room);

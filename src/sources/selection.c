@@ -112,6 +112,18 @@ jm_channel_set jm_machine_with_parts(const struct jm_machine *machine, jm_channe
     return all;
 }
 
+jm_channel_set jm_machine_stand_ins(const struct jm_machine *machine, jm_channel_set set)
+{
+    jm_channel_set wholes = 0, components = 0;
+    for (size_t i = 0; i < machine->channels.count; i++) {
+        const struct jm_channel *channel = &machine->channels.at[i];
+        wholes |= channel->in_total && jm_kind_is_whole(channel->kind) ? JM_CHANNEL_BIT(i) : 0;
+        components |=
+            channel->selected && jm_kind_is_component(channel->kind) ? JM_CHANNEL_BIT(i) : 0;
+    }
+    return set & wholes ? jm_machine_with_parts(machine, set & wholes) & components : 0;
+}
+
 /* Whether a module or the whole machine holds something that only its own sensor can measure. */
 static bool covers_more(const struct jm_machine *machine, const struct jm_channel *whole)
 {
@@ -123,17 +135,19 @@ static bool covers_more(const struct jm_machine *machine, const struct jm_channe
             continue;
         if (whole->kind == JM_KIND_MODULE && jm_kind_is_component(part->kind) && part->reason)
             return true;
-        has_cpu |= !part->reason && (part->kind == JM_KIND_CPU || part->kind == JM_KIND_MODULE);
+        has_cpu |= !part->reason && !part->distrusted &&
+                   (part->kind == JM_KIND_CPU || part->kind == JM_KIND_MODULE);
     }
     return !has_cpu;
 }
 
-static jm_channel_set choose_total(const struct jm_machine *machine)
+static jm_channel_set choose_total(const struct jm_machine *machine, bool as_last_resort)
 {
     jm_channel_set set = 0, battery = 0;
     for (size_t i = 0; i < machine->channels.count; i++) {
         const struct jm_channel *channel = &machine->channels.at[i];
         bool whole = channel->selected && !channel->reason && !channel->unverified &&
+                     (!channel->distrusted || as_last_resort) &&
                      !jm_kind_is_component(channel->kind) && covers_more(machine, channel);
         if (whole && channel->kind == JM_KIND_NODE)
             return JM_CHANNEL_BIT(i);
@@ -161,11 +175,18 @@ void jm_machine_select(struct jm_machine *machine, const char *list)
         channel->selected =
             ((all || total) && !channel->hidden) || jm_selection_names(list, channel);
     }
-    jm_channel_set in_total = choose_total(machine);
+    jm_channel_set in_total = choose_total(machine, false);
+    if (!(in_total & jm_machine_readable(machine)))
+        in_total = choose_total(machine, true);
+    for (size_t i = 0; i < machine->channels.count; i++)
+        machine->channels.at[i].in_total = in_total & JM_CHANNEL_BIT(i);
+    jm_channel_set needed = in_total | jm_machine_stand_ins(machine, in_total);
     for (size_t i = 0; i < machine->channels.count; i++) {
         struct jm_channel *channel = &machine->channels.at[i];
-        channel->in_total = in_total & JM_CHANNEL_BIT(i);
-        channel->selected &= all || channel->in_total || jm_selection_names(list, channel);
+        /* One that would have been the total stays, to say why it is not. */
+        channel->selected &= all || needed & JM_CHANNEL_BIT(i) ||
+                             jm_selection_names(list, channel) ||
+                             (channel->distrusted && covers_more(machine, channel));
     }
 }
 
@@ -176,7 +197,8 @@ static int refuse_term(const struct jm_machine *machine, const struct term *term
         const struct jm_channel *channel = &machine->channels.at[i];
         if (is(term, channel->name) || is(term, jm_kind_name(channel->kind)))
             jm_text_printf(&reason, "%s leaves it out; name it in JOULEMARK_CHANNELS",
-                           channel->hidden ? "CUDA_VISIBLE_DEVICES" : "the choice of channels");
+                           channel->hidden && machine->hiding[0] ? machine->hiding
+                                                                 : "the choice of channels");
     }
     if (reason.length == 0 && (machine->channels.count == 0 || is(term, "total")))
         jm_machine_explain_absence(machine, &reason, &remedy);

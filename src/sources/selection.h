@@ -19,6 +19,9 @@ void jm_machine_select(struct jm_machine *machine, const char *list);
  */
 int jm_machine_resolve(const struct jm_machine *machine, const char *sum, jm_channel_set *set);
 
+/* The selected parts that take the place of any whole of the total in the set, should it fail. */
+jm_channel_set jm_machine_stand_ins(const struct jm_machine *machine, jm_channel_set set);
+
 /* The set, and every channel inside one of its own. */
 jm_channel_set jm_machine_with_parts(const struct jm_machine *machine, jm_channel_set set);
 

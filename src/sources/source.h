@@ -6,10 +6,14 @@
 
 struct jm_condition;
 
+/* What a read holds that the measured program needs too. Such reads are kept to a budget. */
+enum jm_driver_lock { JM_NO_DRIVER_LOCK, JM_LOCK_PER_DEVICE, JM_ONE_DRIVER_LOCK };
+
 struct jm_source {
     const char *name;
     unsigned kinds; /* JM_KIND_BIT of each kind that it may find */
     bool blocks;    /* a read can take milliseconds, or hang */
+    enum jm_driver_lock driver_lock;
 
     /* Adds channels, readable or not, or says why there are none. Fails only for lack of memory. */
     int (*discover)(struct jm_machine *machine);

@@ -21,6 +21,8 @@ static const struct figure {
     {"slowed_by_power_brake", "%", 0, JM_SLOWED_BY_POWER_BRAKE},
     {"slowed_by_hardware", "%", 0, JM_SLOWED_BY_HARDWARE},
     {"slowed_by_sync_boost", "%", 0, JM_SLOWED_BY_SYNC_BOOST},
+    {"slowed_by_board_limit", "%", 0, JM_SLOWED_BY_BOARD_LIMIT},
+    {"slowed_by_reliability", "%", 0, JM_SLOWED_BY_RELIABILITY},
 };
 
 static struct jm_sums read_figure(const struct jm_probe *probe, const struct jm_counters *counters)

@@ -20,10 +20,13 @@ enum {
 struct event {
     struct sim_gpu *gpu;
     double time;
+    unsigned resets; /* of its GPU, when it was made */
+    struct event *older;
 };
 
 static struct sim_machine *machine;
 static _Atomic int live_events;
+static _Atomic(struct event *) newest_event; /* all are kept, since a reset leaves them no owner */
 static _Thread_local struct sim_gpu *stack[8];
 static _Thread_local int depth;
 
@@ -40,6 +43,10 @@ int sim_cuda_forget(void)
     sim_machine_detach(machine);
     machine = NULL;
     stack[depth = 0] = NULL;
+    for (struct event *event = atomic_exchange(&newest_event, NULL), *older; event; event = older) {
+        older = event->older;
+        free(event);
+    }
     return atomic_exchange(&live_events, 0);
 }
 
@@ -128,6 +135,27 @@ void sim_cuda_use_device(int ordinal)
     cuDevicePrimaryCtxRetain(&stack[depth], device);
 }
 
+void sim_cuda_reset_device(void)
+{
+    stack[depth]->resets++;
+}
+
+int cuCtxGetId(struct sim_gpu *context, unsigned long long *id)
+{
+    context = context ? context : stack[depth];
+    if (!context)
+        return BAD_CONTEXT;
+    *id = 1 + (unsigned long long)(context - machine->gpus) + 100ULL * context->resets;
+    return 0;
+}
+
+/* The real driver may crash on one. */
+static bool is_dead(const struct event *event)
+{
+    machine->dead_event_uses += event->resets != event->gpu->resets;
+    return event->resets != event->gpu->resets;
+}
+
 static double queue_end(const struct sim_gpu *gpu)
 {
     return fmax(gpu->busy_until, sim_machine_now(machine));
@@ -177,7 +205,8 @@ int cuEventCreate(struct event **event, unsigned flags)
     (void)flags;
     if (!stack[depth] || !(*event = malloc(sizeof **event)))
         return BAD_CONTEXT;
-    **event = (struct event){stack[depth], NAN};
+    **event = (struct event){stack[depth], NAN, stack[depth]->resets, NULL};
+    (*event)->older = atomic_exchange(&newest_event, *event);
     live_events++;
     return 0;
 }
@@ -186,25 +215,26 @@ int cuEventRecord(struct event *event, void *stream)
 {
     machine->broken_captures += stream && stream == machine->captured_stream;
     event->time = queue_end(event->gpu);
-    return event->gpu == stack[depth] ? 0 : BAD_HANDLE;
+    return !is_dead(event) && event->gpu == stack[depth] ? 0 : BAD_HANDLE;
 }
 
 int cuEventSynchronize(struct event *event)
 {
-    return wait_until(event->time);
+    return is_dead(event) ? BAD_HANDLE : wait_until(event->time);
 }
 
 int cuEventElapsedTime_v2(float *milliseconds, struct event *start, struct event *end)
 {
     *milliseconds = (float)(1000 * (end->time - start->time));
-    return isnan(*milliseconds)                          ? BAD_HANDLE
+    return is_dead(start) || is_dead(end) || isnan(*milliseconds) ? BAD_HANDLE
            : end->time > sim_machine_now(machine) + 1e-9 ? NOT_READY
                                                          : 0;
 }
 
 int cuEventDestroy_v2(struct event *event)
 {
-    free(event);
+    if (is_dead(event))
+        return BAD_HANDLE;
     live_events--;
     return 0;
 }

@@ -13,8 +13,10 @@
 static const char USAGE[] =
     "Usage: joulemark-sim [OPTION]... -- COMMAND...\n\n"
     "  --sockets N      RAPL packages, each with DRAM\n"
-    "  --gpu CARD       k20, k40, k80, m40, p100, v100, t4, a100, rtx3090, rtx4090, h100, gh200\n"
-    "  --fault NAME     of the last GPU: stuck, lossy, lost, slow, no-counter, sampled-counter\n"
+    "  --gpu CARD       k20, k40, k80, m40, p100, v100, t4, a100, rtx3090, rtx4090, h100, gh200,\n"
+    "                   gb200, laptop, future\n"
+    "  --fault NAME     of the last GPU: stuck, lossy, lost, slow, no-counter, sampled-counter,\n"
+    "                   fast-counter, very-slow\n"
     "  --replay FILE    the last GPU's true power: CSV of seconds and watts, from the start\n"
     "  --follow-cpu     the first package draws 30 W more for each running thread of this machine\n"
     "  --old-driver     an NVML without field values\n";
@@ -29,6 +31,10 @@ static int add_fault(struct sim_gpu *gpu, const char *name)
         gpu->lookup_error = 15;
     else if (strcmp(name, "slow") == 0)
         gpu->call_seconds = 0.005;
+    else if (strcmp(name, "very-slow") == 0)
+        gpu->call_seconds = 0.05;
+    else if (strcmp(name, "fast-counter") == 0)
+        gpu->counter_gain_error = 1;
     else if (strcmp(name, "no-counter") == 0)
         gpu->card.has_counter = false;
     else if (strcmp(name, "sampled-counter") == 0)
@@ -108,6 +114,7 @@ int main(int argc, char **argv)
     sim_prefer_memory();
     struct sim_machine *machine = sim_machine_new(true);
     struct sim_gpu *gpu = NULL;
+    machine->has_one_lock = true;
     bool follows_cpu = false, old_driver = false, understood = true;
     for (int option; understood && (option = getopt_long(argc, argv, "+", names, NULL)) != -1;) {
         follows_cpu |= option == 'c';

@@ -10,7 +10,7 @@
 /* Names the state file. */
 #define SIM_VARIABLE "JOULEMARK_SIMULATOR"
 
-enum { SIM_MAX_GPUS = 8, SIM_MAX_ZONES = 8 };
+enum { SIM_MAX_GPUS = 8, SIM_MAX_CLONES = 64, SIM_MAX_ZONES = 8 };
 
 struct sim_gpu {
     struct sim_card card;
@@ -21,7 +21,13 @@ struct sim_gpu {
     _Atomic int lookup_error, read_error, power_error;
     _Atomic bool counter_stuck, reads_lose_energy, gpu_scope_fails;
     _Atomic double counter_offset; /* joules; a fall is a reloaded driver */
+    _Atomic double counter_gain_error; /* 1 for a counter that runs twice as fast as it should */
+    _Atomic double glitch_watts;       /* what its power readings say instead, unless this is 0 */
     _Atomic double call_seconds;
+    double counter_call_seconds; /* that a read of the counter takes besides */
+    double call_spread;          /* a call takes up to this part more or less, at random */
+    bool states_no_limit;
+    unsigned pci_domain;
     _Atomic unsigned long long clock_reasons;
     double warming_seconds; /* it warms from 30 to 70 degrees with this time constant */
     double module_watts;    /* of the rest of a superchip, which its counter includes */
@@ -32,6 +38,7 @@ struct sim_gpu {
 
     /* CUDA's view. */
     _Atomic bool has_context;
+    _Atomic unsigned resets;
     _Atomic double busy_until;
     _Atomic uint64_t synchronisations;
 
@@ -55,9 +62,12 @@ struct sim_machine {
     int gpu_count, zone_count;
     _Atomic int nvml_init_error;
     _Atomic uint64_t nvml_calls;
+    int clones;                 /* NVML lists this many more cards, which draw what the last does */
+    bool has_one_lock;          /* on real time, a call waits for that of any other card */
+    _Atomic double nvml_seconds; /* spent in its calls */
 
     int cuda_order[SIM_MAX_GPUS]; /* the GPU behind each CUDA ordinal */
-    _Atomic uint64_t cuda_starts, broken_captures;
+    _Atomic uint64_t cuda_starts, broken_captures, dead_event_uses;
     _Atomic(void *) captured_stream;
     _Atomic bool capture_blocks;
 

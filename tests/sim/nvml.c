@@ -27,10 +27,11 @@ struct field {
     } value;
 };
 
-static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER, driver_lock = PTHREAD_MUTEX_INITIALIZER;
 static struct sim_machine *machine;
 static int users;
-static struct device cards[SIM_MAX_GPUS], slices[SIM_MAX_GPUS][2];
+static uint64_t random_state;
+static struct device cards[SIM_MAX_GPUS + SIM_MAX_CLONES], slices[SIM_MAX_GPUS][2];
 
 static void *idle(void *unused)
 {
@@ -68,6 +69,9 @@ int nvmlInit_v2(void)
                 slices[i][s] =
                     (struct device){.gpu = &machine->gpus[i], .slice = machine->gpus[i].slices[s]};
         }
+        for (int i = 0; machine && i < machine->clones; i++)
+            cards[machine->gpu_count + i] = cards[machine->gpu_count - 1];
+        random_state = 1;
     }
     int code = !machine || machine->gpu_count == 0 ? NO_DRIVER : machine->nvml_init_error;
     users += code == 0;
@@ -118,13 +122,13 @@ int nvmlSystemGetDriverVersion(char *version, unsigned size)
 
 int nvmlDeviceGetCount_v2(unsigned *count)
 {
-    *count = machine ? (unsigned)machine->gpu_count : 0;
+    *count = machine ? (unsigned)(machine->gpu_count + machine->clones) : 0;
     return machine ? 0 : UNINITIALISED;
 }
 
 int nvmlDeviceGetHandleByIndex_v2(unsigned index, struct device **device)
 {
-    if (!machine || index >= (unsigned)machine->gpu_count)
+    if (!machine || index >= (unsigned)(machine->gpu_count + machine->clones))
         return machine ? BAD_ARGUMENT : UNINITIALISED;
     machine->nvml_calls++;
     *device = cards[index].gpu->lookup_error ? NULL : &cards[index];
@@ -175,6 +179,19 @@ int nvmlDeviceGetCudaComputeCapability(struct device *device, int *major, int *m
 int nvmlDeviceGetEnforcedPowerLimit(struct device *device, unsigned *milliwatts)
 {
     *milliwatts = (unsigned)(1000 * device->gpu->card.limit_watts);
+    return device->gpu->states_no_limit ? NOT_SUPPORTED : 0;
+}
+
+struct pci_info {
+    char old_id[16];
+    unsigned domain, bus, device, device_id, subsystem_id;
+    char id[32];
+};
+
+int nvmlDeviceGetPciInfo_v3(struct device *device, struct pci_info *info)
+{
+    *info = (struct pci_info){.domain = device->gpu->pci_domain, .bus = 1};
+    snprintf(info->id, sizeof info->id, "%08X:01:00.0", info->domain);
     return 0;
 }
 
@@ -197,18 +214,36 @@ int nvmlDeviceGetCurrentClocksThrottleReasons(struct device *device, unsigned lo
     return 0;
 }
 
-/* Takes the call's time, and then copies the readings of that moment. */
-static int read_sensor(struct device *device, struct sim_sensor *readings)
+static void spend(double seconds)
+{
+    if (seconds > 0)
+        sim_machine_sleep_until(machine, sim_machine_now(machine) + seconds);
+    machine->nvml_seconds = machine->nvml_seconds + seconds;
+}
+
+/* Copies the readings of the call's last moment, or of any if calls vary. */
+static int read_sensor(struct device *device, struct sim_sensor *readings, double more_seconds)
 {
     struct sim_gpu *gpu = device->gpu;
     machine->nvml_calls++;
-    if (gpu->call_seconds > 0)
-        sim_machine_sleep_until(machine, sim_machine_now(machine) + gpu->call_seconds);
+    pthread_mutex_lock(&lock);
+    double seconds = (gpu->call_seconds + more_seconds) *
+                     (1 + gpu->call_spread * (2 * sim_uniform(&random_state) - 1));
+    double afterwards = gpu->call_spread > 0 ? seconds * sim_uniform(&random_state) : 0;
+    pthread_mutex_unlock(&lock);
+    if (machine->has_one_lock)
+        pthread_mutex_lock(&driver_lock);
+    spend(seconds - afterwards);
     double now = sim_machine_now(machine);
     pthread_mutex_lock(&lock);
     sim_sensor_advance(&device->sensor, &gpu->card, &gpu->trace, now);
     *readings = device->sensor;
     pthread_mutex_unlock(&lock);
+    spend(afterwards);
+    if (machine->has_one_lock)
+        pthread_mutex_unlock(&driver_lock);
+    if (gpu->glitch_watts > 0)
+        readings->usual = readings->instant = readings->average = gpu->glitch_watts;
     if (gpu->replays_readings)
         readings->usual = readings->instant = sim_trace_joules(&gpu->trace, now, now + 1e-6) / 1e-6;
     return device->slice ? NOT_SUPPORTED : gpu->read_error;
@@ -227,7 +262,7 @@ static void do_harm(struct sim_gpu *gpu, const struct sim_sensor *readings)
 int nvmlDeviceGetPowerUsage(struct device *device, unsigned *milliwatts)
 {
     struct sim_sensor readings;
-    int code = read_sensor(device, &readings);
+    int code = read_sensor(device, &readings, 0);
     *milliwatts = (unsigned)lround(1000 * (readings.usual + device->gpu->module_watts));
     return code != 0 ? code : device->gpu->power_error;
 }
@@ -240,7 +275,7 @@ int nvmlDeviceGetTotalEnergyConsumption(struct device *device, unsigned long lon
     } shown_loss[SIM_MAX_GPUS];
     struct sim_gpu *gpu = device->gpu;
     struct sim_sensor readings;
-    int code = read_sensor(device, &readings);
+    int code = read_sensor(device, &readings, gpu->counter_call_seconds);
     if (code != 0 || !gpu->card.has_counter)
         return code != 0 ? code : NOT_SUPPORTED;
     /* A loss shows only when the counter next updates. */
@@ -250,7 +285,7 @@ int nvmlDeviceGetTotalEnergyConsumption(struct device *device, unsigned long lon
         shown_loss[index].update = readings.update;
         shown_loss[index].joules = gpu->lost_joules;
     }
-    double counted = readings.joules - shown_loss[index].joules +
+    double counted = readings.joules * (1 + gpu->counter_gain_error) - shown_loss[index].joules +
                      gpu->module_watts * (double)readings.update * gpu->card.period;
     pthread_mutex_unlock(&lock);
     do_harm(gpu, &readings);
@@ -302,7 +337,7 @@ static int read_field(struct device *device, struct field *field)
     field->type = field->id == ENERGY ? UNSIGNED_LONG_LONG : UNSIGNED_INT;
     if (field->id == ENERGY)
         return nvmlDeviceGetTotalEnergyConsumption(device, &field->value.wide);
-    int code = read_sensor(device, &readings);
+    int code = read_sensor(device, &readings, 0);
     if (code != 0 || gpu->power_error != 0)
         return code != 0 ? code : gpu->power_error;
     bool has_scope =

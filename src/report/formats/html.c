@@ -125,7 +125,7 @@ static void write_machine(struct jm_page *page, const struct jm_result *result)
                        : channel->reason ? channel->reason
                                          : "not read");
         if (channel->period > 0)
-            jm_text_printf(&about, ", updated every %.3g ms", 1000 * channel->period);
+            jm_text_printf(&about, ", updated every %s", jm_period_text(channel->period).text);
         jm_layout_row(&layout);
         jm_layout_text(&layout, 0, channel->name);
         jm_layout_taking_text(&layout, &about);
