@@ -74,10 +74,13 @@ static void pack_history(struct jm_packing *wire, struct jm_history *history, si
                                        .most_calls = header.most_calls,
                                        .dropped_calls = header.dropped_calls};
     for (uint64_t i = 0; i < header.curves && !wire->damaged; i++)
-        pack_curve(wire, history, wire->out ? history->curves.at[i] : (struct jm_curve){0}, regions,
-                   channels);
+        pack_curve(wire, history,
+                   wire->out && i < history->curves.count ? history->curves.at[i]
+                                                          : (struct jm_curve){0},
+                   regions, channels);
     for (uint64_t i = 0; i < header.calls && !wire->damaged; i++) {
-        struct jm_call call = wire->out ? history->calls.at[i] : (struct jm_call){0};
+        struct jm_call call =
+            wire->out && i < history->calls.count ? history->calls.at[i] : (struct jm_call){0};
         JM_PACK(wire, call);
         wire->damaged |= call.region >= regions;
         if (!wire->out && !wire->damaged)
@@ -189,7 +192,8 @@ static int read_groups(struct jm_packing *wire, struct jm_result *result)
 /* What a process needs to show a result that another has measured for it. */
 static int pack_host(struct jm_packing *wire, struct jm_result *result)
 {
-    char **texts[] = {&result->processor, &result->kernel, &result->clock, &result->reason, &result->remedy};
+    char **texts[] = {&result->processor, &result->kernel, &result->clock, &result->reason,
+                      &result->remedy};
     int status = 0;
     for (size_t i = 0; i < JM_COUNT_OF(texts) && status == 0; i++) {
         const char *text = jm_pack_string(wire, *texts[i]);
@@ -294,7 +298,8 @@ int jm_wire_save(const struct jm_result *result, const char *path)
 {
     struct jm_text bytes = {0};
     jm_wire_write(result, &bytes);
-    int status = bytes.failed ? jm_out_of_memory() : jm_file_replace(path, bytes.bytes, bytes.length);
+    int status =
+        bytes.failed ? jm_out_of_memory() : jm_file_replace(path, bytes.bytes, bytes.length);
     jm_text_free(&bytes);
     return status;
 }
@@ -303,9 +308,12 @@ int jm_wire_load(struct jm_result *result, const char *path)
 {
     struct stat about = {0};
     int fd = open(path, O_RDONLY | O_CLOEXEC);
-    const char *bytes = fd < 0 || fstat(fd, &about) != 0 ? MAP_FAILED : mmap(NULL, (size_t)about.st_size, PROT_READ, MAP_PRIVATE, fd, 0);
+    const char *bytes = fd < 0 || fstat(fd, &about) != 0
+                            ? MAP_FAILED
+                            : mmap(NULL, (size_t)about.st_size, PROT_READ, MAP_PRIVATE, fd, 0);
     const char *next = bytes;
-    int status = bytes == MAP_FAILED ? jm_fail_errno("cannot read %s", path) : jm_wire_read(result, &next, bytes + about.st_size);
+    int status = bytes == MAP_FAILED ? jm_fail_errno("cannot read %s", path)
+                                     : jm_wire_read(result, &next, bytes + about.st_size);
     if (bytes != MAP_FAILED)
         munmap((void *)bytes, (size_t)about.st_size);
     if (fd >= 0)

@@ -182,7 +182,8 @@ static int create(struct jm_profile **created, struct jm_session *session,
     struct jm_profile *profile = calloc(1, sizeof *profile);
     if (!profile)
         return jm_out_of_memory();
-    profile->session = profile->hooks.session = session;
+    profile->session = session;
+    profile->hooks.session = session;
     profile->measurement_options = options;
     profile->generation = jm_fork_generation();
     profile->hooks.is_internal = options.is_experiment;

@@ -280,8 +280,10 @@ static void mark_in_handler(int signal)
                    (char)('a' + handled / 676), 0};
     (void)signal;
     handled++;
-    accepted += jm_begin(name) == 0; /* NOLINT(bugprone-signal-handler): that is the test */
-    jm_end(name);                    /* NOLINT(bugprone-signal-handler) */
+    /* NOLINTBEGIN(bugprone-signal-handler,cert-sig30-c): that these are safe is the test */
+    accepted += jm_begin(name) == 0;
+    jm_end(name);
+    /* NOLINTEND(bugprone-signal-handler,cert-sig30-c) */
 }
 
 /* The handler meets the thread in malloc(), and in the library with a lock held. */
