@@ -145,7 +145,8 @@ const char *all_warnings(void)
 const char *rendered_table(const char *columns)
 {
     jm_text_truncate(&scratch, 0);
-    assert_ok(jm_table_write(&world.result, &(struct jm_report_options){columns}, &scratch));
+    assert_ok(
+        jm_table_write(&world.result, &(struct jm_report_options){.columns = columns}, &scratch));
     return jm_text_string(&scratch);
 }
 

@@ -29,7 +29,7 @@ int jm_outputs_write(const struct jm_result *result, const char *path)
         jm_result_set(&columns, chosen_columns ? chosen_columns : jm_process.environment.columns);
     jm_process_unlock();
     if (status == 0)
-        status = jm_report_write(result, path, &(struct jm_report_options){columns});
+        status = jm_report_write(result, path, &(struct jm_report_options){.columns = columns});
     free(columns);
     return status;
 }

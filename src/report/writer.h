@@ -6,6 +6,7 @@
 
 struct jm_report_options {
     const char *columns; /* of the table; may be NULL */
+    size_t top;          /* how many functions or processes a table shows; 0 for the default */
 };
 
 /* A failed allocation shows in `out`. */

@@ -72,6 +72,10 @@ void jm_result_free(struct jm_result *result)
     for (size_t i = 0; i < result->changes.count; i++)
         free(result->changes.at[i].name);
     jm_result_forget_regions(result);
+    for (size_t list = 0; list < JM_ROW_LISTS; list++)
+        jm_result_rows_free(&result->rows[list]);
+    free(result->frames.at);
+    jm_index_free(&result->frame_index);
     free(result->changes.at);
     free(result->version);
     free(result->counters.at);
@@ -228,11 +232,16 @@ int jm_result_warn(struct jm_result *result, const char *format, ...)
 struct jm_quantity jm_result_total(const struct jm_result *result,
                                    const struct jm_result_region *region, enum jm_energy_kind kind)
 {
+    return jm_result_total_of(result, region ? region->energy : NULL, kind);
+}
+
+struct jm_quantity jm_result_total_of(const struct jm_result *result,
+                                      const struct jm_energies *energy, enum jm_energy_kind kind)
+{
     struct jm_quantity total = JM_MISSING;
     bool lacking = false;
     for (size_t c = 0; c < result->channels.count; c++) {
-        struct jm_quantity part =
-            region ? region->energy[c].of[kind] : result->channels.at[c].energy;
+        struct jm_quantity part = energy ? energy[c].of[kind] : result->channels.at[c].energy;
         lacking |= result->channels.at[c].lacking;
         if (!result->channels.at[c].in_total || part.flags & JM_NOT_CHARGED)
             continue;

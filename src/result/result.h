@@ -11,6 +11,7 @@
 #include "result/counter.h"
 #include "result/fields.h"
 #include "result/history.h"
+#include "result/rows.h"
 
 struct jm_result_node {
     char *name;
@@ -79,6 +80,10 @@ struct jm_result {
     struct jm_index region_index;
     JM_ARRAY(struct jm_result_group) groups;
     struct jm_result_forecast forecast;
+    struct jm_result_rows rows[JM_ROW_LISTS]; /* such as rows[JM_FUNCTIONS] */
+    JM_ARRAY(struct jm_result_frame) frames;
+    struct jm_index frame_index;
+    struct jm_result_sampling sampling;
     JM_ARRAY(struct jm_benchmark) benchmarks;
     struct jm_quantity idle_watts; /* of the machine, while no benchmark ran */
     JM_ARRAY(struct jm_result_waveform) waveforms;
@@ -128,6 +133,10 @@ int jm_result_warn(struct jm_result *result, const char *format, ...) JM_PRINTF(
 /* Over the channels that make the total. A NULL region means the whole result. */
 struct jm_quantity jm_result_total(const struct jm_result *result,
                                    const struct jm_result_region *region, enum jm_energy_kind kind);
+
+/* The same for the energies of a row. */
+struct jm_quantity jm_result_total_of(const struct jm_result *result,
+                                      const struct jm_energies *energy, enum jm_energy_kind kind);
 
 /* The first channel of the total that has a reason to be missing or incomplete, or NULL. */
 const struct jm_result_channel *jm_result_total_cause(const struct jm_result *result);
