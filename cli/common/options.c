@@ -30,6 +30,16 @@ int cli_take_seconds(void *field, struct cli_argument *argument)
                    argument->text);
 }
 
+int cli_take_top(void *field, struct cli_argument *argument)
+{
+    uint64_t count = SIZE_MAX;
+    if (strcmp(argument->text, "all") != 0 && (!jm_parse_u64(argument->text, &count) || count == 0))
+        return jm_fail(EINVAL, "%s %s: give a number of rows above 0, or all", argument->option,
+                       argument->text);
+    *(size_t *)field = count;
+    return 0;
+}
+
 int cli_check_counters(struct cli_options *options)
 {
     struct jm_counters_request *request = &options->counters;

@@ -11,6 +11,7 @@ cli_take cli_take_flag;    /* bool */
 cli_take cli_take_text;    /* const char * */
 cli_take cli_take_texts;   /* jm_strings, for an option that may be repeated */
 cli_take cli_take_seconds; /* double: "0.5", "500ms", "2m" or "1h", above 0 */
+cli_take cli_take_top;     /* size_t: a count above 0, or "all" */
 
 /*
  * It must come first in a command's settings, since the lines below count offsets from there. A
@@ -20,6 +21,7 @@ struct cli_options {
     jm_strings outputs;
     const char *columns, *series, *required, *channels, *watts_per_core, *bands;
     struct jm_counters_request counters; /* its list is NULL for none */
+    size_t top;                          /* 0 if it was not given */
     bool quiet;
 };
 
@@ -40,6 +42,9 @@ struct cli_options {
 
 #define CLI_REPORT_OUTPUT \
     CLI_OUTPUT("save the report as .json, .html, .md, .csv, .trace.json or .txt;\nmay be repeated")
+#define CLI_TOP \
+    {"top", 0, "N", "how many functions and processes a table shows, or all: 20", \
+     cli_take_top, CLI_SHARED(top), NULL}
 #define CLI_SERIES \
     {"series", 0, "PREFIX", "save readings, updates and reconstructed power as PREFIX.*.csv", \
      cli_take_text, CLI_SHARED(series), NULL}

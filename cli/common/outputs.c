@@ -39,7 +39,7 @@ int cli_calls_to_record(const struct cli_options *options, size_t *most)
 
 int cli_save_outputs(const struct cli_options *options, const struct jm_result *result)
 {
-    struct jm_report_options report = {.columns = chosen_columns(options)};
+    struct jm_report_options report = {.columns = chosen_columns(options), .top = options->top};
     int status = 0;
     for (size_t i = 0; i < options->outputs.count; i++) {
         int written = jm_report_write(result, options->outputs.at[i], &report);
@@ -61,7 +61,7 @@ static bool has_stdout(const jm_strings *paths)
 
 int cli_write_outputs(const struct cli_options *options, const struct jm_result *result, FILE *out)
 {
-    struct jm_report_options report = {.columns = chosen_columns(options)};
+    struct jm_report_options report = {.columns = chosen_columns(options), .top = options->top};
     int status = cli_save_outputs(options, result);
     if ((options->quiet || (out == stdout && has_stdout(&options->outputs))) && status == 0)
         return 0;

@@ -91,6 +91,7 @@ static const struct cli_option option_table[] = {
     CLI_REPORT_OUTPUT,
     CLI_QUIET("print no table"),
     CLI_COLUMNS("the columns for regions: calls,time%,energy,gpu:0"),
+    CLI_TOP,
     CLI_FAIL_ABOVE(FIELD(gate),
                    "fail if the whole, or a region with 1 % of it, surely grew by more"),
     CLI_METRIC(FIELD(gate), "NAME", "what --fail-above judges: energy (the default) or time"),

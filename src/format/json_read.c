@@ -3,6 +3,7 @@
 #include "format/history.h"
 #include "format/lists.h"
 #include "format/values_read.h"
+#include "result/functions.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -35,6 +36,7 @@ static void load_fields(struct saved *saved, const json_t *object, struct jm_fie
             *(bool *)value = json_is_true(json_object_get(object, key));
             break;
         case JM_FIELD_U32:
+        case JM_FIELD_ID:
             *(uint32_t *)value = (uint32_t)saved_count(saved, object, key, UINT32_MAX);
             break;
         case JM_FIELD_U64:
@@ -45,6 +47,9 @@ static void load_fields(struct saved *saved, const json_t *object, struct jm_fie
             break;
         case JM_FIELD_EXACT:
             *(double *)value = saved_quantity(saved, object, key).value;
+            break;
+        case JM_FIELD_QUANTITY:
+            *(struct jm_quantity *)value = saved_quantity(saved, object, key);
             break;
         case JM_FIELD_MOMENTS:
             *(struct jm_moments *)value =
@@ -102,15 +107,15 @@ static const char *key_of(const struct jm_result *result, size_t channel, const 
 }
 
 /* A total is not kept, but added up again. */
-static void check_total(struct saved *saved, const json_t *object,
-                        const struct jm_result_region *region)
+static void check_total(struct saved *saved, const json_t *object, const char *name,
+                        const struct jm_energies *own, enum jm_energy_kind kind)
 {
     struct jm_quantity total = saved_quantity(saved, json_object_get(object, "energy"), "total"),
-                       sum = jm_result_total(saved->result, region, JM_INCLUSIVE);
+                       sum = jm_result_total_of(saved->result, own, kind);
     if (jm_is_missing(total) != jm_is_missing(sum) ||
         fabs(total.value - sum.value) > 1e-3 * fabs(sum.value))
-        saved_refuse(saved, "the total of %.60s is %g J, but its channels add up to %g J",
-                     region ? region->name : "the whole", total.value, sum.value);
+        saved_refuse(saved, "the total of %.60s is %g J, but its channels add up to %g J", name,
+                     total.value, sum.value);
 }
 
 static void load_channels(struct saved *saved, json_t *root)
@@ -134,7 +139,7 @@ static void load_channels(struct saved *saved, json_t *root)
         has_total |= result->channels.at[c].in_total;
     if (!has_total && saved_note(saved, jm_result_set(&result->reason, own_reason(saved, total))))
         saved_note(saved, jm_result_set(&result->remedy, saved_string(saved, total, "remedy")));
-    check_total(saved, root, NULL);
+    check_total(saved, root, "the whole", NULL, JM_INCLUSIVE);
 }
 
 static void load_gauges(struct saved *saved, const json_t *root)
@@ -175,12 +180,12 @@ static void load_across(struct saved *saved, const json_t *object, struct jm_acr
     }
 }
 
-static void load_energies(struct saved *saved, const json_t *object, enum jm_energy_kind kind,
-                          struct jm_result_region *region)
+static void load_energies(struct saved *saved, const json_t *object, const char *name,
+                          enum jm_energy_kind kind, struct jm_energies *own)
 {
-    const json_t *energies = saved_member(saved, object, jm_energy_keys[kind], JSON_OBJECT);
+    const json_t *energies = saved_member(saved, object, name, JSON_OBJECT);
     for (size_t c = 0; c < saved->result->channels.count; c++) {
-        struct jm_quantity *energy = &region->energy[c].of[kind];
+        struct jm_quantity *energy = &own[c].of[kind];
         const char *key = key_of(saved->result, c, energies);
         *energy = saved_quantity(saved, energies, key);
         energy->flags |= energies && !json_object_get(energies, key) ? JM_NOT_CHARGED : 0;
@@ -192,7 +197,7 @@ static void load_figures(struct saved *saved, const json_t *object, struct jm_re
     const struct jm_result *result = saved->result;
     load_fields(saved, object, jm_region_fields, region);
     for (enum jm_energy_kind kind = 0; kind < JM_ENERGY_KINDS; kind++)
-        load_energies(saved, object, kind, region);
+        load_energies(saved, object, jm_energy_keys[kind], kind, region->energy);
     for (size_t g = 0; g < result->gauges.count; g++) {
         const json_t *gauge =
             saved_member(saved, saved_member(saved, object, "gauges", JSON_OBJECT),
@@ -203,7 +208,7 @@ static void load_figures(struct saved *saved, const json_t *object, struct jm_re
     if (region->across)
         load_across(saved, saved_member(saved, object, "across_ranks", JSON_OBJECT),
                     region->across);
-    check_total(saved, object, region);
+    check_total(saved, object, region->name, region->energy, JM_INCLUSIVE);
 }
 
 /* Parents come before their children, which is the order by which curves and calls number them. */
@@ -263,9 +268,94 @@ static void load_group(struct saved *saved, const json_t *object)
     struct jm_result_group *group =
         saved->status == 0 ? jm_result_add_group(saved->result, regions, count) : NULL;
     if (group)
-        load_energies(saved, object, JM_INCLUSIVE, &group->sum);
+        load_energies(saved, object, "energy", JM_INCLUSIVE, group->sum.energy);
     else
         saved_note(saved, -ENOMEM);
+}
+
+/* The place of one of `count` items. */
+static uint32_t load_place(struct saved *saved, const json_t *number, size_t count,
+                           const char *what)
+{
+    if (json_is_integer(number) && json_integer_value(number) >= 0 &&
+        (size_t)json_integer_value(number) < count)
+        return (uint32_t)json_integer_value(number);
+    saved_refuse(saved, "it refers to %s that it does not have", what);
+    return 0;
+}
+
+static void load_members(struct saved *saved, const json_t *object, struct jm_result_row *group)
+{
+    const json_t *members = saved_member(saved, object, "functions", JSON_ARRAY);
+    if (json_array_size(members) == 0)
+        saved_refuse(saved, "one of its groups has no functions");
+    for (size_t i = 0; i < json_array_size(members); i++) {
+        uint32_t function = load_place(saved, json_array_get(members, i),
+                                       saved->result->rows[JM_FUNCTIONS].count, "a function");
+        saved_note(saved, JM_APPEND(group->members, function));
+    }
+}
+
+static void load_row(struct saved *saved, const json_t *object, enum jm_row_list list)
+{
+    struct jm_result_row read = {0};
+    load_fields(saved, object, jm_row_fields[list], &read);
+    int kind = saved_choice(saved, object, "kind", jm_row_kind_names, JM_ROW_KINDS);
+    int index = jm_result_add_row(saved->result, list, (enum jm_row_kind)kind,
+                                  saved_string(saved, object, "name"), read.module);
+    if (!saved_note(saved, index))
+        return;
+    struct jm_result_row *row = &saved->result->rows[list].at[index];
+    const char *file = read.file;
+    read.name = row->name;
+    read.kind = row->kind;
+    read.module = row->module;
+    read.file = NULL;
+    read.energy = row->energy;
+    read.inclusive_seconds = saved_quantity(saved, object, "inclusive_seconds");
+    *row = read;
+    saved_note(saved, jm_result_set(&row->file, file));
+    load_energies(saved, object, "energy", JM_SHARE, row->energy);
+    load_energies(saved, object, "inclusive_energy", JM_INCLUSIVE, row->energy);
+    check_total(saved, object, row->name, row->energy, JM_SHARE);
+    if (list == JM_FUNCTION_GROUPS)
+        load_members(saved, object, row);
+}
+
+static void load_frame(struct saved *saved, const json_t *object)
+{
+    struct jm_result *result = saved->result;
+    const json_t *caller = saved_member(saved, object, "parent", JSON_REAL);
+    size_t count = result->frames.count;
+    uint32_t parent = caller ? load_place(saved, caller, count, "an earlier frame") : JM_TOP_LEVEL,
+             function = load_place(saved, json_object_get(object, "function"),
+                                   result->rows[JM_FUNCTIONS].count, "a function");
+    if (saved->status != 0 || !saved_note(saved, jm_result_frame(result, parent, function)))
+        return;
+    if (result->frames.count == count)
+        saved_refuse(saved, "frame %zu repeats an earlier one", count);
+    else
+        load_fields(saved, object, jm_frame_fields, &result->frames.at[count]);
+}
+
+static void load_profile(struct saved *saved, const json_t *root)
+{
+    const json_t *sampling = saved_member(saved, root, "sampling", JSON_OBJECT),
+                 *frames = saved_member(saved, root, "frames", JSON_ARRAY);
+    if (sampling)
+        load_fields(saved, sampling, jm_sampling_fields, &saved->result->sampling);
+    for (enum jm_row_list list = 0; list < JM_ROW_LISTS; list++) {
+        const json_t *rows = saved_member(saved, root, jm_row_list_keys[list], JSON_ARRAY);
+        for (size_t i = 0; i < json_array_size(rows) && saved->status == 0; i++) {
+            const json_t *object = json_array_get(rows, i);
+            if (list == JM_FUNCTION_GROUPS && !json_object_get(object, "functions"))
+                load_group(saved, object);
+            else
+                load_row(saved, object, list);
+        }
+    }
+    for (size_t i = 0; i < json_array_size(frames) && saved->status == 0; i++)
+        load_frame(saved, json_array_get(frames, i));
 }
 
 static void load_heading(struct saved *saved, const json_t *root)
@@ -328,9 +418,7 @@ int jm_json_read(struct jm_result *result, const struct jm_text *json, const cha
         load_channels(&saved, root);
         load_gauges(&saved, root);
         load_regions(&saved, root);
-        const json_t *groups = saved_member(&saved, root, "groups", JSON_ARRAY);
-        for (size_t i = 0; i < json_array_size(groups); i++)
-            load_group(&saved, json_array_get(groups, i));
+        load_profile(&saved, root);
         saved_history(&saved, root);
         saved_lists(&saved, root);
     }

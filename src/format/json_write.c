@@ -9,11 +9,11 @@ struct writer {
     uint32_t open_regions;
 };
 
-static void write_total(struct writer *writer, const struct jm_result_region *region,
+static void write_total(struct writer *writer, const struct jm_energies *own,
                         enum jm_energy_kind kind)
 {
     const struct jm_result *result = writer->result;
-    struct jm_quantity total = jm_result_total(result, region, kind);
+    struct jm_quantity total = jm_result_total_of(result, own, kind);
     const struct jm_result_channel *cause = jm_result_total_cause(result);
     const char *reason = cause ? cause->reason : result->reason;
     const char *remedy = cause ? cause->remedy : result->remedy;
@@ -21,24 +21,25 @@ static void write_total(struct writer *writer, const struct jm_result_region *re
         reason = remedy = NULL;
     else if (!reason)
         reason = JM_NO_REASON;
-    jm_emit_quantity(&writer->json, "total", total, reason, region ? NULL : remedy);
+    jm_emit_quantity(&writer->json, "total", total, reason, own ? NULL : remedy);
 }
 
-static void write_energy(struct writer *writer, const char *key,
-                         const struct jm_result_region *region, enum jm_energy_kind kind)
+/* `own` is NULL for the whole result. */
+static void write_energy(struct writer *writer, const char *key, const struct jm_energies *own,
+                         enum jm_energy_kind kind)
 {
     const struct jm_result *result = writer->result;
     jm_emit_open(&writer->json, key, '{');
-    write_total(writer, region, kind);
+    write_total(writer, own, kind);
     for (size_t c = 0; c < result->channels.count; c++) {
         const struct jm_result_channel *channel = &result->channels.at[c];
-        struct jm_quantity energy = region ? region->energy[c].of[kind] : channel->energy;
-        const char *reason = region && !jm_is_missing(energy) ? NULL : channel->reason;
+        struct jm_quantity energy = own ? own[c].of[kind] : channel->energy;
+        const char *reason = own && !jm_is_missing(energy) ? NULL : channel->reason;
         if (energy.flags & JM_NOT_CHARGED)
             continue;
         jm_emit_quantity(&writer->json, channel->name, energy,
                          reason || !jm_is_missing(energy) ? reason : JM_NO_REASON,
-                         region ? NULL : channel->remedy);
+                         own ? NULL : channel->remedy);
     }
     jm_emit_close(&writer->json, '}');
 }
@@ -46,6 +47,12 @@ static void write_energy(struct writer *writer, const char *key,
 static void write_exact(struct writer *writer, const char *key, double value)
 {
     jm_emit_quantity(&writer->json, key, jm_exactly(value), NULL, NULL);
+}
+
+static void write_time(struct writer *writer, const char *key, const struct jm_quantity *time)
+{
+    jm_emit_quantity(&writer->json, key, *time, jm_is_missing(*time) ? "it was not measured" : NULL,
+                     NULL);
 }
 
 static void write_moments(struct writer *writer, const char *key, const struct jm_moments *moments)
@@ -91,6 +98,13 @@ static void write_fields(struct writer *writer, struct jm_fields fields, const v
             break;
         case JM_FIELD_MOMENTS:
             write_moments(writer, field->key, value);
+            break;
+        case JM_FIELD_ID:
+            jm_emit_number(json, field->key,
+                           *(const uint32_t *)value > 0 ? (double)*(const uint32_t *)value : NAN);
+            break;
+        case JM_FIELD_QUANTITY:
+            write_time(writer, field->key, value);
             break;
         }
     }
@@ -185,7 +199,7 @@ static int write_region(const struct jm_result_region *region, uint32_t depth, v
     jm_emit_string(json, "name", region->name);
     write_fields(writer, jm_region_fields, region);
     for (enum jm_energy_kind kind = 0; kind < JM_ENERGY_KINDS; kind++)
-        write_energy(writer, jm_energy_keys[kind], region, kind);
+        write_energy(writer, jm_energy_keys[kind], region->energy, kind);
     write_gauges(writer, region);
     if (region->across)
         write_across(writer, region->across);
@@ -210,11 +224,85 @@ static void write_path(struct writer *writer, uint32_t region)
     jm_emit_close(&writer->json, ']');
 }
 
+/* Two functions may have one name, so a group also gives their places in the list. */
+static void write_members(struct writer *writer, const struct jm_result_row *group)
+{
+    struct jm_emitter *json = &writer->json;
+    jm_emit_open_inline(json, "names", '[');
+    for (size_t i = 0; i < group->members.count; i++)
+        jm_emit_string(json, NULL,
+                       writer->result->rows[JM_FUNCTIONS].at[group->members.at[i]].name);
+    jm_emit_close(json, ']');
+    jm_emit_open_inline(json, "functions", '[');
+    for (size_t i = 0; i < group->members.count; i++)
+        jm_emit_count(json, NULL, group->members.at[i]);
+    jm_emit_close(json, ']');
+}
+
+static void write_rows(struct writer *writer, enum jm_row_list list)
+{
+    const struct jm_result_rows *rows = &writer->result->rows[list];
+    struct jm_emitter *json = &writer->json;
+    for (const struct jm_result_row *row = rows->at; row < JM_END(*rows); row++) {
+        jm_emit_open(json, NULL, '{');
+        if (list == JM_FUNCTION_GROUPS) {
+            write_members(writer, row);
+        } else {
+            jm_emit_string(json, "name", row->name);
+            jm_emit_string(json, "kind", jm_row_kind_names[row->kind]);
+        }
+        write_fields(writer, jm_row_fields[list], row);
+        write_energy(writer, "energy", row->energy, JM_SHARE);
+        if (!jm_is_missing(row->inclusive_seconds)) {
+            write_time(writer, "inclusive_seconds", &row->inclusive_seconds);
+            write_energy(writer, "inclusive_energy", row->energy, JM_INCLUSIVE);
+        }
+        jm_emit_close(json, '}');
+    }
+}
+
+/* A flat list, since parsers limit nesting and a stack can be thousands of calls deep. */
+static void write_frames(struct writer *writer)
+{
+    const struct jm_result *result = writer->result;
+    struct jm_emitter *json = &writer->json;
+    jm_emit_open(json, "frames", '[');
+    for (const struct jm_result_frame *frame = result->frames.at; frame < JM_END(result->frames);
+         frame++) {
+        jm_emit_open_inline(json, NULL, '{');
+        jm_emit_count(json, "function", frame->function);
+        jm_emit_number(json, "parent", frame->parent == JM_TOP_LEVEL ? NAN : (double)frame->parent);
+        write_fields(writer, jm_frame_fields, frame);
+        jm_emit_close(json, '}');
+    }
+    jm_emit_close(json, ']');
+}
+
+static void write_profile(struct writer *writer)
+{
+    const struct jm_result *result = writer->result;
+    struct jm_emitter *json = &writer->json;
+    if (result->sampling.rate > 0) {
+        jm_emit_open_inline(json, "sampling", '{');
+        write_fields(writer, jm_sampling_fields, &result->sampling);
+        jm_emit_close(json, '}');
+    }
+    for (enum jm_row_list list = 0; list < JM_ROW_LISTS; list++) {
+        if (list == JM_FUNCTION_GROUPS || result->rows[list].count == 0)
+            continue;
+        jm_emit_open(json, jm_row_list_keys[list], '[');
+        write_rows(writer, list);
+        jm_emit_close(json, ']');
+    }
+    if (result->frames.count > 0)
+        write_frames(writer);
+}
+
 static void write_groups(struct writer *writer)
 {
     const struct jm_result *result = writer->result;
     struct jm_emitter *json = &writer->json;
-    if (result->groups.count == 0)
+    if (result->groups.count + result->rows[JM_FUNCTION_GROUPS].count == 0)
         return;
     jm_emit_open(json, "groups", '[');
     for (const struct jm_result_group *group = result->groups.at; group < JM_END(result->groups);
@@ -225,9 +313,10 @@ static void write_groups(struct writer *writer)
             jm_emit_string(json, NULL, result->regions.at[group->regions[i]].name);
         jm_emit_close(json, ']');
         write_path(writer, group->sum.parent);
-        write_energy(writer, "energy", &group->sum, JM_INCLUSIVE);
+        write_energy(writer, "energy", group->sum.energy, JM_INCLUSIVE);
         jm_emit_close(json, '}');
     }
+    write_rows(writer, JM_FUNCTION_GROUPS);
     jm_emit_close(json, ']');
 }
 
@@ -285,6 +374,7 @@ int jm_json_emit(const struct jm_result *result, struct jm_text *out)
     int status = jm_result_walk(result, write_region, &writer);
     close_regions(&writer, 0);
     jm_emit_close(json, ']');
+    write_profile(&writer);
     write_groups(&writer);
     jm_benchmarks_emit(result, true, json);
     jm_changes_emit(result, json);

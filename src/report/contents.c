@@ -4,6 +4,7 @@
 #include "report/changes.h"
 #include "report/columns.h"
 #include "report/counters.h"
+#include "report/functions.h"
 #include "report/waveform.h"
 
 #include <string.h>
@@ -176,6 +177,7 @@ static void write_notes(const struct jm_result *result, struct jm_page *page)
                            "is a 95 % interval, without the sensors' gain error.");
         jm_page_note(page, JM_NOTE_PLAIN, &note);
     }
+    jm_functions_explain(result, page);
     if (result->reason) {
         jm_text_printf(&note, "No energy: %s. %s", result->reason,
                        result->remedy ? result->remedy : "");
@@ -186,7 +188,8 @@ static void write_notes(const struct jm_result *result, struct jm_page *page)
     write_each(page, JM_NOTE_VERDICT, &result->verdicts);
 }
 
-int jm_contents_write(struct jm_page *page, const struct jm_result *result, const char *columns)
+int jm_contents_write(struct jm_page *page, const struct jm_result *result,
+                      const struct jm_report_options *options)
 {
     struct jm_layout regions = {0};
     write_title(result, page);
@@ -196,12 +199,13 @@ int jm_contents_write(struct jm_page *page, const struct jm_result *result, cons
     if (result->channels.count > 0 && result->kind != JM_RESULT_BENCH)
         write_channels(result, page);
     int status = result->regions.count > 0
-                     ? jm_columns_lay_out(result, columns, page->style->is_wide, &regions)
+                     ? jm_columns_lay_out(result, options->columns, page->style->is_wide, &regions)
                      : 0;
     if (result->regions.count > 0)
         jm_page_table(page, "regions", &regions);
     if (result->groups.count > 0)
         write_groups(result, page);
+    jm_functions_write(result, options->top, page);
     for (size_t i = 0; i < result->waveforms.count; i++) {
         struct jm_text note = {0};
         jm_waveform_describe(&result->waveforms.at[i].waveform, result->waveforms.at[i].name,

@@ -96,6 +96,26 @@ struct jm_figure jm_figure_exact(double value, const char *unit)
     return jm_figure_of(jm_exactly(value), unit);
 }
 
+bool jm_is_noise(struct jm_quantity quantity)
+{
+    return quantity.uncertainty > 0 && quantity.uncertainty >= quantity.value;
+}
+
+struct jm_figure jm_figure_or_bound(struct jm_quantity quantity, const char *unit)
+{
+    double bound = jm_max(quantity.value, 0) + quantity.uncertainty;
+    if (!jm_is_noise(quantity) || !isfinite(bound))
+        return jm_figure_of(quantity, unit);
+    struct jm_figure figure = {.number = quantity.value};
+    struct scale scale = choose_scale(unit, bound);
+    int decimals = decimals_for(bound / scale.size, 2);
+    double step = pow(10, -decimals);
+    write_fixed(figure.value, sizeof figure.value, "< ", ceil(bound / scale.size / step) * step,
+                decimals);
+    set_unit(&figure, scale.unit);
+    return figure;
+}
+
 struct jm_figure jm_figure_count(uint64_t count)
 {
     struct jm_figure figure = {.number = (double)count};

@@ -16,6 +16,12 @@ struct jm_figure {
 /* `unit` is "s", "J", "W" or "B", which are scaled, or any other. Missing values give "n/a". */
 struct jm_figure jm_figure_of(struct jm_quantity quantity, const char *unit);
 struct jm_figure jm_figure_exact(double value, const char *unit);
+
+/* Whether the ± reaches zero, so that the value itself says nothing. */
+bool jm_is_noise(struct jm_quantity quantity);
+/* As jm_figure_of(), but noise gives only its upper bound, such as "< 3.4 J". */
+struct jm_figure jm_figure_or_bound(struct jm_quantity quantity, const char *unit);
+
 struct jm_figure jm_figure_count(uint64_t count);
 struct jm_figure jm_figure_percent(double part, double whole);
 

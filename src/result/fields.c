@@ -75,6 +75,8 @@ void jm_field_merge(const struct jm_field *field, void *sum, const void *added, 
         break;
     case JM_FIELD_TEXT:
     case JM_FIELD_BOOL:
+    case JM_FIELD_ID:
+    case JM_FIELD_QUANTITY:
         break;
     }
 }

@@ -79,6 +79,8 @@ enum jm_field_type {
     JM_FIELD_NUMBER,  /* double; NaN if unknown */
     JM_FIELD_EXACT,   /* the same, but in JSON a quantity with no uncertainty */
     JM_FIELD_MOMENTS, /* struct jm_moments */
+    JM_FIELD_ID, /* uint32_t that is no amount, such as a pid; 0 if unknown, and null in JSON */
+    JM_FIELD_QUANTITY, /* struct jm_quantity */
 };
 
 /* How a field of two regions with one path becomes one. */

@@ -1,6 +1,6 @@
 /*
  * What `joulemark profile` finds: rows for functions, for processes and for sums of functions, and
- * the tree of stacks. All four lists have one type of row, and a table of fields in fields.c says
+ * the tree of stacks. All four lists have one type of row, and a table of fields in rows.c says
  * which of its members each list saves. Rows may be in any order, since the views sort them.
  */
 #ifndef JM_RESULT_ROWS_H
@@ -62,6 +62,13 @@ struct jm_result_sampling {
     double rate; /* per second of a thread's time on a CPU; 0 if nothing was sampled */
     uint64_t samples, lost_samples;
 };
+
+/* Beside these, every row saves its name, kind and energy, and a function its inclusive figures. */
+extern const struct jm_fields jm_row_fields[JM_ROW_LISTS], jm_frame_fields, jm_sampling_fields;
+
+/* The lists' keys in JSON, which are also the topics of their tables; and what one row is called.
+ */
+extern const char *const jm_row_list_keys[JM_ROW_LISTS], *const jm_row_nouns[JM_ROW_LISTS];
 
 void jm_result_row_free(struct jm_result_row *row);
 void jm_result_rows_free(struct jm_result_rows *rows);

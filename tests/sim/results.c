@@ -1,6 +1,7 @@
 #include "sim/results.h"
 
 #include "base/random.h"
+#include "result/functions.h"
 #include "sim/files.h"
 
 #include <string.h>
@@ -133,4 +134,56 @@ void sim_result_invent(struct jm_result *result, uint64_t seed)
     }
     add_group(result, random);
     result->history.dropped_calls *= result->history.most_calls > 0;
+}
+
+static struct jm_result_row *add_row(struct jm_result *result, enum jm_row_list list,
+                                     uint64_t *random)
+{
+    enum jm_row_kind kind =
+        below(random, 3) ? JM_ROW_CODE : (enum jm_row_kind)below(random, JM_ROW_KINDS);
+    uint32_t members[] = {0, (uint32_t)below(random, result->rows[JM_FUNCTIONS].count)};
+    const char *name = any_name(random), *module = any_name(random);
+    int index = list == JM_FUNCTION_GROUPS
+                    ? jm_result_add_function_group(result, members, JM_COUNT_OF(members))
+                    : jm_result_add_row(result, list, kind, kind == JM_ROW_CODE ? name : NULL,
+                                        list == JM_FUNCTIONS ? module : NULL);
+    require(index);
+    struct jm_result_row *row = &result->rows[list].at[index];
+    row->samples = below(random, 1000);
+    row->seconds = any_energy(random);
+    row->seconds.uncertainty *= (double)below(random, 10);
+    for (size_t c = 0; c < result->channels.count; c++)
+        row->energy[c].of[JM_SHARE] = any_energy(random);
+    return row;
+}
+
+void sim_result_invent_functions(struct jm_result *result, uint64_t seed)
+{
+    uint64_t *random = &seed;
+    bool has_stacks = seed % 2;
+    result->sampling = (struct jm_result_sampling){1000, 1 + seed % 9000, seed % 3};
+    for (size_t count = 1 + below(random, 30); count > 0; count--) {
+        struct jm_result_row *row = add_row(result, JM_FUNCTIONS, random);
+        require(jm_result_set(&row->file, any_name(random)));
+        row->line = (uint32_t)below(random, 3);
+        row->inclusive_seconds = has_stacks ? jm_exactly(any_size(random)) : JM_MISSING;
+        for (size_t c = 0; has_stacks && c < result->channels.count; c++)
+            row->energy[c].of[JM_INCLUSIVE] = any_energy(random);
+    }
+    for (size_t count = below(random, 4); count > 0; count--) {
+        struct jm_result_row *row = add_row(result, JM_PROCESSES, random);
+        row->processes = 1 + (uint32_t)below(random, 2);
+        row->pid = row->processes == 1 ? 1 + (uint32_t)below(random, 4000000) : 0;
+        add_row(result, JM_MODULES, random);
+        add_row(result, JM_FUNCTION_GROUPS, random);
+    }
+    for (size_t count = has_stacks ? 40 : 0; count > 0; count--) {
+        uint32_t parent = (uint32_t)below(random, result->frames.count + 1) - 1;
+        int index = jm_result_frame(result, parent,
+                                    (uint32_t)below(random, result->rows[JM_FUNCTIONS].count));
+        require(index);
+        result->frames.at[index].samples = below(random, 100);
+        result->frames.at[index].seconds = any_size(random);
+        result->frames.at[index].joules = any_energy(random).value;
+    }
 }

@@ -7,4 +7,7 @@
 /* Initialises and fills a profile, a run or a job. All have the same channels. */
 void sim_result_invent(struct jm_result *result, uint64_t seed);
 
+/* Adds functions, processes and their sums, and for an odd seed stacks. Nothing adds up. */
+void sim_result_invent_functions(struct jm_result *result, uint64_t seed);
+
 #endif

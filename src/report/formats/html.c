@@ -190,7 +190,7 @@ int jm_html_write(const struct jm_result *result, const struct jm_report_options
     static const struct jm_page_style style = {write_title, write_table, write_note, write_waveform,
                                                true};
     struct jm_page page = {.style = &style, .out = out};
-    int status = jm_contents_write(&page, result, options->columns);
+    int status = jm_contents_write(&page, result, options);
     write_machine(&page, result);
     jm_text_add(out, "</main>\n");
     if (status == 0)

@@ -108,6 +108,5 @@ int jm_markdown_write(const struct jm_result *result, const struct jm_report_opt
 {
     static const struct jm_page_style style = {write_title, write_table, write_note, write_waveform,
                                                false};
-    return jm_contents_write(&(struct jm_page){.style = &style, .out = out}, result,
-                             options->columns);
+    return jm_contents_write(&(struct jm_page){.style = &style, .out = out}, result, options);
 }

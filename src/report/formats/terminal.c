@@ -36,5 +36,5 @@ int jm_table_write(const struct jm_result *result, const struct jm_report_option
                    struct jm_text *out)
 {
     return jm_contents_write(&(struct jm_page){.style = &jm_terminal_style, .out = out}, result,
-                             options->columns);
+                             options);
 }
