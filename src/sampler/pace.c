@@ -57,9 +57,10 @@ bool jm_pace_has_pinned(const struct jm_pace *pace, int readout)
            latest->seen - latest->since < 0.4 * pace->model.readouts[readout].period;
 }
 
-bool jm_pace_knows_grid(const struct jm_pace *pace, int readout, double now)
+bool jm_pace_is_searching(const struct jm_pace *pace, int readout, double now)
 {
-    return now - pace->started > 1.5 * JM_CONVINCING_CHANGES * pace->model.readouts[readout].period;
+    return now - pace->started <=
+           1.5 * JM_CONVINCING_CHANGES * pace->model.readouts[readout].period;
 }
 
 double jm_pace_between_updates(const struct jm_pace *pace, int readout, double earliest)

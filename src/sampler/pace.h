@@ -36,8 +36,8 @@ double jm_pace_next(struct jm_pace *pace, double now, bool detailed);
 /* Whether the last two polls of a readout lay close together, with an update between them. */
 bool jm_pace_has_pinned(const struct jm_pace *pace, int readout);
 
-/* Whether the polls so far can have shown a readout's grid, if it has one. */
-bool jm_pace_knows_grid(const struct jm_pace *pace, int readout, double now);
+/* Whether it is still too early for the polls to have shown a readout's grid. */
+bool jm_pace_is_searching(const struct jm_pace *pace, int readout, double now);
 
 /* The first time from `earliest` on at which a lone poll leaves no doubt which update it saw. */
 double jm_pace_between_updates(const struct jm_pace *pace, int readout, double earliest);

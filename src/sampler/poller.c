@@ -2,7 +2,7 @@
 
 #include "base/number.h"
 #include "joulemark.h"
-#include "sampler/pace.h"
+#include "sampler/plan.h"
 
 #include <math.h>
 #include <pthread.h>
@@ -10,24 +10,6 @@
 
 /* Boot time and monotonic time are not read at one instant, so allow for a descheduled thread. */
 static const double LEAST_SUSPEND = 0.5;
-
-/* A readout that is allowed this soon is read now. */
-static const double READY_EARLY = 1e-3;
-
-/* A call that takes longer than this would make the next miss the update that it aims at. */
-static const double NOTABLE_CALL_SECONDS = 1e-3;
-
-/* Pinning an update down takes at most this many periods. */
-static const double PINNING_PERIODS = 1.5;
-
-/* A grid is searched for on credit only if a call is paid off within this part of a period. */
-static const double SEARCHING_PERIODS = 1;
-
-/* And coarsely, unless it is paid off within this part. */
-static const double THRIFTY_PERIODS = 0.6;
-
-/* Polls count as thinned until none has been put off for this long. */
-static const double WAIT_MEMORY_SECONDS = 3;
 
 /* Readings further apart than this miss most updates of an NVIDIA card. */
 static const double RARE_SECONDS = 0.2;
@@ -37,13 +19,8 @@ static const double FAILING_SECONDS = 1.2;
 enum { FAILING_READS = 3 };
 
 struct readout {
-    double read_at;       /* the start of the last good poll, or NaN */
-    double tried_at;      /* the start of the last poll, or NaN */
-    double wait;          /* the longest that the budget has lately asked for between two polls */
-    double put_off_until; /* when that wait ended */
-    double pinning_since; /* see ready_at(); NaN if it is not */
-    double due;           /* it is not read before this */
-    bool interrupted;     /* the next poll follows a gap */
+    double read_at;   /* the start of the last good poll, or NaN */
+    bool interrupted; /* the next poll follows a gap */
 };
 
 struct jm_poller {
@@ -56,8 +33,7 @@ struct jm_poller {
     struct jm_counter_judge judges[JM_MAX_INPUTS];
     struct jm_poll leap;   /* the total when the counter last leapt, from which a restart counts */
     unsigned failed_reads; /* of the counter, in a row */
-    struct jm_pace pace;
-    struct jm_allowance allowance;
+    struct jm_plan plan;
     struct jm_audit audit;
     double suspended_seconds; /* the machine's total, at the last poll */
 };
@@ -78,15 +54,13 @@ struct jm_poller *jm_poller_new(struct jm_channel *channel, struct jm_feed *feed
     poller->feed = feed;
     poller->insisted_at = now;
     pthread_mutex_init(&poller->lock, NULL);
-    jm_pace_init(&poller->pace, &channel->model, now);
-    jm_pace_share(&poller->pace, channel->readers);
-    poller->allowance = jm_budget_join(budget, now);
+    jm_plan_init(&poller->plan, &channel->model, budget, now);
+    jm_pace_share(&poller->plan.pace, channel->readers);
     poller->audit =
         (struct jm_audit){.counter_period = period, .limit_watts = channel->limit_watts};
     poller->suspended_seconds = NAN;
     for (int readout = 0; readout < JM_MAX_READOUTS; readout++)
-        poller->readouts[readout] =
-            (struct readout){.read_at = NAN, .tried_at = NAN, .pinning_since = NAN};
+        poller->readouts[readout].read_at = NAN;
     for (size_t i = 0; i < channel->input_counts[0]; i++) {
         const struct jm_input *input = &channel->inputs[0][i];
         poller->judges[i] = (struct jm_counter_judge){.counts_per_joule = input->counts_per_unit,
@@ -117,7 +91,7 @@ static void record(struct jm_poller *poller, struct round *round, int readout, s
     poll.resumed |= poller->readouts[readout].interrupted;
     poller->readouts[readout].interrupted = false;
     poller->readouts[readout].read_at = poll.before;
-    jm_pace_observe(&poller->pace, readout, &poll);
+    jm_pace_observe(&poller->plan.pace, readout, &poll);
     round->records[round->count++] = (struct jm_record){poll, readout};
     if (readout != round->state.primary)
         return;
@@ -181,7 +155,8 @@ static void take_power(struct jm_poller *poller, struct round *round, int readou
         return;
     }
     /* Unlike a counter, power says nothing of a time in which it should have been read. */
-    double usual = jm_max(channel->model.readouts[readout].period, own->wait);
+    double usual =
+        jm_max(channel->model.readouts[readout].period, poller->plan.readouts[readout].wait);
     poll.resumed = poll.before - own->read_at > jm_max(1.5, 3 * usual);
     record(poller, round, readout, poll);
 }
@@ -192,7 +167,7 @@ static void poll_readout(struct jm_poller *poller, struct round *round, int read
     struct jm_channel *channel = poller->channel;
     struct readout *own = &poller->readouts[readout];
     uint64_t counts[JM_MAX_INPUTS] = {0};
-    bool had_turn = jm_allowance_begin_call(&poller->allowance);
+    bool had_turn = jm_allowance_begin_call(&poller->plan.allowance);
     struct jm_poll poll = {.before = clock->now()};
     int status = 0;
     for (size_t i = 0; i < channel->input_counts[readout] && status == 0; i++) {
@@ -200,15 +175,8 @@ static void poll_readout(struct jm_poller *poller, struct round *round, int read
         poll.value += (double)counts[i] / channel->inputs[readout][i].counts_per_unit;
     }
     poll.after = clock->now();
-    jm_allowance_end_call(&poller->allowance, had_turn, readout, round->first, poll.before,
+    jm_allowance_end_call(&poller->plan.allowance, had_turn, readout, round->first, poll.before,
                           poll.after);
-    if (readout == round->first) {
-        round->state.tried_at = poll.before;
-        bool was_put_off = own->put_off_until > own->tried_at;
-        round->state.thinned_seconds += was_put_off ? poll.before - own->tried_at : 0;
-        round->state.thinned_reads += was_put_off;
-    }
-    own->tried_at = poll.before;
     if (status != 0) {
         round->state.gone |= status == -ENODEV;
         if (readout == round->state.primary || status == -ENODEV)
@@ -221,73 +189,19 @@ static void poll_readout(struct jm_poller *poller, struct round *round, int read
     }
     if (readout == 0)
         poller->failed_reads = own->read_at == poll.before ? 0 : poller->failed_reads + 1;
-}
-
-/*
- * Polls at even intervals of about a period date every update badly, and can suggest a false grid.
- * So where the budget allows that many, a readout is polled on credit until one update is pinned
- * down, and the next updates are left out to pay for it.
- */
-static bool is_paid_within(const struct jm_poller *poller, const struct round *round, int readout,
-                           double periods)
-{
-    double period = poller->channel->model.readouts[readout].period;
-    return poller->allowance.budget && period >= JM_FAST_PERIOD &&
-           jm_allowance_call_price(&poller->allowance, readout, round->first) < periods * period;
-}
-
-static void follow_pinning(struct jm_poller *poller, const struct round *round, int readout)
-{
-    struct readout *own = &poller->readouts[readout];
-    double since = fmin(own->pinning_since, own->tried_at);
-    bool is_done =
-        jm_pace_has_pinned(&poller->pace, readout) ||
-        own->tried_at - since > PINNING_PERIODS * poller->channel->model.readouts[readout].period;
-    own->pinning_since =
-        !is_done && is_paid_within(poller, round, readout, PINNING_PERIODS) ? since : NAN;
-    /* Finding the grid takes a run of updates, once. */
-    if (readout == round->first && !jm_pace_knows_grid(&poller->pace, readout, own->tried_at) &&
-        is_paid_within(poller, round, readout, SEARCHING_PERIODS)) {
-        own->pinning_since = own->tried_at;
-        jm_allowance_forgive(&poller->allowance, own->tried_at);
+    double waited = jm_plan_note_call(&poller->plan, round->first, readout, poll.before);
+    if (readout == round->first) {
+        round->state.tried_at = poll.before;
+        round->state.thinned_seconds += waited;
+        round->state.thinned_reads += waited > 0;
     }
-}
-
-static double ready_at(const struct jm_poller *poller, const struct round *round, int readout)
-{
-    return isnan(poller->readouts[readout].pinning_since)
-               ? jm_allowance_ready_at(&poller->allowance, readout, round->first)
-               : -INFINITY;
-}
-
-/* The readouts that may be read now, with the cheap ones first. Returns how many. */
-static int choose_readouts(const struct jm_poller *poller, const struct round *round, double now,
-                           int *chosen)
-{
-    double costs[JM_MAX_READOUTS], insisted_at = poller->insisted_at;
-    bool is_needed = now >= insisted_at && !(round->state.tried_at >= insisted_at);
-    int count = 0;
-    for (int readout = round->first; readout < poller->channel->model.readout_count; readout++) {
-        if (!(is_needed && readout == round->first) &&
-            poller->readouts[readout].due > now + READY_EARLY)
-            continue;
-        double cost = jm_allowance_call_seconds(&poller->allowance, readout);
-        int place = count++;
-        for (; place > 0 && costs[place - 1] > 2 * cost + NOTABLE_CALL_SECONDS; place--) {
-            chosen[place] = chosen[place - 1];
-            costs[place] = costs[place - 1];
-        }
-        chosen[place] = readout;
-        costs[place] = cost;
-    }
-    return count;
 }
 
 static void pass_to_audit(struct jm_poller *poller, const struct round *round, int reference)
 {
     const struct jm_filter *filter = &poller->channel->model.readouts[reference];
     bool is_rare =
-        jm_max(poller->readouts[0].wait, poller->readouts[reference].wait) > RARE_SECONDS;
+        jm_max(poller->plan.readouts[0].wait, poller->plan.readouts[reference].wait) > RARE_SECONDS;
     for (size_t i = 0; i < round->count; i++) {
         if (round->records[i].readout == reference)
             jm_audit_take_power(&poller->audit, filter, &round->records[i].poll);
@@ -309,7 +223,7 @@ static void audit_counter(struct jm_poller *poller, struct round *round)
     int reference = resting && channel->harmless_readout > 0 ? channel->harmless_readout : 1;
     pass_to_audit(poller, round, reference);
     /* A counter that fails while power can be read is as good as stuck. */
-    double failing_since = fmax(poller->readouts[0].read_at, poller->pace.started);
+    double failing_since = fmax(poller->readouts[0].read_at, poller->plan.pace.started);
     if (state->judgements[0].is_racing)
         poller->audit.verdict = JM_COUNTER_TOO_FAST;
     else if (poller->failed_reads >= FAILING_READS &&
@@ -319,7 +233,7 @@ static void audit_counter(struct jm_poller *poller, struct round *round)
     if (!jm_audit_rejects(&poller->audit))
         return;
     bool harmed = poller->audit.verdict == JM_COUNTER_LOSSY && channel->harmless_readout > 0;
-    state->primary = poller->pace.first_readout = harmed ? channel->harmless_readout : 1;
+    state->primary = poller->plan.pace.first_readout = harmed ? channel->harmless_readout : 1;
     state->polled_at = fmax(poller->readouts[state->primary].read_at, -INFINITY);
     state->has_drawn = poller->audit.last_watts > 0;
     state->is_holding = false;
@@ -333,39 +247,13 @@ static void interrupt_readouts(struct jm_poller *poller)
         own->interrupted = !isnan(own->read_at);
 }
 
-/* The first time at which the pace wants a poll and the budget allows any readout. */
-static double plan_next(struct jm_poller *poller, struct round *round, double round_time)
+static double plan_next(struct jm_poller *poller, struct round *round, double now)
 {
-    poller->pace.is_thrifty =
-        poller->allowance.budget && !is_paid_within(poller, round, round->first, THRIFTY_PERIODS);
-    double wanted =
-        jm_pace_next(&poller->pace, round_time, jm_feed_wants_detail(poller->feed, round_time));
-    double next = INFINITY;
-    for (int readout = round->first; readout < poller->channel->model.readout_count; readout++) {
-        struct readout *own = &poller->readouts[readout];
-        double ready = ready_at(poller, round, readout);
-        /* A burst on credit would suggest a grid that could not be followed afterwards. */
-        if (readout == round->first && poller->allowance.budget &&
-            !is_paid_within(poller, round, readout, PINNING_PERIODS))
-            ready =
-                fmax(ready, own->tried_at +
-                                jm_allowance_call_price(&poller->allowance, readout, readout) / 2);
-        if (ready > wanted + READY_EARLY) {
-            own->wait = jm_max(own->wait, ready - fmax(own->tried_at, poller->pace.started));
-            own->put_off_until = ready;
-        } else if (round_time > own->put_off_until + WAIT_MEMORY_SECONDS) {
-            own->wait = 0;
-        }
-        bool resumes_pinning = own->put_off_until > own->tried_at &&
-                               is_paid_within(poller, round, readout, PINNING_PERIODS);
-        own->due = resumes_pinning
-                       ? jm_pace_between_updates(&poller->pace, readout, jm_max(ready, round_time))
-                       : ready;
-        next = jm_min(next, resumes_pinning ? own->due : jm_max(wanted, ready));
-    }
-    round->state.wait = poller->readouts[round->first].wait;
-    round->state.call_seconds = jm_allowance_call_seconds(&poller->allowance, round->first);
-    round->state.driver_seconds = jm_budget_spending(poller->allowance.budget).seconds;
+    struct jm_plan *plan = &poller->plan;
+    double next = jm_plan_next(plan, round->first, now, jm_feed_wants_detail(poller->feed, now));
+    round->state.wait = plan->readouts[round->first].wait;
+    round->state.call_seconds = jm_allowance_call_seconds(&plan->allowance, round->first);
+    round->state.driver_seconds = jm_budget_spending(plan->allowance.budget).seconds;
     return next;
 }
 
@@ -384,15 +272,16 @@ double jm_poller_poll(struct jm_poller *poller, const struct jm_time_source *clo
     round.first = round.state.primary;
     if (round.first == 0 && !jm_audit_allows_reading(&poller->audit, round_time))
         round.first = channel->harmless_readout > 0 ? channel->harmless_readout : 1;
-    int chosen[JM_MAX_READOUTS], count = choose_readouts(poller, &round, now, chosen);
+    double insisted_at = poller->insisted_at;
+    bool insists = now >= insisted_at && round.state.tried_at < insisted_at;
+    int chosen[JM_MAX_READOUTS],
+        count = jm_plan_choose(&poller->plan, round.first, insists, now, chosen);
     jm_feed_begin_call(poller->feed, now);
-    for (int i = 0; i < count && !round.state.gone; i++) {
+    for (int i = 0; i < count && !round.state.gone; i++)
         poll_readout(poller, &round, chosen[i], clock);
-        follow_pinning(poller, &round, chosen[i]);
-    }
     if (is_audited(channel) && round.state.primary == 0)
         audit_counter(poller, &round);
-    round.state.period = jm_pace_period(&poller->pace, round.state.primary);
+    round.state.period = jm_pace_period(&poller->plan.pace, round.state.primary);
     if (round.state.failure[0] && !was_failing)
         jm_log("%s: %s", channel->name, round.state.failure);
 
