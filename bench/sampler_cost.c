@@ -109,7 +109,7 @@ int main(int argc, char **argv)
     }
     measure_load();
     double percent = background_percent(rest, 10);
-    bench_report("sampler, 2 sockets and 1 GPU", percent < 1, "< 1 % of a core", "%.2f %%",
+    bench_report("sampler, 2 sockets and 1 GPU", percent < 0.3, "< 0.3 % of a core", "%.2f %%",
                  percent);
     /* Three epochs of the fit, after which its working memory has been reached. */
     percent = background_percent(spin_in_regions, 100);

@@ -157,14 +157,15 @@ TEST(a_loop_in_step_with_the_sensor_keeps_its_counter)
 TEST(bursts_that_readings_miss_cast_no_doubt_on_a_counter)
 {
     static const char *const cards[] = {"h100", "a100", "v100", "rtx4090", "t4"};
-    for (uint64_t seed = 0; seed < 60; seed++) {
+    for (uint64_t seed = 0; seed < 200; seed++) {
         uint64_t random = seed;
         struct sim_gpu *gpu =
             steady_gpu(cards[seed % 5], sim_card_find(cards[seed % 5])->idle_watts);
         double scale = 0.02 * pow(100, sim_uniform(&random));
+        gpu->call_seconds = seed % 3 == 2 ? 0.004 * sim_uniform(&random) : 0;
         gpu->card.gain_error = 0.1 * sim_uniform(&random) - 0.05;
         world_start();
-        for (double end = seed < 40 ? 2 : 20; world.machine->now < end;) {
+        for (double end = seed < 60 ? 2 : 20; world.machine->now < end;) {
             world_work(NULL, scale * sim_uniform(&random), &gpu->trace, gpu->card.idle_watts);
             world_work(NULL, 0.3 * scale * sim_uniform(&random), &gpu->trace,
                        gpu->card.limit_watts);

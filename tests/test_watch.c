@@ -169,6 +169,23 @@ TEST(wraps_suspends_stops_and_a_lost_gpu_give_no_spike)
     stop();
 }
 
+TEST(a_row_is_never_less_than_its_parts)
+{
+    world_create();
+    add_busy_gpu("h100", 600);
+    machine_file("sys/class/hwmon/hwmon0/name", "power_meter\n");
+    machine_file("sys/class/hwmon/hwmon0/power1_average", "900000000\n");
+    world_pass(2);
+    start(1);
+    assert_within_percent(next_row()->total.value, 900, 1);
+    machine_file("sys/class/hwmon/hwmon0/power1_average", "182000000\n");
+    next_row();
+    const struct jm_row *row = next_row();
+    assert_within_percent(row->total.value, 600, 1);
+    assert_true(row->total.flags & JM_PARTIAL);
+    stop();
+}
+
 TEST(long_rows_lose_nothing_and_take_no_memory)
 {
     world_create();
@@ -251,6 +268,6 @@ RUN_TESTS(CASE(every_row_of_a_steady_load_is_within_three_percent),
           CASE(a_sensor_with_another_period_than_its_model_is_followed),
           CASE(short_rows_show_a_step_at_once), CASE(a_counter_that_misleads_is_not_shown),
           CASE(wraps_suspends_stops_and_a_lost_gpu_give_no_spike),
-          CASE(long_rows_lose_nothing_and_take_no_memory), CASE(the_command_writes_every_format),
-          CASE(promtool_accepts_the_metrics), CASE(the_command_ends_when_it_should),
-          CASE(a_terminal_is_drawn_in_place))
+          CASE(a_row_is_never_less_than_its_parts), CASE(long_rows_lose_nothing_and_take_no_memory),
+          CASE(the_command_writes_every_format), CASE(promtool_accepts_the_metrics),
+          CASE(the_command_ends_when_it_should), CASE(a_terminal_is_drawn_in_place))

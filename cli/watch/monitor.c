@@ -119,6 +119,9 @@ static void fill_cell(struct follower *follower, double now, struct jm_row_cell 
     const struct jm_channel *channel = jm_feed_channel(follower->feed);
     struct jm_feed_state state = jm_feed_state(follower->feed);
     struct jm_rate_answer answers[JM_MAX_READOUTS] = {0};
+    /* A row should show a slow sensor's latest update. Fast counters are read for each row. */
+    if (!jm_feed_is_fast(follower->feed))
+        jm_feed_request_detail(follower->feed, now + JM_DETAIL_SECONDS);
     drain(follower);
     for (int readout = 0; readout < channel->model.readout_count; readout++)
         answers[readout] =

@@ -35,6 +35,7 @@ struct energy_meter {
     double open_begin;     /* infinite while stopped */
     struct cycle last;
     jm_batch_list finished;
+    bool has_new_edge;
 
     pthread_mutex_t estimating; /* guards the rest, and is taken first */
     struct jm_measurement *measurement;
@@ -81,6 +82,7 @@ static int start(struct jm_meter *meter)
     poll_at_edge(self);
     pthread_mutex_lock(&self->edges);
     self->open_begin = self->session->clock->now();
+    self->has_new_edge = true;
     pthread_mutex_unlock(&self->edges);
     return 0;
 }
@@ -97,6 +99,7 @@ static int stop(struct jm_meter *meter)
     int status = jm_batch_list_add_cycle(&self->finished, cycle.begin, cycle.end);
     if (status == 0) {
         self->last = cycle;
+        self->has_new_edge = true;
         self->open_begin = INFINITY;
         self->last_flags = flags;
         self->all_flags |= flags;
@@ -150,6 +153,7 @@ static double advance(struct energy_meter *self)
     jm_batch_list emptied = {self->taken.at, 0, self->taken.capacity};
     self->taken = self->finished;
     self->finished = emptied;
+    self->has_new_edge = false;
     pthread_mutex_unlock(&self->edges);
 
     follow(self, last, open_begin);
@@ -168,6 +172,16 @@ static double update(void *arg)
     double now = advance(self);
     pthread_mutex_unlock(&self->estimating);
     return now + UPDATE_INTERVAL;
+}
+
+static bool is_idle(void *arg)
+{
+    struct energy_meter *self = arg;
+    if (pthread_mutex_trylock(&self->edges) != 0)
+        return false;
+    bool idle = !self->has_new_edge;
+    pthread_mutex_unlock(&self->edges);
+    return idle;
 }
 
 struct sums {
@@ -319,6 +333,7 @@ static int reset(struct jm_meter *meter)
     struct energy_meter *self = (struct energy_meter *)meter;
     struct jm_measurement_options options = {
         .channels = self->channels,
+        .polls_at_edges = true,
         .epoch_updates = EPOCH_UPDATES,
         .sink = {.piece = jm_batches_take_piece, .arg = &self->batches}};
     struct jm_measurement *measurement = NULL;
@@ -380,7 +395,7 @@ int jm_energy_meter_open(struct jm_meter **meter, struct jm_session *session, co
         self->stand_ins = jm_machine_stand_ins(&session->machine, set) & ~set;
     self->has_gpu = jm_session_has_gpu(session, set);
     self->polled_at = -INFINITY;
-    self->observer = (struct jm_observer){.update = update, .arg = self};
+    self->observer = (struct jm_observer){.update = update, .is_idle = is_idle, .arg = self};
     pthread_mutex_init(&self->edges, NULL);
     pthread_mutex_init(&self->estimating, NULL);
     if ((status = reset(&self->meter)) != 0) {

@@ -2,11 +2,13 @@
 
 #include <stdlib.h>
 
-int jm_lane_set_add(struct jm_lane_set *set, struct jm_lane *lane, const struct jm_thread_state *thread, uint32_t number)
+int jm_lane_set_add(struct jm_lane_set *set, struct jm_lane *lane,
+                    const struct jm_thread_state *thread, uint32_t number)
 {
     if (JM_POOL_RESERVE(&set->source.paths->pool, set->readers, set->readers.count + 1) != 0)
         return -ENOMEM;
-    set->readers.at[set->readers.count++] = (struct jm_lane_reader){&set->source, lane, thread, number, 0, {0}};
+    set->readers.at[set->readers.count++] =
+        (struct jm_lane_reader){&set->source, lane, thread, number, 0, {0}};
     return 0;
 }
 
@@ -36,6 +38,15 @@ int jm_lane_set_update(struct jm_lane_set *set)
     return status;
 }
 
+bool jm_lane_set_has_moved(const struct jm_lane_set *set, uint64_t since)
+{
+    for (size_t i = 0; i < set->readers.count; i++) {
+        if (JM_LOAD(set->readers.at[i].lane->last_edge) > since)
+            return true;
+    }
+    return false;
+}
+
 int jm_lane_set_drain(struct jm_lane_set *set, struct jm_drain *drain, bool steers)
 {
     int status = 0;
@@ -56,7 +67,8 @@ int jm_path_totals_extend(jm_path_totals *totals, struct jm_paths *paths)
     return 0;
 }
 
-void jm_lane_set_retire(struct jm_lane_set *set, uint64_t until, void (*retired)(struct jm_lane *lane, void *arg), void *arg)
+void jm_lane_set_retire(struct jm_lane_set *set, uint64_t until,
+                        void (*retired)(struct jm_lane *lane, void *arg), void *arg)
 {
     size_t kept = 0;
     for (size_t i = 0; i < set->readers.count; i++) {

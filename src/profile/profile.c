@@ -156,9 +156,21 @@ static int begin_span(struct jm_profile *profile, struct jm_session *session, ui
     return 0;
 }
 
+/* Other processes may begin at any time, and only a drain looks for them. */
+static bool is_idle(void *arg)
+{
+    struct jm_profile *profile = arg;
+    if (pthread_mutex_trylock(&profile->paths.lock) != 0)
+        return false;
+    bool idle = !profile->find_imports && profile->imports.count == 0 &&
+                !jm_lane_set_has_moved(&profile->own, profile->drain.until.ticks);
+    pthread_mutex_unlock(&profile->paths.lock);
+    return idle;
+}
+
 static void observe(struct jm_profile *profile)
 {
-    profile->observer = (struct jm_observer){.update = update, .arg = profile};
+    profile->observer = (struct jm_observer){.update = update, .is_idle = is_idle, .arg = profile};
     if (profile->has_energy && !profile->is_driven)
         jm_sampler_observe(profile->session->sampler, &profile->observer);
 }

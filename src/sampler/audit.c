@@ -22,6 +22,9 @@ static const double LONG_WINDOW_SECONDS = 20;
 /* The readings' own gain error, as NVIDIA states it. */
 static const double GAIN_ERROR = 0.05;
 
+/* Readings further apart than this, and than their updates, are only samples of the power. */
+static const double SPARSE_SECONDS = 0.045;
+
 /* A power reading stands for no longer than this, unless readings are known to be rare. */
 static const double STALE_SECONDS = 1.5;
 
@@ -66,12 +69,15 @@ static double kept_since(const struct jm_audit *audit, struct jm_audit_mark mark
 static void judge_window(struct jm_audit *audit, const struct jm_filter *reference)
 {
     double counted = audit->last.joules - audit->window.joules;
-    double seconds = audit->last.time - audit->window.time;
+    /* The counter has not yet shown the time since its last update. */
+    double seconds = audit->last.time - audit->last.age - audit->window.time;
     double integral = audit->last.integral - audit->long_window.integral;
     /* The readings trail the counter, so a change of load can part them by this many joules. */
     double slack = audit->most_watts * (reference->average + 1) * reference->period / 2;
     /* Part-time readings of a changing load may be high by chance: allow 4 standard errors. */
-    bool part_time = jm_filter_is_part_time(reference);
+    double readings = (double)(audit->last.readings - audit->window.readings);
+    bool part_time = jm_filter_is_part_time(reference) ||
+                     seconds > readings * jm_max(SPARSE_SECONDS, 1.5 * reference->period);
     if (part_time)
         slack += 4 * sqrt(audit->last.variance - audit->long_window.variance);
     if (part_time ? counted == 0 : counted < LEAST_OVER_WINDOW * audit->least_watts * seconds)

@@ -67,7 +67,8 @@ bool jm_feed_wants_detail(const struct jm_feed *feed, double now)
 
 void jm_feed_request_detail(struct jm_feed *feed, double until)
 {
-    feed->detailed_until = until;
+    if (until > feed->detailed_until)
+        feed->detailed_until = until;
 }
 
 const struct jm_channel *jm_feed_channel(const struct jm_feed *feed)

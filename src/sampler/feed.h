@@ -57,6 +57,9 @@ uint64_t jm_feed_seek(struct jm_feed *feed, double time);
 size_t jm_feed_take(struct jm_feed *feed, uint64_t *cursor, double until, struct jm_record *records,
                     size_t room);
 
+/* After a region begins or ends, more are likely, so polls stay dense for this long. */
+#define JM_DETAIL_SECONDS 2.0
+
 /* Asks for denser polls until that time, because regions are beginning and ending. */
 void jm_feed_request_detail(struct jm_feed *feed, double until);
 

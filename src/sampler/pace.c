@@ -9,8 +9,12 @@
 /* Fast sensors are sampled more densely at first, for the sake of short programs. */
 static const double FIRST_INTERVAL = 0.004, PART_OF_AGE = 0.016;
 
-/* Later the interval depends on whether regions are beginning and ending. */
-static const double DETAILED_INTERVAL = 0.016, QUIET_INTERVAL = 0.032;
+/*
+ * Later the interval depends on whether regions are beginning and ending. Once they have stopped it
+ * grows, since each wake-up costs some 50 us and the next edge is ever less likely to come soon.
+ */
+static const double DETAILED_INTERVAL = 0.016, QUIET_INTERVAL = 0.032, QUIETEST_INTERVAL = 0.096;
+static const double PART_OF_QUIET = 0.05;
 
 /* The limit, however many processes share a sensor. Power that goes unread for three times as long
  * is a gap. */
@@ -19,9 +23,12 @@ static const double SPARSEST_INTERVAL = 0.5;
 /* The search for a grid polls ten times a period. This many times fewer still find it. */
 static const double SPARSEST_SEARCH = 2.5;
 
+/* A grid that was found in this first time may still be a false one. */
+static const double SETTLING_SECONDS = 2;
+
 void jm_pace_init(struct jm_pace *pace, const struct jm_model *model, double now)
 {
-    *pace = (struct jm_pace){.model = *model, .started = now, .sparseness = 1};
+    *pace = (struct jm_pace){.model = *model, .started = now, .detailed_at = now, .sparseness = 1};
     memcpy(&pace->random, &now, sizeof now);
 }
 
@@ -92,14 +99,25 @@ static double aim_at_update(const struct jm_pace_readout *s, double now)
     return now < update + reach / 2 ? update + reach : now + 2 * (now - update);
 }
 
+/* Only a counter makes up for the time between its polls. */
+static double quiet_interval(const struct jm_pace *pace, double now)
+{
+    bool may_grow =
+        pace->model.readouts[0].counter && pace->model.readout_count == 1 && pace->sparseness == 1;
+    return may_grow ? jm_min(QUIET_INTERVAL + PART_OF_QUIET * (now - pace->detailed_at),
+                             QUIETEST_INTERVAL)
+                    : QUIET_INTERVAL;
+}
+
 double jm_pace_next(struct jm_pace *pace, double now, bool detailed)
 {
     double period = pace->model.readouts[0].period;
     double dither = 0.7 + 0.6 * jm_random(&pace->random);
+    pace->detailed_at = detailed ? now : pace->detailed_at;
     if (period < JM_FAST_PERIOD)
         return now + dither * pace->sparseness *
                          jm_clamp(PART_OF_AGE * (now - pace->started), FIRST_INTERVAL,
-                                  detailed ? DETAILED_INTERVAL : QUIET_INTERVAL);
+                                  detailed ? DETAILED_INTERVAL : quiet_interval(pace, now));
     double next = INFINITY;
     /* A third readout is only a reserve, and not worth polls of its own. */
     for (int readout = pace->first_readout;
@@ -116,6 +134,7 @@ double jm_pace_next(struct jm_pace *pace, double now, bool detailed)
         return next + (pace->sparseness - 1) * jm_pace_period(pace, pace->first_readout);
     /* A poll in between, now and then, notices a sensor that has become faster than its grid. */
     bool between = next - now > 0.8 * period && period > 0.05 &&
-                   (now - pace->started < 2 || jm_random(&pace->random) < 0.25);
+                   (now - pace->started < SETTLING_SECONDS ||
+                    jm_random(&pace->random) < (detailed ? 0.25 : 0.05));
     return between ? now + 0.45 * dither * period : next;
 }

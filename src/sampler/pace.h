@@ -20,7 +20,7 @@ struct jm_pace {
     struct jm_model model;
     struct jm_pace_readout readouts[JM_MAX_READOUTS];
     int first_readout; /* those before it are no longer read */
-    double started;
+    double started, detailed_at;
     double sparseness; /* 1, or more where many processes poll the sensor */
     bool is_thrifty;   /* polls are dear, so the search for a grid is coarser */
     uint64_t random;

@@ -12,6 +12,12 @@ static const double POLL_EARLY = 2e-4, UPDATE_EARLY = 0.012;
 
 static const double LONGEST_SLEEP = 0.05;
 
+/*
+ * Waking a thread costs more than a poll does. So while no region begins or ends, the observing
+ * worker dozes for this long, and the fast one, which wakes anyway, looks out for the next edge.
+ */
+static const double DOZE_SECONDS = 0.5;
+
 /* How long a sensor's call may keep a reader, or the exit, waiting. */
 static const double CALL_TIMEOUT = 1;
 
@@ -45,6 +51,7 @@ struct jm_sampler {
     pthread_mutex_t lock;
     pthread_cond_t polled;
     double due[JM_MAX_CHANNELS];
+    double dozes_until;
     bool running;
 
     pthread_mutex_t observers_lock;
@@ -100,7 +107,8 @@ int jm_sampler_new(struct jm_sampler **created, struct jm_machine *machine,
     JM_FOR_EACH_CHANNEL (c, readable) {
         struct jm_channel *channel = &machine->channels.at[c];
         if (!find_budget(sampler, c) || !(sampler->feeds[c] = jm_feed_new(channel)) ||
-            !(sampler->pollers[c] = jm_poller_new(channel, sampler->feeds[c], sampler->budgets[c], now))) {
+            !(sampler->pollers[c] =
+                  jm_poller_new(channel, sampler->feeds[c], sampler->budgets[c], now))) {
             jm_sampler_free(sampler);
             return jm_out_of_memory();
         }
@@ -147,14 +155,58 @@ static double update_observers(struct jm_sampler *sampler)
     return next;
 }
 
+static bool are_observers_idle(struct jm_sampler *sampler)
+{
+    if (pthread_mutex_trylock(&sampler->observers_lock) != 0)
+        return false;
+    struct jm_observer *observer = sampler->observers;
+    while (observer && observer->is_idle && observer->is_idle(observer->arg))
+        observer = observer->next;
+    pthread_mutex_unlock(&sampler->observers_lock);
+    return !observer;
+}
+
+/* Not soon after an edge, when the next would most likely end the doze at once. */
+static bool may_doze(struct jm_sampler *sampler, double now)
+{
+    bool has_lookout = false;
+    JM_FOR_EACH_CHANNEL (c, jm_machine_readable(sampler->machine)) {
+        if (jm_feed_wants_detail(sampler->feeds[c], now + JM_DETAIL_SECONDS - DOZE_SECONDS / 2))
+            return false;
+        /* One that the ranks of a job share is polled too seldom for that. */
+        has_lookout |= jm_feed_is_fast(sampler->feeds[c]) && isfinite(sampler->due[c]) &&
+                       sampler->machine->channels.at[c].readers <= 2;
+    }
+    return has_lookout && are_observers_idle(sampler);
+}
+
+static void look_out(struct jm_sampler *sampler)
+{
+    double now = sampler->clock->now();
+    if (now >= sampler->dozes_until || are_observers_idle(sampler))
+        return;
+    /* This lasts until the observers have asked for what they need. */
+    JM_FOR_EACH_CHANNEL (c, sampler->workers[FAST_WORKER].channels)
+        jm_feed_request_detail(sampler->feeds[c], now + LONGEST_SLEEP);
+    sampler->dozes_until = now;
+    pthread_cond_signal(&sampler->workers[OBSERVING_WORKER].wake);
+}
+
 static double work_once(struct worker *worker)
 {
     struct jm_sampler *sampler = worker->sampler;
+    if (worker == &sampler->workers[FAST_WORKER])
+        look_out(sampler);
     if (worker != &sampler->workers[OBSERVING_WORKER])
         return poll_due(sampler, worker->channels);
+    if (sampler->clock->now() < sampler->dozes_until)
+        return sampler->dozes_until;
     pthread_mutex_unlock(&sampler->lock);
     double next = update_observers(sampler);
     pthread_mutex_lock(&sampler->lock);
+    double now = sampler->clock->now();
+    if (may_doze(sampler, now))
+        next = sampler->dozes_until = now + DOZE_SECONDS;
     return next;
 }
 
@@ -225,7 +277,7 @@ int jm_sampler_start(struct jm_sampler *sampler)
             continue;
         JM_FOR_EACH_CHANNEL (c, worker->channels) {
             jm_poller_interrupt(sampler->pollers[c]);
- jm_poller_insist(sampler->pollers[c], started);
+            jm_poller_insist(sampler->pollers[c], started);
             sampler->due[c] = 0;
         }
         status = jm_thread_start(&worker->thread, JM_THREAD_NAME, work, worker);
@@ -234,7 +286,7 @@ int jm_sampler_start(struct jm_sampler *sampler)
     JM_FOR_EACH_CHANNEL (c, idle && status == 0 ? jm_machine_readable(sampler->machine) : 0) {
         while (jm_feed_state(sampler->feeds[c]).tried_at < started &&
                jm_now() < started + patience(sampler, c))
- wait_until(sampler, &sampler->polled, started + patience(sampler, c));
+            wait_until(sampler, &sampler->polled, started + patience(sampler, c));
     }
     pthread_mutex_unlock(&sampler->lock);
     if (status != 0)

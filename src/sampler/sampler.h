@@ -6,9 +6,14 @@
 #include "sampler/feed.h"
 #include "sources/machine.h"
 
-/* Called on a thread that does not poll. Returns when it wants to be called next. */
 struct jm_observer {
+    /* Called on a thread that does not poll. Returns when it wants to be called next. */
     double (*update)(void *arg);
+    /*
+     * Whether there has been no edge since the last update, so that the next can wait. It is called
+     * on a thread that polls, and must not block. May be NULL.
+     */
+    bool (*is_idle)(void *arg);
     void *arg;
     double due;
     struct jm_observer *next;

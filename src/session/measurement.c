@@ -5,13 +5,11 @@
 
 #include <stdlib.h>
 
-/* After a region begins or ends, more are likely, so polls stay dense for this long. */
-static const double DETAIL_SECONDS = 2;
-
 struct jm_measurement {
     struct jm_session *session;
     jm_channel_set channels;
     double holdback;
+    bool polls_at_edges;
     struct jm_attribution *attribution;
     double asked_until;
     size_t count;
@@ -46,6 +44,7 @@ int jm_measurement_new(struct jm_measurement **created, struct jm_session *sessi
     measurement->session = session;
     measurement->channels = channels;
     measurement->holdback = options->holdback;
+    measurement->polls_at_edges = options->polls_at_edges;
     jm_session_poll_fast(session, channels);
     double begin = options->begin != 0 ? options->begin : session->clock->now();
     int status =
@@ -92,8 +91,9 @@ void jm_measurement_advance(struct jm_measurement *measurement, const jm_interva
     if (measurement->holdback > 0)
         limit = jm_min(limit, until - measurement->holdback);
     for (size_t i = 0; i < measurement->count; i++) {
-        if (has_edges)
-            jm_feed_request_detail(measurement->readers[i].feed, until + DETAIL_SECONDS);
+        if (has_edges &&
+            !(measurement->polls_at_edges && jm_feed_is_fast(measurement->readers[i].feed)))
+            jm_feed_request_detail(measurement->readers[i].feed, until + JM_DETAIL_SECONDS);
         jm_poll_reader_advance(&measurement->readers[i], measurement->attribution, i, limit);
     }
 }

@@ -17,9 +17,10 @@ struct jm_measurement;
 struct jm_measurement_options {
     jm_channel_set channels; /* the parts that may have to stand in for them are measured too */
 
-    double begin; /* 0 for now. An earlier time must be among the polls that the feeds keep */
+    double begin;    /* 0 for now. An earlier time must be among the polls that the feeds keep */
     double holdback; /* this many seconds stay unsettled, so that the span can still end in them */
-    bool is_experiment; /* it warms the device up itself, so earlier polls are left out */
+    bool is_experiment;  /* it warms the device up itself, so earlier polls are left out */
+    bool polls_at_edges; /* its owner reads the fast counters itself, so they need no dense polls */
     bool keeps_history;
     size_t epoch_updates;         /* see struct jm_fit_options */
     struct jm_recorder *recorder; /* may be NULL */
