@@ -2,6 +2,7 @@
 #include "cli/commands.h"
 #include "cli/common/help.h"
 #include "cli/common/status.h"
+#include "cli/profile/symbols/symbols.h"
 
 #include <errno.h>
 #include <joulemark.h>
@@ -25,6 +26,15 @@ static void print_help(FILE *out)
           "  joulemark report result.json -o result.html\n\n"
           "`joulemark COMMAND --help` lists a command's options. --version prints the version.\n",
           out);
+}
+
+/* Scripts read the standard output, so what this build lacks goes to the other. */
+static void print_version(void)
+{
+    printf("joulemark %s\n", jm_version());
+    fflush(stdout);
+    if (cli_symbols_why_no_stacks())
+        fprintf(stderr, "%s\n", cli_symbols_why_no_stacks());
 }
 
 /* `joulemark --complete [COMMAND [OPTION]]` lists what may follow, for the scripts in packaging/.
@@ -51,7 +61,7 @@ int main(int argc, char **argv)
     if ((command = cli_command_named(argv[1])))
         return command->run(command, argc - 1, argv + 1);
     if (strcmp(argv[1], "--version") == 0 || strcmp(argv[1], "-V") == 0)
-        printf("joulemark %s\n", jm_version());
+        print_version();
     else if (strcmp(argv[1], "help") == 0 && argc > 2 && (command = cli_command_named(argv[2])))
         cli_print_help(command);
     else if (strcmp(argv[1], "--complete") == 0)

@@ -19,7 +19,7 @@ has_ci_tools() {
 }
 
 if has cmake cc c++ gfortran mpicc mpirun git pkg-config localedef readelf && has_python &&
-    pkg-config --exists cmocka jansson && [ -e /usr/share/i18n/locales/de_DE ] &&
+    pkg-config --exists cmocka jansson libdw && [ -e /usr/share/i18n/locales/de_DE ] &&
     { [ -z "$ci" ] || has_ci_tools; }; then
     exit 0
 fi
@@ -32,21 +32,22 @@ if has apt-get; then
     browser=$(apt-cache show chromium-headless-shell >/dev/null 2>&1 && echo chromium-headless-shell || true)
     $as_root env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends \
         build-essential gfortran cmake git pkg-config libcmocka-dev libjansson-dev locales \
-        libopenmpi-dev openmpi-bin python3-dev python3-venv \
+        libdw-dev libopenmpi-dev openmpi-bin python3-dev python3-venv \
         ${ci:+clang libclang-rt-dev clang-format clang-tidy ninja-build abigail-tools $browser} >/dev/null
 elif has dnf; then
     $as_root dnf install -y gcc gcc-c++ gcc-gfortran make cmake git pkgconf-pkg-config \
-        libcmocka-devel jansson-devel glibc-locale-source diffutils openmpi-devel python3-devel \
+        libcmocka-devel jansson-devel elfutils-devel glibc-locale-source diffutils \
+        openmpi-devel python3-devel \
         ${ci:+clang compiler-rt clang-tools-extra libtsan ninja-build libabigail}
 elif has zypper; then
     $as_root zypper --non-interactive install gcc gcc-c++ gcc-fortran make cmake git pkg-config \
-        libcmocka-devel libjansson-devel glibc-i18ndata openmpi4-devel python3-devel \
+        libcmocka-devel libjansson-devel libdw-devel glibc-i18ndata openmpi4-devel python3-devel \
         ${ci:+clang clang-tools ninja libabigail-tools}
 elif has pacman; then
     $as_root pacman -S --needed --noconfirm base-devel gcc-fortran cmake git cmocka jansson \
-        openmpi python ${ci:+clang compiler-rt ninja libabigail}
+        libelf openmpi python ${ci:+clang compiler-rt ninja libabigail}
 else
-    echo "Install C, C++ and Fortran compilers, CMake, pkg-config, cmocka, jansson, MPI," \
+    echo "Install C, C++ and Fortran compilers, CMake, pkg-config, cmocka, jansson, libdw, MPI," \
         "Python's headers and locale sources." >&2
     exit 1
 fi

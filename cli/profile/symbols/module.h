@@ -6,8 +6,10 @@
 
 #include "base/index.h"
 #include "cli/profile/symbols/libdw.h"
-#include "cli/profile/symbols/symbols.h"
+#include "cli/profile/symbols/mapping.h"
 #include "cli/profile/symbols/table.h"
+
+#include <sys/types.h>
 
 /* What a file can lack. Each is a bit, and has a warning. */
 enum cli_module_fault {

@@ -4,6 +4,8 @@
 #ifndef CLI_PROFILE_SYMBOLS_SYMBOLS_H
 #define CLI_PROFILE_SYMBOLS_SYMBOLS_H
 
+#include "cli/profile/symbols/mapping.h"
+
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
@@ -14,14 +16,6 @@ struct cli_symbols;
 /* Owned: cli_symbols_free. */
 int cli_symbols_new(struct cli_symbols **symbols);
 void cli_symbols_free(struct cli_symbols *symbols);
-
-/* Executable memory, as PERF_RECORD_MMAP2 describes it. It replaces whatever it overlaps. */
-struct cli_mapping {
-    uint64_t start, length, offset;
-    uint32_t major, minor;
-    uint64_t inode;   /* 0 if it is not known */
-    const char *path; /* or a name such as "[vdso]" or "//anon" */
-};
 
 /* Every pid is that of a process, never of one of its other threads. */
 int cli_symbols_map(struct cli_symbols *symbols, pid_t pid, const struct cli_mapping *mapping);
