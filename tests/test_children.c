@@ -104,7 +104,8 @@ TEST(a_process_is_charged_for_the_gpus_that_it_uses)
 {
     static const char *const commands[] = {
         "env CUDA_VISIBLE_DEVICES=1 CUDA_DEVICE_ORDER=PCI_BUS_ID child second_gpu",
-        "child chooses_second_gpu"};
+        "child chooses_second_gpu", "child forks_for_second_gpu",
+        "child forks_for_second_gpu after-choosing"};
     for (size_t i = 0; i < JM_COUNT_OF(commands); i++) {
         run(0, commands[i]);
         assert_energy("second", "total");
@@ -162,10 +163,68 @@ TEST(a_reset_or_a_merge_shows_in_the_run)
     assert_energy("work", "gpu:0");
 }
 
+TEST(shares_add_up_after_a_reset)
+{
+    run(0, "child resets_beside_a_worker");
+    assert_int_equal(json_array_size(json_at("regions")), 2);
+    assert_near(number_at("regions/work/calls"), 1, 0);
+    assert_within_percent(number_at("regions/work/energy_share/gpu:0/value") +
+                              number_at("regions/load/energy_share/gpu:0/value"),
+                          truth_of("load"), 15);
+    load_json("own.json");
+    assert_int_equal(json_array_size(json_at("regions")), 1);
+    assert_within_percent(number_at("regions/work/energy/gpu:0/value"), truth_of("load"), 15);
+}
+
+TEST(processes_that_run_in_turn_add_up_however_they_report)
+{
+    run(0, "sh -c 'child plain; child resets_often; child resets'");
+    assert_near(number_at("regions/work/calls"), 3, 0);
+    assert_energy("work", "gpu:0");
+    assert_lacks(contents_of("run.json"), "shared");
+}
+
+TEST(a_gpu_that_run_does_not_measure_is_named)
+{
+    shell_new_directory();
+    assert_shell(0, "CUDA_DEVICE_ORDER=PCI_BUS_ID CUDA_VISIBLE_DEVICES=1 joulemark-sim --sockets 1 "
+                    "--gpu rtx4090 --gpu rtx4090 -- joulemark run -o run.json -- env "
+                    "CUDA_VISIBLE_DEVICES=0 child reports 0.6 own.json");
+    assert_contains(shell_output.err, "does not measure");
+    load_json("run.json");
+    assert_string_equal(string_at("regions/work/energy/total/flags/0"), "partial");
+    load_json("own.json");
+    assert_energy("work", "gpu:0");
+}
+
+TEST(an_open_region_ends_before_the_wait_at_exit)
+{
+    run(0, "sh -c 'JOULEMARK_OUTPUT=own.json child leaves_a_region_open; sleep 0.2'");
+    double seconds = number_at("regions/outer/seconds/value");
+    load_json("own.json");
+    assert_true(seconds <= number_at("regions/outer/seconds/value") + 1e-3);
+}
+
+TEST(fork_handlers_may_mark_regions)
+{
+    run(0, "timeout -s KILL 100 child marks_in_fork_handlers");
+    assert_near(number_at("regions/fork/calls"), 3, 0);
+}
+
+TEST(limits_on_address_space_lose_nothing)
+{
+    skip_if_sanitized("it reserves terabytes");
+    run(0, "child lowers_its_limit");
+    assert_shell(0, "joulemark-sim --gpu rtx4090 -- prlimit --as=1000000000 joulemark run -o "
+                    "run.json -- sh -c 'for i in $(seq 24); do child passive & done; wait'");
+    load_json("run.json");
+    assert_near(number_at("regions/work/calls"), 24, 0);
+}
+
 TEST(whatever_is_lost_gets_a_warning)
 {
     static const char *const losses[][2] = {
-        {"child resets_and_quits", "regions of 1 process are missing"},
+        {"child resets_often_and_quits", "regions of 1 process are missing"},
         {"child has_no_room", "regions of 1 process are missing"},
         {"child daemonises", "outlived the command"},
         {"child outgrows_its_segment", "was full or damaged"}};
@@ -256,7 +315,11 @@ RUN_TESTS(CASE(a_child_that_only_marks_regions_starts_no_thread),
           CASE(a_child_that_asks_late_gets_its_own_figures),
           CASE(a_child_that_samples_is_counted_once),
           CASE(a_child_that_asks_after_the_run_is_told_why_it_has_no_energy),
-          CASE(a_reset_or_a_merge_shows_in_the_run), CASE(whatever_is_lost_gets_a_warning),
+          CASE(a_reset_or_a_merge_shows_in_the_run), CASE(shares_add_up_after_a_reset),
+          CASE(processes_that_run_in_turn_add_up_however_they_report),
+          CASE(a_gpu_that_run_does_not_measure_is_named),
+          CASE(an_open_region_ends_before_the_wait_at_exit), CASE(fork_handlers_may_mark_regions),
+          CASE(limits_on_address_space_lose_nothing), CASE(whatever_is_lost_gets_a_warning),
           CASE(a_child_without_room_for_a_segment_samples_for_itself),
           CASE(a_change_of_user_loses_nothing_in_silence),
           CASE(only_this_user_can_open_the_shared_memory_and_none_is_left),

@@ -13,6 +13,9 @@ static const double HOLDBACK = 20;
 /* A question waits this long at most, which is less than a GPU's sensor takes anyway. */
 static const double LONGEST_SLEEP = 0.05;
 
+/* A process that has just asked is likely to ask again, and is then kept waiting less. */
+static const double SHORT_SLEEP = 0.002, ALERT_SECONDS = 2;
+
 struct answerer {
     struct cli_answerers *all;
     struct jm_import *import;
@@ -49,13 +52,18 @@ static void serve(const struct answerer *answerer, struct jm_profile *profile)
 {
     const struct jm_import *import = answerer->import;
     struct jm_export_root *root = import->root;
-    double due = 0;
-    while (sleep_until(answerer->all, jm_min(due, jm_now() + LONGEST_SLEEP)) &&
+    double due = 0, alert_until = 0;
+    while (sleep_until(
+               answerer->all,
+               jm_min(due, jm_now() + (jm_now() < alert_until ? SHORT_SLEEP : LONGEST_SLEEP))) &&
            jm_segment_has_owner(&import->segment) && !root->is_withdrawn) {
         uint64_t asked_at = root->asked_at;
-        if (asked_at != root->answered_at && answer(answerer, profile, asked_at) != 0)
-            return;
-        root->answered_at = asked_at;
+        if (asked_at != root->answered_at) {
+            if (answer(answerer, profile, asked_at) != 0)
+                return;
+            root->answered_at = asked_at;
+            alert_until = jm_now() + ALERT_SECONDS;
+        }
         if (jm_now() >= due)
             due = jm_profile_update(profile);
     }

@@ -2,6 +2,7 @@
 
 #include "cli/run/scratch.h"
 
+#include <malloc.h>
 #include <stdlib.h>
 #include <sys/resource.h>
 #include <unistd.h>
@@ -68,6 +69,23 @@ static void set_finder(struct cli_receiver *receiver, void (*find)(void *arg))
     pthread_mutex_unlock(&receiver->profile->paths.lock);
 }
 
+/*
+ * There is a thread for each process. By default each would reserve 72 MB for its stack and its own
+ * arena of malloc(), which soon meets `ulimit -v`.
+ */
+static void spare_address_space(void)
+{
+    enum { STACK = 512 << 10, ARENAS = 2 };
+    pthread_attr_t attributes;
+    pthread_attr_init(&attributes);
+    pthread_attr_setstacksize(&attributes, STACK);
+    pthread_setattr_default_np(&attributes);
+    pthread_attr_destroy(&attributes);
+#ifdef M_ARENA_MAX
+    mallopt(M_ARENA_MAX, ARENAS);
+#endif
+}
+
 int cli_receiver_start(struct cli_receiver *receiver, struct jm_profile *profile)
 {
     struct rlimit files;
@@ -76,12 +94,14 @@ int cli_receiver_start(struct cli_receiver *receiver, struct jm_profile *profile
     /* Each process takes two descriptors here. The child, which exists already, keeps its limit. */
     if (getrlimit(RLIMIT_NOFILE, &files) == 0)
         setrlimit(RLIMIT_NOFILE, &(struct rlimit){files.rlim_max, files.rlim_max});
+    spare_address_space();
     receiver->profile = profile;
     cli_answerers_init(&receiver->answerers, profile->session);
     set_finder(receiver, find_segments);
     if (!profile->has_energy)
         return jm_ticker_start(&receiver->ticker, DRAIN_INTERVAL, drain, profile);
-    receiver->inbox.page->has_energy = true;
+    jm_inbox_offer(&receiver->inbox, &profile->session->machine,
+                   jm_session_channels(profile->session));
     receiver->inbox.page->shortest_listed =
         jm_drain_shortest_listed(1, jm_instant_now().seconds_per_tick);
     return 0;
@@ -107,7 +127,8 @@ int cli_receiver_conclude(struct cli_receiver *receiver, struct jm_result *resul
     bool has_later_edges = profile->last_imported_edge > profile->collected_until;
     int status =
         *receiver->failure
-            ? jm_result_warn(result, "the regions of a process are missing: %s.", receiver->failure)
+            ? jm_result_warn(result, "the regions of one or more processes are missing: %s.",
+                             receiver->failure)
             : 0;
     pthread_mutex_unlock(&profile->paths.lock);
     jm_profile_estimate(profile);
@@ -121,7 +142,8 @@ int cli_receiver_conclude(struct cli_receiver *receiver, struct jm_result *resul
         status = jm_result_warn(
             result,
             "regions of %d process%s are missing or unfinished. A process hands them over only at "
-            "exit() if it has reset or merged its profile, estimates its energy, has changed its "
+            "exit() if it has merged profiles or reset them often, estimates its energy, has "
+            "changed its "
             "user, or finds no room in /dev/shm.",
             (int)owed, owed > 1 ? "es" : "");
     return status;

@@ -42,6 +42,7 @@ struct jm_profile *jm_global_profile(void)
         return profile;
     if (jm_process.has_looked)
         jm_profile_meet_session(profile, &jm_process.session);
+    profile->hooks.most_calls = jm_process.environment.most_calls; /* so that a segment has room */
     if (jm_process.inbox.page) {
         const char *output = jm_process.environment.output;
         bool forks_may_ask = output && jm_path_has_process_id(output),

@@ -85,7 +85,17 @@ int jm_leave(jm_region *region)
 int jm_thread_channels(const char *channels)
 {
     JM_ENTRY;
-    return jm_thread_choose_channels(jm_runtime_sensors(), channels);
+    const struct jm_session *session = jm_runtime_sensors();
+    struct jm_thread *thread = jm_thread_self();
+    jm_channel_set set;
+    if (!channels || !thread || !jm_process.inbox.page ||
+        session->generation == jm_fork_generation())
+        return jm_thread_choose_channels(session, channels);
+    /* A fork cannot read its parent's sensors, but `run` reads them for it. */
+    int status = jm_machine_resolve(&session->machine, channels, &set);
+    if (status == 0)
+        jm_thread_set_channels(thread, jm_machine_with_parts(&session->machine, set));
+    return status;
 }
 
 int jm_thread_stream(void *stream)

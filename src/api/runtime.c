@@ -37,6 +37,7 @@ static void join_run(void)
 __attribute__((constructor(FIRST_AND_LAST))) static void note_load(void)
 {
     JM_GUARD;
+    jm_export_prepare_for_forks();
     join_run();
     jm_environment_note_load();
     jm_last_thread_set_up();
@@ -75,7 +76,7 @@ static void look_for_sensors(void)
     int status = jm_session_open(&jm_process.session, &options, &jm_real_time);
     jm_vendor_scope_end(&scope);
     jm_process_note_start(status);
-    if (jm_process_export())
+    if (jm_process.profile && jm_profile_adopt(jm_process.profile) == 0)
         jm_profile_meet_session(jm_process.profile, &jm_process.session);
     /* Again after NVML has started, so that this runs before any exit handler of NVML's. */
     if (jm_process.started)
@@ -104,8 +105,11 @@ static void choose_sampling(void)
     if (jm_process.hands_over || !inbox->page->has_energy || inbox->page->has_ended ||
         asked->output || asked->series || jm_inbox_has_other_channels(inbox, &options))
         start_sampling();
-    else if (jm_inbox_has_other_devices(inbox, &options))
-        look_for_sensors();
+    if (jm_process.samples || !jm_inbox_has_other_devices(inbox, &options))
+        return;
+    look_for_sensors();
+    if (!jm_inbox_covers(inbox, &jm_process.session.machine))
+        start_sampling();
 }
 
 static void start(void)
@@ -178,7 +182,7 @@ static void restart_interim(void)
 
 int jm_runtime_reset(struct jm_profile *profile)
 {
-    if (!profile->inbox)
+    if (!profile->inbox || jm_export_can_reset(&profile->export))
         return jm_profile_clear(profile, profile->session);
     int status = jm_profile_clear(profile, jm_runtime_session());
     start_and(restart_interim);
@@ -208,13 +212,13 @@ static void advance_exit(enum jm_exit_stage next)
 {
     pthread_mutex_lock(&jm_process.lock);
     enum jm_exit_stage stage = jm_process.exit_stage;
+    if ((stage == JM_RUNNING || stage == JM_WORKING_LATE) && jm_process_export())
+        jm_export_note_exit(jm_process_export());
     jm_ticker_stop(&jm_process.ticker);
     if ((stage == JM_RUNNING || stage == JM_WORKING_LATE) && jm_outputs_write_final(true) != 0)
         jm_log("%s", jm_last_error());
     if (next == JM_ENDED && stage != JM_ENDED && jm_outputs_hand_over_laps() != 0)
         jm_log("%s", jm_last_error());
-    if (jm_process_export())
-        jm_export_note_exit(jm_process_export());
     if (jm_process.samples && (next == JM_ENDED || uses_nvml()))
         jm_session_pause(&jm_process.session, false);
     jm_process.exit_stage = stage == JM_ENDED ? stage : next;

@@ -15,7 +15,7 @@ const struct jm_session *jm_runtime_sensors(void);
  */
 struct jm_profile *jm_runtime_profile(struct jm_profile *profile);
 
-/* jm_profile_clear(), after which a process under `joulemark run` measures for itself. */
+/* jm_profile_clear(), and starts sampling if `joulemark run` can no longer do so for it. */
 int jm_runtime_reset(struct jm_profile *profile);
 
 /* A thread has taken its lane in the global profile, perhaps after the report at exit. */

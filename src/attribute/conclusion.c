@@ -55,6 +55,24 @@ static double misplaced_part(const struct jm_result_region *region,
     return part > ROUNDED_SECONDS ? part : 0;
 }
 
+/*
+ * Several paths can make one region. Shares add up, but if both overlapped other work, they may
+ * have overlapped each other, and then the other energies lie between the larger and the sum.
+ */
+static void add_earlier(struct jm_energies *energies, const struct jm_energies *earlier)
+{
+    for (int kind = 0; kind < JM_ENERGY_KINDS && !jm_is_missing(earlier->of[kind]); kind++) {
+        struct jm_quantity *sum = &energies->of[kind], other = earlier->of[kind];
+        double overlap = kind != JM_SHARE && sum->flags & other.flags & JM_SHARED
+                             ? jm_min(sum->value, other.value) / 2
+                             : 0;
+        sum->flags &= ~JM_NOT_CHARGED;
+        *sum = jm_quantity_sum(*sum, other);
+        sum->value -= overlap;
+        sum->uncertainty += overlap;
+    }
+}
+
 static int take_regions(const struct conclusion *conclusion, size_t c)
 {
     const struct jm_quantity not_charged = {NAN, NAN, JM_NOT_CHARGED};
@@ -73,6 +91,7 @@ static int take_regions(const struct conclusion *conclusion, size_t c)
                                         with_diagnosis(energy.share, &diagnosis)}};
         if (path->left_out & conclusion->attribution->channels[c].bit && energy.seconds == 0)
             energies = (struct jm_energies){{not_charged, not_charged, not_charged}};
+        add_earlier(&energies, &conclusion->result->regions.at[region].energy[answer->index]);
         jm_result_take_energies(conclusion->result, (size_t)answer->index, region, &energies);
         if (path->came_late)
             status = jm_result_warn(

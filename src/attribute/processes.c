@@ -39,6 +39,28 @@ double jm_processes_final_wait(const jm_processes *processes, double now)
                : 0;
 }
 
+void jm_lifetimes_add(struct jm_lifetimes *all, double from, double until)
+{
+    while (all->count > 0 &&
+           (all->at[all->count - 1].until >= from || all->count == JM_COUNT_OF(all->at))) {
+        all->count--;
+        from = jm_min(from, all->at[all->count].from);
+        until = jm_max(until, all->at[all->count].until);
+    }
+    all->at[all->count].from = from;
+    all->at[all->count++].until = until;
+}
+
+static bool overlaps_lifetimes(const struct jm_lifetimes *all, const struct jm_result *profile)
+{
+    for (size_t i = 0; i < all->count; i++) {
+        if (jm_overlap(all->at[i].from, all->at[i].until, profile->begin,
+                       profile->begin + profile->seconds) > 0)
+            return true;
+    }
+    return false;
+}
+
 static bool overlaps_another(const jm_processes *processes, const struct jm_result *profile)
 {
     for (const struct jm_result *other = processes->at; other < JM_END(*processes); other++) {
@@ -51,9 +73,12 @@ static bool overlaps_another(const jm_processes *processes, const struct jm_resu
 }
 
 /* Each process was charged for the whole device, so together they may claim more than it used. */
-static void bound_by_run(struct jm_result *result)
+static void bound_by_run(struct jm_result *result, const uint64_t *own_calls, size_t own_count)
 {
     for (size_t r = 0; r < result->regions.count; r++) {
+        /* The run's own fit has counted its regions' overlap once already. */
+        if (r < own_count && own_calls[r] == result->regions.at[r].calls)
+            continue;
         for (size_t i = 0; i < result->channels.count * JM_ENERGY_KINDS; i++) {
             struct jm_quantity *energy =
                 &result->regions.at[r].energy[i / JM_ENERGY_KINDS].of[i % JM_ENERGY_KINDS];
@@ -94,17 +119,27 @@ static void splice_power(const struct jm_result *profile, struct jm_result *resu
 int jm_processes_merge(const jm_processes *processes, double deducted_wait,
                        struct jm_lifetimes others, struct jm_result *result)
 {
-    double waited = -deducted_wait;
+    double waited = -deducted_wait, waited_until = -INFINITY;
     bool concurrent = false;
-    int status = 0;
+    size_t own_count = processes->count > 0 ? result->regions.count : 0;
+    uint64_t *own_calls = calloc(own_count + 1, sizeof *own_calls);
+    int status = own_calls ? 0 : jm_out_of_memory();
+    for (size_t r = 0; r < own_count && status == 0; r++)
+        own_calls[r] = result->regions.at[r].calls;
     for (size_t i = 0; i < processes->count && status == 0; i++) {
         const struct jm_result *profile = &processes->at[i];
+        bool is_beside_own = profile->regions.count > 0 && overlaps_lifetimes(&others, profile);
         bool shared =
-            profile->regions.count > 0 &&
-            (overlaps_another(processes, profile) ||
-             (profile->begin < others.until && others.from < profile->begin + profile->seconds));
+            is_beside_own || (profile->regions.count > 0 && overlaps_another(processes, profile));
         status = jm_result_merge(result, JM_TOP_LEVEL, profile, shared ? JM_SHARED : 0);
-        waited += shared || profile->is_unfinished ? 0 : profile->waited_seconds;
+        /* Waits that overlap count once. */
+        if (!shared && !profile->is_unfinished) {
+            waited += jm_min(profile->waited_seconds, exit_time(profile) - waited_until);
+            waited_until = exit_time(profile);
+        }
+        if (status == 0 && shared)
+            status = jm_result_warn(result, "a process measured its regions by itself while others "
+                                            "ran, so its shares do not add up with theirs.");
         if (status == 0 && profile->is_unfinished && !result->is_unfinished)
             status = jm_result_warn(result,
                                     "a program ended without a last report, so its regions are as "
@@ -115,7 +150,8 @@ int jm_processes_merge(const jm_processes *processes, double deducted_wait,
             splice_power(profile, result);
     }
     if (concurrent)
-        bound_by_run(result);
+        bound_by_run(result, own_calls, own_count);
+    free(own_calls);
     if (status == 0 && waited > 0.01 * result->seconds && waited > 0.01)
         status = jm_result_warn(result,
                                 "the run's time and energy include %.2g s in which instrumented "

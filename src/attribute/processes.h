@@ -24,10 +24,16 @@ void jm_processes_sort(jm_processes *processes);
  */
 double jm_processes_final_wait(const jm_processes *processes, double now);
 
-/* From the begin of the first of some processes to the end of the last. */
+/* The times at which any of some processes lived. With too many gaps, the latest are closed. */
 struct jm_lifetimes {
-    double from, until; /* both 0 for none */
+    size_t count;
+    struct {
+        double from, until;
+    } at[64];
 };
+
+/* Processes come roughly in the order in which they end. */
+void jm_lifetimes_add(struct jm_lifetimes *all, double from, double until);
 
 /*
  * `deducted_wait` is the part of their waiting that has already been left out of the run. `others`

@@ -11,11 +11,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-/* Room for a million paths and ten million recorded calls. Only what is used takes memory. */
-enum { LARGEST = 1 << 30 };
-
 /* Under a limit on the address space it takes this part, as its reader may have to map many. */
-enum { PARTS_OF_A_LIMIT = 64 };
+enum { PARTS_OF_A_LIMIT = 128 };
 
 /* A cache line, so that the root is aligned as well as anything else. */
 enum { ROOT_OFFSET = 64 };
@@ -31,12 +28,13 @@ static size_t page_size(void)
 }
 
 /* A file beyond RLIMIT_FSIZE would raise SIGXFSZ in the host. */
-static size_t allowed_size(void)
+static size_t allowed_size(size_t wanted)
 {
     struct rlimit space = {RLIM_INFINITY, 0}, file = space;
     getrlimit(RLIMIT_AS, &space);
     getrlimit(RLIMIT_FSIZE, &file);
-    rlim_t size = space.rlim_cur / PARTS_OF_A_LIMIT < LARGEST ? space.rlim_cur / PARTS_OF_A_LIMIT : LARGEST;
+    rlim_t size =
+        space.rlim_cur / PARTS_OF_A_LIMIT < wanted ? space.rlim_cur / PARTS_OF_A_LIMIT : wanted;
     return (size_t)(file.rlim_cur < size ? file.rlim_cur : size) / page_size() * page_size();
 }
 
@@ -62,9 +60,9 @@ static size_t whole_pages(size_t size)
 }
 
 /* The unused part is inaccessible, so that mlockall() in the host does not give it memory. */
-static int map_as_owner(struct jm_segment *segment, int fd, size_t used)
+static int map_as_owner(struct jm_segment *segment, int fd, size_t used, size_t wanted)
 {
-    size_t size = allowed_size();
+    size_t size = allowed_size(wanted);
     if (size < used)
         return -EFBIG;
     if (flock(fd, LOCK_EX | LOCK_NB) != 0 || ftruncate(fd, (off_t)size) != 0)
@@ -81,13 +79,13 @@ static int map_as_owner(struct jm_segment *segment, int fd, size_t used)
     return 0;
 }
 
-int jm_segment_create(struct jm_segment *segment, char *template, size_t root_size)
+int jm_segment_create(struct jm_segment *segment, char *template, size_t root_size, size_t room)
 {
     *segment = (struct jm_segment){.fd = -1};
     int fd = mkostemp(template, O_CLOEXEC);
     if (fd < 0)
         return jm_fail_errno("cannot make %s", template);
-    int status = map_as_owner(segment, fd, whole_pages(ROOT_OFFSET + root_size));
+    int status = map_as_owner(segment, fd, whole_pages(ROOT_OFFSET + root_size), room);
     close(fd);
     if (status == 0)
         return 0;
@@ -114,7 +112,8 @@ int jm_segment_open(struct jm_segment *segment, const char *path, size_t root_si
     *segment = (struct jm_segment){.fd = open(path, O_RDWR | O_CLOEXEC | O_NOFOLLOW)};
     void *memory = segment->fd < 0 || fstat(segment->fd, &status) != 0
                        ? MAP_FAILED
-                       : mmap(NULL, (size_t)status.st_size, PROT_READ | PROT_WRITE, MAP_SHARED, segment->fd, 0);
+                       : mmap(NULL, (size_t)status.st_size, PROT_READ | PROT_WRITE, MAP_SHARED,
+                              segment->fd, 0);
     int failure = memory == MAP_FAILED ? jm_fail_errno("cannot map %s", path) : 0;
     if (memory != MAP_FAILED) {
         segment->header = memory;
@@ -154,7 +153,9 @@ static size_t room_at(const struct jm_segment *segment, const void *pointer, cha
 void *jm_segment_locate(const struct jm_segment *segment, const void *pointer, size_t size)
 {
     char *here = NULL;
-    return room_at(segment, pointer, &here) >= size && (uintptr_t)here % sizeof(uint64_t) == 0 ? here : NULL;
+    return room_at(segment, pointer, &here) >= size && (uintptr_t)here % sizeof(uint64_t) == 0
+               ? here
+               : NULL;
 }
 
 char *jm_segment_copy_string(const struct jm_segment *segment, const char *pointer)

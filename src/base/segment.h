@@ -6,7 +6,8 @@
  * program, and may have written anything there.
  *
  * The owner's mapping holds a lock on the file, and no descriptor that the program could close. The
- * kernel drops the lock with the mapping, so a reader sees every kind of end: exit, exec or SIGKILL.
+ * kernel drops the lock with the mapping, so a reader sees every kind of end: exit, exec or
+ * SIGKILL.
  */
 #ifndef JM_BASE_SEGMENT_H
 #define JM_BASE_SEGMENT_H
@@ -24,9 +25,10 @@ struct jm_segment {
 
 /*
  * Makes a file that only this user can open, from a template for mkstemp(). Its first `root_size`
- * bytes are the root, from which readers find the rest.
+ * bytes are the root, from which readers find the rest. It can grow to `room`, or less under the
+ * process's limits. Only what is used takes memory, but all of it takes address space.
  */
-int jm_segment_create(struct jm_segment *segment, char *template, size_t root_size);
+int jm_segment_create(struct jm_segment *segment, char *template, size_t root_size, size_t room);
 
 /* For the owner: at least `*size` more zeroed bytes, or NULL. Safe in a signal handler. */
 void *jm_segment_grow(struct jm_segment *segment, size_t *size);

@@ -16,6 +16,7 @@ struct snapshot {
     struct jm_totals *totals;
     uint32_t *regions;       /* of each path in the result */
     struct jm_history calls; /* with paths as their regions */
+    bool has_mixed_regions;  /* the fit's paths are not just the result's regions */
     bool uses_cuda;          /* this process */
 };
 
@@ -111,7 +112,12 @@ static int warn_of_problems(uint32_t problems, struct jm_result *result)
     if (status == 0 && problems & JM_SEGMENT_INCOMPLETE)
         status = jm_result_warn(
             result, "some regions or calls of a process are missing: the memory that it shares "
-                    "with `joulemark run` was full or damaged. Is /dev/shm full?");
+                    "with `joulemark run` was full or damaged, or the processes together have over "
+                    "a million paths. See whether /dev/shm is full.");
+    if (status == 0 && problems & JM_OTHER_CHANNELS)
+        status = jm_result_warn(
+            result, "a process used a device that `joulemark run` does not measure, so its regions "
+                    "are partial. Let `run` see every GPU that its processes use.");
     if (status == 0 && problems & JM_TOO_MANY_GAUGES)
         status = jm_result_warn(result, "some gauges are left out: a result holds at most %d.",
                                 JM_MAX_GAUGES);
@@ -121,6 +127,12 @@ static int warn_of_problems(uint32_t problems, struct jm_result *result)
 static int add_regions(struct snapshot *snapshot, struct jm_result *result)
 {
     const struct jm_result_region *open = NULL;
+    uint32_t *firsts = jm_pool_take(&snapshot->pool, snapshot->count * sizeof *firsts);
+    if (!firsts)
+        return -ENOMEM;
+    for (size_t p = snapshot->count; p-- > 1;)
+        snapshot->totals[snapshot->paths[p].parent].withdrawn_below +=
+            snapshot->totals[p].withdrawn_ticks + snapshot->totals[p].withdrawn_below;
     snapshot->regions[0] = JM_TOP_LEVEL;
     for (size_t p = 1; p < snapshot->count; p++) {
         const struct jm_region_path *path = &snapshot->paths[p];
@@ -132,7 +144,15 @@ static int add_regions(struct snapshot *snapshot, struct jm_result *result)
         if (index < 0)
             return index;
         snapshot->regions[p] = (uint32_t)index;
-        jm_totals_to_region(&snapshot->totals[p], snapshot->end.seconds_per_tick,
+        /* Paths differ by resets too, but regions only by name. The first path gets all totals. */
+        if (firsts[index] == 0)
+            firsts[index] = (uint32_t)p;
+        else
+            jm_totals_add(&snapshot->totals[firsts[index]], &snapshot->totals[p]);
+        if (firsts[index] != p)
+            snapshot->totals[p] = (struct jm_totals){0};
+        snapshot->has_mixed_regions |= firsts[index] != p;
+        jm_totals_to_region(&snapshot->totals[firsts[index]], snapshot->end.seconds_per_tick,
                             &result->regions.at[index]);
     }
     for (size_t i = 0; i < result->regions.count; i++)
@@ -187,29 +207,32 @@ static void keep_part(struct jm_quantity *energy, double kept, double withdrawn)
 }
 
 /*
- * The fit cannot forget a process that has withdrawn. Where another process has the same path, that
- * one keeps the energy of its part of the time, and the ± allows for their powers to differ.
+ * The fit cannot forget a process that has withdrawn or reset. Where another process has the same
+ * path, that one keeps the energy of its part of the time, and the ± allows for their powers to
+ * differ.
  */
-static void leave_out_withdrawn(const struct snapshot *snapshot, struct jm_result *result)
+static void allow_for_imports(struct snapshot *snapshot, struct jm_result *result)
 {
-    struct jm_totals *totals = snapshot->totals;
-    for (size_t p = snapshot->count; p-- > 1;) {
-        double own = totals[p].withdrawn_ticks, whole = own + totals[p].withdrawn_below;
-        totals[snapshot->paths[p].parent].withdrawn_below += whole;
-        if (whole == 0 || snapshot->regions[p] == JM_TOP_LEVEL)
-            continue;
-        for (size_t c = 0; c < result->channels.count; c++) {
+    for (size_t p = 1; p < snapshot->count; p++) {
+        const struct jm_totals *totals = &snapshot->totals[p];
+        double own = totals->withdrawn_ticks, whole = own + totals->withdrawn_below;
+        for (size_t c = 0; c < result->channels.count && snapshot->regions[p] != JM_TOP_LEVEL;
+             c++) {
             struct jm_quantity *energy = result->regions.at[snapshot->regions[p]].energy[c].of;
-            keep_part(&energy[JM_INCLUSIVE], totals[p].ticks, whole);
-            keep_part(&energy[JM_SHARE], totals[p].ticks, whole);
-            keep_part(&energy[JM_EXCLUSIVE], totals[p].own_ticks, own);
+            keep_part(&energy[JM_INCLUSIVE], totals->ticks, whole);
+            keep_part(&energy[JM_SHARE], totals->ticks, whole);
+            keep_part(&energy[JM_EXCLUSIVE], totals->own_ticks, own);
+            for (int kind = 0; kind < JM_ENERGY_KINDS && totals->problems & JM_OTHER_CHANNELS;
+                 kind++)
+                energy[kind].flags |= jm_is_missing(energy[kind]) ? 0 : JM_PARTIAL;
+            snapshot->has_mixed_regions |= whole > 0;
         }
-        while (result->groups.count > 0)
-            free(result->groups.at[--result->groups.count].sum.energy);
     }
+    while (snapshot->has_mixed_regions && result->groups.count > 0)
+        free(result->groups.at[--result->groups.count].sum.energy);
 }
 
-static int add_energy(struct jm_profile *profile, const struct snapshot *snapshot,
+static int add_energy(struct jm_profile *profile, struct snapshot *snapshot,
                       struct jm_result *result)
 {
     double began = profile->session->clock->now();
@@ -233,7 +256,7 @@ static int add_energy(struct jm_profile *profile, const struct snapshot *snapsho
                              "energy is missing, because memory ran out while it was estimated.")
             : jm_measurement_conclude(profile->measurement, question, result);
     pthread_mutex_unlock(&profile->estimating);
-    leave_out_withdrawn(snapshot, result);
+    allow_for_imports(snapshot, result);
     return status == 0 ? flag_unsynchronised(snapshot, result) : status;
 }
 

@@ -73,7 +73,7 @@ static int add_stretch(struct jm_drain *drain, struct jm_stretch visit, uint64_t
 
 static int list_stretches(struct jm_drain *drain, struct jm_lane_reader *lane, uint64_t until)
 {
-    uint64_t cursor = drain->from.ticks;
+    uint64_t cursor = within(lane->source->began_at, drain->from.ticks, until);
     struct jm_stretch visit, open = jm_lane_reader_open_visit(lane, until);
     drain->stretches.count = 0;
     drain->lanes_moved += open.begin > cursor;

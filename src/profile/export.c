@@ -10,6 +10,12 @@
 /* Raise this when the meaning of anything shared changes, and its size does not. */
 enum { REVISION = 1 };
 
+/* For half a million paths or five thousand threads: no more than two arenas of malloc() take. */
+enum { ROOM = 128 << 20 };
+
+/* With this many lanes waiting for `run`, it is worth asking whether it is still there. */
+enum { MANY_RETIRED = 256 };
+
 /* `run` looks for new segments many times a second. After this long it has failed to map ours. */
 static const double LONGEST_IMPORT = 10;
 
@@ -50,11 +56,12 @@ void jm_export_set_owed(struct jm_export *export, bool owes)
 }
 
 /* It gets the name that `run` looks for only once it is locked and filled in. */
-static int create(struct jm_export *export, const struct jm_machine *machine)
+static int create(struct jm_export *export, const struct jm_machine *machine, size_t most_calls)
 {
     const char *directory = export->inbox->directory;
     char *template = jm_format("%s/new-%ld-XXXXXX", directory, (long)getpid());
-    int status = template ? jm_segment_create(&export->segment, template, sizeof *export->root)
+    int status = template ? jm_segment_create(&export->segment, template, sizeof *export->root,
+                                              ROOM + jm_call_log_size(most_calls))
                           : jm_out_of_memory();
     if (status == 0) {
         export->root = jm_segment_root(&export->segment);
@@ -77,10 +84,10 @@ static int create(struct jm_export *export, const struct jm_machine *machine)
 }
 
 void jm_export_open(struct jm_export *export, struct jm_inbox *inbox, bool may_ask,
-                    const struct jm_machine *machine)
+                    const struct jm_machine *machine, size_t most_calls)
 {
     *export = (struct jm_export){.inbox = inbox, .may_ask = may_ask && inbox->page->has_energy};
-    if (create(export, machine) != 0) {
+    if (create(export, machine, most_calls) != 0) {
         if (!inbox->page->has_ended)
             jm_log("%s", jm_error_message());
         jm_export_set_owed(export, true);
@@ -91,17 +98,21 @@ void jm_export_open(struct jm_export *export, struct jm_inbox *inbox, bool may_a
     inbox->page->announced++;
 }
 
-/* Not in jm_export_open(), where it could wait for a fork that waits for the process's lock. */
-__attribute__((constructor)) static void prepare_for_forks(void)
+void jm_export_prepare_for_forks(void)
 {
+    /* This sets up the handler that makes the threads forget their lanes, which must run first. */
+    jm_fork_generation();
     pthread_atfork(NULL, NULL, leave_parents_segment);
 }
 
 struct jm_lane *jm_export_take_lane(struct jm_export *export)
 {
     struct jm_exported_lane *place = export->first_retired;
-    uint32_t readers = export->inbox->page->has_ended ? 0 : export->root->readers;
+    if (export->retired >= MANY_RETIRED && jm_inbox_run_state(export->inbox) == JM_RUN_HAS_GONE)
+        export->root->readers = 0;
+    uint32_t readers = export->root->readers;
     if (place && (place->finished & readers) == readers) {
+        export->retired--;
         export->first_retired = place->next_retired;
         jm_lane_release(&place->lane);
         return &place->lane;
@@ -129,6 +140,7 @@ void jm_export_retire_lane(struct jm_export *export, struct jm_lane *lane)
     place->next_retired = NULL;
     *(export->first_retired ? &export->last_retired->next_retired : &export->first_retired) = place;
     export->last_retired = place;
+    export->retired++;
 }
 
 void jm_export_hooks(struct jm_export *export, const struct jm_hooks *hooks)
@@ -154,7 +166,27 @@ void jm_export_machine(struct jm_export *export, const struct jm_machine *machin
                        machine->channels.at[c].name);
         root->selected |= machine->channels.at[c].selected ? JM_CHANNEL_BIT(c) : 0;
     }
+    root->has_other_channels =
+        export->inbox->page->has_energy && !jm_inbox_covers(export->inbox, machine);
     root->channel_count = (uint32_t)machine->channels.count;
+}
+
+void jm_export_begin_reset(struct jm_export *export)
+{
+    bool can_reset = jm_export_can_reset(export);
+    jm_export_set_owed(export, !can_reset);
+    if (!can_reset) {
+        jm_export_withdraw(export);
+        return;
+    }
+    export->root->began_at = jm_real_time.ticks();
+    export->root->resets++;
+}
+
+void jm_export_end_reset(struct jm_export *export)
+{
+    if (jm_export_is_live(export))
+        export->root->resets++;
 }
 
 void jm_export_withdraw(struct jm_export *export)
@@ -191,7 +223,7 @@ int jm_export_ask(struct jm_export *export, struct jm_result *result)
     note_cuda_use(root);
     root->asked_at = jm_real_time.ticks();
     while (root->answered_at != root->asked_at) {
-        if (!jm_inbox_is_attended(export->inbox))
+        if (jm_inbox_run_state(export->inbox) != JM_RUN_IS_THERE)
             return jm_fail(ECONNRESET, "this process left the sampling to `joulemark run`, which "
                                        "has ended or can no longer be reached");
         if (!(root->readers & JM_READER_OF_ANSWERS) ||

@@ -27,7 +27,8 @@ struct jm_exported_lane {
 /* The root of the segment. Each count is stored after the items that it counts. */
 struct jm_export_root {
     int32_t pid;
-    uint64_t began_at; /* in ticks */
+    _Atomic uint64_t began_at; /* in ticks: of the process, or of its last reset */
+    _Atomic uint32_t resets;   /* twice their number, and odd during one */
     _Atomic uint64_t exited_at;
     _Atomic(struct jm_exported_lane *) lanes;
     _Atomic(struct jm_call_log *) calls;
@@ -40,13 +41,15 @@ struct jm_export_root {
     /* None unless the process has looked for the channels itself. */
     _Atomic uint32_t channel_count;
     jm_channel_set selected;
+    uint32_t has_other_channels; /* its total has some that `run` does not sample */
     char channels[JM_MAX_CHANNELS][48];
 
     _Atomic uint32_t cuda;         /* enum jm_cuda_use */
     _Atomic uint32_t is_withdrawn; /* it hands over a result in place of all this */
     _Atomic uint32_t readers;      /* those that are still reading */
     _Atomic uint32_t is_imported;
-    _Atomic uint64_t asked_at, answered_at; /* the tick of its last question, and of the one answered */
+    _Atomic uint64_t asked_at,
+        answered_at; /* the tick of its last question, and of the one answered */
 };
 
 /* The paths' lock guards it. All zero is one that is not open. */
@@ -57,9 +60,13 @@ struct jm_export {
     struct jm_pool pool;
     char *path;
     struct jm_exported_lane *last, *first_retired, *last_retired;
+    size_t retired;
     bool may_ask;
     atomic_bool owes;
 };
+
+/* When the library is loaded, so that the host's own fork handlers may mark regions. */
+void jm_export_prepare_for_forks(void);
 
 /* Differs between builds whose segments differ. */
 uint64_t jm_export_layout(void);
@@ -68,7 +75,8 @@ uint64_t jm_export_layout(void);
  * A process has one at most, and opens it with the process's lock held. Without a segment it owes
  * `run` a result instead.
  */
-void jm_export_open(struct jm_export *export, struct jm_inbox *inbox, bool may_ask, const struct jm_machine *machine);
+void jm_export_open(struct jm_export *export, struct jm_inbox *inbox, bool may_ask,
+                    const struct jm_machine *machine, size_t most_calls);
 
 /* Whether `run` is to take this process's regions from the segment. */
 static inline bool jm_export_is_live(const struct jm_export *export)
@@ -87,6 +95,21 @@ void jm_export_publish_lane(struct jm_lane *lane);
 
 /* Takes back a lane whose thread has exited. */
 void jm_export_retire_lane(struct jm_export *export, struct jm_lane *lane);
+
+/*
+ * The fit of `run` cannot forget, so after a reset it gives the process new paths. That is
+ * affordable a few times. A process that resets more often withdraws instead.
+ */
+enum { JM_MOST_SHARED_RESETS = 8 };
+
+static inline bool jm_export_can_reset(const struct jm_export *export)
+{
+    return jm_export_is_live(export) && export->root->resets / 2 < JM_MOST_SHARED_RESETS;
+}
+
+/* Before the lanes are cleared, and after. */
+void jm_export_begin_reset(struct jm_export *export);
+void jm_export_end_reset(struct jm_export *export);
 
 /* Shows the readers the gauges and the log of calls that are new. */
 void jm_export_hooks(struct jm_export *export, const struct jm_hooks *hooks);

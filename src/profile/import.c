@@ -20,7 +20,7 @@ int jm_import_open(struct jm_import **opened, const char *path, enum jm_export_r
     }
     import->root = jm_segment_root(&import->segment);
     import->reader = reader;
-    import->seen_at = import->root->began_at;
+    import->seen_at = import->lanes.source.began_at = import->root->began_at;
     import->cuda_check_interval = FIRST_CUDA_CHECK;
     import->lanes.source.segment = &import->segment;
     for (size_t g = 0; g < JM_MAX_GAUGES; g++)
@@ -175,19 +175,43 @@ int jm_import_update(struct jm_import *import, struct jm_paths *paths, struct jm
 {
     struct jm_lane_source *source = &import->lanes.source;
     /* First, so that whatever is read of a process that has ended is its last word. */
-    if (import->reader == JM_READER_OF_ANSWERS || jm_segment_has_owner(&import->segment)) {
+    import->has_ended =
+        import->reader == JM_READER_OF_RUN && !jm_segment_has_owner(&import->segment);
+    if (!import->has_ended) {
         import->seen_at = now.ticks;
         check_for_cuda(import, hooks->session, now.time);
-    } else {
-        uint64_t exited_at = import->root->exited_at;
-        source->ended_at = (exited_at > import->seen_at ? exited_at : import->seen_at) | 1;
     }
     if (!source->paths || import->channel_count != count_channels(import->root))
         take_channels(import, hooks->session);
     source->paths = paths;
     take_gauges(import, hooks);
     int status = take_lanes(import, lanes_made);
-    return status == 0 ? jm_lane_set_update(&import->lanes) : status;
+    if (status == 0)
+        status = jm_lane_set_update(&import->lanes);
+    /* Open calls end at exit(), unless destructors go on marking regions. */
+    uint64_t exited_at = import->root->exited_at;
+    source->ended_at = exited_at > import->lanes.last_edge ? exited_at
+                       : import->has_ended                 ? import->seen_at | 1
+                                                           : 0;
+    /* Threads that exited before a reset are forgotten with it. */
+    if (import->forgets_exited) {
+        jm_import_retire(import, source->began_at);
+        import->lanes.retired.count = 0;
+        import->forgets_exited = false;
+    }
+    return status;
+}
+
+void jm_import_reset(struct jm_import *import)
+{
+    struct jm_lane_set *lanes = &import->lanes;
+    import->resets = import->root->resets;
+    import->forgets_exited = true;
+    lanes->source.resets = (import->resets + 1) / 2;
+    lanes->source.began_at = import->root->began_at;
+    lanes->source.imported.count = lanes->retired.count = 0;
+    for (size_t i = 0; i < lanes->readers.count; i++)
+        lanes->readers.at[i].timers.count = 0;
 }
 
 static void finish_with(struct jm_lane *lane, void *import)
@@ -232,6 +256,7 @@ int jm_import_sum(struct jm_import *import, uint64_t now, struct jm_totals *tota
     own[0].problems |= (import->lanes.source.is_incomplete ? JM_SEGMENT_INCOMPLETE : 0) |
                        (import->lacks_gauges ? JM_TOO_MANY_GAUGES : 0);
     for (size_t p = 0; p < count; p++) {
+        own[p].problems |= import->root->has_other_channels ? JM_OTHER_CHANNELS : 0;
         if (p == 0 || own[p].calls > 0)
             jm_totals_add(&totals[p], &own[p]);
     }

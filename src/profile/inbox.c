@@ -30,7 +30,8 @@ static uint32_t hash_channels(const struct jm_machine_options *options)
 
 static uint32_t hash_devices(const struct jm_machine_options *options)
 {
-    const char *const settings[] = {options->visible_devices, options->device_order, options->rocm_devices, options->hip_devices};
+    const char *const settings[] = {options->visible_devices, options->device_order,
+                                    options->rocm_devices, options->hip_devices};
     return hash_settings(settings, JM_COUNT_OF(settings));
 }
 
@@ -50,18 +51,27 @@ static int open_page(const char *directory, int flags)
 
 static struct jm_inbox_page *map_page(int fd)
 {
-    void *page = mmap(NULL, sizeof(struct jm_inbox_page), PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
+    void *page =
+        mmap(NULL, sizeof(struct jm_inbox_page), PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
     return page == MAP_FAILED ? NULL : page;
 }
 
-int jm_inbox_create(struct jm_inbox *inbox, const char *directory, uint64_t layout, const struct jm_machine_options *options)
+int jm_inbox_create(struct jm_inbox *inbox, const char *directory, uint64_t layout,
+                    const struct jm_machine_options *options)
 {
-    struct jm_inbox_page page = {.layout = layout, .channels_hash = hash_channels(options), .devices_hash = hash_devices(options), .shortest_listed = INT64_MAX};
+    struct jm_inbox_page page = {.layout = layout,
+                                 .channels_hash = hash_channels(options),
+                                 .devices_hash = hash_devices(options),
+                                 .shortest_listed = INT64_MAX};
     describe_clock(&page);
-    *inbox = (struct jm_inbox){strdup(directory), NULL, open(directory, O_RDONLY | O_DIRECTORY | O_CLOEXEC), open_page(directory, O_CREAT | O_EXCL)};
+    *inbox = (struct jm_inbox){strdup(directory), NULL,
+                               open(directory, O_RDONLY | O_DIRECTORY | O_CLOEXEC),
+                               open_page(directory, O_CREAT | O_EXCL)};
     /* It is written before it is mapped, so that a full file system is an error and no SIGBUS. */
-    if (inbox->directory && inbox->directory_fd >= 0 && inbox->page_fd >= 0 && flock(inbox->directory_fd, LOCK_EX) == 0 &&
-        jm_write_all(inbox->page_fd, &page, sizeof page) == 0 && (inbox->page = map_page(inbox->page_fd)))
+    if (inbox->directory && inbox->directory_fd >= 0 && inbox->page_fd >= 0 &&
+        flock(inbox->directory_fd, LOCK_EX) == 0 &&
+        jm_write_all(inbox->page_fd, &page, sizeof page) == 0 &&
+        (inbox->page = map_page(inbox->page_fd)))
         return 0;
     int status = jm_fail_errno("cannot share memory in %s", directory);
     close(inbox->directory_fd);
@@ -98,8 +108,10 @@ bool jm_inbox_join(struct jm_inbox *inbox, const char *directory, uint64_t layou
     int fd = open_page(directory, 0);
     if (fd < 0)
         return false;
-    /* Root could open the page of another user's `run`, which then could not open root's segment. */
-    if (fstat(fd, &status) == 0 && status.st_size == sizeof *page && status.st_uid == geteuid() && flock(fd, LOCK_SH | LOCK_NB) == 0)
+    /* Root could open the page of another user's `run`, which then could not open root's segment.
+     */
+    if (fstat(fd, &status) == 0 && status.st_size == sizeof *page && status.st_uid == geteuid() &&
+        flock(fd, LOCK_SH | LOCK_NB) == 0)
         page = map_page(fd);
     close(fd);
     describe_clock(&here);
@@ -111,22 +123,47 @@ bool jm_inbox_join(struct jm_inbox *inbox, const char *directory, uint64_t layou
     return inbox->page != NULL;
 }
 
-bool jm_inbox_is_attended(const struct jm_inbox *inbox)
+enum jm_run_state jm_inbox_run_state(const struct jm_inbox *inbox)
 {
-    int fd = inbox->page->has_ended ? -1 : open(inbox->directory, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    if (inbox->page->has_ended)
+        return JM_RUN_HAS_GONE;
+    int fd = open(inbox->directory, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
     if (fd < 0)
-        return false;
+        return JM_RUN_IS_OUT_OF_REACH;
     bool is_locked = flock(fd, LOCK_SH | LOCK_NB) != 0;
     close(fd);
-    return is_locked;
+    return is_locked ? JM_RUN_IS_THERE : JM_RUN_HAS_GONE;
 }
 
-bool jm_inbox_has_other_channels(const struct jm_inbox *inbox, const struct jm_machine_options *options)
+void jm_inbox_offer(struct jm_inbox *inbox, const struct jm_machine *machine,
+                    jm_channel_set channels)
+{
+    inbox->page->has_energy = channels != 0;
+    JM_FOR_EACH_CHANNEL (c, channels)
+        inbox->page->offered[c] = jm_hash_string(machine->channels.at[c].name);
+}
+
+bool jm_inbox_covers(const struct jm_inbox *inbox, const struct jm_machine *machine)
+{
+    JM_FOR_EACH_CHANNEL (c, jm_machine_readable(machine)) {
+        uint32_t hash = jm_hash_string(machine->channels.at[c].name);
+        bool is_covered = !machine->channels.at[c].in_total;
+        for (size_t i = 0; i < JM_MAX_CHANNELS; i++)
+            is_covered |= inbox->page->offered[i] == hash;
+        if (!is_covered)
+            return false;
+    }
+    return true;
+}
+
+bool jm_inbox_has_other_channels(const struct jm_inbox *inbox,
+                                 const struct jm_machine_options *options)
 {
     return hash_channels(options) != inbox->page->channels_hash;
 }
 
-bool jm_inbox_has_other_devices(const struct jm_inbox *inbox, const struct jm_machine_options *options)
+bool jm_inbox_has_other_devices(const struct jm_inbox *inbox,
+                                const struct jm_machine_options *options)
 {
     return hash_devices(options) != inbox->page->devices_hash;
 }

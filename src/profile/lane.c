@@ -175,7 +175,7 @@ static int search_children(struct jm_lane *lane, struct jm_timer *parent,
     if (status != 0)
         return status;
     pthread_mutex_lock(&lane->paths->lock);
-    status = jm_paths_add(lane->paths, parent->path, region);
+    status = jm_paths_add(lane->paths, parent->path, region, 0);
     if (status >= 0)
         status = (*child = add_timer(lane, parent, region, (uint32_t)status)) ? 0 : -ENOMEM;
     pthread_mutex_unlock(&lane->paths->lock);

@@ -92,6 +92,7 @@ enum {
     JM_REFUSED_IN_HANDLER = JM_TOO_DEEP << 1,
     JM_SEGMENT_INCOMPLETE = JM_TOO_DEEP << 2, /* from here on, only a reader finds them */
     JM_TOO_MANY_GAUGES = JM_TOO_DEEP << 3,
+    JM_OTHER_CHANNELS = JM_TOO_DEEP << 4,
 };
 
 struct jm_lane {

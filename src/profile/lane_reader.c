@@ -5,13 +5,15 @@
 static void *locate(const struct jm_lane_reader *reader, void *pointer, size_t size)
 {
     struct jm_lane_source *source = reader->source;
-    void *here = source->segment && pointer ? jm_segment_locate(source->segment, pointer, size) : pointer;
+    void *here =
+        source->segment && pointer ? jm_segment_locate(source->segment, pointer, size) : pointer;
     source->is_incomplete |= pointer && !here;
     return here;
 }
 
 /* Paths of different processes are one path here if their names are the same. */
-static int import_path(const struct jm_lane_reader *reader, const struct jm_timer *timer, uint32_t parent)
+static int import_path(const struct jm_lane_reader *reader, const struct jm_timer *timer,
+                       uint32_t parent)
 {
     struct jm_lane_source *source = reader->source;
     const struct jm_region *region = NULL;
@@ -23,8 +25,11 @@ static int import_path(const struct jm_lane_reader *reader, const struct jm_time
     uint32_t under = reader->timers.at[parent].path;
     for (uint32_t above = under; above > 0; above = source->paths->list.at[above].parent)
         depth++;
-    char *name = depth <= JM_MAX_DEPTH ? jm_segment_copy_string(source->segment, timer->shared_name) : NULL;
-    int path = name && jm_region_intern(name, &region) == 0 ? jm_paths_add(source->paths, under, region) : -EBADMSG;
+    char *name =
+        depth <= JM_MAX_DEPTH ? jm_segment_copy_string(source->segment, timer->shared_name) : NULL;
+    int path = name && jm_region_intern(name, &region) == 0
+                   ? jm_paths_add(source->paths, under, region, source->resets)
+                   : -EBADMSG;
     free(name);
     source->imported.at[theirs] = path > 0 ? (uint32_t)path : 0;
     return path;
@@ -36,21 +41,23 @@ int jm_lane_reader_update(struct jm_lane_reader *reader)
     for (;;) {
         size_t place = reader->timers.count;
         /* Pairs with the release in add_timer(), which follows the timer's first values. */
-        struct jm_timer *timer = place > 0 ? JM_ACQUIRE(reader->timers.at[place - 1].timer->next) : reader->lane->root;
+        struct jm_timer *timer =
+            place > 0 ? JM_ACQUIRE(reader->timers.at[place - 1].timer->next) : reader->lane->root;
         if (!(timer = locate(reader, timer, sizeof *timer)))
             return 0;
         uint32_t parent = timer->parent_place;
-        int path = place == 0                                  ? 0
+        int path = place == 0                                 ? 0
                    : timer->place != place || parent >= place ? -EBADMSG
-                   : source->segment                           ? import_path(reader, timer, parent)
-                                                               : (int)timer->path;
+                   : source->segment                          ? import_path(reader, timer, parent)
+                                                              : (int)timer->path;
         if (path < 0) {
             source->is_incomplete = true;
             return 0;
         }
         if (JM_POOL_RESERVE(&source->paths->pool, reader->timers, place + 1) != 0)
             return -ENOMEM;
-        reader->timers.at[reader->timers.count++] = (struct jm_timer_view){timer, (uint32_t)path, place > 0 ? parent : 0, 0, 0};
+        reader->timers.at[reader->timers.count++] =
+            (struct jm_timer_view){timer, (uint32_t)path, place > 0 ? parent : 0, 0, 0};
     }
 }
 
@@ -79,7 +86,8 @@ struct jm_stretch jm_lane_reader_open_visit(const struct jm_lane_reader *reader,
 {
     /* Pairs with the release in jm_lane_move(), so `last_edge` and the balances are no older. */
     struct jm_timer *timer = locate(reader, JM_ACQUIRE(reader->lane->current), sizeof *timer);
-    return (struct jm_stretch){JM_LOAD(reader->lane->last_edge), until, timer ? if_known(reader, timer->place) : JM_NO_TIMER};
+    return (struct jm_stretch){JM_LOAD(reader->lane->last_edge), until,
+                               timer ? if_known(reader, timer->place) : JM_NO_TIMER};
 }
 
 /*
@@ -95,7 +103,8 @@ bool jm_lane_reader_peek(struct jm_lane_reader *reader, struct jm_stretch *visit
     if (head - reader->cursor >= JM_LANE_VISITS)
         reader->cursor = head - (JM_LANE_VISITS - 1);
     struct jm_visit *place = &ring[reader->cursor % JM_LANE_VISITS];
-    *visit = (struct jm_stretch){JM_ACQUIRE(place->begin), JM_ACQUIRE(place->end), if_known(reader, JM_ACQUIRE(place->timer))};
+    *visit = (struct jm_stretch){JM_ACQUIRE(place->begin), JM_ACQUIRE(place->end),
+                                 if_known(reader, JM_ACQUIRE(place->timer))};
     if (JM_LOAD(reader->lane->head) - reader->cursor >= JM_LANE_VISITS)
         *visit = (struct jm_stretch){0, 0, JM_NO_TIMER};
     return true;
@@ -114,7 +123,8 @@ jm_channel_set jm_lane_reader_channels(const struct jm_lane_reader *reader)
     return ours;
 }
 
-struct jm_timer_gauge *jm_lane_reader_gauges(const struct jm_lane_reader *reader, struct jm_timer *timer)
+struct jm_timer_gauge *jm_lane_reader_gauges(const struct jm_lane_reader *reader,
+                                             struct jm_timer *timer)
 {
     /* Pairs with the release in begin_gauges(), which follows their first values. */
     return locate(reader, JM_ACQUIRE(timer->gauges), JM_MAX_GAUGES * sizeof(struct jm_timer_gauge));

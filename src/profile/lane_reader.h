@@ -13,12 +13,14 @@
 struct jm_lane_source {
     struct jm_paths *paths;           /* the reader's, whose lock every call here needs */
     const struct jm_segment *segment; /* NULL for this process, and then the rest is unused */
-    uint64_t ended_at;                /* in ticks; 0 while it runs */
-    int gauges[JM_MAX_GAUGES];        /* the reader's number for each of its gauges, or -1 */
-    jm_channel_set measured;          /* the reader's channels that the process is charged for */
+    uint32_t resets;
+    uint64_t began_at;         /* in ticks: of the process, or of its last reset */
+    uint64_t ended_at;         /* in ticks; 0 while it runs */
+    int gauges[JM_MAX_GAUGES]; /* the reader's number for each of its gauges, or -1 */
+    jm_channel_set measured;   /* the reader's channels that the process is charged for */
     jm_channel_set channels[JM_MAX_CHANNELS]; /* the reader's bit for each of its channels, or 0 */
-    JM_ARRAY(uint32_t) imported; /* the reader's number for each of its paths, or 0 */
-    bool is_incomplete;               /* something lay outside the segment, or made no sense */
+    JM_ARRAY(uint32_t) imported;              /* the reader's number for each of its paths, or 0 */
+    bool is_incomplete; /* something lay outside the segment, or made no sense */
 };
 
 struct jm_timer_view {
@@ -33,8 +35,8 @@ struct jm_lane_reader {
     struct jm_lane_source *source;
     struct jm_lane *lane;
     const struct jm_thread_state *thread;
-    uint32_t number; /* among the lanes of the reader's profile */
-    uint64_t cursor; /* in the ring */
+    uint32_t number;                       /* among the lanes of the reader's profile */
+    uint64_t cursor;                       /* in the ring */
     JM_ARRAY(struct jm_timer_view) timers; /* by place, so parents come first */
 };
 
@@ -61,7 +63,8 @@ bool jm_lane_reader_peek(struct jm_lane_reader *reader, struct jm_stretch *visit
 jm_channel_set jm_lane_reader_channels(const struct jm_lane_reader *reader);
 
 /* NULL if it has none. */
-struct jm_timer_gauge *jm_lane_reader_gauges(const struct jm_lane_reader *reader, struct jm_timer *timer);
+struct jm_timer_gauge *jm_lane_reader_gauges(const struct jm_lane_reader *reader,
+                                             struct jm_timer *timer);
 
 /* The reader's number for one of the lane's gauges, or -1. */
 static inline int jm_lane_reader_gauge(const struct jm_lane_reader *reader, size_t gauge)

@@ -13,6 +13,7 @@ enum { JM_MAX_PATHS = 1 << 20 };
 struct jm_region_path {
     const struct jm_region *region;
     uint32_t parent;
+    uint32_t resets; /* by the processes that it is imported from: see JM_MOST_SHARED_RESETS */
     const char *shared_name; /* a copy in the shared pool, once a timer has needed one */
 };
 
@@ -35,6 +36,7 @@ int jm_paths_init(struct jm_paths *paths);
 void jm_paths_free(struct jm_paths *paths);
 
 /* Finds or adds a path, and returns its number. Needs the lock. */
-int jm_paths_add(struct jm_paths *paths, uint32_t parent, const struct jm_region *region);
+int jm_paths_add(struct jm_paths *paths, uint32_t parent, const struct jm_region *region,
+                 uint32_t resets);
 
 #endif

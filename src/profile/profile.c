@@ -18,11 +18,9 @@ static void add_lifetime(struct jm_lifetimes *all, const struct jm_import *impor
                          struct jm_instant now)
 {
     uint64_t ended_at = import->lanes.source.ended_at;
-    double from = jm_instant_at(now, import->root->began_at).time;
-    all->from = all->until == 0 ? from : fmin(all->from, from);
-    all->until =
-        fmax(all->until,
-             ended_at != 0 && ended_at < now.ticks ? jm_instant_at(now, ended_at).time : now.time);
+    jm_lifetimes_add(all, jm_instant_at(now, import->lanes.source.began_at).time,
+                     ended_at != 0 && ended_at < now.ticks ? jm_instant_at(now, ended_at).time
+                                                           : now.time);
 }
 
 struct jm_lifetimes jm_profile_imported_lifetimes(struct jm_profile *profile)
@@ -41,6 +39,12 @@ static bool drain_import(struct jm_profile *profile, struct jm_import *import,
 {
     struct jm_lane_set *lanes = &import->lanes;
     bool is_withdrawn = import->root->is_withdrawn && import->reader == JM_READER_OF_RUN;
+    if (import->reader == JM_READER_OF_RUN && jm_import_was_reset(import)) {
+        if (jm_path_totals_extend(&profile->of_ended, &profile->paths) != 0)
+            return false;
+        jm_import_sum_withdrawn(import, profile->of_ended.at);
+        jm_import_reset(import);
+    }
     if (!is_withdrawn) {
         int status =
             jm_import_update(import, &profile->paths, &profile->hooks, now, &profile->lanes_made);
@@ -52,7 +56,7 @@ static bool drain_import(struct jm_profile *profile, struct jm_import *import,
         if (last_edge > profile->last_imported_edge)
             profile->last_imported_edge = last_edge;
     }
-    if ((!is_withdrawn && lanes->source.ended_at == 0) ||
+    if ((!is_withdrawn && !import->has_ended) ||
         jm_path_totals_extend(&profile->of_ended, &profile->paths) != 0)
         return false;
     if (is_withdrawn) {
@@ -83,8 +87,38 @@ static void drain_imports(struct jm_profile *profile, struct jm_instant now)
     profile->imports.count = kept;
 }
 
+/* `began_at` is an earlier tick, or 0 for now. */
+static int begin_span(struct jm_profile *profile, struct jm_session *session, uint64_t began_at)
+{
+    struct jm_measurement *measurement = NULL;
+    struct jm_measurement_options options = profile->measurement_options;
+    struct jm_instant begin = session->clock->instant();
+    bool has_energy = jm_session_channels(session) & options.channels;
+    if (began_at != 0 && began_at < begin.ticks) {
+        begin = jm_instant_at(begin, began_at);
+        options.begin = begin.time;
+    }
+    if (has_energy && jm_measurement_new(&measurement, session, &options) != 0)
+        return -ENOMEM;
+    jm_measurement_free(profile->measurement);
+    profile->session = session;
+    profile->has_energy = has_energy;
+    profile->measurement = measurement;
+    profile->lost_energy = false;
+    jm_drain_start(&profile->drain, options.begin != 0 ? begin : session->clock->instant());
+    profile->begin =
+        measurement ? jm_measurement_timeline(measurement)->begin : profile->drain.until.time;
+    return 0;
+}
+
 struct jm_instant jm_profile_drain(struct jm_profile *profile)
 {
+    /* The profile of one other process is reset with it. */
+    if (profile->is_driven && jm_import_was_reset(profile->imports.at[0])) {
+        jm_import_reset(profile->imports.at[0]);
+        profile->lost_energy = begin_span(profile, profile->session,
+                                          profile->imports.at[0]->lanes.source.began_at) != 0;
+    }
     struct jm_instant now = profile->session->clock->instant();
     jm_drain_open(&profile->drain, now);
     profile->lost_energy |=
@@ -130,30 +164,6 @@ double jm_profile_update(struct jm_profile *profile)
 static double update(void *profile)
 {
     return jm_profile_update(profile);
-}
-
-/* `began_at` is an earlier tick, or 0 for now. */
-static int begin_span(struct jm_profile *profile, struct jm_session *session, uint64_t began_at)
-{
-    struct jm_measurement *measurement = NULL;
-    struct jm_measurement_options options = profile->measurement_options;
-    struct jm_instant begin = session->clock->instant();
-    bool has_energy = jm_session_channels(session) & options.channels;
-    if (began_at != 0 && began_at < begin.ticks) {
-        begin = jm_instant_at(begin, began_at);
-        options.begin = begin.time;
-    }
-    if (has_energy && jm_measurement_new(&measurement, session, &options) != 0)
-        return -ENOMEM;
-    jm_measurement_free(profile->measurement);
-    profile->session = session;
-    profile->has_energy = has_energy;
-    profile->measurement = measurement;
-    profile->lost_energy = false;
-    jm_drain_start(&profile->drain, options.begin != 0 ? begin : session->clock->instant());
-    profile->begin =
-        measurement ? jm_measurement_timeline(measurement)->begin : profile->drain.until.time;
-    return 0;
 }
 
 /* Other processes may begin at any time, and only a drain looks for them. */
@@ -241,7 +251,8 @@ int jm_profile_import(struct jm_profile *profile, struct jm_import *import)
 static void open_export(struct jm_profile *profile, bool may_ask)
 {
     const struct jm_session *session = profile->hooks.session;
-    jm_export_open(&profile->export, profile->inbox, may_ask, &session->machine);
+    jm_export_open(&profile->export, profile->inbox, may_ask, &session->machine,
+                   profile->hooks.most_calls);
     if (profile->export.root)
         profile->paths.shared = &profile->export.pool;
 }
@@ -408,8 +419,7 @@ static int clear(struct jm_profile *profile, struct jm_session *session)
     }
     if (begin_span(profile, session, 0) != 0)
         return -ENOMEM;
-    jm_export_set_owed(&profile->export, true);
-    jm_export_withdraw(&profile->export);
+    jm_export_begin_reset(&profile->export);
     for (struct jm_lane_reader *reader = own->readers.at; reader < JM_END(own->readers); reader++) {
         jm_lane_clear(reader->lane);
         reader->cursor = reader->lane->head;
@@ -417,6 +427,7 @@ static int clear(struct jm_profile *profile, struct jm_session *session)
     }
     if (profile->hooks.calls)
         jm_call_log_clear(profile->hooks.calls);
+    jm_export_end_reset(&profile->export);
     own->retired.count = 0;
     jm_laps_free(&profile->laps);
     return 0;

@@ -90,10 +90,7 @@ int jm_profile_take_synchroniser(struct jm_profile *profile,
 
 int jm_profile_log_calls(struct jm_profile *profile, size_t most);
 
-/*
- * Forgets what it has measured, and measures with `session` from now on. `joulemark run` cannot
- * forget, so an exported profile is withdrawn from it, and owes it a result.
- */
+/* Forgets what it has measured, and measures with `session` from now on. */
 int jm_profile_clear(struct jm_profile *profile, struct jm_session *session);
 
 /* Drains and estimates. Returns when to do so next. */

@@ -22,7 +22,8 @@ static struct jm_moments finished_calls(struct jm_timer *timer)
                                     .min = jm_max(0, (double)JM_ACQUIRE(timer->min)),
                                     .max = jm_max(0, (double)JM_ACQUIRE(timer->max))};
         first = (double)JM_ACQUIRE(timer->first);
-        squares = (double)JM_ACQUIRE(timer->squares[0]) + 0x1p64 * (double)JM_ACQUIRE(timer->squares[1]);
+        squares =
+            (double)JM_ACQUIRE(timer->squares[0]) + 0x1p64 * (double)JM_ACQUIRE(timer->squares[1]);
     } while ((sequence & 1 || sequence != JM_LOAD(timer->sequence)) && ++tries < MOST_RETRIES);
     if (calls.count == 0)
         return (struct jm_moments){0};
@@ -41,6 +42,7 @@ void jm_totals_add(struct jm_totals *sum, const struct jm_totals *added)
     sum->ticks += added->ticks;
     sum->own_ticks += added->own_ticks;
     sum->longest_thread_ticks = jm_max(sum->longest_thread_ticks, added->longest_thread_ticks);
+    sum->withdrawn_below += added->withdrawn_below;
     sum->withdrawn_ticks += added->withdrawn_ticks;
     jm_moments_merge(&sum->call_ticks, &added->call_ticks);
     sum->problems |= added->problems;
@@ -51,11 +53,13 @@ void jm_totals_add(struct jm_totals *sum, const struct jm_totals *added)
     }
 }
 
-static void take_gauges(struct jm_totals *totals, const struct jm_lane_reader *lane, struct jm_timer *timer)
+static void take_gauges(struct jm_totals *totals, const struct jm_lane_reader *lane,
+                        struct jm_timer *timer)
 {
     struct jm_timer_gauge *gauges = jm_lane_reader_gauges(lane, timer);
     for (size_t g = 0; gauges && g < JM_MAX_GAUGES; g++) {
-        struct jm_gauge_change change = {JM_LOAD(gauges[g].inclusive), JM_LOAD(gauges[g].exclusive)};
+        struct jm_gauge_change change = {JM_LOAD(gauges[g].inclusive),
+                                         JM_LOAD(gauges[g].exclusive)};
         int ours = jm_lane_reader_gauge(lane, g);
         if (ours < 0 || isnan(change.inclusive) || isnan(change.exclusive))
             continue;
@@ -64,7 +68,8 @@ static void take_gauges(struct jm_totals *totals, const struct jm_lane_reader *l
     }
 }
 
-static void add_timer(struct jm_totals *totals, const struct jm_lane_reader *lane, struct jm_timer *timer, double own_ticks, double ticks, bool open)
+static void add_timer(struct jm_totals *totals, const struct jm_lane_reader *lane,
+                      struct jm_timer *timer, double own_ticks, double ticks, bool open)
 {
     struct jm_moments calls = finished_calls(timer);
     /* The call may have begun between our looks at the lane and at the timer. */
@@ -72,9 +77,15 @@ static void add_timer(struct jm_totals *totals, const struct jm_lane_reader *lan
     if (calls.count == 0 && !open)
         return;
     uint64_t edges = 2 * calls.count + open, synchronised = JM_LOAD(timer->synchronised_edges);
-    struct jm_totals added = {.threads = 1, .calls = calls.count + open, .open_calls = open,
-        .unsynchronised_edges = edges > synchronised ? edges - synchronised : 0,
-        .ticks = ticks, .own_ticks = own_ticks, .longest_thread_ticks = ticks, .call_ticks = calls};
+    struct jm_totals added = {.threads = 1,
+                              .calls = calls.count + open,
+                              .open_calls = open,
+                              .unsynchronised_edges =
+                                  edges > synchronised ? edges - synchronised : 0,
+                              .ticks = ticks,
+                              .own_ticks = own_ticks,
+                              .longest_thread_ticks = ticks,
+                              .call_ticks = calls};
     take_gauges(&added, lane, timer);
     jm_totals_add(totals, &added);
 }
@@ -97,7 +108,8 @@ void jm_totals_add_lane(struct jm_totals *totals, struct jm_lane_reader *lane, u
     /* Children come after their parents, and so does each open timer after the one around it. */
     for (size_t i = lane->timers.count; i-- > 1;) {
         struct jm_timer_view *view = &lane->timers.at[i];
-        double own_ticks = (double)jm_timer_own_ticks(view->timer, now), ticks = own_ticks + view->in_children;
+        double own_ticks = (double)jm_timer_own_ticks(view->timer, now),
+               ticks = own_ticks + view->in_children;
         add_timer(&totals[view->path], lane, view->timer, own_ticks, ticks, i == open);
         lane->timers.at[view->parent].in_children += ticks;
         view->in_children = 0;

@@ -12,7 +12,7 @@ struct jm_totals {
     double withdrawn_ticks; /* in the timeline, but of a process that has since taken them back */
     double withdrawn_below; /* the same for the paths under it, while a result is made */
     struct jm_moments call_ticks;
-    uint32_t problems; /* of the lanes; only path 0 has them */
+    uint32_t problems;  /* path 0 has those of all the lanes */
     uint8_t has_gauges; /* one bit for each */
     struct jm_gauge_change gauges[JM_MAX_GAUGES];
 };

@@ -175,10 +175,80 @@ static void resets(void)
     plain();
 }
 
-static void resets_and_quits(void)
+static void resets_often(void)
 {
-    resets();
+    for (int i = 0; i < 10; i++)
+        EXPECT(jm_profile_reset(NULL) == 0);
+    plain();
+}
+
+static void resets_often_and_quits(void)
+{
+    resets_often();
     _exit(0);
+}
+
+static void *mark_once(void *unused)
+{
+    mark("thread", 1);
+    return unused;
+}
+
+/* A training loop with a warm-up, beside a forked worker. */
+static void resets_beside_a_worker(void)
+{
+    pthread_t thread;
+    EXPECT(pthread_create(&thread, NULL, mark_once, NULL) == 0 && pthread_join(thread, NULL) == 0);
+    work("work", 0.2);
+    EXPECT(jm_profile_reset(NULL) == 0);
+    if (fork() == 0) {
+        work("load", 0.6);
+        _exit(0);
+    }
+    plain();
+    EXPECT(wait(NULL) > 0 && jm_report("own.json") == 0);
+    _exit(0);
+}
+
+static void mark_fork(void)
+{
+    mark("fork", 1);
+}
+
+static void marks_in_fork_handlers(void)
+{
+    int status;
+    EXPECT(pthread_atfork(mark_fork, mark_fork, mark_fork) == 0);
+    mark("first", 1);
+    if (fork() == 0)
+        _exit(0);
+    EXPECT(wait(&status) > 0 && status == 0);
+}
+
+static void forks_for_second_gpu(void)
+{
+    mark("first", 1);
+    EXPECT(!arguments[2] || jm_thread_channels("gpu:0") == 0);
+    if (fork() == 0) {
+        chooses_second_gpu();
+        _exit(0);
+    }
+    EXPECT(wait(NULL) > 0);
+}
+
+static void leaves_a_region_open(void)
+{
+    EXPECT(jm_begin("outer") == 0);
+    plain();
+}
+
+static void lowers_its_limit(void)
+{
+    mark("first", 1);
+    EXPECT(setrlimit(RLIMIT_AS, &(struct rlimit){500 << 20, 500 << 20}) == 0);
+    void *volatile block = malloc(100 << 20);
+    EXPECT(block);
+    free(block);
 }
 
 static void merges(void)
@@ -205,12 +275,6 @@ static void has_gauges(void)
     EXPECT(jm_profile_add_custom_gauge(NULL, arguments[2], "things", read_count, &count) == 0);
     mark("counted", 4);
     _exit(0);
-}
-
-static void *mark_once(void *unused)
-{
-    mark("thread", 1);
-    return unused;
 }
 
 static void has_many_threads(void)
@@ -331,7 +395,13 @@ int main(int argc, const char **argv)
                 ACT(reports),
                 ACT(reads_a_meter),
                 ACT(resets),
-                ACT(resets_and_quits),
+                ACT(resets_often),
+                ACT(resets_often_and_quits),
+                ACT(resets_beside_a_worker),
+                ACT(marks_in_fork_handlers),
+                ACT(forks_for_second_gpu),
+                ACT(leaves_a_region_open),
+                ACT(lowers_its_limit),
                 ACT(merges),
                 ACT(has_gauges),
                 ACT(has_many_threads),
