@@ -4,6 +4,7 @@
 
 #define COMMANDS(X)                                                                                \
     X(cli_run)                                                                                     \
+    X(cli_profile)                                                                                 \
     X(cli_sensors)                                                                                 \
     X(cli_bench)                                                                                   \
     X(cli_watch)                                                                                   \

@@ -1,45 +1,23 @@
 /* joulemark run: measures one run of a program. */
+#include "cli/run/run.h"
+
 #include "attribute/cpu_estimate.h"
 #include "attribute/findings.h"
-#include "base/ticker.h"
-#include "cli/common/child.h"
 #include "cli/common/outputs.h"
 #include "cli/common/parser.h"
 #include "cli/common/session.h"
 #include "cli/common/status.h"
-#include "cli/common/telemetry.h"
-#include "cli/run/collector.h"
-#include "cli/run/receiver.h"
 #include "format/wire.h"
 #include "profile/collect.h"
 #include "profile/profile.h"
-#include "report/series.h"
 
 #include <stdlib.h>
 #include <unistd.h>
 
-/* The run's end is moved back by the child's last wait, so the fit must leave that much open. */
-static const double HOLDBACK = JM_LONGEST_FINAL_WAIT + 1;
-
-struct run {
-    struct cli_options options;
-    struct cli_collector collector;
-    struct cli_receiver receiver;
-    struct cli_child child;
-    struct cli_telemetry telemetry;
-    struct jm_series series;
-    struct jm_session session;
-    struct jm_profile *profile;
-    struct jm_result result;
-    const char *every_text; /* --every, or NULL */
-    double every;
-    struct jm_ticker ticker;
-};
-
-static int name_child(const struct cli_child *child, struct jm_result *result)
+static int name_subject(const struct cli_measured_run *run, struct jm_result *result)
 {
     int status = 0;
-    for (char *const *word = child->argv; *word && status == 0; word++)
+    for (char *const *word = run->subject; *word && status == 0; word++)
         status = jm_strings_add(&result->subject, strdup(*word));
     return status;
 }
@@ -49,13 +27,13 @@ static int name_child(const struct cli_child *child, struct jm_result *result)
  */
 static void write_interim_report(void *arg)
 {
-    struct run *run = arg;
+    struct cli_measured_run *run = arg;
     struct jm_result result;
     jm_result_init(&result, JM_RESULT_RUN);
     result.is_unfinished = true;
     cli_collector_read(&run->collector);
     if (jm_profile_collect(run->profile, (struct jm_collection){0}, &result) != 0 ||
-        name_child(&run->child, &result) != 0 ||
+        name_subject(run, &result) != 0 ||
         cli_collector_merge(&run->collector, 0, cli_receiver_lifetimes(&run->receiver), &result) !=
             0 ||
         jm_result_advise(&result) != 0)
@@ -65,19 +43,19 @@ static void write_interim_report(void *arg)
     jm_result_free(&result);
 }
 
-static int describe_child(const struct cli_child *child, double watts_per_core,
-                          struct jm_result *result)
+static int describe_child(const struct cli_measured_run *run, struct jm_result *result)
 {
+    const struct cli_child *child = &run->child;
     result->exit_status = child->status;
     result->user_seconds = child->user_seconds;
     result->system_seconds = child->system_seconds;
     result->peak_memory = child->peak_bytes;
     /* The sampler saw the child's own CPU time, but not that of the programs that it ran. */
-    jm_result_estimate_from_cpu_time(result, watts_per_core);
-    return name_child(child, result);
+    jm_result_estimate_from_cpu_time(result, run->session.machine.watts_per_core);
+    return name_subject(run, result);
 }
 
-static int conclude(struct run *run)
+static int conclude(struct cli_measured_run *run)
 {
     double ended = jm_now();
     int counted = cli_telemetry_next(&run->telemetry, &run->result.counters);
@@ -89,11 +67,10 @@ static int conclude(struct run *run)
     if (status == 0)
         status = cli_receiver_conclude(&run->receiver, &run->result);
     jm_session_pause(&run->session, false);
-    if (status != 0 || counted != 0 ||
-        describe_child(&run->child, run->session.machine.watts_per_core, &run->result) != 0 ||
+    if (status != 0 || counted != 0 || describe_child(run, &run->result) != 0 ||
         cli_collector_merge(&run->collector, wait, cli_receiver_lifetimes(&run->receiver),
                             &run->result) != 0 ||
-        jm_result_advise(&run->result) != 0)
+        (run->conclude && run->conclude(run) != 0) || jm_result_advise(&run->result) != 0)
         return cli_pass_on(CLI_RUN_FAILED);
     bool failed = cli_write_outputs(&run->options, &run->result, stderr) != 0;
     if (jm_series_close(&run->series) != 0 ||
@@ -102,11 +79,11 @@ static int conclude(struct run *run)
     return failed && run->child.status == 0 ? CLI_RUN_FAILED : run->child.status;
 }
 
-static int measure(struct run *run)
+static int measure(struct cli_measured_run *run)
 {
     struct jm_measurement_options measurement = {
         .channels = JM_ALL_CHANNELS,
-        .holdback = HOLDBACK,
+        .holdback = CLI_RUN_HOLDBACK,
         .keeps_history = true,
         .recorder = run->options.series ? &run->series.recorder : NULL};
     if (cli_open_session(&run->options, run->child.pid, &run->session) != 0 ||
@@ -114,17 +91,21 @@ static int measure(struct run *run)
         (run->options.series && jm_series_open(&run->series, run->options.series) != 0) ||
         cli_telemetry_open(&run->telemetry, &run->session, &run->options.counters) != 0 ||
         jm_profile_new(&run->profile, &run->session, &measurement) != 0 ||
-        cli_receiver_start(&run->receiver, run->profile) != 0)
+        cli_receiver_start(&run->receiver, run->profile) != 0 ||
+        (run->start && run->start(run) != 0))
         return cli_pass_on(CLI_RUN_FAILED);
     if (cli_child_start(&run->child) != 0)
         return cli_pass_on(run->child.status);
     if (run->every > 0 && jm_ticker_start(&run->ticker, run->every, write_interim_report, run) != 0)
         cli_pass_on(0);
-    cli_telemetry_wait(&run->telemetry, &run->child, INFINITY);
+    if (run->await)
+        run->await(run);
+    else
+        cli_telemetry_wait(&run->telemetry, &run->child, INFINITY);
     return conclude(run);
 }
 
-static int read_every(struct run *run)
+static int read_every(struct cli_measured_run *run)
 {
     struct cli_argument every = {
         "--every", run->every_text ? run->every_text : getenv("JOULEMARK_EVERY"), NULL};
@@ -133,7 +114,7 @@ static int read_every(struct run *run)
 
 /* Tells instrumented programs where to hand in their regions, how often, and with how many calls.
  */
-static int set_child_environment(struct run *run, size_t calls)
+static int set_child_environment(struct cli_measured_run *run, size_t calls)
 {
     cli_environment *environment = &run->child.environment;
     char text[32];
@@ -147,11 +128,11 @@ static int set_child_environment(struct run *run, size_t calls)
     return failed ? -ENOMEM : 0;
 }
 
-static int run_program(struct run *run, char **argv)
+int cli_measure_run(struct cli_measured_run *run, char **argv)
 {
     size_t calls;
-    if (!argv[0])
-        return cli_fail(CLI_RUN_FAILED, "nothing to run. Try `joulemark run -- sleep 1`.");
+    if (argv)
+        run->subject = argv;
     if (cli_check_outputs(&run->options) != 0 || cli_check_counters(&run->options) != 0 ||
         cli_calls_to_record(&run->options, &calls) != 0 || read_every(run) != 0)
         return cli_pass_on(CLI_RUN_FAILED);
@@ -164,6 +145,8 @@ static int run_program(struct run *run, char **argv)
                          cli_child_open(&run->child, &run->options, argv) == 0
                      ? measure(run)
                      : cli_pass_on(CLI_RUN_FAILED);
+    if (run->close)
+        run->close(run);
     cli_child_close(&run->child);
     cli_receiver_close(&run->receiver);
     jm_profile_free(run->profile);
@@ -175,9 +158,16 @@ static int run_program(struct run *run, char **argv)
     return status;
 }
 
+static int run_program(struct cli_measured_run *run, char **argv)
+{
+    if (!argv[0])
+        return cli_fail(CLI_RUN_FAILED, "nothing to run. Try `joulemark run -- sleep 1`.");
+    return cli_measure_run(run, argv);
+}
+
 static int run_command(const struct cli_command *command, int argc, char **argv)
 {
-    static struct run run;
+    static struct cli_measured_run run;
     char **program;
     int parsed = cli_command_parse(command, argc, argv, &run, &program);
     int status = parsed == 0 ? run_program(&run, program) : parsed < 0 ? CLI_RUN_FAILED : 0;
@@ -186,17 +176,7 @@ static int run_command(const struct cli_command *command, int argc, char **argv)
 }
 
 static const struct cli_option option_table[] = {
-    CLI_REPORT_OUTPUT,
-    {"every", 0, "TIME", "rewrite those files while it runs, so that a kill loses little: 10m",
-     cli_take_text, .field = offsetof(struct run, every_text)},
-    CLI_QUIET("print no table"),
-    CLI_REQUIRE("fail unless these channels can be read: cpu,gpu"),
-    CLI_CHANNELS("measure only these: cpu, gpu:0, total, none"),
-    CLI_WATTS_PER_CORE("\nwithout a sensor: estimate energy from CPU time, flagged as such"),
-    CLI_COLUMNS("the columns for regions: calls,time%,energy,gpu:0"),
-    CLI_SERIES,
-    CLI_COUNTERS,
-    CLI_BANDS,
+    CLI_RUN_OPTIONS,
     {0},
 };
 

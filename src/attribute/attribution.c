@@ -51,11 +51,11 @@ int jm_attribution_add_channel(struct jm_attribution *attribution, const char *n
                                    .channels = options->channels,
                                    .until = INFINITY}};
     bool writes_series = options->recorder || options->keeps_history;
-    return jm_fit_new(&channel->fit,
-                      &(struct jm_fit_options){
-                          *model,
-                          writes_series ? jm_series_writer_sink(&channel->writer) : options->sink,
-                          bit, options->epoch_updates, 0, options->is_warmed_up});
+    return jm_fit_new(
+        &channel->fit,
+        &(struct jm_fit_options){
+            *model, writes_series ? jm_series_writer_sink(&channel->writer) : options->sink, bit,
+            options->epoch_updates, 0, options->is_warmed_up, options->divides_power});
 }
 
 int jm_attribution_advance(struct jm_attribution *attribution, const struct jm_interval *intervals,

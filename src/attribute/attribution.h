@@ -19,8 +19,8 @@ struct jm_attribution_options {
     struct jm_recorder *recorder; /* may be NULL */
     double origin;                /* of the recorder's times */
     struct jm_fit_sink sink;      /* gets the settled pieces, if there is no history or recorder */
-    size_t epoch_updates;         /* see struct jm_fit_options for these two */
-    bool is_warmed_up;
+    size_t epoch_updates;         /* see struct jm_fit_options for these three */
+    bool is_warmed_up, divides_power;
 };
 
 struct jm_attributed_channel {

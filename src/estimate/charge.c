@@ -103,6 +103,8 @@ static void charge_tracked(struct batch *batch, size_t list, size_t kind, size_t
             continue;
         balance->joules += seconds * design->ledger->offset;
         jm_column_sum_add(design, e, seconds);
+        if (mesh->epoch->options->divides_power && list >= JM_SPECIAL_ACTIVITIES)
+            jm_column_sum_add_contrast(design, e, (uint32_t)list);
         for (size_t u = jm_design_uses(design, e, uses); u-- > 0;) {
             double *sum = &batch->of_effect[uses[u].effect], added = seconds * uses[u].watts;
             if (uses[u].effect == e) {

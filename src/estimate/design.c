@@ -106,16 +106,19 @@ static double gain_of(const struct jm_design *design, size_t element)
     return (jm_design_watts(design, element) - design->least_watts) / design->ledger->scale;
 }
 
+static void add_level(struct jm_column_sum *sum, uint32_t level, double weight)
+{
+    if (!sum->has_level[level])
+        sum->levels[sum->level_count++] = level;
+    sum->has_level[level] = true;
+    sum->of_level[level] += weight;
+}
+
 static void add_members(struct jm_design *design, const struct jm_element *element, double weight)
 {
-    struct jm_column_sum *sum = &design->sum;
     const struct jm_member *member = &design->mesh->members.at[element->first_member];
-    for (size_t m = 0; m < element->members; m++, member++) {
-        if (!sum->has_level[member->level])
-            sum->levels[sum->level_count++] = member->level;
-        sum->has_level[member->level] = true;
-        sum->of_level[member->level] += weight * member->weight;
-    }
+    for (size_t m = 0; m < element->members; m++, member++)
+        add_level(&design->sum, member->level, weight * member->weight);
 }
 
 static struct jm_entry length_entry(const struct jm_mesh *mesh, size_t e)
@@ -145,6 +148,23 @@ void jm_column_sum_add(struct jm_design *design, size_t element, double weight)
     add_members(design, &design->mesh->elements.at[element], weight);
     for (size_t i = jm_design_drifts(design, element, drifts); i-- > 0;)
         add_column(&design->sum, drifts[i].column, weight * drifts[i].value);
+}
+
+void jm_column_sum_add_contrast(struct jm_design *design, size_t e, uint32_t activity)
+{
+    const struct jm_element *element = &design->mesh->elements.at[e];
+    const struct jm_member *members = jm_element_members(design->mesh, e);
+    double own = 0, all = 0;
+    for (size_t m = 0; m < element->members; m++) {
+        own += members[m].activity == activity ? members[m].weight : 0;
+        all += members[m].activity >= JM_SPECIAL_ACTIVITIES ? members[m].weight : 0;
+    }
+    for (size_t m = 0; m < element->members && own > 0 && own < all; m++) {
+        if (members[m].activity >= JM_SPECIAL_ACTIVITIES)
+            add_level(&design->sum, members[m].level,
+                      element->seconds * members[m].weight *
+                          ((members[m].activity == activity) - own / all));
+    }
 }
 
 void jm_column_sum_finish(struct jm_design *design)

@@ -113,6 +113,12 @@ int jm_design_set_responses(struct jm_design *design, const struct jm_candidate 
 /* Adds `weight` times an element's power to the design's `sum`. */
 void jm_column_sum_add(struct jm_design *design, size_t element, double weight);
 /*
+ * Adds the joules by which an activity's lanes in an element exceed the mean of all its lanes. With
+ * an equal part of the element's power, that makes their own power and an equal part of the base,
+ * whatever the base is. It sums to zero over the activities.
+ */
+void jm_column_sum_add_contrast(struct jm_design *design, size_t element, uint32_t activity);
+/*
  * Turns the sum's levels into weights on its listed columns. The caller must then zero those
  * weights, and `column_count`.
  */

@@ -262,6 +262,12 @@ void jm_fit_fall_back(struct jm_fit *fit, int readout)
         fit->ledger.primary = readout;
 }
 
+/* A busy lane beside idle ones may draw more than its equal part of the device's limit. */
+static double limit_of(const struct jm_fit_options *options)
+{
+    return options->divides_power ? 0 : options->model.limit_watts;
+}
+
 int jm_fit_estimate(const struct jm_fit *fit, const struct jm_timeline *timeline,
                     const struct jm_question *question, struct jm_estimate *estimate)
 {
@@ -280,7 +286,7 @@ int jm_fit_estimate(const struct jm_fit *fit, const struct jm_timeline *timeline
     }
     if (status == 0 &&
         (status = jm_ledger_evaluate(ledger, timeline, model, question, estimate)) == 0)
-        status = jm_estimate_bound(estimate, ledger, timeline, model->limit_watts);
+        status = jm_estimate_bound(estimate, ledger, timeline, limit_of(&fit->readings.options));
     if (copy)
         jm_ledger_free(copy);
     free(copy);

@@ -151,7 +151,8 @@ static void request_for_all(struct chooser *chooser)
     for (uint32_t bin = 2; bin <= mesh->epoch->options->bins; bin++)
         request_column(chooser, column_for(JM_STEP, bin, 0), INFINITY, false);
     request_for_activities(chooser);
-    choose_zones(chooser);
+    if (!mesh->epoch->options->divides_power)
+        choose_zones(chooser);
 }
 
 static int by_seconds(const void *left, const void *right)

@@ -28,6 +28,12 @@ struct jm_fit_options {
     size_t epoch_updates;
     size_t bins; /* paths 1 to this are successive parts of one call, and so draw similar power */
     bool is_warmed_up; /* the device is at full speed, so a loop has no slow start */
+    /*
+     * For paths without children, such as sampled functions. Where lanes overlap, a path's energy
+     * is then its own power and an equal part of the base, so that the paths add up. Their
+     * intervals are not calls, so they get no shape.
+     */
+    bool divides_power;
 };
 
 /* A request for the energies up to some time. */

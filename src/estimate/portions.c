@@ -73,10 +73,12 @@ static void add_portions_of(struct lister *lister, uint32_t e)
         close_lane(cover);
         cover->element = 0;
         float inclusive = 1 - cover->vacancy[JM_INCLUSIVE_ACCOUNT];
-        add_portion(lister, lister->touched[touched],
-                    (struct jm_portion){e,
-                                        {inclusive, 1 - cover->vacancy[JM_EXCLUSIVE_ACCOUNT]},
-                                        inclusive - (1 - vacant) * cover->threads / threads});
+        float share = (1 - vacant) * cover->threads / threads;
+        struct jm_portion portion = {
+            e, {inclusive, 1 - cover->vacancy[JM_EXCLUSIVE_ACCOUNT]}, inclusive - share};
+        if (mesh->epoch->options->divides_power)
+            portion = (struct jm_portion){e, {share, share}, 0};
+        add_portion(lister, lister->touched[touched], portion);
     }
 }
 

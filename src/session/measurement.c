@@ -47,11 +47,11 @@ int jm_measurement_new(struct jm_measurement **created, struct jm_session *sessi
     measurement->polls_at_edges = options->polls_at_edges;
     jm_session_poll_fast(session, channels);
     double begin = options->begin != 0 ? options->begin : session->clock->now();
-    int status =
-        jm_attribution_new(&measurement->attribution,
-                           &(struct jm_attribution_options){
-                               begin, count, options->keeps_history, options->recorder, begin,
-                               options->sink, options->epoch_updates, options->is_experiment});
+    int status = jm_attribution_new(
+        &measurement->attribution,
+        &(struct jm_attribution_options){begin, count, options->keeps_history, options->recorder,
+                                         begin, options->sink, options->epoch_updates,
+                                         options->is_experiment, options->divides_power});
     JM_FOR_EACH_CHANNEL (c, channels)
         status = status == 0 ? open_reader(measurement, c, options) : status;
     if (status != 0)
@@ -136,6 +136,22 @@ void jm_measurement_wait(const struct jm_measurement *measurement, jm_channel_se
             measurement->channels &
                 (channels | jm_machine_stand_ins(&measurement->session->machine, channels)),
             end);
+}
+
+int jm_measurement_finish(struct jm_measurement *measurement, size_t channel, double until,
+                          struct jm_estimate *estimate)
+{
+    const struct jm_timeline *timeline = &measurement->attribution->timeline;
+    for (size_t i = 0; i < measurement->count; i++) {
+        const struct jm_attributed_channel *measured = &measurement->attribution->channels[i];
+        if (measured->bit != JM_CHANNEL_BIT(channel))
+            continue;
+        if (measured->failed || jm_fit_finish(measured->fit, timeline, until) != 0)
+            return jm_out_of_memory();
+        return jm_fit_estimate(measured->fit, timeline, &(struct jm_question){.until = until},
+                               estimate);
+    }
+    return -ENODEV;
 }
 
 static bool count_directly(void *arg, size_t channel, struct jm_quantity *counted)

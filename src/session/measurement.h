@@ -22,7 +22,8 @@ struct jm_measurement_options {
     bool is_experiment;  /* it warms the device up itself, so earlier polls are left out */
     bool polls_at_edges; /* its owner reads the fast counters itself, so they need no dense polls */
     bool keeps_history;
-    size_t epoch_updates;         /* see struct jm_fit_options */
+    bool divides_power; /* see struct jm_fit_options for these two */
+    size_t epoch_updates;
     struct jm_recorder *recorder; /* may be NULL */
     struct jm_fit_sink sink;      /* gets the settled pieces, if there is no history or recorder */
 };
@@ -56,6 +57,14 @@ void jm_measurement_hold(struct jm_measurement *measurement, double end);
 /* Waits for these of its channels to show the time up to `end`. This alone needs no lock. */
 void jm_measurement_wait(const struct jm_measurement *measurement, jm_channel_set channels,
                          double end);
+
+/*
+ * Ends the measurement of one of the machine's channels at `until`, and gives the fit's own answer,
+ * for a caller that has the channel's diagnosis from elsewhere. -ENODEV if it is not measured.
+ * Free the estimate also on failure.
+ */
+int jm_measurement_finish(struct jm_measurement *measurement, size_t channel, double until,
+                          struct jm_estimate *estimate);
 
 /*
  * Fills in the energies of a result that jm_session_describe() began. The question's `arg`, `count`

@@ -1,0 +1,317 @@
+/* joulemark profile: a run, with its energy by function and by process. */
+#include "base/number.h"
+#include "cli/common/parser.h"
+#include "cli/common/status.h"
+#include "cli/profile/process_scan.h"
+#include "cli/profile/recording.h"
+#include "cli/profile/refusal.h"
+#include "cli/profile/rings.h"
+#include "cli/run/run.h"
+#include "sources/rapl.h"
+
+#include <limits.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+/*
+ * A sample takes up to 25 µs from the program, in a virtual machine. The rate is prime, so that it
+ * locks neither to RAPL's updates nor to the scheduler's tick.
+ */
+enum { USUAL_RATE = 499, LEAST_RATE = 10, MOST_RATE = 20000 };
+
+/* Seconds between rounds of reading, and between looks at a process that is not our child. */
+static const double READ_INTERVAL = 0.05, LOOK_INTERVAL = 0.02;
+
+enum { BY_FUNCTIONS = 1, BY_PROCESSES = 2 };
+
+struct profile {
+    struct cli_measured_run run; /* first, for its options */
+    unsigned by;                 /* 0 for all */
+    size_t rate, pid;
+    bool no_stacks;
+
+    struct cli_proc_status attached; /* as it was at first */
+    char *subject[3], pid_text[32];
+    struct cli_rings *rings;
+    struct cli_recording *recording;
+    struct cli_process_scan scan; /* in place of those two, where perf is refused */
+    bool scans;
+    int refusal; /* an errno */
+    struct jm_ticker copier, reader;
+    int status; /* of the reader */
+};
+
+static bool wants(const struct profile *profile, unsigned what)
+{
+    return profile->by == 0 || profile->by & what;
+}
+
+static int take_record(void *recording, size_t lane, const struct cli_record *record)
+{
+    return cli_recording_take(recording, lane, record);
+}
+
+static void copy_rings(void *rings)
+{
+    cli_rings_copy(rings);
+}
+
+static void read_rings(struct profile *profile, bool last)
+{
+    double until;
+    if (profile->status != 0)
+        return;
+    profile->status = cli_rings_read(profile->rings, last, take_record, profile->recording, &until);
+    if (profile->status == 0 && !last)
+        profile->status = cli_recording_advance(profile->recording, until);
+}
+
+static void read_more(void *arg)
+{
+    struct profile *profile = arg;
+    if (profile->rings)
+        read_rings(profile, false);
+    else if (profile->status == 0)
+        profile->status = cli_process_scan_update(&profile->scan);
+}
+
+/* Takes the list of CPUs over for their sockets. */
+static int start_recording(struct profile *profile, struct cli_sampling sampling, jm_cpus *cpus,
+                           size_t threads)
+{
+    struct cli_measured_run *run = &profile->run;
+    for (size_t i = 0; i < cpus->count; i++)
+        cpus->at[i] = jm_cpu_place(&run->session.machine, cpus->at[i], "physical_package_id");
+    struct cli_recording_options options = {
+        sampling,   wants(profile, BY_PROCESSES), run->profile->begin, CLI_RUN_HOLDBACK, cpus->at,
+        cpus->count};
+    int status = cli_recording_new(&profile->recording, &run->session, &options);
+    if (status == 0 && profile->pid) {
+        cli_rings_enable(profile->rings, true);
+        status = cli_recording_attach(profile->recording, run->child.pid, profile->attached.name,
+                                      threads);
+    }
+    if (status == 0)
+        status = jm_ticker_start(&profile->copier, cli_rings_interval(profile->rings), copy_rings,
+                                 profile->rings);
+    return status == 0 ? jm_ticker_start(&profile->reader, READ_INTERVAL, read_more, profile)
+                       : status;
+}
+
+static int start_scanning(struct profile *profile)
+{
+    struct cli_measured_run *run = &profile->run;
+    profile->scans = true;
+    int status = cli_process_scan_open(&profile->scan, &run->session, run->child.pid,
+                                       run->profile->begin, CLI_RUN_HOLDBACK);
+    return status == 0 ? jm_ticker_start(&profile->reader, CLI_SCAN_INTERVAL, read_more, profile)
+                       : status;
+}
+
+static int list_cpus(jm_cpus *cpus)
+{
+    char text[4096];
+    if (jm_sysfs_text("/sys/devices/system/cpu", "online", text, sizeof text) < 0)
+        jm_format_into(text, sizeof text, "0-%ld", sysconf(_SC_NPROCESSORS_CONF) - 1);
+    return jm_cpus_parse(text, cpus);
+}
+
+static int start(struct cli_measured_run *run)
+{
+    struct profile *profile = (struct profile *)run;
+    bool samples = wants(profile, BY_FUNCTIONS);
+    struct cli_sampling sampling = {samples ? (double)profile->rate : 0,
+                                    samples && !profile->no_stacks && !cli_symbols_why_no_stacks()};
+    jm_cpus cpus = {0};
+    cli_pids threads = {0};
+    int status = list_cpus(&cpus);
+    if (status == 0 && (!profile->pid || cli_proc_list(run->child.pid, &threads) != 0))
+        status = JM_APPEND(threads, run->child.pid);
+    if (status == 0)
+        profile->refusal = -cli_rings_open(&profile->rings, sampling, &cpus, threads.at,
+                                           threads.count, !profile->pid);
+    if (profile->refusal == ESRCH)
+        status = jm_fail(ESRCH, "process %d has ended", (int)run->child.pid);
+    else if (profile->rings)
+        status = start_recording(profile, sampling, &cpus, threads.count);
+    else if (status == 0 && wants(profile, BY_PROCESSES))
+        status = start_scanning(profile);
+    free(cpus.at);
+    free(threads.at);
+    return status;
+}
+
+/* Its exit status is only for its parent to know. */
+static void await_attached(struct cli_measured_run *run)
+{
+    const struct cli_proc_status *first = &((struct profile *)run)->attached;
+    struct cli_proc_status now = *first;
+    run->child.peak_bytes = NAN;
+    for (bool is_asked_to_end = false;
+         cli_proc_status(run->child.pid, &now) == 0 && now.started == first->started;
+         is_asked_to_end =
+             cli_telemetry_wait(&run->telemetry, &run->child, jm_now() + LOOK_INTERVAL)) {
+        run->child.user_seconds = now.user_seconds - first->user_seconds;
+        run->child.system_seconds = now.system_seconds - first->system_seconds;
+        if (now.has_ended || is_asked_to_end)
+            break;
+    }
+}
+
+static int warn_of_refusal(const struct profile *profile, struct jm_result *result)
+{
+    char *why = cli_refusal_explain(cli_refusal_examine(profile->refusal, profile->pid));
+    int status =
+        why ? jm_result_warn(result, "%s, because %s",
+                             wants(profile, BY_FUNCTIONS) ? "there are no functions"
+                                                          : "the processes' times are not exact",
+                             why)
+            : jm_out_of_memory();
+    free(why);
+    return status;
+}
+
+static void stop(struct profile *profile)
+{
+    if (profile->rings)
+        cli_rings_enable(profile->rings, false);
+    jm_ticker_stop(&profile->copier);
+    jm_ticker_stop(&profile->reader);
+}
+
+static int conclude(struct cli_measured_run *run)
+{
+    struct profile *profile = (struct profile *)run;
+    struct jm_result *result = &run->result;
+    stop(profile);
+    /* The first copy may leave a ring as it is, if the reader is far behind. */
+    for (int round = 0; round < 2 && profile->rings; round++) {
+        cli_rings_copy(profile->rings);
+        read_rings(profile, round == 1);
+    }
+    if (profile->status != 0)
+        return jm_result_warn(result, "there are no functions or processes, because memory ran "
+                                      "out while they were followed.");
+    if (profile->refusal && warn_of_refusal(profile, result) != 0)
+        return -ENOMEM;
+    if (!profile->rings)
+        return profile->scans ? cli_process_scan_conclude(&profile->scan, result) : 0;
+    if (wants(profile, BY_FUNCTIONS) && !profile->no_stacks && cli_symbols_why_no_stacks() &&
+        jm_result_warn(result, "%s", cli_symbols_why_no_stacks()) != 0)
+        return -ENOMEM;
+    return cli_recording_conclude(profile->recording, result);
+}
+
+static void close_all(struct cli_measured_run *run)
+{
+    struct profile *profile = (struct profile *)run;
+    stop(profile);
+    cli_rings_close(profile->rings);
+    cli_recording_free(profile->recording);
+    cli_process_scan_close(&profile->scan);
+}
+
+static int attach(struct profile *profile)
+{
+    int pid = cli_proc_leader((pid_t)profile->pid);
+    if (pid < 0 || cli_proc_status(pid, &profile->attached) != 0 || profile->attached.has_ended)
+        return cli_fail(CLI_RUN_FAILED, "there is no running process %zu", profile->pid);
+    jm_format_into(profile->pid_text, sizeof profile->pid_text, "(pid %d)", pid);
+    profile->subject[0] = profile->attached.name;
+    profile->subject[1] = profile->pid_text;
+    profile->run.child.pid = pid;
+    profile->run.subject = profile->subject;
+    profile->run.await = await_attached;
+    return cli_measure_run(&profile->run, NULL);
+}
+
+static int profile_program(struct profile *profile, char **program)
+{
+    profile->run.start = start;
+    profile->run.conclude = conclude;
+    profile->run.close = close_all;
+    if (profile->pid && program[0])
+        return cli_fail(CLI_RUN_FAILED, "give either -p or a command, and not both.");
+    if (!profile->pid && !program[0])
+        return cli_fail(CLI_RUN_FAILED, "nothing to profile. Try `joulemark profile -- COMMAND`, "
+                                        "or `joulemark profile -p PID`.");
+    return profile->pid ? attach(profile) : cli_measure_run(&profile->run, program);
+}
+
+static int profile_command(const struct cli_command *command, int argc, char **argv)
+{
+    static struct profile profile = {.rate = USUAL_RATE};
+    char **program;
+    int parsed = cli_command_parse(command, argc, argv, &profile, &program);
+    int status = parsed == 0 ? profile_program(&profile, program) : parsed < 0 ? CLI_RUN_FAILED : 0;
+    cli_options_free(&profile.run.options);
+    return status;
+}
+
+static int take_by(void *field, struct cli_argument *argument)
+{
+    for (const char *word = argument->text;; word++) {
+        size_t length = strcspn(word, ",");
+        if (length == strlen("functions") && jm_starts_with(word, "functions"))
+            *(unsigned *)field |= BY_FUNCTIONS;
+        else if (length == strlen("processes") && jm_starts_with(word, "processes"))
+            *(unsigned *)field |= BY_PROCESSES;
+        else
+            return jm_fail(EINVAL, "--by %s: give functions, processes or both", argument->text);
+        word += length;
+        if (!*word)
+            return 0;
+    }
+}
+
+static int take_between(size_t *field, const struct cli_argument *argument, int least, int most)
+{
+    uint64_t value;
+    if (!jm_parse_u64(argument->text, &value) || value < (uint64_t)least || value > (uint64_t)most)
+        return jm_fail(EINVAL, "%s %s: give a whole number from %d to %d", argument->option,
+                       argument->text, least, most);
+    *field = value;
+    return 0;
+}
+
+static int take_rate(void *field, struct cli_argument *argument)
+{
+    return take_between(field, argument, LEAST_RATE, MOST_RATE);
+}
+
+static int take_pid(void *field, struct cli_argument *argument)
+{
+    return take_between(field, argument, 1, INT_MAX);
+}
+
+static const struct cli_option option_table[] = {
+    {"by", 0, "LIST", "show only functions, or only processes", take_by,
+     offsetof(struct profile, by), "functions processes"},
+    {"pid", 'p', "PID", "follow a running process, until it ends or you press Ctrl-C", take_pid,
+     .field = offsetof(struct profile, pid)},
+    CLI_TOP,
+    {"rate", 'F', "HZ", "samples for each second of CPU time; 499 by default", take_rate,
+     .field = offsetof(struct profile, rate)},
+    {"no-stacks", 0, NULL, "sample only the running function, and not its callers", cli_take_flag,
+     .field = offsetof(struct profile, no_stacks)},
+    CLI_RUN_OPTIONS,
+    {0},
+};
+
+const struct cli_command cli_profile = {
+    .name = "profile",
+    .summary = "show a program's energy by function and by process",
+    .run = profile_command,
+    .options = option_table,
+    .syntax = CLI_OPTIONS_FIRST,
+    .usage =
+        "Usage: joulemark profile [OPTION]... [--] COMMAND [ARGUMENT]...\n"
+        "       joulemark profile [OPTION]... -p PID\n\n"
+        "Samples a program that need not be changed, with its threads and children. Prints what\n"
+        "`joulemark run` does, and the time and energy of each function and process.\n",
+    .notes = "Exits as `joulemark run` does, or with 0 after -p.\n\n"
+             "Examples:\n"
+             "  joulemark profile -o flames.html -- ./solver\n"
+             "  joulemark profile --by processes -- make -j8\n",
+};

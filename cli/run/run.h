@@ -1,0 +1,60 @@
+/* One measured run of a program. `joulemark run` is no more than this, and `profile` adds to it. */
+#ifndef JM_CLI_RUN_RUN_H
+#define JM_CLI_RUN_RUN_H
+
+#include "base/ticker.h"
+#include "cli/common/child.h"
+#include "cli/common/telemetry.h"
+#include "cli/run/collector.h"
+#include "cli/run/receiver.h"
+#include "report/series.h"
+
+/* The run's end is moved back by the child's last wait, so a fit must leave that much open. */
+#define CLI_RUN_HOLDBACK (JM_LONGEST_FINAL_WAIT + 1)
+
+/* All zero at first. It must come first in a command's settings, for the options below. */
+struct cli_measured_run {
+    struct cli_options options;
+    const char *every_text; /* --every, or NULL */
+
+    /* Steps that a command adds. Any may be NULL. */
+    int (*start)(struct cli_measured_run *run);    /* the sensors are ready, and the child waits */
+    void (*await)(struct cli_measured_run *run);   /* in place of waiting for the child's end */
+    int (*conclude)(struct cli_measured_run *run); /* the result is complete, and not yet written */
+    void (*close)(struct cli_measured_run *run);   /* also after a failure */
+    char *const *subject;                          /* the result's words, if there is no child */
+
+    struct cli_collector collector;
+    struct cli_receiver receiver;
+    struct cli_child child;
+    struct cli_telemetry telemetry;
+    struct jm_series series;
+    struct jm_session session;
+    struct jm_profile *profile;
+    struct jm_result result;
+    double every;
+    struct jm_ticker ticker;
+};
+
+/* clang-format off */
+#define CLI_RUN_OPTIONS \
+    CLI_REPORT_OUTPUT, \
+    {"every", 0, "TIME", "rewrite those files while it runs, so that a kill loses little: 10m", \
+     cli_take_text, .field = offsetof(struct cli_measured_run, every_text)}, \
+    CLI_QUIET("print no table"), \
+    CLI_REQUIRE("fail unless these channels can be read: cpu,gpu"), \
+    CLI_CHANNELS("measure only these: cpu, gpu:0, total, none"), \
+    CLI_WATTS_PER_CORE("\nwithout a sensor: estimate energy from CPU time, flagged as such"), \
+    CLI_COLUMNS("the columns for regions: calls,time%,energy,gpu:0"), \
+    CLI_SERIES, \
+    CLI_COUNTERS, \
+    CLI_BANDS
+/* clang-format on */
+
+/*
+ * Runs the program, writes the reports and returns the exit status. Without a program, `await` must
+ * wait for the end and give the child its times.
+ */
+int cli_measure_run(struct cli_measured_run *run, char **argv);
+
+#endif
