@@ -1,4 +1,4 @@
-set(names log marks saved wire phrases machine)
+set(names log marks saved wire phrases machine elf jit mangled)
 if(NOT JOULEMARK_FUZZ)
   # Never built. It tells the linter how the files are compiled.
   list(TRANSFORM names APPEND .c)

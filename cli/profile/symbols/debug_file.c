@@ -40,7 +40,7 @@ static int open_proven(const char *path, const struct proof *proof)
         return -1;
     struct cli_elf elf;
     char id[CLI_BUILD_ID_SIZE];
-    bool is_right = cli_elf_read(&elf, fd) &&
+    bool is_right = cli_elf_read(&elf, fd) && cli_elf_is_sound(&elf) &&
                     (cli_elf_section(&elf, ".symtab") || cli_elf_section(&elf, ".debug_info") ||
                      cli_elf_section(&elf, ".debug_str"));
     cli_elf_build_id(&elf, id);

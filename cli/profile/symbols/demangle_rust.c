@@ -228,6 +228,7 @@ static void function_type(struct parser *parser)
 
 static void dyn_type(struct parser *parser)
 {
+    uint64_t outer_lifetimes = parser->bound_lifetimes;
     put(parser, "dyn ");
     binder(parser);
     for (size_t i = 0; has_item(parser, i, " + "); i++) {
@@ -240,8 +241,13 @@ static void dyn_type(struct parser *parser)
         }
         put(parser, is_open ? ">" : "");
     }
+    parser->bound_lifetimes = outer_lifetimes;
     parser->failed |= !accept(parser, 'L');
-    base62(parser);
+    uint64_t lifetime = base62(parser);
+    if (lifetime != 0) {
+        put(parser, " + ");
+        put_lifetime(parser, lifetime);
+    }
 }
 
 static void type(struct parser *parser)

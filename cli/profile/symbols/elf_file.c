@@ -86,6 +86,20 @@ void cli_elf_free(struct cli_elf *elf)
     *elf = (struct cli_elf){.fd = -1};
 }
 
+bool cli_elf_is_sound(const struct cli_elf *elf)
+{
+    if (elf->section_count == 0)
+        return elf->segment_count > 0 && elf->header.e_shoff == 0;
+    for (size_t i = 0; i < elf->section_count; i++) {
+        const Elf64_Shdr *section = &elf->sections[i];
+        if (section->sh_name >= elf->section_names.size ||
+            (section->sh_type != SHT_NOBITS &&
+             (section->sh_offset > elf->size || section->sh_size > elf->size - section->sh_offset)))
+            return false;
+    }
+    return elf->sections[elf->header.e_shstrndx].sh_type == SHT_STRTAB;
+}
+
 const Elf64_Shdr *cli_elf_section(const struct cli_elf *elf, const char *name)
 {
     for (size_t i = 0; i < elf->section_count; i++) {

@@ -33,6 +33,9 @@ int cli_open_regular(const char *path, struct stat *status);
 bool cli_elf_read(struct cli_elf *elf, int fd);
 void cli_elf_free(struct cli_elf *elf);
 
+/* Whether the sections are all in the file, and have names. libelf is given no other file. */
+bool cli_elf_is_sound(const struct cli_elf *elf);
+
 /* These are empty if the piece is not all there. `section` may be NULL. */
 struct cli_bytes cli_elf_bytes(const struct cli_elf *elf, uint64_t offset, uint64_t size);
 struct cli_bytes cli_elf_contents(const struct cli_elf *elf, const Elf64_Shdr *section);

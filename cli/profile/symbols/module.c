@@ -120,7 +120,7 @@ int cli_module_need_table(struct cli_module *module, const struct cli_user *user
     if (!is_unchanged(module, fd)) {
         cli_table_free(&module->table);
         module->faults |= CLI_MODULE_GONE;
-    } else if (module->table.segments.count == 0 || elf.section_count < elf.header.e_shnum) {
+    } else if (module->table.segments.count == 0 || !cli_elf_is_sound(&elf)) {
         module->faults |= CLI_MODULE_UNREADABLE;
     }
     cli_elf_free(&elf);
@@ -132,10 +132,13 @@ void cli_module_need_rules(struct cli_module *module, const struct cli_user *use
 {
     int fd = module->has_rules ? -1 : open_module(module, user);
     module->has_rules = true;
-    if (fd >= 0) {
+    if (fd < 0)
+        return;
+    struct cli_elf elf;
+    if (cli_elf_read(&elf, fd) && cli_elf_is_sound(&elf))
         module->rules = cli_frame_rules_read(fd);
-        close(fd);
-    }
+    cli_elf_free(&elf);
+    close(fd);
 }
 
 /* What libdw will hold, with compressed sections unpacked. */
@@ -187,7 +190,7 @@ void cli_module_need_debug_info(struct cli_module *module, const struct cli_user
             cli_elf_read(&elf, fd);
         }
     }
-    if (cli_elf_section(&elf, ".debug_info"))
+    if (cli_elf_section(&elf, ".debug_info") && cli_elf_is_sound(&elf))
         read_debug_info(module, &elf);
     cli_elf_free(&elf);
     close(fd);

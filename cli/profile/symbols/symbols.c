@@ -239,11 +239,12 @@ static void gather_warnings(struct cli_symbols *symbols)
                   "Code in %s is shown by its offset, because the file was deleted, changed or "
                   "closed to this user before its names were read.");
     warn_of_files(symbols, CLI_MODULE_UNREADABLE,
-                  "Code in %s is shown by its offset, because the file is damaged or is not a "
+                  "Code in %s may lack its names, because the file is damaged or is not a "
                   "64-bit ELF file.");
-    warn_of_files(symbols, CLI_MODULE_STRIPPED,
-                  "Functions in %s are shown by their offset, because their names were stripped. "
-                  "Install the debug symbols, or build without stripping.");
+    warn_of_files(
+        symbols, CLI_MODULE_STRIPPED,
+        "Some functions in %s are shown by their offset, because their names were stripped. "
+        "Install the debug symbols, or build without stripping.");
     warn_of_files(symbols, CLI_MODULE_TOO_LARGE,
                   "There are no source lines or inlined functions for %s, because the debug "
                   "information is larger than 512 MB. Building with -g1 makes it smaller.");
