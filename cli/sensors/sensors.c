@@ -60,7 +60,8 @@ static const char *state_of(const struct jm_channel *channel, const struct jm_re
 static bool is_in_total(const struct jm_channel *channel, const struct jm_result *result)
 {
     int index = jm_result_find_channel(result, channel->name);
-    return index >= 0 && result->channels.at[index].in_total;
+    const struct jm_result_channel *found = index >= 0 ? &result->channels.at[index] : NULL;
+    return found && found->in_total;
 }
 
 static void add_channel(struct jm_layout *layout, const struct jm_channel *channel,
