@@ -25,7 +25,7 @@ by_symbol=$(uses_by_symbol "$2")
 [ -n "$by_symbol" ] || { echo "no object needs another, so nothing was checked" && exit 1; }
 uses=$({ uses_by_include; echo "$by_symbol"; } | sort -u)
 
-order=$(sed -n 's/^| \(`src[^|]*\)|.*/\1/p' docs/architecture.md | grep -o 'src/[a-z]*')
+order=$(sed -n '/^## Folders/,/^## Words/s/^| \(`src[^|]*\)|.*/\1/p' docs/architecture.md | grep -o 'src/[a-z]*')
 if [ "$(echo "$order" | sort)" != "$(ls -d src/*/ | sed 's|/$||')" ]; then
     echo "docs/architecture.md does not list the folders of src" && status=1
 fi
