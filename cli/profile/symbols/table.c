@@ -79,13 +79,18 @@ static int read_unnamed(struct cli_table *table, const struct cli_elf *elf, cons
     return status;
 }
 
-/* A version, as in "memcpy@@GLIBC_2.14", is left off. */
-static int add_name(struct cli_table *table, struct cli_extent extent, const char *name,
-                    const char *suffix)
+/* Without a version, as in "memcpy@@GLIBC_2.14". */
+static size_t length_of(const char *name)
 {
     size_t length = strnlen(name, LONGEST_NAME);
     const char *version = memchr(name, '@', length);
-    length = version ? (size_t)(version - name) : length;
+    return version ? (size_t)(version - name) : length;
+}
+
+static int add_name(struct cli_table *table, struct cli_extent extent, const char *name,
+                    const char *suffix)
+{
+    size_t length = length_of(name);
     if (length == 0 || table->names.length > MOST_NAME_BYTES)
         return 0;
     extent.item = table->names.length;
@@ -99,7 +104,7 @@ static uint32_t rank_of(const Elf64_Sym *symbol, const char *name)
 {
     uint32_t underscores = name[0] != '_' ? 0 : name[1] != '_' ? 1 : 2;
     uint32_t is_local = ELF64_ST_BIND(symbol->st_info) == STB_LOCAL;
-    return (2 * underscores + is_local) * 2 * LONGEST_NAME + (uint32_t)strnlen(name, LONGEST_NAME);
+    return (2 * underscores + is_local) * 2 * LONGEST_NAME + (uint32_t)length_of(name);
 }
 
 static bool is_code(const struct cli_elf *elf, const Elf64_Sym *symbol)
