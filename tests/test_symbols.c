@@ -3,9 +3,11 @@
 
 #include <arpa/inet.h>
 #include <dirent.h>
+#include <fcntl.h>
 #include <stdio.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
+#include <time.h>
 
 /* Pids above the kernel's limit belong to no real process. */
 enum { PARENT = 5000000, CHILD, BASE = 0x10000000, LENGTH = 0x100000 };
@@ -108,9 +110,9 @@ TEST(stubs_are_named_after_their_functions)
     }
 }
 
-TEST(stripped_code_is_grouped_by_function_and_takes_no_neighbours_name)
+static void check_stripped(const char *flags)
 {
-    build_specimen("", "strip s.so -o bare.so");
+    build_specimen(flags, "strip s.so -o bare.so");
     uint64_t hidden = offset_of("s.so", "hidden"), outer = offset_of("s.so", "specimen_outer");
     char expected[64];
     jm_format_into(expected, sizeof expected, "bare.so+0x%llx", (unsigned long long)hidden);
@@ -121,6 +123,12 @@ TEST(stripped_code_is_grouped_by_function_and_takes_no_neighbours_name)
     assert_string_equal(name_at(PARENT, BASE + outer), "specimen_outer");
     assert_contains(name_at(PARENT, BASE + offset_of("s.so", "_fini")), "..0x");
     assert_contains(warnings(), "functions in bare.so are shown by their offset");
+}
+
+TEST(stripped_code_is_grouped_by_function_and_takes_no_neighbours_name)
+{
+    check_stripped("");
+    check_stripped("-Wl,--no-eh-frame-hdr");
 }
 
 TEST(a_debug_file_is_used_only_if_it_is_of_the_same_build)
@@ -212,10 +220,20 @@ TEST(a_file_that_is_replaced_never_lends_its_names)
 
     /* Written in place, it keeps its inode. */
     map_file(PARENT, BASE, "s.so");
-    assert_shell(0, "cat new.so >s.so");
+    assert_shell(0, "cat new.so >s.so && touch -t 200101010000 s.so");
     map_file(CHILD, BASE, "s.so");
     assert_contains(name_at(PARENT, hidden), "s.so+0x");
     assert_string_equal(name_at(CHILD, hidden), "rebuilt");
+
+    /* Of two processes that have mapped a file as new as this, only the living one surely has it.
+     */
+    struct timespec now;
+    clock_gettime(CLOCK_REALTIME, &now);
+    assert_int_equal(utimensat(AT_FDCWD, here("s.so"), (struct timespec[]){now, now}, 0), 0);
+    map_file(CHILD, BASE, "s.so");
+    map_file(getpid(), BASE, "s.so");
+    assert_contains(name_at(CHILD, hidden), "s.so+0x");
+    assert_string_equal(name_at(getpid(), hidden), "rebuilt");
 }
 
 TEST(a_damaged_file_or_a_fifo_costs_only_its_names)

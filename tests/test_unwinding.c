@@ -3,6 +3,7 @@
 
 #ifdef __x86_64__
 #include <signal.h>
+#include <sys/mman.h>
 #include <ucontext.h>
 
 static struct cli_stack stack;
@@ -100,6 +101,28 @@ TEST(code_without_rules_is_unwound_by_its_frame_pointers)
     assert_contains(stack_text(), "sample_here realigned hidden hidden specimen_outer ");
 }
 
+TEST(the_trampolines_of_python_are_passed)
+{
+    /* sub $8, %rsp; call *%rdi; add $8, %rsp; ret. Then the same with push %rbp; mov %rsp, %rbp. */
+    static const char code[2][16] = {"\x48\x83\xEC\x08\xFF\xD7\x48\x83\xC4\x08\xC3",
+                                     "\x55\x48\x89\xE5\xFF\xD7\x5D\xC3"};
+    prepare("", "true");
+    char *page = mmap(NULL, sizeof code, PROT_READ | PROT_WRITE | PROT_EXEC,
+                      MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (page == MAP_FAILED)
+        skip();
+    memcpy(page, code, sizeof code);
+    assert_ok(cli_symbols_attach(symbols, getpid()));
+    assert_shell(0, "echo '%p 20 py::f' >/tmp/perf-%d.map", (void *)page, getpid());
+    for (size_t i = 0; i < JM_COUNT_OF(code); i++) {
+        ((int (*)(int (*)(void)))(page + i * sizeof *code))(sample_here);
+        assert_contains(stack_text(), "sample_here py::f the_trampolines_of_python_are_passed ");
+        assert_false(stack.cut);
+    }
+    assert_shell(0, "rm /tmp/perf-%d.map", getpid());
+    munmap(page, sizeof code);
+}
+
 static size_t steps, bad_steps;
 
 static void on_step(int number, siginfo_t *information, void *context)
@@ -146,7 +169,7 @@ TEST(a_stack_is_whole_at_every_instruction)
 RUN_TESTS(CASE(a_stack_is_whole_without_frame_pointers_and_has_inlined_functions),
           CASE(a_stack_that_does_not_fit_is_said_to_be_cut),
           CASE(code_without_rules_is_unwound_by_its_frame_pointers),
-          CASE(a_stack_is_whole_at_every_instruction))
+          CASE(the_trampolines_of_python_are_passed), CASE(a_stack_is_whole_at_every_instruction))
 #else
 int main(void)
 {

@@ -109,3 +109,17 @@ bool cli_frame_follow_pointer(struct cli_frame *frame)
 #endif
     return true;
 }
+
+/* On x86-64 it makes room for one word and calls. Only some versions put a link in that word. */
+bool cli_frame_leave_trampoline(struct cli_frame *frame, bool has_called)
+{
+#if defined(__x86_64__)
+    static const struct cli_recovery one_word[] = {
+        {CLI_CFA, CLI_STACK_POINTER, false, 16, 0},
+        {CLI_RETURN_ADDRESS, CLI_CFA, true, -8, 0},
+    };
+    if (frame->registers[CLI_FRAME_POINTER] != frame->registers[CLI_STACK_POINTER])
+        return has_called && cli_frame_step(frame, one_word, JM_COUNT_OF(one_word));
+#endif
+    return has_called && cli_frame_follow_pointer(frame);
+}

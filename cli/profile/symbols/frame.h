@@ -57,5 +57,7 @@ void cli_frame_begin(struct cli_frame *frame, uint64_t address, const uint64_t *
 /* Both move to the caller, if the copy of the stack reaches that far. */
 bool cli_frame_step(struct cli_frame *frame, const struct cli_recovery *recoveries, size_t count);
 bool cli_frame_follow_pointer(struct cli_frame *frame);
+/* The same for one of the trampolines by which CPython's -X perf names its functions. */
+bool cli_frame_leave_trampoline(struct cli_frame *frame, bool has_called);
 
 #endif

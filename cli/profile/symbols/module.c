@@ -22,11 +22,19 @@ enum { MOST_HELD_DESCRIPTORS = 64 };
 enum { MOST_IDLE = 64, MOST_IDLE_BYTES = 256 << 20 };
 /* libdw holds all of it in memory, and reading more would stall the sampling for seconds. */
 enum { MOST_DEBUG_BYTES = 512 << 20 };
+/* From a mapping until we are told of it. Its record waits in a ring for a second at most. */
+enum { LONGEST_DELAY_NS = 2000000000 };
+
+/* Unsigned, since a file can claim any time. */
+static int64_t ns_of(struct timespec time)
+{
+    return (int64_t)((uint64_t)time.tv_sec * 1000000000 + (uint64_t)time.tv_nsec);
+}
 
 static struct cli_file_version version_of(const struct stat *status)
 {
-    uint64_t ns = (uint64_t)status->st_mtim.tv_sec * 1000000000 + (uint64_t)status->st_mtim.tv_nsec;
-    return (struct cli_file_version){status->st_ino, (uint64_t)status->st_size, (int64_t)ns};
+    return (struct cli_file_version){status->st_ino, (uint64_t)status->st_size,
+                                     ns_of(status->st_mtim)};
 }
 
 static bool same_version(struct cli_file_version a, struct cli_file_version b)
@@ -252,6 +260,21 @@ static struct cli_module *find_or_add(struct cli_modules *modules, const char *p
     return modules->all.at[modules->all.count++] = module;
 }
 
+/*
+ * A build makes a program of one name again and again, and it often gets the inode of the last. So
+ * if the process is gone, a file that was written a moment ago may not be the one that it ran.
+ */
+static bool may_be_rebuilt(const struct cli_modules *modules, pid_t pid,
+                           struct cli_file_version version)
+{
+    struct timespec now;
+    char program[32];
+    clock_gettime(CLOCK_REALTIME, &now);
+    jm_format_into(program, sizeof program, "/proc/%d/exe", pid);
+    return version.modified_ns > ns_of(modules->began) && version.modified_ns <= ns_of(now) &&
+           version.modified_ns > ns_of(now) - LONGEST_DELAY_NS && access(program, F_OK) != 0;
+}
+
 static void leave_idle(struct cli_modules *modules, const struct cli_module *module)
 {
     size_t kept = 0;
@@ -275,6 +298,11 @@ int cli_modules_acquire(struct cli_modules *modules, pid_t pid, const struct cli
     struct cli_file_version version = {.inode = mapping->inode};
     struct cli_user user = {pid, mapping->start, mapping->start + mapping->length};
     int fd = path[0] == '/' ? open_mapped(path, mapping->inode, &user, &version) : -1;
+    if (fd >= 0 && may_be_rebuilt(modules, pid, version)) {
+        close(fd);
+        fd = -1;
+        version = (struct cli_file_version){.inode = mapping->inode};
+    }
     *module = find_or_add(modules, path, version);
     if (*module && fd >= 0 && (*module)->fd < 0 &&
         modules->held_descriptors < MOST_HELD_DESCRIPTORS) {

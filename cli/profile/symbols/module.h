@@ -10,6 +10,7 @@
 #include "cli/profile/symbols/table.h"
 
 #include <sys/types.h>
+#include <time.h>
 
 /* What a file can lack. Each is a bit, and has a warning. */
 enum cli_module_fault {
@@ -54,8 +55,8 @@ struct cli_module {
     struct cli_sites sites;
 };
 
-/* All zero is an empty one. */
 struct cli_modules {
+    struct timespec began; /* the profile, by the calendar */
     JM_ARRAY(struct cli_module *) all;
     struct jm_index index;
     JM_ARRAY(struct cli_module *) idle; /* read but not mapped, the oldest first */

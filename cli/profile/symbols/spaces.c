@@ -34,7 +34,8 @@ static struct cli_space *find_or_add(struct cli_spaces *spaces, pid_t pid)
     size_t at = position_of(spaces, pid);
     space = &spaces->all.at[at];
     memmove(space + 1, space, (spaces->all.count++ - at) * sizeof *space);
-    *space = (struct cli_space){.pid = pid, .not_before = spaces->created};
+    /* Files are stamped by a clock that lags a little. */
+    *space = (struct cli_space){.pid = pid, .not_before = spaces->modules.began.tv_sec - 1};
     return space;
 }
 

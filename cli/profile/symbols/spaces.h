@@ -20,7 +20,6 @@ struct cli_space {
 struct cli_spaces {
     JM_ARRAY(struct cli_space) all; /* by ascending pid */
     struct cli_modules modules;
-    time_t created;
 };
 
 /* Borrowed until a space is added or removed. NULL if there is none; `space` may be NULL. */

@@ -25,8 +25,7 @@ int cli_symbols_new(struct cli_symbols **symbols)
     *symbols = calloc(1, sizeof **symbols);
     if (!*symbols)
         return jm_out_of_memory();
-    /* Files are stamped by a clock that lags a little. */
-    (*symbols)->spaces.created = time(NULL) - 1;
+    clock_gettime(CLOCK_REALTIME, &(*symbols)->spaces.modules.began);
     return 0;
 }
 
@@ -161,9 +160,14 @@ int cli_symbols_unwind(struct cli_symbols *symbols, const struct cli_stack_sampl
             stack->cut = false;
             return 0;
         }
-        if (site.kind == CLI_FRAME_UNKNOWN
-                ? !cli_frame_follow_pointer(&frame)
-                : !cli_frame_step(&frame, recoveries, site.recovery_count))
+        const struct cli_sampled_function *function =
+            &symbols->catalogue.functions.at[stack->functions[stack->count - 1]];
+        bool has_caller = site.kind != CLI_FRAME_UNKNOWN
+                              ? cli_frame_step(&frame, recoveries, site.recovery_count)
+                          : jm_starts_with(function->symbol, "py::")
+                              ? cli_frame_leave_trampoline(&frame, address != frame.address)
+                              : cli_frame_follow_pointer(&frame);
+        if (!has_caller)
             return 0;
         /* A return address is just past the call, which may be its function's last instruction. */
         address = frame.address - (site.kind != CLI_FRAME_SIGNAL);

@@ -46,6 +46,9 @@ static struct cli_bytes read_from(const struct cli_table *table, const struct cl
     return (struct cli_bytes){0};
 }
 
+/* In a record of .eh_frame: its length, 0 if it describes no function, the start and the size. */
+enum { OWNER_AT = 4, START_AT = 8, SIZE_AT = 12, RECORD = 16 };
+
 /*
  * .eh_frame_hdr lists the start of each function and the place of its record in .eh_frame, which
  * gives the size (Linux Standard Base, "Exception Frames"). Only the usual encoding is read: 32-bit
@@ -53,7 +56,7 @@ static struct cli_bytes read_from(const struct cli_table *table, const struct cl
  */
 static int read_unnamed(struct cli_table *table, const struct cli_elf *elf, const Elf64_Phdr *list)
 {
-    enum { FRAMES_AT = 4, LIST_AT = 12, PAIR_SIZE = 8, START_AT = 8, SIZE_AT = 12, RECORD = 16 };
+    enum { FRAMES_AT = 4, LIST_AT = 12, PAIR_SIZE = 8 };
     static const char usual_header[] = {1, 0x1B, 0x03, 0x3B};
     struct cli_bytes pairs = cli_elf_bytes(elf, list->p_offset, list->p_filesz), frames = {0};
     uint64_t frames_address = 0;
@@ -74,6 +77,30 @@ static int read_unnamed(struct cli_table *table, const struct cli_elf *elf, cons
             status = JM_APPEND(table->unnamed, (struct cli_extent){start, .size = (uint64_t)size});
     }
     free(pairs.at);
+    free(frames.at);
+    cli_extents_sort(&table->unnamed);
+    return status;
+}
+
+/* A static program has no such list. A record in another encoding would not give a place in .text.
+ */
+static int read_unlisted(struct cli_table *table, const struct cli_elf *elf)
+{
+    const Elf64_Shdr *section = cli_elf_section(elf, ".eh_frame");
+    const Elf64_Shdr *text = cli_elf_section(elf, ".text");
+    if (!section || !text)
+        return 0;
+    struct cli_bytes frames = cli_elf_contents(elf, section);
+    int status = 0;
+    for (uint64_t at = 0; status == 0 && at + RECORD <= frames.size;
+         at += sizeof(uint32_t) + (uint32_t)int32_at(frames.at + at)) {
+        const char *bytes = frames.at + at;
+        uint64_t start = displaced(section->sh_addr + at + START_AT, bytes + START_AT);
+        uint64_t size = (uint32_t)int32_at(bytes + SIZE_AT), inside = start - text->sh_addr;
+        if (int32_at(bytes + OWNER_AT) != 0 && inside < text->sh_size && size > 0 &&
+            size <= text->sh_size - inside)
+            status = JM_APPEND(table->unnamed, (struct cli_extent){start, .size = size});
+    }
     free(frames.at);
     cli_extents_sort(&table->unnamed);
     return status;
@@ -219,6 +246,8 @@ int cli_table_read(struct cli_table *table, const struct cli_elf *elf, const str
             break;
         }
     }
+    if (status == 0 && table->unnamed.count == 0)
+        status = read_unlisted(table, elf);
     if (status == 0)
         status = read_symbols(table, elf, ".symtab");
     if (status == 0 && table->named.count == 0 && debug)
