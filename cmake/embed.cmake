@@ -13,4 +13,4 @@ function(embed name)
 endfunction()
 
 embed(jm_html_style page.css)
-embed(jm_html_script common.js timeline.js flame.js tree.js plots.js)
+embed(jm_html_script common.js timeline.js flame.js stacks.js tree.js plots.js)

@@ -41,7 +41,8 @@ struct cli_options {
     {"watts-per-core", 0, "W", help, cli_take_text, CLI_SHARED(watts_per_core), NULL}
 
 #define CLI_REPORT_OUTPUT \
-    CLI_OUTPUT("save the report as .json, .html, .md, .csv, .trace.json or .txt;\nmay be repeated")
+    CLI_OUTPUT("save the report as .json, .html, .md, .csv, .trace.json, .folded,\n" \
+               "or .pprof or .pb.gz for pprof, or .txt; may be repeated")
 #define CLI_TOP \
     {"top", 0, "N", "how many functions and processes a table shows, or all: 20", \
      cli_take_top, CLI_SHARED(top), NULL}

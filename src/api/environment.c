@@ -70,6 +70,8 @@ static int mark_with_copy(char **path, unsigned copy, bool has_extension)
     const char *end = name + strlen(name), *dot = strrchr(name, '.');
     if (has_extension && jm_ends_with_any_case(name, ".trace.json"))
         dot = end - strlen(".trace.json");
+    if (has_extension && jm_ends_with_any_case(name, ".pb.gz"))
+        dot = end - strlen(".pb.gz");
     /* A name without a dot means a table, and one with an unknown extension is refused. */
     char *marked = has_extension && dot
                        ? jm_format("%.*s.copy%u%s", (int)(dot - *path), *path, copy, dot)

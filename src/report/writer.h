@@ -20,7 +20,10 @@ typedef int jm_format_fn(const struct jm_result *result, const struct jm_report_
     X(".json", jm_json_write)                                                                      \
     X(".html", jm_html_write)                                                                      \
     X(".md", jm_markdown_write)                                                                    \
-    X(".csv", jm_spreadsheet_write)
+    X(".csv", jm_spreadsheet_write)                                                                \
+    X(".folded", jm_folded_write)                                                                  \
+    X(".pprof", jm_pprof_write)                                                                    \
+    X(".pb.gz", jm_pprof_write)
 
 #define JM_DECLARE_FORMAT(extension, write) jm_format_fn write;
 JM_FORMATS(JM_DECLARE_FORMAT)

@@ -17,8 +17,11 @@ void fuzz_render(const struct jm_result *result)
     static jm_format_fn *const formats[] = {JM_FORMATS(WRITER)};
     for (size_t i = 0; i < JM_COUNT_OF(formats); i++) {
         struct jm_text text = {0};
-        if (formats[i](result, &(struct jm_report_options){0}, &text) != 0 || text.failed ||
-            strlen(text.bytes) != text.length)
+        bool is_binary = formats[i] == jm_pprof_write,
+             has_stacks = is_binary || formats[i] == jm_folded_write;
+        int expected = has_stacks && result->kind == JM_RESULT_COMPARISON ? -EINVAL : 0;
+        if (formats[i](result, &(struct jm_report_options){0}, &text) != expected || text.failed ||
+            (!is_binary && strlen(jm_text_string(&text)) != text.length))
             abort();
         jm_text_free(&text);
     }

@@ -47,12 +47,14 @@ function scaleFor(size, unit) {
       scales[unit].at(-1);
 }
 
-function figure(value, unit, uncertainty = null) {
+function figure(value, unit, uncertainty = null, percentDecimals = 2) {
   if (value === null) return 'n/a';
   const [size, name] = scaleFor(Math.max(Math.abs(value), uncertainty), unit);
   if (!(uncertainty > 0))
-    return `${Number(unit === '%' ? (value / size).toFixed(2) : (value / size).toPrecision(4))} ${
-        name}`;
+    return `${
+        Number(
+            unit === '%' ? (value / size).toFixed(percentDecimals) :
+                           (value / size).toPrecision(4))} ${name}`;
   const decimals = Math.min(6, Math.max(0, 1 - Math.floor(Math.log10(uncertainty / size))));
   return `${(value / size).toFixed(decimals)} ± ${(uncertainty / size).toFixed(decimals)} ${name}`;
 }

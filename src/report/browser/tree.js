@@ -57,5 +57,6 @@ class Tree {
   }
 }
 
-for (const table of document.querySelectorAll('.regions table, .changes table, .commands table'))
+for (const table of document.querySelectorAll(
+         ':is(.regions, .changes, .commands, .functions, .modules, .processes) table'))
   new Tree(table);

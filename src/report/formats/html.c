@@ -4,6 +4,7 @@
 #include "format/history.h"
 #include "format/lists.h"
 #include "report/contents.h"
+#include "report/flames.h"
 #include "report/waveform.h"
 
 #include <stdlib.h>
@@ -175,6 +176,8 @@ static int write_data(const struct jm_result *result, struct jm_text *out)
     jm_emit_open(&json, "regions", '[');
     int status = jm_result_walk(result, emit_region, &(struct regions){result, &json});
     jm_emit_close(&json, ']');
+    if (status == 0)
+        status = jm_flames_emit(result, &json);
     jm_history_emit(result, false, &json);
     jm_benchmarks_emit(result, false, &json);
     jm_changes_emit(result, &json);

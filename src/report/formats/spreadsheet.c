@@ -39,6 +39,20 @@ struct sheet {
     JM_ARRAY(size_t) lengths; /* of the path, at each depth */
 };
 
+static bool has_rows(const struct jm_result *result)
+{
+    size_t count = 0;
+    for (size_t list = 0; list < JM_ROW_LISTS; list++)
+        count += result->rows[list].count;
+    return count > 0;
+}
+
+/* The columns that only a sampled profile has. They come last, and are empty for a region. */
+#define ROW_HEADINGS                                                                               \
+    ",list,kind,module,file,line,pid,processes,samples,seconds_uncertainty,exclusive_seconds_"     \
+    "uncertainty"
+#define NO_ROW ",,,,,,,,,"
+
 static void write_headings(const struct jm_result *result, struct jm_text *out)
 {
     jm_text_add(out, "name,path,depth,calls,threads,seconds,exclusive_seconds,call_mean,call_min,"
@@ -56,7 +70,7 @@ static void write_headings(const struct jm_result *result, struct jm_text *out)
         add_heading(out, result->gauges.at[g].name, "inclusive");
         add_heading(out, result->gauges.at[g].name, "exclusive");
     }
-    jm_text_add(out, "\n");
+    jm_text_add(out, has_rows(result) ? ROW_HEADINGS "\n" : "\n");
 }
 
 /* A NULL region is the whole result. */
@@ -85,6 +99,58 @@ static void add_measurements(const struct jm_result *result, const struct jm_res
         add_number(out, region ? region->gauges[g].inclusive : NAN);
         add_number(out, region ? region->gauges[g].exclusive : NAN);
     }
+    if (has_rows(result))
+        jm_text_add(out, region ? ",regions" NO_ROW : "," NO_ROW);
+    jm_text_add(out, "\n");
+}
+
+static void add_text(struct jm_text *out, const char *text)
+{
+    jm_text_add(out, ",");
+    jm_csv_text(out, text ? text : "");
+}
+
+static void add_row_name(const struct jm_result *result, const struct jm_result_row *row,
+                         struct jm_text *out)
+{
+    struct jm_text names = {0};
+    for (size_t i = 0; i < row->members.count; i++)
+        jm_text_printf(&names, "%s%s", i > 0 ? " + " : "",
+                       result->rows[JM_FUNCTIONS].at[row->members.at[i]].name);
+    jm_csv_text(out, row->members.count > 0 ? jm_text_string(&names) : row->name);
+    out->failed |= names.failed;
+    jm_text_free(&names);
+}
+
+/* Columns mean what they do for a region: `joules` is with the callees, and the share is its own.
+ */
+static void write_row(const struct jm_result *result, enum jm_row_list list,
+                      const struct jm_result_row *row, struct jm_text *out)
+{
+    struct jm_quantity own = jm_result_total_of(result, row->energy, JM_SHARE);
+    const uint32_t numbers[] = {row->line, row->pid, row->processes};
+    add_row_name(result, row, out);
+    jm_text_add(out, ",,,,");
+    add_number(out, row->inclusive_seconds.value);
+    add_number(out, row->seconds.value);
+    jm_text_add(out, ",,,,");
+    add_quantity(out, jm_result_total_of(result, row->energy, JM_INCLUSIVE));
+    add_quantity(out, own);
+    add_quantity(out, own);
+    add_flags(out, own.flags | row->seconds.flags);
+    jm_text_add(out, result->ranks > 0 ? ",,,,,,," : "");
+    for (size_t c = 0; c < result->channels.count; c++)
+        add_quantity(out, row->energy[c].of[JM_SHARE]);
+    jm_text_repeat(out, ',', 2 * result->gauges.count);
+    jm_text_printf(out, ",%s,%s", jm_row_list_keys[list], jm_row_kind_names[row->kind]);
+    add_text(out, row->module);
+    add_text(out, row->file);
+    for (size_t i = 0; i < JM_COUNT_OF(numbers); i++)
+        add_number(out, numbers[i] > 0 ? (double)numbers[i] : NAN);
+    jm_text_printf(out, ",%" PRIu64, row->samples);
+    add_number(out,
+               jm_is_missing(row->inclusive_seconds) ? NAN : row->inclusive_seconds.uncertainty);
+    add_number(out, jm_is_missing(row->seconds) ? NAN : row->seconds.uncertainty);
     jm_text_add(out, "\n");
 }
 
@@ -120,6 +186,10 @@ static int write_regions(const struct jm_result *result, struct jm_text *out)
     jm_text_add(out, ",,,,,");
     add_measurements(result, NULL, out);
     int status = jm_result_walk(result, write_region, &sheet);
+    for (enum jm_row_list list = 0; list < JM_ROW_LISTS; list++) {
+        for (size_t i = 0; i < result->rows[list].count; i++)
+            write_row(result, list, &result->rows[list].at[i], out);
+    }
     out->failed |= sheet.path.failed;
     jm_text_free(&sheet.path);
     free(sheet.lengths.at);
