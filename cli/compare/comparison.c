@@ -1,5 +1,7 @@
 #include "cli/compare/comparison.h"
 
+#include "cli/compare/rows.h"
+
 #include <stdlib.h>
 #include <string.h>
 
@@ -75,8 +77,8 @@ static int compare_totals(struct comparing *comparing)
     return 0;
 }
 
-static int add_change(struct comparing *comparing, const char *name, uint32_t depth,
-                      struct jm_quantity figures[2][JM_METRICS])
+static int add_change(struct comparing *comparing, jm_changes *changes, const char *name,
+                      uint32_t depth, struct jm_quantity figures[2][JM_METRICS])
 {
     struct jm_change line = {.name = strdup(name), .depth = depth};
     for (int metric = 0; metric < JM_METRICS; metric++) {
@@ -87,7 +89,7 @@ static int add_change(struct comparing *comparing, const char *name, uint32_t de
                                   : JM_MISSING;
         line.change[metric].value -= 1;
     }
-    if (line.name && JM_APPEND(comparing->comparison->changes, line) == 0)
+    if (line.name && JM_APPEND(*changes, line) == 0)
         return 0;
     free(line.name);
     return jm_out_of_memory();
@@ -113,7 +115,7 @@ static int add_region(const struct jm_result_region *region, uint32_t depth, voi
         figures[side][JM_METRIC_ENERGY] =
             source ? jm_result_total(comparing->results[side], source, JM_INCLUSIVE) : JM_MISSING;
     }
-    return add_change(comparing, region->name, depth + 1, figures);
+    return add_change(comparing, &comparing->comparison->changes, region->name, depth + 1, figures);
 }
 
 static int unite_regions(struct comparing *comparing, int side)
@@ -147,13 +149,36 @@ static int compare_regions(struct comparing *comparing)
                                 sizeof *comparing->sources);
     if (!comparing->sources)
         return jm_out_of_memory();
-    if (add_change(comparing, "total", 0, figures) != 0 || unite_regions(comparing, BEFORE) != 0 ||
-        unite_regions(comparing, AFTER) != 0 ||
+    if (add_change(comparing, &comparing->comparison->changes, "total", 0, figures) != 0 ||
+        unite_regions(comparing, BEFORE) != 0 || unite_regions(comparing, AFTER) != 0 ||
         jm_result_walk(&comparing->all, add_region, comparing) != 0)
         return -ENOMEM;
     return jm_result_warn(comparing->comparison,
                           "each result is a single run, so the ± does not cover how runs differ "
                           "from one another. `joulemark bench` measures that.");
+}
+
+static int compare_rows(struct comparing *comparing, enum jm_row_list list)
+{
+    const struct jm_result *const *results = comparing->results;
+    struct jm_result *comparison = comparing->comparison;
+    jm_changes *changes = &comparison->row_changes[list];
+    bool has_before = results[BEFORE]->rows[list].count > 0,
+         has_after = results[AFTER]->rows[list].count > 0;
+    if (has_before != has_after)
+        return jm_result_warn(comparison, "only %s has %s, so they are not compared.",
+                              comparison->subject.at[has_after], jm_row_list_keys[list]);
+    cli_row_pairs pairs = {0};
+    bool has_energy = !jm_is_missing(comparison->changes.at[0].change[JM_METRIC_ENERGY]);
+    int status =
+        cli_rows_pair(results, list, has_energy ? JM_METRIC_ENERGY : JM_METRIC_TIME, &pairs);
+    for (size_t i = 0; i < pairs.count && status == 0; i++) {
+        status = add_change(comparing, changes, pairs.at[i].name, 0, pairs.at[i].figures);
+        if (status == 0)
+            status = jm_result_set(&changes->at[i].module, pairs.at[i].module);
+    }
+    free(pairs.at);
+    return status;
 }
 
 static const struct jm_benchmark *find_benchmark(const struct jm_result *result, const char *name)
@@ -182,8 +207,8 @@ static int compare_benchmarks(struct comparing *comparing)
                 figures[s][JM_METRIC_ENERGY] = pair[s] ? pair[s]->joules : JM_MISSING;
             }
             if (side == BEFORE || !pair[BEFORE])
-                status =
-                    add_change(comparing, pair[AFTER] ? pair[AFTER]->name : own->name, 0, figures);
+                status = add_change(comparing, &comparing->comparison->changes,
+                                    pair[AFTER] ? pair[AFTER]->name : own->name, 0, figures);
         }
     }
     return status;
@@ -233,6 +258,9 @@ int jm_results_compare(const struct jm_result *before, const struct jm_result *a
     if (status == 0)
         status =
             (before->kind == JM_RESULT_BENCH ? compare_benchmarks : compare_regions)(&comparing);
+    for (int list = 0; list < JM_COMPARED_LISTS && status == 0 && before->kind != JM_RESULT_BENCH;
+         list++)
+        status = compare_rows(&comparing, (enum jm_row_list)list);
     jm_result_free(&comparing.all);
     free(comparing.sources);
     return status == 0 ? warn_of_differences(&comparing) : status;

@@ -378,6 +378,7 @@ int jm_json_emit(const struct jm_result *result, struct jm_text *out)
     write_groups(&writer);
     jm_benchmarks_emit(result, true, json);
     jm_changes_emit(result, json);
+    jm_row_changes_emit(result, json);
     if (result->kind == JM_RESULT_BENCH || result->kind == JM_RESULT_COMPARISON)
         jm_emit_strings(json, "verdicts", result->verdicts.at, result->verdicts.count);
     jm_waveforms_emit(result, json);

@@ -7,9 +7,11 @@
 
 /* In JSON: before, after and the change. */
 extern const char *const jm_change_keys[JM_METRICS][3];
+extern const char *const jm_row_change_keys[JM_COMPARED_LISTS];
 
 void jm_benchmarks_emit(const struct jm_result *result, bool with_runs, struct jm_emitter *json);
 void jm_changes_emit(const struct jm_result *result, struct jm_emitter *json);
+void jm_row_changes_emit(const struct jm_result *result, struct jm_emitter *json);
 void jm_waveforms_emit(const struct jm_result *result, struct jm_emitter *json);
 void jm_counters_emit(const jm_result_counters *counters, bool only_open, struct jm_emitter *json);
 

@@ -35,18 +35,24 @@ static void load_benchmark(struct saved *saved, const json_t *object)
     }
 }
 
-static void load_change(struct saved *saved, const json_t *object)
+static void load_change_into(struct saved *saved, const json_t *object, jm_changes *changes)
 {
-    struct jm_change *line = NEW_ITEM(saved, saved->result->changes);
+    struct jm_change *line = NEW_ITEM(saved, *changes);
     if (!line)
         return;
     line->name = saved_name(saved, object, "name");
+    saved_note(saved, jm_result_set(&line->module, saved_string(saved, object, "module")));
     line->depth = (uint32_t)saved_count(saved, object, "depth", 2048);
     for (int metric = 0; metric < JM_METRICS; metric++) {
         line->before[metric] = saved_quantity(saved, object, jm_change_keys[metric][0]);
         line->after[metric] = saved_quantity(saved, object, jm_change_keys[metric][1]);
         line->change[metric] = saved_quantity(saved, object, jm_change_keys[metric][2]);
     }
+}
+
+static void load_change(struct saved *saved, const json_t *object)
+{
+    load_change_into(saved, object, &saved->result->changes);
 }
 
 static void load_waveform(struct saved *saved, const json_t *object)
@@ -118,5 +124,10 @@ void saved_lists(struct saved *saved, const json_t *root)
         const json_t *list = saved_member(saved, root, lists[l].key, JSON_ARRAY);
         for (size_t i = 0; i < json_array_size(list) && saved->status == 0; i++)
             lists[l].load(saved, json_array_get(list, i));
+    }
+    for (size_t l = 0; l < JM_COMPARED_LISTS; l++) {
+        const json_t *list = saved_member(saved, root, jm_row_change_keys[l], JSON_ARRAY);
+        for (size_t i = 0; i < json_array_size(list) && saved->status == 0; i++)
+            load_change_into(saved, json_array_get(list, i), &saved->result->row_changes[l]);
     }
 }

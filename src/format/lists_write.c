@@ -4,6 +4,8 @@ const char *const jm_change_keys[JM_METRICS][3] = {
     {"joules_before", "joules_after", "energy_change"},
     {"seconds_before", "seconds_after", "time_change"}};
 
+const char *const jm_row_change_keys[JM_COMPARED_LISTS] = {"function_changes", "process_changes"};
+
 static void emit_figure(struct jm_emitter *json, const char *key, struct jm_quantity figure,
                         const char *reason)
 {
@@ -63,16 +65,17 @@ void jm_benchmarks_emit(const struct jm_result *result, bool with_runs, struct j
     jm_emit_close(json, ']');
 }
 
-void jm_changes_emit(const struct jm_result *result, struct jm_emitter *json)
+static void emit_changes(struct jm_emitter *json, const char *key, const jm_changes *changes,
+                         bool are_nested)
 {
-    if (result->kind != JM_RESULT_COMPARISON)
-        return;
-    jm_emit_open(json, "changes", '[');
-    for (size_t i = 0; i < result->changes.count; i++) {
-        const struct jm_change *line = &result->changes.at[i];
+    jm_emit_open(json, key, '[');
+    for (const struct jm_change *line = changes->at; line < JM_END(*changes); line++) {
         jm_emit_open(json, NULL, '{');
         jm_emit_string(json, "name", line->name);
-        jm_emit_count(json, "depth", line->depth);
+        if (are_nested)
+            jm_emit_count(json, "depth", line->depth);
+        else
+            jm_emit_string(json, "module", line->module);
         for (int metric = 0; metric < JM_METRICS; metric++) {
             const struct jm_quantity figures[] = {line->before[metric], line->after[metric],
                                                   line->change[metric]};
@@ -83,6 +86,20 @@ void jm_changes_emit(const struct jm_result *result, struct jm_emitter *json)
         jm_emit_close(json, '}');
     }
     jm_emit_close(json, ']');
+}
+
+void jm_changes_emit(const struct jm_result *result, struct jm_emitter *json)
+{
+    if (result->kind == JM_RESULT_COMPARISON)
+        emit_changes(json, "changes", &result->changes, true);
+}
+
+void jm_row_changes_emit(const struct jm_result *result, struct jm_emitter *json)
+{
+    for (size_t list = 0; list < JM_COMPARED_LISTS; list++) {
+        if (result->row_changes[list].count > 0)
+            emit_changes(json, jm_row_change_keys[list], &result->row_changes[list], false);
+    }
 }
 
 static void emit_numbers(struct jm_emitter *json, const char *key, const double *numbers,

@@ -1,5 +1,12 @@
 #include "report/changes.h"
 
+#include "report/functions.h"
+
+static const char *const words[JM_METRICS][2] = {{"less", "more"}, {"faster", "slower"}};
+
+/* Where there is no ±, a smaller change than this gets no word. */
+static const double LEAST_EXACT_CHANGE = 0.01;
+
 struct jm_figure jm_figure_change(struct jm_quantity fraction)
 {
     struct jm_figure figure = {.value = "n/a", .number = fraction.value};
@@ -19,8 +26,7 @@ struct jm_figure jm_figure_change(struct jm_quantity fraction)
 void jm_change_lay_out(struct jm_layout *layout, struct jm_quantity change, enum jm_metric metric,
                        const char *unclear)
 {
-    static const char *const words[JM_METRICS][2] = {{"less", "more"}, {"faster", "slower"}};
-    double least = change.uncertainty == 0 ? 0.01 : change.uncertainty;
+    double least = change.uncertainty == 0 ? LEAST_EXACT_CHANGE : change.uncertainty;
     jm_layout_figure(layout, jm_figure_change(change));
     jm_layout_text(layout, 0,
                    jm_is_missing(change)        ? ""
@@ -53,7 +59,60 @@ static void add_line(struct jm_layout *layout, const struct jm_change *line, boo
     jm_layout_taking_text(layout, &flags);
 }
 
-void jm_changes_write(const struct jm_result *result, struct jm_page *page)
+/*
+ * The ± of a ratio is first-order, and too narrow once that of its divisor is a third of it or so.
+ * So the word rests on the difference, and a function of a few samples is not called new or gone.
+ */
+static void add_row_metric(struct jm_layout *layout, const struct jm_change *line,
+                           enum jm_metric metric)
+{
+    const char *unit = metric == JM_METRIC_TIME ? "s" : "J", *word = "";
+    struct jm_quantity before = line->before[metric], after = line->after[metric],
+                       change = line->change[metric];
+    bool is_new = jm_is_missing(line->before[JM_METRIC_TIME]),
+         is_gone = jm_is_missing(line->after[JM_METRIC_TIME]);
+    bool is_idle = metric == JM_METRIC_TIME && !(before.value > 0) && !(after.value > 0);
+    bool has_ratio =
+        !is_new && !is_gone && before.uncertainty < before.value / 3 && !jm_is_noise(after);
+    double error = hypot(before.uncertainty, after.uncertainty);
+    if (!is_idle && (is_new || is_gone))
+        word = jm_is_noise(is_new ? after : before) ? "" : is_new ? "new" : "gone";
+    else if (!jm_is_missing(change) && fabs(after.value - before.value) >
+                                           (error > 0 ? error : LEAST_EXACT_CHANGE * before.value))
+        word = words[metric][after.value > before.value];
+    jm_layout_figure(layout, is_new || is_idle ? JM_NO_FIGURE : jm_figure_or_bound(before, unit));
+    jm_layout_figure(layout, is_gone || is_idle ? JM_NO_FIGURE : jm_figure_or_bound(after, unit));
+    jm_layout_figure(layout, has_ratio ? jm_figure_change(change) : JM_NO_FIGURE);
+    jm_layout_text(layout, 0, word);
+}
+
+static void write_rows(const jm_changes *changes, enum jm_row_list list, bool has_energy,
+                       size_t top, struct jm_page *page)
+{
+    const char *const headings[] = {jm_row_nouns[list], "module", "CPU time before", "after",
+                                    "change",           "",       "energy before",   "after",
+                                    "change",           ""};
+    struct jm_layout layout = {0};
+    struct jm_text rest = {0};
+    for (size_t i = 0; i < JM_COUNT_OF(headings); i++)
+        jm_layout_heading(&layout, headings[i]);
+    for (size_t i = 0; i < changes->count && i < top; i++) {
+        jm_layout_row(&layout);
+        jm_functions_name(page, &layout, changes->at[i].name);
+        jm_functions_name(page, &layout, changes->at[i].module ? changes->at[i].module : "");
+        add_row_metric(&layout, &changes->at[i], JM_METRIC_TIME);
+        if (has_energy)
+            add_row_metric(&layout, &changes->at[i], JM_METRIC_ENERGY);
+    }
+    jm_page_table(page, jm_row_list_keys[list], &layout);
+    if (changes->count > top) {
+        jm_text_printf(&rest, "%zu more changed by less. `--top all` shows every row.",
+                       changes->count - top);
+        jm_page_note(page, JM_NOTE_PLAIN, &rest);
+    }
+}
+
+void jm_changes_write(const struct jm_result *result, size_t top, struct jm_page *page)
 {
     static const char *const headings[] = {
         "", "time before", "after", "change", "", "energy before", "after", "change", ""};
@@ -69,6 +128,11 @@ void jm_changes_write(const struct jm_result *result, struct jm_page *page)
     for (size_t i = 0; i < result->changes.count; i++)
         add_line(&layout, &result->changes.at[i], has_energy);
     jm_page_table(page, "changes", &layout);
+    for (int list = 0; list < JM_COMPARED_LISTS; list++) {
+        if (result->row_changes[list].count > 0)
+            write_rows(&result->row_changes[list], (enum jm_row_list)list, has_energy,
+                       jm_functions_top(page, top), page);
+    }
     jm_text_add(&note, "A word marks each change that exceeds its ±, a 95 % interval, or 1 % where "
                        "there is none.");
     jm_page_note(page, JM_NOTE_PLAIN, &note);

@@ -4,7 +4,7 @@
 
 #include "report/page.h"
 
-void jm_changes_write(const struct jm_result *result, struct jm_page *page);
+void jm_changes_write(const struct jm_result *result, size_t top, struct jm_page *page);
 /* Two cells: the change, and a word if it exceeds its uncertainty, or else `unclear`. */
 void jm_change_lay_out(struct jm_layout *layout, struct jm_quantity change, enum jm_metric metric,
                        const char *unclear);

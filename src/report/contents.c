@@ -193,9 +193,10 @@ int jm_contents_write(struct jm_page *page, const struct jm_result *result,
 {
     struct jm_layout regions = {0};
     write_title(result, page);
-    (result->kind == JM_RESULT_BENCH        ? jm_benchmarks_write
-     : result->kind == JM_RESULT_COMPARISON ? jm_changes_write
-                                            : write_summary)(result, page);
+    if (result->kind == JM_RESULT_COMPARISON)
+        jm_changes_write(result, options->top, page);
+    else
+        (result->kind == JM_RESULT_BENCH ? jm_benchmarks_write : write_summary)(result, page);
     if (result->channels.count > 0 && result->kind != JM_RESULT_BENCH)
         write_channels(result, page);
     int status = result->regions.count > 0

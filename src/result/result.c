@@ -55,6 +55,15 @@ void jm_result_forget_regions(struct jm_result *result)
     jm_history_free(&result->history);
 }
 
+static void free_changes(jm_changes *changes)
+{
+    for (size_t i = 0; i < changes->count; i++) {
+        free(changes->at[i].name);
+        free(changes->at[i].module);
+    }
+    free(changes->at);
+}
+
 void jm_result_free(struct jm_result *result)
 {
     for (size_t c = 0; c < result->channels.count; c++)
@@ -69,14 +78,14 @@ void jm_result_free(struct jm_result *result)
         jm_benchmark_free(&result->benchmarks.at[i]);
     for (size_t i = 0; i < result->waveforms.count; i++)
         free(result->waveforms.at[i].name);
-    for (size_t i = 0; i < result->changes.count; i++)
-        free(result->changes.at[i].name);
     jm_result_forget_regions(result);
     for (size_t list = 0; list < JM_ROW_LISTS; list++)
         jm_result_rows_free(&result->rows[list]);
     free(result->frames.at);
     jm_index_free(&result->frame_index);
-    free(result->changes.at);
+    free_changes(&result->changes);
+    for (size_t list = 0; list < JM_COMPARED_LISTS; list++)
+        free_changes(&result->row_changes[list]);
     free(result->version);
     free(result->counters.at);
     free(result->nodes.at);

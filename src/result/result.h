@@ -46,13 +46,19 @@ enum jm_result_kind {
 /* As saved results call them. */
 extern const char *const jm_result_kind_names[JM_RESULT_KINDS];
 
-/* One line of a comparison: the whole, a region or a command. */
+/* One line of a comparison: the whole, a region, a command, a function or a process. */
 struct jm_change {
     char *name;
-    uint32_t depth; /* 0 for the whole, and for a command */
+    char *module;                                             /* of a function; may be NULL */
+    uint32_t depth;                                           /* 0 for all but a region */
     struct jm_quantity before[JM_METRICS], after[JM_METRICS]; /* missing where a result lacks it */
     struct jm_quantity change[JM_METRICS];                    /* as a fraction */
 };
+
+typedef JM_ARRAY(struct jm_change) jm_changes;
+
+/* The lists of rows that a comparison has: functions and processes. */
+enum { JM_COMPARED_LISTS = JM_PROCESSES + 1 };
 
 struct jm_result_waveform {
     char *name; /* of the region or command */
@@ -88,7 +94,8 @@ struct jm_result {
     struct jm_quantity idle_watts; /* of the machine, while no benchmark ran */
     JM_ARRAY(struct jm_result_waveform) waveforms;
     struct jm_history history;
-    JM_ARRAY(struct jm_change) changes;
+    jm_changes changes;
+    jm_changes row_changes[JM_COMPARED_LISTS]; /* the largest first; no gate judges them */
     jm_result_counters counters;
     jm_strings verdicts; /* of a gate */
     jm_strings warnings;

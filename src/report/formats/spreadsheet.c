@@ -200,7 +200,7 @@ static void add_quantity_headings(struct jm_text *out, const char *const *names,
 {
     for (size_t i = 0; i < count; i++)
         jm_text_printf(out, ",%s,%s_uncertainty", names[i], names[i]);
-    jm_text_add(out, ",flags\n");
+    jm_text_add(out, ",flags");
 }
 
 static void write_benchmarks(const struct jm_result *result, struct jm_text *out)
@@ -209,6 +209,7 @@ static void write_benchmarks(const struct jm_result *result, struct jm_text *out
                                         "energy_delay", "time_change", "energy_change"};
     jm_text_add(out, "name,command,runs,failures");
     add_quantity_headings(out, names, JM_COUNT_OF(names));
+    jm_text_add(out, "\n");
     for (size_t b = 0; b < result->benchmarks.count; b++) {
         const struct jm_benchmark *own = &result->benchmarks.at[b];
         const struct jm_quantity figures[] = {own->seconds,
@@ -229,23 +230,38 @@ static void write_benchmarks(const struct jm_result *result, struct jm_text *out
     }
 }
 
+/* `list` is NULL in a sheet that has no column for it. */
+static void write_change(const struct jm_change *line, const char *list, struct jm_text *out)
+{
+    jm_csv_text(out, line->name);
+    jm_text_printf(out, ",%" PRIu32, line->depth);
+    for (int metric = JM_METRIC_TIME; metric >= JM_METRIC_ENERGY; metric--) {
+        add_quantity(out, line->before[metric]);
+        add_quantity(out, line->after[metric]);
+        add_quantity(out, line->change[metric]);
+    }
+    add_flags(out, line->before[JM_METRIC_ENERGY].flags | line->after[JM_METRIC_ENERGY].flags);
+    if (list) {
+        add_text(out, list);
+        add_text(out, line->module);
+    }
+    jm_text_add(out, "\n");
+}
+
 static void write_changes(const struct jm_result *result, struct jm_text *out)
 {
     static const char *const names[] = {"seconds_before", "seconds_after", "time_change",
                                         "joules_before",  "joules_after",  "energy_change"};
+    bool has_lists =
+        result->row_changes[JM_FUNCTIONS].count + result->row_changes[JM_PROCESSES].count > 0;
     jm_text_add(out, "name,depth");
     add_quantity_headings(out, names, JM_COUNT_OF(names));
-    for (size_t c = 0; c < result->changes.count; c++) {
-        const struct jm_change *line = &result->changes.at[c];
-        jm_csv_text(out, line->name);
-        jm_text_printf(out, ",%" PRIu32, line->depth);
-        for (int metric = JM_METRIC_TIME; metric >= JM_METRIC_ENERGY; metric--) {
-            add_quantity(out, line->before[metric]);
-            add_quantity(out, line->after[metric]);
-            add_quantity(out, line->change[metric]);
-        }
-        add_flags(out, line->before[JM_METRIC_ENERGY].flags | line->after[JM_METRIC_ENERGY].flags);
-        jm_text_add(out, "\n");
+    jm_text_add(out, has_lists ? ",list,module\n" : "\n");
+    for (const struct jm_change *line = result->changes.at; line < JM_END(result->changes); line++)
+        write_change(line, !has_lists ? NULL : line->depth > 0 ? "regions" : "", out);
+    for (size_t list = 0; list < JM_COMPARED_LISTS; list++) {
+        for (size_t i = 0; i < result->row_changes[list].count; i++)
+            write_change(&result->row_changes[list].at[i], jm_row_list_keys[list], out);
     }
 }
 
