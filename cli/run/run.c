@@ -7,6 +7,7 @@
 #include "cli/common/parser.h"
 #include "cli/common/session.h"
 #include "cli/common/status.h"
+#include "cli/run/region.h"
 #include "format/wire.h"
 #include "profile/collect.h"
 #include "profile/profile.h"
@@ -131,7 +132,7 @@ static int set_child_environment(struct cli_measured_run *run, size_t calls)
 int cli_measure_run(struct cli_measured_run *run, char **argv)
 {
     size_t calls;
-    if (argv)
+    if (!run->subject)
         run->subject = argv;
     if (cli_check_outputs(&run->options) != 0 || cli_check_counters(&run->options) != 0 ||
         cli_calls_to_record(&run->options, &calls) != 0 || read_every(run) != 0)
@@ -158,25 +159,43 @@ int cli_measure_run(struct cli_measured_run *run, char **argv)
     return status;
 }
 
-static int run_program(struct cli_measured_run *run, char **argv)
+struct request {
+    struct cli_measured_run run;
+    const char *region; /* --region, or NULL */
+};
+
+static int run_program(struct cli_measured_run *run, const char *region, char **argv)
 {
     if (!argv[0])
         return cli_fail(CLI_RUN_FAILED, "nothing to run. Try `joulemark run -- sleep 1`.");
-    return cli_measure_run(run, argv);
+    if (!region)
+        return cli_measure_run(run, argv);
+    if (cli_region_is_under_run())
+        return cli_region_run(region, &run->options, argv);
+    char **words = cli_region_words(region, argv);
+    run->subject = argv;
+    int status = words ? cli_measure_run(run, words) : cli_fail(CLI_RUN_FAILED, "out of memory");
+    free(words);
+    return status;
 }
 
 static int run_command(const struct cli_command *command, int argc, char **argv)
 {
-    static struct cli_measured_run run;
+    static struct request request;
     char **program;
-    int parsed = cli_command_parse(command, argc, argv, &run, &program);
-    int status = parsed == 0 ? run_program(&run, program) : parsed < 0 ? CLI_RUN_FAILED : 0;
-    cli_options_free(&run.options);
+    int parsed = cli_command_parse(command, argc, argv, &request, &program);
+    int status = parsed == 0  ? run_program(&request.run, request.region, program)
+                 : parsed < 0 ? CLI_RUN_FAILED
+                              : 0;
+    cli_options_free(&request.run.options);
     return status;
 }
 
 static const struct cli_option option_table[] = {
     CLI_RUN_OPTIONS,
+    {"region", 0, "NAME",
+     "mark the program as a region; under another run or profile, do only that",
+     cli_region_take_name, .field = offsetof(struct request, region)},
     {0},
 };
 

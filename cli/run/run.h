@@ -22,7 +22,7 @@ struct cli_measured_run {
     void (*await)(struct cli_measured_run *run);   /* in place of waiting for the child's end */
     int (*conclude)(struct cli_measured_run *run); /* the result is complete, and not yet written */
     void (*close)(struct cli_measured_run *run);   /* also after a failure */
-    char *const *subject;                          /* the result's words, if there is no child */
+    char *const *subject;                          /* the result's words, if not the child's */
 
     struct cli_collector collector;
     struct cli_receiver receiver;
