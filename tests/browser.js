@@ -62,6 +62,44 @@ function run() {
   expect(named('.machine td', 'kernel'), 'the machine is described');
 }
 
+function search(text) {
+  $('#stacks input').value = text;
+  $('#stacks input').dispatchEvent(new Event('input'));
+  return $('#stacks .note').textContent;
+}
+
+function profile() {
+  const flame = name => named('#stacks .flames button', name);
+  const has = (name, part) => Math.abs(parseFloat(flame(name).style.width) - 100 * part) < 0.01;
+  expect(has('multiply', 600 / 1200) && has('[idle', 40 / 1200), 'flames are as wide as joules');
+  expect(search('COPY') === '1 found, with their callees 25 %', 'a search sums both callers');
+  expect(search('o').endsWith(' 95 %'), 'a stack counts once');
+  search('spin');
+  expect(flame('spin').style.background !== flame('solve').style.background, 'it is marked');
+  named('#stacks .bar button', 'Inverted').click();
+  expect(has('copy', 300 / 1200) && flame('copy').style.top === '23px', 'callees come first');
+  flame('copy').click();
+  expect(has('solve', 1 / 3) && has('main', 2 / 3), 'its callers divide it');
+  flame('copy').dispatchEvent(new Event('pointerenter'));
+  expect(/in all stacks: 300 ± 10 J/.test($('#stacks .readout').textContent), 'the ± is given');
+  press('Escape');
+  named('#stacks .bar button', 'Time').click();
+  expect(has('spin', 4 / 11) && !flame('[idle'), 'time is CPU time');
+}
+
+function huge() {
+  const flames = () => all('#stacks .flames button');
+  const joules = data.stacks.frames.reduce((sum, value, i) => sum + (i % 4 === 3 ? value : 0), 0);
+  expect(Math.abs(joules / data.joules.value - 1) < 1e-3, 'what is left out is summed');
+  expect(!$('img') && named('#stacks .flames button', '[smaller calls]'), 'and is drawn');
+  for (let i = 0; i < 3; i++) $('#stacks .cut').click();
+  expect(flames().length < 200, 'a recursion is drawn a part at a time');
+  press('Escape');
+  expect(/^1 found/.test(search('recurse')), 'it can be searched');
+  named('#stacks .bar button', 'Inverted').click();
+  expect(flames().length > 3 && flames().length < 5000, 'and inverted');
+}
+
 function bench() {
   expect(all('#intervals circle').length === 6, 'each command and difference has an interval');
   expect(all('.waveform svg .band').length === 2 && !$('.waveform pre'), 'waveforms are drawn');

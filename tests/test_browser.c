@@ -44,11 +44,41 @@ TEST(hostile_names_and_missing_figures_break_nothing)
 {
     need_chromium();
     sim_result_invent(&world.result, 5);
+    sim_result_invent_functions(&world.result, 5);
     assert_true(jm_result_region(&world.result, JM_TOP_LEVEL,
                                  "</script><img src=x onerror=errors.push(1)><!--") >= 0);
     assert_ok(jm_report_write(&world.result, here("r.html"), &(struct jm_report_options){0}));
     use_page("hostile");
 }
 
-RUN_TESTS(CASE(each_kind_of_result_can_be_used_from_the_keyboard),
+TEST(a_profile_can_be_searched_and_inverted)
+{
+    need_chromium();
+    sim_result_profile(&world.result, true);
+    assert_ok(jm_report_write(&world.result, here("r.html"), &(struct jm_report_options){0}));
+    use_page("profile");
+}
+
+/* A recursion 20,000 calls deep, and 40,000 functions whose names are long and need escapes. */
+TEST(a_huge_profile_makes_a_small_page)
+{
+    need_chromium();
+    sim_result_profile(&world.result, true);
+    for (uint32_t i = 0; i < 20000; i++)
+        sim_result_add_call(&world.result, (uint32_t)world.result.frames.count - 1, "recurse", 1e-4,
+                            100);
+    for (uint32_t i = 0; i < 40000; i++) {
+        char name[128];
+        jm_format_into(name, sizeof name,
+                       "space::deep::<img src=x>::function_%u<a<b<c<d>>>>(int, double const*)", i);
+        sim_result_add_call(&world.result, i % 5, name, 1e-5 * (1 + i % 997), 80);
+    }
+    assert_ok(jm_report_write(&world.result, here("r.html"), &(struct jm_report_options){0}));
+    /* The curves, of which it has none, may take 2 MB more. */
+    assert_true(strlen(contents_of("r.html")) < 3000000);
+    use_page("huge");
+}
+
+RUN_TESTS(CASE(a_profile_can_be_searched_and_inverted), CASE(a_huge_profile_makes_a_small_page),
+          CASE(each_kind_of_result_can_be_used_from_the_keyboard),
           CASE(hostile_names_and_missing_figures_break_nothing))

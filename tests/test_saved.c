@@ -6,7 +6,8 @@
 
 #include <glob.h>
 
-static const char *const EXTENSIONS[] = {"json", "txt", "md", "csv", "html", "trace.json"};
+static const char *const EXTENSIONS[] = {"json", "txt",        "md",    "csv",
+                                         "html", "trace.json", "folded"};
 
 static void save(const char *name)
 {
@@ -24,7 +25,7 @@ TEST(a_saved_result_renders_the_same_after_loading)
         for (size_t e = 0; e < JM_COUNT_OF(EXTENSIONS); e++)
             save(sim_path(".", "a.%s", EXTENSIONS[e]));
         assert_shell(0, "joulemark report a.json -q -o b.json -o b.txt -o b.md -o b.csv -o b.html "
-                        "-o b.trace.json || exit\n"
+                        "-o b.trace.json -o b.folded || exit\n"
                         "for a in a.*; do diff $a b.${a#a.} || exit; done");
     }
 }

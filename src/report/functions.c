@@ -56,14 +56,19 @@ static int compare_lines(const void *first, const void *second)
     return order != 0 ? order : (a->row > b->row) - (a->row < b->row);
 }
 
+static struct line line_of(const struct table *table, const struct jm_result_row *row)
+{
+    return (struct line){row, row->seconds,
+                         jm_result_total_of(table->result, row->energy, JM_SHARE)};
+}
+
 /* A function that only called others has nothing of its own to show. */
 static size_t list_lines(struct table *table, struct line *lines)
 {
     const struct jm_result_rows *rows = &table->result->rows[table->list];
     size_t count = 0;
     for (const struct jm_result_row *row = rows->at; row < JM_END(*rows); row++) {
-        struct line line = {row, row->seconds,
-                            jm_result_total_of(table->result, row->energy, JM_SHARE)};
+        struct line line = line_of(table, row);
         table->has_energy |= !jm_is_missing(line.energy);
         if (table->list != JM_FUNCTIONS || line.seconds.value > 0 || line.energy.value > 0)
             lines[count++] = line;
@@ -109,18 +114,25 @@ static struct line sum_rest(const struct table *table, const struct line *lines,
     return rest;
 }
 
+/* A row names its largest members, and the JSON has them all. */
 static void add_members(struct table *table, const struct jm_result_row *group)
 {
     struct jm_text names = {0};
-    size_t named = 0, width = name_width(table->page);
-    for (; named < group->members.count && (named < 2 || names.length < width / 2); named++) {
+    size_t named = 0, count = group->members.count, width = name_width(table->page);
+    struct line *members = calloc(count + 1, sizeof *members);
+    names.failed = !members;
+    for (size_t i = 0; members && i < count; i++)
+        members[i] = line_of(table, &table->result->rows[JM_FUNCTIONS].at[group->members.at[i]]);
+    if (members)
+        qsort(members, count, sizeof *members, compare_lines);
+    for (; members && named < count && (named < 2 || names.length < width / 2); named++) {
         jm_text_add(&names, named > 0 ? " + " : "");
-        jm_name_shorten(&names, table->result->rows[JM_FUNCTIONS].at[group->members.at[named]].name,
-                        width / 2);
+        jm_name_shorten(&names, members[named].row->name, width / 2);
     }
-    if (named < group->members.count)
-        jm_text_printf(&names, " + %zu more", group->members.count - named);
+    if (named < count)
+        jm_text_printf(&names, " + %zu more", count - named);
     jm_layout_taking_text(&table->layout, &names);
+    free(members);
 }
 
 static void add_names(struct table *table, const struct jm_result_row *row)

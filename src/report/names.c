@@ -31,7 +31,7 @@ static const char *find_closing(const char *open, const char *brackets)
 static bool holds_arguments(const char *name, const char *open)
 {
     size_t before = (size_t)(open - name), word = strlen("operator");
-    return before > 0 && !strchr(" :<", open[-1]) &&
+    return before > 0 && !strchr(" :", open[-1]) && open[-1] != *open &&
            !(before >= word && strncmp(open - word, "operator", word) == 0);
 }
 

@@ -52,22 +52,39 @@ static double positive(double value)
     return value > 0 && isfinite(value) ? value : 0;
 }
 
+struct regions {
+    const struct jm_result *result;
+    struct jm_stacks *stacks;
+    uint32_t *places;       /* each region's frame */
+    double seconds, joules; /* that are left outside them */
+};
+
 /* Shares add up even where threads overlap. A region's own is what its children leave of it. */
+static int add_region(const struct jm_result_region *region, uint32_t depth, void *arg)
+{
+    struct regions *regions = arg;
+    double share = positive(jm_result_total(regions->result, region, JM_SHARE).value);
+    uint32_t parent = depth > 0 ? regions->places[region->parent] : JM_TOP_LEVEL;
+    if (depth > 0) {
+        regions->stacks->frames.at[parent].joules -= share;
+    } else {
+        regions->joules -= share;
+        regions->seconds -= region->seconds;
+    }
+    return add_named(regions->stacks, region->name, parent, region->exclusive_seconds, share);
+}
+
 static int add_regions(struct jm_stacks *stacks, const struct jm_result *result)
 {
-    double seconds = result->seconds * jm_max(result->ranks, 1),
-           joules = jm_result_total(result, NULL, JM_INCLUSIVE).value;
-    for (const struct jm_result_region *region = result->regions.at;
-         region < JM_END(result->regions); region++) {
-        double share = positive(jm_result_total(result, region, JM_SHARE).value);
-        if (add_named(stacks, region->name, region->parent, region->exclusive_seconds, share) != 0)
-            return -ENOMEM;
-        *(region->parent == JM_TOP_LEVEL ? &joules : &stacks->frames.at[region->parent].joules) -=
-            share;
-        seconds -= region->parent == JM_TOP_LEVEL ? region->seconds : 0;
-    }
-    return add_named(stacks, result->regions.count > 0 ? "[outside regions]" : "total",
-                     JM_TOP_LEVEL, seconds, joules);
+    struct regions regions = {result, stacks, jm_result_places(result),
+                              result->seconds * jm_max(result->ranks, 1),
+                              jm_result_total(result, NULL, JM_INCLUSIVE).value};
+    int status = regions.places ? jm_result_walk(result, add_region, &regions) : jm_out_of_memory();
+    free(regions.places);
+    return status != 0
+               ? status
+               : add_named(stacks, result->regions.count > 0 ? "[outside regions]" : "total",
+                           JM_TOP_LEVEL, regions.seconds, regions.joules);
 }
 
 static int add_benchmarks(struct jm_stacks *stacks, const struct jm_result *result)

@@ -187,3 +187,58 @@ void sim_result_invent_functions(struct jm_result *result, uint64_t seed)
         result->frames.at[index].joules = any_energy(random).value;
     }
 }
+
+static void set_figures(struct jm_result *result, enum jm_row_list list, int index, double seconds,
+                        double joules)
+{
+    require(index);
+    struct jm_result_row *row = &result->rows[list].at[index];
+    row->samples = (uint64_t)(1000 * seconds);
+    row->seconds = (struct jm_quantity){seconds, 0.06 * sqrt(seconds), 0};
+    if (result->channels.count > 0)
+        row->energy[0].of[JM_SHARE] =
+            (struct jm_quantity){joules, seconds > 0 ? 0.06 * joules / sqrt(seconds) : 0, 0};
+}
+
+void sim_result_add_call(struct jm_result *result, uint32_t parent, const char *name,
+                         double seconds, double watts)
+{
+    int function = jm_result_row(result, JM_FUNCTIONS, JM_ROW_CODE, name, "solver");
+    require(function);
+    int index = jm_result_frame(result, parent, (uint32_t)function);
+    require(index);
+    struct jm_result_row *row = &result->rows[JM_FUNCTIONS].at[function];
+    bool is_first = jm_is_missing(row->seconds);
+    set_figures(result, JM_FUNCTIONS, function, seconds + (is_first ? 0 : row->seconds.value),
+                seconds * watts + (is_first ? 0 : row->energy[0].of[JM_SHARE].value));
+    result->frames.at[index].seconds = seconds;
+    result->seconds += seconds;
+    if (result->channels.count > 0) {
+        result->frames.at[index].joules = seconds * watts;
+        result->channels.at[0].energy.value += seconds * watts;
+    }
+}
+
+void sim_result_profile(struct jm_result *result, bool has_sensor)
+{
+    jm_result_init(result, JM_RESULT_RUN);
+    result->sampling = (struct jm_result_sampling){1000, 11000, 0};
+    result->seconds = 3;
+    if (has_sensor)
+        require(jm_result_add_channel(result,
+                                      &(struct jm_result_channel){.name = "cpu:0",
+                                                                  .kind = jm_kind_parse("cpu:0"),
+                                                                  .gain_error = NAN,
+                                                                  .in_total = true,
+                                                                  .energy = {100, 1, 0}}));
+    sim_result_add_call(result, JM_TOP_LEVEL, "main", 0, 0);
+    sim_result_add_call(result, 0, "solve", 0, 0);
+    sim_result_add_call(result, 1, "multiply", 3, 200);
+    sim_result_add_call(result, 1, "copy", 1, 100);
+    sim_result_add_call(result, 0, "spin", 4, 50);
+    sim_result_add_call(result, 0, "copy", 2, 100);
+    set_figures(result, JM_FUNCTIONS,
+                jm_result_add_row(result, JM_FUNCTIONS, JM_ROW_KERNEL, NULL, NULL), 1, 60);
+    set_figures(result, JM_FUNCTIONS,
+                jm_result_add_row(result, JM_FUNCTIONS, JM_ROW_IDLE, NULL, NULL), 2, 40);
+}

@@ -48,7 +48,7 @@ class Flames {
   }
 
   colourOf(item) {
-    return item === this.root ? 'var(--rule)' : regionColour(item);
+    return item.parent ? regionColour(item) : 'var(--rule)';
   }
 
   childrenOf(item) {

@@ -60,7 +60,7 @@ class StackFlames extends Flames {
     this.inverter.hidden = !frames.some(frame => frame.depth > 0);
     this.show(
         'stacks', 'functions as a flame graph', '.functions',
-        'Colours are modules, and time is CPU time. Inverted, each function has its callers below it. A function\'s energy is divided among its stacks by their samples, so a narrow stack is rough.',
+        'Colours are modules, and time is CPU time. Inverted, each function has its callers below it. A single stack has no ±, and a narrow one rests on few samples.',
         this.found, this.search, this.inverter);
   }
 
@@ -77,8 +77,12 @@ class StackFlames extends Flames {
     return item.children.sort((a, b) => b[this.metric] - a[this.metric]);
   }
 
+  percent(part) {
+    return figure(part / this.upright[this.metric] || 0, '%', null, 1);
+  }
+
   amount(item) {
-    return item.called ? figure(item[this.metric] / this.root[this.metric], '%', null, 1) :
+    return item.called           ? this.percent(item[this.metric]) :
         this.metric === 'joules' ? figure(data.joules.value, 'J', data.joules.uncertainty) :
                                    figure(item.seconds, 's');
   }
@@ -111,9 +115,8 @@ class StackFlames extends Flames {
       frame.isFound = frame.parent.isFound || this.matches.has(frame.called);
       sum += frame.isFound ? frame.own[this.metric] : 0;
     }
-    this.found.textContent = !wanted ? '' :
-                                       `${this.matches.size} found, with their callees ${
-                                           figure(sum / this.upright[this.metric], '%', null, 1)}`;
+    this.found.textContent =
+        wanted ? `${this.matches.size} found, with their callees ${this.percent(sum)}` : '';
     super.paint();
   }
 }
