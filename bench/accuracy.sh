@@ -7,3 +7,4 @@ build=$1 data=$2
 "$build/bench/bench_faults"
 "$build/bench/bench_simulated"
 "$build/bench/bench_repeated"
+"$build/bench/bench_sampled"

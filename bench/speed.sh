@@ -6,6 +6,8 @@ machine="$build/joulemark-sim --sockets 2 --gpu h100 --"
 $machine "$build/bench/bench_region_speed"
 JOULEMARK_SYSROOT="$build" "$build/bench/bench_command_cost"
 $machine "$build/bench/bench_sampler_cost"
+"$build/joulemark-sim" --sockets 2 -- "$build/bench/bench_profile_cost"
+"$build/bench/bench_sampled" 0
 "$build/joulemark-sim" $(for gpu in 1 2 3 4 5 6 7 8; do echo --gpu h100; done) -- \
     "$build/bench/bench_sampler_cost" many
 "$build/bench/bench_long_runs"

@@ -10,6 +10,9 @@
 /* With more than this part of the time lost, every function is flagged. */
 static const double NOTABLE_LOSS = 0.001;
 
+/* With this part of the time mixed, that is the main cause of the energies' ±. */
+static const double NOTABLE_MIXING = 0.25;
+
 /* Lists end with 0, and so hold a number plus 1. */
 struct frame_links {
     uint32_t row, next_of_row, first_child, next_sibling;
@@ -275,6 +278,19 @@ static int describe_sampling(struct builder *builder, double rate, double timers
                : 0;
 }
 
+static int warn_of_mixing(const struct builder *builder)
+{
+    if (cli_shares_mixed_part(builder->shares) < NOTABLE_MIXING ||
+        isnan(cli_shares_joules(builder->shares, CLI_KERNEL)))
+        return 0;
+    return jm_result_warn(
+        builder->result,
+        "functions take turns faster than the samples come, so the readings hardly tell their "
+        "powers apart. Their energy mostly follows their time, and its ± assumes powers within "
+        "about 40 %% of their mean. Sums over groups, modules and callers are surer. A higher "
+        "--rate helps if a turn lasts 0.2 ms or more.");
+}
+
 int cli_add_function_rows(struct cli_stacks *stacks, struct cli_symbols *symbols,
                           struct cli_sampling sampling, double timers, struct jm_result *result)
 {
@@ -291,7 +307,7 @@ int cli_add_function_rows(struct cli_stacks *stacks, struct cli_symbols *symbols
     if (!failed)
         fill_functions(&builder, sampling.stacks);
     failed = failed || add_modules(&builder) != 0 || add_groups(&builder) != 0 ||
-             (sampling.stacks && add_frames(&builder) != 0) ||
+             warn_of_mixing(&builder) != 0 || (sampling.stacks && add_frames(&builder) != 0) ||
              cli_shares_add_idle_row(builder.shares, JM_FUNCTIONS, result) != 0;
     for (size_t i = 0; !failed && cli_symbols_warning(symbols, i); i++)
         failed = jm_result_warn(result, "%s", cli_symbols_warning(symbols, i)) != 0;

@@ -1,7 +1,6 @@
 #include "cli/profile/shares.h"
 
 #include "base/number.h"
-#include "estimate/tuning.h"
 #include "result/functions.h"
 
 #include <stdlib.h>
@@ -11,10 +10,16 @@
 static const double BETWEEN_CALLERS = 0.5;
 
 /*
+ * The standard deviation of functions' powers that the readings do not show, as a part of the mean:
+ * 95 % of them then lie within 40 % of it, as a spin-wait and a vector loop do on one core.
+ */
+static const double USUAL_SPREAD = 0.2;
+
+/*
  * Powers that were flattened still show some of their contrast. The true spread is taken to be the
  * usual one and this many times what shows, up to this part of the mean: more would go below zero.
  */
-static const double UNFLATTENED = 2, WIDEST_SPREAD = 0.5;
+static const double UNFLATTENED = 3, WIDEST_SPREAD = 0.5;
 
 /* Two paths are mixed if they alternate in this part of the rarer one's samples. */
 static const double MIXED = 0.1;
@@ -40,6 +45,29 @@ struct cli_shares {
     struct channel channels[];
 };
 
+static double watts_of(const struct channel *channel, uint32_t path)
+{
+    double seconds = channel->domain->of_paths[path].seconds;
+    return seconds > 0 ? channel->joules[path] / seconds : NAN;
+}
+
+/* The spread of the fitted powers among paths that alternate with each other. */
+static double mixed_contrast(const struct cli_tally *tally, const struct channel *channel)
+{
+    double squares = 0, weights = 0;
+    for (uint32_t p = 0; p < tally->paths; p++) {
+        for (uint32_t q = 0; q < p; q++) {
+            double weight = -channel->domain->mixing[p][q];
+            double difference = watts_of(channel, p) - watts_of(channel, q);
+            if (weight > 0 && !isnan(difference)) {
+                squares += weight * difference * difference / 2;
+                weights += weight;
+            }
+        }
+    }
+    return weights > 0 ? sqrt(squares / weights) : 0;
+}
+
 static void find_spreads(const struct cli_tally *tally, struct channel *channel)
 {
     double joules = 0, seconds = 0, squares = 0;
@@ -53,10 +81,12 @@ static void find_spreads(const struct cli_tally *tally, struct channel *channel)
     }
     if (seconds == 0)
         return;
-    double mean = joules / seconds, usual = jm_priors[JM_KEY].usual * mean;
+    double mean = joules / seconds, usual = USUAL_SPREAD * mean;
     double seen = sqrt(jm_max(0, squares / seconds - mean * mean));
     channel->spread = jm_max(usual, seen);
-    channel->mixed_spread = jm_max(seen, jm_min(usual + UNFLATTENED * seen, WIDEST_SPREAD * mean));
+    double contrast = mixed_contrast(tally, channel);
+    channel->mixed_spread =
+        jm_max(contrast, jm_min(usual + UNFLATTENED * contrast, WIDEST_SPREAD * mean));
 }
 
 /* The result's own figure for the channel sets the scale, since it rests on the plain counter. */
@@ -284,6 +314,17 @@ int cli_shares_add_idle_row(const struct cli_shares *shares, enum jm_row_list li
             row->energy[c].of[JM_SHARE] = completed(&shares->channels[c], shares->channels[c].idle);
     }
     return 0;
+}
+
+double cli_shares_mixed_part(const struct cli_shares *shares)
+{
+    const struct cli_domain *all = shares->tally->domains.at;
+    double mixed = 0, seconds = 0;
+    for (uint32_t p = 0; p < shares->tally->paths; p++) {
+        mixed += all->mixing[p][p] * shares->period;
+        seconds += all->of_paths[p].seconds;
+    }
+    return seconds > 0 ? mixed / seconds : 0;
 }
 
 void cli_shares_find_mixed(const struct cli_shares *shares, uint32_t sets[CLI_TALLY_PATHS])

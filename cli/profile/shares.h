@@ -30,6 +30,9 @@ double cli_shares_joules(const struct cli_shares *shares, uint32_t item);
 int cli_shares_add_idle_row(const struct cli_shares *shares, enum jm_row_list list,
                             struct jm_result *result);
 
+/* The part of the time in which the keys alternated faster than the sampling. */
+double cli_shares_mixed_part(const struct cli_shares *shares);
+
 /*
  * Gives each path a number, which is the same for those that mostly alternate with each other
  * faster than the sampling. The rare keys' path stays alone.

@@ -18,7 +18,7 @@ add_driver(sim_old_nvml nvidia-ml ${drivers}/old nvml.c)
 add_driver(sim_cuda cuda ${drivers} cuda.c)
 target_compile_definitions(sim_old_nvml PRIVATE SIM_OLD_DRIVER)
 
-add_library(sim_world STATIC faults.c programs.c ranks.c results.c trial.c world.c)
+add_library(sim_world STATIC faults.c programs.c ranks.c results.c sampled.c trial.c world.c)
 target_link_libraries(sim_world PUBLIC sim_machine joulemark_commands)
 add_dependencies(sim_world sim_nvml)
 
