@@ -17,6 +17,7 @@ struct cpu {
     struct cli_cpu_time time;
     double since; /* all before this has been passed on */
     bool is_busy, is_throttled;
+    bool has_just_lost; /* its last record was of a loss */
     uint32_t command;
 };
 
@@ -142,6 +143,19 @@ static int follow(struct cli_recording *recording, struct cpu *cpu, const struct
     }
 }
 
+/*
+ * Switches are lost too, but a ring overflows only on a busy CPU. A loss may be reported twice:
+ * when the ring is found full, and with the CPU's next record, however much later that is.
+ */
+static int take_loss(struct cli_recording *recording, struct cpu *cpu, double time)
+{
+    cpu->is_busy = !cpu->has_just_lost && recording->processes.list.count > 0;
+    int status = pass(recording, cpu, time, true);
+    recording->has_lost = cpu->has_just_lost = true;
+    cpu->is_busy = false;
+    return status;
+}
+
 int cli_recording_take(struct cli_recording *recording, size_t lane,
                        const struct cli_record *record)
 {
@@ -149,14 +163,9 @@ int cli_recording_take(struct cli_recording *recording, size_t lane,
     enum cli_record_kind kind = record->kind;
     if (kind == CLI_RECORD_OTHER)
         return 0;
-    if (kind == CLI_RECORD_LOST) {
-        /* Switches are lost too, but a ring overflows only on a busy CPU. */
-        cpu->is_busy = recording->processes.list.count > 0;
-        int status = pass(recording, cpu, record->time, true);
-        recording->has_lost = true;
-        cpu->is_busy = false;
-        return status;
-    }
+    if (kind == CLI_RECORD_LOST)
+        return take_loss(recording, cpu, record->time);
+    cpu->has_just_lost = false;
     if (pass(recording, cpu, record->time, false) != 0 || follow(recording, cpu, record) != 0)
         return -ENOMEM;
     /* No switch is recorded before the first exec or an attachment, nor after an exit. */

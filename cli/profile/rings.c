@@ -170,8 +170,8 @@ double cli_rings_interval(const struct cli_rings *rings)
     return jm_clamp((double)rings->ring_bytes / bytes_per_second / 4, 0.001, 0.025);
 }
 
-/* Returns whether the copy is up to date. */
-static bool copy_ring(const struct cli_rings *rings, struct ring *ring)
+/* Returns whether the copy now has every record before `complete`. */
+static bool copy_ring(const struct cli_rings *rings, struct ring *ring, double complete)
 {
     /* This pairs with the kernel's write of the head, which follows that of the records. */
     uint64_t head = __atomic_load_n(&ring->page->data_head, __ATOMIC_ACQUIRE);
@@ -194,7 +194,7 @@ static bool copy_ring(const struct cli_rings *rings, struct ring *ring)
         struct {
             struct perf_event_header header;
             uint64_t identity, time_ns;
-        } lost = {{PERF_RECORD_LOST, 0, sizeof lost}, 0, (uint64_t)(jm_now() * 1e9)};
+        } lost = {{PERF_RECORD_LOST, 0, sizeof lost}, 0, (uint64_t)((complete - 1e-6) * 1e9)};
         memcpy(copy + size, &lost, sizeof lost);
         ring->copied.count += sizeof lost / 8;
     }
@@ -204,10 +204,10 @@ static bool copy_ring(const struct cli_rings *rings, struct ring *ring)
 void cli_rings_copy(struct cli_rings *rings)
 {
     pthread_mutex_lock(&rings->lock);
-    double now = jm_now();
+    double complete = jm_now() - LATENESS;
     for (struct ring *ring = rings->rings; ring < rings->rings + rings->count; ring++) {
-        if (!ring->page || copy_ring(rings, ring))
-            ring->complete = now - LATENESS;
+        if (!ring->page || copy_ring(rings, ring, complete))
+            ring->complete = complete;
     }
     pthread_mutex_unlock(&rings->lock);
 }

@@ -21,8 +21,8 @@ static const double USUAL_SPREAD = 0.2;
  */
 static const double UNFLATTENED = 3, WIDEST_SPREAD = 0.5;
 
-/* Two paths are mixed if they alternate in this part of the rarer one's samples. */
-static const double MIXED = 0.1;
+/* Two paths are mixed if they alternate in this part of the rarer one's samples, and a few more. */
+static const double MIXED = 0.1, CHANCE = 3;
 
 /* What one of the result's channels gives to each path. */
 struct channel {
@@ -336,7 +336,7 @@ void cli_shares_find_mixed(const struct cli_shares *shares, uint32_t sets[CLI_TA
         for (uint32_t q = 1; q < p; q++) {
             double rarer = jm_min(all->of_paths[p].seconds, all->of_paths[q].seconds);
             uint32_t joined = sets[p];
-            if (!(-all->mixing[p][q] * shares->period > MIXED * rarer))
+            if (!(-all->mixing[p][q] * shares->period > MIXED * rarer + CHANCE * shares->period))
                 continue;
             for (uint32_t member = 1; member <= p; member++)
                 sets[member] = sets[member] == joined ? sets[q] : sets[member];

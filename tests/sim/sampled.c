@@ -12,6 +12,7 @@ enum { FIRST_PID = 1000, CODE = 0x400000, FUNCTION_BYTES = 0x1000 };
 struct thread {
     size_t function;
     double turn_ends, to_sample; /* the latter is time on the CPU */
+    bool has_lost;
 };
 
 struct runner {
@@ -33,8 +34,16 @@ static void record(struct runner *runner, size_t thread, struct cli_record recor
     double time = runner->now - runner->begin;
     record.time = runner->now;
     record.pid = record.sample.pid = FIRST_PID + (pid_t)thread;
-    if (time <= runner->program->lost_from || time >= runner->program->lost_until)
-        require(cli_recording_take(runner->recording, thread, &record) == 0);
+    bool *has_lost = &runner->threads[thread].has_lost;
+    if (time > runner->program->lost_from && time < runner->program->lost_until) {
+        *has_lost = true;
+        return;
+    }
+    require(!*has_lost ||
+            cli_recording_take(runner->recording, thread,
+                               &(struct cli_record){CLI_RECORD_LOST, .time = record.time}) == 0);
+    *has_lost = false;
+    require(cli_recording_take(runner->recording, thread, &record) == 0);
 }
 
 static struct sim_function *function_of(const struct runner *runner, size_t thread)
@@ -132,11 +141,6 @@ static void run_until(struct runner *runner, double end)
     double before = runner->now - runner->begin;
     while (runner->now < end - 1e-9)
         step(runner, end);
-    double time = runner->now - runner->begin;
-    for (size_t t = 0; t < program->threads; t++) {
-        if (before < program->lost_until && time >= program->lost_until)
-            record(runner, t, (struct cli_record){.kind = CLI_RECORD_LOST});
-    }
     require(cli_recording_advance(runner->recording, runner->now) == 0);
     size_t quarter = (size_t)(4 * before / program->seconds);
     struct mallinfo2 heap = mallinfo2();
