@@ -118,6 +118,16 @@ TEST(kernel_time_and_idle_time_have_rows)
                           SIM_SAMPLED_BASE_WATTS * slept, 3);
 }
 
+TEST(a_program_that_switches_very_often_keeps_its_energy)
+{
+    struct sim_sampled program = three_functions(0.00002, 1);
+    functions[1].kind = functions[2].kind = SIM_SLEEP;
+    program.seconds = 1;
+    sim_sampled_run(&program);
+    assert_holds(share_of(sim_sampled_row(0)), functions[0].joules[0], 15);
+    assert_near(sim_sampled_row(0)->seconds.value, functions[0].seconds, 0.004);
+}
+
 TEST(rare_functions_share_a_power_and_their_intervals_hold)
 {
     struct sim_sampled program = three_functions(0.005, 1);
@@ -330,7 +340,7 @@ TEST(where_perf_is_refused_there_are_regions_processes_and_a_remedy)
     double seconds = 0;
     for (size_t i = 0; i + 1 < json_array_size(json_at("processes")); i++)
         seconds += value_of(json_array_get(json_at("processes"), i), "cpu_seconds");
-    assert_within_percent(seconds, number_at("cpu_seconds"), 10);
+    assert_within_percent(seconds, number_at("cpu_seconds/value"), 10);
 }
 
 TEST(bad_usage_has_the_statuses_of_run)
@@ -350,6 +360,7 @@ RUN_TESTS(CASE(functions_of_one_length_get_their_own_energy),
           CASE(turns_between_samples_widen_the_intervals_and_make_a_group),
           CASE(work_is_charged_for_the_socket_that_it_ran_on),
           CASE(kernel_time_and_idle_time_have_rows),
+          CASE(a_program_that_switches_very_often_keeps_its_energy),
           CASE(rare_functions_share_a_power_and_their_intervals_hold),
           CASE(lost_samples_are_counted_and_flagged),
           CASE(inclusive_figures_count_a_recursive_call_once),

@@ -123,7 +123,9 @@ int cli_processes_conclude(struct cli_processes *processes, double seconds_error
         row->processes = command->processes;
         row->pid = command->processes == 1 ? command->pid_sum : 0;
         row->seconds = (struct jm_quantity){
-            seconds, jm_min(seconds, seconds_error * jm_max(1, command->processes)), 0};
+            seconds,
+            jm_min(seconds, seconds_error * jm_max(1, command->processes) + command->seconds_error),
+            processes->flags};
         cli_shares_energy(shares, row->seconds, row->energy, JM_SHARE);
     }
     if (status >= 0)

@@ -13,7 +13,8 @@ struct cli_process {
 struct cli_command_count {
     char *name;
     uint32_t processes;
-    uint32_t pid_sum; /* which is the pid, if there is one process */
+    uint32_t pid_sum;     /* which is the pid, if there is one process */
+    double seconds_error; /* beyond that of each process */
 };
 
 /* All zero at first. Open the tally only if the energies are wanted. */
@@ -22,6 +23,7 @@ struct cli_processes {
     JM_ARRAY(struct cli_process) living; /* by pid */
     JM_ARRAY(struct cli_command_count) list;
     struct jm_index index;
+    uint32_t flags; /* of every figure */
 };
 
 void cli_processes_close(struct cli_processes *processes);

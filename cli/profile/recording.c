@@ -13,6 +13,9 @@ static const double LONGEST_WAIT = 0.5;
 /* The records miss the kernel's work on a process's end, and on its first exec. */
 static const double UNSEEN_SECONDS = 0.0005;
 
+/* The scheduler's own count of CPU time differed from the records' by this for each switch. */
+static const double SWITCH_SECONDS = 1.5e-6;
+
 struct cpu {
     struct cli_cpu_time time;
     double since; /* all before this has been passed on */
@@ -27,7 +30,6 @@ struct cli_recording {
     struct cli_stacks stacks;
     struct cli_processes processes;
     double ended_threads;
-    bool has_lost;
     struct cpu cpus[];
 };
 
@@ -151,7 +153,8 @@ static int take_loss(struct cli_recording *recording, struct cpu *cpu, double ti
 {
     cpu->is_busy = !cpu->has_just_lost && recording->processes.list.count > 0;
     int status = pass(recording, cpu, time, true);
-    recording->has_lost = cpu->has_just_lost = true;
+    recording->processes.flags = JM_GAP;
+    cpu->has_just_lost = true;
     cpu->is_busy = false;
     return status;
 }
@@ -175,8 +178,12 @@ int cli_recording_take(struct cli_recording *recording, size_t lane,
     const struct cli_process *process = cli_processes_find(&recording->processes, record->pid);
     int command =
         process ? (int)process->command : cli_processes_command(&recording->processes, "[unknown]");
+    if (command < 0)
+        return command;
     cpu->command = (uint32_t)command;
-    return command < 0 ? command : 0;
+    if (kind == CLI_RECORD_SWITCH_IN)
+        recording->processes.list.at[command].seconds_error += SWITCH_SECONDS;
+    return 0;
 }
 
 static int flush(struct cli_recording *recording, double until, double wait)
@@ -209,9 +216,10 @@ int cli_recording_conclude(struct cli_recording *recording, struct jm_result *re
                                   recording->options.sampling, recording->ended_threads, result);
     if (status != 0 || !recording->options.by_processes)
         return status;
-    if (recording->has_lost &&
+    if (recording->processes.flags & JM_GAP &&
         jm_result_warn(result, "some records of the processes' switches were lost. That time is "
-                               "charged to the process that last ran on the CPU.") != 0)
+                               "charged to the process that last ran on the CPU, and one that "
+                               "began meanwhile is [unknown].") != 0)
         return -ENOMEM;
     return cli_processes_conclude(&recording->processes, UNSEEN_SECONDS, result);
 }

@@ -16,6 +16,12 @@ static const double LEAST_SECONDS = 0.015;
  */
 static const double LEAST_PART = 0.002, PATHS_PER_DOUBLING = 16;
 
+/*
+ * A program may switch a million times a second. Spans shorter than the first of these reach the
+ * fit as parts of a batch, which lasts up to the second: no sensor updates more often.
+ */
+static const double SHORT_SPAN = 0.0002, LONGEST_BATCH = 0.001;
+
 /* A quarter of the usual, since the report has to wait for the last epoch. */
 enum { EPOCH_UPDATES = 512 };
 
@@ -181,16 +187,16 @@ static void weigh(const struct cli_tally *tally, struct cli_domain *domain,
     }
 }
 
-static int add_interval(struct cli_tally *tally, const struct cli_span *span, double end)
+static int add_interval(struct cli_tally *tally, const struct cli_span *span, uint32_t path)
 {
-    struct jm_interval interval = {span->begin, end, span->fraction, key_of(tally, span)->path + 1,
+    struct jm_interval interval = {span->begin, span->end, span->fraction, path + 1,
                                    .lane = span->lane};
     size_t *latest = &tally->lanes.at[span->lane].interval;
     if (*latest < tally->intervals.count && span->fraction == 1) {
         struct jm_interval *before = &tally->intervals.at[*latest];
         if (before->lane == interval.lane && before->path == interval.path &&
             before->end == interval.begin && before->fraction == 1) {
-            before->end = end;
+            before->end = span->end;
             return 0;
         }
     }
@@ -198,6 +204,36 @@ static int add_interval(struct cli_tally *tally, const struct cli_span *span, do
         interval.left_out |= is_in(&tally->domains.at[d], span) ? 0 : tally->domains.at[d].channels;
     *latest = tally->intervals.count;
     return JM_APPEND(tally->intervals, interval);
+}
+
+static int end_batch(struct cli_tally *tally, struct cli_tally_lane *lane)
+{
+    struct cli_span batch = lane->batch;
+    int status = 0;
+    for (uint32_t path = 0; path < tally->paths && batch.end > batch.begin && status == 0; path++) {
+        batch.fraction = jm_min(1, lane->batched[path] / (batch.end - batch.begin));
+        lane->batched[path] = 0;
+        status = batch.fraction > 0 ? add_interval(tally, &batch, path) : 0;
+    }
+    lane->batch = (struct cli_span){0};
+    return status;
+}
+
+static int pass_on(struct cli_tally *tally, struct cli_span span, double end)
+{
+    struct cli_tally_lane *lane = &tally->lanes.at[span.lane];
+    uint32_t path = key_of(tally, &span)->path;
+    bool is_short = span.fraction == 1 && end - span.begin < SHORT_SPAN;
+    span.end = end;
+    if ((!is_short || end - lane->batch.begin > LONGEST_BATCH) && end_batch(tally, lane) != 0)
+        return -ENOMEM;
+    if (!is_short)
+        return add_interval(tally, &span, path);
+    if (lane->batch.fraction == 0)
+        lane->batch = span;
+    lane->batch.end = end;
+    lane->batched[path] += end - span.begin;
+    return 0;
 }
 
 /* Weighs the spans up to `until`, and turns them into intervals. */
@@ -216,9 +252,11 @@ static int take_spans(struct cli_tally *tally, double until)
             edges[count++] = (struct edge){span->begin, span->fraction, span};
             edges[count++] = (struct edge){end, -span->fraction, span};
             tally->items.at[span->item].seconds += span->fraction * (end - span->begin);
-            status = add_interval(tally, span, end);
+            status = pass_on(tally, *span, end);
         }
     }
+    for (size_t lane = 0; lane < tally->lanes.count && status == 0; lane++)
+        status = end_batch(tally, &tally->lanes.at[lane]);
     if (count > 0)
         qsort(edges, count, sizeof *edges, by_time);
     for (size_t d = 0; d < tally->domains.count; d++)

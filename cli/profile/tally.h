@@ -49,6 +49,9 @@ struct cli_tally_key {
 struct cli_tally_lane {
     uint32_t sampled[2], samples; /* the paths of the last two, and how many there have been */
     size_t interval;              /* its latest in `intervals`, if that is there still */
+    /* Short spans that go to the fit together: their extent, and each path's seconds in it. */
+    struct cli_span batch;
+    double batched[CLI_TALLY_PATHS];
 };
 
 struct cli_tally_item {
