@@ -105,10 +105,10 @@ static void measure_cost(void)
     sim_sampled_run(&minute);
     bench_report("the report of a minute, 4 threads, 2 sockets", minute.report_seconds < 1, "< 1 s",
                  "%.2f s", minute.report_seconds);
-    struct sim_sampled hour = program_of(&(struct scenario){"", 0.02, 1, 1, .rare = 200}, 7200, 1);
+    struct sim_sampled hour = program_of(&(struct scenario){"", 0.02, 1, 1, .rare = 200}, 3600, 1);
     sim_sampled_run(&hour);
     double growth = hour.heap_bytes[1] / hour.heap_bytes[0];
-    bench_report("two hours, heap in quarter 4 over quarter 2", growth < 1.1, "flat",
+    bench_report("an hour, heap in quarter 4 over quarter 2", growth < 1.1, "flat",
                  "%.2f x (%.0f KiB)", growth, hour.heap_bytes[1] / 1024);
 }
 

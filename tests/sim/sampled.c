@@ -19,7 +19,7 @@ struct runner {
     struct sim_sampled *program;
     struct cli_recording *recording;
     struct thread threads[SIM_SAMPLED_THREADS];
-    double begin, now, weights;
+    double begin, now, weights, watts[2];
     uint64_t random;
 };
 
@@ -105,12 +105,17 @@ static void draw(struct runner *runner, double until)
         program->thread_joules[t] += joules;
         runner->threads[t].to_sample -= seconds;
     }
-    /* Real power is never quite steady. */
-    for (size_t socket = 0; socket < program->sockets; socket++)
-        sim_machine_draw(world.machine, &world.machine->zones[socket].trace,
-                         watts[socket] * (1 + 0.01 * sim_normal(&runner->random)));
-    world_work(NULL, seconds, &world.machine->zones[0].trace,
-               sim_trace_watts(&world.machine->zones[0].trace, runner->now));
+    /* Real power differs a little from turn to turn. */
+    for (size_t socket = 0; socket < program->sockets; socket++) {
+        struct sim_trace *trace = &world.machine->zones[socket].trace;
+        if (watts[socket] != runner->watts[socket])
+            sim_machine_draw(world.machine, trace,
+                             watts[socket] * (1 + 0.01 * sim_normal(&runner->random)));
+        runner->watts[socket] = watts[socket];
+        if (trace->count >= SIM_TRACE_KNOTS)
+            sim_die("the program has more turns than a trace keeps");
+    }
+    world.machine->sleep_until(until);
     runner->now = world.machine->now;
 }
 
