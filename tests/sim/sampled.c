@@ -84,39 +84,41 @@ static void begin_thread(struct runner *runner, size_t t)
     begin_turn(runner, t);
 }
 
+/* Real power differs a little from turn to turn. Returns that factor. */
+static double set_power(struct runner *runner, size_t socket, double watts)
+{
+    struct sim_trace *trace = &world.machine->zones[socket].trace;
+    if (watts != runner->watts[socket])
+        sim_machine_draw(world.machine, trace, watts * (1 + 0.01 * sim_normal(&runner->random)));
+    runner->watts[socket] = watts;
+    if (trace->count >= SIM_TRACE_KNOTS)
+        sim_die("the program has more turns than a trace keeps");
+    return sim_trace_watts(trace, runner->now) / watts;
+}
+
 /* Nothing changes until then. */
-static void draw(struct runner *runner, double until)
+static void draw(struct runner *runner, size_t socket, double until)
 {
     struct sim_sampled *program = runner->program;
-    double busy[2] = {0}, watts[2] = {SIM_SAMPLED_BASE_WATTS, SIM_SAMPLED_BASE_WATTS};
-    double seconds = until - runner->now;
-    for (size_t t = 0; t < program->threads; t++)
-        busy[t % program->sockets] += function_of(runner, t)->kind != SIM_SLEEP;
-    for (size_t t = 0; t < program->threads; t++) {
+    double busy = 0, watts = SIM_SAMPLED_BASE_WATTS, seconds = until - runner->now;
+    for (size_t t = socket; t < program->threads; t += program->sockets) {
+        if (function_of(runner, t)->kind != SIM_SLEEP) {
+            busy++;
+            watts += function_of(runner, t)->watts - SIM_SAMPLED_BASE_WATTS;
+        }
+    }
+    double factor = set_power(runner, socket, watts);
+    for (size_t t = socket; t < program->threads; t += program->sockets) {
         struct sim_function *function = function_of(runner, t);
-        size_t socket = t % program->sockets;
         if (function->kind == SIM_SLEEP)
             continue;
-        double own = function->watts - SIM_SAMPLED_BASE_WATTS;
-        double joules = seconds * (own + SIM_SAMPLED_BASE_WATTS / busy[socket]);
-        watts[socket] += own;
+        double joules =
+            factor * seconds * (function->watts - SIM_SAMPLED_BASE_WATTS * (1 - 1 / busy));
         function->seconds += seconds;
         function->joules[socket] += joules;
         program->thread_joules[t] += joules;
         runner->threads[t].to_sample -= seconds;
     }
-    /* Real power differs a little from turn to turn. */
-    for (size_t socket = 0; socket < program->sockets; socket++) {
-        struct sim_trace *trace = &world.machine->zones[socket].trace;
-        if (watts[socket] != runner->watts[socket])
-            sim_machine_draw(world.machine, trace,
-                             watts[socket] * (1 + 0.01 * sim_normal(&runner->random)));
-        runner->watts[socket] = watts[socket];
-        if (trace->count >= SIM_TRACE_KNOTS)
-            sim_die("the program has more turns than a trace keeps");
-    }
-    world.machine->sleep_until(until);
-    runner->now = world.machine->now;
 }
 
 static void step(struct runner *runner, double until)
@@ -127,7 +129,10 @@ static void step(struct runner *runner, double until)
         if (function_of(runner, t)->kind != SIM_SLEEP)
             until = fmin(until, runner->now + runner->threads[t].to_sample);
     }
-    draw(runner, until);
+    for (size_t socket = 0; socket < runner->program->sockets; socket++)
+        draw(runner, socket, until);
+    world.machine->sleep_until(until);
+    runner->now = world.machine->now;
     for (size_t t = 0; t < runner->program->threads; t++) {
         struct thread *thread = &runner->threads[t];
         if (thread->to_sample < tiny && function_of(runner, t)->kind == SIM_CODE)
