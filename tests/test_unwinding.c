@@ -153,9 +153,10 @@ __asm__(".pushsection .text\n"
         "ret; .cfi_endproc\n"
         ".popsection");
 
-TEST(a_stack_is_whole_at_every_instruction)
+static void step_through(const char *flags)
 {
-    prepare("-g", "true");
+    prepare(flags, "true");
+    steps = 0;
     struct sigaction action = {.sa_sigaction = on_step, .sa_flags = SA_SIGINFO}, before;
     sigaction(SIGTRAP, &action, &before);
     toggle_stepping();
@@ -164,6 +165,12 @@ TEST(a_stack_is_whole_at_every_instruction)
     sigaction(SIGTRAP, &before, NULL);
     assert_true(steps > 100);
     assert_int_equal(bad_steps, 0);
+}
+
+TEST(a_stack_is_whole_at_every_instruction)
+{
+    step_through("-g");
+    step_through("-g -fno-omit-frame-pointer");
 }
 
 RUN_TESTS(CASE(a_stack_is_whole_without_frame_pointers_and_has_inlined_functions),

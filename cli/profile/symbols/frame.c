@@ -42,6 +42,22 @@ void cli_frame_begin(struct cli_frame *frame, uint64_t address, const uint64_t *
     frame->stack_start = frame->registers[CLI_STACK_POINTER];
 }
 
+/*
+ * In an epilogue gcc's rule still names the slot of a register that has been popped. The slot is
+ * then below the copy, or is reckoned from a frame pointer that is the caller's again.
+ */
+static bool is_restored(const struct cli_frame *frame, const struct cli_recovery *recovery,
+                        uint64_t slot)
+{
+    if (recovery->target == CLI_CFA || recovery->target == CLI_RETURN_ADDRESS ||
+        !(frame->known & BIT(recovery->target)))
+        return false;
+    if (recovery->base == CLI_FRAME_POINTER &&
+        frame->registers[CLI_FRAME_POINTER] >= frame->registers[CLI_CFA])
+        return true;
+    return slot < frame->stack_start;
+}
+
 static bool recover(const struct cli_frame *frame, const struct cli_recovery *recovery,
                     uint64_t *value)
 {
@@ -50,9 +66,7 @@ static bool recover(const struct cli_frame *frame, const struct cli_recovery *re
     *value = frame->registers[recovery->base] + (uint64_t)(int64_t)recovery->offset;
     if (recovery->is_loaded) {
         uint64_t inside = *value - frame->stack_start;
-        /* After a `pop` the rule still names the register's slot, which is now below the copy. */
-        if (*value < frame->stack_start && recovery->base == CLI_CFA &&
-            recovery->target != CLI_RETURN_ADDRESS && frame->known & BIT(recovery->target))
+        if (is_restored(frame, recovery, *value))
             *value = frame->registers[recovery->target];
         else if (inside < frame->stack_size && frame->stack_size - inside >= sizeof *value)
             memcpy(value, frame->stack + inside, sizeof *value);

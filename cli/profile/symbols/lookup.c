@@ -145,6 +145,7 @@ int cli_lookup_sources(struct cli_catalogue *catalogue, struct cli_module *modul
         cli_debug_info_find(module->debug_info, catalogue->functions.at[i].address, &declared, 1);
         status = cli_catalogue_set_source(catalogue, i, declared.file, declared.line);
     }
-    cli_module_forget(module);
+    if (module->users == 0)
+        cli_module_forget(module);
     return status;
 }
