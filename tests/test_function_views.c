@@ -188,7 +188,7 @@ static void sum_pprof(const char *name, double *seconds, double *joules)
     FILE *file = fopen(here("plain"), "rb");
     assert_non_null(file);
     struct bytes profile = {buffer, buffer + fread(buffer, 1, sizeof buffer, file)}, sample,
-                 values = {0};
+                 values = profile;
     fclose(file);
     for (*seconds = *joules = 0; find_field(&profile, 2, &sample);) {
         assert_true(find_field(&sample, 2, &values));

@@ -97,15 +97,21 @@ static void warn_unmarked(const char *name)
     cli_fail(0, "the region \"%s\" is not marked: %s.", name, jm_last_error());
 }
 
+static int join_run(struct step *step, const char *name)
+{
+    const char *directory = getenv(JM_INBOX_VARIABLE);
+    if (!directory || !*directory || !jm_inbox_join(&step->inbox, directory, jm_export_layout()))
+        return jm_fail(EACCES, "the outer `joulemark run` shares no memory with this process. "
+                               "Use the same user, computer and release for both");
+    if (jm_inbox_run_state(&step->inbox) == JM_RUN_HAS_GONE)
+        return jm_fail(ESRCH, "the outer `joulemark run` has ended");
+    return cli_steps_open(&step->steps, directory, name, &step->child.environment);
+}
+
 static int run_step(struct step *step, const char *name, char **argv)
 {
     struct jm_lane *lane = NULL;
-    const char *directory = getenv(JM_INBOX_VARIABLE);
-    int marking =
-        *directory && jm_inbox_join(&step->inbox, directory, jm_export_layout())
-            ? cli_steps_open(&step->steps, directory, name, &step->child.environment)
-            : jm_fail(EACCES, "the outer `joulemark run` shares no memory with this process. "
-                              "Use the same user, computer and release for both");
+    int marking = join_run(step, name);
     if (cli_child_open(&step->child, &(struct cli_options){0}, argv) != 0)
         return cli_pass_on(CLI_RUN_FAILED);
     bool has_lane = marking == 0 && cli_steps_need_lane(&step->steps);
