@@ -7,6 +7,7 @@
 #include <dwarf.h>
 #include <elfutils/libdw.h>
 #include <stdlib.h>
+#include <string.h>
 
 /* Of namespaces, classes and blocks within each other. */
 enum { DEEPEST = 256 };
@@ -28,11 +29,33 @@ struct cli_debug_info {
     cli_extents unit_extents; /* the item is a position in `units` */
 };
 
+/* libdw 0.188 reads past a section whose last string has no end. The bytes are our own copy. In a
+ * sound file the last is already 0, or belongs to a unit that has no functions. */
+static void end_strings(Elf *elf)
+{
+    size_t names;
+    if (elf_getshdrstrndx(elf, &names) != 0)
+        return;
+    for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));) {
+        const Elf64_Shdr *header = elf64_getshdr(section);
+        const char *name = header ? elf_strptr(elf, names, header->sh_name) : NULL;
+        if (!name || strstr(name, "offsets") ||
+            !(strstr(name, "debug_str") || strstr(name, "debug_line_str") ||
+              strstr(name, "debug_info")))
+            continue;
+        Elf_Data *data = elf_getdata(section, NULL);
+        if (data && data->d_buf && data->d_size > 0)
+            ((char *)data->d_buf)[data->d_size - 1] = '\0';
+    }
+}
+
 /* libdw reads every section that it will need at once. */
 static bool open_file(struct file *file, int fd)
 {
     file->elf = elf_begin(fd, ELF_C_READ, NULL);
     file->dwarf = file->elf ? dwarf_begin_elf(file->elf, DWARF_C_READ, NULL) : NULL;
+    if (file->dwarf)
+        end_strings(file->elf);
     elf_cntl(file->elf, ELF_C_FDDONE);
     return file->dwarf != NULL;
 }

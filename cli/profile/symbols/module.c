@@ -143,7 +143,9 @@ void cli_module_need_rules(struct cli_module *module, const struct cli_user *use
     if (fd < 0)
         return;
     struct cli_elf elf;
-    if (cli_elf_read(&elf, fd) && cli_elf_is_sound(&elf))
+    /* Given sections without this one, libelf reads the whole file and leaks their names. */
+    if (cli_elf_read(&elf, fd) && cli_elf_is_sound(&elf) &&
+        (elf.section_count == 0 || cli_elf_section(&elf, ".eh_frame")))
         module->rules = cli_frame_rules_read(fd);
     cli_elf_free(&elf);
     close(fd);
