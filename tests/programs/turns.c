@@ -28,6 +28,7 @@ static double cpu_time(void)
         volatile double sum = 0;                                                                   \
         for (int i = 0; i < 100000; i++)                                                           \
             sum += (step);                                                                         \
+        sink = sum;                                                                                \
     }
 
 NOINLINE static void in_main(void){SPIN(1)}
