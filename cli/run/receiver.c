@@ -71,11 +71,12 @@ static void set_finder(struct cli_receiver *receiver, void (*find)(void *arg))
 
 /*
  * There is a thread for each process. By default each would reserve 72 MB for its stack and its own
- * arena of malloc(), which soon meets `ulimit -v`.
+ * arena of malloc(), which soon meets `ulimit -v`. This stack is glibc's own choice where there is
+ * no limit, so a vendor's threads can do with it too.
  */
 static void spare_address_space(void)
 {
-    enum { STACK = 512 << 10, ARENAS = 2 };
+    enum { STACK = 2 << 20, ARENAS = 2 };
     pthread_attr_t attributes;
     pthread_attr_init(&attributes);
     pthread_attr_setstacksize(&attributes, STACK);

@@ -122,6 +122,12 @@ static void unlock_calibration(void)
     pthread_mutex_unlock(&calibration_lock);
 }
 
+/* It is not taken for the fork, since it must come after every other lock. */
+static void free_lock_in_child(void)
+{
+    pthread_mutex_init(&calibration_lock, NULL);
+}
+
 static void set_up(void)
 {
     JM_GUARD; /* reading the ticks has none, and may be the first call of all */
@@ -130,7 +136,7 @@ static void set_up(void)
                   clocksource, sizeof clocksource);
     use_counter = jm_counter_is_safe(clocksource);
     process_calibration.origin = read_both_clocks();
-    pthread_atfork(lock_calibration, unlock_calibration, unlock_calibration);
+    pthread_atfork(NULL, NULL, free_lock_in_child);
 }
 
 static int has_counter(void)
