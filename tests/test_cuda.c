@@ -178,7 +178,7 @@ TEST(a_reset_devices_events_are_left_alone)
     assert_ok(jm_meter_start(meter));
     sim_cuda_reset_device();
     assert_ok(jm_meter_stop(meter));
-assert_fails(jm_meter_read(meter, &reading), ENODATA, "reset");
+    assert_fails(jm_meter_read(meter, &reading), ENODATA, "reset");
     assert_holds(time_kernel(meter, 0.01, 300), 0.01, 0.01);
     assert_ok(jm_meter_stats(meter, &stats));
     assert_near(stats.total, 0.06, 1e-6);
@@ -237,7 +237,8 @@ TEST(another_threads_capture_is_not_broken)
     jm_meter_close(energy);
 }
 
-RUN_TESTS(CASE(a_reset_devices_events_are_left_alone), CASE(another_threads_capture_is_not_broken),CASE(cuda_time_is_the_gpus_and_stopping_does_not_wait),
+RUN_TESTS(CASE(a_reset_devices_events_are_left_alone), CASE(another_threads_capture_is_not_broken),
+          CASE(cuda_time_is_the_gpus_and_stopping_does_not_wait),
           CASE(cuda_is_never_started_for_a_program_that_has_not),
           CASE(a_gpu_meter_waits_for_its_own_gpu),
           CASE(regions_wait_on_request_and_are_flagged_otherwise),

@@ -39,8 +39,8 @@ TEST(every_generation_gives_a_kernels_energy)
                                         "t4",  "a100", "rtx3090", "rtx4090", "h100"};
     for (size_t i = 0; i < JM_COUNT_OF(cards); i++) {
         struct sim_gpu *gpu = one_gpu(cards[i]);
- world.options.channels = "gpu";
- measure_load(gpu, 0.6, 0.9 * gpu->card.limit_watts);
+        world.options.channels = "gpu";
+        measure_load(gpu, 0.6, 0.9 * gpu->card.limit_watts);
         assert_holds(energy_of("load", "gpu:0"), 0.6 * 0.9 * gpu->card.limit_watts, 6);
         assert_int_equal(energy_of("load", "gpu:0").flags,
                          gpu->card.has_counter ? 0 : JM_INTEGRATED);
@@ -107,7 +107,7 @@ TEST(samples_that_happen_to_be_high_cast_no_doubt_on_a_counter)
 {
     struct sim_gpu *gpu = one_gpu("h100");
     uint64_t random = 8;
- world.options.channels = "gpu";
+    world.options.channels = "gpu";
     world_start();
     while (world.machine->now < 600) {
         world_work(NULL, 0.06, &gpu->trace, 400);
@@ -397,7 +397,8 @@ TEST(superchips_are_paired_by_where_they_are)
             gpu->module_watts = 600;
             gpu->pci_domain = cases[i].domains[g];
             sim_write(sim_path(world.machine->root, "sys/bus/pci/devices/%04x:01:00.0/numa_node",
-                               gpu->pci_domain), "%d\n", cases[i].numa_nodes[g]);
+                               gpu->pci_domain),
+                      "%d\n", cases[i].numa_nodes[g]);
         }
         measure_for(1);
         assert_string_equal(channel_summary(), cases[i].channels);
@@ -409,7 +410,8 @@ TEST(every_reason_for_a_low_clock_is_known)
 {
     struct sim_gpu *gpu = one_gpu("h100");
     world_start();
-    for (gpu->clock_reasons = 1; gpu->clock_reasons <= 0x400; gpu->clock_reasons = 2 * gpu->clock_reasons)
+    for (gpu->clock_reasons = 1; gpu->clock_reasons <= 0x400;
+         gpu->clock_reasons = 2 * gpu->clock_reasons)
         assert_int_not_equal(jm_machine_condition(&world.session.machine, 1).slowed_by, 0);
 }
 
@@ -421,7 +423,13 @@ TEST(a_period_of_a_second_is_written_as_such)
     assert_contains(all_warnings(), "updates every 1 s, where its model says 20 ms");
 }
 
-RUN_TESTS(CASE(a_card_newer_than_the_table_gets_the_newest_model), CASE(cards_beyond_the_limit_make_the_total_partial), CASE(a_variable_that_hides_every_card_is_named), CASE(superchips_are_paired_by_where_they_are), CASE(every_reason_for_a_low_clock_is_known), CASE(a_period_of_a_second_is_written_as_such),CASE(every_generation_gives_a_kernels_energy),
+RUN_TESTS(CASE(a_card_newer_than_the_table_gets_the_newest_model),
+          CASE(cards_beyond_the_limit_make_the_total_partial),
+          CASE(a_variable_that_hides_every_card_is_named),
+          CASE(superchips_are_paired_by_where_they_are),
+          CASE(every_reason_for_a_low_clock_is_known),
+          CASE(a_period_of_a_second_is_written_as_such),
+          CASE(every_generation_gives_a_kernels_energy),
           CASE(a_report_waits_only_as_long_as_the_sensor_needs),
           CASE(a_stuck_counter_gives_way_to_power),
           CASE(a_stuck_counter_is_caught_in_a_short_run_too),

@@ -2,11 +2,11 @@
 
 #include "attribute/cpu_estimate.h"
 #include "base/number.h"
+#include "base/random.h"
 #include "bench/run_energy.h"
+#include "bench/summary.h"
 #include "cli/common/session.h"
 #include "cli/common/status.h"
-#include "base/random.h"
-#include "bench/summary.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -8,9 +8,9 @@
 #include "cli/pcm_power/flags.h"
 #include "cli/pcm_power/lines.h"
 #include "report/counters.h"
+#include "report/formats/terminal.h"
 #include "report/report.h"
 #include "report/row_file.h"
-#include "report/formats/terminal.h"
 
 #include <stdlib.h>
 

@@ -16,10 +16,13 @@ static void place(struct jm_index *index, struct jm_index_entry entry)
 /* At most half full, so that searches are short. */
 size_t jm_index_wanted_capacity(const struct jm_index *index)
 {
-    return 2 * (index->count + 1) <= index->capacity ? index->capacity : index->capacity > 0 ? 2 * index->capacity : 16;
+    return 2 * (index->count + 1) <= index->capacity ? index->capacity
+           : index->capacity > 0                     ? 2 * index->capacity
+                                                     : 16;
 }
 
-struct jm_index_entry *jm_index_move(struct jm_index *index, struct jm_index_entry *entries, size_t capacity)
+struct jm_index_entry *jm_index_move(struct jm_index *index, struct jm_index_entry *entries,
+                                     size_t capacity)
 {
     struct jm_index before = *index;
     *index = (struct jm_index){entries, 0, capacity};

@@ -39,7 +39,8 @@ void jm_index_free(struct jm_index *index);
  * move into that many zeroed entries, which returns the old ones.
  */
 size_t jm_index_wanted_capacity(const struct jm_index *index);
-struct jm_index_entry *jm_index_move(struct jm_index *index, struct jm_index_entry *entries, size_t capacity);
+struct jm_index_entry *jm_index_move(struct jm_index *index, struct jm_index_entry *entries,
+                                     size_t capacity);
 
 uint32_t jm_hash_string(const char *string);
 

@@ -29,7 +29,8 @@ static bool refill(struct jm_pool *pool, size_t wanted)
         pool->left = size;
         return true;
     }
-    struct jm_pool_chunk *chunk = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    struct jm_pool_chunk *chunk =
+        mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     if (chunk == MAP_FAILED)
         return false;
     *chunk = (struct jm_pool_chunk){pool->chunks, size};
@@ -90,7 +91,8 @@ void jm_pool_free(struct jm_pool *pool)
 }
 
 /* Capacities are powers of two, so that few sizes occur. */
-int jm_pool_reserve(struct jm_pool *pool, void *items_address, size_t *capacity, size_t wanted, size_t item_size)
+int jm_pool_reserve(struct jm_pool *pool, void *items_address, size_t *capacity, size_t wanted,
+                    size_t item_size)
 {
     if (wanted <= *capacity)
         return 0;

@@ -48,7 +48,8 @@ struct jm_instant jm_instant_now(void);
 /* The instant of an earlier tick. */
 static inline struct jm_instant jm_instant_at(struct jm_instant now, uint64_t ticks)
 {
-    return (struct jm_instant){ticks, now.time - (double)(now.ticks - ticks) * now.seconds_per_tick, now.seconds_per_tick};
+    return (struct jm_instant){ticks, now.time - (double)(now.ticks - ticks) * now.seconds_per_tick,
+                               now.seconds_per_tick};
 }
 
 /* -1 until the counter has been compared with the clock for long enough. */

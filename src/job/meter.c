@@ -20,7 +20,8 @@ static int add_subtree(struct sums *sums, const char *unit, const struct jm_text
     if (packing.damaged)
         return jm_fail(EBADMSG, "a message between the ranks was damaged");
     if (strcmp(unit, other_unit) != 0)
-        return jm_fail(EINVAL, "the ranks' meters have different units: \"%s\" and \"%s\"", unit, other_unit);
+        return jm_fail(EINVAL, "the ranks' meters have different units: \"%s\" and \"%s\"", unit,
+                       other_unit);
     jm_moments_merge(&sums->cycles, &added.cycles);
     jm_spread_merge(&sums->totals, &added.totals);
     sums->uncertainty += added.uncertainty;
@@ -33,7 +34,8 @@ static struct sums gather_sums(struct jm_relay *relay, const struct jm_job_meter
 {
     struct jm_text bytes = {0};
     struct sums sums = {own->cycles,
-                        jm_spread_of(own->cycles.count > 0 ? own->cycles.total : NAN, (uint32_t)relay->transport->rank),
+                        jm_spread_of(own->cycles.count > 0 ? own->cycles.total : NAN,
+                                     (uint32_t)relay->transport->rank),
                         own->uncertainty, own->unshared.value, own->unshared.uncertainty};
     for (size_t i = 0; i < relay->child_count; i++) {
         if (jm_relay_receive(relay, relay->children[i], &bytes))

@@ -13,9 +13,9 @@ struct jm_job_meter {
 };
 
 /*
- * Every rank calls this, as it would jm_job_gather(). `devices` has the channels of an energy meter,
- * each with the energy of its cycles, and gets a region. Rank 0 fills in `all`, where a device that
- * several ranks measured counts once.
+ * Every rank calls this, as it would jm_job_gather(). `devices` has the channels of an energy
+ * meter, each with the energy of its cycles, and gets a region. Rank 0 fills in `all`, where a
+ * device that several ranks measured counts once.
  */
 void jm_job_gather_meter(struct jm_relay *relay, const struct jm_job_meter *own,
                          struct jm_result *devices, struct jm_node_name node, jm_job_stats *all);

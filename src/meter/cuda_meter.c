@@ -140,8 +140,8 @@ static int stop(struct jm_meter *meter)
     if (status == 0 && (forget_dead_events(self) || !self->context)) {
         self->flags |= JM_GAP;
         self->last_seconds = NAN;
- return 0;
- }
+        return 0;
+    }
     if (status != 0 || (status = refuse_capture(self)) != 0)
         return status;
     int result =
@@ -169,7 +169,8 @@ static int last(struct jm_meter *meter, struct jm_quantity *value)
     struct cuda_meter *self = (struct cuda_meter *)meter;
     int status = catch_up(self);
     if (status == 0 && isnan(self->last_seconds))
-        return jm_fail(ENODATA, "cannot time the CUDA work: its device was reset before the meter was read");
+        return jm_fail(ENODATA,
+                       "cannot time the CUDA work: its device was reset before the meter was read");
     if (status == 0)
         *value = (struct jm_quantity){self->last_seconds, uncertainty(self->last_seconds, 1), 0};
     return status;

@@ -2,9 +2,9 @@
 #ifndef JM_PROFILE_CALLS_H
 #define JM_PROFILE_CALLS_H
 
+#include "base/pool.h"
 #include "clock/clock.h"
 #include "result/history.h"
-#include "base/pool.h"
 
 #include <stdatomic.h>
 

@@ -5,8 +5,9 @@
 #include "profile/profile.h"
 
 struct jm_collection {
-    bool last;         /* the recorder gets the rest of its series */
-    double earlier_by; /* the span ends this long ago: within the holdback, but not before an edge */
+    bool last; /* the recorder gets the rest of its series */
+    double
+        earlier_by; /* the span ends this long ago: within the holdback, but not before an edge */
 };
 
 /* Fills an empty result. */

@@ -44,7 +44,9 @@ int jm_hooks_add_gauge(struct jm_hooks *hooks, struct jm_gauge gauge)
     size_t count = hooks->gauge_count;
     int same = jm_hooks_find_gauge(hooks, gauge.name);
     if (same >= 0)
-        return hooks->gauges[same].read == gauge.read && hooks->gauges[same].arg == gauge.arg ? 0 : jm_fail(EEXIST, "the profile has another gauge called \"%s\"", gauge.name);
+        return hooks->gauges[same].read == gauge.read && hooks->gauges[same].arg == gauge.arg
+                   ? 0
+                   : jm_fail(EEXIST, "the profile has another gauge called \"%s\"", gauge.name);
     if (count == JM_MAX_GAUGES)
         return jm_fail(ENOSPC, "no room for the gauge \"%s\": a profile holds at most %d",
                        gauge.name, JM_MAX_GAUGES);

@@ -40,14 +40,16 @@ static void deduct(const struct jm_result *result, struct jm_result_region *pare
 }
 
 /* By name, since another process may have numbered the result's regions. */
-static uint32_t find_region(const struct jm_paths *paths, uint32_t path, const struct jm_result *result)
+static uint32_t find_region(const struct jm_paths *paths, uint32_t path,
+                            const struct jm_result *result)
 {
     uint32_t region = JM_TOP_LEVEL;
     for (uint32_t found = 0; found != path;) {
         uint32_t next = path;
         while (paths->list.at[next].parent != found)
             next = paths->list.at[next].parent;
-        const struct jm_result_region *child = jm_result_find_region(result, region, paths->list.at[next].region->name);
+        const struct jm_result_region *child =
+            jm_result_find_region(result, region, paths->list.at[next].region->name);
         if (!child)
             return JM_TOP_LEVEL;
         region = (uint32_t)(child - result->regions.at);

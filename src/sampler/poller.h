@@ -13,7 +13,8 @@
 struct jm_poller;
 
 /* The channel, the feed and the budget, which may be NULL, must outlive it. NULL without memory. */
-struct jm_poller *jm_poller_new(struct jm_channel *channel, struct jm_feed *feed, struct jm_budget *budget, double now);
+struct jm_poller *jm_poller_new(struct jm_channel *channel, struct jm_feed *feed,
+                                struct jm_budget *budget, double now);
 void jm_poller_free(struct jm_poller *poller);
 
 /* Reads the sensor. Returns when to do so next, counting from `round_time`; infinite if never. */

@@ -85,8 +85,9 @@ static enum jm_step count_step(struct jm_counter_judge *judge, double most_watts
 {
     double now = reading.changed_at, unread = now - judge->read_at;
     double unchanged = now - judge->believed.changed_at;
-    bool may_have_wrapped = judge->wrap > 0 && unread * jm_max(LIKELY_MOST_WATTS, judge->seen_watts) >
-                                                   judge->wrap / judge->counts_per_joule;
+    bool may_have_wrapped =
+        judge->wrap > 0 && unread * jm_max(LIKELY_MOST_WATTS, judge->seen_watts) >
+                               judge->wrap / judge->counts_per_joule;
     if (unread > 0.005 && unchanged < 2 * unread)
         judge->seen_watts = jm_clamp(counts / judge->counts_per_joule / unchanged,
                                      judge->seen_watts, 2 * LIKELY_MOST_WATTS);
@@ -149,9 +150,9 @@ static enum jm_step follow_leap(struct jm_counter_judge *judge, struct jm_judgem
                                 double most_watts, struct jm_count reading, double counts)
 {
     double now = reading.changed_at, step = distance(judge, most_watts, judge->held, reading);
-    bool goes_on = step >= 0 && step / judge->counts_per_joule <=
-                                    most_watts * (now - judge->held.changed_at) +
-                                        slack_joules(judge, most_watts);
+    bool goes_on =
+        step >= 0 && step / judge->counts_per_joule <= most_watts * (now - judge->held.changed_at) +
+                                                           slack_joules(judge, most_watts);
     /* A young counter that restarts soon passes its old count in the ordinary way. */
     bool looks_restarted = goes_on && judge->first_held.count < judge->believed.count / 2;
     bool has_turned = judge->leap > 0 ? step < 0 : step > -judge->leap / 2 && !looks_restarted;
@@ -231,7 +232,8 @@ void jm_judgement_describe(const struct jm_judgement *judgement, struct jm_range
         jm_format_into(text, size, "%s", "");
     else if (is_counter)
         jm_format_into(text, size,
-                       "its energy counter leapt away and came back, so %" PRIu64 " of its readings "
+                       "its energy counter leapt away and came back, so %" PRIu64
+                       " of its readings "
                        "%s not believed",
                        judgement->disbelieved, judgement->disbelieved > 1 ? "were" : "was");
     else if (jm_judgement_condemns(judgement, false))

@@ -38,11 +38,11 @@ struct jm_counter_judge {
     struct jm_count {
         double count, changed_at;
     } believed, held, first_held;
-    double total;       /* counts since the start, without the leaps */
-    double last_step;   /* in counts */
-    double read_at;     /* of the believed count */
-    double spare_joules; /* by which it may still run ahead of the range */
-    double seen_watts;  /* the most so far */
+    double total;            /* counts since the start, without the leaps */
+    double last_step;        /* in counts */
+    double read_at;          /* of the believed count */
+    double spare_joules;     /* by which it may still run ahead of the range */
+    double seen_watts;       /* the most so far */
     double leap, held_total; /* from `believed` to `first_held`, and from there to `held` */
     unsigned held_readings, leaps_in_a_row;
     double restart_leap, restarted_at; /* of the last restart, which may yet be undone */

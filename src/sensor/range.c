@@ -23,12 +23,12 @@ static const struct {
     double most_watts, overshoot;
     bool is_never_zero;
 } kinds[JM_KINDS] = {
-    [JM_KIND_UNKNOWN] = {UNLIMITED, 8, false}, [JM_KIND_CPU] = {1500, 8, false},
-    [JM_KIND_DRAM] = {1500, 8, false},         [JM_KIND_GPU] = {2800, 2, false},
-    [JM_KIND_MODULE] = {8000, 4, false},       [JM_KIND_NODE] = {40000, 4, true},
-    [JM_KIND_CORES] = {1500, 8, false},        [JM_KIND_CORE] = {1500, 8, false},
-    [JM_KIND_IGPU] = {1500, 8, false},         [JM_KIND_PLATFORM] = {40000, 8, false},
-    [JM_KIND_BATTERY] = {1000, 4, true},       [JM_KIND_OTHER] = {40000, 8, false},
+    [JM_KIND_UNKNOWN] = {UNLIMITED, 8, false},  [JM_KIND_CPU] = {1500, 8, false},
+    [JM_KIND_DRAM] = {1500, 8, false},          [JM_KIND_GPU] = {2800, 2, false},
+    [JM_KIND_MODULE] = {8000, 4, false},        [JM_KIND_NODE] = {40000, 4, true},
+    [JM_KIND_CORES] = {1500, 8, false},         [JM_KIND_CORE] = {1500, 8, false},
+    [JM_KIND_IGPU] = {1500, 8, false},          [JM_KIND_PLATFORM] = {40000, 8, false},
+    [JM_KIND_BATTERY] = {1000, 4, true},        [JM_KIND_OTHER] = {40000, 8, false},
     [JM_KIND_ESTIMATE] = {UNLIMITED, 8, false},
 };
 

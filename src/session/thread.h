@@ -2,10 +2,10 @@
 #ifndef JM_SESSION_THREAD_H
 #define JM_SESSION_THREAD_H
 
+#include "base/pool.h"
 #include "clock/clock.h"
 #include "sources/cuda_streams.h"
 #include "sources/machine.h"
-#include "base/pool.h"
 
 #include <stdatomic.h>
 

@@ -227,8 +227,8 @@ int cuEventElapsedTime_v2(float *milliseconds, struct event *start, struct event
 {
     *milliseconds = (float)(1000 * (end->time - start->time));
     return is_dead(start) || is_dead(end) || isnan(*milliseconds) ? BAD_HANDLE
-           : end->time > sim_machine_now(machine) + 1e-9 ? NOT_READY
-                                                         : 0;
+           : end->time > sim_machine_now(machine) + 1e-9          ? NOT_READY
+                                                                  : 0;
 }
 
 int cuEventDestroy_v2(struct event *event)

@@ -20,7 +20,7 @@ struct sim_gpu {
     /* Faults. The codes are NVML's. */
     _Atomic int lookup_error, read_error, power_error;
     _Atomic bool counter_stuck, reads_lose_energy, gpu_scope_fails;
-    _Atomic double counter_offset; /* joules; a fall is a reloaded driver */
+    _Atomic double counter_offset;     /* joules; a fall is a reloaded driver */
     _Atomic double counter_gain_error; /* 1 for a counter that runs twice as fast as it should */
     _Atomic double glitch_watts;       /* what its power readings say instead, unless this is 0 */
     _Atomic double call_seconds;
@@ -62,8 +62,8 @@ struct sim_machine {
     int gpu_count, zone_count;
     _Atomic int nvml_init_error;
     _Atomic uint64_t nvml_calls;
-    int clones;                 /* NVML lists this many more cards, which draw what the last does */
-    bool has_one_lock;          /* on real time, a call waits for that of any other card */
+    int clones;        /* NVML lists this many more cards, which draw what the last does */
+    bool has_one_lock; /* on real time, a call waits for that of any other card */
     _Atomic double nvml_seconds; /* spent in its calls */
 
     int cuda_order[SIM_MAX_GPUS]; /* the GPU behind each CUDA ordinal */

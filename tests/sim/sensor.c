@@ -24,7 +24,8 @@ static const struct sim_card cards[] = {
     CARD("gh200", "NVIDIA GH200 480GB", 9, 9, 0, 0.1, 0.02, 0, 10, true, true, 90, 900),
     CARD("gb200", "NVIDIA GB200", 10, 10, 0, 0.1, 0.025, 0, 10, true, true, 140, 1200),
     CARD("future", "NVIDIA Graphics Device", 13, 14, 0, 0.1, 0.025, 0, 10, true, true, 100, 1800),
-    CARD("laptop", "NVIDIA GeForce RTX 4060 Laptop GPU", 8, 8, 9, 0.1, 0.1, 0, 11, true, true, 20, 80),
+    CARD("laptop", "NVIDIA GeForce RTX 4060 Laptop GPU", 8, 8, 9, 0.1, 0.1, 0, 11, true, true, 20,
+         80),
     CARD("rapl", "", 0, 0, 0, 0.000976, 0.000976, 0, 1, true, false, 40, 350),
 };
 
