@@ -3,6 +3,9 @@
 
 #include "sim/trial.h"
 
+#include "estimate/waveform.h"
+#include <stdlib.h>
+
 static struct sim_trial trial;
 
 static struct jm_quantity estimate_of(uint32_t path)
@@ -174,7 +177,28 @@ TEST(a_regions_power_may_drift)
     sim_trial_free(&trial);
 }
 
-RUN_TESTS(CASE(cards_are_found_by_name_or_product),
+/* A counter at 50 W is polled every 16 ms, and the last call ends between two polls. */
+TEST(a_waveform_takes_a_late_poll_for_the_end_of_its_calls)
+{
+    const struct jm_filter counter = {.counter = true, .average = 1, .period = 0.001, .step = 1e-5};
+    struct jm_interval intervals[40];
+    struct jm_calls_to_fold calls = {intervals, JM_COUNT_OF(intervals)};
+    struct jm_waveform waveform;
+    jm_plateaus plateaus = {0};
+    for (size_t i = 0; i < calls.count; i++)
+        intervals[i] =
+            (struct jm_interval){0.1 + 0.0123 * (double)i, 0.105 + 0.0123 * (double)i, 1, 1, 0, 0};
+    for (int i = 0; i < 45; i++)
+        assert_ok(jm_plateaus_add(&plateaus,
+                                  &(struct jm_poll){0.016 * i, 0.016 * i + 1e-5, 0.8 * i, false}));
+    assert_ok(jm_waveform_plan(&waveform, calls, counter.period));
+    assert_ok(jm_waveform_solve(&waveform, calls, &plateaus, &counter));
+    assert_within_percent(jm_waveform_mean(&waveform), 50, 2);
+    free(plateaus.at);
+}
+
+RUN_TESTS(CASE(a_waveform_takes_a_late_poll_for_the_end_of_its_calls),
+          CASE(cards_are_found_by_name_or_product),
           CASE(alternating_regions_are_separated_where_subtraction_fails),
           CASE(intervals_hold_the_truth_in_disturbed_runs),
           CASE(work_in_step_with_the_sensor_is_never_confidently_wrong),

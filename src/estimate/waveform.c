@@ -98,15 +98,19 @@ static int add_plateaus(struct jm_fit *fit, struct jm_timeline *timeline,
     size_t updates = 0;
     int status = 0;
     for (const struct jm_plateau *plateau = plateaus->at;
-         plateau < JM_END(*plateaus) && plateau->first < until && status == 0; plateau++) {
+         plateau < JM_END(*plateaus) && status == 0; plateau++) {
+        /* On a busy machine, the poll that shows the end of the calls can come late. */
+        if (plateau->first >= until && last >= timeline->end - model->period)
+            break;
         if (plateau->last < timeline->begin - model->period)
             continue;
         if (isnan(plateau->since) && updates > 0)
             break;
         status = jm_fit_add_plateau(fit, plateau);
-        updates += 1 + (size_t)((jm_min(plateau->last, until) -
-                                 jm_max(plateau->first, timeline->begin - model->period)) /
-                                model->period);
+        updates +=
+            1 + (size_t)(jm_max(0, jm_min(plateau->last, until) -
+                                       jm_max(plateau->first, timeline->begin - model->period)) /
+                         model->period);
         last = plateau->last;
     }
     if (status == 0 && (updates < LEAST_UPDATES || last < timeline->end - model->period))
