@@ -52,7 +52,8 @@ target_link_libraries(test_check_gpu PRIVATE check_gpu_experiments sim_cuda)
 target_link_libraries(test_bench PRIVATE sim_cuda)
 target_link_libraries(test_cuda PRIVATE sim_cuda)
 # The longest start first.
-set_tests_properties(test_faults PROPERTIES COST 50)
+set_tests_properties(test_children test_faults test_loops test_manners test_tuning
+  PROPERTIES COST 50)
 target_link_libraries(test_faults PRIVATE sim_scarcity)
 target_link_libraries(test_job PRIVATE sim_scarcity)
 target_compile_definitions(test_mpi PRIVATE JOULEMARK_MPIEXEC="${MPIEXEC_EXECUTABLE}")
