@@ -283,8 +283,9 @@ static double value_of(const json_t *row, const char *key)
 TEST(threads_children_execs_and_libraries_are_followed)
 {
     needs_perf();
+    /* A sanitizer's check for leaks would be one more process of that name. */
     assert_shell(3, "joulemark-sim --sockets 1 -- joulemark profile -o p.json -- "
-                    "sh -c 'turns 0.1; exit 3'");
+                    "sh -c 'ASAN_OPTIONS=detect_leaks=0 turns 0.1; exit 3'");
     assert_contains(shell_output.err, "marked");
     load_json("p.json");
     const char *const names[] = {"in_main", "in_thread", "in_child", "loaded_sum"};

@@ -1,6 +1,7 @@
 #include "sim/world.h"
 
 #include "attribute/findings.h"
+#include "base/guard.h"
 
 #include <dlfcn.h>
 #include <stdlib.h>
@@ -68,6 +69,8 @@ static void pass_until(double end)
 {
     while (world.session.sampler && !jm_session_is_paused(&world.session) && next_step <= end) {
         sleep_until(next_step);
+        /* As on the sampler's own threads, also where a callback with traps on lets time pass. */
+        JM_GUARD;
         next_step = jm_sampler_step(world.session.sampler);
     }
     world.machine->now = fmax(now(), end);
