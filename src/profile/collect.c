@@ -145,13 +145,13 @@ static int add_regions(struct snapshot *snapshot, struct jm_result *result)
             return index;
         snapshot->regions[p] = (uint32_t)index;
         /* Paths differ by resets too, but regions only by name. The first path gets all totals. */
-        if (firsts[index] == 0)
+        if (firsts[index] == 0) {
             firsts[index] = (uint32_t)p;
-        else
+        } else {
             jm_totals_add(&snapshot->totals[firsts[index]], &snapshot->totals[p]);
-        if (firsts[index] != p)
             snapshot->totals[p] = (struct jm_totals){0};
-        snapshot->has_mixed_regions |= firsts[index] != p;
+            snapshot->has_mixed_regions = true;
+        }
         jm_totals_to_region(&snapshot->totals[firsts[index]], snapshot->end.seconds_per_tick,
                             &result->regions.at[index]);
     }
