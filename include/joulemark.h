@@ -214,6 +214,15 @@ JM_API jm_region *jm_region_get(const char *name);
 JM_API int jm_enter(jm_region *region);
 JM_API int jm_leave(jm_region *region);
 
+/* Closes this thread's innermost region, whatever its name. -EINVAL if there is none. */
+JM_API int jm_pop(void);
+
+/*
+ * Counts work, such as 128 of "token", towards this thread's innermost region, or outside any
+ * towards the whole result. `amount` must be finite and not negative. `unit` is copied.
+ */
+JM_API int jm_work(const char *unit, double amount);
+
 /*
  * Charges this thread's regions, from now on, for these channels only ("gpu:1", "cpu+gpu:0").
  * NULL means all of them.
@@ -244,6 +253,46 @@ JM_API int jm_report_every(const char *path, double seconds);
 /* Chooses the table's columns, such as "calls,time,time%,energy,gpu:0". NULL is the default. */
 JM_API int jm_report_columns(const char *columns);
 
+/* ---- Spans ---- */
+
+/*
+ * A place in the tree of regions, to put things under: JM_TOP, JM_HERE, a span, or what
+ * jm_thread_place() gave. It is a plain value that any thread may use, also after that call has
+ * ended, and it needs no release. In a forked child, the parent's places are the top level.
+ */
+typedef uint64_t jm_place;
+
+/* A call of a region that belongs to no thread. Spans may overlap, and end in any order. Never 0.
+ */
+typedef jm_place jm_span;
+
+enum {
+    JM_TOP = 0, /* the top level */
+    JM_HERE = 1 /* the place of the thread that passes it */
+};
+
+/* This thread's innermost open region, or else what it is attached to, or else JM_TOP. */
+JM_API jm_place jm_thread_place(void);
+
+/* Opens a span under `parent`. On failure *span is 0. */
+JM_API int jm_span_begin(jm_span *span, const char *name, jm_place parent);
+JM_API int jm_span_enter(jm_span *span, jm_region *region, jm_place parent);
+
+/* On any thread, also after its parent. -EINVAL if it is not open, as in a forked child. */
+JM_API int jm_span_end(jm_span span);
+
+/* As jm_work(), towards a span or any other place. It need not be open any more. */
+JM_API int jm_span_work(jm_place span, const char *unit, double amount);
+
+/*
+ * Until jm_thread_detach(), this thread's new regions, work and kernels go under `parent`. Regions
+ * that it has open stay open, and cannot be ended meanwhile. Attachments nest.
+ */
+JM_API int jm_thread_attach(jm_place parent);
+
+/* -EBUSY while a region that began since is open, and -EINVAL if the thread is not attached. */
+JM_API int jm_thread_detach(void);
+
 /* ---- Profiles ---- */
 
 /* A set of call trees. Where a function takes one, NULL means the global profile. */
@@ -259,7 +308,17 @@ JM_API int jm_profile_begin(jm_profile *profile, const char *name);
 JM_API int jm_profile_end(jm_profile *profile, const char *name);
 JM_API int jm_profile_enter(jm_profile *profile, jm_region *region);
 JM_API int jm_profile_leave(jm_profile *profile, jm_region *region);
+JM_API int jm_profile_pop(jm_profile *profile);
+JM_API int jm_profile_work(jm_profile *profile, const char *unit, double amount);
 JM_API int jm_profile_report(jm_profile *profile, const char *path);
+
+/* Places and spans belong to one profile. Those of another count as JM_TOP, and as not open. */
+JM_API jm_place jm_profile_place(jm_profile *profile);
+JM_API int jm_profile_span_enter(jm_profile *profile, jm_span *span, jm_region *region,
+                                 jm_place parent);
+JM_API int jm_profile_span_end(jm_profile *profile, jm_span span);
+JM_API int jm_profile_span_work(jm_profile *profile, jm_place span, const char *unit,
+                                double amount);
 
 /*
  * Also reads this gauge ("rss", "heap", "cpu-time", "cycles") at the edges of every call that

@@ -188,6 +188,97 @@ JM_API int jm_leave(jm_region *region)
     return 0;
 }
 
+JM_API int jm_pop(void)
+{
+    return 0;
+}
+
+JM_API int jm_work(const char *unit, double amount)
+{
+    (void)unit, (void)amount;
+    return 0;
+}
+
+JM_API jm_place jm_thread_place(void)
+{
+    return JM_TOP;
+}
+
+JM_API int jm_span_begin(jm_span *span, const char *name, jm_place parent)
+{
+    (void)name, (void)parent;
+    *span = JM_HERE;
+    return 0;
+}
+
+JM_API int jm_span_enter(jm_span *span, jm_region *region, jm_place parent)
+{
+    (void)region, (void)parent;
+    *span = JM_HERE;
+    return 0;
+}
+
+JM_API int jm_span_end(jm_span span)
+{
+    (void)span;
+    return 0;
+}
+
+JM_API int jm_span_work(jm_place span, const char *unit, double amount)
+{
+    (void)span, (void)unit, (void)amount;
+    return 0;
+}
+
+JM_API int jm_thread_attach(jm_place parent)
+{
+    (void)parent;
+    return 0;
+}
+
+JM_API int jm_thread_detach(void)
+{
+    return 0;
+}
+
+JM_API int jm_profile_pop(jm_profile *profile)
+{
+    (void)profile;
+    return 0;
+}
+
+JM_API int jm_profile_work(jm_profile *profile, const char *unit, double amount)
+{
+    (void)profile, (void)unit, (void)amount;
+    return 0;
+}
+
+JM_API jm_place jm_profile_place(jm_profile *profile)
+{
+    (void)profile;
+    return JM_TOP;
+}
+
+JM_API int jm_profile_span_enter(jm_profile *profile, jm_span *span, jm_region *region,
+                                 jm_place parent)
+{
+    (void)profile, (void)region, (void)parent;
+    *span = JM_HERE;
+    return 0;
+}
+
+JM_API int jm_profile_span_end(jm_profile *profile, jm_span span)
+{
+    (void)profile, (void)span;
+    return 0;
+}
+
+JM_API int jm_profile_span_work(jm_profile *profile, jm_place span, const char *unit, double amount)
+{
+    (void)profile, (void)span, (void)unit, (void)amount;
+    return 0;
+}
+
 JM_API int jm_thread_channels(const char *channels)
 {
     (void)channels;
