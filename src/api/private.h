@@ -2,6 +2,7 @@
 #ifndef JM_API_PRIVATE_H
 #define JM_API_PRIVATE_H
 
+#include "api/kernel_sink.h"
 #include "job/transport.h"
 #include "joulemark.h"
 
@@ -16,5 +17,8 @@ JM_API int jm_private_job_meter(const struct jm_transport *transport, jm_meter *
 
 /* Does what exit would, in a worker process that will not call it. It counts as a forked child. */
 JM_API void jm_private_end_worker(void);
+
+/* For a tracer of kernels that the driver has loaded. */
+JM_API const struct jm_kernel_sink *jm_private_kernel_sink(void);
 
 #endif
