@@ -7,6 +7,7 @@
 #define JM_RESULT_FIELDS_H
 
 #include "base/array.h"
+#include "result/work.h"
 #include "sensor/kind.h"
 #include "stats/moments.h"
 #include "stats/quantity.h"
@@ -43,6 +44,8 @@ struct jm_result_channel {
     bool in_total;
     bool lacking; /* the total may lack it, and is partial: it might overlap a channel there */
     struct jm_quantity energy;
+    struct jm_quantity outside;    /* while no region was open, if the result has outside_seconds */
+    struct jm_quantity idle_watts; /* 0 unless the device was seen idle */
 };
 
 struct jm_result_gauge {
@@ -69,6 +72,7 @@ struct jm_result_region {
     struct jm_gauge_change gauges[JM_MAX_GAUGES];
     struct jm_energies *energy;     /* one for each channel */
     struct jm_across_ranks *across; /* NULL unless the result has ranks */
+    jm_work_amounts work;           /* its own, without that of the regions inside it */
 };
 
 enum jm_field_type {

@@ -11,6 +11,7 @@ const char *const jm_result_kind_names[JM_RESULT_KINDS] = {"profile", "run", "an
 void jm_result_init(struct jm_result *result, enum jm_result_kind kind)
 {
     *result = (struct jm_result){.kind = kind,
+                                 .outside_seconds = NAN,
                                  .user_seconds = NAN,
                                  .system_seconds = NAN,
                                  .peak_memory = NAN,
@@ -46,6 +47,7 @@ void jm_result_forget_regions(struct jm_result *result)
         free(result->regions.at[i].name);
         free(result->regions.at[i].energy);
         free(result->regions.at[i].across);
+        jm_work_free(&result->regions.at[i].work);
     }
     for (size_t i = 0; i < result->groups.count; i++)
         free(result->groups.at[i].sum.energy);
@@ -53,6 +55,20 @@ void jm_result_forget_regions(struct jm_result *result)
     result->forecast = (struct jm_result_forecast){0};
     jm_index_free(&result->region_index);
     jm_history_free(&result->history);
+    jm_work_free(&result->work);
+    jm_result_kernels_free(&result->kernels);
+    jm_streams_free(&result->streams);
+    result->outside_seconds = NAN;
+}
+
+void jm_labels_free(struct jm_labels *labels)
+{
+    for (size_t i = 0; i < labels->tags.count; i++) {
+        free(labels->tags.at[i].key);
+        free(labels->tags.at[i].value);
+    }
+    free(labels->tags.at);
+    *labels = (struct jm_labels){0};
 }
 
 static void free_changes(jm_changes *changes)
@@ -60,6 +76,7 @@ static void free_changes(jm_changes *changes)
     for (size_t i = 0; i < changes->count; i++) {
         free(changes->at[i].name);
         free(changes->at[i].module);
+        free(changes->at[i].unit);
     }
     free(changes->at);
 }
@@ -86,6 +103,9 @@ void jm_result_free(struct jm_result *result)
     free_changes(&result->changes);
     for (size_t list = 0; list < JM_COMPARED_LISTS; list++)
         free_changes(&result->row_changes[list]);
+    free_changes(&result->kernel_changes);
+    jm_labels_free(&result->labels);
+    jm_strings_free(&result->interpretation);
     free(result->version);
     free(result->counters.at);
     free(result->nodes.at);
@@ -196,6 +216,22 @@ int jm_result_add_region(struct jm_result *result, uint32_t parent, const char *
         region.gauges[g] = (struct jm_gauge_change){NAN, NAN};
     result->regions.at[result->regions.count++] = region;
     return (int)count;
+}
+
+void jm_result_path(const struct jm_result *result, uint32_t region, struct jm_text *path)
+{
+    const struct jm_result_region *regions = result->regions.at;
+    size_t length = 0;
+    for (uint32_t at = region; at != JM_TOP_LEVEL; at = regions[at].parent)
+        length += strlen(regions[at].name) + (at != region);
+    jm_text_repeat(path, '/', length);
+    size_t end = path->length;
+    for (uint32_t at = region; at != JM_TOP_LEVEL && length > 0 && !path->failed;
+         at = regions[at].parent) {
+        size_t size = strlen(regions[at].name);
+        memcpy(path->bytes + end - size, regions[at].name, size);
+        end -= size + 1;
+    }
 }
 
 struct jm_result_group *jm_result_add_group(struct jm_result *result, const uint32_t *regions,

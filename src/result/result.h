@@ -11,7 +11,9 @@
 #include "result/counter.h"
 #include "result/fields.h"
 #include "result/history.h"
+#include "result/kernels.h"
 #include "result/rows.h"
+#include "result/streams.h"
 
 struct jm_result_node {
     char *name;
@@ -46,11 +48,13 @@ enum jm_result_kind {
 /* As saved results call them. */
 extern const char *const jm_result_kind_names[JM_RESULT_KINDS];
 
-/* One line of a comparison: the whole, a region, a command, a function or a process. */
+/* One line of a comparison: the whole, a region, a command, a function, a process or a kernel. */
 struct jm_change {
     char *name;
-    char *module;                                             /* of a function; may be NULL */
-    uint32_t depth;                                           /* 0 for all but a region */
+    char *module;      /* or a kernel's channel; may be NULL */
+    char *unit;        /* if the figures are for one unit of work; else NULL */
+    double amounts[2]; /* of that unit, before and after */
+    uint32_t depth;    /* 0 for all but a region */
     struct jm_quantity before[JM_METRICS], after[JM_METRICS]; /* missing where a result lacks it */
     struct jm_quantity change[JM_METRICS];                    /* as a fraction */
 };
@@ -65,13 +69,29 @@ struct jm_result_waveform {
     struct jm_waveform waveform;
 };
 
+struct jm_tag {
+    char *key, *value;
+};
+
+/* What the user says of a result. All zero is nothing. */
+struct jm_labels {
+    JM_ARRAY(struct jm_tag) tags;
+    bool has_carbon;
+    double grams_per_kwh; /* of CO2e */
+    double pue;           /* 0 if it was not given */
+};
+
 struct jm_result {
     enum jm_result_kind kind;
-    char *version;      /* of the release that saved it; NULL for this one */
-    bool is_unfinished; /* the program was still running */
-    jm_strings subject; /* the command's words, the log's path, or those of two results */
-    double begin;       /* on the clock of the machine that measured */
+    char *version;             /* of the release that saved it; NULL for this one */
+    bool is_unfinished;        /* the program was still running */
+    jm_strings subject;        /* the command's words, the log's path, or those of two results */
+    jm_strings interpretation; /* how an analysis read its log, as lines for people */
+    double date; /* of its begin, in seconds since 1970; 0 if unknown, as for a log without dates */
+    struct jm_labels labels;
+    double begin; /* on the clock of the machine that measured */
     double seconds;
+    double outside_seconds;                      /* in which no region was open; NaN if unknown */
     double waited_seconds;                       /* for the sensors, after the end */
     double user_seconds, system_seconds;         /* NaN if unknown */
     double peak_memory;                          /* likewise */
@@ -84,6 +104,9 @@ struct jm_result {
     JM_ARRAY(struct jm_result_gauge) gauges;
     JM_ARRAY(struct jm_result_region) regions;
     struct jm_index region_index;
+    jm_work_amounts work; /* counted outside every region */
+    struct jm_result_kernels kernels;
+    struct jm_streams streams;
     JM_ARRAY(struct jm_result_group) groups;
     struct jm_result_forecast forecast;
     struct jm_result_rows rows[JM_ROW_LISTS]; /* such as rows[JM_FUNCTIONS] */
@@ -96,6 +119,7 @@ struct jm_result {
     struct jm_history history;
     jm_changes changes;
     jm_changes row_changes[JM_COMPARED_LISTS]; /* the largest first; no gate judges them */
+    jm_changes kernel_changes;                 /* likewise */
     jm_result_counters counters;
     jm_strings verdicts; /* of a gate */
     jm_strings warnings;
@@ -104,7 +128,10 @@ struct jm_result {
 void jm_result_init(struct jm_result *result, enum jm_result_kind kind);
 void jm_result_free(struct jm_result *result);
 
+/* Also forgets what refers to them: work, kernels and the history. */
 void jm_result_forget_regions(struct jm_result *result);
+
+void jm_labels_free(struct jm_labels *labels);
 
 /* Replaces an owned string by a copy of `text`. NULL and "" both give NULL. */
 int jm_result_set(char **field, const char *text);
@@ -129,6 +156,9 @@ const struct jm_result_region *jm_result_find_region(const struct jm_result *res
 int jm_result_add_region(struct jm_result *result, uint32_t parent, const char *name);
 /* Finds the region, or adds it. */
 int jm_result_region(struct jm_result *result, uint32_t parent, const char *name);
+
+/* Adds its names from the top down, such as "step/forward". */
+void jm_result_path(const struct jm_result *result, uint32_t region, struct jm_text *path);
 
 /* Adds a group with no energy. NULL without memory, and valid until the next is added. */
 struct jm_result_group *jm_result_add_group(struct jm_result *result, const uint32_t *regions,
