@@ -64,6 +64,12 @@ struct jm_kernel_sink {
      * another profiler has taken over, and that flags the result.
      */
     void (*close)(bool is_complete);
+
+    /*
+     * Adds a sentence to the result's warnings. A tracer that cannot start says why with this,
+     * without calling open().
+     */
+    void (*warn)(const char *sentence);
 };
 
 /*
