@@ -51,7 +51,8 @@ static void measure_month(void)
         bench_require(jm_timeline_add_path(&attribution->timeline, 0, 0));
     for (int step = 0; step < 30 * DAY / 5; step++) {
         double now = 5.0 * step, middle = now + 5 * sim_uniform(&random);
-        struct jm_interval calls[] = {{now, middle, 1, 0, 0, 0}, {middle, now + 5, 1, 0, 0, 0}};
+        struct jm_interval calls[] = {{now, middle, 1, 0, .lane = 0},
+                                      {middle, now + 5, 1, 0, .lane = 0}};
         for (size_t i = 0; i < JM_COUNT_OF(calls); i++) {
             calls[i].path = 1 + (uint32_t)(REGIONS * sim_uniform(&random));
             joules += (calls[i].end - calls[i].begin) * (100 + 10 * calls[i].path) *

@@ -186,8 +186,8 @@ TEST(a_waveform_takes_a_late_poll_for_the_end_of_its_calls)
     struct jm_waveform waveform;
     jm_plateaus plateaus = {0};
     for (size_t i = 0; i < calls.count; i++)
-        intervals[i] =
-            (struct jm_interval){0.1 + 0.0123 * (double)i, 0.105 + 0.0123 * (double)i, 1, 1, 0, 0};
+        intervals[i] = (struct jm_interval){0.1 + 0.0123 * (double)i, 0.105 + 0.0123 * (double)i, 1,
+                                            1, .lane = 0};
     for (int i = 0; i < 45; i++)
         assert_ok(jm_plateaus_add(&plateaus,
                                   &(struct jm_poll){0.016 * i, 0.016 * i + 1e-5, 0.8 * i, false}));

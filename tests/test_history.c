@@ -124,7 +124,7 @@ TEST(the_page_of_a_large_machine_stays_under_five_megabytes)
     for (uint32_t i = 0; i < 864000; i++)
         jm_occupancy_add(&occupancy, &timeline,
                          (struct jm_interval){0.1 * i, 0.1 * i + 0.07 * sim_uniform(&random), 1,
-                                              1 + i % 1000, 0, 0});
+                                              1 + i % 1000, .lane = 0});
     jm_timeline_free(&timeline);
     jm_history_merge(&result->history, &occupancy.history,
                      &(struct jm_history_mapping){regions, 1001, .until = 86400});

@@ -165,7 +165,7 @@ static void make_fixture(const char *card, enum jm_reading_kind kind)
         double end = now + 0.005 + 0.06 * sim_uniform(&random);
         uint32_t path = 2 + (sim_uniform(&random) < 0.5);
         assert_ok(
-            jm_timeline_add(&fixture.timeline, (struct jm_interval){now, end, 1, path, 0, 0}));
+            jm_timeline_add(&fixture.timeline, (struct jm_interval){now, end, 1, path, .lane = 0}));
         sim_trace_set(&fixture.trace, now, watts_of_path[path]);
         sim_trace_set(&fixture.trace, end, 75);
         now = end + (sim_uniform(&random) < 0.3 ? 0.02 : 0);

@@ -8,7 +8,7 @@ static struct jm_timeline timeline;
 
 static int add(double begin, double end, uint32_t path, uint32_t lane)
 {
-    return jm_timeline_add(&timeline, (struct jm_interval){begin, end, 1, path, lane, 0});
+    return jm_timeline_add(&timeline, (struct jm_interval){begin, end, 1, path, .lane = lane});
 }
 
 TEST(intervals_come_in_any_order_and_a_running_call_stays_one)
@@ -57,7 +57,7 @@ static void work(void)
     sim_trace_set(&run.trace, 0, 75);
     for (uint32_t i = 0; i < CALLS; i++) {
         double length = 0.01 + 0.06 * sim_uniform(&random), watts = i % 2 ? 150 : 500;
-        run.calls[i] = (struct jm_interval){now, now + length, 1, HOT + i % 2, 0, 0};
+        run.calls[i] = (struct jm_interval){now, now + length, 1, HOT + i % 2, .lane = 0};
         run.truth[HOT + i % 2] += watts * length;
         sim_trace_set(&run.trace, now, watts);
         sim_trace_set(&run.trace, now += length, 75);

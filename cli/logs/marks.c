@@ -48,7 +48,7 @@ int jm_marks_add(struct jm_marks *marks, const char *name, double begin, double 
     int path = find_path(marks, *name ? name : "marks");
     return path < 0 ? path
                     : JM_APPEND(marks->intervals,
-                                (struct jm_interval){begin, end, 1, (uint32_t)path, 0, 0});
+                                (struct jm_interval){begin, end, 1, (uint32_t)path, .lane = 0});
 }
 
 static int by_lane_and_begin(const void *left, const void *right)

@@ -79,7 +79,7 @@ void jm_folding_free(struct jm_folding *folding)
 int jm_folding_add_call(struct jm_folding *folding, double begin, double end, uint32_t path)
 {
     return folding->calls.count < MOST_CALLS
-               ? JM_APPEND(folding->calls, (struct jm_interval){begin, end, 1, path, 0, 0})
+               ? JM_APPEND(folding->calls, (struct jm_interval){begin, end, 1, path, .lane = 0})
                : 0;
 }
 

@@ -36,8 +36,9 @@ static void charge_list(const struct jm_mesh *mesh, size_t list, size_t kind,
             account->oversampled_squares += oversampled * oversampled;
             in_update = oversampled = 0;
         }
-        if (element->members == 1 || mesh->epoch->options->divides_power ||
-            list >= mesh->activities.count)
+        bool is_alone =
+            element->members == 1 && jm_element_members(mesh, portion->element)->others == 0;
+        if (is_alone || mesh->epoch->options->divides_power || list >= mesh->activities.count)
             continue;
         struct jm_path_record *record =
             &mesh->epoch->ledger->paths.at[mesh->activities.at[list].path];

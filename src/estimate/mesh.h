@@ -77,6 +77,7 @@ struct jm_element {
 struct jm_member {
     uint32_t activity, level, lane;
     float weight; /* the part of the element's time */
+    float others; /* see struct jm_interval */
 };
 
 /* What an account gets of an element, as parts of its time. */

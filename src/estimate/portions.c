@@ -8,7 +8,7 @@ struct cover {
     uint32_t lane;
     float of_lane[2]; /* the part of the time that this lane spends in it */
     float vacancy[2]; /* the part that no earlier lane spends in it, if lanes are independent */
-    float threads;    /* the mean number of lanes in it */
+    float threads;    /* the mean number of calls in it */
 };
 
 struct lister {
@@ -23,6 +23,11 @@ static void add_portion(struct lister *lister, size_t list, struct jm_portion po
     if (lister->mesh->portions)
         lister->mesh->portions[lister->next[list]] = portion;
     lister->next[list]++;
+}
+
+static float calls_of(const struct jm_member *member)
+{
+    return member->weight * (1 + member->others);
 }
 
 static void close_lane(struct cover *cover)
@@ -48,7 +53,7 @@ static size_t cover_path(struct lister *lister, uint32_t element, const struct j
         cover->lane = member->lane;
         cover->of_lane[JM_INCLUSIVE_ACCOUNT] += member->weight;
         cover->of_lane[JM_EXCLUSIVE_ACCOUNT] += n == member->activity ? member->weight : 0;
-        cover->threads += member->weight;
+        cover->threads += calls_of(member);
     }
     return touched;
 }
@@ -63,7 +68,7 @@ static void add_portions_of(struct lister *lister, uint32_t e)
         const struct jm_member *member = &mesh->members.at[m];
         vacant += member->activity < JM_EXTRA_LANES ? member->weight : 0;
         if (member->activity >= JM_SPECIAL_ACTIVITIES) {
-            threads += member->weight;
+            threads += calls_of(member);
             touched = cover_path(lister, e, member, touched);
         }
     }

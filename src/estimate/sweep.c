@@ -15,6 +15,7 @@ struct call {
     double begin, end, fraction;
     uint32_t activity, lane;
     uint32_t number, stretch; /* of its effect, which is renewed every JM_CALL_CELLS */
+    float others;
 };
 
 struct overlap_member {
@@ -47,9 +48,10 @@ static double next_begin(struct sweep *sweep)
 static void admit(struct sweep *sweep)
 {
     const struct jm_interval *interval = &sweep->mesh->epoch->timeline->intervals.at[sweep->next++];
-    struct call call = {interval->begin, interval->end, interval->fraction,
-                        sweep->mesh->epoch->ledger->paths.at[interval->path].activity,
-                        .lane = interval->lane};
+    struct call call = {
+        interval->begin,        interval->end,
+        interval->fraction,     sweep->mesh->epoch->ledger->paths.at[interval->path].activity,
+        .lane = interval->lane, .others = interval->others};
     size_t place = sweep->running.count;
     if (JM_APPEND(sweep->running, call) != 0) {
         sweep->status = -ENOMEM;
@@ -153,10 +155,13 @@ static void add_alone(struct sweep *sweep, struct call *call, uint32_t level, do
             mesh->elements.at[*known - 1].overrun =
                 (float)jm_clamp(length / activity->zones.usual_call - 1, -jm_tuning.most_overrun,
                                 jm_tuning.most_overrun);
-        sweep->status |= JM_APPEND(mesh->members, (struct jm_member){call->activity, level, 0, 1});
+        sweep->status |=
+            JM_APPEND(mesh->members, (struct jm_member){call->activity, level, 0, 1, 0});
     }
     if (sweep->status != 0)
         return;
+    if (call->others > 0)
+        mesh->members.at[mesh->elements.at[*known - 1].first_member].others = call->others;
     mesh->elements.at[*known - 1].call_squares += is_long ? 0 : seconds * length;
     add_time(sweep, *known - 1, seconds);
 }
@@ -227,7 +232,7 @@ static void add_overlap(struct sweep *sweep, double now, double until)
         add_member(sweep, *known - 1,
                    (struct jm_member){running[i].activity,
                                       level_at(sweep->mesh, &running[i], now, &unused),
-                                      running[i].lane, 0},
+                                      running[i].lane, 0, running[i].others},
                    seconds);
         busy += seconds;
         of_lane += seconds;
@@ -238,11 +243,12 @@ static void add_overlap(struct sweep *sweep, double now, double until)
     }
     uint32_t vacant = vacant_activity(sweep, true);
     add_member(sweep, *known - 1,
-               (struct jm_member){vacant, activities[vacant].level, UINT32_MAX, 0},
+               (struct jm_member){vacant, activities[vacant].level, UINT32_MAX, 0, 0},
                vacancy * length);
-    add_member(sweep, *known - 1,
-               (struct jm_member){JM_EXTRA_LANES, activities[JM_EXTRA_LANES].level, UINT32_MAX, 0},
-               busy - (1 - vacancy) * length);
+    add_member(
+        sweep, *known - 1,
+        (struct jm_member){JM_EXTRA_LANES, activities[JM_EXTRA_LANES].level, UINT32_MAX, 0, 0},
+        busy - (1 - vacancy) * length);
     add_time(sweep, *known - 1, length);
 }
 
@@ -269,6 +275,8 @@ static void sum_overlap_members(struct sweep *sweep)
         struct jm_element *element = &mesh->elements.at[list[i].element];
         if (i + 1 < count && by_member(&list[i], &list[i + 1]) == 0) {
             list[i + 1].seconds += list[i].seconds;
+            list[i + 1].member.others += (list[i].member.others - list[i + 1].member.others) *
+                                         (float)(list[i].seconds / list[i + 1].seconds);
             continue;
         }
         if (element->members++ == 0)

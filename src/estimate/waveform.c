@@ -48,14 +48,14 @@ static int add_call(struct jm_timeline *timeline, const struct jm_waveform *wave
     uint32_t others = (uint32_t)waveform->bins + 1;
     if (call.path != 1)
         return jm_timeline_add(timeline,
-                               (struct jm_interval){call.begin, call.end, 1, others, 0, 0});
+                               (struct jm_interval){call.begin, call.end, 1, others, .lane = 0});
     int status = 0;
     for (uint32_t bin = 1; bin < others && status == 0; bin++) {
         /* The last bin takes whatever a long call has beyond it. */
         double end = bin + 1 < others ? call.begin + bin * waveform->bin_seconds : INFINITY;
         status = jm_timeline_add(
             timeline, (struct jm_interval){call.begin + (bin - 1) * waveform->bin_seconds,
-                                           jm_min(end, call.end), 1, bin, 0, 0});
+                                           jm_min(end, call.end), 1, bin, .lane = 0});
     }
     return status;
 }
@@ -78,8 +78,8 @@ static int lay_out(struct jm_timeline *timeline, const struct jm_waveform *wavef
     for (; call < end && status == 0 && timeline->pending.count < MOST_INTERVALS &&
            cursor < settled + MOST_UPDATES * period;
          call++) {
-        struct jm_interval clipped = {jm_max(call->begin, cursor),          call->end, 1,
-                                      call->end > settled ? call->path : 2, 0,         0};
+        struct jm_interval clipped = {jm_max(call->begin, cursor), call->end, 1,
+                                      call->end > settled ? call->path : 2, .lane = 0};
         status = add_call(timeline, waveform, clipped);
         cursor = jm_max(cursor, call->end);
     }

@@ -136,12 +136,13 @@ static int list_intervals(struct energy_meter *self, double open_begin, double n
         double fraction = batch->seconds.count == 1
                               ? 1
                               : jm_min(1, batch->seconds.total / (batch->end - batch->begin));
-        status = JM_APPEND(self->intervals, (struct jm_interval){jm_max(batch->begin, known),
-                                                                 batch->end, fraction, 1, 0, 0});
+        status =
+            JM_APPEND(self->intervals, (struct jm_interval){jm_max(batch->begin, known), batch->end,
+                                                            fraction, 1, .lane = 0});
     }
     if (status == 0 && open_begin < now)
         status = JM_APPEND(self->intervals,
-                           (struct jm_interval){jm_max(open_begin, known), now, 1, 1, 0, 0});
+                           (struct jm_interval){jm_max(open_begin, known), now, 1, 1, .lane = 0});
     return status;
 }
 

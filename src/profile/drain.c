@@ -149,7 +149,7 @@ static int add_interval(struct jm_drain *drain, const struct jm_lane_reader *lan
                                    fraction,
                                    timer->path,
                                    lane->number,
-                                   ~jm_lane_reader_channels(lane)};
+                                   .left_out = ~jm_lane_reader_channels(lane)};
     return timer->path > 0 ? JM_POOL_APPEND(&drain->pool, drain->intervals, interval) : 0;
 }
 

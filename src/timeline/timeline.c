@@ -89,7 +89,7 @@ static bool continue_open(struct jm_timeline *timeline, const struct jm_interval
         struct jm_interval *open =
             &timeline->intervals.at[timeline->open.at[(*cursor)++ % timeline->open.count]];
         if (open->lane == piece->lane && open->path == piece->path && open->end == piece->begin &&
-            open->left_out == piece->left_out) {
+            open->left_out == piece->left_out && open->others == piece->others) {
             open->end = piece->end;
             return true;
         }

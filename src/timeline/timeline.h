@@ -19,6 +19,11 @@ struct jm_interval {
     double fraction; /* below 1 when the exact edges are not known */
     uint32_t path, lane;
     uint64_t left_out; /* a bit for each channel that is not charged for it */
+    /*
+     * How many more calls of the path were open meanwhile, on average. They get no lanes of their
+     * own, since there may be thousands, and count only where lanes share out the energy.
+     */
+    float others;
 };
 
 typedef JM_ARRAY(struct jm_interval) jm_intervals;

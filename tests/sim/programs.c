@@ -205,8 +205,8 @@ static void replay_once(struct sim_trial *trial, const kernel_list *kernels, con
         running[lane] = kernel;
         drawn[lane] = varied(trial, watts[kernel.path], trial->call_spread);
         end = jm_max(end, kernel.end);
-        if (JM_APPEND(trial->intervals,
-                      (struct jm_interval){kernel.begin, kernel.end, 1, kernel.path, lane, 0}) != 0)
+        if (JM_APPEND(trial->intervals, (struct jm_interval){kernel.begin, kernel.end, 1,
+                                                             kernel.path, .lane = lane}) != 0)
             abort();
     }
     draw_until(trial, running, drawn, MOST_RUNNING, end + between(trial, 0, 0.02) * (end - start));

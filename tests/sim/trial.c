@@ -154,7 +154,7 @@ void sim_trial_work_and_dip(struct sim_trial *trial, uint32_t path, double secon
     double begin = trial->now, gain = 1;
     if (path > 0) {
         require(JM_APPEND(trial->intervals,
-                          (struct jm_interval){begin, begin + seconds, 1, path, 0, 0}));
+                          (struct jm_interval){begin, begin + seconds, 1, path, .lane = 0}));
         gain *= 1 + trial->call_spread * sim_normal(&trial->random);
         gain *= 1 + (path % 2 ? trial->drift * begin : 0);
     }
@@ -201,8 +201,8 @@ static void add_to_snapshot(struct runner *runner, struct jm_interval interval, 
     double fraction = (interval.end - interval.begin) / (until - from);
     size_t *place = &runner->place.at[interval.path];
     if (*place == 0) {
-        require(
-            JM_APPEND(runner->batch, (struct jm_interval){from, until, 0, interval.path, 0, 0}));
+        require(JM_APPEND(runner->batch,
+                          (struct jm_interval){from, until, 0, interval.path, .lane = 0}));
         *place = runner->batch.count;
     }
     runner->batch.at[*place - 1].fraction += fraction;

@@ -134,7 +134,7 @@ void recording_run(struct recording *recording, unsigned readouts, double second
     double begin = elapsed(recording), end = begin + seconds;
     if (busy)
         recording->failed |= JM_APPEND(recording->kernels.intervals,
-                                       (struct jm_interval){begin, end, 1, 1, 0, 0}) != 0;
+                                       (struct jm_interval){begin, end, 1, 1, .lane = 0}) != 0;
     while (elapsed(recording) < end - 1e-9) {
         recording_poll(recording, readouts);
         host->wait_until(recording->origin + jm_min(end, elapsed(recording) + POLL_INTERVAL));
