@@ -41,6 +41,9 @@ endif()
 
 include(GNUInstallDirs)
 set(system_libraries m -pthread ${CMAKE_DL_LIBS})
+file(RELATIVE_PATH libdir_from_bindir ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})
+set_source_files_properties(src/base/adapters.c PROPERTIES
+  COMPILE_DEFINITIONS JOULEMARK_LIBDIR_FROM_BINDIR="${libdir_from_bindir}")
 
 file(GLOB_RECURSE library_sources CONFIGURE_DEPENDS src/*.c)
 list(FILTER library_sources EXCLUDE REGEX "_read\\.c$") # they need jansson: see cli
@@ -87,6 +90,7 @@ target_include_directories(joulemark_internal INTERFACE src)
 target_link_libraries(joulemark_internal INTERFACE joulemark_static)
 
 add_subdirectory(cli)
+add_subdirectory(adapters)
 if(SKBUILD)
   add_subdirectory(bindings/python)
   return()

@@ -1,7 +1,8 @@
-/* joulemark profile: a run, with its energy by function and by process. */
+/* joulemark profile: a run, with its energy by function, process, kernel, range and MPI call. */
 #include "base/number.h"
 #include "cli/common/parser.h"
 #include "cli/common/status.h"
+#include "cli/profile/hooks.h"
 #include "cli/profile/process_scan.h"
 #include "cli/profile/recording.h"
 #include "cli/profile/refusal.h"
@@ -23,14 +24,13 @@ enum { USUAL_RATE = 499, LEAST_RATE = 10, MOST_RATE = 20000 };
 /* Seconds between rounds of reading, and between looks at a process that is not our child. */
 static const double READ_INTERVAL = 0.05, LOOK_INTERVAL = 0.02;
 
-enum { BY_FUNCTIONS = 1, BY_PROCESSES = 2 };
-
 struct profile {
     struct cli_measured_run run; /* first, for its options */
     unsigned by;                 /* 0 for all */
     size_t rate, pid;
     bool no_stacks;
 
+    struct cli_hooks hooks;
     struct cli_proc_status attached; /* as it was at first */
     char *subject[3], pid_text[32];
     struct cli_rings *rings;
@@ -83,9 +83,12 @@ static int start_recording(struct profile *profile, struct cli_sampling sampling
     struct cli_measured_run *run = &profile->run;
     for (size_t i = 0; i < cpus->count; i++)
         cpus->at[i] = jm_cpu_place(&run->session.machine, cpus->at[i], "physical_package_id");
-    struct cli_recording_options options = {
-        sampling,   wants(profile, BY_PROCESSES), run->profile->begin, CLI_RUN_HOLDBACK, cpus->at,
-        cpus->count};
+    struct cli_recording_options options = {sampling,
+                                            wants(profile, CLI_BY_PROCESSES),
+                                            run->profile->begin,
+                                            CLI_RUN_HOLDBACK,
+                                            cpus->at,
+                                            cpus->count};
     int status = cli_recording_new(&profile->recording, &run->session, &options);
     if (status == 0 && profile->pid) {
         cli_rings_enable(profile->rings, true);
@@ -120,7 +123,9 @@ static int list_cpus(jm_cpus *cpus)
 static int start(struct cli_measured_run *run)
 {
     struct profile *profile = (struct profile *)run;
-    bool samples = wants(profile, BY_FUNCTIONS);
+    if (!wants(profile, CLI_BY_FUNCTIONS | CLI_BY_PROCESSES))
+        return 0;
+    bool samples = wants(profile, CLI_BY_FUNCTIONS);
     struct cli_sampling sampling = {samples ? (double)profile->rate : 0,
                                     samples && !profile->no_stacks && !cli_symbols_why_no_stacks()};
     jm_cpus cpus = {0};
@@ -135,7 +140,7 @@ static int start(struct cli_measured_run *run)
         status = jm_fail(ESRCH, "process %d has ended", (int)run->child.pid);
     else if (profile->rings)
         status = start_recording(profile, sampling, &cpus, threads.count);
-    else if (status == 0 && wants(profile, BY_PROCESSES))
+    else if (status == 0 && wants(profile, CLI_BY_PROCESSES))
         status = start_scanning(profile);
     free(cpus.at);
     free(threads.at);
@@ -162,12 +167,12 @@ static void await_attached(struct cli_measured_run *run)
 static int warn_of_refusal(const struct profile *profile, struct jm_result *result)
 {
     char *why = cli_refusal_explain(cli_refusal_examine(profile->refusal, profile->pid));
-    int status =
-        why ? jm_result_warn(result, "%s, because %s",
-                             wants(profile, BY_FUNCTIONS) ? "there are no functions"
-                                                          : "the processes' times are not exact",
-                             why)
-            : jm_out_of_memory();
+    int status = why ? jm_result_warn(result, "%s, because %s",
+                                      wants(profile, CLI_BY_FUNCTIONS)
+                                          ? "there are no functions"
+                                          : "the processes' times are not exact",
+                                      why)
+                     : jm_out_of_memory();
     free(why);
     return status;
 }
@@ -185,6 +190,8 @@ static int conclude(struct cli_measured_run *run)
     struct profile *profile = (struct profile *)run;
     struct jm_result *result = &run->result;
     stop(profile);
+    if (cli_hooks_conclude(&profile->hooks, run->collector.directory, result) != 0)
+        return -ENOMEM;
     /* The first copy may leave a ring as it is, if the reader is far behind. */
     for (int round = 0; round < 2 && profile->rings; round++) {
         cli_rings_copy(profile->rings);
@@ -197,7 +204,7 @@ static int conclude(struct cli_measured_run *run)
         return -ENOMEM;
     if (!profile->rings)
         return profile->scans ? cli_process_scan_conclude(&profile->scan, result) : 0;
-    if (wants(profile, BY_FUNCTIONS) && !profile->no_stacks && cli_symbols_why_no_stacks() &&
+    if (wants(profile, CLI_BY_FUNCTIONS) && !profile->no_stacks && cli_symbols_why_no_stacks() &&
         jm_result_warn(result, "%s", cli_symbols_why_no_stacks()) != 0)
         return -ENOMEM;
     return cli_recording_conclude(profile->recording, result);
@@ -236,7 +243,14 @@ static int profile_program(struct profile *profile, char **program)
     if (!profile->pid && !program[0])
         return cli_fail(CLI_RUN_FAILED, "nothing to profile. Try `joulemark profile -- COMMAND`, "
                                         "or `joulemark profile -p PID`.");
-    return profile->pid ? attach(profile) : cli_measure_run(&profile->run, program);
+    if (profile->pid && profile->by & CLI_BY_HOOKS)
+        return cli_fail(CLI_RUN_FAILED, "kernels, ranges and MPI calls can only be followed from a "
+                                        "program's start. Give the command in place of -p.");
+    if (profile->pid)
+        return attach(profile);
+    if (cli_hooks_set(&profile->hooks, profile->by, program, &profile->run.child.environment) != 0)
+        return cli_pass_on(CLI_RUN_FAILED);
+    return cli_measure_run(&profile->run, program);
 }
 
 static int profile_command(const struct cli_command *command, int argc, char **argv)
@@ -245,20 +259,27 @@ static int profile_command(const struct cli_command *command, int argc, char **a
     char **program;
     int parsed = cli_command_parse(command, argc, argv, &profile, &program);
     int status = parsed == 0 ? profile_program(&profile, program) : parsed < 0 ? CLI_RUN_FAILED : 0;
+    cli_hooks_free(&profile.hooks);
     cli_options_free(&profile.run.options);
     return status;
 }
 
+/* In the order of their bits. */
+static const char *const BY_WORDS[] = {"functions", "processes", "kernels", "ranges", "mpi"};
+
 static int take_by(void *field, struct cli_argument *argument)
 {
     for (const char *word = argument->text;; word++) {
-        size_t length = strcspn(word, ",");
-        if (length == strlen("functions") && jm_starts_with(word, "functions"))
-            *(unsigned *)field |= BY_FUNCTIONS;
-        else if (length == strlen("processes") && jm_starts_with(word, "processes"))
-            *(unsigned *)field |= BY_PROCESSES;
-        else
-            return jm_fail(EINVAL, "--by %s: give functions, processes or both", argument->text);
+        size_t length = strcspn(word, ","), bit = 0;
+        while (bit < JM_COUNT_OF(BY_WORDS) &&
+               (length != strlen(BY_WORDS[bit]) || !jm_starts_with(word, BY_WORDS[bit])))
+            bit++;
+        if (bit == JM_COUNT_OF(BY_WORDS))
+            return jm_fail(EINVAL,
+                           "--by %s: give functions, processes, kernels, ranges or mpi, or several "
+                           "with commas between them",
+                           argument->text);
+        *(unsigned *)field |= 1U << bit;
         word += length;
         if (!*word)
             return 0;
@@ -286,8 +307,8 @@ static int take_pid(void *field, struct cli_argument *argument)
 }
 
 static const struct cli_option option_table[] = {
-    {"by", 0, "LIST", "show only functions, or only processes", take_by,
-     offsetof(struct profile, by), "functions processes"},
+    {"by", 0, "LIST", "show only these: functions,processes,kernels,ranges,mpi", take_by,
+     offsetof(struct profile, by), "functions processes kernels ranges mpi"},
     {"pid", 'p', "PID", "follow a running process, until it ends or you press Ctrl-C", take_pid,
      .field = offsetof(struct profile, pid)},
     CLI_TOP,
@@ -301,17 +322,20 @@ static const struct cli_option option_table[] = {
 
 const struct cli_command cli_profile = {
     .name = "profile",
-    .summary = "show a program's energy by function and by process",
+    .summary = "show a program's energy by function, process, GPU kernel and range",
     .run = profile_command,
     .options = option_table,
     .syntax = CLI_OPTIONS_FIRST,
     .usage =
         "Usage: joulemark profile [OPTION]... [--] COMMAND [ARGUMENT]...\n"
         "       joulemark profile [OPTION]... -p PID\n\n"
-        "Samples a program that need not be changed, with its threads and children. Prints what\n"
-        "`joulemark run` does, and the time and energy of each function and process.\n",
+        "Follows a program that need not be changed, with its threads and children. Prints what\n"
+        "`joulemark run` does, and the time and energy of each function, process and CUDA kernel.\n"
+        "The program's NVTX, ITT and Kokkos ranges, and its MPI calls, become regions.\n",
     .notes = "Exits as `joulemark run` does, or with 0 after -p.\n\n"
              "Examples:\n"
              "  joulemark profile -o flames.html -- ./solver\n"
-             "  joulemark profile --by processes -- make -j8\n",
+             "  joulemark profile --by processes -- make -j8\n"
+             "  joulemark profile --by kernels,ranges -- python train.py\n"
+             "  joulemark profile --by mpi -- mpirun -np 4 ./solver\n",
 };

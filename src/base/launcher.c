@@ -110,6 +110,12 @@ static uint64_t torchrun_rank(void)
     return is_alone && has_peers && !is_copy ? outer_rank * size + rank : rank;
 }
 
+bool jm_launcher_is_mpi(void)
+{
+    uint64_t rank;
+    return first_set(NAMES(MPI_RANKS), &rank) != NULL;
+}
+
 uint64_t jm_launcher_rank(void)
 {
     return is_torchrun_innermost() ? torchrun_rank()

@@ -1,0 +1,33 @@
+# The adapters that `joulemark profile` injects. They lie beside the shared library, wherever that is.
+add_library(adapter_common STATIC common/adapter.c)
+foreach(file adapters guard notes)
+  target_sources(adapter_common PRIVATE ../src/base/${file}.c)
+endforeach()
+target_compile_definitions(adapter_common PRIVATE JOULEMARK_LIBDIR_FROM_BINDIR=".")
+target_include_directories(adapter_common PUBLIC . ../include ../src)
+target_link_libraries(adapter_common PUBLIC ${system_libraries})
+set_target_properties(adapter_common PROPERTIES
+  POSITION_INDEPENDENT_CODE ON C_VISIBILITY_PRESET hidden)
+
+# Builds the folder's sources, and any that are named, into libjoulemark_NAME.so.
+function(add_adapter name)
+  set(target joulemark_${name})
+  file(GLOB sources CONFIGURE_DEPENDS ${name}/*.c)
+  add_library(${target} MODULE ${sources} ${ARGN})
+  target_link_libraries(${target} PRIVATE adapter_common)
+  # nodelete: the program keeps pointers to its functions.
+  target_link_options(${target} PRIVATE "LINKER:-z,nodelete" "LINKER:--as-needed")
+  if(NOT JOULEMARK_SANITIZE)
+    target_link_options(${target} PRIVATE "LINKER:--no-undefined")
+  endif()
+  set_target_properties(${target} PROPERTIES C_VISIBILITY_PRESET hidden
+    LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+  add_dependencies(${target} joulemark)
+  add_dependencies(joulemark_command ${target})
+  if(SKBUILD)
+    install(TARGETS ${target} DESTINATION joulemark)
+  else()
+    install(TARGETS ${target} DESTINATION ${CMAKE_INSTALL_LIBDIR})
+  endif()
+endfunction()
+
