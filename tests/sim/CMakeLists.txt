@@ -7,16 +7,28 @@ target_compile_definitions(sim_machine PUBLIC
 target_link_libraries(sim_machine PUBLIC m -pthread)
 set_target_properties(sim_machine PROPERTIES POSITION_INDEPENDENT_CODE ON C_VISIBILITY_PRESET hidden)
 
-function(add_driver target name directory source)
-  add_library(${target} SHARED ${source})
+function(add_driver target name directory)
+  add_library(${target} SHARED ${ARGN})
   target_link_libraries(${target} PRIVATE sim_machine)
   set_target_properties(${target} PROPERTIES
     OUTPUT_NAME ${name} SOVERSION 1 LIBRARY_OUTPUT_DIRECTORY ${directory})
 endfunction()
 add_driver(sim_nvml nvidia-ml ${drivers} nvml.c)
 add_driver(sim_old_nvml nvidia-ml ${drivers}/old nvml.c)
-add_driver(sim_cuda cuda ${drivers} cuda.c)
+add_driver(sim_cuda cuda ${drivers} cuda.c cuda_launch.c)
+target_link_libraries(sim_cuda PRIVATE ${CMAKE_DL_LIBS})
 target_compile_definitions(sim_old_nvml PRIVATE SIM_OLD_DRIVER)
+
+# Its name has no version, so that it is not taken for the libcupti that PyTorch links.
+add_library(sim_cupti MODULE cupti.c cupti_buffers.c cupti_faults.c)
+target_link_libraries(sim_cupti PRIVATE sim_machine ${CMAKE_DL_LIBS})
+set_target_properties(sim_cupti PROPERTIES OUTPUT_NAME cupti LIBRARY_OUTPUT_DIRECTORY ${drivers})
+
+add_executable(sim-player player.c player_hooks.c playlist.c)
+target_link_libraries(sim-player PRIVATE sim_cuda sim_machine ${CMAKE_DL_LIBS})
+target_compile_definitions(sim-player PRIVATE JOULEMARK_LIBRARY="$<TARGET_FILE:joulemark>")
+add_dependencies(sim-player joulemark)
+set_target_properties(sim-player PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 
 add_library(sim_world STATIC faults.c programs.c ranks.c results.c sampled.c trial.c world.c)
 target_link_libraries(sim_world PUBLIC sim_machine joulemark_commands)
@@ -24,7 +36,7 @@ add_dependencies(sim_world sim_nvml)
 
 add_executable(joulemark-sim launcher.c)
 target_link_libraries(joulemark-sim PRIVATE sim_machine)
-add_dependencies(joulemark-sim sim_nvml sim_old_nvml sim_cuda)
+add_dependencies(joulemark-sim sim_nvml sim_old_nvml sim_cuda sim_cupti sim-player)
 set_target_properties(joulemark-sim PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 
 add_library(sim_perf STATIC perf.c)

@@ -1,13 +1,15 @@
-/* libcuda.so.1, for the simulated machine. A context is its GPU, and a GPU has one queue. */
-#include "sim/cuda.h"
+/* libcuda.so.1, for the simulated machine. A context is its GPU. cuda_launch.c has the rest. */
+#include "sim/cuda_driver.h"
 
-#include "sim/machine.h"
-
+#include <dlfcn.h>
 #include <math.h>
+#include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 enum {
     NOT_INITIALISED = 3,
+    STUB_LIBRARY = 34,
     NO_DEVICE = 100,
     BAD_DEVICE,
     BAD_CONTEXT = 201,
@@ -30,16 +32,67 @@ static _Atomic(struct event *) newest_event; /* all are kept, since a reset leav
 static _Thread_local struct sim_gpu *stack[8];
 static _Thread_local int depth;
 
+static _Thread_local bool is_injecting;
+
+/* The real driver is only half started then, and may hang. */
+static void forbid_while_injecting(const char *function)
+{
+    if (is_injecting) {
+        fprintf(stderr, "%s was called from InitializeInjection\n", function);
+        abort();
+    }
+}
+
+/* As in the real driver, a library that cannot be loaded is passed over in silence. */
+static void inject(void)
+{
+    const char *path = getenv("CUDA_INJECTION64_PATH");
+    void *library = path && *path ? dlopen(path, RTLD_LAZY) : NULL;
+    void *address = library ? dlsym(library, "InitializeInjection") : NULL;
+    int (*initialise)(void);
+    memcpy(&initialise, &address, sizeof address);
+    is_injecting = true;
+    if (initialise)
+        initialise();
+    is_injecting = false;
+}
+
 int cuInit(unsigned flags)
 {
     (void)flags;
-    if (!machine && (machine = sim_machine_attach()))
-        machine->cuda_starts++;
+    forbid_while_injecting(__func__);
+    struct sim_machine *found = machine ? NULL : sim_machine_attach();
+    if (found) {
+        found->cuda_starts++;
+        inject();
+        machine = found;
+        if (sim_cuda_tool)
+            sim_cuda_tool->driver_started();
+    }
     return machine && machine->gpu_count > 0 ? 0 : NO_DEVICE;
+}
+
+int cuDriverGetVersion(int *version)
+{
+    const char *given = getenv("SIM_CUDA_VERSION");
+    forbid_while_injecting(__func__);
+    *version = given ? (int)strtol(given, NULL, 10) : 13000;
+    return *version > 0 ? 0 : STUB_LIBRARY;
+}
+
+struct sim_machine *sim_cuda_machine(void)
+{
+    return machine;
+}
+
+struct sim_gpu *sim_cuda_gpu(void)
+{
+    return stack[depth];
 }
 
 int sim_cuda_forget(void)
 {
+    sim_cuda_forget_queues();
     sim_machine_detach(machine);
     machine = NULL;
     stack[depth = 0] = NULL;
@@ -64,8 +117,19 @@ static int first_visible(int *count)
     return visible ? (int)strtol(visible, NULL, 10) : 0;
 }
 
+int sim_cuda_ordinal(const struct sim_gpu *gpu)
+{
+    int count, first = first_visible(&count);
+    for (int ordinal = 0; ordinal < count; ordinal++) {
+        if (gpu == &machine->gpus[machine->cuda_order[first + ordinal]])
+            return ordinal;
+    }
+    return -1;
+}
+
 int cuDeviceGetCount(int *count)
 {
+    forbid_while_injecting(__func__);
     if (machine)
         first_visible(count);
     return machine ? 0 : NOT_INITIALISED;
@@ -73,6 +137,9 @@ int cuDeviceGetCount(int *count)
 
 int cuDeviceGet(int *device, int ordinal)
 {
+    forbid_while_injecting(__func__);
+    if (!machine)
+        return NOT_INITIALISED;
     int count, first = first_visible(&count);
     if (ordinal >= count)
         return BAD_DEVICE;
@@ -135,11 +202,6 @@ void sim_cuda_use_device(int ordinal)
     cuDevicePrimaryCtxRetain(&stack[depth], device);
 }
 
-void sim_cuda_reset_device(void)
-{
-    stack[depth]->resets++;
-}
-
 int cuCtxGetId(struct sim_gpu *context, unsigned long long *id)
 {
     context = context ? context : stack[depth];
@@ -159,15 +221,6 @@ static bool is_dead(const struct event *event)
 static double queue_end(const struct sim_gpu *gpu)
 {
     return fmax(gpu->busy_until, sim_machine_now(machine));
-}
-
-void sim_cuda_launch(double seconds, double watts)
-{
-    struct sim_gpu *gpu = stack[depth];
-    double begin = queue_end(gpu);
-    sim_trace_set(&gpu->trace, begin, watts);
-    sim_trace_set(&gpu->trace, begin + seconds, gpu->card.idle_watts);
-    gpu->busy_until = begin + seconds;
 }
 
 static int wait_until(double time)

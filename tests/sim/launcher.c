@@ -19,7 +19,9 @@ static const char USAGE[] =
     "                   fast-counter, very-slow\n"
     "  --replay FILE    the last GPU's true power: CSV of seconds and watts, from the start\n"
     "  --follow-cpu     the first package draws 30 W more for each running thread of this machine\n"
-    "  --old-driver     an NVML without field values\n";
+    "  --old-driver     an NVML without field values\n"
+    "  --cupti FAULTS   of libcupti, with commas between: late=SECONDS, drop=EVERY, zero=EVERY,\n"
+    "                   refuse=CODE, version=N, and the others in tests/sim/cupti_faults.h\n";
 
 static int add_fault(struct sim_gpu *gpu, const char *name)
 {
@@ -104,13 +106,11 @@ static void use_drivers(const char *directory)
 
 int main(int argc, char **argv)
 {
-    static const struct option names[] = {{"sockets", required_argument, NULL, 's'},
-                                          {"gpu", required_argument, NULL, 'g'},
-                                          {"fault", required_argument, NULL, 'f'},
-                                          {"replay", required_argument, NULL, 'r'},
-                                          {"follow-cpu", no_argument, NULL, 'c'},
-                                          {"old-driver", no_argument, NULL, 'o'},
-                                          {0}};
+    static const struct option names[] = {
+        {"sockets", required_argument, NULL, 's'}, {"gpu", required_argument, NULL, 'g'},
+        {"fault", required_argument, NULL, 'f'},   {"replay", required_argument, NULL, 'r'},
+        {"follow-cpu", no_argument, NULL, 'c'},    {"old-driver", no_argument, NULL, 'o'},
+        {"cupti", required_argument, NULL, 'u'},   {0}};
     sim_prefer_memory();
     struct sim_machine *machine = sim_machine_new(true);
     struct sim_gpu *gpu = NULL;
@@ -127,6 +127,8 @@ int main(int argc, char **argv)
             understood = gpu && add_fault(gpu, optarg) == 0;
         else if (option == 'r')
             understood = gpu && sim_trace_replay(&gpu->trace, optarg, 0) == 0;
+        else if (option == 'u')
+            setenv("SIM_CUPTI", optarg, 1);
         else
             understood = option != '?';
     }

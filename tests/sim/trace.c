@@ -22,9 +22,17 @@ void sim_trace_set(struct sim_trace *trace, double time, double watts)
         const struct sim_knot *last = knot_at(trace, count - 1);
         knot.time = fmax(time, last->time);
         knot.joules = last->joules + last->watts * (knot.time - last->time);
+    } else {
+        trace->first = knot;
     }
     (trace->longer_ring ? trace->longer_ring : trace->knots)[count % ring_knots(trace)] = knot;
     trace->count = count + 1;
+}
+
+void sim_trace_forget_after(struct sim_trace *trace, double time)
+{
+    while (trace->count > 1 && knot_at(trace, trace->count - 1)->time > time)
+        trace->count--;
 }
 
 /* The last knot at or before `time`, or else the oldest that is safe from the writer. */
@@ -44,7 +52,8 @@ static uint64_t find(const struct sim_trace *trace, uint64_t count, double time)
 
 static double joules_at(const struct sim_trace *trace, double time)
 {
-    const struct sim_knot *knot = knot_at(trace, find(trace, trace->count, time));
+    const struct sim_knot *knot =
+        time < trace->first.time ? &trace->first : knot_at(trace, find(trace, trace->count, time));
     return knot->joules + knot->watts * (time - knot->time);
 }
 

@@ -18,11 +18,15 @@ struct sim_trace {
     _Atomic uint64_t count;
     struct sim_knot *longer_ring; /* used instead of `knots` by a trace that no process shares */
     uint64_t longer_ring_knots;
+    struct sim_knot first; /* counters count from before it, however often the ring has turned */
     struct sim_knot knots[SIM_TRACE_KNOTS];
 };
 
 /* The first knot's power also holds for all earlier time. */
 void sim_trace_set(struct sim_trace *trace, double time, double watts);
+
+/* Takes back the knots after `time`, which no reader may have reached yet. */
+void sim_trace_forget_after(struct sim_trace *trace, double time);
 
 double sim_trace_watts(const struct sim_trace *trace, double time);
 double sim_trace_joules(const struct sim_trace *trace, double begin, double end);
