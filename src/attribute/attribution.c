@@ -1,8 +1,16 @@
 #include "attribute/attribution.h"
 
 #include "base/number.h"
+#include "estimate/tuning.h"
 
 #include <stdlib.h>
+#include <string.h>
+
+/* Taking kernels has a cost of its own, so they are taken this many seconds at a time. */
+static const double KERNEL_STEP = 0.5;
+
+/* A kernel, or a stalled tracer, is waited for this long. The polls meanwhile take a few MB. */
+static const double LONGEST_KERNEL_WAIT = 3600;
 
 int jm_attribution_new(struct jm_attribution **created,
                        const struct jm_attribution_options *options)
@@ -27,6 +35,7 @@ void jm_attribution_free(struct jm_attribution *attribution)
         return;
     for (size_t c = 0; c < attribution->count; c++) {
         jm_fit_free(attribution->channels[c].fit);
+        jm_traced_free(attribution->channels[c].traced);
         jm_history_free(&attribution->channels[c].history);
     }
     jm_timeline_free(&attribution->timeline);
@@ -51,11 +60,12 @@ int jm_attribution_add_channel(struct jm_attribution *attribution, const char *n
                                    .channels = options->channels,
                                    .until = INFINITY}};
     bool writes_series = options->recorder || options->keeps_history;
-    return jm_fit_new(
-        &channel->fit,
-        &(struct jm_fit_options){
-            *model, writes_series ? jm_series_writer_sink(&channel->writer) : options->sink, bit,
-            options->epoch_updates, 0, options->is_warmed_up, options->divides_power});
+    return jm_fit_new(&channel->fit,
+                      &(struct jm_fit_options){
+                          *model,
+                          writes_series ? jm_series_writer_sink(&channel->writer) : options->sink,
+                          bit, options->epoch_updates, 0, options->is_warmed_up,
+                          options->divides_power, .is_sampled = options->divides_power});
 }
 
 int jm_attribution_advance(struct jm_attribution *attribution, const struct jm_interval *intervals,
@@ -76,24 +86,102 @@ int jm_attribution_advance(struct jm_attribution *attribution, const struct jm_i
     return status;
 }
 
+static int device_of(const struct jm_attribution *attribution, size_t c)
+{
+    const struct jm_kernels *kernels = attribution->kernels;
+    for (size_t d = 0; d < kernels->devices.count; d++) {
+        if (strcmp(kernels->devices.at[d].channel, attribution->channels[c].writer.channel) == 0)
+            return kernels->devices.at[d].reason ? -1 : (int)d;
+    }
+    return -1;
+}
+
+void jm_attribution_take_kernels(struct jm_attribution *attribution, size_t c, double until)
+{
+    struct jm_attributed_channel *channel = &attribution->channels[c];
+    int number = device_of(attribution, c);
+    if (number < 0)
+        return;
+    struct jm_kernel_device *device = &attribution->kernels->devices.at[number];
+    if (!channel->traced && !channel->failed && device->held.count > 0)
+        channel->failed = jm_traced_new(&channel->traced, (size_t)number, channel->fit,
+                                        &attribution->timeline, attribution->kernels) != 0;
+    if (channel->traced && !channel->failed) {
+        until = jm_max(until, jm_traced_position(channel->traced));
+        channel->failed = jm_traced_advance(channel->traced, &attribution->timeline,
+                                            attribution->kernels, until) != 0;
+    }
+    jm_kernel_device_release(device, until);
+}
+
+static const struct jm_timeline *timeline_of(const struct jm_attribution *attribution, size_t c)
+{
+    const struct jm_traced *traced = attribution->channels[c].traced;
+    return traced ? &traced->regions.timeline : &attribution->timeline;
+}
+
 void jm_attribution_poll(struct jm_attribution *attribution, size_t c, int readout,
                          const struct jm_poll *poll)
 {
     struct jm_attributed_channel *channel = &attribution->channels[c];
     jm_series_writer_reading(&channel->writer, readout, *poll);
+    /* A break in the readings settles the time before it, which cannot wait for late kernels. */
+    if (poll->resumed && attribution->kernels)
+        jm_attribution_take_kernels(attribution, c,
+                                    jm_min(poll->before, attribution->timeline.end));
     if (!channel->failed)
-        channel->failed = jm_fit_add(channel->fit, &attribution->timeline, readout, poll) != 0;
+        channel->failed = jm_fit_add(channel->fit, timeline_of(attribution, c), readout, poll) != 0;
+    if (!channel->failed && channel->traced)
+        channel->failed = jm_fit_add(channel->traced->fit, &channel->traced->kernels.timeline,
+                                     readout, poll) != 0;
+}
+
+void jm_attribution_fall_back(struct jm_attribution *attribution, size_t c, int readout)
+{
+    const struct jm_attributed_channel *channel = &attribution->channels[c];
+    jm_fit_fall_back(channel->fit, readout);
+    if (channel->traced && !channel->failed)
+        jm_fit_fall_back(channel->traced->fit, readout);
+}
+
+/* The kernels' watermark, unless the host's intervals that wait for it have grown too many. */
+static double kernels_are_known_until(const struct jm_attribution *attribution)
+{
+    const struct jm_timeline *host = &attribution->timeline;
+    double known = jm_kernels_watermark(attribution->kernels);
+    if (isfinite(host->watermark))
+        known = jm_max(known, host->watermark - LONGEST_KERNEL_WAIT);
+    if (host->intervals.count > JM_EPOCH_INTERVALS)
+        known = jm_max(known, host->intervals.at[host->intervals.count - JM_EPOCH_INTERVALS].begin);
+    return known;
+}
+
+static void follow_kernels(struct jm_attribution *attribution, size_t c, double limit)
+{
+    const struct jm_attributed_channel *channel = &attribution->channels[c];
+    double until = jm_min(limit, attribution->timeline.watermark);
+    if (!channel->traced || channel->failed ||
+        until >= jm_traced_position(channel->traced) + KERNEL_STEP)
+        jm_attribution_take_kernels(attribution, c, until);
 }
 
 void jm_attribution_settle(struct jm_attribution *attribution, size_t c, double limit)
 {
     struct jm_attributed_channel *channel = &attribution->channels[c];
     double horizon = attribution->timeline.watermark;
+    if (attribution->kernels) {
+        limit = jm_min(limit, kernels_are_known_until(attribution));
+        follow_kernels(attribution, c, limit);
+    }
     if (!channel->failed)
-        channel->failed = jm_fit_advance(channel->fit, &attribution->timeline, limit) != 0;
-    for (c = 0; c < attribution->count; c++) {
-        if (!attribution->channels[c].failed)
-            horizon = jm_min(horizon, jm_fit_horizon(attribution->channels[c].fit));
+        channel->failed =
+            (channel->traced ? jm_traced_settle(channel->traced, channel->fit, limit)
+                             : jm_fit_advance(channel->fit, &attribution->timeline, limit)) != 0;
+    for (channel = attribution->channels; channel < attribution->channels + attribution->count;
+         channel++) {
+        if (!channel->failed)
+            horizon = jm_min(horizon, channel->traced ? jm_traced_position(channel->traced)
+                                                      : jm_fit_horizon(channel->fit));
     }
     jm_timeline_forget(&attribution->timeline, horizon);
 }

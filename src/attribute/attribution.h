@@ -10,6 +10,7 @@
 #include "attribute/findings.h"
 #include "attribute/occupancy.h"
 #include "attribute/recorder.h"
+#include "attribute/traced.h"
 #include "result/result.h"
 
 struct jm_attribution_options {
@@ -27,6 +28,7 @@ struct jm_attributed_channel {
     const struct jm_model *model;
     uint64_t bit;
     struct jm_fit *fit;
+    struct jm_traced *traced; /* NULL until a kernel has run on it */
     struct jm_series_writer writer;
     struct jm_history history;
     bool failed; /* for lack of memory */
@@ -36,6 +38,11 @@ struct jm_attribution {
     struct jm_attribution_options options;
     struct jm_timeline timeline; /* add paths to it directly, and set its end */
     struct jm_occupancy occupancy;
+    /*
+     * Borrowed, and may be NULL. Nothing is settled beyond their watermark, and the conclusion has
+     * their rows. Set it before the first kernel's time has been passed.
+     */
+    struct jm_kernels *kernels;
     size_t count;
     struct jm_attributed_channel channels[];
 };
@@ -58,6 +65,12 @@ int jm_attribution_advance(struct jm_attribution *attribution, const struct jm_i
 /* A channel's polls come in order of time, and no later than the watermark. */
 void jm_attribution_poll(struct jm_attribution *attribution, size_t channel, int readout,
                          const struct jm_poll *poll);
+
+/* See jm_fit_fall_back(). */
+void jm_attribution_fall_back(struct jm_attribution *attribution, size_t channel, int readout);
+
+/* Gives a channel the kernels that begin before `until`. Settling does so as it goes. */
+void jm_attribution_take_kernels(struct jm_attribution *attribution, size_t channel, double until);
 
 /* Settles what a channel can before `limit`, and forgets what no channel needs any more. */
 void jm_attribution_settle(struct jm_attribution *attribution, size_t channel, double limit);

@@ -1,6 +1,7 @@
 /* From the channels' estimates to a result's figures. */
 #include "attribute/attribution.h"
 
+#include "attribute/kernel_rows.h"
 #include "attribute/wholes.h"
 #include "base/number.h"
 #include "estimate/groups.h"
@@ -14,6 +15,8 @@ struct answer {
     int index; /* of the channel in the result, or -1 if it has no estimate */
     struct jm_estimate estimate;
     struct jm_diagnosis diagnosis;
+    const struct jm_traced *traced; /* NULL, the channel's, or the copy */
+    struct jm_traced *copy;
 };
 
 struct conclusion {
@@ -22,20 +25,6 @@ struct conclusion {
     struct jm_result *result;
     struct answer *answers;
 };
-
-static struct jm_quantity with_diagnosis(struct jm_quantity energy,
-                                         const struct jm_diagnosis *diagnosis)
-{
-    if (diagnosis->unusable)
-        return JM_MISSING;
-    energy.flags |= diagnosis->flags;
-    if (diagnosis->error > 0)
-        energy.uncertainty =
-            jm_min(energy.uncertainty + diagnosis->error * energy.value, energy.value);
-    if (diagnosis->error > 0 && jm_is_unresolved(energy))
-        energy.flags |= JM_BELOW_RESOLUTION;
-    return energy;
-}
 
 static uint32_t region_of(const struct jm_attribution_question *question, size_t path)
 {
@@ -85,14 +74,19 @@ static int take_regions(const struct conclusion *conclusion, size_t c)
         if (region == JM_TOP_LEVEL)
             continue;
         struct jm_diagnosis diagnosis = answer->diagnosis;
-        diagnosis.error += misplaced_part(&conclusion->result->regions.at[region], &energy);
-        struct jm_energies energies = {{with_diagnosis(energy.inclusive, &diagnosis),
-                                        with_diagnosis(energy.exclusive, &diagnosis),
-                                        with_diagnosis(energy.share, &diagnosis)}};
+        if (!answer->traced)
+            diagnosis.error += misplaced_part(&conclusion->result->regions.at[region], &energy);
+        struct jm_energies energies = {{jm_with_diagnosis(energy.inclusive, &diagnosis),
+                                        jm_with_diagnosis(energy.exclusive, &diagnosis),
+                                        jm_with_diagnosis(energy.share, &diagnosis)}};
         if (path->left_out & conclusion->attribution->channels[c].bit && energy.seconds == 0)
             energies = (struct jm_energies){{not_charged, not_charged, not_charged}};
         add_earlier(&energies, &conclusion->result->regions.at[region].energy[answer->index]);
-        jm_result_take_energies(conclusion->result, (size_t)answer->index, region, &energies);
+        /* A region that launched nothing, while others kept the GPU busy, really has none. */
+        if (answer->traced)
+            conclusion->result->regions.at[region].energy[answer->index] = energies;
+        else
+            jm_result_take_energies(conclusion->result, (size_t)answer->index, region, &energies);
         if (path->came_late)
             status = jm_result_warn(
                 conclusion->result,
@@ -120,10 +114,32 @@ static struct jm_series_writer writer_for_the_rest(const struct conclusion *conc
     return writer;
 }
 
+/* Kernels may still come for the time beyond their watermark, so that is taken into a copy. */
+static int take_kernels(const struct conclusion *conclusion, size_t c)
+{
+    struct jm_attribution *attribution = conclusion->attribution;
+    const struct jm_attributed_channel *channel = &attribution->channels[c];
+    struct answer *answer = &conclusion->answers[c];
+    double until = conclusion->question->until;
+    jm_attribution_take_kernels(
+        attribution, c,
+        conclusion->question->ends ? until : jm_min(until, attribution->kernels->watermark));
+    answer->traced = channel->failed ? NULL : channel->traced;
+    if (!answer->traced || jm_traced_position(answer->traced) >= until)
+        return 0;
+    int status = jm_traced_copy(&answer->copy, channel->traced);
+    answer->traced = answer->copy;
+    return status == 0 ? jm_traced_advance(answer->copy, &attribution->timeline,
+                                           attribution->kernels, until)
+                       : status;
+}
+
 static int estimate(const struct conclusion *conclusion, size_t c)
 {
     const struct jm_attribution_question *question = conclusion->question;
-    const struct jm_timeline *timeline = &conclusion->attribution->timeline;
+    struct answer *answer = &conclusion->answers[c];
+    const struct jm_timeline *timeline =
+        answer->traced ? &answer->traced->regions.timeline : &conclusion->attribution->timeline;
     struct jm_fit *fit = conclusion->attribution->channels[c].fit;
     if (question->ends && jm_fit_finish(fit, timeline, question->until) != 0)
         return -ENOMEM;
@@ -133,7 +149,10 @@ static int estimate(const struct conclusion *conclusion, size_t c)
     struct jm_question asked = {
         question->until, question->sink ? question->sink : &recording,
         question->count && question->count(question->arg, c, &counted) ? &counted : NULL, 0};
-    return jm_fit_estimate(fit, timeline, &asked, &conclusion->answers[c].estimate);
+    int status = jm_fit_estimate(fit, timeline, &asked, &answer->estimate);
+    if (status == 0 && answer->traced)
+        jm_region_timeline_renumber(&answer->estimate);
+    return status;
 }
 
 static int conclude_channel(const struct conclusion *conclusion, size_t c)
@@ -147,6 +166,8 @@ static int conclude_channel(const struct conclusion *conclusion, size_t c)
     if (answer->index < 0)
         return 0;
     size_t index = (size_t)answer->index;
+    if (conclusion->attribution->kernels && take_kernels(conclusion, c) != 0)
+        return -ENOMEM;
     if (channel->failed) {
         answer->index = -1;
         return jm_result_explain(result, index, "the estimator ran out of memory", "",
@@ -164,7 +185,7 @@ static int conclude_channel(const struct conclusion *conclusion, size_t c)
     if (status != 0)
         return status;
     result->channels.at[index].energy =
-        with_diagnosis(result->channels.at[index].energy, &answer->diagnosis);
+        jm_with_diagnosis(result->channels.at[index].energy, &answer->diagnosis);
     return 0;
 }
 
@@ -181,12 +202,65 @@ static int judge_wholes(const struct conclusion *conclusion)
         if (answer->index < 0)
             continue;
         struct jm_quantity *energy = &result->channels.at[answer->index].energy;
-        *energy = with_diagnosis(*energy, &found[answer->index]);
+        *energy = jm_with_diagnosis(*energy, &found[answer->index]);
         answer->diagnosis.error += found[answer->index].error;
         answer->diagnosis.unusable |= found[answer->index].unusable;
     }
     free(found);
     return status;
+}
+
+static int warn_of_late_kernels(const struct jm_timeline *timeline, struct jm_result *result)
+{
+    for (size_t p = 1; p < timeline->paths.count; p++) {
+        if (timeline->paths.at[p].came_late)
+            return jm_result_warn(result, "gap: some kernels were reported after their time had "
+                                          "been settled. Their energy counts as idle time.");
+    }
+    return 0;
+}
+
+static struct jm_kernels_question for_kernels(const struct jm_attribution_question *question)
+{
+    return (struct jm_kernels_question){question->until, question->regions, question->paths};
+}
+
+/* From here on the channel's diagnosis also has what is missing of its kernels. */
+static int add_kernels(const struct conclusion *conclusion, size_t c)
+{
+    const struct jm_attribution *attribution = conclusion->attribution;
+    const struct jm_kernels_question question = for_kernels(conclusion->question);
+    struct answer *answer = &conclusion->answers[c];
+    if (answer->index < 0 || !answer->traced)
+        return 0;
+    const struct jm_kernel_timeline *kernels = &answer->traced->kernels;
+    struct jm_quantity whole = conclusion->result->channels.at[answer->index].energy;
+    struct jm_estimate estimate;
+    struct jm_kernel_shares shares = {0};
+    jm_kernels_diagnose(attribution->kernels, question.until, &answer->diagnosis);
+    if (jm_is_missing(whole))
+        return 0;
+    int status = jm_fit_estimate(attribution->channels[c].traced->fit, &kernels->timeline,
+                                 &(struct jm_question){.until = question.until}, &estimate);
+    if (status == 0)
+        status = jm_kernel_shares_init(&shares, kernels, &estimate, whole,
+                                       attribution->timeline.begin, question.until);
+    if (status == 0)
+        status = jm_kernels_add_rows(attribution->kernels, answer->traced->device, &question,
+                                     &shares, &answer->diagnosis, conclusion->result);
+    jm_kernel_shares_free(&shares);
+    jm_estimate_free(&estimate);
+    return status == 0 ? warn_of_late_kernels(&kernels->timeline, conclusion->result) : status;
+}
+
+static int add_all_kernels(const struct conclusion *conclusion)
+{
+    const struct jm_kernels_question question = for_kernels(conclusion->question);
+    for (size_t c = 0; c < conclusion->attribution->count; c++) {
+        if (add_kernels(conclusion, c) != 0)
+            return -ENOMEM;
+    }
+    return jm_kernels_conclude(conclusion->attribution->kernels, &question, conclusion->result);
 }
 
 static int take_calls_and_regions(const struct conclusion *conclusion, size_t c)
@@ -196,9 +270,9 @@ static int take_calls_and_regions(const struct conclusion *conclusion, size_t c)
         return 0;
     if (conclusion->question->followed)
         conclusion->question->followed[answer->index] = (struct jm_followed_energy){
-            {with_diagnosis(answer->estimate.followed[0], &answer->diagnosis),
-             with_diagnosis(answer->estimate.followed[1], &answer->diagnosis)},
-            with_diagnosis(answer->estimate.paths.at[1].inclusive, &answer->diagnosis)};
+            {jm_with_diagnosis(answer->estimate.followed[0], &answer->diagnosis),
+             jm_with_diagnosis(answer->estimate.followed[1], &answer->diagnosis)},
+            jm_with_diagnosis(answer->estimate.paths.at[1].inclusive, &answer->diagnosis)};
     return take_regions(conclusion, c);
 }
 
@@ -240,7 +314,7 @@ static int add_group(const struct conclusion *conclusion, const struct jm_path_g
         struct jm_quantity sum = jm_estimate_sum(&answer->estimate, found->paths, found->count);
         /* A channel that charges none of them has said so for the first. */
         group->sum.energy[answer->index].of[JM_INCLUSIVE] =
-            sum.value > 0 ? with_diagnosis(sum, &answer->diagnosis)
+            sum.value > 0 ? jm_with_diagnosis(sum, &answer->diagnosis)
                           : result->regions.at[regions[0]].energy[answer->index].of[JM_INCLUSIVE];
     }
     return is_needed && !group ? -ENOMEM : 0;
@@ -280,12 +354,16 @@ int jm_attribution_conclude(struct jm_attribution *attribution,
         status = conclude_channel(&conclusion, c);
     if (status == 0)
         status = judge_wholes(&conclusion);
+    if (status == 0 && attribution->kernels)
+        status = add_all_kernels(&conclusion);
     for (size_t c = 0; c < attribution->count && status == 0; c++)
         status = take_calls_and_regions(&conclusion, c);
     if (status == 0)
         status = add_forecast_and_groups(&conclusion);
-    for (size_t c = 0; c < attribution->count; c++)
+    for (size_t c = 0; c < attribution->count; c++) {
         jm_estimate_free(&conclusion.answers[c].estimate);
+        jm_traced_free(conclusion.answers[c].copy);
+    }
     free(conclusion.answers);
     if (question->regions)
         jm_history_merge(

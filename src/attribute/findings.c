@@ -5,6 +5,20 @@
 #include <inttypes.h>
 #include <string.h>
 
+struct jm_quantity jm_with_diagnosis(struct jm_quantity energy,
+                                     const struct jm_diagnosis *diagnosis)
+{
+    if (diagnosis->unusable)
+        return JM_MISSING;
+    energy.flags |= diagnosis->flags;
+    if (diagnosis->error > 0)
+        energy.uncertainty =
+            jm_min(energy.uncertainty + diagnosis->error * energy.value, energy.value);
+    if (diagnosis->error > 0 && jm_is_unresolved(energy))
+        energy.flags |= JM_BELOW_RESOLUTION;
+    return energy;
+}
+
 static int warn_of_contradictions(struct jm_result *result, const struct jm_result_channel *channel,
                                   const struct jm_filter *expected,
                                   const struct jm_estimate *estimate)

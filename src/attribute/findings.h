@@ -12,6 +12,9 @@ struct jm_diagnosis {
     bool unusable;
 };
 
+struct jm_quantity jm_with_diagnosis(struct jm_quantity energy,
+                                     const struct jm_diagnosis *diagnosis);
+
 /* Sets a channel's energy, method and period, and warns where the model was contradicted. */
 int jm_result_take_estimate(struct jm_result *result, size_t channel, const struct jm_model *model,
                             const struct jm_estimate *estimate);

@@ -1,79 +1,105 @@
 /*
- * The energy of GPU kernels, and of the regions that launched them. Like an attribution it is pure
- * arithmetic, and its owner does the locking. docs/estimator.md has the equations.
+ * The kernels that ran on the GPUs, as a tracer or a recorded trace reports them: late, and in any
+ * order. This counts them, and holds each device's calls until an attribution takes them (see
+ * jm_attribution.kernels). It is pure arithmetic, and its owner does the locking.
  *
- * Each device has a timeline and a fit of its own, so kernels that are reported late hold up no
- * other channel. A device's polls are held until the watermark has passed them.
- *
- * An origin is where a kernel was launched: a node of the owner's tree of regions. Origin 0 is the
- * root, outside every region.
+ * An origin is where a kernel was launched: a path of the attribution's timeline, or 0 outside
+ * every region. A launch is one kernel's name together with one origin.
  */
 #ifndef JM_ATTRIBUTE_KERNELS_H
 #define JM_ATTRIBUTE_KERNELS_H
 
-#include "result/result.h"
-#include "sensor/updates.h"
-
-struct jm_kernels;
+#include "result/streams.h"
 
 /* One execution of a kernel, a copy or a graph node. */
 struct jm_kernel_call {
     double begin, end;
-    uint32_t name, device, origin; /* as the functions below number them */
-    uint32_t stream;               /* any number. Calls may overlap, on one stream too */
+    uint32_t name, device; /* as the functions below number them */
+    uint32_t origin;
+    uint32_t stream; /* any number. Calls may overlap, on one stream too */
 };
 
-/* `begin` is that of the measured span. What ran before it is left out. */
+struct jm_launch {
+    uint32_t name, origin;
+    uint64_t calls;
+    double seconds;
+};
+
+struct jm_held_call {
+    double begin, end;
+    uint32_t launch, origin;
+};
+
+typedef JM_ARRAY(struct jm_held_call) jm_held_calls;
+
+struct jm_kernel_device {
+    char *channel; /* its name in the result; with a reason, any label */
+    char *reason;  /* why no channel measures it, or NULL */
+    JM_ARRAY(struct jm_launch) launches;
+    struct jm_index index;
+    JM_ARRAY(double) seconds_of_names;
+    double seconds;
+    bool lacks_launches; /* there were too many, so the later ones have no rows of their own */
+    jm_held_calls held;  /* none if it has a reason */
+};
+
+struct jm_kernel_name {
+    char *text;
+    enum jm_kernel_kind kind;
+};
+
+struct jm_kernels {
+    double begin;          /* of the measured span. What ran before it is left out */
+    double watermark;      /* every call that begins before this has arrived */
+    double untraced_until; /* kernels may have run unreported before this. Infinite if they still
+                              may */
+    uint64_t dropped;
+    double lost_seconds; /* for which a process's kernels were never reported */
+    bool lacks_origins;  /* a tracer cannot tell them, so its regions are charged by the clock */
+    bool lacks_memory;
+    jm_strings warnings; /* of the tracers */
+    JM_ARRAY(struct jm_kernel_name) names;
+    struct jm_index name_index;
+    JM_ARRAY(struct jm_kernel_device) devices;
+    struct jm_streams streams; /* set its `most_calls` to keep single calls */
+};
+
 int jm_kernels_new(struct jm_kernels **kernels, double begin);
 void jm_kernels_free(struct jm_kernels *kernels);
 
-struct jm_kernel_device {
-    const char *channel;          /* its name in the result; without a model, any label */
-    const struct jm_model *model; /* NULL if no channel measures it: its kernels get only times */
-    const char *reason;           /* for that, as a clause for a warning; may be NULL */
-    double polled_from;           /* if its polls start well after the span's begin; else 0 */
-};
-
-/* These copy what they are given, and return the new thing's number or a negative error. */
-int jm_kernels_add_device(struct jm_kernels *kernels, const struct jm_kernel_device *device);
-int jm_kernels_add_origin(struct jm_kernels *kernels, uint32_t parent); /* the first is 1 */
-/* The same text, which may be mangled, gives the same number. */
+/*
+ * These copy what they are given, and return the thing's number or a negative error. The same text
+ * gives the same number. A device that none of the attribution's channels measures must have a
+ * `reason`, as a clause for a warning, and its kernels get only times. A kernel's name may be
+ * mangled.
+ */
+int jm_kernels_device(struct jm_kernels *kernels, const char *channel, const char *reason);
 int jm_kernels_name(struct jm_kernels *kernels, const char *text);
 
-/* In any order. What lies before the watermark keeps its time, and flags the energies. */
+/* In any order. One whose time has been settled keeps its seconds, and its energy is flagged. */
 int jm_kernels_add(struct jm_kernels *kernels, struct jm_kernel_call call);
+
+/* Keeps a sentence for the result, once. */
+void jm_kernels_warn(struct jm_kernels *kernels, const char *sentence);
 
 /* Counts calls that were lost, which flags the result. */
 void jm_kernels_drop(struct jm_kernels *kernels, uint64_t count);
 
-/* A device's polls come in order of time, and may be ahead of the watermark. */
-int jm_kernels_poll(struct jm_kernels *kernels, uint32_t device, int readout,
-                    const struct jm_poll *poll);
+/* Promises that no more calls will begin before `watermark`, which may be infinite. */
+void jm_kernels_advance(struct jm_kernels *kernels, double watermark);
 
-/* See jm_fit_fall_back(). */
-void jm_kernels_fall_back(struct jm_kernels *kernels, uint32_t device, int readout);
+/* The time up to which calls may be taken: later than the promise if too many are waiting. */
+double jm_kernels_watermark(const struct jm_kernels *kernels);
 
-/*
- * Promises that no more calls will begin before `watermark`, which may be infinite, and that the
- * polls up to there have been given. The span will not end before `limit`. Memory stays flat if
- * this is called every few seconds of the span.
- */
-int jm_kernels_advance(struct jm_kernels *kernels, double watermark, double limit);
+/* Whether every region's work on a GPU is known, so that none needs to wait for it. */
+static inline bool jm_kernels_are_all_placed(const struct jm_kernels *kernels)
+{
+    return kernels && kernels->untraced_until <= kernels->begin && !kernels->lacks_origins;
+}
 
-struct jm_kernels_question {
-    double until;
-    /* For each origin, its region in the result, or JM_TOP_LEVEL for none. May be NULL. */
-    const uint32_t *regions;
-    size_t origins;
-    /* For each origin, whether it also launched work that was not traced. May be NULL. */
-    const bool *is_untraced;
-};
-
-/*
- * Adds the rows of kernels, their kinds and their groups to a result that already has its channels'
- * energies, and replaces its regions' energies on the devices' channels. More may be added after.
- */
-int jm_kernels_conclude(struct jm_kernels *kernels, const struct jm_kernels_question *question,
-                        struct jm_result *result);
+/* Replaces `calls` by those held that begin before `until`, in order. They stay held too. */
+int jm_kernel_device_peek(const struct jm_kernel_device *device, double until,
+                          jm_held_calls *calls);
+void jm_kernel_device_release(struct jm_kernel_device *device, double until);
 
 #endif

@@ -103,13 +103,21 @@ struct bounder {
     struct part *parts;
 };
 
+/* A busy lane beside idle ones may draw more than its equal part of the device's limit. */
+static double most_joules(const struct jm_account *account, double limit_watts)
+{
+    return account->seconds > 0 ? limit_watts * (account->seconds + account->divided_seconds)
+                                : INFINITY;
+}
+
 static size_t add_part(struct bounder *bounder, size_t count, struct jm_quantity *energy,
                        size_t account, const struct jm_path_energy *whole)
 {
     double seconds = bounder->ledger->accounts.at[account].seconds;
     if (jm_is_missing(*energy))
         return count;
-    struct part part = {energy, seconds > 0 ? bounder->limit_watts * seconds : INFINITY,
+    struct part part = {energy,
+                        most_joules(&bounder->ledger->accounts.at[account], bounder->limit_watts),
                         jm_max(0, bounder->ledger->accounts.at[account].plain)};
     if (whole && whole->seconds > 0) {
         part.most = jm_min(part.most, whole->inclusive.value + whole->inclusive.uncertainty);
@@ -180,8 +188,9 @@ static double believed_limit(const struct jm_estimate *estimate, const struct jm
     bool holds = limit_watts > ledger->peak;
     for (uint32_t path = 0; path < estimate->paths.count && holds; path++) {
         struct jm_quantity energy = estimate->paths.at[path].inclusive;
-        double seconds = ledger->accounts.at[jm_account_of(path, JM_INCLUSIVE_ACCOUNT)].seconds;
-        holds = !(energy.value - energy.uncertainty > limit_watts * seconds);
+        holds = !(energy.value - energy.uncertainty >
+                  most_joules(&ledger->accounts.at[jm_account_of(path, JM_INCLUSIVE_ACCOUNT)],
+                              limit_watts));
     }
     return holds ? limit_watts : INFINITY;
 }
@@ -204,6 +213,7 @@ int jm_estimate_bound(struct jm_estimate *estimate, const struct jm_ledger *ledg
         uint32_t parent = timeline->paths.at[path].parent;
         uint32_t flags = (ledger->paths.at[path].shared ? JM_SHARED : 0) |
                          (timeline->paths.at[path].came_late ? JM_GAP : 0);
+        paths[path].unbounded = paths[path].inclusive.value;
         paths[path].inclusive.flags |= flags;
         paths[path].exclusive.flags |= flags;
         bounder.families[path].next_sibling = bounder.families[parent].first_child;

@@ -26,7 +26,7 @@ int jm_mesh_track_accounts(const struct jm_mesh *mesh)
     for (size_t i = 0; i < lists && wanted; i++) {
         size_t list = (i + mesh->activities.count) % lists;
         if (list >= mesh->activities.count || mesh->activities.at[list].column >= 0 ||
-            mesh->activities.at[list].children > 0)
+            mesh->activities.at[list].children > 0 || mesh->activities.at[list].waits)
             count += jm_mesh_accounts(mesh, list, &wanted[count]);
     }
     int status = arena.failed ? -ENOMEM : jm_ledger_track(mesh->epoch->ledger, wanted, count);

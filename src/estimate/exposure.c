@@ -25,6 +25,8 @@ static void charge_list(const struct jm_mesh *mesh, size_t list, size_t kind,
         const struct jm_cell *cell = &mesh->cells.at[element->cell];
         double seconds = portion->parts[kind] * element->seconds;
         account->seconds += seconds;
+        if (mesh->epoch->options->divides_power)
+            account->divided_seconds += portion->others * element->seconds;
         account->plain += seconds * (updates ? cell->reading : watts[portion->element]);
         in_update += seconds;
         oversampled += power->oversampled ? seconds * power->oversampled[portion->element] : 0;

@@ -42,6 +42,22 @@ int jm_fit_new(struct jm_fit **fit, const struct jm_fit_options *options)
     return 0;
 }
 
+int jm_fit_new_beside(struct jm_fit **fit, const struct jm_fit_options *options,
+                      const struct jm_fit *other)
+{
+    int status = jm_fit_new(fit, options);
+    if (status != 0)
+        return status;
+    struct jm_readings *readings = &(*fit)->readings;
+    (*fit)->ledger.primary = other->ledger.primary;
+    readings->after_break = other->readings.after_break;
+    for (int readout = 0; readout < JM_MAX_READOUTS; readout++) {
+        readings->plateaus[readout] = other->readings.plateaus[readout];
+        status |= JM_DUPLICATE(readings->plateaus[readout]);
+    }
+    return status;
+}
+
 void jm_fit_free(struct jm_fit *fit)
 {
     if (!fit)
@@ -50,6 +66,11 @@ void jm_fit_free(struct jm_fit *fit)
         free(fit->readings.plateaus[readout].at);
     jm_ledger_free(&fit->ledger);
     free(fit);
+}
+
+const struct jm_fit_options *jm_fit_options(const struct jm_fit *fit)
+{
+    return &fit->readings.options;
 }
 
 static void mark_missed(struct jm_ledger *ledger, const struct jm_timeline *timeline, uint32_t path)
@@ -262,12 +283,6 @@ void jm_fit_fall_back(struct jm_fit *fit, int readout)
         fit->ledger.primary = readout;
 }
 
-/* A busy lane beside idle ones may draw more than its equal part of the device's limit. */
-static double limit_of(const struct jm_fit_options *options)
-{
-    return options->divides_power ? 0 : options->model.limit_watts;
-}
-
 int jm_fit_estimate(const struct jm_fit *fit, const struct jm_timeline *timeline,
                     const struct jm_question *question, struct jm_estimate *estimate)
 {
@@ -286,7 +301,7 @@ int jm_fit_estimate(const struct jm_fit *fit, const struct jm_timeline *timeline
     }
     if (status == 0 &&
         (status = jm_ledger_evaluate(ledger, timeline, model, question, estimate)) == 0)
-        status = jm_estimate_bound(estimate, ledger, timeline, limit_of(&fit->readings.options));
+        status = jm_estimate_bound(estimate, ledger, timeline, model->limit_watts);
     if (copy)
         jm_ledger_free(copy);
     free(copy);

@@ -16,7 +16,12 @@
 struct jm_fit;
 
 int jm_fit_new(struct jm_fit **fit, const struct jm_fit_options *options);
+/* A new fit that starts with the polls that another has not settled. Free it also on failure. */
+int jm_fit_new_beside(struct jm_fit **fit, const struct jm_fit_options *options,
+                      const struct jm_fit *other);
 void jm_fit_free(struct jm_fit *fit);
+
+const struct jm_fit_options *jm_fit_options(const struct jm_fit *fit);
 
 /* Polls come in order of time, and once the timeline is known up to them. */
 int jm_fit_add(struct jm_fit *fit, const struct jm_timeline *timeline, int readout,

@@ -84,7 +84,8 @@ struct jm_hypothesis {
 /* The parts of an account that are the same under every hypothesis. See exposure.h. */
 struct jm_account {
     double seconds;
-    double plain; /* the readings integrated with no model */
+    double divided_seconds; /* for which it also ran, but which `divides_power` gave to others */
+    double plain;           /* the readings integrated with no model */
     /* Unmarked joules in the updates that it shares with other time: their sum, and of squares. */
     double unmarked, unmarked_squares;
     double unseen_variance; /* from unmarked changes between part-time samples */

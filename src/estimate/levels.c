@@ -151,7 +151,7 @@ static void request_for_all(struct chooser *chooser)
     for (uint32_t bin = 2; bin <= mesh->epoch->options->bins; bin++)
         request_column(chooser, column_for(JM_STEP, bin, 0), INFINITY, false);
     request_for_activities(chooser);
-    if (!mesh->epoch->options->divides_power)
+    if (!mesh->epoch->options->is_sampled)
         choose_zones(chooser);
 }
 

@@ -31,6 +31,7 @@ struct jm_mesh_activity {
     uint32_t path, parent;
     uint32_t key; /* the activity of its key */
     uint32_t calls, long_calls, children;
+    bool waits;                       /* it is charged for idle time */
     double seconds;                   /* its own */
     double key_seconds, long_seconds; /* of a key, over all its paths */
     struct jm_zones zones;
@@ -76,15 +77,16 @@ struct jm_element {
 /* Something that ran during an element. Those of one lane are adjacent. */
 struct jm_member {
     uint32_t activity, level, lane;
-    float weight; /* the part of the element's time */
-    float others; /* see struct jm_interval */
+    uint32_t owner; /* the activity that is charged: another only where a lane waits */
+    float weight;   /* the part of the element's time */
+    float others;   /* see struct jm_interval */
 };
 
 /* What an account gets of an element, as parts of its time. */
 struct jm_portion {
     uint32_t element;
     float parts[2]; /* by enum jm_account_kind */
-    float others;   /* of the inclusive part, what falls to other lanes */
+    float others;   /* of the time in which any of its lanes ran, what falls to other lanes */
 };
 
 struct jm_mesh {

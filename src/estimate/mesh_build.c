@@ -118,6 +118,10 @@ static int count_interval(struct jm_mesh *mesh, const struct jm_interval *interv
     if (add_activities(mesh, interval->path) != 0 || add_activities(mesh, key) != 0)
         return -ENOMEM;
     struct jm_mesh_activity *activity = &mesh->activities.at[records[interval->path].activity];
+    if (jm_timeline_is_waiting(epoch->timeline, interval->lane)) {
+        activity->waits = true;
+        return 0;
+    }
     struct jm_mesh_activity *key_activity = &mesh->activities.at[records[key].activity];
     double length = interval->end - interval->begin;
     double seconds =

@@ -29,11 +29,11 @@ struct jm_fit_options {
     size_t bins; /* paths 1 to this are successive parts of one call, and so draw similar power */
     bool is_warmed_up; /* the device is at full speed, so a loop has no slow start */
     /*
-     * For paths without children, such as sampled functions. Where lanes overlap, a path's energy
-     * is then its own power and an equal part of the base, so that the paths add up. Their
-     * intervals are not calls, so they get no shape.
+     * For paths without children, such as functions or kernels. Where lanes overlap, a path's
+     * energy is then its own power and an equal part of the base, so that the paths add up.
      */
     bool divides_power;
+    bool is_sampled; /* its intervals are not calls, so they get no shape */
 };
 
 /* A request for the energies up to some time. */

@@ -42,7 +42,7 @@ static void close_lane(struct cover *cover)
 static size_t cover_path(struct lister *lister, uint32_t element, const struct jm_member *member,
                          size_t touched)
 {
-    for (uint32_t n = member->activity; n > 0; n = lister->mesh->activities.at[n].parent) {
+    for (uint32_t n = member->owner; n > 0; n = lister->mesh->activities.at[n].parent) {
         struct cover *cover = &lister->covers[n];
         if (cover->element != element + 1) {
             *cover = (struct cover){element + 1, member->lane, .vacancy = {1, 1}};
@@ -52,7 +52,7 @@ static size_t cover_path(struct lister *lister, uint32_t element, const struct j
             close_lane(cover);
         cover->lane = member->lane;
         cover->of_lane[JM_INCLUSIVE_ACCOUNT] += member->weight;
-        cover->of_lane[JM_EXCLUSIVE_ACCOUNT] += n == member->activity ? member->weight : 0;
+        cover->of_lane[JM_EXCLUSIVE_ACCOUNT] += n == member->owner ? member->weight : 0;
         cover->threads += calls_of(member);
     }
     return touched;
@@ -66,8 +66,8 @@ static void add_portions_of(struct lister *lister, uint32_t e)
     float vacant = 0, threads = 0;
     for (size_t m = element->first_member; m < element->first_member + element->members; m++) {
         const struct jm_member *member = &mesh->members.at[m];
-        vacant += member->activity < JM_EXTRA_LANES ? member->weight : 0;
-        if (member->activity >= JM_SPECIAL_ACTIVITIES) {
+        vacant += member->owner < JM_EXTRA_LANES ? member->weight : 0;
+        if (member->owner >= JM_SPECIAL_ACTIVITIES) {
             threads += calls_of(member);
             touched = cover_path(lister, e, member, touched);
         }
@@ -82,14 +82,14 @@ static void add_portions_of(struct lister *lister, uint32_t e)
         struct jm_portion portion = {
             e, {inclusive, 1 - cover->vacancy[JM_EXCLUSIVE_ACCOUNT]}, inclusive - share};
         if (mesh->epoch->options->divides_power)
-            portion = (struct jm_portion){e, {share, share}, 0};
+            portion = (struct jm_portion){e, {share, share}, inclusive - share};
         add_portion(lister, lister->touched[touched], portion);
     }
 }
 
 static bool is_in_a_region(const struct jm_mesh *mesh, size_t element)
 {
-    return jm_element_activity(mesh, element) >= JM_SPECIAL_ACTIVITIES;
+    return jm_element_members(mesh, element)->owner >= JM_SPECIAL_ACTIVITIES;
 }
 
 /* A followed call fills its cells, even if the timeline knows it only as a fraction among others.

@@ -14,6 +14,7 @@ enum { OVERLAPS = 251 };
 struct call {
     double begin, end, fraction;
     uint32_t activity, lane;
+    uint32_t waiter;          /* the activity that is charged for this idle time, or 0 */
     uint32_t number, stretch; /* of its effect, which is renewed every JM_CALL_CELLS */
     float others;
 };
@@ -30,6 +31,7 @@ struct sweep {
     size_t next;                   /* of the timeline's intervals */
     JM_ARRAY(struct call) running; /* by lane */
     struct call gap;
+    double worked_until; /* the latest end of an interval that is not waiting */
     /* These hold an element, plus 1. One from an earlier cell counts as none. */
     uint32_t *element_of, overlaps[OVERLAPS];
     JM_ARRAY(struct overlap_member) overlap_members;
@@ -52,6 +54,12 @@ static void admit(struct sweep *sweep)
         interval->begin,        interval->end,
         interval->fraction,     sweep->mesh->epoch->ledger->paths.at[interval->path].activity,
         .lane = interval->lane, .others = interval->others};
+    if (jm_timeline_is_waiting(sweep->mesh->epoch->timeline, call.lane)) {
+        call.waiter = call.activity;
+        call.activity = JM_IDLE;
+    } else {
+        sweep->worked_until = jm_max(sweep->worked_until, call.end);
+    }
     size_t place = sweep->running.count;
     if (JM_APPEND(sweep->running, call) != 0) {
         sweep->status = -ENOMEM;
@@ -60,6 +68,26 @@ static void admit(struct sweep *sweep)
     for (; place > 0 && sweep->running.at[place - 1].lane > call.lane; place--)
         sweep->running.at[place] = sweep->running.at[place - 1];
     sweep->running.at[place] = call;
+}
+
+/* A waiting lane sees only its own part of a gap, so the time since the last work must tell. */
+static void choose_idle_levels(struct sweep *sweep, double now)
+{
+    uint32_t activity =
+        now - sweep->worked_until < sweep->mesh->epoch->spacing ? JM_PAUSE : JM_IDLE;
+    for (struct call *call = sweep->running.at; call < JM_END(sweep->running); call++) {
+        if (call->waiter && call->activity != activity) {
+            call->activity = activity;
+            call->number = 0;
+        }
+    }
+}
+
+static struct jm_member member_of(const struct call *call, uint32_t level, float weight)
+{
+    return (struct jm_member){call->activity, level,
+                              call->lane,     call->waiter ? call->waiter : call->activity,
+                              weight,         call->others};
 }
 
 static void dismiss(struct sweep *sweep, double now)
@@ -146,8 +174,9 @@ static void add_alone(struct sweep *sweep, struct call *call, uint32_t level, do
         call->stretch = sweep->cell->step / JM_CALL_CELLS;
     }
     const struct jm_mesh_activity *activity = &mesh->activities.at[call->activity];
+    size_t place = call->waiter ? mesh->activities.count + call->waiter : call->activity;
     uint32_t *known =
-        &sweep->element_of[level > activity->level ? level : mesh->levels.count + call->activity];
+        &sweep->element_of[level > activity->level ? level : mesh->levels.count + place];
     if (renew(sweep, known, call->number)) {
         mesh->elements.at[*known - 1].first_member = (uint32_t)mesh->members.count;
         mesh->elements.at[*known - 1].members = 1;
@@ -155,8 +184,7 @@ static void add_alone(struct sweep *sweep, struct call *call, uint32_t level, do
             mesh->elements.at[*known - 1].overrun =
                 (float)jm_clamp(length / activity->zones.usual_call - 1, -jm_tuning.most_overrun,
                                 jm_tuning.most_overrun);
-        sweep->status |=
-            JM_APPEND(mesh->members, (struct jm_member){call->activity, level, 0, 1, 0});
+        sweep->status |= JM_APPEND(mesh->members, member_of(call, level, 1));
     }
     if (sweep->status != 0)
         return;
@@ -209,7 +237,7 @@ static void add_serial(struct sweep *sweep, double now, double until)
 static void add_member(struct sweep *sweep, uint32_t element, struct jm_member member,
                        double seconds)
 {
-    if (seconds > 0)
+    if (seconds != 0)
         sweep->status |=
             JM_APPEND(sweep->overlap_members, (struct overlap_member){element, member, seconds});
 }
@@ -219,10 +247,11 @@ static void add_overlap(struct sweep *sweep, double now, double until)
 {
     const struct jm_mesh_activity *activities = sweep->mesh->activities.at;
     const struct call *running = sweep->running.at;
-    double length = until - now, vacancy = 1, of_lane = 0, busy = 0, unused = until;
+    double length = until - now, vacancy = 1, of_lane = 0, busy = 0, waited = 0, unused = until;
     uint32_t hash = 0;
     for (size_t i = 0; i < sweep->running.count; i++)
-        hash = (hash + running[i].activity + (running[i].lane << 20)) * 0x9E3779B1U;
+        hash = (hash + running[i].activity + running[i].waiter + (running[i].lane << 20)) *
+               0x9E3779B1U;
     uint32_t *known = &sweep->overlaps[hash % OVERLAPS];
     renew(sweep, known, 0);
     if (sweep->status != 0)
@@ -230,11 +259,10 @@ static void add_overlap(struct sweep *sweep, double now, double until)
     for (size_t i = 0; i < sweep->running.count; i++) {
         double seconds = seconds_of(&running[i], now, until);
         add_member(sweep, *known - 1,
-                   (struct jm_member){running[i].activity,
-                                      level_at(sweep->mesh, &running[i], now, &unused),
-                                      running[i].lane, 0, running[i].others},
+                   member_of(&running[i], level_at(sweep->mesh, &running[i], now, &unused), 0),
                    seconds);
         busy += seconds;
+        waited += running[i].waiter ? seconds : 0;
         of_lane += seconds;
         if (i + 1 == sweep->running.count || running[i + 1].lane != running[i].lane) {
             vacancy *= jm_max(0, 1 - of_lane / length);
@@ -243,20 +271,27 @@ static void add_overlap(struct sweep *sweep, double now, double until)
     }
     uint32_t vacant = vacant_activity(sweep, true);
     add_member(sweep, *known - 1,
-               (struct jm_member){vacant, activities[vacant].level, UINT32_MAX, 0, 0},
+               (struct jm_member){vacant, activities[vacant].level, UINT32_MAX, .owner = vacant},
                vacancy * length);
+    /* An idle device draws no more for having many lanes wait, so their levels are taken back. */
+    double extra = jm_max(0, busy - (1 - vacancy) * length), extra_waits = jm_min(extra, waited);
+    uint32_t idle = running[sweep->running.count - 1].activity;
     add_member(
         sweep, *known - 1,
-        (struct jm_member){JM_EXTRA_LANES, activities[JM_EXTRA_LANES].level, UINT32_MAX, 0, 0},
-        busy - (1 - vacancy) * length);
+        (struct jm_member){idle, activities[idle].level, UINT32_MAX, .owner = JM_EXTRA_LANES},
+        -extra_waits);
+    add_member(sweep, *known - 1,
+               (struct jm_member){JM_EXTRA_LANES, activities[JM_EXTRA_LANES].level, UINT32_MAX,
+                                  .owner = JM_EXTRA_LANES},
+               extra - extra_waits);
     add_time(sweep, *known - 1, length);
 }
 
 static int by_member(const void *left, const void *right)
 {
     const struct overlap_member *a = left, *b = right;
-    const uint32_t first[] = {a->element, a->member.lane, a->member.activity, a->member.level};
-    const uint32_t second[] = {b->element, b->member.lane, b->member.activity, b->member.level};
+    const uint32_t first[] = {a->element, a->member.lane, a->member.owner, a->member.level};
+    const uint32_t second[] = {b->element, b->member.lane, b->member.owner, b->member.level};
     for (size_t i = 0; i < JM_COUNT_OF(first); i++) {
         if (first[i] != second[i])
             return first[i] < second[i] ? -1 : 1;
@@ -310,6 +345,7 @@ static double step(struct sweep *sweep, double now)
         while (next_begin(sweep) < until)
             admit(sweep);
     }
+    choose_idle_levels(sweep, now);
     if (until - now >= jm_tuning.finest_slice)
         close_slice(sweep, now);
     if (overlaps(sweep))
@@ -324,8 +360,11 @@ static double step(struct sweep *sweep, double now)
 
 int jm_mesh_sweep(struct jm_mesh *mesh)
 {
-    struct sweep sweep = {.mesh = mesh, .next = mesh->first_interval, .gap = {.begin = -INFINITY}};
-    JM_TAKE(&mesh->arena, sweep.element_of, mesh->levels.count + mesh->activities.count);
+    struct sweep sweep = {.mesh = mesh,
+                          .next = mesh->first_interval,
+                          .gap = {.begin = -INFINITY},
+                          .worked_until = -INFINITY};
+    JM_TAKE(&mesh->arena, sweep.element_of, mesh->levels.count + 2 * mesh->activities.count);
     sweep.status = mesh->arena.failed
                        ? -ENOMEM
                        : JM_APPEND(mesh->slices, (struct jm_slice){mesh->cells.at[0].begin, 0});

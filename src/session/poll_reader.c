@@ -18,7 +18,7 @@ void jm_poll_reader_advance(struct jm_poll_reader *reader, struct jm_attribution
     const struct jm_model *model = &jm_feed_channel(reader->feed)->model;
     double watermark = attribution->timeline.watermark;
     int primary = jm_feed_state(reader->feed).primary;
-    jm_fit_fall_back(attribution->channels[channel].fit, primary);
+    jm_attribution_fall_back(attribution, channel, primary);
     if (primary == 0 && model->readouts[0].counter && model->readout_count > 1)
         limit = jm_min(limit, watermark - JM_AUDIT_SECONDS);
     while ((count = jm_feed_take(reader->feed, &reader->cursor, watermark, records,

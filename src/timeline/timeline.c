@@ -6,11 +6,31 @@
 #include <math.h>
 #include <stdlib.h>
 
+static uint32_t hash_of(uint64_t name)
+{
+    return (uint32_t)(name * 0x9E3779B97F4A7C15U >> 32);
+}
+
 int jm_timeline_init(struct jm_timeline *timeline, double begin)
 {
     *timeline = (struct jm_timeline){
         .begin = begin, .end = INFINITY, .watermark = begin, .forgotten = -INFINITY};
     return JM_EXTEND(timeline->paths, 1);
+}
+
+int jm_timeline_copy(struct jm_timeline *copy, const struct jm_timeline *timeline)
+{
+    *copy = *timeline;
+    copy->keys = (struct jm_index){0};
+    int status = JM_DUPLICATE(copy->paths);
+    status |= JM_DUPLICATE(copy->intervals);
+    status |= JM_DUPLICATE(copy->pending);
+    status |= JM_DUPLICATE(copy->open);
+    for (uint32_t p = 0; p < copy->paths.count && status == 0; p++) {
+        if (copy->paths.at[p].name && copy->paths.at[p].key == p)
+            status = jm_index_add(&copy->keys, hash_of(copy->paths.at[p].name), p);
+    }
+    return status;
 }
 
 void jm_timeline_free(struct jm_timeline *timeline)
@@ -26,7 +46,7 @@ void jm_timeline_free(struct jm_timeline *timeline)
 int jm_timeline_add_path(struct jm_timeline *timeline, uint32_t parent, uint64_t name)
 {
     uint32_t number = (uint32_t)timeline->paths.count, item;
-    uint32_t hash = (uint32_t)(name * 0x9E3779B97F4A7C15U >> 32);
+    uint32_t hash = hash_of(name);
     struct jm_path path = {.parent = parent, .key = number, .name = name};
     for (size_t cursor = 0; name && jm_index_next(&timeline->keys, hash, &cursor, &item);) {
         if (timeline->paths.at[item].name == name) {
@@ -41,15 +61,20 @@ int jm_timeline_add_path(struct jm_timeline *timeline, uint32_t parent, uint64_t
     return 0;
 }
 
+void jm_timeline_note_late(struct jm_timeline *timeline, uint32_t path)
+{
+    for (; path > 0; path = timeline->paths.at[path].parent)
+        timeline->paths.at[path].came_late = true;
+}
+
 int jm_timeline_add(struct jm_timeline *timeline, struct jm_interval interval)
 {
     struct jm_path *paths = timeline->paths.at;
     double lateness = timeline->watermark - interval.begin;
-    for (uint32_t path = interval.path; path > 0 && (lateness > 0 || interval.left_out);
-         path = paths[path].parent) {
+    for (uint32_t path = interval.path; path > 0 && interval.left_out; path = paths[path].parent)
         paths[path].left_out |= interval.left_out;
-        paths[path].came_late |= lateness > 0;
-    }
+    if (lateness > 0)
+        jm_timeline_note_late(timeline, interval.path);
     interval.begin = jm_max(interval.begin, timeline->watermark);
     if (interval.end > interval.begin && interval.fraction > 0 &&
         JM_APPEND(timeline->pending, interval) != 0)

@@ -38,6 +38,12 @@ struct jm_path {
     bool came_late; /* an interval on it or below it is lost, in whole or in part */
 };
 
+/*
+ * A bit in the number of a lane, on a timeline that `has_waiting`. The lane only waits for the
+ * device, which is idle meanwhile. So the interval's path is charged, but has no say in the power.
+ */
+#define JM_WAITING_LANE 0x80000000U
+
 struct jm_timeline {
     JM_ARRAY(struct jm_path) paths;
     struct jm_index keys;
@@ -47,11 +53,18 @@ struct jm_timeline {
     double begin, end;       /* of path 0 */
     double watermark;        /* every interval that begins before this has arrived */
     double forgotten;        /* intervals that end before this may be gone */
+    bool has_waiting;
 };
 
-/* Free it also when this fails. */
+/* Free it also when these fail. */
 int jm_timeline_init(struct jm_timeline *timeline, double begin);
+int jm_timeline_copy(struct jm_timeline *copy, const struct jm_timeline *timeline);
 void jm_timeline_free(struct jm_timeline *timeline);
+
+static inline bool jm_timeline_is_waiting(const struct jm_timeline *timeline, uint32_t lane)
+{
+    return timeline->has_waiting && lane & JM_WAITING_LANE;
+}
 
 /* Adds the next path. Paths with the same `name`, unless that is 0, share a key. */
 int jm_timeline_add_path(struct jm_timeline *timeline, uint32_t parent, uint64_t name);
@@ -62,6 +75,9 @@ int jm_timeline_add_path(struct jm_timeline *timeline, uint32_t parent, uint64_t
  * -ETIME.
  */
 int jm_timeline_add(struct jm_timeline *timeline, struct jm_interval interval);
+
+/* Marks a path, and those above it, as having lost some of an interval. */
+void jm_timeline_note_late(struct jm_timeline *timeline, uint32_t path);
 
 /* Promises that no more intervals will begin before `watermark`. */
 int jm_timeline_advance(struct jm_timeline *timeline, double watermark);

@@ -1,0 +1,170 @@
+#include "attribute/kernel_shares.h"
+
+#include "base/number.h"
+
+#include <stdlib.h>
+
+/* The covariance costs the square of this, times the columns. The other paths err together. */
+enum { MOST_COVARIED = 400 };
+
+/*
+ * One kernel's power differs between its launches by this part of the mean power, as a standard
+ * deviation. A matrix product that waits for memory draws some 40 % less than one that does not.
+ */
+static const double BETWEEN_LAUNCHES = 0.2;
+
+/* A sum that has all but this of a path has the whole of it. */
+static const double ROUNDED_PART = 1e-9;
+
+/*
+ * The channel's own figure sets the scale. Where the kernels' fit began later than the span, the
+ * difference is the time before the first kernel instead.
+ */
+static void take_energies(struct jm_kernel_shares *shares, const struct jm_estimate *estimate,
+                          struct jm_quantity whole, bool covers_span)
+{
+    const struct jm_path_energy *paths = estimate->paths.at;
+    double joules = 0, seconds = 0;
+    for (size_t p = 1; p < estimate->paths.count; p++) {
+        joules += jm_is_missing(paths[p].inclusive) ? 0 : paths[p].inclusive.value;
+        seconds += shares->paths[p].seconds;
+        shares->idle_seconds -= paths[p].seconds;
+    }
+    shares->idle = paths[0].exclusive;
+    double fitted = joules + (jm_is_missing(shares->idle) ? 0 : shares->idle.value);
+    double scale = fitted > 0 && (covers_span || fitted > whole.value) ? whole.value / fitted : 1;
+    for (size_t p = 1; p < estimate->paths.count; p++) {
+        struct jm_kernel_share *path = &shares->paths[p];
+        path->energy = paths[p].inclusive;
+        path->energy.value *= scale;
+        path->energy.uncertainty =
+            hypot(path->energy.uncertainty, (scale - 1) * paths[p].inclusive.value);
+        path->shift = paths[p].inclusive.value - paths[p].unbounded;
+    }
+    double idle = jm_max(0, whole.value - scale * joules);
+    double before = covers_span ? 0 : hypot(whole.uncertainty, paths[0].inclusive.uncertainty);
+    shares->idle.value = idle;
+    shares->idle.uncertainty = fmin(idle, hypot(shares->idle.uncertainty, before));
+    shares->idle.flags &= ~(uint32_t)JM_BELOW_RESOLUTION;
+    shares->idle.flags |= idle > 0 && jm_is_unresolved(shares->idle) ? JM_BELOW_RESOLUTION : 0;
+    shares->idle_seconds = jm_max(0, shares->idle_seconds);
+    shares->spread = seconds > 0 ? BETWEEN_LAUNCHES * joules / seconds : 0;
+}
+
+static int take_covariance(struct jm_kernel_shares *shares, const struct jm_estimate *estimate)
+{
+    size_t count = 0;
+    double *widths;
+    JM_TAKE(&shares->arena, widths, estimate->paths.count);
+    JM_TAKE(&shares->arena, shares->path_at, MOST_COVARIED);
+    if (shares->arena.failed)
+        return -ENOMEM;
+    for (size_t p = 1; p < estimate->paths.count; p++) {
+        if (estimate->paths.at[p].loading > 0 && !jm_is_missing(shares->paths[p].energy))
+            widths[count++] = shares->paths[p].energy.uncertainty;
+    }
+    jm_sort_doubles(widths, count);
+    double least = count > MOST_COVARIED ? widths[count - MOST_COVARIED] : 0;
+    for (uint32_t p = 1; p < estimate->paths.count && shares->size < MOST_COVARIED; p++) {
+        if (estimate->paths.at[p].loading > 0 && !jm_is_missing(shares->paths[p].energy) &&
+            shares->paths[p].energy.uncertainty >= least) {
+            shares->path_at[shares->size++] = p;
+            shares->paths[p].place = (uint32_t)shares->size;
+        }
+    }
+    size_t size = shares->size;
+    if (!JM_TAKE(&shares->arena, shares->covariance, size * size))
+        return -ENOMEM;
+    for (size_t i = 0; i < size; i++) {
+        for (size_t j = 0; j <= i; j++)
+            shares->covariance[i * size + j] = shares->covariance[j * size + i] =
+                jm_estimate_covariance(estimate, shares->path_at[i], shares->path_at[j]);
+    }
+    return 0;
+}
+
+int jm_kernel_shares_init(struct jm_kernel_shares *shares, const struct jm_kernel_timeline *kernels,
+                          const struct jm_estimate *estimate, struct jm_quantity whole,
+                          double begin, double until)
+{
+    *shares = (struct jm_kernel_shares){kernels, .idle_seconds = until - begin};
+    JM_TAKE(&shares->arena, shares->paths, estimate->paths.count);
+    JM_TAKE(&shares->arena, shares->summed, estimate->paths.count);
+    if (shares->arena.failed)
+        return -ENOMEM;
+    for (size_t i = 0; i < kernels->launches.count * JM_LAUNCH_PATHS; i++) {
+        const struct jm_launch_paths *launch = &kernels->launches.at[i / JM_LAUNCH_PATHS];
+        shares->paths[launch->paths[i % JM_LAUNCH_PATHS]].seconds +=
+            launch->seconds[i % JM_LAUNCH_PATHS];
+    }
+    take_energies(shares, estimate, whole, kernels->timeline.begin <= begin);
+    return take_covariance(shares, estimate);
+}
+
+void jm_kernel_shares_free(struct jm_kernel_shares *shares)
+{
+    jm_arena_free(&shares->arena);
+}
+
+void jm_kernel_shares_add(struct jm_kernel_shares *shares, size_t launch)
+{
+    for (size_t i = 0; i < JM_LAUNCH_PATHS && launch < shares->kernels->launches.count; i++) {
+        const struct jm_launch_paths *paths = &shares->kernels->launches.at[launch];
+        struct jm_kernel_share *path = &shares->paths[paths->paths[i]];
+        if (!(paths->seconds[i] > 0))
+            continue;
+        if (path->part == 0)
+            shares->summed[shares->summed_count++] = paths->paths[i];
+        path->part += paths->seconds[i] / path->seconds;
+    }
+}
+
+/* The half-width for the paths that have a covariance, in which errors that offset cancel. */
+static double joint_width(const struct jm_kernel_shares *shares)
+{
+    double variance = 0, shift = 0, apart = 0;
+    size_t count = 0;
+    for (size_t i = 0; i < shares->summed_count; i++) {
+        const struct jm_kernel_share *path = &shares->paths[shares->summed[i]];
+        if (path->place == 0)
+            continue;
+        const double *row = &shares->covariance[(path->place - 1) * shares->size];
+        for (size_t j = 0; j < shares->size; j++)
+            variance += path->part * shares->paths[shares->path_at[j]].part * row[j];
+        shift += path->part * path->shift;
+        apart += path->part * path->energy.uncertainty;
+        count++;
+    }
+    return count < 2 ? apart
+                     : jm_min(apart, hypot(JM_95_PERCENT * sqrt(jm_max(0, variance)), shift));
+}
+
+struct jm_quantity jm_kernel_shares_take(struct jm_kernel_shares *shares)
+{
+    struct jm_quantity sum = {shares->summed_count > 0 ? NAN : 0, joint_width(shares), 0};
+    double within_paths = 0, unresolved = 0;
+    for (size_t i = 0; i < shares->summed_count; i++) {
+        struct jm_kernel_share *path = &shares->paths[shares->summed[i]];
+        double part = path->part;
+        path->part = 0;
+        sum.flags |= path->energy.flags;
+        if (jm_is_missing(path->energy))
+            continue;
+        sum.value = (isnan(sum.value) ? 0 : sum.value) + part * path->energy.value;
+        sum.uncertainty += path->place == 0 ? part * path->energy.uncertainty : 0;
+        unresolved += path->energy.flags & JM_BELOW_RESOLUTION ? 1 : 0;
+        if (part < 1 - ROUNDED_PART)
+            within_paths += jm_square(shares->spread * part * path->seconds) * (1 - part);
+    }
+    /* A path can be flagged for what its ± does not show, such as being too brief for any reading.
+     */
+    bool stays_flagged = shares->summed_count == 1 && unresolved > 0;
+    shares->summed_count = 0;
+    sum.flags &= ~(uint32_t)JM_BELOW_RESOLUTION;
+    if (jm_is_missing(sum))
+        return (struct jm_quantity){NAN, NAN, sum.flags};
+    sum.uncertainty = jm_min(sum.value, hypot(sum.uncertainty, JM_95_PERCENT * sqrt(within_paths)));
+    sum.flags |=
+        stays_flagged || (sum.value > 0 && jm_is_unresolved(sum)) ? JM_BELOW_RESOLUTION : 0;
+    return sum;
+}
