@@ -11,7 +11,7 @@
 
 enum { CALLS = 100000, ROUNDS = 201 };
 
-enum way { BARE, BY_HANDLE, BY_NAME, WAYS };
+enum way { BARE, BY_HANDLE, BY_NAME, WORK, SPAN, WAYS };
 
 static jm_region *inner;
 static pthread_barrier_t together;
@@ -33,6 +33,13 @@ static double time_calls(enum way way)
         jm_begin(name);
         jm_end(name);
     }
+    for (int i = 0; i < CALLS && way == WORK; i++)
+        jm_work("token", 128);
+    for (int i = 0; i < CALLS && way == SPAN; i++) {
+        jm_span span;
+        jm_span_enter(&span, region, JM_HERE);
+        jm_span_end(span);
+    }
     return (bench_clock(CLOCK_THREAD_CPUTIME_ID) - began) / CALLS;
 }
 
@@ -41,21 +48,21 @@ struct costs {
     double seconds[WAYS], ratios[WAYS];
 };
 
-static struct costs measure(void)
+static struct costs measure(enum way ways)
 {
     double seconds[WAYS][ROUNDS], ratios[WAYS][ROUNDS];
-    struct costs costs;
+    struct costs costs = {0};
     bench_require(jm_begin("outer"));
     bench_require(jm_begin("middle"));
     for (int round = 0; round < ROUNDS; round++) {
-        for (enum way way = BARE; way < WAYS; way++) {
+        for (enum way way = BARE; way < ways; way++) {
             seconds[way][round] = time_calls(way);
             ratios[way][round] = seconds[way][round] / seconds[BARE][round];
         }
     }
     bench_require(jm_end("middle"));
     bench_require(jm_end("outer"));
-    for (enum way way = BARE; way < WAYS; way++) {
+    for (enum way way = BARE; way < ways; way++) {
         costs.seconds[way] = bench_median(seconds[way], ROUNDS);
         costs.ratios[way] = bench_median(ratios[way], ROUNDS);
     }
@@ -65,7 +72,7 @@ static struct costs measure(void)
 static void *measure_together(void *costs)
 {
     pthread_barrier_wait(&together);
-    *(struct costs *)costs = measure();
+    *(struct costs *)costs = measure(WORK);
     return NULL;
 }
 
@@ -75,10 +82,10 @@ static struct costs measure_beside_a_process(void)
     pid_t parent = getpid(), child = fork();
     bench_require(child < 0 ? -1 : 0);
     while (child == 0 && getppid() == parent)
-        measure();
+        measure(WORK);
     if (child == 0)
         _exit(0);
-    struct costs costs = measure();
+    struct costs costs = measure(WORK);
     kill(child, SIGKILL);
     waitpid(child, NULL, 0);
     return costs;
@@ -95,12 +102,16 @@ int main(void)
         return 0;
     }
     inner = jm_region_get("a_typical_name");
-    struct costs alone = measure(), mine, other;
+    struct costs alone = measure(WAYS), mine, other;
     bench_note("two bare counter reads", "%.1f ns", 1e9 * alone.seconds[BARE]);
     bench_report("region by handle", alone.ratios[BY_HANDLE] <= 1.15, "<= 1.15 x",
                  "%.2f x (%.1f ns)", alone.ratios[BY_HANDLE], 1e9 * alone.seconds[BY_HANDLE]);
     bench_report("region by name, from a buffer", alone.ratios[BY_NAME] <= 1.4, "<= 1.4 x",
                  "%.2f x (%.1f ns)", alone.ratios[BY_NAME], 1e9 * alone.seconds[BY_NAME]);
+    bench_report("counting work", alone.ratios[WORK] <= alone.ratios[BY_HANDLE], "<= a region",
+                 "%.2f x (%.1f ns)", alone.ratios[WORK], 1e9 * alone.seconds[WORK]);
+    bench_report("span by handle", alone.ratios[SPAN] <= 12, "<= 12 x", "%.1f x (%.0f ns)",
+                 alone.ratios[SPAN], 1e9 * alone.seconds[SPAN]);
 
     struct costs beside = measure_beside_a_process();
     pthread_t thread;

@@ -219,7 +219,8 @@ JM_API int jm_pop(void);
 
 /*
  * Counts work, such as 128 of "token", towards this thread's innermost region, or outside any
- * towards the whole result. `amount` must be finite and not negative. `unit` is copied.
+ * towards the whole result. `amount` must be finite and not negative. `unit` is copied, and a
+ * profile can have 16 different ones.
  */
 JM_API int jm_work(const char *unit, double amount);
 
@@ -262,8 +263,7 @@ JM_API int jm_report_columns(const char *columns);
  */
 typedef uint64_t jm_place;
 
-/* A call of a region that belongs to no thread. Spans may overlap, and end in any order. Never 0.
- */
+/* A call of a region that belongs to no thread. Spans may overlap, and end in any order. */
 typedef jm_place jm_span;
 
 enum {
@@ -274,7 +274,7 @@ enum {
 /* This thread's innermost open region, or else what it is attached to, or else JM_TOP. */
 JM_API jm_place jm_thread_place(void);
 
-/* Opens a span under `parent`. On failure *span is 0. */
+/* Opens a span under `parent`. *span is 0 on failure, and only then. */
 JM_API int jm_span_begin(jm_span *span, const char *name, jm_place parent);
 JM_API int jm_span_enter(jm_span *span, jm_region *region, jm_place parent);
 
@@ -319,6 +319,8 @@ JM_API int jm_profile_span_enter(jm_profile *profile, jm_span *span, jm_region *
 JM_API int jm_profile_span_end(jm_profile *profile, jm_span span);
 JM_API int jm_profile_span_work(jm_profile *profile, jm_place span, const char *unit,
                                 double amount);
+JM_API int jm_profile_attach(jm_profile *profile, jm_place parent);
+JM_API int jm_profile_detach(jm_profile *profile);
 
 /*
  * Also reads this gauge ("rss", "heap", "cpu-time", "cycles") at the edges of every call that

@@ -62,6 +62,87 @@ class region
     jm_region *handle_;
 };
 
+// Open until end() or its destruction, on any thread. Like a region, it never throws.
+class span
+{
+  public:
+    span() noexcept = default;
+    explicit span(jm_region *handle, jm_place parent = JM_HERE) noexcept
+    {
+        is_open_ = jm_span_enter(&place_, handle, parent) == 0;
+    }
+    explicit span(const char *name, jm_place parent = JM_HERE) noexcept
+        : span(jm_region_get(name), parent)
+    {
+    }
+    explicit span(const std::string &name, jm_place parent = JM_HERE) noexcept
+        : span(name.c_str(), parent)
+    {
+    }
+    span(span &&other) noexcept : place_(other.place_), is_open_(other.is_open_)
+    {
+        other.is_open_ = false;
+    }
+    span &operator=(span &&other) noexcept
+    {
+        if (this != &other) {
+            end();
+            place_ = other.place_;
+            is_open_ = other.is_open_;
+            other.is_open_ = false;
+        }
+        return *this;
+    }
+    ~span()
+    {
+        end();
+    }
+
+    void end() noexcept
+    {
+        if (is_open_)
+            jm_span_end(place_);
+        is_open_ = false;
+    }
+    void work(const char *unit, double amount) const noexcept
+    {
+        jm_span_work(place_, unit, amount);
+    }
+    jm_place place() const noexcept
+    {
+        return place_;
+    }
+
+  private:
+    jm_place place_ = JM_TOP;
+    bool is_open_ = false;
+};
+
+// Until the end of its scope, this thread's new regions go under `parent`.
+class attachment
+{
+  public:
+    explicit attachment(jm_place parent) noexcept : is_attached_(jm_thread_attach(parent) == 0)
+    {
+    }
+    ~attachment()
+    {
+        if (is_attached_)
+            jm_thread_detach();
+    }
+    attachment(const attachment &) = delete;
+    attachment &operator=(const attachment &) = delete;
+
+  private:
+    bool is_attached_;
+};
+
+// Counts towards this thread's innermost region.
+inline void work(const char *unit, double amount) noexcept
+{
+    jm_work(unit, amount);
+}
+
 // Failures throw joulemark::error.
 class meter
 {

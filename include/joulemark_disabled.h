@@ -279,6 +279,18 @@ JM_API int jm_profile_span_work(jm_profile *profile, jm_place span, const char *
     return 0;
 }
 
+JM_API int jm_profile_attach(jm_profile *profile, jm_place parent)
+{
+    (void)profile, (void)parent;
+    return 0;
+}
+
+JM_API int jm_profile_detach(jm_profile *profile)
+{
+    (void)profile;
+    return 0;
+}
+
 JM_API int jm_thread_channels(const char *channels)
 {
     (void)channels;

@@ -17,6 +17,8 @@ TEST(fortran_strings_lose_their_padding)
     load_json("serial.json");
     assert_int_equal(number_at("regions/a/calls"), 2);
     assert_int_equal(strlen(string_at("regions/a/regions/0/name")), 300);
+    assert_near(number_at("regions/task/regions/part/regions/step/calls"), 1, 0);
+    assert_near(number_at("regions/task/open_calls"), 0, 0);
     assert_string_equal(string_at("gauges/rss/unit"), "B");
 }
 
@@ -35,6 +37,10 @@ TEST(cpp_scopes_own_what_they_open)
     load_json("classes.json");
     assert_true(number_at("regions/outer/calls") == 2 &&
                 number_at("regions/outer/regions/inner/open_calls") == 0);
+    assert_near(number_at("regions/accept/regions/request/calls"), 3, 0);
+    assert_near(number_at("regions/accept/regions/request/open_calls"), 0, 0);
+    assert_near(number_at("regions/accept/regions/request/regions/answer/calls"), 1, 0);
+    assert_near(number_at("regions/accept/regions/request/regions/retry/open_calls"), 0, 0);
     assert_shell(0, "scopes");
     assert_contains(shell_output.err, "  scramble");
     assert_contains(shell_output.out, "reverse: ");

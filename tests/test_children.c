@@ -91,6 +91,20 @@ TEST(shares_add_up_across_processes_and_nobody_waits)
     assert_nothing_is_lost();
 }
 
+TEST(spans_and_their_work_reach_the_run)
+{
+    run(0, "child has_spans");
+    assert_within_percent(number_at("regions/second/energy/gpu:0/value"), truth_of("work"), 10);
+    assert_within_percent(number_at("regions/second/regions/work/energy_share/gpu:0/value"),
+                          truth_of("work") / 2, 10);
+    assert_within_percent(number_at("regions/first/energy_share/gpu:0/value"), truth_of("work") / 2,
+                          10);
+    assert_near(number_at("regions/forked/calls"), 1, 0);
+    assert_near(number_at("regions/forked/work/token"), 7, 0);
+    assert_near(number_at("regions/first/work/request"), 1, 0);
+    assert_nothing_is_lost();
+}
+
 TEST(work_after_the_exit_handler_is_counted)
 {
     run(0, "child works_after_exit");
@@ -310,7 +324,7 @@ TEST(a_child_of_the_first_release_hands_over_its_regions)
 RUN_TESTS(CASE(a_child_that_only_marks_regions_starts_no_thread),
           CASE(regions_survive_every_kind_of_end), CASE(regions_survive_without_a_sensor),
           CASE(shares_add_up_across_processes_and_nobody_waits),
-          CASE(work_after_the_exit_handler_is_counted),
+          CASE(spans_and_their_work_reach_the_run), CASE(work_after_the_exit_handler_is_counted),
           CASE(a_process_is_charged_for_the_gpus_that_it_uses),
           CASE(a_child_that_asks_late_gets_its_own_figures),
           CASE(a_child_that_samples_is_counted_once),

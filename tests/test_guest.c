@@ -124,6 +124,21 @@ TEST(openmp_threads_have_trees_of_their_own)
     assert_near(number_at("regions/task/calls"), 1500, 0);
 }
 
+TEST(openmp_workers_go_under_their_team_on_request)
+{
+    shell_new_directory();
+    if (shell("JOULEMARK_OPENMP=1 joulemark run -o out.json -- guest teams") == 77) {
+        print_message("skipped, because the guest was built without OpenMP\n");
+        skip();
+    }
+    load_json("out.json");
+    assert_int_equal(json_array_size(json_at("regions")), 3);
+    assert_near(number_at("regions/solve/calls"), 2, 0);
+    assert_near(number_at("regions/solve/regions/part/regions/inner/calls"), 60, 0);
+    assert_near(number_at("regions/output/regions/part/calls"), 30, 0);
+    assert_near(number_at("regions/outside/calls"), 3, 0);
+}
+
 RUN_TESTS(CASE(the_report_is_written_at_exit_where_it_was_asked_for),
           CASE(a_report_that_cannot_be_written_goes_to_stderr),
           CASE(a_mistake_in_the_environment_leaves_timing_alone),
@@ -132,4 +147,5 @@ RUN_TESTS(CASE(the_report_is_written_at_exit_where_it_was_asked_for),
           CASE(signals_and_pinning_stay_the_hosts), CASE(a_comma_locale_stays_out_of_reports),
           CASE(forked_children_write_only_under_their_own_id),
           CASE(threads_may_come_go_and_outlive_the_report),
-          CASE(openmp_threads_have_trees_of_their_own))
+          CASE(openmp_threads_have_trees_of_their_own),
+          CASE(openmp_workers_go_under_their_team_on_request))

@@ -9,6 +9,8 @@ module joulemark
   private
   public :: jm_init, jm_finalize, jm_last_error
   public :: jm_begin, jm_end, jm_region_get, jm_enter, jm_leave, jm_thread_channels
+  public :: jm_pop, jm_work, jm_span_begin, jm_span_end
+  public :: jm_thread_place, jm_thread_attach, jm_thread_detach
   public :: jm_report, jm_report_every, jm_report_columns, jm_record_calls, jm_add_gauge, jm_reset
   public :: jm_meter_open, jm_meter_start, jm_meter_stop, jm_meter_is_active, jm_meter_read
   public :: jm_meter_stats, jm_meter_add, jm_meter_merge, jm_meter_reset, jm_meter_print
@@ -23,6 +25,17 @@ module joulemark
   type, public :: jm_region
     type(c_ptr) :: handle = c_null_ptr
   end type
+
+  ! A span is a place too.
+  type, public :: jm_place
+    integer(c_int64_t) :: handle = 0
+  end type
+
+  type(jm_place), parameter, public :: JM_TOP = jm_place(0), JM_HERE = jm_place(1)
+
+  interface jm_work
+    module procedure work_double, work_float, work_int32, work_int64
+  end interface
 
   type, public :: jm_meter
     type(c_ptr) :: handle = c_null_ptr
@@ -104,6 +117,48 @@ module joulemark
     integer(c_int) function c_leave(region) bind(C, name='jm_leave')
       import
       type(c_ptr), value :: region
+    end function
+
+    integer(c_int) function c_pop() bind(C, name='jm_pop')
+      import
+    end function
+
+    integer(c_int) function c_work(unit, amount) bind(C, name='jm_work')
+      import
+      character(kind=c_char), intent(in) :: unit(*)
+      real(c_double), value :: amount
+    end function
+
+    integer(c_int) function c_span_work(span, unit, amount) bind(C, name='jm_span_work')
+      import
+      integer(c_int64_t), value :: span
+      character(kind=c_char), intent(in) :: unit(*)
+      real(c_double), value :: amount
+    end function
+
+    integer(c_int) function c_span_begin(span, name, parent) bind(C, name='jm_span_begin')
+      import
+      integer(c_int64_t), intent(out) :: span
+      character(kind=c_char), intent(in) :: name(*)
+      integer(c_int64_t), value :: parent
+    end function
+
+    integer(c_int) function c_span_end(span) bind(C, name='jm_span_end')
+      import
+      integer(c_int64_t), value :: span
+    end function
+
+    integer(c_int64_t) function c_thread_place() bind(C, name='jm_thread_place')
+      import
+    end function
+
+    integer(c_int) function c_thread_attach(parent) bind(C, name='jm_thread_attach')
+      import
+      integer(c_int64_t), value :: parent
+    end function
+
+    integer(c_int) function c_thread_detach() bind(C, name='jm_thread_detach')
+      import
     end function
 
     integer(c_int) function c_report(path) bind(C, name='jm_report')
@@ -270,6 +325,87 @@ contains
     type(jm_region), intent(in) :: region
     integer, intent(out), optional :: status
     call jm_private_hand_over(c_leave(region%handle), status)
+  end subroutine
+
+  subroutine jm_pop(status)
+    integer, intent(out), optional :: status
+    call jm_private_hand_over(c_pop(), status)
+  end subroutine
+
+  subroutine work_double(unit, amount, status, place)
+    character(len=*), intent(in) :: unit
+    real(c_double), intent(in) :: amount
+    integer, intent(out), optional :: status
+    type(jm_place), intent(in), optional :: place
+    character(kind=c_char, len=short_name) :: short
+    integer :: length
+    length = len_trim(unit)
+    if (present(place)) then
+      call jm_private_hand_over(c_span_work(place%handle, trim(unit)//c_null_char, amount), status)
+    else if (length < short_name) then
+      short(:length) = unit
+      short(length + 1:length + 1) = c_null_char
+      call jm_private_hand_over(c_work(short, amount), status)
+    else
+      call jm_private_hand_over(c_work(unit(:length)//c_null_char, amount), status)
+    end if
+  end subroutine
+
+  subroutine work_float(unit, amount, status, place)
+    character(len=*), intent(in) :: unit
+    real(c_float), intent(in) :: amount
+    integer, intent(out), optional :: status
+    type(jm_place), intent(in), optional :: place
+    call work_double(unit, real(amount, c_double), status, place)
+  end subroutine
+
+  subroutine work_int32(unit, amount, status, place)
+    character(len=*), intent(in) :: unit
+    integer(c_int32_t), intent(in) :: amount
+    integer, intent(out), optional :: status
+    type(jm_place), intent(in), optional :: place
+    call work_double(unit, real(amount, c_double), status, place)
+  end subroutine
+
+  subroutine work_int64(unit, amount, status, place)
+    character(len=*), intent(in) :: unit
+    integer(c_int64_t), intent(in) :: amount
+    integer, intent(out), optional :: status
+    type(jm_place), intent(in), optional :: place
+    call work_double(unit, real(amount, c_double), status, place)
+  end subroutine
+
+  subroutine jm_span_begin(span, name, parent, status)
+    type(jm_place), intent(out) :: span
+    character(len=*), intent(in) :: name
+    type(jm_place), intent(in), optional :: parent
+    integer, intent(out), optional :: status
+    type(jm_place) :: under
+    under = JM_HERE
+    if (present(parent)) under = parent
+    call jm_private_hand_over(c_span_begin(span%handle, trim(name)//c_null_char, under%handle), &
+      status)
+  end subroutine
+
+  subroutine jm_span_end(span, status)
+    type(jm_place), intent(in) :: span
+    integer, intent(out), optional :: status
+    call jm_private_hand_over(c_span_end(span%handle), status)
+  end subroutine
+
+  type(jm_place) function jm_thread_place()
+    jm_thread_place%handle = c_thread_place()
+  end function
+
+  subroutine jm_thread_attach(parent, status)
+    type(jm_place), intent(in) :: parent
+    integer, intent(out), optional :: status
+    call jm_private_hand_over(c_thread_attach(parent%handle), status)
+  end subroutine
+
+  subroutine jm_thread_detach(status)
+    integer, intent(out), optional :: status
+    call jm_private_hand_over(c_thread_detach(), status)
   end subroutine
 
   subroutine jm_report(path, status)

@@ -10,7 +10,7 @@
 #define JM_CLI_RUN_STEPS_H
 
 #include "cli/common/environment.h"
-#include "profile/lane.h"
+#include "profile/edges.h"
 
 #include <sys/un.h>
 

@@ -103,10 +103,16 @@ int jm_environment_calls(const char *path, size_t *most)
     return 0;
 }
 
+static bool is_on(const char *name)
+{
+    const char *value = getenv(name);
+    return value && *value && strcmp(value, "0") != 0;
+}
+
 int jm_environment_read(struct jm_environment *environment)
 {
-    const char *synchronise = getenv("JOULEMARK_SYNC");
-    environment->synchronise = synchronise && *synchronise && strcmp(synchronise, "0") != 0;
+    environment->synchronise = is_on("JOULEMARK_SYNC");
+    environment->follows_openmp = is_on("JOULEMARK_OPENMP");
     if (anchor_variable("JOULEMARK_OUTPUT", at_load.output, &environment->output) != 0 ||
         anchor_variable("JOULEMARK_SERIES", at_load.series, &environment->series) != 0 ||
         keep_apart_from_other_copies(environment) != 0 ||

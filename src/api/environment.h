@@ -10,7 +10,7 @@ struct jm_environment {
     char *output, *series; /* absolute, since the program may change directory */
     char *collector;
     char *columns;
-    bool synchronise;
+    bool synchronise, follows_openmp;
     double every;      /* seconds between interim reports, or 0 */
     size_t most_calls; /* to record, or 0 */
 };

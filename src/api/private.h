@@ -18,6 +18,12 @@ JM_API int jm_private_job_meter(const struct jm_transport *transport, jm_meter *
 /* Does what exit would, in a worker process that will not call it. It counts as a forked child. */
 JM_API void jm_private_end_worker(void);
 
+/*
+ * Pauses a span of the global profile, or lets it go on. Meanwhile it gets no time and no energy,
+ * but it stays one call. This is for generators.
+ */
+JM_API int jm_private_span_pause(jm_span span, int pauses);
+
 /* For a tracer of kernels that the driver has loaded. */
 JM_API const struct jm_kernel_sink *jm_private_kernel_sink(void);
 

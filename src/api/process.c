@@ -1,6 +1,7 @@
 #include "api/process.h"
 
 #include "api/copies.h"
+#include "profile/teams.h"
 
 #include <stdlib.h>
 
@@ -24,6 +25,8 @@ void jm_process_note_start(int status)
 
 int jm_process_configure(struct jm_profile *profile)
 {
+    if (jm_process.environment.follows_openmp)
+        jm_teams_find_runtime(&profile->hooks.openmp);
     return jm_process.environment.synchronise
                ? jm_profile_take_synchroniser(profile, &(struct jm_synchroniser){0})
                : 0;

@@ -1,25 +1,19 @@
 /* The edges of regions. What is not inlined here is off the usual path. */
 #include "api/entry.h"
-#include "api/runtime.h"
+#include "api/lanes.h"
 
 #define UNLIKELY(condition) __builtin_expect(!!(condition), 0)
 
 static int make_lane(jm_profile *given, struct jm_lane **lane)
 {
     JM_ENTRY;
-    struct jm_profile *profile = jm_runtime_profile(given);
-    *lane = profile ? jm_profile_lane(profile) : NULL;
-    if (!given) {
-        jm_global_lane = *lane;
-        jm_runtime_note_regions();
-    }
-    return *lane ? 0 : -ENOMEM;
+    return (*lane = jm_api_lane(given)) ? 0 : -ENOMEM;
 }
 
 /* An edge has no guard of its own, for speed. The lane guards whatever in it needs one. */
 static int find_lane(jm_profile *given, struct jm_lane **lane)
 {
-    *lane = given ? jm_profile_known_lane(given) : jm_global_lane;
+    *lane = jm_api_known_lane(given);
     return *lane ? 0 : make_lane(given, lane);
 }
 
@@ -58,6 +52,13 @@ int jm_profile_leave(jm_profile *profile, jm_region *region)
     return status == 0 ? jm_lane_leave(lane, region) : status;
 }
 
+int jm_profile_pop(jm_profile *profile)
+{
+    struct jm_lane *lane;
+    int status = find_lane(profile, &lane);
+    return status == 0 ? jm_lane_pop(lane) : status;
+}
+
 int jm_begin(const char *name)
 {
     struct jm_lane *lane = jm_global_lane;
@@ -80,6 +81,12 @@ int jm_leave(jm_region *region)
 {
     struct jm_lane *lane = jm_global_lane;
     return UNLIKELY(!lane) ? jm_profile_leave(NULL, region) : jm_lane_leave(lane, region);
+}
+
+int jm_pop(void)
+{
+    struct jm_lane *lane = jm_global_lane;
+    return UNLIKELY(!lane) ? jm_profile_pop(NULL) : jm_lane_pop(lane);
 }
 
 int jm_thread_channels(const char *channels)

@@ -72,6 +72,7 @@ static int take_snapshot(struct jm_profile *profile, struct snapshot *snapshot)
 static int freeze(struct jm_profile *profile, struct snapshot *snapshot)
 {
     pthread_mutex_lock(&profile->estimating);
+    jm_profile_untie_lanes(profile);
     if (profile->measurement)
         jm_measurement_mark_end(profile->measurement);
     pthread_mutex_lock(&profile->paths.lock);
@@ -109,6 +110,19 @@ static int warn_of_problems(uint32_t problems, struct jm_result *result)
         status =
             jm_result_warn(result, "a signal handler began a new region while it had interrupted "
                                    "joulemark. That call counts as the region around it.");
+    if (status == 0 && problems & JM_NO_TRACK)
+        status = jm_result_warn(
+            result,
+            "spans of more than %d different paths were open at once, or memory ran out, so some "
+            "have partial energy. Leave ids and counters out of their names.",
+            JM_MAX_TRACKS);
+    if (status == 0 && problems & JM_TEAM_UNKNOWN)
+        status = jm_result_warn(
+            result, "some regions of OpenMP workers are at the top level, because several threads "
+                    "could have started their team. Call jm_thread_attach() in the workers.");
+    if (status == 0 && problems & JM_TOO_MANY_UNITS)
+        status = jm_result_warn(result, "some work is left out: a run counts at most %d units.",
+                                JM_MAX_UNITS);
     if (status == 0 && problems & JM_SEGMENT_INCOMPLETE)
         status = jm_result_warn(
             result, "some regions or calls of a process are missing: the memory that it shares "
@@ -124,23 +138,34 @@ static int warn_of_problems(uint32_t problems, struct jm_result *result)
     return status;
 }
 
+/* A place from before a reset has no calls. What is under it goes to the region above. */
+static uint32_t nearest_region(const struct snapshot *snapshot, size_t path)
+{
+    while (path > 0 && snapshot->regions[path] == JM_TOP_LEVEL)
+        path = snapshot->paths[path].parent;
+    return snapshot->regions[path];
+}
+
 static int add_regions(struct snapshot *snapshot, struct jm_result *result)
 {
     const struct jm_result_region *open = NULL;
     uint32_t *firsts = jm_pool_take(&snapshot->pool, snapshot->count * sizeof *firsts);
     if (!firsts)
         return -ENOMEM;
-    for (size_t p = snapshot->count; p-- > 1;)
-        snapshot->totals[snapshot->paths[p].parent].withdrawn_below +=
-            snapshot->totals[p].withdrawn_ticks + snapshot->totals[p].withdrawn_below;
+    for (size_t p = snapshot->count; p-- > 1;) {
+        struct jm_totals *own = &snapshot->totals[p],
+                         *parent = &snapshot->totals[snapshot->paths[p].parent];
+        parent->withdrawn_below += own->withdrawn_ticks + own->withdrawn_below;
+        parent->problems |= own->problems & JM_NO_TRACK;
+    }
     snapshot->regions[0] = JM_TOP_LEVEL;
     for (size_t p = 1; p < snapshot->count; p++) {
         const struct jm_region_path *path = &snapshot->paths[p];
-        uint32_t parent = snapshot->regions[path->parent];
         snapshot->regions[p] = JM_TOP_LEVEL;
-        if (snapshot->totals[p].calls == 0 || (path->parent > 0 && parent == JM_TOP_LEVEL))
+        if (snapshot->totals[p].calls == 0)
             continue;
-        int index = jm_result_region(result, parent, path->region->name);
+        int index =
+            jm_result_region(result, nearest_region(snapshot, path->parent), path->region->name);
         if (index < 0)
             return index;
         snapshot->regions[p] = (uint32_t)index;
@@ -162,6 +187,23 @@ static int add_regions(struct snapshot *snapshot, struct jm_result *result)
                                  "to the end of their thread.",
                                  open->name)
                 : 0;
+}
+
+static int add_work(const struct jm_profile *profile, const struct snapshot *snapshot,
+                    struct jm_result *result)
+{
+    int status = 0;
+    for (size_t p = 0; p < snapshot->count; p++) {
+        const struct jm_totals *totals = &snapshot->totals[p];
+        uint32_t region = totals->has_work ? nearest_region(snapshot, p) : JM_TOP_LEVEL;
+        for (size_t u = 0; u < profile->hooks.unit_count && status == 0; u++) {
+            if (totals->has_work & 1U << u)
+                status = jm_work_add(region == JM_TOP_LEVEL ? &result->work
+                                                            : &result->regions.at[region].work,
+                                     profile->hooks.units[u]->name, totals->work[u]);
+        }
+    }
+    return status;
 }
 
 static int flag_unsynchronised(const struct snapshot *snapshot, struct jm_result *result)
@@ -222,7 +264,8 @@ static void allow_for_imports(struct snapshot *snapshot, struct jm_result *resul
             keep_part(&energy[JM_INCLUSIVE], totals->ticks, whole);
             keep_part(&energy[JM_SHARE], totals->ticks, whole);
             keep_part(&energy[JM_EXCLUSIVE], totals->own_ticks, own);
-            for (int kind = 0; kind < JM_ENERGY_KINDS && totals->problems & JM_OTHER_CHANNELS;
+            for (int kind = 0;
+                 kind < JM_ENERGY_KINDS && totals->problems & (JM_OTHER_CHANNELS | JM_NO_TRACK);
                  kind++)
                 energy[kind].flags |= jm_is_missing(energy[kind]) ? 0 : JM_PARTIAL;
             snapshot->has_mixed_regions |= whole > 0;
@@ -287,6 +330,8 @@ static int fill(struct jm_profile *profile, struct snapshot *snapshot, struct jm
         status = add_gauges(profile, problems, result);
     if (status == 0)
         status = add_regions(snapshot, result);
+    if (status == 0)
+        status = add_work(profile, snapshot, result);
     if (status == 0)
         status = warn_of_problems(problems, result);
     if (status == 0 && profile->measurement)
@@ -360,7 +405,7 @@ int jm_profile_add_lap(struct jm_profile *into, struct jm_profile *lap)
     struct jm_lane *lane = jm_profile_lane(into);
     if (!lane)
         return -ENOMEM;
-    const struct jm_timer *open = JM_LOAD(lane->current);
+    const struct jm_timer *open = jm_lane_innermost(lane);
     uint32_t room = JM_MAX_DEPTH - open->depth;
     struct jm_result result;
     jm_result_init(&result, JM_RESULT_PROFILE);

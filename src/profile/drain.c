@@ -65,7 +65,7 @@ static int add_stretch(struct jm_drain *drain, struct jm_stretch visit, uint64_t
     visit.end = within(visit.end, visit.begin, until);
     if (visit.begin > *cursor &&
         JM_POOL_APPEND(&drain->pool, drain->stretches,
-                       (struct jm_stretch){*cursor, visit.begin, JM_NO_TIMER}) != 0)
+                       (struct jm_stretch){*cursor, visit.begin, JM_NO_TIMER, 0}) != 0)
         return -ENOMEM;
     *cursor = visit.end;
     return visit.end > visit.begin ? JM_POOL_APPEND(&drain->pool, drain->stretches, visit) : 0;
@@ -98,6 +98,19 @@ static uint64_t length(const struct jm_stretch *stretch)
     return stretch->end - stretch->begin;
 }
 
+/* The mean number of further calls in a track's unlisted visits since this was last asked. */
+static float brief_others(const struct jm_lane_reader *lane, struct jm_timer_view *timer)
+{
+    struct jm_timer_extras *extras = jm_lane_reader_extras(lane, timer->timer);
+    if (!extras)
+        return 0;
+    uint64_t ticks = JM_LOAD(extras->brief_ticks) - timer->brief_ticks;
+    uint64_t others = JM_LOAD(extras->brief_others) - timer->brief_others;
+    timer->brief_ticks += ticks;
+    timer->brief_others += others;
+    return ticks > 0 ? (float)others / (float)ticks : 0;
+}
+
 /* Lists the timers that have more time than the timeline was given. */
 static int find_residuals(struct jm_drain *drain, struct jm_lane_reader *lane, uint64_t until)
 {
@@ -108,7 +121,7 @@ static int find_residuals(struct jm_drain *drain, struct jm_lane_reader *lane, u
         uint64_t ticks = jm_timer_own_ticks(timer->timer, until);
         if (ticks > timer->accounted &&
             JM_POOL_APPEND(&drain->pool, drain->residuals,
-                           (struct jm_residual){timer, ticks - timer->accounted}) != 0)
+                           (struct jm_residual){timer, ticks - timer->accounted, 0}) != 0)
             return -ENOMEM;
     }
     return 0;
@@ -142,21 +155,27 @@ static double time_of(const struct jm_drain *drain, uint64_t ticks)
 
 static int add_interval(struct jm_drain *drain, const struct jm_lane_reader *lane,
                         const struct jm_stretch *stretch, const struct jm_timer_view *timer,
-                        double fraction)
+                        double fraction, float others)
 {
     struct jm_interval interval = {time_of(drain, stretch->begin),
                                    time_of(drain, stretch->end),
                                    fraction,
                                    timer->path,
                                    lane->number,
-                                   .left_out = ~jm_lane_reader_channels(lane)};
-    return timer->path > 0 ? JM_POOL_APPEND(&drain->pool, drain->intervals, interval) : 0;
+                                   ~jm_lane_reader_channels(lane),
+                                   others};
+    if (timer->path == 0)
+        return 0;
+    if (timer->timer->tree > 0 &&
+        JM_POOL_APPEND(&drain->pool, drain->borrowed, drain->intervals.count) != 0)
+        return -ENOMEM;
+    return JM_POOL_APPEND(&drain->pool, drain->intervals, interval);
 }
 
 /* The timers' unaccounted time is spread evenly over the unlisted stretches. */
 static int add_intervals(struct jm_drain *drain, const struct jm_lane_reader *lane)
 {
-    const struct jm_residual *residuals = drain->residuals.at;
+    struct jm_residual *residuals = drain->residuals.at;
     uint64_t unlisted = 0, unaccounted = 0;
     for (size_t i = 0; i < drain->stretches.count; i++)
         unlisted += is_listed(&drain->stretches.at[i]) ? 0 : length(&drain->stretches.at[i]);
@@ -171,17 +190,20 @@ static int add_intervals(struct jm_drain *drain, const struct jm_lane_reader *la
      * If either thread was preempted, the sums can hold far more than there is room for. The rest
      * is left for the next rounds, so that every timer gets all of its own time and no other's.
      */
-    for (size_t r = 0; r < drain->residuals.count; r++)
+    for (size_t r = 0; r < drain->residuals.count; r++) {
         residuals[r].timer->accounted +=
             (uint64_t)((double)residuals[r].ticks * (double)unlisted / whole + 0.5);
+        residuals[r].others = brief_others(lane, residuals[r].timer);
+    }
     int status = 0;
     for (size_t i = 0; i < drain->stretches.count && status == 0; i++) {
         const struct jm_stretch *stretch = &drain->stretches.at[i];
         if (is_listed(stretch))
-            status = add_interval(drain, lane, stretch, &lane->timers.at[stretch->timer], 1);
+            status = add_interval(drain, lane, stretch, &lane->timers.at[stretch->timer], 1,
+                                  (float)stretch->others);
         for (size_t r = 0; !is_listed(stretch) && r < drain->residuals.count && status == 0; r++)
             status = add_interval(drain, lane, stretch, residuals[r].timer,
-                                  (double)residuals[r].ticks / whole);
+                                  (double)residuals[r].ticks / whole, residuals[r].others);
     }
     return status;
 }
@@ -189,7 +211,7 @@ static int add_intervals(struct jm_drain *drain, const struct jm_lane_reader *la
 int jm_drain_lane(struct jm_drain *drain, struct jm_lane_reader *lane)
 {
     uint64_t until = jm_lane_reader_present(lane, drain->until.ticks);
-    if (until <= drain->from.ticks)
+    if (until <= drain->from.ticks || lane->lane->holds_figures)
         return 0;
     if (list_stretches(drain, lane, until) != 0)
         return -ENOMEM;

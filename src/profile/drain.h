@@ -21,8 +21,10 @@ struct jm_drain {
     JM_ARRAY(struct jm_residual {
         struct jm_timer_view *timer;
         uint64_t ticks;
+        float others;
     })
     residuals;
+    JM_ARRAY(size_t) borrowed; /* the intervals of one process that hang under other lanes' paths */
 };
 
 /* In ticks. It grows with the lanes that are busy, which bounds the intervals of a round. */

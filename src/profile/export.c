@@ -32,6 +32,8 @@ uint64_t jm_export_layout(void)
                             sizeof(struct jm_exported_lane),
                             sizeof(struct jm_timer),
                             sizeof(struct jm_timer_gauge),
+                            sizeof(struct jm_timer_work),
+                            sizeof(struct jm_timer_extras),
                             JM_LANE_VISITS * sizeof(struct jm_visit),
                             sizeof(struct jm_logged_call)};
     uint32_t hash = jm_hash_string(JOULEMARK_VERSION);
@@ -153,6 +155,9 @@ void jm_export_hooks(struct jm_export *export, const struct jm_hooks *hooks)
         root->gauges[g].unit = jm_pool_copy(&export->pool, hooks->gauges[g].unit);
         root->gauge_count = g + 1;
     }
+    for (; root->unit_count < hooks->unit_count; root->unit_count++)
+        root->units[root->unit_count] =
+            jm_pool_copy(&export->pool, hooks->units[root->unit_count]->name);
     root->calls = JM_LOAD(hooks->calls);
 }
 

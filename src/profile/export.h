@@ -37,6 +37,8 @@ struct jm_export_root {
     struct {
         const char *name, *unit;
     } gauges[JM_MAX_GAUGES];
+    _Atomic uint32_t unit_count;
+    const char *units[JM_MAX_UNITS];
 
     /* None unless the process has looked for the channels itself. */
     _Atomic uint32_t channel_count;
@@ -111,7 +113,7 @@ static inline bool jm_export_can_reset(const struct jm_export *export)
 void jm_export_begin_reset(struct jm_export *export);
 void jm_export_end_reset(struct jm_export *export);
 
-/* Shows the readers the gauges and the log of calls that are new. */
+/* Shows the readers the gauges, the units and the log of calls that are new. */
 void jm_export_hooks(struct jm_export *export, const struct jm_hooks *hooks);
 
 /* Has the process charged for the machine's selected channels alone. The first call counts. */

@@ -26,7 +26,7 @@ void jm_hooks_adopt(struct jm_hooks *hooks, struct jm_pool *pool)
 
 bool jm_hooks_are_slow(const struct jm_hooks *hooks)
 {
-    return hooks->gauge_count > 0 || hooks->synchroniser || hooks->calls ||
+    return hooks->gauge_count > 0 || hooks->synchroniser || hooks->calls || hooks->openmp.level ||
            !JM_LOAD(hooks->session)->clock->has_counter();
 }
 
@@ -59,6 +59,29 @@ int jm_hooks_add_gauge(struct jm_hooks *hooks, struct jm_gauge gauge)
     hooks->gauges[count] = (struct jm_gauge){name, unit, gauge.read, gauge.arg, gauge.is_hosts};
     hooks->gauge_count = count + 1;
     return 0;
+}
+
+int jm_hooks_find_unit(const struct jm_hooks *hooks, const char *name)
+{
+    /* Pairs with the increment in jm_hooks_add_unit(), which follows the unit itself. */
+    size_t count = JM_ACQUIRE(hooks->unit_count);
+    for (size_t u = 0; u < count; u++) {
+        if (strcmp(hooks->units[u]->name, name) == 0)
+            return (int)u;
+    }
+    return -1;
+}
+
+int jm_hooks_add_unit(struct jm_hooks *hooks, const char *name)
+{
+    int same = jm_hooks_find_unit(hooks, name);
+    if (same >= 0)
+        return same;
+    if (hooks->unit_count == JM_MAX_UNITS)
+        return jm_fail(ENOSPC, "no room for the unit \"%s\": a profile counts at most %d", name,
+                       JM_MAX_UNITS);
+    int status = jm_region_intern(name, &hooks->units[hooks->unit_count]);
+    return status == 0 ? (int)hooks->unit_count++ : status;
 }
 
 int jm_hooks_set_synchroniser(struct jm_hooks *hooks, const struct jm_synchroniser *wanted)

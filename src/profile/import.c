@@ -25,6 +25,8 @@ int jm_import_open(struct jm_import **opened, const char *path, enum jm_export_r
     import->lanes.source.segment = &import->segment;
     for (size_t g = 0; g < JM_MAX_GAUGES; g++)
         import->lanes.source.gauges[g] = -1;
+    for (size_t u = 0; u < JM_MAX_UNITS; u++)
+        import->lanes.source.units[u] = -1;
     *opened = import;
     return 0;
 }
@@ -95,6 +97,19 @@ static void take_gauges(struct jm_import *import, struct jm_hooks *hooks)
             import->lacks_gauges = true;
         free(name);
         free(unit);
+    }
+}
+
+static void take_units(struct jm_import *import, struct jm_hooks *hooks)
+{
+    for (; import->unit_count < import->root->unit_count && import->unit_count < JM_MAX_UNITS;
+         import->unit_count++) {
+        char *name =
+            jm_segment_copy_string(&import->segment, import->root->units[import->unit_count]);
+        int ours = name ? jm_hooks_add_unit(hooks, name) : -1;
+        import->lanes.source.units[import->unit_count] = ours;
+        import->lacks_units |= ours < 0;
+        free(name);
     }
 }
 
@@ -185,6 +200,7 @@ int jm_import_update(struct jm_import *import, struct jm_paths *paths, struct jm
         take_channels(import, hooks->session);
     source->paths = paths;
     take_gauges(import, hooks);
+    take_units(import, hooks);
     int status = take_lanes(import, lanes_made);
     if (status == 0)
         status = jm_lane_set_update(&import->lanes);
@@ -254,10 +270,11 @@ int jm_import_sum(struct jm_import *import, uint64_t now, struct jm_totals *tota
         }
     }
     own[0].problems |= (import->lanes.source.is_incomplete ? JM_SEGMENT_INCOMPLETE : 0) |
-                       (import->lacks_gauges ? JM_TOO_MANY_GAUGES : 0);
+                       (import->lacks_gauges ? JM_TOO_MANY_GAUGES : 0) |
+                       (import->lacks_units ? JM_TOO_MANY_UNITS : 0);
     for (size_t p = 0; p < count; p++) {
         own[p].problems |= import->root->has_other_channels ? JM_OTHER_CHANNELS : 0;
-        if (p == 0 || own[p].calls > 0)
+        if (p == 0 || own[p].calls > 0 || own[p].has_work)
             jm_totals_add(&totals[p], &own[p]);
     }
     free(own);

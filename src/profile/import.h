@@ -15,12 +15,12 @@ struct jm_import {
         uint32_t serial; /* of the thread that was last taken from it */
     })
     places;
-    uint32_t gauge_count, channel_count; /* that have been taken in */
-    uint64_t seen_at;                    /* the last tick at which the process was alive */
+    uint32_t gauge_count, unit_count, channel_count; /* that have been taken in */
+    uint64_t seen_at; /* the last tick at which the process was alive */
     double next_cuda_check, cuda_check_interval;
     uint32_t resets; /* the count that has been acted on */
     bool has_ended, forgets_exited;
-    bool has_loaded_cuda, lacks_gauges;
+    bool has_loaded_cuda, lacks_gauges, lacks_units;
     bool has_had_last_round; /* for the profile: it was drained once after it ended */
 };
 

@@ -5,21 +5,17 @@
 static const struct jm_region no_region;
 static struct jm_timer no_timer = {.region = &no_region};
 
-enum {
-    GAUGES_SIZE = JM_MAX_GAUGES * sizeof(struct jm_timer_gauge),
-    RING_SIZE = JM_LANE_VISITS * sizeof(struct jm_visit)
-};
-
-static uint64_t read_clock(const struct jm_lane *lane)
-{
-    return lane->thread->clock->ticks();
-}
+enum { RING_SIZE = JM_LANE_VISITS * sizeof(struct jm_visit) };
 
 static void clear_timer(struct jm_lane *lane, struct jm_timer *timer)
 {
-    jm_pool_give_back(lane->paths->shared, timer->gauges, GAUGES_SIZE);
+    jm_pool_give_back(lane->paths->shared, timer->gauges, JM_GAUGES_SIZE);
     memset(&timer->expected, 0,
-           offsetof(struct jm_timer, path) - offsetof(struct jm_timer, expected));
+           offsetof(struct jm_timer, work) - offsetof(struct jm_timer, expected));
+    if (timer->work)
+        memset(timer->work, 0, sizeof *timer->work);
+    if (timer->extras)
+        memset(timer->extras, 0, offsetof(struct jm_timer_extras, place));
     timer->expected = &timer->first_child;
     timer->first_child = timer->successor = &no_timer;
     timer->min = INT64_MAX;
@@ -38,8 +34,14 @@ static int share_name(struct jm_paths *paths, struct jm_timer *timer)
     return timer->shared_name ? 0 : -ENOMEM;
 }
 
+static uint32_t hash_of_stand_in(uint32_t tree, uint32_t path)
+{
+    return jm_hash_under(tree, path);
+}
+
+/* It is a stand-in in this tree, or for 0 an ordinary timer in its parent's. */
 static struct jm_timer *add_timer(struct jm_lane *lane, struct jm_timer *parent,
-                                  const struct jm_region *region, uint32_t path)
+                                  const struct jm_region *region, uint32_t path, uint32_t tree)
 {
     struct jm_paths *paths = lane->paths;
     size_t count = lane->timers.count;
@@ -51,11 +53,15 @@ static struct jm_timer *add_timer(struct jm_lane *lane, struct jm_timer *parent,
                                .path = path,
                                .place = (uint32_t)count,
                                .parent_place = parent ? parent->place : 0,
-                               .depth = parent ? parent->depth + 1 : 0};
+                               .depth = parent ? parent->depth + 1 : 0,
+                               .tree = parent ? parent->tree : tree,
+                               .is_stand_in = tree > 0};
+    uint32_t hash = tree > 0 ? hash_of_stand_in(tree, path)
+                    : parent ? jm_hash_under(region->hash, parent->path)
+                             : 0;
     if (share_name(paths, timer) != 0 ||
         JM_POOL_RESERVE(&paths->pool, lane->timers, count + 1) != 0 ||
-        (parent && jm_pool_index_add(&paths->pool, &lane->children,
-                                     jm_hash_under(region->hash, parent->path), count) != 0)) {
+        (count > 0 && jm_pool_index_add(&paths->pool, &lane->children, hash, count) != 0)) {
         jm_pool_give_back(paths->shared, timer, sizeof *timer);
         return NULL;
     }
@@ -67,10 +73,10 @@ static struct jm_timer *add_timer(struct jm_lane *lane, struct jm_timer *parent,
 
 void jm_lane_clear(struct jm_lane *lane)
 {
-    uint64_t now = read_clock(lane);
+    uint64_t now = jm_lane_now(lane);
     for (size_t i = 0; i < lane->timers.count; i++)
         clear_timer(lane, lane->timers.at[i]);
-    lane->root->balance = 1 - 2 * now;
+    lane->root->balance = jm_balance_start(now);
     lane->current = lane->root;
     lane->last_edge = now;
     lane->problems = 0;
@@ -80,12 +86,12 @@ int jm_lane_init(struct jm_lane *lane, struct jm_paths *paths, struct jm_hooks *
                  struct jm_thread *thread, bool has_ring)
 {
     *lane = (struct jm_lane){.shortest_listed = INT64_MAX,
-                             .slow = jm_hooks_are_slow(hooks),
+                             .slow = jm_hooks_are_slow(hooks) ? JM_SLOW_FOR_GOOD : 0,
                              .paths = paths,
                              .hooks = hooks,
                              .thread = thread};
     if ((has_ring && !(lane->visits = jm_pool_take(paths->shared, RING_SIZE))) ||
-        !(lane->root = add_timer(lane, NULL, &no_region, 0)))
+        !(lane->root = add_timer(lane, NULL, &no_region, 0, 0)))
         return -ENOMEM;
     jm_lane_clear(lane);
     return 0;
@@ -95,11 +101,15 @@ void jm_lane_release(struct jm_lane *lane)
 {
     struct jm_paths *paths = lane->paths;
     for (size_t i = 0; i < lane->timers.count; i++) {
-        jm_pool_give_back(paths->shared, lane->timers.at[i]->gauges, GAUGES_SIZE);
-        jm_pool_give_back(paths->shared, lane->timers.at[i], sizeof(struct jm_timer));
+        struct jm_timer *timer = lane->timers.at[i];
+        jm_pool_give_back(paths->shared, timer->gauges, JM_GAUGES_SIZE);
+        jm_pool_give_back(paths->shared, timer->work, sizeof *timer->work);
+        jm_pool_give_back(paths->shared, timer->extras, sizeof *timer->extras);
+        jm_pool_give_back(paths->shared, timer, sizeof *timer);
     }
     jm_pool_give_back(paths->shared, lane->visits, RING_SIZE);
     JM_POOL_GIVE_BACK(&paths->pool, lane->timers);
+    JM_POOL_GIVE_BACK(&paths->pool, lane->attachments);
     jm_pool_give_back(&paths->pool, lane->children.entries,
                       lane->children.capacity * sizeof *lane->children.entries);
 }
@@ -111,6 +121,7 @@ int jm_lane_list_visit(struct jm_lane *lane, struct jm_timer *timer, uint64_t be
     JM_RELEASE(visit->begin, begin);
     JM_RELEASE(visit->end, end);
     JM_RELEASE(visit->timer, timer->place);
+    JM_RELEASE(visit->others, JM_LOAD(lane->others));
     JM_RELEASE(lane->head, head + 1);
     return 0;
 }
@@ -130,32 +141,47 @@ int jm_lane_ascend_with_carry(struct jm_lane *lane, struct jm_timer *timer, int6
     return jm_lane_move(lane, timer, timer->parent, now);
 }
 
-static bool is_timer_of(const struct jm_timer *timer, const struct jm_region *region,
-                        const char *name)
-{
-    return region ? timer->region == region : jm_timer_is_called(timer, name);
-}
-
-/* This thread may then hold any lock. A benchmark's lane is only ever used by the library itself.
- */
-static bool has_interrupted_library(const struct jm_lane *lane)
+bool jm_lane_has_interrupted(const struct jm_lane *lane)
 {
     return jm_is_inside_library() && !lane->hooks->is_internal;
 }
 
-/* The call's end is then passed over, as are any calls inside it. */
-static void refuse(struct jm_lane *lane, uint32_t problem)
+void *jm_lane_take(struct jm_lane *lane, size_t size)
 {
-    lane->refused++;
-    lane->slow = true;
-    lane->problems |= problem;
+    pthread_mutex_lock(&lane->paths->lock);
+    void *taken = jm_pool_take(lane->paths->shared, size);
+    pthread_mutex_unlock(&lane->paths->lock);
+    return taken;
 }
 
-static int refuse_in_handler(struct jm_lane *lane)
+struct jm_timer_extras *jm_lane_extras(struct jm_lane *lane, struct jm_timer *timer)
 {
-    refuse(lane, JM_REFUSED_IN_HANDLER);
+    if (!JM_LOAD(timer->extras))
+        JM_RELEASE(timer->extras, jm_lane_take(lane, sizeof *timer->extras));
+    return JM_LOAD(timer->extras);
+}
+
+static int refuse_in_handler(void)
+{
     jm_error_set_interrupted();
     return -EDEADLK;
+}
+
+/* A signal handler must neither read the index while it grows, nor grow it while it is read. */
+static bool begin_search(struct jm_lane *lane)
+{
+    if (JM_LOAD(lane->is_searching))
+        return false;
+    JM_STORE(lane->is_searching, true);
+    atomic_signal_fence(memory_order_seq_cst);
+    return true;
+}
+
+static int end_search(struct jm_lane *lane, int status)
+{
+    atomic_signal_fence(memory_order_seq_cst);
+    JM_STORE(lane->is_searching, false);
+    return status;
 }
 
 static int search_children(struct jm_lane *lane, struct jm_timer *parent,
@@ -165,11 +191,12 @@ static int search_children(struct jm_lane *lane, struct jm_timer *parent,
     uint32_t hash = jm_hash_under(region ? region->hash : jm_hash_string(name), parent->path), item;
     for (size_t cursor = 0; jm_index_next(&lane->children, hash, &cursor, &item);) {
         *child = lane->timers.at[item];
-        if ((*child)->parent == parent && is_timer_of(*child, region, name))
+        if ((*child)->parent == parent && !(*child)->is_stand_in &&
+            jm_timer_is_of(*child, region, name))
             return 0;
     }
-    if (has_interrupted_library(lane))
-        return refuse_in_handler(lane);
+    if (jm_lane_has_interrupted(lane))
+        return refuse_in_handler();
     JM_GUARD;
     int status = region ? 0 : jm_region_intern(name, &region);
     if (status != 0)
@@ -177,145 +204,60 @@ static int search_children(struct jm_lane *lane, struct jm_timer *parent,
     pthread_mutex_lock(&lane->paths->lock);
     status = jm_paths_add(lane->paths, parent->path, region, 0);
     if (status >= 0)
-        status = (*child = add_timer(lane, parent, region, (uint32_t)status)) ? 0 : -ENOMEM;
+        status = (*child = add_timer(lane, parent, region, (uint32_t)status, 0)) ? 0 : -ENOMEM;
     pthread_mutex_unlock(&lane->paths->lock);
     return status;
 }
 
-/* A signal handler must neither read the index while it grows, nor grow it while it is read. */
-static int find_child(struct jm_lane *lane, struct jm_timer *parent, const struct jm_region *region,
-                      const char *name, struct jm_timer **child)
+int jm_lane_child(struct jm_lane *lane, struct jm_timer *parent, const struct jm_region *region,
+                  const char *name, struct jm_timer **child)
 {
-    if (JM_LOAD(lane->is_searching))
-        return refuse_in_handler(lane);
-    JM_STORE(lane->is_searching, true);
-    atomic_signal_fence(memory_order_seq_cst);
-    int status = search_children(lane, parent, region, name, child);
-    atomic_signal_fence(memory_order_seq_cst);
-    JM_STORE(lane->is_searching, false);
-    return status;
+    return begin_search(lane) ? end_search(lane, search_children(lane, parent, region, name, child))
+                              : refuse_in_handler();
 }
 
-static int begin_gauges(struct jm_lane *lane, struct jm_timer *timer)
+static struct jm_timer *known_stand_in(const struct jm_lane *lane, uint32_t tree, uint32_t path)
 {
-    struct jm_hooks *hooks = lane->hooks;
-    /* Pairs with the store in jm_hooks_add_gauge(), which follows the gauge itself. */
-    size_t count = JM_ACQUIRE(hooks->gauge_count);
-    struct jm_timer_gauge *gauges = JM_LOAD(timer->gauges);
-    if (count == 0)
+    uint32_t item;
+    for (size_t cursor = 0;
+         jm_index_next(&lane->children, hash_of_stand_in(tree, path), &cursor, &item);) {
+        struct jm_timer *timer = lane->timers.at[item];
+        if (timer->is_stand_in && timer->tree == tree && timer->path == path)
+            return timer;
+    }
+    return NULL;
+}
+
+/* From the top down, and without recursion, for the sake of the host's stack. */
+static struct jm_timer *add_stand_ins(struct jm_lane *lane, uint32_t tree, uint32_t path)
+{
+    const struct jm_region_path *paths = lane->paths->list.at;
+    struct jm_timer *timer = known_stand_in(lane, tree, 0);
+    timer = timer ? timer : add_timer(lane, NULL, &no_region, 0, tree);
+    while (timer && timer->path != path) {
+        uint32_t next = path;
+        while (paths[next].parent != timer->path)
+            next = paths[next].parent;
+        struct jm_timer *known = known_stand_in(lane, tree, next);
+        timer = known ? known : add_timer(lane, timer, paths[next].region, next, tree);
+    }
+    return timer;
+}
+
+static int search_stand_ins(struct jm_lane *lane, uint32_t tree, uint32_t path,
+                            struct jm_timer **timer)
+{
+    if ((*timer = known_stand_in(lane, tree, path)))
         return 0;
-    if (!gauges && has_interrupted_library(lane))
-        return refuse_in_handler(lane);
     JM_GUARD;
-    if (!gauges) {
-        pthread_mutex_lock(&lane->paths->lock);
-        gauges = jm_pool_take(lane->paths->shared, GAUGES_SIZE);
-        pthread_mutex_unlock(&lane->paths->lock);
-        if (!gauges)
-            return -ENOMEM;
-        for (size_t g = 0; g < JM_MAX_GAUGES; g++)
-            gauges[g].inclusive = gauges[g].exclusive = NAN;
-        JM_RELEASE(timer->gauges, gauges);
-    }
-    for (size_t g = 0; g < count; g++) {
-        gauges[g].begun = true;
-        gauges[g].in_children = 0;
-        gauges[g].at_entry = jm_gauge_read(&hooks->gauges[g]);
-    }
-    return 0;
+    pthread_mutex_lock(&lane->paths->lock);
+    *timer = add_stand_ins(lane, tree, path < lane->paths->list.count ? path : 0);
+    pthread_mutex_unlock(&lane->paths->lock);
+    return *timer ? 0 : -ENOMEM;
 }
 
-static void accumulate(_Atomic double *sum, double added)
+int jm_lane_stand_in(struct jm_lane *lane, uint32_t tree, uint32_t path, struct jm_timer **timer)
 {
-    double before = JM_LOAD(*sum);
-    JM_STORE(*sum, isnan(before) ? added : before + added);
-}
-
-static void end_gauges(struct jm_lane *lane, struct jm_timer *timer)
-{
-    struct jm_hooks *hooks = lane->hooks;
-    struct jm_timer_gauge *gauges = JM_LOAD(timer->gauges), *outer = JM_LOAD(timer->parent->gauges);
-    if (!gauges)
-        return;
-    JM_GUARD;
-    for (size_t g = JM_MAX_GAUGES; g-- > 0;) {
-        if (!gauges[g].begun)
-            continue;
-        double change = jm_gauge_read(&hooks->gauges[g]) - gauges[g].at_entry;
-        gauges[g].begun = false;
-        if (!isfinite(change)) {
-            lane->problems |= 1U << g;
-            continue;
-        }
-        accumulate(&gauges[g].inclusive, change);
-        accumulate(&gauges[g].exclusive, change - gauges[g].in_children);
-        if (outer)
-            outer[g].in_children += change;
-    }
-}
-
-static void count_synchronised_edge(struct jm_timer *timer)
-{
-    JM_STORE(timer->synchronised_edges, JM_LOAD(timer->synchronised_edges) + 1);
-}
-
-int jm_lane_enter_slowly(struct jm_lane *lane, const struct jm_region *region, const char *name)
-{
-    struct jm_timer *parent = JM_LOAD(lane->current), *timer = *parent->expected;
-    if (!region && !name)
-        return jm_fail(EINVAL, "cannot begin a region: its name or handle is NULL");
-    if (parent->depth == JM_MAX_DEPTH) {
-        refuse(lane, JM_TOO_DEEP);
-        return jm_fail(EOVERFLOW,
-                       "cannot begin \"%s\": regions nest at most %d deep. End it all the same; "
-                       "its time goes to the region around it",
-                       region ? region->name : name, JM_MAX_DEPTH);
-    }
-    if (lane->refused > 0)
-        return refuse_in_handler(lane);
-    int status =
-        is_timer_of(timer, region, name) ? 0 : find_child(lane, parent, region, name, &timer);
-    if (status != 0)
-        return status;
-    *parent->expected = timer;
-    if (!JM_LOAD(lane->slow))
-        return jm_lane_descend(lane, parent, timer, jm_counter_read());
-    bool synchronised = jm_hooks_synchronise(lane->hooks, lane->thread);
-    if ((status = begin_gauges(lane, timer)) != 0)
-        return status;
-    if (synchronised)
-        count_synchronised_edge(timer);
-    /* Pairs with the store in jm_hooks_log_calls(), which follows the log's allocation. */
-    struct jm_call_log *log = JM_ACQUIRE(lane->hooks->calls);
-    timer->logged = log ? jm_call_log_take(log, timer->path, lane->number) : NULL;
-    uint64_t now = read_clock(lane);
-    if (timer->logged)
-        JM_RELEASE(timer->logged->begin, now);
-    return jm_lane_descend(lane, parent, timer, now);
-}
-
-int jm_lane_leave_slowly(struct jm_lane *lane, const struct jm_region *region, const char *name)
-{
-    struct jm_timer *timer = JM_LOAD(lane->current);
-    if (!region && !name)
-        return jm_fail(EINVAL, "cannot end a region: its name or handle is NULL");
-    if (lane->refused > 0) {
-        lane->refused--;
-        return 0;
-    }
-    if (!timer->parent)
-        return jm_fail(EINVAL, "cannot end \"%s\": this thread has no open region",
-                       region ? region->name : name);
-    if (!is_timer_of(timer, region, name))
-        return jm_fail(EINVAL, "cannot end \"%s\": the innermost open region is \"%s\"",
-                       region ? region->name : name, timer->region->name);
-    if (jm_hooks_synchronise(lane->hooks, lane->thread))
-        count_synchronised_edge(timer);
-    uint64_t now = read_clock(lane);
-    if (timer->logged)
-        JM_RELEASE(timer->logged->end, now);
-    timer->logged = NULL;
-    jm_lane_ascend(lane, timer, now);
-    end_gauges(lane, timer);
-    return 0;
+    return begin_search(lane) ? end_search(lane, search_stand_ins(lane, tree, path, timer))
+                              : refuse_in_handler();
 }

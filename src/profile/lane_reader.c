@@ -18,6 +18,8 @@ static int import_path(const struct jm_lane_reader *reader, const struct jm_time
     struct jm_lane_source *source = reader->source;
     const struct jm_region *region = NULL;
     size_t theirs = timer->path, depth = 1;
+    if (theirs == 0)
+        return 0;
     if (theirs > JM_MAX_PATHS || JM_EXTEND(source->imported, theirs + 1) != 0)
         return -EBADMSG;
     if (source->imported.at[theirs] > 0)
@@ -56,8 +58,8 @@ int jm_lane_reader_update(struct jm_lane_reader *reader)
         }
         if (JM_POOL_RESERVE(&source->paths->pool, reader->timers, place + 1) != 0)
             return -ENOMEM;
-        reader->timers.at[reader->timers.count++] =
-            (struct jm_timer_view){timer, (uint32_t)path, place > 0 ? parent : 0, 0, 0};
+        reader->timers.at[reader->timers.count++] = (struct jm_timer_view){
+            .timer = timer, .path = (uint32_t)path, .parent = place > 0 ? parent : 0};
     }
 }
 
@@ -87,7 +89,8 @@ struct jm_stretch jm_lane_reader_open_visit(const struct jm_lane_reader *reader,
     /* Pairs with the release in jm_lane_move(), so `last_edge` and the balances are no older. */
     struct jm_timer *timer = locate(reader, JM_ACQUIRE(reader->lane->current), sizeof *timer);
     return (struct jm_stretch){JM_LOAD(reader->lane->last_edge), until,
-                               timer ? if_known(reader, timer->place) : JM_NO_TIMER};
+                               timer ? if_known(reader, timer->place) : JM_NO_TIMER,
+                               JM_LOAD(reader->lane->others)};
 }
 
 /*
@@ -103,10 +106,11 @@ bool jm_lane_reader_peek(struct jm_lane_reader *reader, struct jm_stretch *visit
     if (head - reader->cursor >= JM_LANE_VISITS)
         reader->cursor = head - (JM_LANE_VISITS - 1);
     struct jm_visit *place = &ring[reader->cursor % JM_LANE_VISITS];
-    *visit = (struct jm_stretch){JM_ACQUIRE(place->begin), JM_ACQUIRE(place->end),
-                                 if_known(reader, JM_ACQUIRE(place->timer))};
+    *visit =
+        (struct jm_stretch){JM_ACQUIRE(place->begin), JM_ACQUIRE(place->end),
+                            if_known(reader, JM_ACQUIRE(place->timer)), JM_ACQUIRE(place->others)};
     if (JM_LOAD(reader->lane->head) - reader->cursor >= JM_LANE_VISITS)
-        *visit = (struct jm_stretch){0, 0, JM_NO_TIMER};
+        *visit = (struct jm_stretch){.timer = JM_NO_TIMER};
     return true;
 }
 
@@ -127,5 +131,28 @@ struct jm_timer_gauge *jm_lane_reader_gauges(const struct jm_lane_reader *reader
                                              struct jm_timer *timer)
 {
     /* Pairs with the release in begin_gauges(), which follows their first values. */
-    return locate(reader, JM_ACQUIRE(timer->gauges), JM_MAX_GAUGES * sizeof(struct jm_timer_gauge));
+    return locate(reader, JM_ACQUIRE(timer->gauges), JM_GAUGES_SIZE);
+}
+
+struct jm_timer_work *jm_lane_reader_work(const struct jm_lane_reader *reader,
+                                          struct jm_timer *timer)
+{
+    return locate(reader, JM_ACQUIRE(timer->work), sizeof *timer->work);
+}
+
+struct jm_timer_extras *jm_lane_reader_extras(const struct jm_lane_reader *reader,
+                                              struct jm_timer *timer)
+{
+    return locate(reader, JM_ACQUIRE(timer->extras), sizeof *timer->extras);
+}
+
+uint64_t jm_lane_reader_lent(const struct jm_lane_reader *reader, struct jm_timer *timer,
+                             uint64_t now)
+{
+    struct jm_timer_extras *extras = jm_lane_reader_extras(reader, timer);
+    if (!extras)
+        return 0;
+    uint64_t own = jm_timer_own_ticks(timer, now);
+    uint64_t lent = jm_balance_ticks(JM_LOAD(extras->lent), own);
+    return lent < own ? lent : own;
 }

@@ -17,6 +17,7 @@ struct jm_lane_source {
     uint64_t began_at;         /* in ticks: of the process, or of its last reset */
     uint64_t ended_at;         /* in ticks; 0 while it runs */
     int gauges[JM_MAX_GAUGES]; /* the reader's number for each of its gauges, or -1 */
+    int units[JM_MAX_UNITS];   /* likewise; negative for none */
     jm_channel_set measured;   /* the reader's channels that the process is charged for */
     jm_channel_set channels[JM_MAX_CHANNELS]; /* the reader's bit for each of its channels, or 0 */
     JM_ARRAY(uint32_t) imported;              /* the reader's number for each of its paths, or 0 */
@@ -29,6 +30,8 @@ struct jm_timer_view {
     uint32_t parent;    /* its place */
     uint64_t accounted; /* for the drain: the ticks that the timeline has been given */
     double in_children; /* for the totals */
+    bool is_open;       /* likewise */
+    uint64_t lent, brief_ticks, brief_others; /* for the drain: how much of these it has used */
 };
 
 struct jm_lane_reader {
@@ -43,7 +46,8 @@ struct jm_lane_reader {
 /* A visit, or a stretch of the lane that no listed visit covers. */
 struct jm_stretch {
     uint64_t begin, end;
-    uint32_t timer; /* its place, or JM_NO_TIMER */
+    uint32_t timer;  /* its place, or JM_NO_TIMER */
+    uint32_t others; /* see struct jm_lane */
 };
 
 /* Takes in the timers that are new, and adds their paths. */
@@ -66,17 +70,26 @@ jm_channel_set jm_lane_reader_channels(const struct jm_lane_reader *reader);
 struct jm_timer_gauge *jm_lane_reader_gauges(const struct jm_lane_reader *reader,
                                              struct jm_timer *timer);
 
+/* Likewise. */
+struct jm_timer_work *jm_lane_reader_work(const struct jm_lane_reader *reader,
+                                          struct jm_timer *timer);
+struct jm_timer_extras *jm_lane_reader_extras(const struct jm_lane_reader *reader,
+                                              struct jm_timer *timer);
+
+/* The part of a timer's own ticks in which it had a child on another lane. */
+uint64_t jm_lane_reader_lent(const struct jm_lane_reader *reader, struct jm_timer *timer,
+                             uint64_t now);
+
+/* The reader's number for one of the lane's units; negative for none. */
+static inline int jm_lane_reader_unit(const struct jm_lane_reader *reader, size_t unit)
+{
+    return reader->source->segment ? reader->source->units[unit] : (int)unit;
+}
+
 /* The reader's number for one of the lane's gauges, or -1. */
 static inline int jm_lane_reader_gauge(const struct jm_lane_reader *reader, size_t gauge)
 {
     return reader->source->segment ? reader->source->gauges[gauge] : (int)gauge;
-}
-
-static inline uint64_t jm_timer_own_ticks(struct jm_timer *timer, uint64_t now)
-{
-    uint64_t balance = JM_LOAD(timer->balance);
-    int64_t twice = (int64_t)(balance & 1 ? balance - 1 + 2 * now : balance);
-    return twice > 0 ? (uint64_t)twice / 2 : 0;
 }
 
 #endif

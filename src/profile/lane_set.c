@@ -1,5 +1,7 @@
 #include "profile/lane_set.h"
 
+#include "profile/loans.h"
+
 #include <stdlib.h>
 
 int jm_lane_set_add(struct jm_lane_set *set, struct jm_lane *lane,
@@ -50,12 +52,13 @@ bool jm_lane_set_has_moved(const struct jm_lane_set *set, uint64_t since)
 int jm_lane_set_drain(struct jm_lane_set *set, struct jm_drain *drain, bool steers)
 {
     int status = 0;
+    drain->borrowed.count = 0;
     for (size_t i = 0; i < set->readers.count && status == 0; i++) {
         if (steers)
             JM_STORE(set->readers.at[i].lane->shortest_listed, drain->shortest_listed);
         status = jm_drain_lane(drain, &set->readers.at[i]);
     }
-    return status;
+    return status == 0 ? jm_loans_settle(drain, set->readers.at, set->readers.count) : status;
 }
 
 int jm_path_totals_extend(jm_path_totals *totals, struct jm_paths *paths)
@@ -74,7 +77,9 @@ void jm_lane_set_retire(struct jm_lane_set *set, uint64_t until,
     for (size_t i = 0; i < set->readers.count; i++) {
         struct jm_lane_reader *reader = &set->readers.at[i];
         uint64_t exited_at = reader->thread->exited_at;
-        if (exited_at == 0 || exited_at >= until || update(set, reader) != 0 ||
+        if (exited_at == 0 || exited_at >= until ||
+            (!set->source.segment && JM_ACQUIRE(reader->lane->is_tied)) ||
+            update(set, reader) != 0 ||
             jm_path_totals_extend(&set->retired, set->source.paths) != 0) {
             set->readers.at[kept++] = *reader;
             continue;

@@ -19,6 +19,17 @@ static inline uint64_t jm_place_tag(uint64_t profile_id)
     return (1 + profile_id % ((1U << JM_TAG_BITS) - 1)) << (64 - JM_TAG_BITS);
 }
 
+static inline jm_place jm_place_make(uint64_t tag, uint32_t path, uint32_t branch, uint16_t use)
+{
+    return tag | (uint64_t)use << (JM_PATH_BITS + JM_BRANCH_BITS) |
+           (uint64_t)branch << JM_PATH_BITS | path;
+}
+
+static inline uint32_t jm_place_branch(jm_place place)
+{
+    return place >> JM_PATH_BITS & ((1U << JM_BRANCH_BITS) - 1);
+}
+
 /* 0 for a place of another profile. A caller may have made it up, so check it against the count. */
 static inline uint32_t jm_place_path(jm_place place, uint64_t tag)
 {

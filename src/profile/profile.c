@@ -148,11 +148,36 @@ void jm_profile_estimate(struct jm_profile *profile)
                                profile->drain.until.time);
 }
 
+static struct jm_lane *exited_and_tied(struct jm_profile *profile)
+{
+    struct jm_lane *found = NULL;
+    pthread_mutex_lock(&profile->paths.lock);
+    for (size_t i = 0; i < profile->own.readers.count && !found; i++) {
+        const struct jm_lane_reader *reader = &profile->own.readers.at[i];
+        found = reader->thread->exited_at && reader->lane->is_tied ? reader->lane : NULL;
+    }
+    pthread_mutex_unlock(&profile->paths.lock);
+    return found;
+}
+
+/* The first look spares the spans from waiting for the paths, and the others keep the lane there.
+ */
+void jm_profile_untie_lanes(struct jm_profile *profile)
+{
+    if (!exited_and_tied(profile))
+        return;
+    pthread_mutex_lock(&profile->spans.lock);
+    for (struct jm_lane *lane; (lane = exited_and_tied(profile));)
+        jm_spans_untie(&profile->spans, lane);
+    pthread_mutex_unlock(&profile->spans.lock);
+}
+
 /* A report can keep the profile for a while, and the sampler must go on polling meanwhile. */
 double jm_profile_update(struct jm_profile *profile)
 {
     if (pthread_mutex_trylock(&profile->estimating) != 0)
         return profile->session->clock->now() + 0.02;
+    jm_profile_untie_lanes(profile);
     pthread_mutex_lock(&profile->paths.lock);
     double next = jm_profile_drain(profile).time + jm_drain_interval(&profile->drain);
     pthread_mutex_unlock(&profile->paths.lock);
@@ -185,11 +210,58 @@ static void observe(struct jm_profile *profile)
         jm_sampler_observe(profile->session->sampler, &profile->observer);
 }
 
+/* After a failure the lane's memory waits for the profile's end. */
+static struct jm_lane *add_lane(struct jm_profile *profile, struct jm_thread *thread,
+                                bool holds_figures)
+{
+    bool is_exported = profile->export.root;
+    struct jm_lane *lane = is_exported ? jm_export_take_lane(&profile->export)
+                                       : jm_pool_take(&profile->paths.pool, sizeof *lane);
+    thread->clock = profile->session->clock;
+    if (!lane ||
+        jm_lane_init(lane, &profile->paths, &profile->hooks, thread,
+                     !holds_figures && (profile->has_energy || is_exported)) != 0 ||
+        jm_lane_set_add(&profile->own, lane, &thread->state, profile->lanes_made % UINT32_MAX) != 0)
+        return NULL;
+    jm_thread_retain(thread);
+    lane->spans = &profile->spans;
+    lane->holds_figures = holds_figures;
+    lane->number = profile->lanes_made++ % UINT32_MAX;
+    lane->shortest_listed = profile->has_energy ? profile->drain.shortest_listed
+                            : is_exported       ? profile->inbox->page->shortest_listed
+                                                : INT64_MAX;
+    if (is_exported)
+        jm_export_publish_lane(lane);
+    return lane;
+}
+
+static struct jm_lane *add_lane_for_spans(void *arg, struct jm_thread *thread, bool holds_figures)
+{
+    struct jm_profile *profile = arg;
+    pthread_mutex_lock(&profile->paths.lock);
+    struct jm_lane *lane = add_lane(profile, thread, holds_figures);
+    pthread_mutex_unlock(&profile->paths.lock);
+    return lane;
+}
+
+static uint32_t take_row(void *arg)
+{
+    struct jm_profile *profile = arg;
+    pthread_mutex_lock(&profile->paths.lock);
+    uint32_t row = profile->lanes_made++ % UINT32_MAX;
+    pthread_mutex_unlock(&profile->paths.lock);
+    return row;
+}
+
 static int set_up(struct jm_profile *profile, uint64_t began_at)
 {
     static _Atomic uint64_t last_id;
     profile->id = ++last_id;
     profile->own.source.paths = &profile->paths;
+    jm_spans_init(&profile->spans, profile->id);
+    profile->spans.tracks.add_lane = add_lane_for_spans;
+    profile->spans.tracks.arg = profile;
+    profile->spans.take_row = take_row;
     pthread_mutex_init(&profile->reporting, NULL);
     pthread_mutex_init(&profile->estimating, NULL);
     if (jm_paths_init(&profile->paths) != 0 || begin_span(profile, profile->session, began_at) != 0)
@@ -316,31 +388,10 @@ void jm_profile_free(struct jm_profile *profile)
     jm_measurement_free(profile->measurement);
     jm_drain_free(&profile->drain);
     jm_history_free(&profile->calls_of_ended);
+    jm_spans_free(&profile->spans);
     jm_paths_free(&profile->paths);
     free(profile->imports.at);
     free(profile);
-}
-
-/* After a failure the lane's memory waits for the profile's end. */
-static struct jm_lane *add_lane(struct jm_profile *profile, struct jm_thread *thread)
-{
-    bool is_exported = profile->export.root;
-    struct jm_lane *lane = is_exported ? jm_export_take_lane(&profile->export)
-                                       : jm_pool_take(&profile->paths.pool, sizeof *lane);
-    thread->clock = profile->session->clock;
-    if (!lane ||
-        jm_lane_init(lane, &profile->paths, &profile->hooks, thread,
-                     profile->has_energy || is_exported) != 0 ||
-        jm_lane_set_add(&profile->own, lane, &thread->state, profile->lanes_made % UINT32_MAX) != 0)
-        return NULL;
-    jm_thread_retain(thread);
-    lane->number = profile->lanes_made++ % UINT32_MAX;
-    lane->shortest_listed = profile->has_energy ? profile->drain.shortest_listed
-                            : is_exported       ? profile->inbox->page->shortest_listed
-                                                : INT64_MAX;
-    if (is_exported)
-        jm_export_publish_lane(lane);
-    return lane;
 }
 
 static struct jm_lane *find_or_add_lane(struct jm_profile *profile, struct jm_thread *thread)
@@ -353,7 +404,7 @@ static struct jm_lane *find_or_add_lane(struct jm_profile *profile, struct jm_th
     if (!profile->has_energy)
         jm_lane_set_retire(&profile->own, profile->session->clock->ticks(), retire_own_lane,
                            profile);
-    return add_lane(profile, thread);
+    return add_lane(profile, thread, false);
 }
 
 struct jm_lane *jm_profile_known_lane(const struct jm_profile *profile)
@@ -373,6 +424,7 @@ struct jm_lane *jm_profile_lane(struct jm_profile *profile)
     struct jm_cached_lane *cached = &thread->cache[profile->id % JM_CACHED_LANES];
     if (cached->profile == profile->id && cached->lane)
         return cached->lane;
+    jm_profile_untie_lanes(profile);
     pthread_mutex_lock(&profile->paths.lock);
     *cached = (struct jm_cached_lane){profile->id, find_or_add_lane(profile, thread)};
     pthread_mutex_unlock(&profile->paths.lock);
@@ -383,7 +435,7 @@ struct jm_lane *jm_profile_lane(struct jm_profile *profile)
 static int end_change_of_hooks(struct jm_profile *profile, int status)
 {
     for (size_t i = 0; i < profile->own.readers.count && jm_hooks_are_slow(&profile->hooks); i++)
-        profile->own.readers.at[i].lane->slow = true;
+        profile->own.readers.at[i].lane->slow |= JM_SLOW_FOR_GOOD;
     jm_export_hooks(&profile->export, &profile->hooks);
     pthread_mutex_unlock(&profile->paths.lock);
     return status;
@@ -393,6 +445,12 @@ int jm_profile_take_gauge(struct jm_profile *profile, struct jm_gauge gauge)
 {
     pthread_mutex_lock(&profile->paths.lock);
     return end_change_of_hooks(profile, jm_hooks_add_gauge(&profile->hooks, gauge));
+}
+
+int jm_profile_take_unit(struct jm_profile *profile, const char *unit)
+{
+    pthread_mutex_lock(&profile->paths.lock);
+    return end_change_of_hooks(profile, jm_hooks_add_unit(&profile->hooks, unit));
 }
 
 int jm_profile_take_synchroniser(struct jm_profile *profile, const struct jm_synchroniser *wanted)
@@ -411,12 +469,13 @@ int jm_profile_log_calls(struct jm_profile *profile, size_t most)
 static int clear(struct jm_profile *profile, struct jm_session *session)
 {
     struct jm_lane_set *own = &profile->own;
+    const char *name = jm_spans_any_open(&profile->spans);
     for (struct jm_lane_reader *reader = own->readers.at; reader < JM_END(own->readers); reader++) {
         const struct jm_timer *open = reader->lane->current;
-        if (open->parent && !reader->thread->exited_at)
-            return jm_fail(EBUSY, "cannot reset the profile while \"%s\" is open",
-                           open->region->name);
+        name = open->parent && !reader->thread->exited_at ? open->region->name : name;
     }
+    if (name)
+        return jm_fail(EBUSY, "cannot reset the profile while \"%s\" is open", name);
     if (begin_span(profile, session, 0) != 0)
         return -ENOMEM;
     jm_export_begin_reset(&profile->export);
@@ -425,6 +484,7 @@ static int clear(struct jm_profile *profile, struct jm_session *session)
         reader->cursor = reader->lane->head;
         reader->timers.count = 0;
     }
+    jm_spans_clear(&profile->spans);
     if (profile->hooks.calls)
         jm_call_log_clear(profile->hooks.calls);
     jm_export_end_reset(&profile->export);
@@ -437,10 +497,13 @@ int jm_profile_clear(struct jm_profile *profile, struct jm_session *session)
 {
     pthread_mutex_lock(&profile->reporting);
     pthread_mutex_lock(&profile->estimating);
+    jm_profile_untie_lanes(profile);
+    pthread_mutex_lock(&profile->spans.lock);
     pthread_mutex_lock(&profile->paths.lock);
     bool had_energy = profile->has_energy;
     int status = clear(profile, session);
     pthread_mutex_unlock(&profile->paths.lock);
+    pthread_mutex_unlock(&profile->spans.lock);
     pthread_mutex_unlock(&profile->estimating);
     if (!had_energy)
         observe(profile);

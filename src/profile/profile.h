@@ -3,8 +3,10 @@
 #define JM_PROFILE_PROFILE_H
 
 #include "attribute/processes.h"
+#include "profile/edges.h"
 #include "profile/import.h"
 #include "profile/laps.h"
+#include "profile/spans.h"
 
 /* Each lock guards the fields below it. They are taken in this order. */
 struct jm_profile {
@@ -26,6 +28,8 @@ struct jm_profile {
     struct jm_measurement *measurement;
     struct jm_observer observer;
     bool lost_energy; /* for lack of memory */
+
+    struct jm_spans spans; /* with a lock of its own */
 
     struct jm_paths paths; /* its lock guards the rest */
     struct jm_drain drain;
@@ -84,6 +88,9 @@ struct jm_lane *jm_profile_known_lane(const struct jm_profile *profile);
 /* Copies the gauge's strings. */
 int jm_profile_take_gauge(struct jm_profile *profile, struct jm_gauge gauge);
 
+/* Returns the number of a unit of work, which it adds if need be. */
+int jm_profile_take_unit(struct jm_profile *profile, const char *unit);
+
 /* Copies the synchroniser. NULL removes it. */
 int jm_profile_take_synchroniser(struct jm_profile *profile,
                                  const struct jm_synchroniser *synchroniser);
@@ -92,6 +99,9 @@ int jm_profile_log_calls(struct jm_profile *profile, size_t most);
 
 /* Forgets what it has measured, and measures with `session` from now on. */
 int jm_profile_clear(struct jm_profile *profile, struct jm_session *session);
+
+/* Has the spans let go of the threads that have exited. The paths must not be locked. */
+void jm_profile_untie_lanes(struct jm_profile *profile);
 
 /* Drains and estimates. Returns when to do so next. */
 double jm_profile_update(struct jm_profile *profile);

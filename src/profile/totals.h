@@ -1,4 +1,4 @@
-/* The times and gauges of one path, summed over lanes. */
+/* The times, gauges and work of one path, summed over lanes. */
 #ifndef JM_PROFILE_TOTALS_H
 #define JM_PROFILE_TOTALS_H
 
@@ -15,6 +15,8 @@ struct jm_totals {
     uint32_t problems;  /* path 0 has those of all the lanes */
     uint8_t has_gauges; /* one bit for each */
     struct jm_gauge_change gauges[JM_MAX_GAUGES];
+    uint32_t has_work; /* a bit for each unit */
+    double work[JM_MAX_UNITS];
 };
 
 /* Adds a lane as it stands at `now`, to the totals of its paths. */

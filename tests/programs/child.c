@@ -3,6 +3,7 @@
 #include "sim/machine.h"
 
 #include <dirent.h>
+#include <errno.h>
 #include <pthread.h>
 #include <signal.h>
 #include <string.h>
@@ -370,6 +371,25 @@ static void marks_in_a_handler(void)
     mark("last", 1);
 }
 
+/* Two spans fill the same time, and a fork has one of its own. */
+static void has_spans(void)
+{
+    jm_span first, second;
+    int status;
+    EXPECT(jm_span_begin(&first, "first", JM_TOP) == 0);
+    EXPECT(jm_span_begin(&second, "second", JM_TOP) == 0 && jm_thread_attach(second) == 0);
+    work("work", 1);
+    EXPECT(jm_thread_detach() == 0 && jm_span_end(second) == 0);
+    pid_t child = fork();
+    if (child == 0) {
+        EXPECT(jm_span_end(first) == -EINVAL && jm_span_begin(&second, "forked", first) == 0);
+        EXPECT(jm_span_work(second, "token", 7) == 0 && jm_span_end(second) == 0);
+        _exit(0);
+    }
+    EXPECT(jm_span_work(first, "request", 1) == 0 && jm_span_end(first) == 0);
+    EXPECT(waitpid(child, &status, 0) == child && status == 0);
+}
+
 #define ACT(name)                                                                                  \
     {                                                                                              \
 #name, name                                                                                \
@@ -403,6 +423,7 @@ int main(int argc, const char **argv)
                 ACT(leaves_a_region_open),
                 ACT(lowers_its_limit),
                 ACT(merges),
+                ACT(has_spans),
                 ACT(has_gauges),
                 ACT(has_many_threads),
                 ACT(outgrows_its_segment),

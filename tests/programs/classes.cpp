@@ -6,6 +6,7 @@
 #include <cfenv>
 #include <cmath>
 #include <pthread.h>
+#include <thread>
 #include <type_traits>
 #include <vector>
 
@@ -22,6 +23,24 @@ template <class Action> int error_of(Action action)
         return EDOM;
     }
     return 0;
+}
+
+void spans()
+{
+    std::vector<joulemark::span> requests;
+    for (int i = 0; i < 3; i++) {
+        JOULEMARK_REGION("accept");
+        requests.emplace_back("request");
+    }
+    std::thread([&] {
+        const joulemark::span request = std::move(requests.front());
+        const joulemark::attachment attached(request.place());
+        JOULEMARK_REGION("answer");
+        joulemark::work("token", 5);
+        request.work("request", 1);
+    }).join();
+    requests[1] = joulemark::span(std::string("retry"), requests[1].place());
+    requests[2].end();
 }
 
 void regions()
@@ -105,6 +124,7 @@ void cancellation_passes_through_bench()
 
 int main()
 try {
+    spans();
     regions();
     meters();
     benchmarks();

@@ -264,6 +264,25 @@ static void openmp(void)
 #endif
 }
 
+static void teams(void)
+{
+#ifdef _OPENMP
+    static const char *const phases[] = {"solve", "output", "solve"};
+    for (int phase = 0; phase < 3; phase++) {
+        EXPECT(jm_begin(phases[phase]) == 0);
+#pragma omp parallel num_threads(3)
+        for (int call = 0; call < 10; call++)
+            EXPECT(jm_begin("part") == 0 && jm_begin("inner") == 0 && jm_pop() == 0 &&
+                   jm_pop() == 0);
+        EXPECT(jm_pop() == 0);
+    }
+#pragma omp parallel num_threads(3)
+    EXPECT(jm_begin("outside") == 0 && jm_pop() == 0);
+#else
+    exit(77);
+#endif
+}
+
 static void sizes(void)
 {
     printf("%zu %zu %zu %zu\n", sizeof(jm_reading), sizeof(jm_stats), sizeof(jm_bench_options),
@@ -273,10 +292,19 @@ static void sizes(void)
 static const struct {
     const char *name;
     void (*run)(void);
-} acts[] = {{"tree", tree},           {"kernel", kernel},         {"solver", solver},
-            {"killed", killed},       {"report", report},         {"finalise", finalise},
-            {"locale", comma_locale}, {"no-threads", no_threads}, {"signals", signals_and_pinning},
-            {"forks", forks},         {"threads", threads},       {"openmp", openmp},
+} acts[] = {{"tree", tree},
+            {"kernel", kernel},
+            {"solver", solver},
+            {"killed", killed},
+            {"report", report},
+            {"finalise", finalise},
+            {"locale", comma_locale},
+            {"no-threads", no_threads},
+            {"signals", signals_and_pinning},
+            {"forks", forks},
+            {"threads", threads},
+            {"openmp", openmp},
+            {"teams", teams},
             {"sizes", sizes}};
 
 int main(int argc, char **argv)

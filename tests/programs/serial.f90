@@ -8,6 +8,7 @@ program serial
   type(jm_reading) :: last
   type(jm_stats) :: stats
   type(jm_job_stats) :: job
+  type(jm_place) :: task, part
   integer :: status
 
   call jm_add_gauge('rss ')
@@ -24,6 +25,23 @@ program serial
   call jm_end('a   ')
   call jm_enter(jm_region_get('a'))
   call jm_end('a')
+
+  call jm_span_begin(task, 'task  ')
+  call jm_span_begin(part, 'part', task)
+  call jm_thread_attach(part)
+  call jm_begin('step')
+  call jm_work('cell  ', 3)
+  call jm_work('cell', 2_8**40)
+  call jm_work('cell', 0.5)
+  call jm_work('cell', 0.25d0, place=jm_thread_place())
+  call jm_work('cell', -1, status)
+  if (status == 0) error stop 7
+  call jm_pop()
+  call jm_thread_detach()
+  call jm_span_end(task)
+  call jm_span_end(part)
+  call jm_span_end(part, status)
+  if (status == 0) error stop 8
 
   call jm_meter_open(meter, 'no such meter', status)
   if (status == 0) error stop 3

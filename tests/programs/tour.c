@@ -168,6 +168,24 @@ static void tour_edges(jm_profile *profile)
     }
 }
 
+static void tour_spans(jm_profile *profile)
+{
+    jm_region *region = jm_region_get("task");
+    jm_span first, second;
+    STEP(jm_begin("serve") == 0 && jm_work("request", 2) == 0 && jm_work("request", 3) == 0);
+    STEP(jm_work("request", 0.1) == 0 && jm_work("request", NAN) == -EINVAL);
+    STEP(jm_span_begin(&first, "request", jm_thread_place()) == 0);
+    STEP(jm_span_enter(&second, region, first) == 0 && jm_span_work(second, "token", 0.3) == 0);
+    STEP(jm_thread_attach(second) == 0 && jm_begin("step") == 0 && jm_pop() == 0);
+    STEP(jm_thread_detach() == 0 && jm_pop() == 0);
+    STEP(jm_span_end(first) == 0 && jm_span_end(second) == 0);
+    STEP(jm_profile_span_enter(profile, &first, region, jm_profile_place(profile)) == 0);
+    STEP(jm_profile_attach(profile, first) == 0 && jm_profile_enter(profile, region) == 0);
+    STEP(jm_profile_work(profile, "token", 1) == 0 && jm_profile_pop(profile) == 0);
+    STEP(jm_profile_detach(profile) == 0 && jm_profile_span_work(profile, first, "token", 1) == 0);
+    STEP(jm_profile_span_end(profile, first) == 0);
+}
+
 static void tour_profiles(void)
 {
     static const char *const paths[] = {"r.txt", "r.json", "r.html",
@@ -178,6 +196,7 @@ static void tour_profiles(void)
     STEP(jm_thread_stream(NULL) == 0);
     STEP(jm_profile_open(&lap) == 0);
     tour_edges(lap);
+    tour_spans(lap);
     STEP(jm_profile_record_calls(NULL, 0) == 0);
     STEP(jm_profile_synchronise(NULL, 1) == 0);
     tour_edges(NULL);
