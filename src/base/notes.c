@@ -16,26 +16,19 @@ struct search {
     void *arg;
 };
 
-static size_t round_up(size_t size, size_t alignment)
-{
-    return (size + alignment - 1) / alignment * alignment;
-}
-
 static bool search_segment(const struct search *search, const struct dl_phdr_info *object,
                            const ElfW(Phdr) * segment)
 {
     /* NOLINTNEXTLINE(performance-no-int-to-ptr): the loader gives addresses as integers */
     const char *notes = (const char *)(object->dlpi_addr + segment->p_vaddr);
-    size_t alignment = segment->p_align == 8 ? 8 : 4;
-    for (size_t at = 0; at + sizeof(struct note) <= segment->p_memsz;) {
+    /* mold puts notes of different alignments into one segment, so their sizes cannot lead us. */
+    for (size_t at = 0; at + sizeof(struct note) <= segment->p_memsz; at += sizeof(ElfW(Word))) {
         const struct note *note = (const struct note *)(notes + at);
         if (note->header.n_type == search->type && note->header.n_namesz == sizeof "joulemark" &&
             memcmp(note->owner, "joulemark", sizeof "joulemark") == 0 &&
             search->visit((const char *)&note->distance + note->distance, object->dlpi_name,
                           search->arg))
             return true;
-        at += round_up(sizeof note->header + note->header.n_namesz, alignment) +
-              round_up(note->header.n_descsz, alignment);
     }
     return false;
 }
