@@ -158,6 +158,24 @@ TEST(an_attached_thread_works_under_the_place)
     assert_near(jm_work_amount_of(&region_at("solve")->work, "cell"), 4, 0);
 }
 
+TEST(a_paused_span_is_one_call_without_the_pause)
+{
+    start();
+    jm_span span = open_span("generator", JM_TOP);
+    struct jm_lane *lane = jm_profile_lane(world.profile);
+    draw(1, 100);
+    assert_ok(jm_spans_pause(lane, span, true));
+    draw(2, 200);
+    assert_ok(jm_spans_pause(lane, span, false));
+    draw(1, 100);
+    end_span(span);
+    draw(1, 40);
+    world_collect();
+    assert_int_equal(region_at("generator")->calls, 1);
+    assert_near(region_at("generator")->call_seconds.max, 2, 1e-6);
+    assert_holds(energy_of("generator", "total"), 200, 1);
+}
+
 TEST(misuse_is_refused_and_changes_nothing)
 {
     jm_span span;
@@ -327,6 +345,7 @@ TEST(a_worker_is_not_put_under_a_guess)
 RUN_TESTS(CASE(spans_overlap_and_end_on_any_thread), CASE(a_share_counts_every_open_call),
           CASE(a_region_lends_its_time_to_its_spans), CASE(a_span_may_outlive_its_parent),
           CASE(an_attached_thread_works_under_the_place),
+          CASE(a_paused_span_is_one_call_without_the_pause),
           CASE(misuse_is_refused_and_changes_nothing), CASE(work_is_counted_exactly),
           CASE(the_shares_of_a_server_add_up_in_flat_memory), CASE(threads_at_once_lose_no_call),
           CASE(a_worker_is_not_put_under_a_guess))

@@ -178,6 +178,7 @@ static void tour_spans(jm_profile *profile)
     STEP(jm_span_enter(&second, region, first) == 0 && jm_span_work(second, "token", 0.3) == 0);
     STEP(jm_thread_attach(second) == 0 && jm_begin("step") == 0 && jm_pop() == 0);
     STEP(jm_thread_detach() == 0 && jm_pop() == 0);
+    STEP(jm_private_span_pause(second, 1) == 0 && jm_private_span_pause(second, 0) == 0);
     STEP(jm_span_end(first) == 0 && jm_span_end(second) == 0);
     STEP(jm_profile_span_enter(profile, &first, region, jm_profile_place(profile)) == 0);
     STEP(jm_profile_attach(profile, first) == 0 && jm_profile_enter(profile, region) == 0);
