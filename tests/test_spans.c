@@ -169,7 +169,7 @@ TEST(a_paused_span_is_one_call_without_the_pause)
     assert_ok(jm_spans_pause(lane, span, false));
     draw(1, 100);
     end_span(span);
-    draw(1, 40);
+    draw(1, 200);
     world_collect();
     assert_int_equal(region_at("generator")->calls, 1);
     assert_near(region_at("generator")->call_seconds.max, 2, 1e-6);
