@@ -45,11 +45,11 @@ function useTree() {
       all('.regions tbody tr:not([hidden])').map(row => row.cells[0].textContent).join();
   named('.regions th button', 'energy').click();
   expect(
-      order() === 'solve,iterate,multiply,precondition,assemble,checkpoint,read mesh',
+      order() === 'solve,iterate,multiply,precondition,assemble,checkpoint,read mesh,[outside regions]',
       `sorted: ${order()}`);
   named('.regions td button', 'solve').click();
   named('.regions th button', 'energy').click();
-  expect(order() === 'read mesh,solve', `folded and reversed: ${order()}`);
+  expect(order() === '[outside regions],read mesh,solve', `folded and reversed: ${order()}`);
 }
 
 function run() {

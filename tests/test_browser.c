@@ -45,6 +45,7 @@ TEST(hostile_names_and_missing_figures_break_nothing)
     need_chromium();
     sim_result_invent(&world.result, 5);
     sim_result_invent_functions(&world.result, 5);
+    sim_result_invent_kernels(&world.result, 5);
     assert_true(jm_result_region(&world.result, JM_TOP_LEVEL,
                                  "</script><img src=x onerror=errors.push(1)><!--") >= 0);
     assert_ok(jm_report_write(&world.result, here("r.html"), &(struct jm_report_options){0}));

@@ -115,6 +115,8 @@ TEST(every_row_of_the_csv_has_every_column)
         jm_result_free(&world.result);
         sim_result_invent(&world.result, seed);
         sim_result_invent_functions(&world.result, seed);
+        if (seed > 2)
+            sim_result_invent_kernels(&world.result, seed);
         save("a.csv");
         for (const char *at = contents_of("a.csv"); *at; at++) {
             is_quoted ^= *at == '"';
@@ -127,6 +129,8 @@ TEST(every_row_of_the_csv_has_every_column)
         }
         for (size_t list = 0; list < JM_ROW_LISTS; list++)
             wanted += world.result.rows[list].count;
+        for (size_t list = 0; list < JM_KERNEL_LISTS; list++)
+            wanted += world.result.kernels.lists[list].count;
         assert_int_equal(rows, wanted + world.result.regions.count);
         assert_lacks(contents_of("a.csv"), "\n=1+1");
         assert_lacks(contents_of("a.csv"), ",=1+1");

@@ -26,8 +26,11 @@ TEST(digits_follow_the_uncertainty)
                  {612.04, 0.0997, "J", "612.04 ± 0.10 J"},
                  {123456, 0.001, "J", "123.456 ± 0.001 kJ"},
                  {0, 1.5, "J", "0.0 ± 1.5 J"},
-                 {4.2e7, 1e5, "J", "42.00 ± 0.10 MJ"},
-                 {1234567.89, 0, "s", "1234567.89 s"},
+                 {3.5e6, 1e4, "J", "3500 ± 10 kJ"},
+                 {169.3e6, 0.9e6, "J", "47.03 ± 0.25 kWh"},
+                 {1520, 13, "g", "1.520 ± 0.013 kg"},
+                 {7199.5, 0, "s", "7199.50 s"},
+                 {259199, 0, "s", "72.00 h"},
                  {0.99999, 0, "s", "1.000 s"},
                  {2.5e-8, 0, "s", "25.00 ns"},
                  {0, 0, "s", "0 s"},
@@ -88,9 +91,13 @@ TEST(the_table_is_aligned_at_any_magnitude)
     make_result();
     assert_contains(
         rendered_table("calls,time,time%,stddev,energy,cpu,flags"),
-        "  region       calls           time   time%  stddev           energy  cpu  flags\n"
-        "  solve   5000000000  1234567.89 s   50.0 %     0 s  300.0 ± 6.0  MJ  n/a  partial\n"
-        "    日本           1       25.00 ns   0.0 %   n/a    10.00 ± 0.20 µJ  n/a  partial\n");
+        "  region                  calls      time   time%  stddev            energy  cpu  flags\n"
+        "  solve              5000000000  342.9 h   50.0 %     0 s   83.3 ± 1.7  kWh  n/a  "
+        "partial\n"
+        "    日本                      1  25.00 ns   0.0 %   n/a    10.00 ± 0.20 µJ   n/a  "
+        "partial\n"
+        "  [outside regions]              342.9 h   50.0 %          111.1 ± 1.9  kWh       "
+        "partial\n");
 }
 
 TEST(json_has_the_contracts_shape)

@@ -22,6 +22,8 @@ TEST(a_saved_result_renders_the_same_after_loading)
         sim_result_invent(&world.result, seed);
         if (seed % 4 < 2)
             sim_result_invent_functions(&world.result, seed);
+        if (seed % 5 < 3)
+            sim_result_invent_kernels(&world.result, seed);
         for (size_t e = 0; e < JM_COUNT_OF(EXTENSIONS); e++)
             save(sim_path(".", "a.%s", EXTENSIONS[e]));
         assert_shell(0, "joulemark report a.json -q -o b.json -o b.txt -o b.md -o b.csv -o b.html "

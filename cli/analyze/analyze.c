@@ -159,6 +159,9 @@ static const struct cli_option option_table[] = {
     CLI_REPORT_OUTPUT,
     CLI_QUIET("print no table"),
     CLI_COLUMNS("the columns for marks: calls,time,energy/call"),
+    CLI_DEPTH,
+    CLI_TOP,
+    CLI_LABELS,
     CLI_SERIES,
     {0},
 };

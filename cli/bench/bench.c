@@ -72,6 +72,7 @@ static void save_so_far(struct bench *bench)
     if (options->outputs.count == 0 || began < bench->next_save)
         return;
     if (cli_runs_collect(&bench->runs, false, &bench->result) == 0 &&
+        cli_complete_result(options, &bench->result) == 0 &&
         jm_result_warn(&bench->result, "unfinished: this was saved while the benchmark ran.") ==
             0) {
         bench->result.is_unfinished = true;

@@ -137,6 +137,7 @@ const struct cli_option cli_bench_options[] = {
     {"export-csv", 'o', "FILE", NULL, cli_take_texts, FIELD(plan.options.outputs)},
     {"export-markdown", 'o', "FILE", NULL, cli_take_texts, FIELD(plan.options.outputs)},
     CLI_QUIET("print no table"),
+    CLI_LABELS,
     CLI_CHANNELS_AS_FOR_RUN,
     {0},
 };

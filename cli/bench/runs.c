@@ -7,6 +7,7 @@
 #include "bench/summary.h"
 #include "cli/common/session.h"
 #include "cli/common/status.h"
+#include "result/labels.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -196,6 +197,7 @@ int cli_runs_collect(struct cli_runs *runs, bool pooled, struct jm_result *resul
     result->seconds = jm_now() - runs->profile->begin;
     int status = pooled ? jm_profile_collect(runs->profile, (struct jm_collection){0}, result)
                         : jm_session_describe(&runs->session, result);
+    jm_result_date_now(result);
     result->idle_watts = jm_pooled_watts(result, IDLE);
     for (size_t i = 0; i < runs->benchmarks.count && status == 0; i++) {
         char region[24];

@@ -1,6 +1,7 @@
 #include "cli/common/options.h"
 
 #include "base/number.h"
+#include "result/labels.h"
 
 #include <string.h>
 
@@ -34,10 +35,25 @@ int cli_take_top(void *field, struct cli_argument *argument)
 {
     uint64_t count = SIZE_MAX;
     if (strcmp(argument->text, "all") != 0 && (!jm_parse_u64(argument->text, &count) || count == 0))
-        return jm_fail(EINVAL, "%s %s: give a number of rows above 0, or all", argument->option,
+        return jm_fail(EINVAL, "%s %s: give a number above 0, or all", argument->option,
                        argument->text);
     *(size_t *)field = count;
     return 0;
+}
+
+int cli_take_tag(void *field, struct cli_argument *argument)
+{
+    return jm_labels_parse_tag(field, "--tag ", argument->text);
+}
+
+int cli_take_carbon(void *field, struct cli_argument *argument)
+{
+    return jm_labels_parse_carbon(field, "--carbon ", argument->text);
+}
+
+int cli_take_pue(void *field, struct cli_argument *argument)
+{
+    return jm_labels_parse_pue(field, "--pue ", argument->text);
 }
 
 int cli_check_counters(struct cli_options *options)
@@ -61,4 +77,5 @@ int cli_check_counters(struct cli_options *options)
 void cli_options_free(struct cli_options *options)
 {
     jm_strings_free(&options->outputs);
+    jm_labels_free(&options->labels);
 }

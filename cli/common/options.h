@@ -4,6 +4,7 @@
 
 #include "base/sysfs.h"
 #include "cli/common/command.h"
+#include "result/result.h"
 #include "telemetry/counters.h"
 
 /* Each stores into a field of the type beside it. */
@@ -12,6 +13,7 @@ cli_take cli_take_text;    /* const char * */
 cli_take cli_take_texts;   /* jm_strings, for an option that may be repeated */
 cli_take cli_take_seconds; /* double: "0.5", "500ms", "2m" or "1h", above 0 */
 cli_take cli_take_top;     /* size_t: a count above 0, or "all" */
+cli_take cli_take_tag, cli_take_carbon, cli_take_pue; /* struct jm_labels */
 
 /*
  * It must come first in a command's settings, since the lines below count offsets from there. A
@@ -21,8 +23,10 @@ struct cli_options {
     jm_strings outputs;
     const char *columns, *series, *required, *channels, *watts_per_core, *bands;
     struct jm_counters_request counters; /* its list is NULL for none */
-    size_t top;                          /* 0 if it was not given */
+    size_t top, depth;                   /* 0 if they were not given */
+    struct jm_labels labels;
     bool quiet;
+    bool reads_results; /* so the labels in the environment, which are for new ones, do not apply */
 };
 
 /* Lines for a table of options. Each command says in its own words what they do there. */
@@ -44,8 +48,18 @@ struct cli_options {
     CLI_OUTPUT("save the report as .json, .html, .md, .csv, .trace.json, .folded,\n" \
                "or .pprof or .pb.gz for pprof, or .txt; may be repeated")
 #define CLI_TOP \
-    {"top", 0, "N", "how many functions and processes a table shows, or all: 20", \
+    {"top", 0, "N", "how many functions, kernels or processes a table shows, or all: 20", \
      cli_take_top, CLI_SHARED(top), NULL}
+#define CLI_DEPTH \
+    {"depth", 0, "N", "how many levels of regions a table shows", cli_take_top, \
+     CLI_SHARED(depth), NULL}
+#define CLI_LABELS \
+    {"tag", 0, "KEY=VALUE", "save this label with the result; may be repeated", cli_take_tag, \
+     CLI_SHARED(labels), NULL}, \
+    {"carbon", 0, "GRAMS", "also give CO2e, at this many grams per kWh", cli_take_carbon, \
+     CLI_SHARED(labels), NULL}, \
+    {"pue", 0, "FACTOR", "multiply by your building's overhead for that, such as 1.2", \
+     cli_take_pue, CLI_SHARED(labels), NULL}
 #define CLI_SERIES \
     {"series", 0, "PREFIX", "save readings, updates and reconstructed power as PREFIX.*.csv", \
      cli_take_text, CLI_SHARED(series), NULL}

@@ -3,7 +3,10 @@
 #include "api/environment.h"
 #include "base/file.h"
 #include "cli/common/status.h"
+#include "cli/profile/symbols/demangle_cxx.h"
 #include "report/columns.h"
+#include "result/kernel_names.h"
+#include "result/labels.h"
 
 #include <stdlib.h>
 #include <sys/stat.h>
@@ -13,9 +16,37 @@ static const char *chosen_columns(const struct cli_options *options)
     return options->columns ? options->columns : getenv("JOULEMARK_COLUMNS");
 }
 
+static struct jm_report_options report_options(const struct cli_options *options)
+{
+    return (struct jm_report_options){chosen_columns(options), options->top, options->depth};
+}
+
+static int add_labels(const struct cli_options *options, struct jm_labels *labels)
+{
+    int status = options->reads_results ? 0 : jm_labels_read_environment(labels);
+    return status == 0 ? jm_labels_merge(labels, &options->labels) : status;
+}
+
+static bool demangle(void *demangler, const char *symbol, struct jm_text *name)
+{
+    return cli_demangle_cxx(demangler, symbol, name);
+}
+
+int cli_complete_result(const struct cli_options *options, struct jm_result *result)
+{
+    struct cli_cxx_demangler demangler = {0};
+    jm_kernels_demangle(&result->kernels, demangle, &demangler);
+    cli_cxx_demangler_close(&demangler);
+    return add_labels(options, &result->labels);
+}
+
 int cli_check_outputs(const struct cli_options *options)
 {
-    int status = jm_columns_check(chosen_columns(options));
+    struct jm_labels labels = {0};
+    int status = add_labels(options, &labels);
+    jm_labels_free(&labels);
+    if (status == 0)
+        status = jm_columns_check(chosen_columns(options));
     for (size_t i = 0; i < options->outputs.count && status == 0; i++)
         status = jm_report_check(options->outputs.at[i]);
     return status;
@@ -37,10 +68,10 @@ int cli_calls_to_record(const struct cli_options *options, size_t *most)
     return status;
 }
 
-int cli_save_outputs(const struct cli_options *options, const struct jm_result *result)
+int cli_save_outputs(const struct cli_options *options, struct jm_result *result)
 {
-    struct jm_report_options report = {.columns = chosen_columns(options), .top = options->top};
-    int status = 0;
+    struct jm_report_options report = report_options(options);
+    int status = cli_complete_result(options, result) == 0 ? 0 : cli_pass_on(-ENOMEM);
     for (size_t i = 0; i < options->outputs.count; i++) {
         int written = jm_report_write(result, options->outputs.at[i], &report);
         /* `-o - | head` is no failure. */
@@ -59,9 +90,9 @@ static bool has_stdout(const jm_strings *paths)
     return false;
 }
 
-int cli_write_outputs(const struct cli_options *options, const struct jm_result *result, FILE *out)
+int cli_write_outputs(const struct cli_options *options, struct jm_result *result, FILE *out)
 {
-    struct jm_report_options report = {.columns = chosen_columns(options), .top = options->top};
+    struct jm_report_options report = report_options(options);
     int status = cli_save_outputs(options, result);
     if ((options->quiet || (out == stdout && has_stdout(&options->outputs))) && status == 0)
         return 0;

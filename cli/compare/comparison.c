@@ -1,6 +1,8 @@
 #include "cli/compare/comparison.h"
 
 #include "cli/compare/rows.h"
+#include "result/per_unit.h"
+#include "result/sums.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -11,6 +13,7 @@ struct comparing {
     const struct jm_result *results[2];
     struct jm_result *comparison;
     bool same_total;
+    struct jm_work_totals work[2];
     struct jm_result all; /* the regions of both */
     const struct jm_result_region *(*sources)[2];
 };
@@ -95,13 +98,64 @@ static int add_change(struct comparing *comparing, jm_changes *changes, const ch
     return jm_out_of_memory();
 }
 
-/* The scatter of a region's calls is the uncertainty of their sum in another run. */
-static struct jm_quantity seconds_of(const struct jm_result_region *region)
+/* Adds a line for one unit, whose name and amounts the caller has found. */
+static int add_unit(struct comparing *comparing, const char *path, const uint32_t regions[2],
+                    const char *unit, const double amounts[2])
 {
-    const struct jm_moments *calls = &region->call_seconds;
-    return (struct jm_quantity){
-        region->seconds,
-        calls->count > 1 ? jm_mean_of(calls).uncertainty * (double)calls->count : 0, 0};
+    jm_changes *changes = &comparing->comparison->row_changes[JM_COMPARED_WORK];
+    struct jm_quantity figures[2][JM_METRICS];
+    for (int side = BEFORE; side <= AFTER; side++) {
+        struct jm_per_unit each =
+            jm_per_unit_of(comparing->results[side], regions[side], amounts[side]);
+        figures[side][JM_METRIC_TIME] = each.seconds;
+        figures[side][JM_METRIC_ENERGY] = each.joules;
+    }
+    if (add_change(comparing, changes, path, 0, figures) != 0)
+        return -ENOMEM;
+    struct jm_change *line = &changes->at[changes->count - 1];
+    memcpy(line->amounts, amounts, sizeof line->amounts);
+    if (!(line->unit = strdup(unit)))
+        return jm_out_of_memory();
+    /* Much less than this is lost in the noise between runs. */
+    if (regions[BEFORE] != JM_TOP_LEVEL || !(fabs(amounts[AFTER] / amounts[BEFORE] - 1) > 0.005))
+        return 0;
+    return jm_result_warn(comparing->comparison,
+                          "the runs did different amounts of work (%.10g and %.10g of \"%.60s\"), "
+                          "so compare their figures per unit.",
+                          amounts[BEFORE], amounts[AFTER], unit);
+}
+
+/* For a region that both have, or for the whole. `united` is its place among all regions. */
+static int compare_work(struct comparing *comparing, uint32_t united)
+{
+    uint32_t regions[2] = {JM_TOP_LEVEL, JM_TOP_LEVEL};
+    const jm_work_amounts *work[2];
+    for (int side = BEFORE; side <= AFTER; side++) {
+        if (united != JM_TOP_LEVEL && !comparing->sources[united][side])
+            return 0;
+        if (united != JM_TOP_LEVEL)
+            regions[side] =
+                (uint32_t)(comparing->sources[united][side] - comparing->results[side]->regions.at);
+        work[side] = jm_work_totals_of(&comparing->work[side], regions[side]);
+    }
+    struct jm_text path = {0};
+    int status = 0;
+    if (work[BEFORE]->count + work[AFTER]->count > 0)
+        jm_result_path(&comparing->all, united, &path);
+    for (int side = BEFORE; side <= AFTER; side++) {
+        for (size_t i = 0; i < work[side]->count && status == 0; i++) {
+            const char *unit = work[side]->at[i].unit;
+            const double amounts[] = {jm_work_amount_of(work[BEFORE], unit),
+                                      jm_work_amount_of(work[AFTER], unit)};
+            if (side == BEFORE || isnan(amounts[BEFORE]))
+                status =
+                    add_unit(comparing, united == JM_TOP_LEVEL ? "total" : jm_text_string(&path),
+                             regions, unit, amounts);
+        }
+    }
+    status = path.failed ? jm_out_of_memory() : status;
+    jm_text_free(&path);
+    return status;
 }
 
 static int add_region(const struct jm_result_region *region, uint32_t depth, void *arg)
@@ -111,11 +165,14 @@ static int add_region(const struct jm_result_region *region, uint32_t depth, voi
     for (int side = BEFORE; side <= AFTER; side++) {
         const struct jm_result_region *source =
             comparing->sources[region - comparing->all.regions.at][side];
-        figures[side][JM_METRIC_TIME] = source ? seconds_of(source) : JM_MISSING;
+        figures[side][JM_METRIC_TIME] = source ? jm_region_expected_seconds(source) : JM_MISSING;
         figures[side][JM_METRIC_ENERGY] =
             source ? jm_result_total(comparing->results[side], source, JM_INCLUSIVE) : JM_MISSING;
     }
-    return add_change(comparing, &comparing->comparison->changes, region->name, depth + 1, figures);
+    if (add_change(comparing, &comparing->comparison->changes, region->name, depth + 1, figures) !=
+        0)
+        return -ENOMEM;
+    return compare_work(comparing, (uint32_t)(region - comparing->all.regions.at));
 }
 
 static int unite_regions(struct comparing *comparing, int side)
@@ -143,6 +200,8 @@ static int compare_regions(struct comparing *comparing)
         figures[side][JM_METRIC_TIME] = jm_exactly(comparing->results[side]->seconds);
         figures[side][JM_METRIC_ENERGY] =
             jm_result_total(comparing->results[side], NULL, JM_INCLUSIVE);
+        if (jm_work_totals_make(&comparing->work[side], comparing->results[side]) != 0)
+            return -ENOMEM;
     }
     comparing->sources = calloc(comparing->results[BEFORE]->regions.count +
                                     comparing->results[AFTER]->regions.count + 1,
@@ -151,6 +210,7 @@ static int compare_regions(struct comparing *comparing)
         return jm_out_of_memory();
     if (add_change(comparing, &comparing->comparison->changes, "total", 0, figures) != 0 ||
         unite_regions(comparing, BEFORE) != 0 || unite_regions(comparing, AFTER) != 0 ||
+        compare_work(comparing, JM_TOP_LEVEL) != 0 ||
         jm_result_walk(&comparing->all, add_region, comparing) != 0)
         return -ENOMEM;
     return jm_result_warn(comparing->comparison,
@@ -158,16 +218,17 @@ static int compare_regions(struct comparing *comparing)
                           "from one another. `joulemark bench` measures that.");
 }
 
-static int compare_rows(struct comparing *comparing, enum jm_row_list list)
+static int compare_rows(struct comparing *comparing, enum jm_compared_list list)
 {
     const struct jm_result *const *results = comparing->results;
     struct jm_result *comparison = comparing->comparison;
     jm_changes *changes = &comparison->row_changes[list];
-    bool has_before = results[BEFORE]->rows[list].count > 0,
-         has_after = results[AFTER]->rows[list].count > 0;
+    bool has_before = cli_rows_exist(results[BEFORE], list),
+         has_after = cli_rows_exist(results[AFTER], list);
     if (has_before != has_after)
         return jm_result_warn(comparison, "only %s has %s, so they are not compared.",
-                              comparison->subject.at[has_after], jm_row_list_keys[list]);
+                              comparison->subject.at[has_after],
+                              list <= JM_COMPARED_PROCESSES ? jm_row_list_keys[list] : "kernels");
     cli_row_pairs pairs = {0};
     bool has_energy = !jm_is_missing(comparison->changes.at[0].change[JM_METRIC_ENERGY]);
     int status =
@@ -258,9 +319,11 @@ int jm_results_compare(const struct jm_result *before, const struct jm_result *a
     if (status == 0)
         status =
             (before->kind == JM_RESULT_BENCH ? compare_benchmarks : compare_regions)(&comparing);
-    for (int list = 0; list < JM_COMPARED_LISTS && status == 0 && before->kind != JM_RESULT_BENCH;
-         list++)
-        status = compare_rows(&comparing, (enum jm_row_list)list);
+    for (enum jm_compared_list list = 0;
+         list < JM_COMPARED_WORK && status == 0 && before->kind != JM_RESULT_BENCH; list++)
+        status = compare_rows(&comparing, list);
+    jm_work_totals_free(&comparing.work[BEFORE]);
+    jm_work_totals_free(&comparing.work[AFTER]);
     jm_result_free(&comparing.all);
     free(comparing.sources);
     return status == 0 ? warn_of_differences(&comparing) : status;

@@ -1,5 +1,7 @@
 #include "cli/compare/rows.h"
 
+#include "result/kernel_names.h"
+
 #include <stdlib.h>
 #include <string.h>
 
@@ -28,7 +30,26 @@ static int compare_changes(const void *first, const void *second, void *metric)
     return a != b ? (a < b) - (a > b) : compare_names(first, second);
 }
 
-static int add_side(const struct jm_result *result, enum jm_row_list list, int side,
+/* Which card a program is given changes from run to run, so the channel is left out. */
+static int add_kernels(const struct jm_result *result, enum jm_kernel_list list, int side,
+                       cli_row_pairs *pairs)
+{
+    const struct jm_kernel_rows *rows = &result->kernels.lists[list];
+    for (const struct jm_result_kernel *row = rows->at; row < JM_END(*rows); row++) {
+        struct cli_row_pair pair = {jm_kernel_full_name(row),
+                                    list == JM_KERNELS ? jm_kernel_kind_names[row->kind] : NULL,
+                                    {{JM_MISSING, JM_MISSING}, {JM_MISSING, JM_MISSING}}};
+        pair.figures[side][JM_METRIC_TIME] =
+            jm_exactly(row->kind == JM_KERNEL_IDLE ? 0 : row->seconds);
+        pair.figures[side][JM_METRIC_ENERGY] = row->energy;
+        pair.figures[side][JM_METRIC_ENERGY].flags |= jm_is_missing(row->energy) ? JM_PARTIAL : 0;
+        if (JM_APPEND(*pairs, pair) != 0)
+            return -ENOMEM;
+    }
+    return 0;
+}
+
+static int add_rows(const struct jm_result *result, enum jm_row_list list, int side,
                     cli_row_pairs *pairs)
 {
     for (const struct jm_result_row *row = result->rows[list].at; row < JM_END(result->rows[list]);
@@ -46,6 +67,24 @@ static int add_side(const struct jm_result *result, enum jm_row_list list, int s
             return -ENOMEM;
     }
     return 0;
+}
+
+static enum jm_kernel_list kernels_of(enum jm_compared_list list)
+{
+    return list == JM_COMPARED_KERNELS ? JM_KERNELS : JM_KERNEL_SUMS;
+}
+
+bool cli_rows_exist(const struct jm_result *result, enum jm_compared_list list)
+{
+    return list <= JM_COMPARED_PROCESSES ? result->rows[list].count > 0
+                                         : result->kernels.lists[kernels_of(list)].count > 0;
+}
+
+static int add_side(const struct jm_result *result, enum jm_compared_list list, int side,
+                    cli_row_pairs *pairs)
+{
+    return list <= JM_COMPARED_PROCESSES ? add_rows(result, (enum jm_row_list)list, side, pairs)
+                                         : add_kernels(result, kernels_of(list), side, pairs);
 }
 
 static void add_pair(struct cli_row_pair *sum, const struct cli_row_pair *added)
@@ -89,7 +128,7 @@ static void join_renamed(cli_row_pairs *pairs)
     pairs->count = kept;
 }
 
-int cli_rows_pair(const struct jm_result *const results[2], enum jm_row_list list,
+int cli_rows_pair(const struct jm_result *const results[2], enum jm_compared_list list,
                   enum jm_metric metric, cli_row_pairs *pairs)
 {
     if (add_side(results[0], list, 0, pairs) != 0 || add_side(results[1], list, 1, pairs) != 0)

@@ -1,4 +1,4 @@
-/* Pairs the functions, or the processes, of two profiles. */
+/* Pairs the functions, the processes or the kernels of two profiles. */
 #ifndef JM_CLI_COMPARE_ROWS_H
 #define JM_CLI_COMPARE_ROWS_H
 
@@ -12,12 +12,15 @@ struct cli_row_pair {
 
 typedef JM_ARRAY(struct cli_row_pair) cli_row_pairs;
 
+/* These take any list but that of work. */
+bool cli_rows_exist(const struct jm_result *result, enum jm_compared_list list);
+
 /*
  * Rows of one name and module are summed, since a pid means nothing in another run. A function
  * whose module has been renamed is still found, if its name is unique. The largest change of the
  * metric comes first.
  */
-int cli_rows_pair(const struct jm_result *const results[2], enum jm_row_list list,
+int cli_rows_pair(const struct jm_result *const results[2], enum jm_compared_list list,
                   enum jm_metric metric, cli_row_pairs *pairs);
 
 #endif

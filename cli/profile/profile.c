@@ -311,7 +311,6 @@ static const struct cli_option option_table[] = {
      offsetof(struct profile, by), "functions processes kernels ranges mpi"},
     {"pid", 'p', "PID", "follow a running process, until it ends or you press Ctrl-C", take_pid,
      .field = offsetof(struct profile, pid)},
-    CLI_TOP,
     {"rate", 'F', "HZ", "samples for each second of CPU time; 499 by default", take_rate,
      .field = offsetof(struct profile, rate)},
     {"no-stacks", 0, NULL, "sample only the running function, and not its callers", cli_take_flag,

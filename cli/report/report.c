@@ -22,7 +22,8 @@ static int load(const struct request *request, const char *path, struct jm_resul
         if (cli_check_not_input(request->options.outputs.at[i], path) != 0)
             return -EINVAL;
     }
-    return cli_result_load(result, path);
+    int status = cli_result_load(result, path);
+    return status == 0 ? cli_complete_result(&request->options, result) : status;
 }
 
 static int compare(struct request *request)
@@ -77,7 +78,7 @@ static int report(struct request *request)
 
 static int report_command(const struct cli_command *command, int argc, char **argv)
 {
-    struct request request = {.gate.threshold = NAN};
+    struct request request = {.options.reads_results = true, .gate.threshold = NAN};
     int parsed = cli_command_parse(command, argc, argv, &request, &request.paths);
     request.count = (int)(&argv[argc] - request.paths);
     int status = parsed == 0 ? report(&request) : parsed < 0 ? CLI_BAD_INPUT : 0;
@@ -91,7 +92,9 @@ static const struct cli_option option_table[] = {
     CLI_REPORT_OUTPUT,
     CLI_QUIET("print no table"),
     CLI_COLUMNS("the columns for regions: calls,time%,energy,gpu:0"),
+    CLI_DEPTH,
     CLI_TOP,
+    CLI_LABELS,
     CLI_FAIL_ABOVE(FIELD(gate),
                    "fail if the whole, or a region with 1 % of it, surely grew by more"),
     CLI_METRIC(FIELD(gate), "NAME", "what --fail-above judges: energy (the default) or time"),

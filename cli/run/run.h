@@ -46,6 +46,9 @@ struct cli_measured_run {
     CLI_CHANNELS("measure only these: cpu, gpu:0, total, none"), \
     CLI_WATTS_PER_CORE("\nwithout a sensor: estimate energy from CPU time, flagged as such"), \
     CLI_COLUMNS("the columns for regions: calls,time%,energy,gpu:0"), \
+    CLI_DEPTH, \
+    CLI_TOP, \
+    CLI_LABELS, \
     CLI_SERIES, \
     CLI_COUNTERS, \
     CLI_BANDS

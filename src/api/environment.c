@@ -5,6 +5,7 @@
 #include "base/launcher.h"
 #include "base/number.h"
 #include "format/wire.h"
+#include "result/labels.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -120,10 +121,11 @@ int jm_environment_read(struct jm_environment *environment)
         return -ENOMEM;
     const char *every = getenv("JOULEMARK_EVERY");
     int columns = jm_result_set(&environment->columns, getenv("JOULEMARK_COLUMNS"));
+    int labels = jm_labels_read_environment(&environment->labels);
     int calls = jm_environment_calls(environment->output, &environment->most_calls);
     if (every && *every && !jm_parse_seconds(every, &environment->every))
         return jm_fail(EINVAL, "JOULEMARK_EVERY=%s: give a time above 0, such as 30 or 10m", every);
-    return calls != 0 ? calls : columns;
+    return calls != 0 ? calls : labels != 0 ? labels : columns;
 }
 
 char *jm_path_expand(const char *pattern)

@@ -2,14 +2,14 @@
 #ifndef JM_API_ENVIRONMENT_H
 #define JM_API_ENVIRONMENT_H
 
-#include <stdbool.h>
-#include <stddef.h>
+#include "result/result.h"
 
 /* The strings are owned, and NULL where the variable is unset or empty. */
 struct jm_environment {
     char *output, *series; /* absolute, since the program may change directory */
     char *collector;
     char *columns;
+    struct jm_labels labels;
     bool synchronise, follows_openmp;
     double every;      /* seconds between interim reports, or 0 */
     size_t most_calls; /* to record, or 0 */

@@ -6,6 +6,8 @@
 #include "base/file.h"
 #include "report/columns.h"
 #include "report/report.h"
+#include "result/kernel_names.h"
+#include "result/labels.h"
 
 #include <stdlib.h>
 #include <unistd.h>
@@ -21,13 +23,18 @@ int jm_outputs_check(const char *pattern)
     return status;
 }
 
-int jm_outputs_write(const struct jm_result *result, const char *path)
+int jm_outputs_write(struct jm_result *result, const char *path)
 {
     char *columns = NULL;
     jm_process_lock();
     int status =
         jm_result_set(&columns, chosen_columns ? chosen_columns : jm_process.environment.columns);
+    if (status == 0)
+        status = jm_labels_merge(&result->labels, &jm_process.environment.labels);
     jm_process_unlock();
+    /* In a forked child the loader's lock may never be released. */
+    if (!jm_process_is_forked())
+        jm_kernels_demangle_own(&result->kernels);
     if (status == 0)
         status = jm_report_write(result, path, &(struct jm_report_options){.columns = columns});
     free(columns);

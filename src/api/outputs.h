@@ -7,8 +7,8 @@
 /* Whether a report could be written to this path, once %p and %r are expanded. */
 int jm_outputs_check(const char *pattern);
 
-/* Writes a result with the chosen columns. %p and %r in the path are not expanded. */
-int jm_outputs_write(const struct jm_result *result, const char *path);
+/* Writes a result with the chosen columns and labels. %p and %r in the path are not expanded. */
+int jm_outputs_write(struct jm_result *result, const char *path);
 
 /* For an exit that has interrupted the library. Safe in a signal handler. */
 void jm_outputs_tell_of_loss(void);

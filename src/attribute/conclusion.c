@@ -62,6 +62,39 @@ static void add_earlier(struct jm_energies *energies, const struct jm_energies *
     }
 }
 
+/* Only the timeline knows how threads overlapped. It has all of a path's time on some channel. */
+static void take_wall_seconds(struct jm_result_region *region, const struct jm_path_energy *energy,
+                              bool is_first_path)
+{
+    if (!is_first_path)
+        region->wall_seconds = NAN;
+    else if (!jm_is_missing(energy->inclusive) && !(energy->inclusive.flags & JM_GAP))
+        region->wall_seconds = fmax(region->wall_seconds, energy->seconds);
+}
+
+static bool has_left_out(const struct conclusion *conclusion, const struct answer *answer)
+{
+    const struct jm_attribution *attribution = conclusion->attribution;
+    for (size_t p = 1; p < conclusion->question->paths; p++) {
+        if (attribution->timeline.paths.at[p].left_out &
+            attribution->channels[answer - conclusion->answers].bit)
+            return true;
+    }
+    return false;
+}
+
+static void take_outside(const struct conclusion *conclusion, const struct answer *answer)
+{
+    const struct jm_path_energy *whole = &answer->estimate.paths.at[0];
+    struct jm_result *result = conclusion->result;
+    result->channels.at[answer->index].outside =
+        jm_with_diagnosis(whole->exclusive, &answer->diagnosis);
+    if (isnan(result->outside_seconds) && !answer->traced && result->regions.count > 0 &&
+        fabs(whole->seconds / result->seconds - 1) < ROUNDED_SECONDS &&
+        !has_left_out(conclusion, answer))
+        result->outside_seconds = whole->exclusive_seconds;
+}
+
 static int take_regions(const struct conclusion *conclusion, size_t c)
 {
     const struct jm_quantity not_charged = {NAN, NAN, JM_NOT_CHARGED};
@@ -81,10 +114,14 @@ static int take_regions(const struct conclusion *conclusion, size_t c)
                                         jm_with_diagnosis(energy.share, &diagnosis)}};
         if (path->left_out & conclusion->attribution->channels[c].bit && energy.seconds == 0)
             energies = (struct jm_energies){{not_charged, not_charged, not_charged}};
-        add_earlier(&energies, &conclusion->result->regions.at[region].energy[answer->index]);
+        struct jm_result_region *own = &conclusion->result->regions.at[region];
+        if (!answer->traced)
+            take_wall_seconds(own, &energy,
+                              jm_is_missing(own->energy[answer->index].of[JM_INCLUSIVE]));
+        add_earlier(&energies, &own->energy[answer->index]);
         /* A region that launched nothing, while others kept the GPU busy, really has none. */
         if (answer->traced)
-            conclusion->result->regions.at[region].energy[answer->index] = energies;
+            own->energy[answer->index] = energies;
         else
             jm_result_take_energies(conclusion->result, (size_t)answer->index, region, &energies);
         if (path->came_late)
@@ -273,6 +310,7 @@ static int take_calls_and_regions(const struct conclusion *conclusion, size_t c)
             {jm_with_diagnosis(answer->estimate.followed[0], &answer->diagnosis),
              jm_with_diagnosis(answer->estimate.followed[1], &answer->diagnosis)},
             jm_with_diagnosis(answer->estimate.paths.at[1].inclusive, &answer->diagnosis)};
+    take_outside(conclusion, answer);
     return take_regions(conclusion, c);
 }
 

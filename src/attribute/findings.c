@@ -153,7 +153,7 @@ struct unresolved {
 static void note(struct unresolved *list, const char *name, double period)
 {
     if (list->count++ < NAMED_AT_MOST)
-        jm_text_printf(&list->names, "%s\"%.60s\"", list->count > 1 ? ", " : "", name);
+        jm_text_printf(&list->names, "%s\"%s\"", list->count > 1 ? ", " : "", name);
     list->period = jm_max(list->period, period);
 }
 
@@ -192,19 +192,20 @@ static int give_forecast(struct jm_result *result)
     const struct jm_result_region *region = &result->regions.at[forecast->region];
     if (!(jm_result_total(result, region, JM_INCLUSIVE).flags & JM_BELOW_RESOLUTION))
         return 0;
+    struct jm_short_path path = jm_result_short_path(result, forecast->region);
     struct jm_text length = {0};
     write_duration(&length, forecast->run_seconds);
     int status = forecast->width <= JM_RESOLVED
                      ? jm_result_warn(result,
-                                      "\"%.60s\" has the widest ±, mainly because %s. A run of "
+                                      "\"%s\" has the widest ±, mainly because %s. A run of "
                                       "about %s would narrow it to %.0f %%.",
-                                      region->name, causes[forecast->cause],
-                                      jm_text_string(&length), 100 * JM_RESOLVED)
+                                      path.text, causes[forecast->cause], jm_text_string(&length),
+                                      100 * JM_RESOLVED)
                      : jm_result_warn(result,
-                                      "\"%.60s\" has the widest ±, mainly because %s. Even a run "
+                                      "\"%s\" has the widest ±, mainly because %s. Even a run "
                                       "of %s would leave %.0f %%, so measure it alone.",
-                                      region->name, causes[forecast->cause],
-                                      jm_text_string(&length), 100 * jm_min(1, forecast->width));
+                                      path.text, causes[forecast->cause], jm_text_string(&length),
+                                      100 * jm_min(1, forecast->width));
     jm_text_free(&length);
     return status;
 }
@@ -243,7 +244,7 @@ int jm_result_advise(struct jm_result *result)
         double period = blamed_period(result, region);
         bool plenty =
             region->calls >= 10 && region->longest_thread_seconds > 10 * jm_max(period, 0.02);
-        note(plenty ? &entangled : &brief, region->name, period);
+        note(plenty ? &entangled : &brief, jm_result_short_path(result, (uint32_t)i).text, period);
     }
     int status =
         advise(result, &brief,

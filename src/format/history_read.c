@@ -7,14 +7,20 @@ static bool is_time(double seconds)
     return seconds >= 0 && seconds < 1e12;
 }
 
+bool saved_is_span(double begin, double end)
+{
+    return is_time(begin) && is_time(end) && end >= begin;
+}
+
 static float to_float(double number)
 {
     return fabs(number) < 1e30 ? (float)number : NAN;
 }
 
-static void load_spans(struct saved *saved, const json_t *object, struct jm_curve *curve)
+void saved_spans(struct saved *saved, const json_t *object, struct jm_curve *curve)
 {
     const json_t *lists[JM_SPAN_FIELDS];
+    curve->grain = fmax(0, saved_number(saved, object, "grain"));
     for (int field = 0; field < JM_SPAN_FIELDS; field++)
         lists[field] = saved_member(saved, object, jm_span_keys[field], JSON_ARRAY);
     for (size_t i = 0; i < json_array_size(lists[JM_SPAN_START]) && saved->status == 0; i++) {
@@ -31,7 +37,7 @@ static void load_spans(struct saved *saved, const json_t *object, struct jm_curv
                                to_float(values[JM_SPAN_MAX]),
                                to_float(values[JM_SPAN_UNCERTAINTY]),
                                0};
-        if (is_time(span.begin) && is_time(span.end) && span.end >= span.begin)
+        if (saved_is_span(span.begin, span.end))
             saved_note(saved, JM_APPEND(curve->spans, span));
         else
             saved_refuse(saved, "a curve has a span from %g to %g s", span.begin, span.end);
@@ -52,10 +58,8 @@ static void load_curve(struct saved *saved, const json_t *object)
         return;
     }
     struct jm_curve *curve = jm_history_curve(&result->history, kind, (uint32_t)subject);
-    if (saved_note(saved, curve ? 0 : -ENOMEM) && curve) {
-        curve->grain = fmax(0, saved_number(saved, object, "grain"));
-        load_spans(saved, object, curve);
-    }
+    if (saved_note(saved, curve ? 0 : -ENOMEM) && curve)
+        saved_spans(saved, object, curve);
 }
 
 static void load_calls(struct saved *saved, const json_t *trace)

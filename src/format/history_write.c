@@ -27,16 +27,9 @@ static void emit_field(struct jm_emitter *json, const struct jm_curve *curve,
     jm_emit_close(json, ']');
 }
 
-static void emit_curve(struct jm_emitter *json, const struct jm_result *result,
-                       const struct jm_curve *curve, const uint32_t *places)
+void jm_spans_emit(const struct jm_curve *curve, struct jm_emitter *json)
 {
     bool is_region = curve->kind == JM_CURVE_REGION;
-    jm_emit_open(json, NULL, '{');
-    jm_emit_string(json, "kind", jm_curve_kind_names[curve->kind]);
-    if (is_region)
-        jm_emit_count(json, "region", places[curve->subject]);
-    else
-        jm_emit_string(json, "channel", result->channels.at[curve->subject].name);
     jm_emit_number(json, "grain", curve->grain);
     emit_field(json, curve, JM_SPAN_START);
     emit_field(json, curve, JM_SPAN_END);
@@ -47,7 +40,30 @@ static void emit_curve(struct jm_emitter *json, const struct jm_result *result,
     }
     if (curve->kind == JM_CURVE_POWER)
         emit_field(json, curve, JM_SPAN_UNCERTAINTY);
+}
+
+static void emit_curve(struct jm_emitter *json, const struct jm_result *result,
+                       const struct jm_curve *curve, const uint32_t *places)
+{
+    jm_emit_open(json, NULL, '{');
+    jm_emit_string(json, "kind", jm_curve_kind_names[curve->kind]);
+    if (curve->kind == JM_CURVE_REGION)
+        jm_emit_count(json, "region", places[curve->subject]);
+    else
+        jm_emit_string(json, "channel", result->channels.at[curve->subject].name);
+    jm_spans_emit(curve, json);
     jm_emit_close(json, '}');
+}
+
+void jm_call_emit(uint32_t subject, uint32_t lane, double begin, double end,
+                  struct jm_emitter *json)
+{
+    jm_emit_open_inline(json, NULL, '[');
+    jm_emit_count(json, NULL, subject);
+    jm_emit_count(json, NULL, lane);
+    jm_emit_rounded(json, NULL, "%.9f", round(1e9 * begin) / 1e9);
+    jm_emit_rounded(json, NULL, "%.9f", round(1e9 * end) / 1e9);
+    jm_emit_close(json, ']');
 }
 
 static void emit_calls(struct jm_emitter *json, const struct jm_history *history,
@@ -57,15 +73,8 @@ static void emit_calls(struct jm_emitter *json, const struct jm_history *history
     jm_emit_count(json, "limit", history->most_calls);
     jm_emit_count(json, "dropped", history->dropped_calls);
     jm_emit_open(json, "calls", '[');
-    for (size_t i = 0; i < history->calls.count; i++) {
-        const struct jm_call *call = &history->calls.at[i];
-        jm_emit_open_inline(json, NULL, '[');
-        jm_emit_count(json, NULL, places[call->region]);
-        jm_emit_count(json, NULL, call->thread);
-        jm_emit_rounded(json, NULL, "%.9f", round(1e9 * call->begin) / 1e9);
-        jm_emit_rounded(json, NULL, "%.9f", round(1e9 * call->end) / 1e9);
-        jm_emit_close(json, ']');
-    }
+    for (const struct jm_call *call = history->calls.at; call < JM_END(history->calls); call++)
+        jm_call_emit(places[call->region], call->thread, call->begin, call->end, json);
     jm_emit_close(json, ']');
     jm_emit_close(json, '}');
 }

@@ -1,9 +1,11 @@
 #include "format/json.h"
 
 #include "format/history.h"
+#include "format/kernels.h"
 #include "format/lists.h"
 #include "format/values_read.h"
 #include "result/functions.h"
+#include "result/labels.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -192,10 +194,35 @@ static void load_energies(struct saved *saved, const json_t *object, const char 
     }
 }
 
+static void load_work(struct saved *saved, const json_t *object, jm_work_amounts *work)
+{
+    json_t *units = saved_member(saved, object, "work", JSON_OBJECT);
+    for (void *at = json_object_iter(units); at; at = json_object_iter_next(units, at)) {
+        const char *unit = json_object_iter_key(at);
+        double amount = saved_number(saved, units, unit);
+        if (amount < 0)
+            saved_refuse(saved, "its amount of \"%.60s\" is negative", unit);
+        saved_note(saved, jm_work_add(work, unit, amount));
+    }
+}
+
+static void load_outside(struct saved *saved, const json_t *root)
+{
+    struct jm_result *result = saved->result;
+    const json_t *outside = saved_member(saved, root, "outside_regions", JSON_OBJECT),
+                 *energies = saved_member(saved, outside, "energy", JSON_OBJECT);
+    result->outside_seconds = saved_quantity(saved, outside, "seconds").value;
+    for (size_t c = 0; c < result->channels.count; c++)
+        result->channels.at[c].outside =
+            saved_quantity(saved, energies, result->channels.at[c].name);
+    load_work(saved, root, &result->work);
+}
+
 static void load_figures(struct saved *saved, const json_t *object, struct jm_result_region *region)
 {
     const struct jm_result *result = saved->result;
     load_fields(saved, object, jm_region_fields, region);
+    load_work(saved, object, &region->work);
     for (enum jm_energy_kind kind = 0; kind < JM_ENERGY_KINDS; kind++)
         load_energies(saved, object, jm_energy_keys[kind], kind, region->energy);
     for (size_t g = 0; g < result->gauges.count; g++) {
@@ -273,25 +300,14 @@ static void load_group(struct saved *saved, const json_t *object)
         saved_note(saved, -ENOMEM);
 }
 
-/* The place of one of `count` items. */
-static uint32_t load_place(struct saved *saved, const json_t *number, size_t count,
-                           const char *what)
-{
-    if (json_is_integer(number) && json_integer_value(number) >= 0 &&
-        (size_t)json_integer_value(number) < count)
-        return (uint32_t)json_integer_value(number);
-    saved_refuse(saved, "it refers to %s that it does not have", what);
-    return 0;
-}
-
 static void load_members(struct saved *saved, const json_t *object, struct jm_result_row *group)
 {
     const json_t *members = saved_member(saved, object, "functions", JSON_ARRAY);
     if (json_array_size(members) == 0)
         saved_refuse(saved, "one of its groups has no functions");
     for (size_t i = 0; i < json_array_size(members); i++) {
-        uint32_t function = load_place(saved, json_array_get(members, i),
-                                       saved->result->rows[JM_FUNCTIONS].count, "a function");
+        uint32_t function = saved_place(saved, json_array_get(members, i),
+                                        saved->result->rows[JM_FUNCTIONS].count, "a function");
         saved_note(saved, JM_APPEND(group->members, function));
     }
 }
@@ -327,9 +343,9 @@ static void load_frame(struct saved *saved, const json_t *object)
     struct jm_result *result = saved->result;
     const json_t *caller = saved_member(saved, object, "parent", JSON_REAL);
     size_t count = result->frames.count;
-    uint32_t parent = caller ? load_place(saved, caller, count, "an earlier frame") : JM_TOP_LEVEL,
-             function = load_place(saved, json_object_get(object, "function"),
-                                   result->rows[JM_FUNCTIONS].count, "a function");
+    uint32_t parent = caller ? saved_place(saved, caller, count, "an earlier frame") : JM_TOP_LEVEL,
+             function = saved_place(saved, json_object_get(object, "function"),
+                                    result->rows[JM_FUNCTIONS].count, "a function");
     if (saved->status != 0 || !saved_note(saved, jm_result_frame(result, parent, function)))
         return;
     if (result->frames.count == count)
@@ -348,14 +364,34 @@ static void load_profile(struct saved *saved, const json_t *root)
         const json_t *rows = saved_member(saved, root, jm_row_list_keys[list], JSON_ARRAY);
         for (size_t i = 0; i < json_array_size(rows) && saved->status == 0; i++) {
             const json_t *object = json_array_get(rows, i);
-            if (list == JM_FUNCTION_GROUPS && !json_object_get(object, "functions"))
-                load_group(saved, object);
-            else
+            if (list != JM_FUNCTION_GROUPS || json_object_get(object, "functions"))
                 load_row(saved, object, list);
+            else if (!json_object_get(object, "kernels"))
+                load_group(saved, object);
         }
     }
     for (size_t i = 0; i < json_array_size(frames) && saved->status == 0; i++)
         load_frame(saved, json_array_get(frames, i));
+}
+
+static void load_labels(struct saved *saved, const json_t *root)
+{
+    struct jm_labels *labels = &saved->result->labels;
+    json_t *tags = saved_member(saved, root, "tags", JSON_OBJECT);
+    const char *date = saved_string(saved, root, "date");
+    double grams = saved_number(saved, root, "carbon_grams_per_kwh"),
+           pue = saved_number(saved, root, "pue");
+    if (date && !jm_date_parse(date, &saved->result->date))
+        saved_refuse(saved, "its date \"%.60s\" is not like 2026-03-01T14:05:09Z", date);
+    if (grams < 0 || pue < 1)
+        saved_refuse(saved, "its carbon intensity is below 0, or its PUE below 1");
+    labels->has_carbon = !isnan(grams);
+    labels->grams_per_kwh = grams;
+    labels->pue = fmax(0, pue);
+    for (void *at = json_object_iter(tags); at; at = json_object_iter_next(tags, at)) {
+        const char *key = json_object_iter_key(at), *value = saved_string(saved, tags, key);
+        saved_note(saved, jm_labels_set_tag(labels, key, value ? value : ""));
+    }
 }
 
 static void load_heading(struct saved *saved, const json_t *root)
@@ -380,6 +416,7 @@ static void load_heading(struct saved *saved, const json_t *root)
     saved_note(saved, log ? jm_strings_add(&result->subject, strdup(log)) : 0);
     saved_strings(saved, root, result->kind == JM_RESULT_COMPARISON ? "results" : "command",
                   &result->subject);
+    saved_strings(saved, root, "interpretation", &result->interpretation);
     saved_strings(saved, root, "verdicts", &result->verdicts);
     saved_strings(saved, root, "warnings", &result->warnings);
 }
@@ -415,10 +452,13 @@ int jm_json_read(struct jm_result *result, const struct jm_text *json, const cha
     struct saved saved = {name, result, check_schema(root, name)};
     if (saved.status == 0) {
         load_heading(&saved, root);
+        load_labels(&saved, root);
         load_channels(&saved, root);
         load_gauges(&saved, root);
         load_regions(&saved, root);
+        load_outside(&saved, root);
         load_profile(&saved, root);
+        saved_kernels(&saved, root);
         saved_history(&saved, root);
         saved_lists(&saved, root);
     }

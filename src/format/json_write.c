@@ -1,47 +1,22 @@
 #include "format/json.h"
 
+#include "format/derived.h"
+#include "format/energy.h"
 #include "format/history.h"
+#include "format/kernels.h"
 #include "format/lists.h"
 
 struct writer {
     struct jm_emitter json;
     const struct jm_result *result;
+    struct jm_derived derived;
     uint32_t open_regions;
 };
 
-static void write_total(struct writer *writer, const struct jm_energies *own,
-                        enum jm_energy_kind kind)
-{
-    const struct jm_result *result = writer->result;
-    struct jm_quantity total = jm_result_total_of(result, own, kind);
-    const struct jm_result_channel *cause = jm_result_total_cause(result);
-    const char *reason = cause ? cause->reason : result->reason;
-    const char *remedy = cause ? cause->remedy : result->remedy;
-    if (!jm_is_missing(total))
-        reason = remedy = NULL;
-    else if (!reason)
-        reason = JM_NO_REASON;
-    jm_emit_quantity(&writer->json, "total", total, reason, own ? NULL : remedy);
-}
-
-/* `own` is NULL for the whole result. */
 static void write_energy(struct writer *writer, const char *key, const struct jm_energies *own,
                          enum jm_energy_kind kind)
 {
-    const struct jm_result *result = writer->result;
-    jm_emit_open(&writer->json, key, '{');
-    write_total(writer, own, kind);
-    for (size_t c = 0; c < result->channels.count; c++) {
-        const struct jm_result_channel *channel = &result->channels.at[c];
-        struct jm_quantity energy = own ? own[c].of[kind] : channel->energy;
-        const char *reason = own && !jm_is_missing(energy) ? NULL : channel->reason;
-        if (energy.flags & JM_NOT_CHARGED)
-            continue;
-        jm_emit_quantity(&writer->json, channel->name, energy,
-                         reason || !jm_is_missing(energy) ? reason : JM_NO_REASON,
-                         own ? NULL : channel->remedy);
-    }
-    jm_emit_close(&writer->json, '}');
+    jm_energy_emit(&writer->json, writer->result, key, own, kind);
 }
 
 static void write_exact(struct writer *writer, const char *key, double value)
@@ -51,8 +26,7 @@ static void write_exact(struct writer *writer, const char *key, double value)
 
 static void write_time(struct writer *writer, const char *key, const struct jm_quantity *time)
 {
-    jm_emit_quantity(&writer->json, key, *time, jm_is_missing(*time) ? "it was not measured" : NULL,
-                     NULL);
+    jm_figure_emit(&writer->json, key, *time, "it was not measured");
 }
 
 static void write_moments(struct writer *writer, const char *key, const struct jm_moments *moments)
@@ -200,6 +174,7 @@ static int write_region(const struct jm_result_region *region, uint32_t depth, v
     write_fields(writer, jm_region_fields, region);
     for (enum jm_energy_kind kind = 0; kind < JM_ENERGY_KINDS; kind++)
         write_energy(writer, jm_energy_keys[kind], region->energy, kind);
+    jm_derived_emit(&writer->derived, (uint32_t)(region - writer->result->regions.at), json);
     write_gauges(writer, region);
     if (region->across)
         write_across(writer, region->across);
@@ -302,7 +277,9 @@ static void write_groups(struct writer *writer)
 {
     const struct jm_result *result = writer->result;
     struct jm_emitter *json = &writer->json;
-    if (result->groups.count + result->rows[JM_FUNCTION_GROUPS].count == 0)
+    if (result->groups.count + result->rows[JM_FUNCTION_GROUPS].count +
+            result->kernels.lists[JM_KERNEL_GROUPS].count ==
+        0)
         return;
     jm_emit_open(json, "groups", '[');
     for (const struct jm_result_group *group = result->groups.at; group < JM_END(result->groups);
@@ -317,6 +294,7 @@ static void write_groups(struct writer *writer)
         jm_emit_close(json, '}');
     }
     write_rows(writer, JM_FUNCTION_GROUPS);
+    jm_kernel_rows_emit(&writer->derived, JM_KERNEL_GROUPS, json);
     jm_emit_close(json, ']');
 }
 
@@ -335,7 +313,6 @@ static void write_channels(struct writer *writer)
 
 static void write_heading(struct writer *writer)
 {
-
     const struct jm_result *result = writer->result;
     struct jm_emitter *json = &writer->json;
     jm_emit_count(json, "schema", JM_SCHEMA);
@@ -347,6 +324,10 @@ static void write_heading(struct writer *writer)
     else if (result->kind != JM_RESULT_BENCH)
         jm_emit_strings(json, result->kind == JM_RESULT_COMPARISON ? "results" : "command",
                         result->subject.at, result->subject.count);
+    if (result->interpretation.count > 0)
+        jm_emit_strings(json, "interpretation", result->interpretation.at,
+                        result->interpretation.count);
+    jm_labels_emit(result, json);
     if (result->kind == JM_RESULT_RUN && !result->is_unfinished)
         jm_emit_count(json, "exit_status", (uint64_t)result->exit_status);
     write_exact(writer, "seconds", result->seconds);
@@ -363,9 +344,14 @@ int jm_json_emit(const struct jm_result *result, struct jm_text *out)
 {
     struct writer writer = {.json = {.out = out}, .result = result};
     struct jm_emitter *json = &writer.json;
+    if (jm_derived_make(&writer.derived, result) != 0) {
+        jm_derived_free(&writer.derived);
+        return -ENOMEM;
+    }
     jm_emit_open(json, NULL, '{');
     write_heading(&writer);
     write_energy(&writer, "energy", NULL, JM_INCLUSIVE);
+    jm_derived_emit(&writer.derived, JM_TOP_LEVEL, json);
     write_channels(&writer);
     if (result->ranks > 0)
         write_nodes(&writer);
@@ -374,7 +360,9 @@ int jm_json_emit(const struct jm_result *result, struct jm_text *out)
     int status = jm_result_walk(result, write_region, &writer);
     close_regions(&writer, 0);
     jm_emit_close(json, ']');
+    jm_sums_emit(&writer.derived, json);
     write_profile(&writer);
+    jm_kernels_emit(&writer.derived, json);
     write_groups(&writer);
     jm_benchmarks_emit(result, true, json);
     jm_changes_emit(result, json);
@@ -390,6 +378,8 @@ int jm_json_emit(const struct jm_result *result, struct jm_text *out)
     jm_emit_string(json, "clock", result->clock);
     jm_emit_close(json, '}');
     jm_history_emit(result, true, json);
+    jm_streams_emit(&result->streams, true, json);
     jm_emit_close(json, '}');
+    jm_derived_free(&writer.derived);
     return status;
 }

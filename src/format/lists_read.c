@@ -42,6 +42,10 @@ static void load_change_into(struct saved *saved, const json_t *object, jm_chang
         return;
     line->name = saved_name(saved, object, "name");
     saved_note(saved, jm_result_set(&line->module, saved_string(saved, object, "module")));
+    if (saved_string(saved, object, "unit"))
+        line->unit = saved_name(saved, object, "unit");
+    line->amounts[0] = saved_number(saved, object, "amount_before");
+    line->amounts[1] = saved_number(saved, object, "amount_after");
     line->depth = (uint32_t)saved_count(saved, object, "depth", 2048);
     for (int metric = 0; metric < JM_METRICS; metric++) {
         line->before[metric] = saved_quantity(saved, object, jm_change_keys[metric][0]);

@@ -1,16 +1,14 @@
 #include "format/lists.h"
 
+#include "format/energy.h"
+#include "result/labels.h"
+
 const char *const jm_change_keys[JM_METRICS][3] = {
     {"joules_before", "joules_after", "energy_change"},
     {"seconds_before", "seconds_after", "time_change"}};
 
-const char *const jm_row_change_keys[JM_COMPARED_LISTS] = {"function_changes", "process_changes"};
-
-static void emit_figure(struct jm_emitter *json, const char *key, struct jm_quantity figure,
-                        const char *reason)
-{
-    jm_emit_quantity(json, key, figure, jm_is_missing(figure) ? reason : NULL, NULL);
-}
+const char *const jm_row_change_keys[JM_COMPARED_LISTS] = {
+    "function_changes", "process_changes", "kernel_kind_changes", "kernel_changes", "work_changes"};
 
 static void emit_runs(struct jm_emitter *json, const struct jm_benchmark *benchmark)
 {
@@ -37,26 +35,29 @@ void jm_benchmarks_emit(const struct jm_result *result, bool with_runs, struct j
     const char *reason = cause            ? cause->reason
                          : result->reason ? result->reason
                                           : "it has not been measured";
-    emit_figure(json, "idle_watts", result->idle_watts, reason);
+    jm_figure_emit(json, "idle_watts", result->idle_watts, reason);
     jm_emit_open(json, "benchmarks", '[');
     for (size_t i = 0; i < result->benchmarks.count; i++) {
         const struct jm_benchmark *benchmark = &result->benchmarks.at[i];
         jm_emit_open(json, NULL, '{');
         jm_emit_string(json, "name", benchmark->name);
         jm_emit_string(json, "command", benchmark->command);
-        emit_figure(json, "seconds", benchmark->seconds, "it has not run");
-        emit_figure(json, "joules", benchmark->joules, reason);
-        emit_figure(json, "joules_above_idle", benchmark->joules_above_idle, reason);
-        emit_figure(json, "watts", benchmark->watts, reason);
-        emit_figure(json, "energy_delay", benchmark->energy_delay, reason);
+        jm_figure_emit(json, "seconds", benchmark->seconds, "it has not run");
+        jm_figure_emit(json, "joules", benchmark->joules, reason);
+        jm_figure_emit(json, "joules_above_idle", benchmark->joules_above_idle, reason);
+        jm_figure_emit(json, "watts", benchmark->watts, reason);
+        jm_figure_emit(json, "energy_delay", benchmark->energy_delay, reason);
+        if (result->labels.has_carbon)
+            jm_figure_emit(json, "carbon_grams",
+                           jm_carbon_grams(&result->labels, benchmark->joules), reason);
         if (i > 0) {
             const char *failed = benchmark->failures + result->benchmarks.at[0].failures > 0
                                      ? "a command failed"
                                      : NULL;
-            emit_figure(json, "time_change", benchmark->change[JM_METRIC_TIME],
-                        failed ? failed : "it has not run");
-            emit_figure(json, "energy_change", benchmark->change[JM_METRIC_ENERGY],
-                        failed ? failed : reason);
+            jm_figure_emit(json, "time_change", benchmark->change[JM_METRIC_TIME],
+                           failed ? failed : "it has not run");
+            jm_figure_emit(json, "energy_change", benchmark->change[JM_METRIC_ENERGY],
+                           failed ? failed : reason);
         }
         if (with_runs)
             emit_runs(json, benchmark);
@@ -74,8 +75,13 @@ static void emit_changes(struct jm_emitter *json, const char *key, const jm_chan
         jm_emit_string(json, "name", line->name);
         if (are_nested)
             jm_emit_count(json, "depth", line->depth);
-        else
+        else if (!line->unit)
             jm_emit_string(json, "module", line->module);
+        if (line->unit) {
+            jm_emit_string(json, "unit", line->unit);
+            jm_emit_number(json, "amount_before", line->amounts[0]);
+            jm_emit_number(json, "amount_after", line->amounts[1]);
+        }
         for (int metric = 0; metric < JM_METRICS; metric++) {
             const struct jm_quantity figures[] = {line->before[metric], line->after[metric],
                                                   line->change[metric]};

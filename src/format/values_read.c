@@ -119,3 +119,12 @@ int saved_choice(struct saved *saved, const json_t *object, const char *key,
                      JOULEMARK_VERSION);
     return 0;
 }
+
+uint32_t saved_place(struct saved *saved, const json_t *number, size_t count, const char *what)
+{
+    if (json_is_integer(number) && json_integer_value(number) >= 0 &&
+        (size_t)json_integer_value(number) < count)
+        return (uint32_t)json_integer_value(number);
+    saved_refuse(saved, "it refers to %s that it does not have", what);
+    return 0;
+}

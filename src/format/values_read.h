@@ -32,6 +32,8 @@ struct jm_quantity saved_quantity(struct saved *saved, const json_t *object, con
 /* Its place among the names, or 0. */
 int saved_choice(struct saved *saved, const json_t *object, const char *key,
                  const char *const *names, int count);
+/* The place of one of `count` items, each of which is `what`, such as "a function". */
+uint32_t saved_place(struct saved *saved, const json_t *number, size_t count, const char *what);
 /* The same as saved_number(), for an item of an array. */
 double saved_item(struct saved *saved, const json_t *array, size_t index);
 

@@ -1,6 +1,8 @@
 #include "format/wire.h"
 
 #include "base/file.h"
+#include "format/kernels.h"
+#include "result/labels.h"
 
 #include <fcntl.h>
 #include <string.h>
@@ -9,7 +11,7 @@
 #include <unistd.h>
 
 /* The first bytes name the layout. They also read differently in the other byte order. */
-static const uint64_t LAYOUT = 0x05455249574D4A00U;
+static const uint64_t LAYOUT = 0x06455249574D4A00U;
 
 /*
  * Programs that were linked with release 0.1 still write its layout. It has only the names of the
@@ -114,6 +116,7 @@ void jm_pack_channel(struct jm_packing *wire, struct jm_result_channel *channel)
         pack_field(wire, field, channel);
     JM_PACK(wire, kind);
     pack_quantity(wire, &channel->energy);
+    pack_quantity(wire, &channel->outside);
     wire->damaged |= kind >= JM_KINDS || !*channel->name;
     channel->kind = wire->damaged ? JM_KIND_UNKNOWN : kind;
 }
@@ -202,6 +205,64 @@ static int pack_host(struct jm_packing *wire, struct jm_result *result)
     return status;
 }
 
+static int pack_work(struct jm_packing *wire, jm_work_amounts *work)
+{
+    uint64_t count = work->count;
+    int status = 0;
+    JM_PACK(wire, count);
+    for (size_t i = 0; i < count && status == 0 && !wire->damaged; i++) {
+        struct jm_work_amount item = wire->out ? work->at[i] : (struct jm_work_amount){0};
+        const char *unit = jm_pack_string(wire, item.unit);
+        JM_PACK(wire, item.amount);
+        status = wire->out ? 0 : jm_work_add(work, unit, item.amount);
+    }
+    return status;
+}
+
+static int pack_all_work(struct jm_packing *wire, struct jm_result *result)
+{
+    int status = pack_work(wire, &result->work);
+    for (size_t i = 0; i < result->regions.count && status == 0; i++)
+        status = pack_work(wire, &result->regions.at[i].work);
+    return status;
+}
+
+static int pack_labels(struct jm_packing *wire, struct jm_result *result)
+{
+    struct jm_labels *labels = &result->labels;
+    struct {
+        uint64_t tags, has_carbon;
+        double grams_per_kwh, pue, date, outside_seconds;
+    } header = {labels->tags.count, labels->has_carbon, labels->grams_per_kwh,
+                labels->pue,        result->date,       result->outside_seconds};
+    int status = 0;
+    JM_PACK(wire, header);
+    if (!wire->out) {
+        labels->has_carbon = header.has_carbon;
+        labels->grams_per_kwh = header.grams_per_kwh;
+        labels->pue = header.pue;
+        result->date = header.date;
+        result->outside_seconds = header.outside_seconds;
+    }
+    for (size_t i = 0; i < header.tags && status == 0 && !wire->damaged; i++) {
+        struct jm_tag tag = wire->out ? labels->tags.at[i] : (struct jm_tag){0};
+        const char *key = jm_pack_string(wire, tag.key), *value = jm_pack_string(wire, tag.value);
+        status = wire->out ? 0 : jm_labels_set_tag(labels, key, value);
+    }
+    return status;
+}
+
+/* What release 0.1 did not have. */
+static int read_additions(struct jm_packing *wire, struct jm_result *result)
+{
+    static int (*const parts[])(struct jm_packing *, struct jm_result *) = {
+        read_groups, pack_host, pack_all_work, pack_labels, jm_kernels_unpack};
+    int status = 0;
+    for (size_t i = 0; i < JM_COUNT_OF(parts) && status == 0 && !wire->damaged; i++)
+        status = parts[i](wire, result);
+    return status;
+}
+
 struct header {
     uint64_t layout;
     uint64_t ranks, channels, gauges, regions, warnings, is_unfinished;
@@ -236,6 +297,9 @@ void jm_wire_write(const struct jm_result *result, struct jm_text *bytes)
     pack_history(&wire, &history, result->regions.count, result->channels.count);
     write_groups(&wire, result);
     pack_host(&wire, (struct jm_result *)result);
+    pack_all_work(&wire, (struct jm_result *)result);
+    pack_labels(&wire, (struct jm_result *)result);
+    jm_kernels_pack(&wire, result);
 }
 
 static int read_region(struct jm_packing *wire, struct jm_result *result, bool is_0_1)
@@ -284,10 +348,8 @@ int jm_wire_read(struct jm_result *result, const char **bytes, const char *end)
         status = jm_result_warn(result, "%s", jm_pack_string(&wire, NULL));
     if (status >= 0 && !wire.damaged)
         pack_history(&wire, &result->history, result->regions.count, result->channels.count);
-    if (status >= 0 && !wire.damaged && !is_0_1)
-        status = read_groups(&wire, result);
-    if (status >= 0 && !wire.damaged && !is_0_1)
-        status = pack_host(&wire, result);
+    if (status >= 0 && !is_0_1)
+        status = read_additions(&wire, result);
     *bytes = wire.in;
     if (wire.damaged)
         return jm_fail(EBADMSG, "they were cut short or damaged");

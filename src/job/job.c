@@ -2,6 +2,8 @@
 
 #include "base/number.h"
 #include "format/wire.h"
+#include "result/kernel_merge.h"
+#include "result/labels.h"
 #include "result/merge.h"
 
 #include <stdlib.h>
@@ -14,7 +16,8 @@ struct addition {
     const struct jm_result *from;
     uint32_t rank;
     const struct jm_assignment
-        *assignments; /* for each channel; a column of none for one not shared */
+        *assignments;        /* for each channel; a column of none for one not shared */
+    const uint32_t *columns; /* for each channel, shared or not; NULL for a subtree */
     int gauges[JM_MAX_GAUGES];
 };
 
@@ -52,15 +55,16 @@ static struct jm_across_ranks across_of(const struct jm_result_region *region, u
     return across;
 }
 
-static void add_region(const struct jm_result *job, struct jm_result_region *sum,
-                       const struct jm_result_region *added, const struct addition *addition)
+static int add_region(const struct jm_result *job, struct jm_result_region *sum,
+                      const struct jm_result_region *added, const struct addition *addition)
 {
     struct jm_across_ranks across =
         added->across ? *added->across : across_of(added, addition->rank);
     for (size_t c = 0; c < job->channels.count && sum->across->calls.count == 0; c++)
         sum->energy[c] = (struct jm_energies){0};
     add_energies(sum, added, addition);
-    jm_result_region_add(sum, added, addition->gauges, addition->from->gauges.count, true);
+    int status =
+        jm_result_region_add(sum, added, addition->gauges, addition->from->gauges.count, true);
     JM_FOR_EACH_FIELD (field, jm_region_fields) {
         if (field->has_spread)
             jm_spread_merge(jm_field_spread(field, sum->across), jm_field_spread(field, &across));
@@ -70,6 +74,7 @@ static void add_region(const struct jm_result *job, struct jm_result_region *sum
             jm_spread_merge(&sum->across->gauges[addition->gauges[i / 2]][i % 2],
                             &across.gauges[i / 2][i % 2]);
     }
+    return status;
 }
 
 static int add_gauges_and_warnings(struct jm_result *job, struct addition *addition)
@@ -91,20 +96,44 @@ static int add_gauges_and_warnings(struct jm_result *job, struct addition *addit
     return status;
 }
 
+/* A device that no channel measures keeps its label. */
+static int add_kernels(struct jm_result *job, const struct addition *addition,
+                       const uint32_t *places)
+{
+    const struct jm_result *from = addition->from;
+    struct jm_renamed_channel *renamed = calloc(from->channels.count + 1, sizeof *renamed);
+    struct jm_kernel_mapping mapping = {places, JM_TOP_LEVEL, .renamed = renamed};
+    for (size_t c = 0; renamed && c < from->channels.count; c++) {
+        size_t column = addition->columns ? addition->columns[c] : c;
+        if (column < job->channels.count)
+            renamed[mapping.renamed_count++] = (struct jm_renamed_channel){
+                from->channels.at[c].name, job->channels.at[column].name};
+    }
+    int status =
+        renamed ? jm_kernels_merge(&job->kernels, &from->kernels, &mapping) : jm_out_of_memory();
+    free(renamed);
+    return status;
+}
+
 static int add_result(struct jm_result *job, struct addition *addition)
 {
     const struct jm_result *from = addition->from;
     uint32_t *places = calloc(from->regions.count + 1, sizeof *places);
     int status = places ? add_gauges_and_warnings(job, addition) : jm_out_of_memory();
     job->seconds = jm_max(job->seconds, from->seconds);
+    if (from->date > 0 && !(job->date > 0 && job->date < from->date))
+        job->date = from->date;
     for (size_t i = 0; i < from->regions.count && status >= 0; i++) {
         const struct jm_result_region *added = &from->regions.at[i];
         status = jm_result_region(
             job, added->parent == JM_TOP_LEVEL ? JM_TOP_LEVEL : places[added->parent], added->name);
         places[i] = (uint32_t)status;
         if (status >= 0)
-            add_region(job, &job->regions.at[status], added, addition);
+            status = add_region(job, &job->regions.at[status], added, addition);
     }
+    if (status >= 0 && (status = jm_work_merge(&job->work, &from->work)) == 0 &&
+        (status = jm_labels_merge(&job->labels, &from->labels)) == 0)
+        status = add_kernels(job, addition, places);
     free(places);
     return status < 0 ? status : 0;
 }
@@ -114,16 +143,23 @@ static int add_own(struct jm_result *job, const struct jm_result *own,
                    int rank)
 {
     struct jm_assignment *assignments = calloc(own->channels.count + 1, sizeof *assignments);
-    int status = assignments ? 0 : jm_out_of_memory();
+    uint32_t *columns = calloc(own->channels.count + 1, sizeof *columns);
+    int status = assignments && columns ? 0 : jm_out_of_memory();
     /* Only rank 0 knows, or needs, what the job's channels are. */
-    while (job->channels.count < inventory->columns && status == 0)
-        status = jm_result_add_channel(job, &(struct jm_result_channel){.name = "?"});
+    while (job->channels.count < inventory->columns && status == 0) {
+        char name[24];
+        jm_format_into(name, sizeof name, "#%zu", job->channels.count);
+        status = jm_result_add_channel(job, &(struct jm_result_channel){.name = name});
+    }
     for (size_t c = 0; c < own->channels.count && c < places->count && status == 0; c++) {
         assignments[c] = inventory->devices.at[places->at[c]].assignment;
+        columns[c] = assignments[c].column;
         assignments[c].column = jm_rank_shares(own, c) ? assignments[c].column : JM_NO_COLUMN;
     }
     if (status == 0)
-        status = add_result(job, &(struct addition){own, (uint32_t)rank, assignments, {0}});
+        status =
+            add_result(job, &(struct addition){own, (uint32_t)rank, assignments, columns, {0}});
+    free(columns);
     free(assignments);
     return status;
 }
@@ -156,6 +192,7 @@ static int finish(struct jm_result *job, const struct jm_result *own)
                 energy->flags |= whole.flags & JM_PARTIAL;
         }
     }
+    jm_kernels_balance(job);
     if (jm_result_set(&job->processor, own->processor) != 0 ||
         jm_result_set(&job->kernel, own->kernel) != 0 ||
         jm_result_set(&job->clock, own->clock) != 0 ||

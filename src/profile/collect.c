@@ -1,6 +1,8 @@
 #include "profile/collect.h"
 
 #include "base/number.h"
+#include "result/labels.h"
+#include "result/sums.h"
 #include "sources/cuda.h"
 
 #include <stdlib.h>
@@ -182,10 +184,11 @@ static int add_regions(struct snapshot *snapshot, struct jm_result *result)
     }
     for (size_t i = 0; i < result->regions.count; i++)
         open = result->regions.at[i].open_calls > 0 ? &result->regions.at[i] : open;
-    return open ? jm_result_warn(result,
-                                 "\"%.60s\" was still open. Open calls count up to the report, or "
-                                 "to the end of their thread.",
-                                 open->name)
+    return open ? jm_result_warn(
+                      result,
+                      "\"%s\" was still open. Open calls count up to the report, or "
+                      "to the end of their thread.",
+                      jm_result_short_path(result, (uint32_t)(open - result->regions.at)).text)
                 : 0;
 }
 
@@ -330,6 +333,8 @@ static int fill(struct jm_profile *profile, struct snapshot *snapshot, struct jm
         status = add_gauges(profile, problems, result);
     if (status == 0)
         status = add_regions(snapshot, result);
+    if (snapshot->totals[0].threads <= 1)
+        jm_outside_seconds_deduce(result);
     if (status == 0)
         status = add_work(profile, snapshot, result);
     if (status == 0)
@@ -386,6 +391,7 @@ int jm_profile_collect(struct jm_profile *profile, struct jm_collection how,
     if (status == 0)
         status = jm_laps_add_to(&profile->laps, &profile->paths, result);
     pthread_mutex_unlock(&profile->reporting);
+    jm_result_date_now(result);
     return status;
 }
 

@@ -178,6 +178,8 @@ void jm_totals_add_lane(struct jm_totals *totals, struct jm_lane_reader *lane, u
     now = jm_lane_reader_present(lane, now);
     uint32_t open = jm_lane_reader_open_visit(lane, now).timer;
     totals[0].problems |= problems_of(lane);
+    if (lane->timers.count > 1)
+        totals[0].threads += lane->lane->holds_figures ? 2 : 1; /* spans may overlap */
     /* Children come after their parents. */
     for (size_t i = lane->timers.count; i-- > 0;) {
         struct jm_timer_view *view = &lane->timers.at[i];

@@ -6,7 +6,7 @@
 
 /* Times are in ticks. All zero is the empty totals. */
 struct jm_totals {
-    uint32_t threads;
+    uint32_t threads; /* path 0 counts the lanes that have had any region */
     uint64_t calls, open_calls, unsynchronised_edges;
     double ticks, own_ticks, longest_thread_ticks;
     double withdrawn_ticks; /* in the timeline, but of a process that has since taken them back */

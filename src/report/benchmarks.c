@@ -1,13 +1,15 @@
 #include "report/benchmarks.h"
 
 #include "report/changes.h"
+#include "result/labels.h"
 
 static struct jm_figure if_known(struct jm_quantity quantity, const char *unit, bool has_energy)
 {
     return has_energy ? jm_figure_of(quantity, unit) : JM_NO_FIGURE;
 }
 
-static void add_row(struct jm_layout *layout, const struct jm_benchmark *benchmark, bool has_energy)
+static void add_row(struct jm_layout *layout, const struct jm_benchmark *benchmark,
+                    const struct jm_labels *labels, bool has_energy)
 {
     struct jm_text flags = {0};
     if (benchmark->failures > 0)
@@ -22,6 +24,8 @@ static void add_row(struct jm_layout *layout, const struct jm_benchmark *benchma
     jm_layout_figure(layout, if_known(benchmark->joules_above_idle, "J", has_energy));
     jm_layout_figure(layout, if_known(benchmark->watts, "W", has_energy));
     jm_layout_figure(layout, if_known(benchmark->energy_delay, "J·s", has_energy));
+    jm_layout_figure(layout,
+                     if_known(jm_carbon_grams(labels, benchmark->joules), "g", labels->has_carbon));
     jm_layout_taking_text(layout, &flags);
 }
 
@@ -61,8 +65,9 @@ static void write_idle(const struct jm_result *result, struct jm_page *page)
 
 void jm_benchmarks_write(const struct jm_result *result, struct jm_page *page)
 {
-    static const char *const headings[] = {"command",    "runs",  "time",          "energy",
-                                           "above idle", "power", "energy × time", "flags"};
+    static const char *const headings[] = {"command",       "runs",       "time",
+                                           "energy",        "above idle", "power",
+                                           "energy × time", "CO2e",       "flags"};
     struct jm_layout layout = {0};
     bool has_energy = false;
     for (size_t i = 0; i < result->benchmarks.count; i++)
@@ -70,7 +75,7 @@ void jm_benchmarks_write(const struct jm_result *result, struct jm_page *page)
     for (size_t i = 0; i < JM_COUNT_OF(headings); i++)
         jm_layout_heading(&layout, headings[i]);
     for (size_t i = 0; i < result->benchmarks.count; i++)
-        add_row(&layout, &result->benchmarks.at[i], has_energy);
+        add_row(&layout, &result->benchmarks.at[i], &result->labels, has_energy);
     jm_page_table(page, "commands", &layout);
     if (result->benchmarks.count > 1)
         write_changes(result, has_energy, page);

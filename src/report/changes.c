@@ -1,6 +1,9 @@
 #include "report/changes.h"
 
 #include "report/functions.h"
+#include "report/sums.h"
+#include "result/kernel_names.h"
+#include "stats/interval.h"
 
 static const char *const words[JM_METRICS][2] = {{"less", "more"}, {"faster", "slower"}};
 
@@ -12,6 +15,9 @@ struct jm_figure jm_figure_change(struct jm_quantity fraction)
     struct jm_figure figure = {.value = "n/a", .number = fraction.value};
     if (jm_is_missing(fraction))
         return figure;
+    /* The ± of a ratio is first-order, and means little once it is a third of the ratio. */
+    if (fraction.uncertainty > 0.5 && fraction.uncertainty > (1 + fraction.value) / 3)
+        return (struct jm_figure){.value = "not resolved", .number = NAN};
     int decimals = fraction.uncertainty < 0.00995 ? 2 : fraction.uncertainty >= 0.0995 ? 0 : 1;
     jm_format_into(figure.value, sizeof figure.value, "%+.*f", decimals,
                    fabs(100 * fraction.value) < 0.5 * pow(10, -decimals) ? 0
@@ -23,15 +29,19 @@ struct jm_figure jm_figure_change(struct jm_quantity fraction)
     return figure;
 }
 
+static const char *word_for(struct jm_quantity change, enum jm_metric metric, const char *unclear)
+{
+    double least = change.uncertainty == 0 ? LEAST_EXACT_CHANGE : change.uncertainty;
+    return jm_is_missing(change)        ? ""
+           : fabs(change.value) > least ? words[metric][change.value > 0]
+                                        : unclear;
+}
+
 void jm_change_lay_out(struct jm_layout *layout, struct jm_quantity change, enum jm_metric metric,
                        const char *unclear)
 {
-    double least = change.uncertainty == 0 ? LEAST_EXACT_CHANGE : change.uncertainty;
     jm_layout_figure(layout, jm_figure_change(change));
-    jm_layout_text(layout, 0,
-                   jm_is_missing(change)        ? ""
-                   : fabs(change.value) > least ? words[metric][change.value > 0]
-                                                : unclear);
+    jm_layout_text(layout, 0, word_for(change, metric, unclear));
 }
 
 static void add_line(struct jm_layout *layout, const struct jm_change *line, bool has_energy)
@@ -86,33 +96,104 @@ static void add_row_metric(struct jm_layout *layout, const struct jm_change *lin
     jm_layout_text(layout, 0, word);
 }
 
-static void write_rows(const jm_changes *changes, enum jm_row_list list, bool has_energy,
+struct list_style {
+    const char *topic, *noun, *module, *time;
+};
+
+static const struct list_style LIST_STYLES[JM_COMPARED_WORK] = {
+    [JM_COMPARED_FUNCTIONS] = {"functions", "function", "module", "CPU time before"},
+    [JM_COMPARED_PROCESSES] = {"processes", "process", "module", "CPU time before"},
+    [JM_COMPARED_KERNEL_KINDS] = {"kinds", "kind", "", "GPU time before"},
+    [JM_COMPARED_KERNELS] = {"kernels", "kernel", "kind", "GPU time before"}};
+
+/* Kernels are named as in the tables of one result, and are numbered among all that changed. */
+static int shorten_kernels(const jm_changes *changes, struct jm_result_kernels *kernels,
+                           jm_strings *names)
+{
+    for (size_t i = 0; i < changes->count; i++) {
+        if (!jm_kernel_row(kernels, "", changes->at[i].name))
+            return -ENOMEM;
+    }
+    return jm_kernels_short_names(kernels, names);
+}
+
+static void write_rows(const jm_changes *changes, enum jm_compared_list list, bool has_energy,
                        size_t top, struct jm_page *page)
 {
-    const char *const headings[] = {jm_row_nouns[list], "module", "CPU time before", "after",
-                                    "change",           "",       "energy before",   "after",
-                                    "change",           ""};
+    const struct list_style *style = &LIST_STYLES[list];
+    const char *const headings[] = {style->noun, style->module,   style->time, "after",  "change",
+                                    "",          "energy before", "after",     "change", ""};
     struct jm_layout layout = {0};
     struct jm_text rest = {0};
+    struct jm_result_kernels kernels = {0};
+    jm_strings names = {0};
+    page->out->failed |=
+        list == JM_COMPARED_KERNELS && shorten_kernels(changes, &kernels, &names) != 0;
     for (size_t i = 0; i < JM_COUNT_OF(headings); i++)
         jm_layout_heading(&layout, headings[i]);
     for (size_t i = 0; i < changes->count && i < top; i++) {
         jm_layout_row(&layout);
-        jm_functions_name(page, &layout, changes->at[i].name);
+        if (list == JM_COMPARED_KERNELS)
+            jm_layout_text(&layout, 0,
+                           jm_kernel_short_name(&kernels, &names, "", changes->at[i].name));
+        else
+            jm_functions_name(page, &layout, changes->at[i].name);
         jm_functions_name(page, &layout, changes->at[i].module ? changes->at[i].module : "");
         add_row_metric(&layout, &changes->at[i], JM_METRIC_TIME);
         if (has_energy)
             add_row_metric(&layout, &changes->at[i], JM_METRIC_ENERGY);
     }
-    jm_page_table(page, jm_row_list_keys[list], &layout);
+    jm_page_table(page, style->topic, &layout);
     if (changes->count > top) {
         jm_text_printf(&rest, "%zu more changed by less. `--top all` shows every row.",
                        changes->count - top);
         jm_page_note(page, JM_NOTE_PLAIN, &rest);
     }
+    jm_result_kernels_free(&kernels);
+    jm_strings_free(&names);
 }
 
-void jm_changes_write(const struct jm_result *result, size_t top, struct jm_page *page)
+/* People think of speed as units a second, so that is what is shown, and how it changed. */
+static void add_work_line(struct jm_layout *layout, const struct jm_change *line, bool has_energy)
+{
+    const char *unit = line->unit ? line->unit : "";
+    struct jm_quantity before = jm_quantity_ratio(jm_exactly(1), line->before[JM_METRIC_TIME]),
+                       after = jm_quantity_ratio(jm_exactly(1), line->after[JM_METRIC_TIME]),
+                       change = jm_quantity_ratio(after, before);
+    struct jm_text flags = {0};
+    change.value -= 1;
+    jm_layout_row(layout);
+    jm_layout_text(layout, 0, line->name);
+    jm_layout_figure(layout, jm_figure_rate(before, unit));
+    jm_layout_figure(layout, jm_figure_rate(after, unit));
+    jm_layout_figure(layout, jm_figure_change(change));
+    jm_layout_text(layout, 0, word_for(line->change[JM_METRIC_TIME], JM_METRIC_TIME, ""));
+    if (!has_energy)
+        return;
+    jm_layout_figure(layout, jm_figure_per_unit(line->before[JM_METRIC_ENERGY], unit));
+    jm_layout_figure(layout, jm_figure_per_unit(line->after[JM_METRIC_ENERGY], unit));
+    jm_change_lay_out(layout, line->change[JM_METRIC_ENERGY], JM_METRIC_ENERGY, "");
+    jm_flags_write(&flags,
+                   line->before[JM_METRIC_ENERGY].flags | line->after[JM_METRIC_ENERGY].flags, "",
+                   ", ");
+    jm_layout_taking_text(layout, &flags);
+}
+
+static void write_work(const jm_changes *changes, bool has_energy, struct jm_page *page)
+{
+    static const char *const headings[] = {"work", "rate before",   "after", "change",
+                                           "",     "energy before", "after", "change",
+                                           "",     "flags"};
+    struct jm_layout layout = {0};
+    for (size_t i = 0; i < JM_COUNT_OF(headings) && changes->count > 0; i++)
+        jm_layout_heading(&layout, headings[i]);
+    for (size_t i = 0; i < changes->count; i++)
+        add_work_line(&layout, &changes->at[i], has_energy);
+    jm_page_table(page, "work", &layout);
+}
+
+void jm_changes_write(const struct jm_result *result, const struct jm_report_options *options,
+                      struct jm_page *page)
 {
     static const char *const headings[] = {
         "", "time before", "after", "change", "", "energy before", "after", "change", ""};
@@ -125,13 +206,16 @@ void jm_changes_write(const struct jm_result *result, size_t top, struct jm_page
     for (size_t i = 0; i < (has_energy ? JM_COUNT_OF(headings) : 5); i++)
         jm_layout_heading(&layout, headings[i]);
     jm_layout_heading(&layout, "flags");
-    for (size_t i = 0; i < result->changes.count; i++)
-        add_line(&layout, &result->changes.at[i], has_energy);
+    for (size_t i = 0; i < result->changes.count; i++) {
+        if (options->depth == 0 || result->changes.at[i].depth <= options->depth)
+            add_line(&layout, &result->changes.at[i], has_energy);
+    }
     jm_page_table(page, "changes", &layout);
-    for (int list = 0; list < JM_COMPARED_LISTS; list++) {
+    write_work(&result->row_changes[JM_COMPARED_WORK], has_energy, page);
+    for (enum jm_compared_list list = 0; list < JM_COMPARED_WORK; list++) {
         if (result->row_changes[list].count > 0)
-            write_rows(&result->row_changes[list], (enum jm_row_list)list, has_energy,
-                       jm_functions_top(page, top), page);
+            write_rows(&result->row_changes[list], list, has_energy,
+                       jm_functions_top(page, options->top), page);
     }
     jm_text_add(&note, "A word marks each change that exceeds its ±, a 95 % interval, or 1 % where "
                        "there is none.");

@@ -3,12 +3,14 @@
 #define JM_REPORT_CHANGES_H
 
 #include "report/page.h"
+#include "report/writer.h"
 
-void jm_changes_write(const struct jm_result *result, size_t top, struct jm_page *page);
+void jm_changes_write(const struct jm_result *result, const struct jm_report_options *options,
+                      struct jm_page *page);
 /* Two cells: the change, and a word if it exceeds its uncertainty, or else `unclear`. */
 void jm_change_lay_out(struct jm_layout *layout, struct jm_quantity change, enum jm_metric metric,
                        const char *unclear);
-/* Such as "+6.1 ± 1.0 %". */
+/* Such as "+6.1 ± 1.0 %", or "not resolved" where the ± leaves nothing of the figure. */
 struct jm_figure jm_figure_change(struct jm_quantity fraction);
 
 #endif

@@ -1,6 +1,7 @@
 #include "report/columns.h"
 
 #include "base/number.h"
+#include "result/labels.h"
 #include "sources/selection.h"
 
 #include <stdlib.h>
@@ -24,6 +25,8 @@ enum column_kind {
     SHARE,
     PER_CALL,
     POWER,
+    ABOVE_IDLE,
+    CARBON,
     RANKS,
     RANK_MIN,
     RANK_MEAN,
@@ -39,10 +42,10 @@ enum column_kind {
 };
 
 static const char *const column_names[FIXED_KINDS] = {
-    "calls",    "threads",     "time",      "time%",  "self",     "self%",     "longest",
-    "mean",     "min",         "max",       "stddev", "energy",   "energy%",   "self-energy",
-    "share",    "energy/call", "power",     "ranks",  "rank-min", "rank-mean", "rank-max",
-    "min-rank", "max-rank",    "imbalance", "flags"};
+    "calls",     "threads",     "time",     "time%",      "self",      "self%",   "longest",
+    "mean",      "min",         "max",      "stddev",     "energy",    "energy%", "self-energy",
+    "share",     "energy/call", "power",    "above-idle", "carbon",    "ranks",   "rank-min",
+    "rank-mean", "rank-max",    "min-rank", "max-rank",   "imbalance", "flags"};
 
 struct column {
     enum column_kind kind;
@@ -130,8 +133,10 @@ static int add_gauge_columns(const struct jm_result *result, column_list *column
     return 0;
 }
 
-static int choose_defaults(const struct jm_result *result, bool is_wide, column_list *columns)
+static int choose_defaults(const struct jm_derived *derived, bool is_wide, column_list *columns)
 {
+    const struct jm_result *result = derived->result;
+    bool has_idle = false;
     bool threaded = false, nested = false, repeated = false, shared = false, has_energy = false;
     for (size_t i = 0; i < result->regions.count; i++) {
         const struct jm_result_region *region = &result->regions.at[i];
@@ -141,6 +146,8 @@ static int choose_defaults(const struct jm_result *result, bool is_wide, column_
         repeated |= region->calls > 1;
         shared |= energy.flags & JM_SHARED;
         has_energy |= !jm_is_missing(energy);
+        has_idle |=
+            derived->idle && !jm_is_missing(jm_total_above_idle(result, region, derived->idle));
     }
     char list[128];
     jm_format_into(list, sizeof list, "calls,%s%s%s%s%s%s",
@@ -156,6 +163,10 @@ static int choose_defaults(const struct jm_result *result, bool is_wide, column_
                        "ranks,calls,rank-min,rank-mean,rank-max,max-rank,imbalance%s",
                        has_energy ? ",energy" : "");
     int status = parse(list, columns);
+    if (status == 0 && has_idle)
+        status = parse("above-idle", columns);
+    if (status == 0 && has_energy && is_wide && result->labels.has_carbon)
+        status = parse("carbon", columns);
     if (status == 0)
         status = add_gauge_columns(result, columns);
     return status == 0 ? parse("flags", columns) : status;
@@ -219,10 +230,11 @@ static struct jm_figure rank_figure(const struct jm_result_region *region, enum 
                            "s");
 }
 
-static struct jm_figure figure_for(const struct jm_result *result,
+static struct jm_figure figure_for(const struct jm_derived *derived,
                                    const struct jm_result_region *region,
                                    const struct column *column)
 {
+    const struct jm_result *result = derived->result;
     jm_stats calls = jm_moments_to_stats(&region->call_seconds);
     struct jm_quantity energy = jm_result_total(result, region, JM_INCLUSIVE);
     double whole = result->seconds * (result->ranks > 0 ? result->ranks : 1);
@@ -265,6 +277,11 @@ static struct jm_figure figure_for(const struct jm_result *result,
         /* With several threads, the time in which any of them was inside is not known. */
         return region->threads > 1 ? JM_NO_FIGURE
                                    : jm_figure_of(jm_mean_power(energy, region->seconds), "W");
+    case ABOVE_IDLE:
+        return jm_figure_or_bound(jm_total_above_idle(result, region, derived->idle), "J");
+    case CARBON:
+        return jm_figure_of(jm_carbon_grams(&result->labels, jm_region_own_part(result, region)),
+                            "g");
     case CHANNEL:
         return jm_figure_of(channel_energy(result, region, column->subject), "J");
     default:
@@ -272,8 +289,28 @@ static struct jm_figure figure_for(const struct jm_result *result,
     }
 }
 
+/* The time outside the regions has no calls, and no gauge follows it. */
+static struct jm_figure outside_figure(const struct jm_derived *derived,
+                                       const struct jm_result_region *outside,
+                                       const struct column *column)
+{
+    enum column_kind kind = column->kind;
+    bool applies = (kind >= TIME && kind <= SELF_PERCENT) || kind == CHANNEL ||
+                   (kind >= ENERGY && kind <= CARBON && kind != PER_CALL);
+    struct jm_quantity energy = jm_result_total(derived->result, outside, JM_INCLUSIVE);
+    /* Where kernels were traced, it also has the GPU's idle time from inside the regions. */
+    if (!applies || (kind == POWER && (jm_is_noise(energy) || derived->kernel_names.count > 0)))
+        return JM_NO_FIGURE;
+    struct jm_figure figure = kind == ENERGY || kind == SHARE || kind == SELF_ENERGY
+                                  ? jm_figure_or_bound(energy, "J")
+                                  : figure_for(derived, outside, column);
+    return isnan(figure.number) ? JM_NO_FIGURE : figure;
+}
+
 struct rows {
-    const struct jm_result *result;
+    const struct jm_derived *derived;
+    size_t depth;
+    const struct jm_result_region *outside;
     column_list columns;
     struct jm_layout *layout;
 };
@@ -281,15 +318,19 @@ struct rows {
 static int add_row(const struct jm_result_region *region, uint32_t depth, void *arg)
 {
     const struct rows *rows = arg;
+    if (rows->depth > 0 && depth >= rows->depth)
+        return 0;
     jm_layout_row(rows->layout);
     jm_layout_text(rows->layout, 2 * (size_t)depth, region->name);
     for (size_t i = 0; i < rows->columns.count; i++) {
         if (rows->columns.at[i].kind != FLAGS) {
-            jm_layout_figure(rows->layout, figure_for(rows->result, region, &rows->columns.at[i]));
+            jm_layout_figure(rows->layout, (region == rows->outside ? outside_figure : figure_for)(
+                                               rows->derived, region, &rows->columns.at[i]));
             continue;
         }
         struct jm_text flags = {0};
-        jm_flags_write(&flags, jm_result_total(rows->result, region, JM_INCLUSIVE).flags, "", ", ");
+        jm_flags_write(&flags, jm_result_total(rows->derived->result, region, JM_INCLUSIVE).flags,
+                       "", ", ");
         if (region->open_calls > 0)
             jm_text_add(&flags, flags.length > 0 ? ", open" : "open");
         jm_layout_taking_text(rows->layout, &flags);
@@ -297,18 +338,34 @@ static int add_row(const struct jm_result_region *region, uint32_t depth, void *
     return 0;
 }
 
-int jm_columns_lay_out(const struct jm_result *result, const char *list, bool is_wide,
-                       struct jm_layout *layout)
+static int add_outside(struct rows rows)
 {
-    struct rows rows = {.result = result, .layout = layout};
-    int status = list && *list ? parse(list, &rows.columns)
-                               : choose_defaults(result, is_wide, &rows.columns);
+    const struct jm_result *result = rows.derived->result;
+    double seconds = jm_outside_seconds(result).value;
+    struct jm_result_region outside = {JM_OUTSIDE_NAME, JM_TOP_LEVEL, .seconds = seconds,
+                                       .exclusive_seconds = seconds,
+                                       .energy = rows.derived->outside};
+    rows.outside = &outside;
+    bool is_known = outside.energy &&
+                    (seconds > 0 || jm_result_total(result, &outside, JM_INCLUSIVE).value > 0);
+    return is_known ? add_row(&outside, 0, &rows) : 0;
+}
+
+int jm_columns_lay_out(const struct jm_derived *derived, const struct jm_report_options *options,
+                       bool is_wide, struct jm_layout *layout)
+{
+    struct rows rows = {derived, options->depth, .layout = layout};
+    int status = options->columns && *options->columns
+                     ? parse(options->columns, &rows.columns)
+                     : choose_defaults(derived, is_wide, &rows.columns);
     if (status == 0) {
         jm_layout_heading(layout, "region");
         for (size_t i = 0; i < rows.columns.count; i++)
             jm_layout_heading(layout, rows.columns.at[i].heading);
-        status = jm_result_walk(result, add_row, &rows);
+        status = jm_result_walk(derived->result, add_row, &rows);
     }
+    if (status == 0)
+        status = add_outside(rows);
     free_columns(&rows.columns);
     return status;
 }

@@ -5,7 +5,10 @@
 #include "report/columns.h"
 #include "report/counters.h"
 #include "report/functions.h"
+#include "report/kernels.h"
+#include "report/sums.h"
 #include "report/waveform.h"
+#include "result/labels.h"
 
 #include <string.h>
 
@@ -46,6 +49,26 @@ static void add_line(struct jm_layout *layout, const char *name, struct jm_figur
     jm_layout_figure(layout, figure);
 }
 
+static void add_labelled_lines(struct jm_layout *layout, const struct jm_result *result)
+{
+    const struct jm_labels *labels = &result->labels;
+    struct jm_quantity total = jm_result_total(result, NULL, JM_INCLUSIVE);
+    const struct {
+        bool is_given;
+        const char *name, *unit;
+        struct jm_quantity figure;
+    } lines[] = {{labels->pue > 0, "energy × PUE", "J", jm_facility_energy(labels, total)},
+                 {labels->has_carbon, "CO2e", "g", jm_carbon_grams(labels, total)}};
+    for (size_t i = 0; i < JM_COUNT_OF(lines); i++) {
+        struct jm_text flags = {0};
+        if (!lines[i].is_given)
+            continue;
+        add_line(layout, lines[i].name, jm_figure_of(lines[i].figure, lines[i].unit));
+        jm_flags_write(&flags, total.flags & ~(uint32_t)JM_INTEGRATED, "", ", ");
+        jm_layout_taking_text(layout, &flags);
+    }
+}
+
 static void write_summary(const struct jm_result *result, struct jm_page *page)
 {
     struct jm_layout layout = {0};
@@ -70,12 +93,17 @@ static void write_summary(const struct jm_result *result, struct jm_page *page)
         add_line(&layout, "exit status", jm_figure_count((uint64_t)result->exit_status));
     if (result->channels.count == 0)
         add_line(&layout, "energy", jm_figure_exact(NAN, "J"));
+    add_labelled_lines(&layout, result);
     jm_page_table(page, "summary", &layout);
 }
 
-static void add_energy_row(struct jm_layout *layout, const struct jm_result *result,
+static void add_energy_row(struct jm_layout *layout, const struct jm_derived *derived,
                            const struct jm_result_channel *channel)
 {
+    const struct jm_result *result = derived->result;
+    struct jm_quantity above = channel ? jm_above_idle(result, NULL, derived->idle,
+                                                       (size_t)(channel - result->channels.at))
+                                       : jm_total_above_idle(result, NULL, derived->idle);
     struct jm_quantity energy =
         channel ? channel->energy : jm_result_total(result, NULL, JM_INCLUSIVE);
     struct jm_text flags = {0}, about = {0};
@@ -95,23 +123,25 @@ static void add_energy_row(struct jm_layout *layout, const struct jm_result *res
     jm_layout_figure(
         layout,
         jm_figure_of(jm_mean_power(energy, energy.flags & JM_GAP ? 0 : result->seconds), "W"));
+    jm_layout_figure(layout, jm_is_missing(above) ? JM_NO_FIGURE : jm_figure_or_bound(above, "J"));
     jm_layout_figure(layout, gain);
     jm_layout_taking_text(layout, &about);
     jm_layout_taking_text(layout, &flags);
 }
 
-static void write_channels(const struct jm_result *result, struct jm_page *page)
+static void write_channels(const struct jm_derived *derived, struct jm_page *page)
 {
-    static const char *const headings[] = {"channel",    "energy", "mean power",
+    const struct jm_result *result = derived->result;
+    static const char *const headings[] = {"channel",    "energy", "mean power", "above idle",
                                            "gain error", "device", "flags"};
     struct jm_layout layout = {0};
     for (size_t i = 0; i < JM_COUNT_OF(headings); i++)
         jm_layout_heading(&layout, headings[i]);
-    add_energy_row(&layout, result, NULL);
+    add_energy_row(&layout, derived, NULL);
     for (int in_total = 1; in_total >= 0; in_total--) {
         for (size_t c = 0; c < result->channels.count; c++) {
             if (result->channels.at[c].in_total == in_total)
-                add_energy_row(&layout, result, &result->channels.at[c]);
+                add_energy_row(&layout, derived, &result->channels.at[c]);
         }
     }
     jm_page_table(page, "channels", &layout);
@@ -127,7 +157,7 @@ static void add_group_row(struct jm_layout *layout, const struct jm_result *resu
     double seconds = 0;
     size_t named = 0;
     if (group->sum.parent != JM_TOP_LEVEL)
-        jm_text_printf(&names, "%s: ", result->regions.at[group->sum.parent].name);
+        jm_text_printf(&names, "%s: ", jm_result_short_path(result, group->sum.parent).text);
     for (size_t i = 0; i < group->count; i++) {
         const struct jm_result_region *member = &result->regions.at[group->regions[i]];
         seconds += member->seconds;
@@ -165,8 +195,9 @@ static void write_each(struct jm_page *page, enum jm_note_kind kind, const jm_st
     }
 }
 
-static void write_notes(const struct jm_result *result, struct jm_page *page)
+static void write_notes(const struct jm_derived *derived, struct jm_page *page)
 {
+    const struct jm_result *result = derived->result;
     struct jm_text note = {0};
     bool measured = false;
     for (size_t c = 0; c < result->channels.count; c++)
@@ -178,6 +209,9 @@ static void write_notes(const struct jm_result *result, struct jm_page *page)
         jm_page_note(page, JM_NOTE_PLAIN, &note);
     }
     jm_functions_explain(result, page);
+    jm_kernels_explain(result, page);
+    jm_idle_explain(derived, page);
+    jm_labels_explain(result, page);
     if (result->reason) {
         jm_text_printf(&note, "No energy: %s. %s", result->reason,
                        result->remedy ? result->remedy : "");
@@ -188,24 +222,35 @@ static void write_notes(const struct jm_result *result, struct jm_page *page)
     write_each(page, JM_NOTE_VERDICT, &result->verdicts);
 }
 
-int jm_contents_write(struct jm_page *page, const struct jm_result *result,
-                      const struct jm_report_options *options)
+static int write_regions(const struct jm_derived *derived, const struct jm_report_options *options,
+                         struct jm_page *page)
 {
-    struct jm_layout regions = {0};
+    struct jm_layout layout = {0};
+    struct jm_report_options shown = *options;
+    shown.depth = page->style->folds ? 0 : shown.depth;
+    int status = jm_columns_lay_out(derived, &shown, page->style->is_wide, &layout);
+    jm_page_table(page, "regions", &layout);
+    if (derived->result->groups.count > 0)
+        write_groups(derived->result, page);
+    jm_name_sums_write(derived, options->top, page);
+    return status;
+}
+
+static int write_parts(const struct jm_derived *derived, const struct jm_report_options *options,
+                       struct jm_page *page)
+{
+    const struct jm_result *result = derived->result;
     write_title(result, page);
+    write_each(page, JM_NOTE_PLAIN, &result->interpretation);
     if (result->kind == JM_RESULT_COMPARISON)
-        jm_changes_write(result, options->top, page);
+        jm_changes_write(result, options, page);
     else
         (result->kind == JM_RESULT_BENCH ? jm_benchmarks_write : write_summary)(result, page);
     if (result->channels.count > 0 && result->kind != JM_RESULT_BENCH)
-        write_channels(result, page);
-    int status = result->regions.count > 0
-                     ? jm_columns_lay_out(result, options->columns, page->style->is_wide, &regions)
-                     : 0;
-    if (result->regions.count > 0)
-        jm_page_table(page, "regions", &regions);
-    if (result->groups.count > 0)
-        write_groups(result, page);
+        write_channels(derived, page);
+    int status = result->regions.count > 0 ? write_regions(derived, options, page) : 0;
+    if (status == 0 && (status = jm_work_write(derived, options, page)) == 0)
+        status = jm_kernels_write(result, options, page);
     jm_functions_write(result, options->top, page);
     for (size_t i = 0; i < result->waveforms.count; i++) {
         struct jm_text note = {0};
@@ -217,6 +262,17 @@ int jm_contents_write(struct jm_page *page, const struct jm_result *result,
         page->last_note = JM_NOTE_NONE;
     }
     jm_counters_write(&result->counters, page);
-    write_notes(result, page);
+    write_notes(derived, page);
+    return status;
+}
+
+int jm_contents_write(struct jm_page *page, const struct jm_result *result,
+                      const struct jm_report_options *options)
+{
+    struct jm_derived derived;
+    int status = jm_derived_make(&derived, result);
+    if (status == 0)
+        status = write_parts(&derived, options, page);
+    jm_derived_free(&derived);
     return status;
 }

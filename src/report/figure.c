@@ -14,19 +14,20 @@ struct scale {
     double size, from; /* it is used for values of at least `from` */
 };
 
-/* Each base's scales ascend. Seconds stay seconds, so that long times can be compared. */
+/* Each base's scales ascend. There are no minutes, since 1.50 min is too easily read as 1:50. */
+/* clang-format off */
 static const struct scale scales[] = {
-    {"s", "ns", 1e-9, 0},         {"s", "µs", 1e-6, 1e-6},
-    {"s", "ms", 1e-3, 1e-3},      {"s", "s", 1, 1},
-    {"J", "nJ", 1e-9, 0},         {"J", "µJ", 1e-6, 1e-6},
-    {"J", "mJ", 1e-3, 1e-3},      {"J", "J", 1, 1},
-    {"J", "kJ", 1e3, 1e4},        {"J", "MJ", 1e6, 1e7},
-    {"W", "mW", 1e-3, 0},         {"W", "W", 1, 1},
-    {"W", "kW", 1e3, 1e4},        {"Hz", "MHz", 1e6, 0},
-    {"Hz", "GHz", 1e9, 1e9},      {"B", "B", 1, 0},
-    {"B", "KiB", 0x1p10, 0x1p10}, {"B", "MiB", 0x1p20, 0x1p20},
+    {"s", "ns", 1e-9, 0}, {"s", "µs", 1e-6, 1e-6}, {"s", "ms", 1e-3, 1e-3}, {"s", "s", 1, 1},
+    {"s", "h", 3600, 7200},
+    {"J", "nJ", 1e-9, 0}, {"J", "µJ", 1e-6, 1e-6}, {"J", "mJ", 1e-3, 1e-3}, {"J", "J", 1, 1},
+    {"J", "kJ", 1e3, 1e4}, {"J", "kWh", 3.6e6, 3.6e6}, {"J", "MWh", 3.6e9, 3.6e10},
+    {"W", "mW", 1e-3, 0}, {"W", "W", 1, 1}, {"W", "kW", 1e3, 1e4},
+    {"Hz", "MHz", 1e6, 0}, {"Hz", "GHz", 1e9, 1e9},
+    {"B", "B", 1, 0}, {"B", "KiB", 0x1p10, 0x1p10}, {"B", "MiB", 0x1p20, 0x1p20},
     {"B", "GiB", 0x1p30, 0x1p30},
+    {"g", "µg", 1e-6, 0}, {"g", "mg", 1e-3, 1e-3}, {"g", "g", 1, 1}, {"g", "kg", 1e3, 1e3},
 };
+/* clang-format on */
 
 static struct scale choose_scale(const char *base, double magnitude)
 {
@@ -55,12 +56,13 @@ static void write_fixed(char *text, size_t size, const char *prefix, double valu
         jm_format_into(text, size, "%s%.*f", prefix, decimals, value);
 }
 
-static void set_unit(struct jm_figure *figure, const char *unit)
+void jm_figure_set_unit(struct jm_figure *figure, const char *unit)
 {
     size_t length = strnlen(unit, sizeof figure->unit - 1);
     while (length > 0 && (unit[length] & 0xC0) == 0x80)
         length--;
     memcpy(figure->unit, unit, length);
+    figure->unit[length] = '\0';
 }
 
 struct jm_figure jm_figure_of(struct jm_quantity quantity, const char *unit)
@@ -87,7 +89,7 @@ struct jm_figure jm_figure_of(struct jm_quantity quantity, const char *unit)
     write_fixed(figure.value, sizeof figure.value, "", value, decimals);
     if (error == 0 && value != 0 && fabs(value) < 1e-9)
         jm_format_into(figure.value, sizeof figure.value, "%.3e", value);
-    set_unit(&figure, scale.unit);
+    jm_figure_set_unit(&figure, scale.unit);
     return figure;
 }
 
@@ -112,7 +114,7 @@ struct jm_figure jm_figure_or_bound(struct jm_quantity quantity, const char *uni
     double step = pow(10, -decimals);
     write_fixed(figure.value, sizeof figure.value, "< ", ceil(bound / scale.size / step) * step,
                 decimals);
-    set_unit(&figure, scale.unit);
+    jm_figure_set_unit(&figure, scale.unit);
     return figure;
 }
 

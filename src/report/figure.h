@@ -13,7 +13,8 @@ struct jm_figure {
 /* A column of nothing but these is left out. */
 #define JM_NO_FIGURE ((struct jm_figure){.number = NAN})
 
-/* `unit` is "s", "J", "W" or "B", which are scaled, or any other. Missing values give "n/a". */
+/* `unit` is "s", "J", "W", "B" or "g", which are scaled, or any other. Missing values give "n/a".
+ */
 struct jm_figure jm_figure_of(struct jm_quantity quantity, const char *unit);
 struct jm_figure jm_figure_exact(double value, const char *unit);
 
@@ -21,6 +22,9 @@ struct jm_figure jm_figure_exact(double value, const char *unit);
 bool jm_is_noise(struct jm_quantity quantity);
 /* As jm_figure_of(), but noise gives only its upper bound, such as "< 3.4 J". */
 struct jm_figure jm_figure_or_bound(struct jm_quantity quantity, const char *unit);
+
+/* A long one is cut. */
+void jm_figure_set_unit(struct jm_figure *figure, const char *unit);
 
 struct jm_figure jm_figure_count(uint64_t count);
 struct jm_figure jm_figure_percent(double part, double whole);

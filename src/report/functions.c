@@ -41,18 +41,13 @@ void jm_functions_name(const struct jm_page *page, struct jm_layout *layout, con
     jm_layout_taking_text(layout, &text);
 }
 
-static int descending(double a, double b)
-{
-    return isnan(a) || isnan(b) ? !isnan(b) - !isnan(a) : (a < b) - (a > b);
-}
-
 /* The program's own code comes first, from the largest down. */
 static int compare_lines(const void *first, const void *second)
 {
     const struct line *a = first, *b = second;
     int order = (int)a->row->kind - (int)b->row->kind;
-    order = order != 0 ? order : descending(a->energy.value, b->energy.value);
-    order = order != 0 ? order : descending(a->seconds.value, b->seconds.value);
+    order = order != 0 ? order : jm_descending(a->energy.value, b->energy.value);
+    order = order != 0 ? order : jm_descending(a->seconds.value, b->seconds.value);
     return order != 0 ? order : (a->row > b->row) - (a->row < b->row);
 }
 

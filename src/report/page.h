@@ -17,6 +17,7 @@ struct jm_page_style {
     void (*note)(struct jm_page *page, enum jm_note_kind kind, const char *text);
     void (*waveform)(struct jm_page *page, const struct jm_waveform *waveform);
     bool is_wide; /* it has room for more columns */
+    bool folds;   /* it has every region, and `depth` only says which are open at first */
 };
 
 struct jm_page {

@@ -1,6 +1,7 @@
 #include "report/stacks.h"
 
 #include "base/number.h"
+#include "result/sums.h"
 
 #include <stdlib.h>
 
@@ -81,10 +82,9 @@ static int add_regions(struct jm_stacks *stacks, const struct jm_result *result)
                               jm_result_total(result, NULL, JM_INCLUSIVE).value};
     int status = regions.places ? jm_result_walk(result, add_region, &regions) : jm_out_of_memory();
     free(regions.places);
-    return status != 0
-               ? status
-               : add_named(stacks, result->regions.count > 0 ? "[outside regions]" : "total",
-                           JM_TOP_LEVEL, regions.seconds, regions.joules);
+    return status != 0 ? status
+                       : add_named(stacks, result->regions.count > 0 ? JM_OUTSIDE_NAME : "total",
+                                   JM_TOP_LEVEL, regions.seconds, regions.joules);
 }
 
 static int add_benchmarks(struct jm_stacks *stacks, const struct jm_result *result)

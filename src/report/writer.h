@@ -6,7 +6,8 @@
 
 struct jm_report_options {
     const char *columns; /* of the table; may be NULL */
-    size_t top;          /* how many functions or processes a table shows; 0 for the default */
+    size_t top;   /* how many functions, processes or kernels a table shows; 0 for the default */
+    size_t depth; /* how many levels of regions a table shows; 0 for all */
 };
 
 /* A failed allocation shows in `out`. */

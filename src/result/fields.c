@@ -17,6 +17,7 @@ static const struct jm_field region_fields[] = {
      SPREAD(exclusive_seconds)},
     {"longest_thread_seconds", JM_FIELD_EXACT, REGION(longest_thread_seconds),
      JM_MERGE_MAX_IF_CONCURRENT, NO_SPREAD},
+    {"wall_seconds", JM_FIELD_NUMBER, REGION(wall_seconds), JM_MERGE_MAX_IF_CONCURRENT, NO_SPREAD},
     {"call_seconds", JM_FIELD_MOMENTS, REGION(call_seconds), JM_MERGE_SUM, NO_SPREAD},
 };
 
@@ -39,6 +40,17 @@ const struct jm_fields jm_region_fields = {region_fields, JM_COUNT_OF(region_fie
 const struct jm_fields jm_channel_fields = {channel_fields, JM_COUNT_OF(channel_fields)};
 
 const char *const jm_energy_keys[JM_ENERGY_KINDS] = {"energy", "exclusive_energy", "energy_share"};
+
+struct jm_quantity jm_energy_add(struct jm_quantity sum, struct jm_quantity added, bool first)
+{
+    if (first || sum.flags & JM_NOT_CHARGED)
+        return added;
+    if (added.flags & JM_NOT_CHARGED)
+        return sum;
+    struct jm_quantity total = jm_quantity_sum(sum, added);
+    total.flags |= jm_is_missing(sum) != jm_is_missing(added) ? JM_PARTIAL : 0;
+    return total;
+}
 
 double jm_field_number(const struct jm_field *field, const void *record)
 {

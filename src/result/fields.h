@@ -29,6 +29,9 @@ struct jm_energies {
     struct jm_quantity of[JM_ENERGY_KINDS];
 };
 
+/* A sum of which one term was not measured is partial. `first` says that there is no sum yet. */
+struct jm_quantity jm_energy_add(struct jm_quantity sum, struct jm_quantity added, bool first);
+
 /* Strings other than the name may be NULL. */
 struct jm_result_channel {
     char *name;
@@ -44,8 +47,7 @@ struct jm_result_channel {
     bool in_total;
     bool lacking; /* the total may lack it, and is partial: it might overlap a channel there */
     struct jm_quantity energy;
-    struct jm_quantity outside;    /* while no region was open, if the result has outside_seconds */
-    struct jm_quantity idle_watts; /* 0 unless the device was seen idle */
+    struct jm_quantity outside; /* while no region was open, as the fit found it; else 0 ± 0 */
 };
 
 struct jm_result_gauge {
@@ -68,6 +70,7 @@ struct jm_result_region {
     uint32_t threads;
     uint64_t calls, open_calls; /* calls includes the open ones */
     double seconds, exclusive_seconds, longest_thread_seconds;
+    double wall_seconds; /* in which any thread was inside; NaN unless a fit or a merge found it */
     struct jm_moments call_seconds;
     struct jm_gauge_change gauges[JM_MAX_GAUGES];
     struct jm_energies *energy;     /* one for each channel */

@@ -8,6 +8,7 @@ static const char IDLE_NAME[] = "[idle and other programs]";
 static void free_row(struct jm_result_kernel *row)
 {
     free(row->name);
+    free(row->demangled);
     free(row->channel);
     free(row->members.at);
 }
@@ -71,7 +72,7 @@ static struct jm_result_kernel *add(struct jm_kernel_rows *rows, struct jm_resul
 const struct jm_result_kernel *jm_kernel_find(const struct jm_kernel_rows *rows,
                                               const char *channel, const char *name)
 {
-    struct jm_result_kernel key = key_of(channel, name, JM_TOP_LEVEL);
+    struct jm_result_kernel key = key_of(channel, name ? name : IDLE_NAME, JM_TOP_LEVEL);
     return find(rows, &key);
 }
 

@@ -17,8 +17,9 @@ enum jm_kernel_list {
 };
 
 struct jm_result_kernel {
-    char *name;    /* as it was reported, so possibly mangled */
-    char *channel; /* a channel's name, or any label for a device that none measures */
+    char *name;      /* as it was reported, so possibly mangled */
+    char *demangled; /* in JM_KERNELS, after jm_kernels_demangle(); else NULL */
+    char *channel;   /* a channel's name, or any label for a device that none measures */
     enum jm_kernel_kind kind;
     uint32_t region;            /* of a launch; JM_TOP_LEVEL outside all, and in other lists */
     JM_ARRAY(uint32_t) members; /* of a group: places in JM_KERNELS, in ascending order */
@@ -55,7 +56,7 @@ struct jm_result_kernel *jm_kernel_launch(struct jm_result_kernels *kernels, con
 struct jm_result_kernel *jm_kernel_group(struct jm_result_kernels *kernels, const uint32_t *members,
                                          size_t count);
 
-/* A row of JM_KERNELS or JM_KERNEL_SUMS by its name, or NULL. */
+/* A row of JM_KERNELS or JM_KERNEL_SUMS by its name, or NULL. A NULL name is the idle row. */
 const struct jm_result_kernel *jm_kernel_find(const struct jm_kernel_rows *rows,
                                               const char *channel, const char *name);
 

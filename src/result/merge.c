@@ -1,6 +1,8 @@
 #include "result/merge.h"
 
 #include "base/number.h"
+#include "result/kernel_merge.h"
+#include "result/sums.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -10,20 +12,13 @@ static double add_known(double a, double b)
     return isnan(a) ? b : isnan(b) ? a : a + b;
 }
 
-/* A sum of which one term was not measured is partial. */
-static struct jm_quantity add_energy(struct jm_quantity sum, struct jm_quantity added, bool first)
+static double wall_seconds_of(const struct jm_result_region *region)
 {
-    if (first || sum.flags & JM_NOT_CHARGED)
-        return added;
-    if (added.flags & JM_NOT_CHARGED)
-        return sum;
-    struct jm_quantity total = jm_quantity_sum(sum, added);
-    total.flags |= jm_is_missing(sum) != jm_is_missing(added) ? JM_PARTIAL : 0;
-    return total;
+    return region->threads <= 1 ? region->seconds : region->wall_seconds;
 }
 
-void jm_result_region_add(struct jm_result_region *sum, const struct jm_result_region *added,
-                          const int *gauges, size_t gauge_count, bool concurrent)
+int jm_result_region_add(struct jm_result_region *sum, const struct jm_result_region *added,
+                         const int *gauges, size_t gauge_count, bool concurrent)
 {
     for (size_t g = 0; g < gauge_count; g++) {
         if (gauges[g] < 0)
@@ -32,26 +27,35 @@ void jm_result_region_add(struct jm_result_region *sum, const struct jm_result_r
         change->inclusive = add_known(change->inclusive, added->gauges[g].inclusive);
         change->exclusive = add_known(change->exclusive, added->gauges[g].exclusive);
     }
+    /* The ranks of a job run side by side. Of other processes, only the lifetimes overlap. */
+    double before = wall_seconds_of(sum), more = wall_seconds_of(added);
+    double wall_seconds = sum->calls == 0                        ? more
+                          : !concurrent                          ? before + more
+                          : sum->across && !isnan(before + more) ? jm_max(before, more)
+                                                                 : NAN;
     JM_FOR_EACH_FIELD (field, jm_region_fields)
         jm_field_merge(field, sum, added, concurrent);
+    sum->wall_seconds = wall_seconds;
+    return jm_work_merge(&sum->work, &added->work);
 }
 
-static void merge_region(const struct jm_result *into, struct jm_result_region *sum,
-                         const struct jm_result *from, const struct jm_result_region *added,
-                         uint32_t flags)
+static int merge_region(const struct jm_result *into, struct jm_result_region *sum,
+                        const struct jm_result *from, const struct jm_result_region *added,
+                        uint32_t flags)
 {
     for (size_t c = 0; c < into->channels.count; c++) {
         int other = jm_result_find_channel(from, into->channels.at[c].name);
         for (int kind = 0; kind < JM_ENERGY_KINDS; kind++) {
             struct jm_quantity energy = other >= 0 ? added->energy[other].of[kind] : JM_MISSING;
             energy.flags |= jm_is_missing(energy) ? 0 : flags;
-            sum->energy[c].of[kind] = add_energy(sum->energy[c].of[kind], energy, sum->calls == 0);
+            sum->energy[c].of[kind] =
+                jm_energy_add(sum->energy[c].of[kind], energy, sum->calls == 0);
         }
     }
     int gauges[JM_MAX_GAUGES];
     for (size_t g = 0; g < from->gauges.count; g++)
         gauges[g] = jm_result_find_gauge(into, from->gauges.at[g].name);
-    jm_result_region_add(sum, added, gauges, from->gauges.count, flags & JM_SHARED);
+    return jm_result_region_add(sum, added, gauges, from->gauges.count, flags & JM_SHARED);
 }
 
 static int merge_group(struct jm_result *into, const struct jm_result *from,
@@ -68,8 +72,7 @@ static int merge_group(struct jm_result *into, const struct jm_result *from,
     while (same->count != group->count ||
            memcmp(same->regions, group->regions, sizeof regions) != 0)
         same++;
-    merge_region(into, &same->sum, from, &added->sum, flags);
-    return 0;
+    return merge_region(into, &same->sum, from, &added->sum, flags);
 }
 
 /* A group's sum holds only as long as it has all the calls of its members. */
@@ -89,6 +92,26 @@ static void drop_incomplete_groups(struct jm_result *result)
     result->groups.count = kept;
 }
 
+/* Before its regions are added at the top level. */
+static void deduct_from_outside(struct jm_result *into, const struct jm_result *from, bool overlaps)
+{
+    double outside = into->regions.count == 0 ? into->seconds : into->outside_seconds;
+    into->outside_seconds =
+        overlaps ? NAN : outside - (from->seconds - jm_outside_seconds(from).value);
+}
+
+static int merge_kernels(struct jm_result *into, uint32_t parent, const struct jm_result *from,
+                         const uint32_t *places, uint32_t flags)
+{
+    int status = jm_kernels_merge(
+        &into->kernels, &from->kernels,
+        &(struct jm_kernel_mapping){.regions = places, .parent = parent, .flags = flags});
+    jm_streams_merge(&into->streams, &from->streams, from->begin - into->begin, INFINITY);
+    if (status == 0 && from->kernels.lists[JM_KERNELS].count > 0)
+        jm_kernels_balance(into);
+    return status;
+}
+
 int jm_result_merge(struct jm_result *into, uint32_t parent, const struct jm_result *from,
                     uint32_t flags)
 {
@@ -100,13 +123,15 @@ int jm_result_merge(struct jm_result *into, uint32_t parent, const struct jm_res
     uint32_t *places = calloc(from->regions.count + 1, sizeof *places);
     if (!places)
         return jm_out_of_memory();
+    if (parent == JM_TOP_LEVEL && from->regions.count > 0)
+        deduct_from_outside(into, from, flags & JM_SHARED);
     for (size_t i = 0; i < from->regions.count && status >= 0; i++) {
         const struct jm_result_region *added = &from->regions.at[i];
         status = jm_result_region(
             into, added->parent == JM_TOP_LEVEL ? parent : places[added->parent], added->name);
         places[i] = (uint32_t)status;
         if (status >= 0)
-            merge_region(into, &into->regions.at[status], from, added, flags);
+            status = merge_region(into, &into->regions.at[status], from, added, flags);
     }
     for (size_t g = 0; g < from->groups.count && status >= 0; g++)
         status = merge_group(into, from, &from->groups.at[g], places, flags);
@@ -122,6 +147,11 @@ int jm_result_merge(struct jm_result *into, uint32_t parent, const struct jm_res
                                                       .shift = from->begin - into->begin,
                                                       .until = INFINITY,
                                                       .new_threads = into->kind == JM_RESULT_RUN});
+    if (status >= 0)
+        status = merge_kernels(into, parent, from, places, flags);
+    if (status >= 0)
+        status = jm_work_merge(
+            parent == JM_TOP_LEVEL ? &into->work : &into->regions.at[parent].work, &from->work);
     free(places);
     for (size_t i = 0; i < from->warnings.count && status >= 0; i++)
         status = jm_result_warn(into, "%s", from->warnings.at[i]);

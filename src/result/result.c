@@ -103,7 +103,6 @@ void jm_result_free(struct jm_result *result)
     free_changes(&result->changes);
     for (size_t list = 0; list < JM_COMPARED_LISTS; list++)
         free_changes(&result->row_changes[list]);
-    free_changes(&result->kernel_changes);
     jm_labels_free(&result->labels);
     jm_strings_free(&result->interpretation);
     free(result->version);
@@ -199,7 +198,7 @@ int jm_result_add_region(struct jm_result *result, uint32_t parent, const char *
 {
     uint32_t hash = jm_hash_under(jm_hash_string(name), parent);
     size_t count = result->regions.count;
-    struct jm_result_region region = {.name = strdup(name), .parent = parent};
+    struct jm_result_region region = {.name = strdup(name), .parent = parent, .wall_seconds = NAN};
     region.energy = calloc(result->channels.count + 1, sizeof *region.energy);
     region.across = result->ranks > 0 ? calloc(1, sizeof *region.across) : NULL;
     if (!region.name || !region.energy || (result->ranks > 0 && !region.across) ||
@@ -232,6 +231,23 @@ void jm_result_path(const struct jm_result *result, uint32_t region, struct jm_t
         memcpy(path->bytes + end - size, regions[at].name, size);
         end -= size + 1;
     }
+}
+
+struct jm_short_path jm_result_short_path(const struct jm_result *result, uint32_t region)
+{
+    struct jm_short_path shortened;
+    struct jm_text path = {0};
+    jm_result_path(result, region, &path);
+    const char *whole = path.failed ? result->regions.at[region].name : jm_text_string(&path),
+               *end = whole;
+    size_t length = strlen(whole), room = sizeof shortened.text - sizeof "…";
+    if (length > room)
+        end += length - room;
+    while (end > whole && (*end & 0xC0) == 0x80)
+        end++;
+    jm_format_into(shortened.text, sizeof shortened.text, "%s%s", end > whole ? "…" : "", end);
+    jm_text_free(&path);
+    return shortened;
 }
 
 struct jm_result_group *jm_result_add_group(struct jm_result *result, const uint32_t *regions,

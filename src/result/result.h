@@ -48,21 +48,28 @@ enum jm_result_kind {
 /* As saved results call them. */
 extern const char *const jm_result_kind_names[JM_RESULT_KINDS];
 
-/* One line of a comparison: the whole, a region, a command, a function, a process or a kernel. */
+/* One line of a comparison: the whole, a region, a command, or a row of one of the lists below. */
 struct jm_change {
     char *name;
-    char *module;      /* or a kernel's channel; may be NULL */
-    char *unit;        /* if the figures are for one unit of work; else NULL */
-    double amounts[2]; /* of that unit, before and after */
-    uint32_t depth;    /* 0 for all but a region */
+    char *module;   /* of a function, or a kernel's kind; may be NULL */
+    uint32_t depth; /* 0 for all but a region */
     struct jm_quantity before[JM_METRICS], after[JM_METRICS]; /* missing where a result lacks it */
     struct jm_quantity change[JM_METRICS];                    /* as a fraction */
+    char *unit;        /* in the list of work, whose figures are for one of these; else NULL */
+    double amounts[2]; /* of that unit, before and after; NaN where it was not counted */
 };
 
 typedef JM_ARRAY(struct jm_change) jm_changes;
 
-/* The lists of rows that a comparison has: functions and processes. */
-enum { JM_COMPARED_LISTS = JM_PROCESSES + 1 };
+/* The lists that a comparison has beside its regions. */
+enum jm_compared_list {
+    JM_COMPARED_FUNCTIONS = JM_FUNCTIONS,
+    JM_COMPARED_PROCESSES = JM_PROCESSES,
+    JM_COMPARED_KERNEL_KINDS,
+    JM_COMPARED_KERNELS,
+    JM_COMPARED_WORK, /* named by path, in the order of the regions */
+    JM_COMPARED_LISTS
+};
 
 struct jm_result_waveform {
     char *name; /* of the region or command */
@@ -119,7 +126,6 @@ struct jm_result {
     struct jm_history history;
     jm_changes changes;
     jm_changes row_changes[JM_COMPARED_LISTS]; /* the largest first; no gate judges them */
-    jm_changes kernel_changes;                 /* likewise */
     jm_result_counters counters;
     jm_strings verdicts; /* of a gate */
     jm_strings warnings;
@@ -159,6 +165,12 @@ int jm_result_region(struct jm_result *result, uint32_t parent, const char *name
 
 /* Adds its names from the top down, such as "step/forward". */
 void jm_result_path(const struct jm_result *result, uint32_t region, struct jm_text *path);
+
+/* The same for a message. A long one loses its beginning. */
+struct jm_short_path {
+    char text[80];
+};
+struct jm_short_path jm_result_short_path(const struct jm_result *result, uint32_t region);
 
 /* Adds a group with no energy. NULL without memory, and valid until the next is added. */
 struct jm_result_group *jm_result_add_group(struct jm_result *result, const uint32_t *regions,

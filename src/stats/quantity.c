@@ -27,6 +27,42 @@ struct jm_quantity jm_quantity_sum(struct jm_quantity a, struct jm_quantity b)
     return sum;
 }
 
+struct jm_quantity jm_quantity_times(struct jm_quantity quantity, double factor)
+{
+    return (struct jm_quantity){quantity.value * factor, quantity.uncertainty * factor,
+                                quantity.flags};
+}
+
+struct jm_quantity jm_quantity_rest(struct jm_quantity whole, struct jm_quantity part)
+{
+    if (jm_is_missing(whole) || jm_is_missing(part))
+        return JM_MISSING;
+    return (struct jm_quantity){fmax(0, whole.value - part.value),
+                                whole.uncertainty + part.uncertainty, whole.flags};
+}
+
+struct jm_quantity jm_quantity_judged(struct jm_quantity quantity)
+{
+    quantity.flags &= ~(uint32_t)JM_BELOW_RESOLUTION;
+    quantity.flags |=
+        quantity.uncertainty > 0 && jm_is_unresolved(quantity) ? JM_BELOW_RESOLUTION : 0;
+    return quantity;
+}
+
+struct jm_quantity jm_quantity_narrowed(struct jm_quantity sum, struct jm_quantity other)
+{
+    double reach = other.uncertainty + fabs(other.value - sum.value);
+    if (!(reach < sum.uncertainty))
+        return sum;
+    sum.uncertainty = reach;
+    return jm_quantity_judged(sum);
+}
+
+int jm_descending(double a, double b)
+{
+    return isnan(a) || isnan(b) ? !isnan(b) - !isnan(a) : (a < b) - (a > b);
+}
+
 jm_reading jm_quantity_to_reading(struct jm_quantity quantity)
 {
     return (jm_reading){

@@ -44,6 +44,24 @@ bool jm_is_unresolved(struct jm_quantity quantity);
  */
 struct jm_quantity jm_quantity_sum(struct jm_quantity a, struct jm_quantity b);
 
+/* By an exact factor of 0 or more. */
+struct jm_quantity jm_quantity_times(struct jm_quantity quantity, double factor);
+
+/* What a part leaves of a whole, which is never below 0. It is missing if either is. */
+struct jm_quantity jm_quantity_rest(struct jm_quantity whole, struct jm_quantity part);
+
+/*
+ * A sum's ± is that of all its terms added up, which is safe but often far too wide. If `other` is
+ * a figure for the same thing, its interval holds too, and the ± need only reach around that.
+ */
+struct jm_quantity jm_quantity_narrowed(struct jm_quantity sum, struct jm_quantity other);
+
+/* For sorting: the larger comes first, and NaN last. */
+int jm_descending(double a, double b);
+
+/* With JM_BELOW_RESOLUTION set or cleared, to suit a ± that was worked out anew. */
+struct jm_quantity jm_quantity_judged(struct jm_quantity quantity);
+
 jm_reading jm_quantity_to_reading(struct jm_quantity quantity);
 
 #endif

@@ -2,6 +2,7 @@
 
 #include "base/random.h"
 #include "result/functions.h"
+#include "result/labels.h"
 #include "sim/files.h"
 
 #include <string.h>
@@ -134,6 +135,49 @@ void sim_result_invent(struct jm_result *result, uint64_t seed)
     }
     add_group(result, random);
     result->history.dropped_calls *= result->history.most_calls > 0;
+}
+
+static void fill_kernel(struct jm_result_kernel *row, uint64_t *random)
+{
+    require(row ? 0 : -ENOMEM);
+    row->calls = 1 + below(random, 1000);
+    row->seconds = any_size(random);
+    row->energy = any_energy(random);
+}
+
+static void add_kernel(struct jm_result *result, uint64_t *random)
+{
+    static const char *const names[] = {"sm90_gemm", "Memcpy HtoD", "ncclAllReduce", "_Z1"},
+                             *const channels[] = {"gpu:0", "gpu:1", "total"};
+    const char *name =
+                   below(random, 2) ? any_name(random) : names[below(random, JM_COUNT_OF(names))],
+               *channel = channels[below(random, 2 + result->regions.count % 2)];
+    uint32_t region = (uint32_t)below(random, result->regions.count + 1) - 1;
+    double begin = jm_random(random);
+    fill_kernel(jm_kernel_row(&result->kernels, channel, name), random);
+    fill_kernel(jm_kernel_row(&result->kernels, channel, NULL), random);
+    fill_kernel(jm_kernel_sum(&result->kernels, channel, jm_kernel_kind_of(name)), random);
+    fill_kernel(jm_kernel_launch(&result->kernels, channel, name, region), random);
+    jm_streams_add(&result->streams,
+                   &(struct jm_stream_kernel){begin, begin + any_size(random), channel, name,
+                                              (uint32_t)below(random, 3), jm_kernel_kind_of(name)});
+    require(jm_work_add(region == JM_TOP_LEVEL ? &result->work : &result->regions.at[region].work,
+                        any_name(random), below(random, 8) ? any_size(random) : 0));
+}
+
+void sim_result_invent_kernels(struct jm_result *result, uint64_t seed)
+{
+    uint64_t *random = &seed;
+    result->streams.most_calls = 10 * below(random, 3);
+    for (size_t count = 1 + below(random, 30); count > 0; count--)
+        add_kernel(result, random);
+    fill_kernel(jm_kernel_group(&result->kernels, (uint32_t[]){0, 1}, 2), random);
+    result->kernels.dropped = below(random, 2);
+    result->date = 1e9 * (1 + jm_random(random));
+    result->labels.has_carbon = below(random, 2);
+    result->labels.grams_per_kwh = 900 * jm_random(random);
+    result->labels.pue = below(random, 2) ? 1.25 : 0;
+    require(jm_labels_set_tag(&result->labels, any_name(random), any_name(random)));
 }
 
 static struct jm_result_row *add_row(struct jm_result *result, enum jm_row_list list,

@@ -10,6 +10,9 @@ void sim_result_invent(struct jm_result *result, uint64_t seed);
 /* Adds functions, processes and their sums, and for an odd seed stacks. Nothing adds up. */
 void sim_result_invent_functions(struct jm_result *result, uint64_t seed);
 
+/* Adds kernels with their sums, launches and streams, and also work and labels. */
+void sim_result_invent_kernels(struct jm_result *result, uint64_t seed);
+
 /*
  * Initialises a profile of 13 s and 1,200 J that adds up. Its frames, in their order:
  *   main; main/solve; main/solve/multiply, 3 s at 200 W; main/solve/copy, 1 s at 100 W;

@@ -34,22 +34,25 @@ function regionColour(region, lightness = 'var(--region-light)') {
   return `hsl(${(region.place * 137.5 + 205) % 360} 55% ${lightness})`;
 }
 
+// Each is a size, its name, and the least value that it is used for if that is not the size.
 const scales = {
   s: [[1, 's'], [1e-3, 'ms'], [1e-6, 'µs'], [1e-9, 'ns']],
-  J: [[1e6, 'MJ'], [1e3, 'kJ'], [1, 'J'], [1e-3, 'mJ'], [1e-6, 'µJ']],
-  W: [[1e3, 'kW'], [1, 'W'], [1e-3, 'mW']],
+  J: [[3.6e6, 'kWh'], [1e3, 'kJ', 1e4], [1, 'J'], [1e-3, 'mJ'], [1e-6, 'µJ']],
+  W: [[1e3, 'kW', 1e4], [1, 'W'], [1e-3, 'mW']],
   '%': [[1e-2, '%']],
 };
 
 function scaleFor(size, unit) {
   return scales[unit].find(
-             ([from]) => size >= (from > 1 ? 10 * from : from) || (size === 0 && from === 1)) ??
+             ([own, , from = own]) => size >= from || (size === 0 && own === 1)) ??
       scales[unit].at(-1);
 }
 
 function figure(value, unit, uncertainty = null, percentDecimals = 2) {
   if (value === null) return 'n/a';
-  const [size, name] = scaleFor(Math.max(Math.abs(value), uncertainty), unit);
+  const [size, name] = unit === 's' && value >= 7200 ?
+      [3600, 'h'] :
+      scaleFor(Math.max(Math.abs(value), uncertainty), unit);
   if (!(uncertainty > 0))
     return `${
         Number(

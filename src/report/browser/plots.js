@@ -5,15 +5,20 @@ const plot = {
   left: 230,
   right: 840,
   rowHeight: 24,
-  mostRows: 40
+  mostRows: 40,
+  // A change that reaches further than this, as a fraction, would flatten all the others.
+  widestChange: 3
 };
 
 // Each row has a label, a value, its low and high ends, and a text. It may have a colour.
+// One that is `offScale` is cut off at the ends of the axis, and does not widen it.
 function plotIntervals(title, unit, rows) {
   rows = rows.filter(row => row.value !== null).slice(0, plot.mostRows);
-  const low = Math.min(0, ...rows.map(row => row.low)),
-        high = Math.max(low + 1e-9, 0, ...rows.map(row => row.high));
-  const x = value => plot.left + (plot.right - plot.left) * (value - low) / (high - low);
+  const scaled = rows.filter(row => !row.offScale), isCut = scaled.length < rows.length;
+  const low = Math.min(0, ...scaled.map(row => row.low)),
+        high = Math.max(low + 1e-9, isCut ? 0.1 : 0, ...scaled.map(row => row.high));
+  const x = value => plot.left +
+      (plot.right - plot.left) * Math.min(Math.max((value - low) / (high - low), 0), 1);
   const bottom = rows.length * plot.rowHeight;
   const svg =
       make('svg', {viewBox: `0 0 ${plot.width} ${bottom + 20}`, role: 'img', 'aria-label': title});
@@ -22,6 +27,14 @@ function plotIntervals(title, unit, rows) {
         make(
             'line', {class: value === 0 ? 'zero' : 'grid', x1: x(value), x2: x(value), y2: bottom}),
         make('text', {x: x(value), y: bottom + 15, 'text-anchor': 'middle'}, label));
+  const marksOf = (row, y) => [
+    make('path', {
+      class: 'mark',
+      d: `M${x(row.low)} ${y - 5}v10M${x(row.low)} ${y}H${x(row.high)}` +
+          (row.high > high ? 'v-4l7 4l-7 4z' : 'v-5v10')
+    }),
+    make('circle', {class: 'mark', cx: x(row.value), cy: y, r: row.value > high ? 0 : 3})
+  ];
   rows.forEach((row, i) => {
     const y = (i + 0.5) * plot.rowHeight, letters = [...row.label];
     svg.append(make(
@@ -29,12 +42,7 @@ function plotIntervals(title, unit, rows) {
         make(
             'text', {class: 'label', y: y + 4},
             letters.length > 34 ? `${letters.slice(0, 33).join('')}…` : row.label),
-        make('path', {
-          class: 'mark',
-          d: `M${x(row.low)} ${y - 5}v10M${x(row.high)} ${y - 5}v10M${x(row.low)} ${y}H${
-              x(row.high)}`
-        }),
-        make('circle', {class: 'mark', cx: x(row.value), cy: y, r: 3}),
+        ...(row.isNoise ? [] : marksOf(row, y)),
         make('text', {x: plot.right + 16, y: y + 4}, row.text)));
   });
   return rows.length > 0 ? [make('h3', {}, title), svg] : [];
@@ -48,8 +56,12 @@ function intervalOf(label, {value, uncertainty}, unit) {
     high: value + uncertainty,
     text: figure(value, unit, uncertainty)
   };
-  if (unit === '%')
-    row.colour = uncertainty === null || (uncertainty === 0 && Math.abs(value) <= 0.01) ? 'soft' :
+  if (unit !== '%') return row;
+  // As in the tables: the ± of a ratio means little once it is a third of the ratio.
+  row.isNoise = uncertainty > Math.max(0.5, (1 + value) / 3);
+  row.offScale = row.isNoise || row.high > plot.widestChange;
+  if (row.isNoise) row.text = 'not resolved';
+  row.colour = uncertainty === null || (uncertainty === 0 && Math.abs(value) <= 0.01) ? 'soft' :
         row.low > 0                                                                     ? 'more' :
         row.high < 0                                                                    ? 'less' :
                                                                                           'soft';

@@ -1,12 +1,16 @@
-// Power over time for each channel, and beneath it the regions, on one axis.
+// Power over time for each channel, and beneath it the GPUs' streams and the regions, on one axis.
 
 class Timeline {
   static gutter = 130;
   static channelHeight = 124;
   static regionHeight = 19;
   static regionsAtFirst = 16;
+  static streamsAtFirst = 8;
+  static kindHeight = 8;
 
-  constructor(curves) {
+  constructor(curves, streams) {
+    const busy = ({curves}) => curves.flatMap(curve => curve.seconds).reduce((a, b) => a + b, 0);
+    this.streams = streams.sort((a, b) => busy(b) - busy(a));
     this.channels = new Map();
     for (const curve of curves.filter(curve => curve.kind !== 'region'))
       this.channels.set(curve.channel, {...this.channels.get(curve.channel), [curve.kind]: curve});
@@ -34,6 +38,8 @@ class Timeline {
           ['readings', '●', 'reading', 'readings'], ['counter', '─', 'reading', 'counter'],
           ['averages', '●', 'average', 'averaged readings']
         ].filter(([kind]) => curves.some(curve => curve.kind === kind))
+            .concat([...new Set(this.streams.flatMap(({curves}) => curves.map(({kind}) => kind)))].map(
+                kind => [kind, '■', kind.replace(' ', '-'), kind]))
             .map(
                 ([, sign, name, label]) => make(
                     'span', {class: 'key', 'data-sign': sign, style: `--sign: var(--${name})`},
@@ -42,15 +48,16 @@ class Timeline {
       all.setAttribute('aria-pressed', this.showsAll = !this.showsAll);
       this.paint();
     }, {'aria-pressed': false});
-    all.hidden = this.rows().length === this.channels.size + this.regions.length;
+    all.hidden = this.rows().length === this.channels.size + this.streams.length + this.regions.length;
     const hints = ['Drag or press + to zoom, ← → to move, 0 to show all.'];
-    if (curves.some(curve => curve.grain > 0))
+    if ([...curves, ...this.streams.flatMap(stream => stream.curves)].some(({grain}) => grain > 0))
       hints.push(
-          'Close moments are merged: power keeps its extremes as a pale band, and a region is paler the less of the time it ran.');
+          'Close moments are merged: power keeps its extremes as a pale band, and a region or a stream is paler the less of the time it ran.');
     if (data.history.lacks_regions) hints.push('Not every region is followed here.');
+    if (data.gpu_history?.lacks_streams) hints.push('Not every stream is followed here.');
     addSection(
         'timeline', this.channels.size > 0 ? 'power over time' : 'regions over time',
-        '.channels, .regions', ...keys, all,
+        '.channels, .regions, .kinds, .kernels', ...keys, all,
         makeButton('−', () => this.zoom(2), {'aria-label': 'Zoom out'}),
         makeButton('+', () => this.zoom(0.5), {'aria-label': 'Zoom in'}),
         makeButton('Reset', () => this.show(0, data.seconds)))
@@ -67,6 +74,9 @@ class Timeline {
     let top = 0;
     return [
       ...channels.map(([name, curves]) => ({name, curves, height: Timeline.channelHeight})),
+      ...this.streams.slice(0, this.showsAll ? Infinity : Timeline.streamsAtFirst).map(stream => ({
+ name: `${stream.channel} stream ${stream.number}`, stream,
+ height: Math.max(Timeline.regionHeight, 6 + Timeline.kindHeight * stream.curves.length)})),
       ...this.regions.filter(curve => this.showsAll || longest.has(curve))
           .map(curve => ({region: regions[curve.region], curve, height: Timeline.regionHeight})),
     ].map(row => ({...row, top: (top += row.height) - row.height}));
@@ -140,9 +150,12 @@ class Timeline {
     const indexIn = curve =>
         curve?.start.findIndex((start, i) => start <= time && time <= curve.end[i]) ?? -1;
     const parts = [`At ${Number(time.toPrecision(7))} s`];
-    for (const {name, curves, region, curve} of this.rows()) {
+    for (const {name, curves, region, curve, stream} of this.rows()) {
       const i = indexIn(curves?.power ?? curve);
-      if (curves)
+      const kinds = stream?.curves.filter(own => indexIn(own) >= 0).map(own => own.kind) ?? [];
+      if (kinds.length > 0)
+        parts.push(`${name}: ${kinds.join(', ')}`);
+      else if (curves)
         parts.push(`${name} ${
             i < 0 ? 'n/a' : figure(curves.power.watts[i], 'W', curves.power.uncertainty[i])}`);
       else if (i >= 0)
@@ -223,23 +236,39 @@ class Timeline {
     });
   }
 
-  paintRegion(pen, {region, curve, top, height}) {
-    const indent = 8 * Math.min(region.depth, 5);
-    let label = [...region.name].slice(0, 40);
+  paintLabel(pen, name, indent, middle) {
+    let label = [...name].slice(0, 40);
     while (pen.measureText(label.join('')).width > Timeline.gutter - indent - 8)
       label = [...label.slice(0, -2), '…'];
     Object.assign(pen, {fillStyle: colour('--ink'), textAlign: 'left'})
-        .fillText(label.join(''), indent, top + height / 2);
+        .fillText(label.join(''), indent, middle);
+  }
+
+  paintBusy(pen, curve, fillStyle, top, height) {
     this.clipped(pen, () => {
-      pen.fillStyle = regionColour(region, '52%');
+      pen.fillStyle = fillStyle;
       for (const i of this.visible(curve)) {
         const left = this.x(curve.start[i]);
         pen.globalAlpha =
             Math.min(1, 0.15 + curve.seconds[i] / Math.max(curve.end[i] - curve.start[i], 1e-6));
         const right = this.x(curve.end[i]), snap = right - left > 2 ? Math.round : Number;
-        pen.fillRect(snap(left), top + 2, Math.max(0.5, snap(right) - snap(left)), height - 4);
+        pen.fillRect(snap(left), top, Math.max(0.5, snap(right) - snap(left)), height);
       }
     });
+  }
+
+  paintRegion(pen, {region, curve, top, height}) {
+    this.paintLabel(pen, region.name, 8 * Math.min(region.depth, 5), top + height / 2);
+    this.paintBusy(pen, curve, regionColour(region, '52%'), top + 2, height - 4);
+  }
+
+  // Each kind has a strip of its own, since one pixel usually holds kernels of several.
+  paintStream(pen, {name, stream, top, height}) {
+    const strip = (height - 6) / stream.curves.length;
+    this.paintLabel(pen, name, 0, top + height / 2);
+    stream.curves.forEach(
+        (curve, i) => this.paintBusy(
+            pen, curve, colour(`--${curve.kind.replace(' ', '-')}`), top + 3 + i * strip, strip));
   }
 
   clipped(pen, paint) {
@@ -269,7 +298,8 @@ class Timeline {
               {fillStyle: colour('--soft'), textAlign: x > this.width - 30 ? 'right' : 'center'})
           .fillText(label, x, bottom + 14);
     }
-    for (const row of rows) row.curves ? this.paintChannel(pen, row) : this.paintRegion(pen, row);
+    for (const row of rows)
+      (row.curves ? this.paintChannel : row.stream ? this.paintStream : this.paintRegion).call(this, pen, row);
     if (this.pointer !== null) {
       const x = this.x(this.pointer), dragged = this.x(this.dragStart ?? this.pointer) - x;
       Object.assign(pen, {fillStyle: colour('--soft'), globalAlpha: dragged ? 0.25 : 0.8})
@@ -278,4 +308,6 @@ class Timeline {
   }
 }
 
-if (data.history.curves.length > 0 && data.seconds > 0) new Timeline(data.history.curves);
+const streams = data.gpu_history?.streams ?? [];
+if (data.history.curves.length + streams.length > 0 && data.seconds > 0)
+  new Timeline(data.history.curves, streams);

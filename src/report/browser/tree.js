@@ -1,14 +1,15 @@
 // Makes a table sortable and foldable. Children stay under their parents.
 
 class Tree {
-  constructor(table) {
+  constructor(table, openLevels) {
     this.body = table.tBodies[0];
     this.headings = [...table.tHead.rows[0].cells];
     const items = [...this.body.rows].map(
-        row =>
-            ({row, depth: Number(row.cells[0].style.getPropertyValue('--depth')), isOpen: true}));
+        row => ({row, depth: Number(row.cells[0].style.getPropertyValue('--depth'))}));
+    items.forEach(item => item.isOpen = item.depth + 1 < openLevels);
     this.root = linkTree(items);
     if (items.some(item => item.children.length > 0)) items.forEach(item => this.addFold(item));
+    this.hideFolded(Object.assign(this.root, {isOpen: true, row: {}}));
     this.headings.forEach((heading, column) => {
       if (heading.textContent)
         heading.replaceChildren(makeButton(heading.textContent, () => this.sortBy(column)));
@@ -24,7 +25,7 @@ class Tree {
     const button = makeButton(cell.textContent, () => {
       button.setAttribute('aria-expanded', item.isOpen = !item.isOpen);
       this.hideFolded(item);
-    }, {'aria-expanded': true});
+    }, {'aria-expanded': item.isOpen});
     cell.replaceChildren(button);
   }
 
@@ -58,5 +59,5 @@ class Tree {
 }
 
 for (const table of document.querySelectorAll(
-         ':is(.regions, .changes, .commands, .functions, .modules, .processes) table'))
-  new Tree(table);
+         ':is(.regions, .changes, .commands, .functions, .modules, .processes, .work, .sums, .kinds, .kernels, .launches) table'))
+  new Tree(table, (table.closest('.regions') && data.depth) || Infinity);

@@ -2,10 +2,12 @@
 #include "report/writer.h"
 
 #include "format/history.h"
+#include "format/kernels.h"
 #include "format/lists.h"
 #include "report/contents.h"
 #include "report/flames.h"
 #include "report/waveform.h"
+#include "result/labels.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -105,7 +107,9 @@ static void write_waveform(struct jm_page *page, const struct jm_waveform *wavef
 
 static void write_machine(struct jm_page *page, const struct jm_result *result)
 {
+    struct jm_date_text date = jm_date_text(result->date);
     const char *const facts[][2] = {
+        {"date", *date.text ? date.text : NULL},
         {"processor", result->processor},
         {"kernel", result->kernel},
         {"clock", result->clock},
@@ -159,13 +163,14 @@ static int emit_region(const struct jm_result_region *region, uint32_t depth, vo
     return 0;
 }
 
-static int write_data(const struct jm_result *result, struct jm_text *out)
+static int write_data(const struct jm_result *result, size_t depth, struct jm_text *out)
 {
     struct jm_emitter json = {.out = out, .is_shown = true};
     jm_text_add(out, "<script id=data type=application/json>");
     jm_emit_open_inline(&json, NULL, '{');
     jm_emit_number(&json, "seconds", result->seconds);
     jm_emit_count(&json, "ranks", result->ranks);
+    jm_emit_count(&json, "depth", depth);
     jm_emit_quantity(&json, "joules", jm_result_total(result, NULL, JM_INCLUSIVE), NULL, NULL);
     jm_emit_open(&json, "beside_total", '[');
     for (size_t c = 0; c < result->channels.count; c++) {
@@ -179,6 +184,7 @@ static int write_data(const struct jm_result *result, struct jm_text *out)
     if (status == 0)
         status = jm_flames_emit(result, &json);
     jm_history_emit(result, false, &json);
+    jm_streams_emit(&result->streams, false, &json);
     jm_benchmarks_emit(result, false, &json);
     jm_changes_emit(result, &json);
     jm_waveforms_emit(result, &json);
@@ -190,14 +196,14 @@ static int write_data(const struct jm_result *result, struct jm_text *out)
 int jm_html_write(const struct jm_result *result, const struct jm_report_options *options,
                   struct jm_text *out)
 {
-    static const struct jm_page_style style = {write_title, write_table, write_note, write_waveform,
-                                               true};
+    static const struct jm_page_style style = {write_title,    write_table,     write_note,
+                                               write_waveform, .is_wide = true, .folds = true};
     struct jm_page page = {.style = &style, .out = out};
     int status = jm_contents_write(&page, result, options);
     write_machine(&page, result);
     jm_text_add(out, "</main>\n");
     if (status == 0)
-        status = write_data(result, out);
+        status = write_data(result, options->depth, out);
     jm_text_printf(out, "<script>\n'use strict';\n%s</script>\n</body>\n</html>\n",
                    (const char *)jm_html_script);
     return status;

@@ -107,6 +107,6 @@ int jm_markdown_write(const struct jm_result *result, const struct jm_report_opt
                       struct jm_text *out)
 {
     static const struct jm_page_style style = {write_title, write_table, write_note, write_waveform,
-                                               false};
+                                               .is_wide = false};
     return jm_contents_write(&(struct jm_page){.style = &style, .out = out}, result, options);
 }

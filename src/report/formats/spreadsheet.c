@@ -3,9 +3,13 @@
 
 #include "report/csv.h"
 #include "report/figure.h"
+#include "result/derived.h"
+#include "result/kernel_names.h"
+#include "result/labels.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
+#include <string.h>
 
 static void add_number(struct jm_text *out, double number)
 {
@@ -33,21 +37,94 @@ static void add_heading(struct jm_text *out, const char *name, const char *endin
     free(heading);
 }
 
+static void add_text(struct jm_text *out, const char *text)
+{
+    jm_text_add(out, ",");
+    jm_csv_text(out, text ? text : "");
+}
+
+/* Every row repeats these, so that the files of several runs can be joined. */
+static void add_label_headings(const struct jm_result *result, struct jm_text *out)
+{
+    const struct jm_labels *labels = &result->labels;
+    jm_text_add(out, labels->has_carbon ? ",carbon_grams,carbon_grams_uncertainty" : "");
+    jm_text_add(out, labels->tags.count > 0 ? ",date" : "");
+    for (size_t i = 0; i < labels->tags.count; i++)
+        add_heading(out, "tag", labels->tags.at[i].key);
+    jm_text_add(out, "\n");
+}
+
+static void add_labels(const struct jm_result *result, struct jm_quantity energy,
+                       struct jm_text *out)
+{
+    const struct jm_labels *labels = &result->labels;
+    if (labels->has_carbon)
+        add_quantity(out, jm_carbon_grams(labels, energy));
+    if (labels->tags.count > 0)
+        add_text(out, jm_date_text(result->date).text);
+    for (size_t i = 0; i < labels->tags.count; i++)
+        add_text(out, labels->tags.at[i].value);
+    jm_text_add(out, "\n");
+}
+
+static const char *const WORK_HEADINGS[] = {"amount", "joules_each", "joules_each_uncertainty",
+                                            "per_second", "per_second_uncertainty"};
+
+static void add_derived_headings(const struct jm_derived *derived, struct jm_text *out)
+{
+    for (size_t i = 0; i < derived->work.whole.count; i++) {
+        for (size_t h = 0; h < JM_COUNT_OF(WORK_HEADINGS); h++)
+            add_heading(out, derived->work.whole.at[i].unit, WORK_HEADINGS[h]);
+    }
+    jm_text_add(out, derived->idle ? ",joules_above_idle,joules_above_idle_uncertainty" : "");
+    add_label_headings(derived->result, out);
+}
+
+/* These end a row. A NULL region is the whole result. */
+static void add_derived(const struct jm_derived *derived, const struct jm_result_region *region,
+                        struct jm_text *out)
+{
+    const struct jm_result *result = derived->result;
+    uint32_t index = region ? (uint32_t)(region - result->regions.at) : JM_TOP_LEVEL;
+    for (size_t i = 0; i < derived->work.whole.count; i++) {
+        double amount = jm_work_amount_of(jm_work_totals_of(&derived->work, index),
+                                          derived->work.whole.at[i].unit);
+        struct jm_per_unit each = jm_per_unit_of(result, index, amount);
+        add_number(out, amount);
+        add_quantity(out, each.joules);
+        add_quantity(out, each.per_second);
+    }
+    if (derived->idle)
+        add_quantity(out, jm_total_above_idle(result, region, derived->idle));
+    add_labels(result,
+               region ? jm_region_own_part(result, region)
+                      : jm_result_total(result, NULL, JM_INCLUSIVE),
+               out);
+}
+
+static void add_nothing_derived(const struct jm_derived *derived, struct jm_quantity energy,
+                                struct jm_text *out)
+{
+    jm_text_repeat(
+        out, ',', derived->work.whole.count * JM_COUNT_OF(WORK_HEADINGS) + (derived->idle ? 2 : 0));
+    add_labels(derived->result, energy, out);
+}
+
 struct sheet {
-    const struct jm_result *result;
+    struct jm_derived derived;
     struct jm_text *out, path;
     JM_ARRAY(size_t) lengths; /* of the path, at each depth */
 };
 
 static bool has_rows(const struct jm_result *result)
 {
-    size_t count = 0;
+    size_t count = result->kernels.lists[JM_KERNELS].count;
     for (size_t list = 0; list < JM_ROW_LISTS; list++)
         count += result->rows[list].count;
     return count > 0;
 }
 
-/* The columns that only a sampled profile has. They come last, and are empty for a region. */
+/* The columns that only functions and kernels have. They are empty for a region. */
 #define ROW_HEADINGS                                                                               \
     ",list,kind,module,file,line,pid,processes,samples,seconds_uncertainty,exclusive_seconds_"     \
     "uncertainty"
@@ -70,7 +147,7 @@ static void write_headings(const struct jm_result *result, struct jm_text *out)
         add_heading(out, result->gauges.at[g].name, "inclusive");
         add_heading(out, result->gauges.at[g].name, "exclusive");
     }
-    jm_text_add(out, has_rows(result) ? ROW_HEADINGS "\n" : "\n");
+    jm_text_add(out, has_rows(result) ? ROW_HEADINGS : "");
 }
 
 /* A NULL region is the whole result. */
@@ -101,13 +178,6 @@ static void add_measurements(const struct jm_result *result, const struct jm_res
     }
     if (has_rows(result))
         jm_text_add(out, region ? ",regions" NO_ROW : "," NO_ROW);
-    jm_text_add(out, "\n");
-}
-
-static void add_text(struct jm_text *out, const char *text)
-{
-    jm_text_add(out, ",");
-    jm_csv_text(out, text ? text : "");
 }
 
 static void add_row_name(const struct jm_result *result, const struct jm_result_row *row,
@@ -151,7 +221,51 @@ static void write_row(const struct jm_result *result, enum jm_row_list list,
     add_number(out,
                jm_is_missing(row->inclusive_seconds) ? NAN : row->inclusive_seconds.uncertainty);
     add_number(out, jm_is_missing(row->seconds) ? NAN : row->seconds.uncertainty);
-    jm_text_add(out, "\n");
+}
+
+static void add_kernel_name(const struct jm_kernel_rows *kernels,
+                            const struct jm_result_kernel *row, struct jm_text *out)
+{
+    const struct jm_result_kernel *own = jm_kernel_find(kernels, row->channel, row->name);
+    struct jm_text names = {0};
+    for (size_t i = 0; i < row->members.count; i++)
+        jm_text_printf(&names, "%s%s", i > 0 ? " + " : "",
+                       jm_kernel_full_name(&kernels->at[row->members.at[i]]));
+    jm_csv_text(out, row->members.count > 0 ? jm_text_string(&names)
+                                            : jm_kernel_full_name(own ? own : row));
+    out->failed |= names.failed;
+    jm_text_free(&names);
+}
+
+/* A kernel calls nothing, so its three energies are one. Its channel stands for its module. */
+static void write_kernel(struct sheet *sheet, enum jm_kernel_list list,
+                         const struct jm_result_kernel *row)
+{
+    static const char *const lists[JM_KERNEL_LISTS] = {"kernels", "kernel_kinds", "kernel_groups",
+                                                       "launches"};
+    const struct jm_result *result = sheet->derived.result;
+    struct jm_text *out = sheet->out;
+    jm_text_truncate(&sheet->path, 0);
+    jm_result_path(result, row->region, &sheet->path);
+    add_kernel_name(&result->kernels.lists[JM_KERNELS], row, out);
+    add_text(out, jm_text_string(&sheet->path));
+    jm_text_printf(out, ",,%" PRIu64 ",", row->calls);
+    add_number(out, row->seconds);
+    add_number(out, row->seconds);
+    jm_text_add(out, ",,,,");
+    for (int kind = 0; kind < JM_ENERGY_KINDS; kind++)
+        add_quantity(out, row->energy);
+    add_flags(out, row->energy.flags);
+    jm_text_add(out, result->ranks > 0 ? ",,,,,,," : "");
+    for (size_t c = 0; c < result->channels.count; c++)
+        add_quantity(out, strcmp(result->channels.at[c].name, row->channel) == 0 ? row->energy
+                                                                                 : JM_MISSING);
+    jm_text_repeat(out, ',', 2 * result->gauges.count);
+    jm_text_printf(out, ",%s,%s", lists[list],
+                   list == JM_KERNEL_GROUPS ? "" : jm_kernel_kind_names[row->kind]);
+    add_text(out, row->channel);
+    jm_text_add(out, ",,,,,,,");
+    add_nothing_derived(&sheet->derived, row->energy, out);
 }
 
 static int write_region(const struct jm_result_region *region, uint32_t depth, void *arg)
@@ -173,23 +287,45 @@ static int write_region(const struct jm_result_region *region, uint32_t depth, v
                    region->threads);
     for (size_t i = 0; i < JM_COUNT_OF(times); i++)
         add_number(out, times[i]);
-    add_measurements(sheet->result, region, out);
+    add_measurements(sheet->derived.result, region, out);
+    add_derived(&sheet->derived, region, out);
     return JM_APPEND(sheet->lengths, sheet->path.length);
 }
 
-static int write_regions(const struct jm_result *result, struct jm_text *out)
+static int write_rows(struct sheet *sheet)
 {
-    struct sheet sheet = {.result = result, .out = out};
+    const struct jm_result *result = sheet->derived.result;
+    struct jm_text *out = sheet->out;
     write_headings(result, out);
+    add_derived_headings(&sheet->derived, out);
     jm_text_add(out, "total,,0,,");
     add_number(out, result->seconds);
     jm_text_add(out, ",,,,,");
     add_measurements(result, NULL, out);
-    int status = jm_result_walk(result, write_region, &sheet);
+    add_derived(&sheet->derived, NULL, out);
+    int status = jm_result_walk(result, write_region, sheet);
     for (enum jm_row_list list = 0; list < JM_ROW_LISTS; list++) {
-        for (size_t i = 0; i < result->rows[list].count; i++)
-            write_row(result, list, &result->rows[list].at[i], out);
+        for (const struct jm_result_row *row = result->rows[list].at;
+             row < JM_END(result->rows[list]); row++) {
+            write_row(result, list, row, out);
+            add_nothing_derived(&sheet->derived, jm_result_total_of(result, row->energy, JM_SHARE),
+                                out);
+        }
     }
+    for (enum jm_kernel_list list = 0; list < JM_KERNEL_LISTS; list++) {
+        for (size_t i = 0; i < result->kernels.lists[list].count; i++)
+            write_kernel(sheet, list, &result->kernels.lists[list].at[i]);
+    }
+    return status;
+}
+
+static int write_regions(const struct jm_result *result, struct jm_text *out)
+{
+    struct sheet sheet = {.out = out};
+    int status = jm_derived_make(&sheet.derived, result);
+    if (status == 0)
+        status = write_rows(&sheet);
+    jm_derived_free(&sheet.derived);
     out->failed |= sheet.path.failed;
     jm_text_free(&sheet.path);
     free(sheet.lengths.at);
@@ -209,7 +345,7 @@ static void write_benchmarks(const struct jm_result *result, struct jm_text *out
                                         "energy_delay", "time_change", "energy_change"};
     jm_text_add(out, "name,command,runs,failures");
     add_quantity_headings(out, names, JM_COUNT_OF(names));
-    jm_text_add(out, "\n");
+    add_label_headings(result, out);
     for (size_t b = 0; b < result->benchmarks.count; b++) {
         const struct jm_benchmark *own = &result->benchmarks.at[b];
         const struct jm_quantity figures[] = {own->seconds,
@@ -226,12 +362,13 @@ static void write_benchmarks(const struct jm_result *result, struct jm_text *out
         for (size_t i = 0; i < JM_COUNT_OF(figures); i++)
             add_quantity(out, figures[i]);
         add_flags(out, own->joules.flags);
-        jm_text_add(out, "\n");
+        add_labels(result, own->joules, out);
     }
 }
 
 /* `list` is NULL in a sheet that has no column for it. */
-static void write_change(const struct jm_change *line, const char *list, struct jm_text *out)
+static void write_change(const struct jm_change *line, const char *list, bool has_work,
+                         struct jm_text *out)
 {
     jm_csv_text(out, line->name);
     jm_text_printf(out, ",%" PRIu32, line->depth);
@@ -245,6 +382,11 @@ static void write_change(const struct jm_change *line, const char *list, struct 
         add_text(out, list);
         add_text(out, line->module);
     }
+    if (has_work) {
+        add_text(out, line->unit);
+        add_number(out, line->unit ? line->amounts[0] : NAN);
+        add_number(out, line->unit ? line->amounts[1] : NAN);
+    }
     jm_text_add(out, "\n");
 }
 
@@ -252,16 +394,20 @@ static void write_changes(const struct jm_result *result, struct jm_text *out)
 {
     static const char *const names[] = {"seconds_before", "seconds_after", "time_change",
                                         "joules_before",  "joules_after",  "energy_change"};
-    bool has_lists =
-        result->row_changes[JM_FUNCTIONS].count + result->row_changes[JM_PROCESSES].count > 0;
+    static const char *const lists[JM_COMPARED_LISTS] = {"functions", "processes", "kernel_kinds",
+                                                         "kernels", "work"};
+    bool has_lists = false, has_work = result->row_changes[JM_COMPARED_WORK].count > 0;
+    for (size_t list = 0; list < JM_COMPARED_LISTS; list++)
+        has_lists |= result->row_changes[list].count > 0;
     jm_text_add(out, "name,depth");
     add_quantity_headings(out, names, JM_COUNT_OF(names));
-    jm_text_add(out, has_lists ? ",list,module\n" : "\n");
+    jm_text_add(out, has_lists ? ",list,module" : "");
+    jm_text_add(out, has_work ? ",unit,amount_before,amount_after\n" : "\n");
     for (const struct jm_change *line = result->changes.at; line < JM_END(result->changes); line++)
-        write_change(line, !has_lists ? NULL : line->depth > 0 ? "regions" : "", out);
+        write_change(line, !has_lists ? NULL : line->depth > 0 ? "regions" : "", has_work, out);
     for (size_t list = 0; list < JM_COMPARED_LISTS; list++) {
         for (size_t i = 0; i < result->row_changes[list].count; i++)
-            write_change(&result->row_changes[list].at[i], jm_row_list_keys[list], out);
+            write_change(&result->row_changes[list].at[i], lists[list], has_work, out);
     }
 }
 

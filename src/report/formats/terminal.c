@@ -30,7 +30,7 @@ static void write_waveform(struct jm_page *page, const struct jm_waveform *wavef
 }
 
 const struct jm_page_style jm_terminal_style = {write_title, write_table, write_note,
-                                                write_waveform, false};
+                                                write_waveform, .is_wide = false};
 
 int jm_table_write(const struct jm_result *result, const struct jm_report_options *options,
                    struct jm_text *out)

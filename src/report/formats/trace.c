@@ -4,10 +4,15 @@
 #include "base/number.h"
 #include "format/emitter.h"
 #include "format/history.h"
+#include "result/kernel_names.h"
 
+#include <inttypes.h>
 #include <stdlib.h>
 
-enum process { CALLS = 1, REGIONS, POWER, SUMS };
+enum process { CALLS = 1, REGIONS, POWER, SUMS, STREAMS };
+
+/* A kernel may start before the last one on its stream has ended, and then needs another track. */
+enum { TRACKS_PER_STREAM = 4 };
 
 struct trace {
     struct jm_emitter json;
@@ -68,11 +73,10 @@ static double as_saved(double seconds)
 }
 
 /* Spans of several threads may overlap, which slices on one track must not. */
-static void write_region(struct trace *trace, const struct jm_curve *curve, uint64_t track)
+static void write_spans(struct trace *trace, const struct jm_curve *curve, const char *name,
+                        enum process process, uint64_t track)
 {
-    const char *name = trace->result->regions.at[curve->subject].name;
     const struct jm_span *spans = curve->spans.at;
-    name_track(trace, REGIONS, track, name);
     for (size_t first = 0, next; first < curve->spans.count; first = next) {
         double end = spans[first].end, inside = 0;
         for (next = first; next < curve->spans.count &&
@@ -81,13 +85,92 @@ static void write_region(struct trace *trace, const struct jm_curve *curve, uint
             end = jm_max(end, spans[next].end);
             inside += as_saved(spans[next].weight);
         }
-        open_event(trace, "X", name, REGIONS, track);
+        open_event(trace, "X", name, process, track);
         emit_times(trace, spans[first].begin, end, 1);
         jm_emit_open(&trace->json, "args", '{');
-        jm_emit_rounded(&trace->json, "thread seconds inside", "%.5g", inside);
+        jm_emit_rounded(&trace->json, process == REGIONS ? "thread seconds inside" : "seconds busy",
+                        "%.5g", inside);
         jm_emit_close(&trace->json, '}');
         jm_emit_close(&trace->json, '}');
     }
+}
+
+static void write_region(struct trace *trace, const struct jm_curve *curve, uint64_t track)
+{
+    const char *name = trace->result->regions.at[curve->subject].name;
+    name_track(trace, REGIONS, track, name);
+    write_spans(trace, curve, name, REGIONS, track);
+}
+
+static void name_stream(struct trace *trace, const struct jm_stream *stream, uint64_t track,
+                        const char *detail)
+{
+    char name[160];
+    jm_format_into(name, sizeof name, "%.80s stream %" PRIu32 "%s%s", stream->channel,
+                   stream->number, *detail ? ", " : "", detail);
+    name_track(trace, STREAMS, track, name);
+}
+
+static int earliest_first(const void *first, const void *second)
+{
+    const struct jm_stream_call *a = first, *b = second;
+    int order = jm_descending(round(1e9 * b->begin), round(1e9 * a->begin));
+    return order != 0 ? order : jm_descending(a->end, b->end);
+}
+
+static int write_kernels(struct trace *trace)
+{
+    const struct jm_result_kernels *kernels = &trace->result->kernels;
+    struct jm_streams streams = trace->result->streams;
+    struct {
+        double free_from;
+        bool is_named;
+    } tracks[JM_MOST_STREAMS][TRACKS_PER_STREAM] = {0};
+    jm_strings names = {0};
+    int status = JM_DUPLICATE(streams.calls);
+    if (status == 0 && (status = jm_kernels_short_names(kernels, &names)) == 0)
+        qsort(streams.calls.at, streams.calls.count, sizeof *streams.calls.at, earliest_first);
+    for (size_t i = 0; i < streams.calls.count && status == 0; i++) {
+        const struct jm_stream_call *call = &streams.calls.at[i];
+        const struct jm_stream *stream = &streams.streams.at[call->stream];
+        size_t level = 0;
+        while (level + 1 < TRACKS_PER_STREAM &&
+               tracks[call->stream][level].free_from > round(1e9 * call->begin))
+            level++;
+        uint64_t track = 1 + (uint64_t)call->stream * TRACKS_PER_STREAM + level;
+        if (!tracks[call->stream][level].is_named)
+            name_stream(trace, stream, track, level > 0 ? "overlapping" : "");
+        tracks[call->stream][level].is_named = true;
+        tracks[call->stream][level].free_from = round(1e9 * call->end);
+        open_event(
+            trace, "X",
+            jm_kernel_short_name(kernels, &names, stream->channel, streams.names.at[call->name]),
+            STREAMS, track);
+        emit_times(trace, call->begin, call->end, 1000);
+        jm_emit_close(&trace->json, '}');
+    }
+    jm_strings_free(&names);
+    free(streams.calls.at);
+    return status;
+}
+
+/* Where single kernels are lacking, each kind of them on a stream gets a track from its curve. */
+static int write_streams(struct trace *trace)
+{
+    const struct jm_streams *streams = &trace->result->streams;
+    uint64_t track = (uint64_t)JM_MOST_STREAMS * TRACKS_PER_STREAM;
+    bool has_every_call = streams->most_calls > 0 && streams->dropped_calls == 0;
+    if (streams->streams.count > 0)
+        name_track(trace, STREAMS, 0, "GPU streams");
+    for (size_t i = 0; i < streams->streams.count * JM_KERNEL_IDLE && !has_every_call; i++) {
+        const struct jm_stream *stream = &streams->streams.at[i / JM_KERNEL_IDLE];
+        const char *kind = jm_kernel_kind_names[i % JM_KERNEL_IDLE];
+        if (stream->busy[i % JM_KERNEL_IDLE].spans.count == 0)
+            continue;
+        name_stream(trace, stream, ++track, kind);
+        write_spans(trace, &stream->busy[i % JM_KERNEL_IDLE], kind, STREAMS, track);
+    }
+    return streams->calls.count > 0 ? write_kernels(trace) : 0;
 }
 
 /* Threads can give the children more time than their parent had, and then the last are cut. */
@@ -170,6 +253,10 @@ int jm_trace_write(const struct jm_result *result, const struct jm_report_option
     jm_emit_open_inline(&trace.json, "otherData", '{');
     jm_emit_count(&trace.json, "recorded_calls", history->calls.count);
     jm_emit_count(&trace.json, "dropped_calls", history->dropped_calls);
+    if (result->streams.streams.count > 0) {
+        jm_emit_count(&trace.json, "recorded_kernels", result->streams.calls.count);
+        jm_emit_count(&trace.json, "dropped_kernels", result->streams.dropped_calls);
+    }
     if (history->most_calls == 0)
         jm_emit_string(&trace.json, "note",
                        result->kind == JM_RESULT_JOB
@@ -197,6 +284,8 @@ int jm_trace_write(const struct jm_result *result, const struct jm_report_option
     int status = history->calls.count + history->region_curves == 0 && result->regions.count > 0
                      ? write_sums(&trace)
                      : 0;
+    if (status == 0)
+        status = write_streams(&trace);
     jm_emit_close(&trace.json, ']');
     jm_emit_close(&trace.json, '}');
     return status;
