@@ -113,6 +113,26 @@ function comparison() {
   expect(all('#intervals circle').length > 4 && $('.verdict'), 'changes and the verdict are shown');
 }
 
+function kernels() {
+  const canvas = $('#timeline canvas');
+  canvas.focus();
+  press('0');
+  expect(/gpu:0 stream 7: other/.test($('#timeline .readout').textContent), 'streams are read out');
+  expect(named('#timeline .key', 'matrix product'), 'kinds have a key');
+  named('.kernels td button', '[3 kernels').click();
+  expect(named('.kernels td', 'norm').parentElement.hidden, 'a group folds');
+  expect(named('.regions td', 'layer').parentElement.hidden, 'deeper regions begin folded');
+}
+
+function outliers() {
+  const [energy, time] = all('#intervals svg');
+  const reach = svg => Math.max(...[...svg.querySelectorAll('.grid + text')].map(
+      tick => parseFloat(tick.textContent)));
+  expect(reach(energy) <= 30 && reach(time) <= 30, 'the axes suit the other rows');
+  expect(energy.textContent.includes('not resolved'), 'noise is called so');
+  expect(time.textContent.includes('99999900 %'), 'a large change keeps its figure');
+}
+
 function hostile() {
   expect(!$('img') && !$('main b') && named('.regions td', '<\/script><img'), 'names are text');
   all('button').forEach(button => button.click());

@@ -60,6 +60,27 @@ TEST(a_profile_can_be_searched_and_inverted)
     use_page("profile");
 }
 
+TEST(streams_are_drawn_and_groups_of_kernels_fold)
+{
+    need_chromium();
+    sim_result_kernels(&world.result, "gpu:0");
+    assert_ok(
+        jm_report_write(&world.result, here("r.html"), &(struct jm_report_options){.depth = 1}));
+    use_page("kernels");
+}
+
+TEST(one_wild_change_does_not_stretch_the_chart)
+{
+    need_chromium();
+    sim_result_kernels(&world.result, "gpu:0");
+    assert_ok(jm_report_write(&world.result, here("b.json"), &(struct jm_report_options){0}));
+    world.result.regions.at[1].seconds = 3e-6;
+    world.result.regions.at[1].energy[0].of[JM_INCLUSIVE] = (struct jm_quantity){0.03, 0.4, 0};
+    assert_ok(jm_report_write(&world.result, here("a.json"), &(struct jm_report_options){0}));
+    assert_shell(0, "joulemark report -q a.json b.json -o r.html");
+    use_page("outliers");
+}
+
 /* A recursion 20,000 calls deep, and 40,000 functions whose names are long and need escapes. */
 TEST(a_huge_profile_makes_a_small_page)
 {
@@ -80,6 +101,8 @@ TEST(a_huge_profile_makes_a_small_page)
     use_page("huge");
 }
 
-RUN_TESTS(CASE(a_profile_can_be_searched_and_inverted), CASE(a_huge_profile_makes_a_small_page),
+RUN_TESTS(CASE(streams_are_drawn_and_groups_of_kernels_fold),
+          CASE(one_wild_change_does_not_stretch_the_chart),
+          CASE(a_profile_can_be_searched_and_inverted), CASE(a_huge_profile_makes_a_small_page),
           CASE(each_kind_of_result_can_be_used_from_the_keyboard),
           CASE(hostile_names_and_missing_figures_break_nothing))

@@ -2,7 +2,9 @@
 #include "check.h"
 
 #include "job/job.h"
+#include "result/per_unit.h"
 #include "sim/ranks.h"
+#include "sim/results.h"
 #include "sim/scarcity.h"
 
 #include <string.h>
@@ -114,6 +116,40 @@ TEST(a_node_is_counted_once)
     assert_contains(rendered_table(NULL),
                     "4      4   1.000 s    2.500 s   4.000 s         3     60.0 %");
     assert_contains(rendered_table("cpu,time%"), "95.0 ± 1.6 J  62.5 %");
+}
+
+/* Eight ranks draw 160 J on two nodes in 4 s, and the slowest is in the region for all that time.
+ */
+TEST(work_is_summed_and_its_energy_counted_once)
+{
+    for (int rank = 0; rank < 8; rank++) {
+        struct jm_result *own = add_rank(rank, rank % 2, 4);
+        add_channel(own, "cpu:0", NULL, rank % 2 ? 60 : 100);
+        assert_ok(
+            jm_work_add(&add_region(own, JM_TOP_LEVEL, "a", rank < 2 ? 4 : 2)->work, "cell", 50));
+        own->date = 1e9 + (rank + 3) % 8;
+    }
+    merge(8);
+    struct jm_per_unit each = jm_per_unit_of(&world.result, 0, 400);
+    assert_near(jm_work_amount_of(&region_at("a")->work, "cell"), 400, 0);
+    assert_near(each.joules.value, 160 * 2.5 / 4 / 400, 1e-12);
+    assert_near(each.per_second.value, 100, 1e-12);
+    assert_near(world.result.date, 1e9, 0);
+    assert_contains(rendered_table(NULL), "400.0 ± 4.0 mJ/cell  100 cells/s");
+}
+
+TEST(kernels_keep_their_device_and_their_region)
+{
+    for (int rank = 0; rank < 6; rank++) {
+        add_rank(rank, rank, 7);
+        sim_result_kernels(&job.own[rank], "gpu:0");
+    }
+    merge(6);
+    const struct jm_kernel_rows *lists = world.result.kernels.lists;
+    assert_near(jm_kernel_find(&lists[JM_KERNELS], "n5/gpu:0", "sgemm")->energy.value, 400, 0);
+    assert_near(jm_kernel_find(&lists[JM_KERNELS], "n5/gpu:0", NULL)->seconds, 2, 0);
+    assert_true(lists[JM_KERNEL_GROUPS].count == 6 && lists[JM_LAUNCHES].count == 30);
+    assert_contains(rendered_table(NULL), "kernel on 6 GPUs");
 }
 
 TEST(gpus_are_told_apart_by_their_uuids)
@@ -280,7 +316,9 @@ TEST(ranks_that_share_a_node_poll_less_often)
     assert_int_equal(jm_machine_options_from_environment().neighbours, 6);
 }
 
-RUN_TESTS(CASE(a_node_is_counted_once), CASE(gpus_are_told_apart_by_their_uuids),
+RUN_TESTS(CASE(a_node_is_counted_once), CASE(work_is_summed_and_its_energy_counted_once),
+          CASE(kernels_keep_their_device_and_their_region),
+          CASE(gpus_are_told_apart_by_their_uuids),
           CASE(a_rank_that_names_its_gpu_has_it_to_itself), CASE(trees_may_differ_or_be_empty),
           CASE(what_some_ranks_cannot_read_is_never_zero),
           CASE(a_whole_and_its_parts_are_not_added), CASE(a_large_job_sums_its_nodes_in_few_steps),

@@ -55,9 +55,9 @@ void jm_kernels_demangle_own(struct jm_result_kernels *kernels)
     bool is_needed = false;
     for (size_t i = 0; i < kernels->lists[JM_KERNELS].count; i++)
         is_needed |= is_mangled(&kernels->lists[JM_KERNELS].at[i]);
-    void *library = is_needed ? dlopen("libstdc++.so.6", RTLD_LAZY | RTLD_LOCAL) : NULL;
     if (!is_needed)
         return;
+    void *library = dlopen("libstdc++.so.6", RTLD_LAZY | RTLD_LOCAL);
     struct demangling demangling = {kernels,
                                     dlsym(library ? library : RTLD_DEFAULT, "__cxa_demangle")};
     pthread_t thread;
@@ -113,14 +113,28 @@ static struct word function_of_symbol(const char *symbol)
     return word;
 }
 
+/* What follows the template arguments at `at`, if there are any and they are closed. */
+static const char *after_arguments(const char *at)
+{
+    size_t depth = 0;
+    for (const char *end = at; *at == '<' && *end; end++) {
+        depth += *end == '<';
+        if (*end == '>' && --depth == 0)
+            return end + 1;
+    }
+    return at;
+}
+
 /* The name before its template arguments or parameters. Its length is 0 if this is no C++. */
 static struct word function_of(const char *name)
 {
     static const char *const unnamed[] = {"(anonymous namespace)::", "<unnamed>::"};
     for (const char *at = name + (jm_starts_with(name, "void ") ? strlen("void ") : 0);;) {
         size_t length = identifier_length(at);
-        if (length > 0 && jm_starts_with(at + length, "::"))
-            at += length + strlen("::");
+        const char *next = after_arguments(at + length);
+        /* A kernel returns void, which cuBLAS spells as std::enable_if<...>::type. */
+        if (length > 0 && jm_starts_with(next, "::"))
+            at = next + strlen(jm_starts_with(next, "::type ") ? "::type " : "::");
         else if (jm_starts_with(at, unnamed[0]) || jm_starts_with(at, unnamed[1]))
             at += strlen(unnamed[*at == '<']);
         else

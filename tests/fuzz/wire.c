@@ -50,6 +50,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t length)
     if (length == 0)
         return 0;
     sim_result_invent(&result, bytes[0]);
+    sim_result_invent_kernels(&result, bytes[0]);
     read_inventory(&result, bytes + 1, length - 1);
     jm_wire_write(&result, &message);
     damage(&message, bytes + 1, length - 1);

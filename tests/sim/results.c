@@ -286,3 +286,65 @@ void sim_result_profile(struct jm_result *result, bool has_sensor)
     set_figures(result, JM_FUNCTIONS,
                 jm_result_add_row(result, JM_FUNCTIONS, JM_ROW_IDLE, NULL, NULL), 2, 40);
 }
+
+static void set_kernel(struct jm_result_kernel *row, double seconds, struct jm_quantity energy)
+{
+    require(row ? 0 : -ENOMEM);
+    row->calls = row->kind == JM_KERNEL_IDLE ? 0 : (uint64_t)(100 * seconds);
+    row->seconds = seconds;
+    row->energy = energy;
+}
+
+static struct jm_quantity resolved(double joules)
+{
+    return (struct jm_quantity){joules, joules / 50, 0};
+}
+
+static void add_launcher(struct jm_result *result, uint32_t parent, const char *name,
+                         double seconds, double joules)
+{
+    int index = jm_result_region(result, parent, name);
+    require(index);
+    struct jm_result_region *region = &result->regions.at[index];
+    region->calls = region->threads = 1;
+    region->seconds = region->exclusive_seconds = region->longest_thread_seconds = seconds;
+    region->energy[0] =
+        (struct jm_energies){{resolved(joules), resolved(joules), resolved(joules)}};
+}
+
+void sim_result_kernels(struct jm_result *result, const char *channel)
+{
+    static const struct {
+        const char *name;
+        uint32_t region, stream;
+        struct jm_quantity energy;
+    } ran[] = {{"sgemm", 0, 7, {400, 8, 0}},
+               {"norm", 1, 7, {300, 150, JM_BELOW_RESOLUTION}},
+               {"softmax", 1, 7, {200, 150, JM_BELOW_RESOLUTION}},
+               {"relu", 1, 7, {100, 150, JM_BELOW_RESOLUTION}},
+               {"Memcpy HtoD", JM_TOP_LEVEL, 9, {100, 2, 0}}};
+    struct jm_result_kernels *kernels = &result->kernels;
+    jm_result_init(result, JM_RESULT_PROFILE);
+    result->seconds = 7;
+    result->streams.most_calls = 10;
+    require(jm_result_add_channel(
+        result, &(struct jm_result_channel){(char *)channel, JM_KIND_GPU, .gain_error = NAN,
+                                            .in_total = true, .energy = resolved(1200)}));
+    add_launcher(result, JM_TOP_LEVEL, "step", 4, 1000);
+    add_launcher(result, 0, "layer", 3, 600);
+    for (uint32_t i = 0; i < JM_COUNT_OF(ran); i++) {
+        const char *name = ran[i].name;
+        double begin = i == 2 ? 1.99 : i;
+        set_kernel(jm_kernel_row(kernels, channel, name), 1, ran[i].energy);
+        set_kernel(jm_kernel_launch(kernels, channel, name, ran[i].region), 1, ran[i].energy);
+        jm_streams_add(&result->streams,
+                       &(struct jm_stream_kernel){begin, begin + 1, channel, name, ran[i].stream,
+                                                  jm_kernel_kind_of(name)});
+    }
+    set_kernel(jm_kernel_row(kernels, channel, NULL), 2, resolved(100));
+    set_kernel(jm_kernel_group(kernels, (uint32_t[]){1, 2, 3}, 3), 3, resolved(600));
+    set_kernel(jm_kernel_sum(kernels, channel, JM_KERNEL_MATRIX_PRODUCT), 1, resolved(400));
+    set_kernel(jm_kernel_sum(kernels, channel, JM_KERNEL_OTHER), 3, resolved(600));
+    set_kernel(jm_kernel_sum(kernels, channel, JM_KERNEL_COPY), 1, resolved(100));
+    set_kernel(jm_kernel_sum(kernels, channel, JM_KERNEL_IDLE), 2, resolved(100));
+}

@@ -25,4 +25,13 @@ void sim_result_profile(struct jm_result *result, bool has_sensor);
 void sim_result_add_call(struct jm_result *result, uint32_t parent, const char *name,
                          double seconds, double watts);
 
+/*
+ * Initialises a profile of 7 s and 1,200 J on one GPU. Each kernel ran 100 times, for 1 s in all:
+ *   in "step": sgemm, 400 J;
+ *   in "step/layer", as a group: norm, softmax and relu, 300, 200 and 100 J, each ± 150 J;
+ *   outside: Memcpy HtoD, 100 J, on a stream of its own.
+ * Idle time has 2 s and 100 J. Every other ± is 2 %.
+ */
+void sim_result_kernels(struct jm_result *result, const char *channel);
+
 #endif
