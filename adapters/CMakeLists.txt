@@ -31,3 +31,17 @@ function(add_adapter name)
   endif()
 endfunction()
 
+
+add_library(adapter_names STATIC common/slots.c)
+foreach(file array error name_table number text utf8)
+  target_sources(adapter_names PRIVATE ../src/base/${file}.c)
+endforeach()
+target_link_libraries(adapter_names PUBLIC adapter_common)
+set_target_properties(adapter_names PROPERTIES
+  POSITION_INDEPENDENT_CODE ON C_VISIBILITY_PRESET hidden)
+foreach(name itt kokkos nvtx pmpi)
+  add_adapter(${name})
+  target_link_libraries(joulemark_${name} PRIVATE adapter_names)
+  # Programs find the entry points by name, so no header declares them.
+  target_compile_options(joulemark_${name} PRIVATE -Wno-missing-prototypes)
+endforeach()

@@ -4,6 +4,7 @@ set -eu
 build=$1
 machine="$build/joulemark-sim --sockets 2 --gpu h100 --"
 $machine "$build/bench/bench_region_speed"
+$machine "$build/joulemark" profile -q --by ranges -- "$build/bench/bench_range_speed"
 JOULEMARK_SYSROOT="$build" "$build/bench/bench_command_cost"
 $machine "$build/bench/bench_sampler_cost"
 "$build/joulemark-sim" --sockets 2 -- "$build/bench/bench_profile_cost"

@@ -12,6 +12,7 @@ if(TARGET joulemark::mpi AND TARGET joulemark::fortran)
 endif()
 
 enable_testing()
+find_path(NVTX_INCLUDE nvtx3/nvToolsExt.h HINTS ENV CUDA_HOME /usr/local/cuda PATH_SUFFIXES include)
 add_subdirectory(tests/sim)
 add_subdirectory(bindings/python)
 add_subdirectory(examples)

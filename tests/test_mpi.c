@@ -89,7 +89,34 @@ TEST(the_examples_run)
     assert_contains(shell_output.err, "relax       2    800");
 }
 
-RUN_TESTS(CASE(a_job_on_two_nodes_counts_each_device_once),
+TEST(profile_shows_the_waiting_of_each_rank)
+{
+    skip_if_sanitized("the launcher cannot preload a sanitized adapter");
+    shell_needs("mpi_client");
+    assert_shell(0, "joulemark-sim --sockets 1 -- joulemark profile --by mpi -o out.json -- " MPIRUN
+                    " -n 2 mpi_client");
+    load_json("out.json");
+    assert_near(number_at("regions/MPI_Allreduce/calls"), 2, 0);
+    double waited = number_at("regions/MPI_Sendrecv/regions/rank 1/seconds/value");
+    assert_true(waited > number_at("regions/MPI_Sendrecv/regions/rank 0/seconds/value") + 0.2);
+    assert_within_percent(number_at("regions/MPI_Sendrecv/regions/rank 1/energy/cpu:0/value"),
+                          40 * waited, 10);
+}
+
+TEST(profile_follows_both_fortran_modules)
+{
+    skip_if_sanitized("the launcher cannot preload a sanitized adapter");
+    shell_needs("mpi_fortran_client");
+    assert_shell(0, MPIRUN " -n 2 sh -c 'joulemark profile --by mpi -o "
+                           "${OMPI_COMM_WORLD_RANK:-$PMI_RANK}.json -- mpi_fortran_client'");
+    load_json("1.json");
+    assert_near(number_at("regions/MPI_Barrier/calls"), 1, 0);
+    assert_near(number_at("regions/MPI_Allreduce/calls"), 1, 0);
+    assert_near(number_at("regions/MPI_Finalize/calls"), 1, 0);
+}
+
+RUN_TESTS(CASE(profile_shows_the_waiting_of_each_rank), CASE(profile_follows_both_fortran_modules),
+          CASE(a_job_on_two_nodes_counts_each_device_once),
           CASE(meters_merge_and_misuse_aborts_nothing),
           CASE(reports_leave_floating_point_alone_and_need_little_stack),
           CASE(fortran_reports_at_finalize), CASE(the_examples_run))

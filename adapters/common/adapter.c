@@ -89,3 +89,19 @@ const struct jm_host *jm_adapter_host(const char *hook)
         has_failed = true;
     return host;
 }
+
+const struct jm_host *jm_adapter_fire(const char *hook)
+{
+    static _Atomic(const struct jm_host *) fired;
+    const struct jm_host *host = fired;
+    if (!host && (host = jm_adapter_host(hook)) && !atomic_exchange(&fired, host))
+        jm_adapter_tell(hook, JM_HOOK_FIRED, NULL);
+    return host;
+}
+
+void jm_adapter_tell_of_crowding(const char *hook)
+{
+    static atomic_bool has_told;
+    if (!atomic_exchange(&has_told, true))
+        jm_adapter_tell(hook, JM_HOOK_INCOMPLETE, "over 10,000 that overlap were open at once");
+}

@@ -22,4 +22,10 @@ const struct jm_host *jm_adapter_host(const char *hook);
  */
 void jm_adapter_tell(const char *hook, enum jm_hook_event event, const char *reason);
 
+/* As jm_adapter_host(), at each range. The first call tells that the hook has fired. */
+const struct jm_host *jm_adapter_fire(const char *hook);
+
+/* Tells, once, that a table of slots (slots.h) was full. */
+void jm_adapter_tell_of_crowding(const char *hook);
+
 #endif

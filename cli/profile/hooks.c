@@ -173,7 +173,9 @@ static int take_event(char *line, unsigned *heard, struct jm_result *result)
             continue;
         *heard |= 1U << h;
         if (*event != JM_HOOK_FIRED)
-            return jm_result_warn(result, "%s are missing, because %s.", HOOKS[h].rows, event + 1);
+            return jm_result_warn(result, "%s%s are missing, because %s.",
+                                  *event == JM_HOOK_INCOMPLETE ? "some " : "", HOOKS[h].rows,
+                                  event + 1);
     }
     return 0;
 }

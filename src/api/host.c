@@ -1,9 +1,25 @@
 #include "api/host.h"
 
 #include "api/private.h"
+#include "api/ranges.h"
+#include "base/guard.h"
+#include "base/launcher.h"
+
+static bool find_rank(uint64_t *rank)
+{
+    JM_GUARD;
+    *rank = jm_launcher_rank();
+    return jm_launcher_is_mpi();
+}
 
 /* copies.c has the note that leads here. */
 __attribute__((used)) const struct jm_host jm_host = {
     .release = JOULEMARK_VERSION,
     .size = sizeof jm_host,
+    .name = jm_api_range_name,
+    .push = jm_api_range_push,
+    .pop = jm_api_range_pop,
+    .start = jm_api_range_start,
+    .end = jm_api_range_end,
+    .rank = find_rank,
 };

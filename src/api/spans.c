@@ -2,6 +2,7 @@
 #include "api/entry.h"
 #include "api/lanes.h"
 #include "api/private.h"
+#include "profile/ranges.h"
 
 static int enter(jm_profile *profile, jm_span *span, const struct jm_region *region,
                  jm_place parent)
@@ -85,7 +86,7 @@ int jm_profile_detach(jm_profile *profile)
 {
     JM_ENTRY;
     struct jm_lane *lane = jm_api_lane(profile);
-    return lane ? jm_lane_detach(lane) : -ENOMEM;
+    return lane ? jm_ranges_detach(lane) : -ENOMEM;
 }
 
 int jm_thread_detach(void)

@@ -24,6 +24,7 @@ char *jm_adapter_find(const char *file);
 enum jm_hook_event {
     JM_HOOK_FIRED = 'F',      /* the program has used it */
     JM_HOOK_STOOD_DOWN = 'S', /* it gave way to another tool */
+    JM_HOOK_INCOMPLETE = 'I', /* it goes on, but has left something out */
     JM_HOOK_FAILED = 'X'
 };
 

@@ -1,9 +1,11 @@
 #include "profile/collect.h"
 
 #include "base/number.h"
+#include "profile/ranges.h"
 #include "result/labels.h"
 #include "result/sums.h"
 #include "sources/cuda.h"
+#include "timeline/fold.h"
 
 #include <stdlib.h>
 
@@ -122,6 +124,16 @@ static int warn_of_problems(uint32_t problems, struct jm_result *result)
         status = jm_result_warn(
             result, "some regions of OpenMP workers are at the top level, because several threads "
                     "could have started their team. Call jm_thread_attach() in the workers.");
+    if (status == 0 && problems & JM_TOO_MANY_RANGES)
+        status = jm_result_warn(result,
+                                "some ranges count as the region around them: a process follows %d "
+                                "paths, and %d open ranges on a thread.",
+                                JM_MOST_RANGE_PATHS, JM_MOST_OPEN_RANGES);
+    if (status == 0 && problems & JM_TOO_MANY_NAMES)
+        status = jm_result_warn(result, JM_FOLD_WARNING);
+    if (status == 0 && problems & JM_RANGES_ENDED_LATE)
+        status = jm_result_warn(result, "some ranges were popped while their thread was attached "
+                                        "to a span, and count until it was detached.");
     if (status == 0 && problems & JM_TOO_MANY_UNITS)
         status = jm_result_warn(result, "some work is left out: a run counts at most %d units.",
                                 JM_MAX_UNITS);

@@ -266,6 +266,12 @@ int jm_lane_leave_slowly(struct jm_lane *lane, const struct jm_region *region, c
         lane->refused--;
         return 0;
     }
+    if (lane->ranges.count > 0 &&
+        (!jm_timer_is_of(timer, region, name) || jm_lane_attachment(lane))) {
+        if (lane->untangle(lane, region, name))
+            return 0;
+        timer = JM_LOAD(lane->current);
+    }
     if (check_can_end(lane, region ? region->name : name) != 0)
         return -EINVAL;
     if (!jm_timer_is_of(timer, region, name))
@@ -280,6 +286,8 @@ int jm_lane_pop_slowly(struct jm_lane *lane)
         lane->refused--;
         return 0;
     }
+    if (lane->ranges.count > 0 && lane->untangle(lane, NULL, NULL))
+        return 0;
     return check_can_end(lane, NULL) == 0 ? leave_with_hooks(lane, JM_LOAD(lane->current))
                                           : -EINVAL;
 }

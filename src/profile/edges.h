@@ -50,7 +50,7 @@ static inline int jm_lane_end(struct jm_lane *lane, const char *name)
 static inline int jm_lane_pop(struct jm_lane *lane)
 {
     struct jm_timer *timer = JM_LOAD(lane->current);
-    if (__builtin_expect(!timer->parent || JM_LOAD(lane->slow), 0))
+    if (__builtin_expect(!timer->parent || JM_LOAD(lane->slow) || lane->ranges.count > 0, 0))
         return jm_lane_pop_slowly(lane);
     return jm_lane_ascend(lane, timer, jm_counter_read());
 }

@@ -110,6 +110,7 @@ void jm_lane_release(struct jm_lane *lane)
     jm_pool_give_back(paths->shared, lane->visits, RING_SIZE);
     JM_POOL_GIVE_BACK(&paths->pool, lane->timers);
     JM_POOL_GIVE_BACK(&paths->pool, lane->attachments);
+    JM_POOL_GIVE_BACK(&paths->pool, lane->ranges);
     jm_pool_give_back(&paths->pool, lane->children.entries,
                       lane->children.capacity * sizeof *lane->children.entries);
 }

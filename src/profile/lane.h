@@ -150,10 +150,13 @@ enum {
     JM_REFUSED_IN_HANDLER = JM_TOO_DEEP << 1,
     JM_NO_TRACK = JM_TOO_DEEP << 2,
     JM_TEAM_UNKNOWN = JM_TOO_DEEP << 3,
-    JM_SEGMENT_INCOMPLETE = JM_TOO_DEEP << 4, /* from here on, only a reader finds them */
-    JM_TOO_MANY_GAUGES = JM_TOO_DEEP << 5,
-    JM_OTHER_CHANNELS = JM_TOO_DEEP << 6,
-    JM_TOO_MANY_UNITS = JM_TOO_DEEP << 7,
+    JM_TOO_MANY_RANGES = JM_TOO_DEEP << 4,
+    JM_TOO_MANY_NAMES = JM_TOO_DEEP << 5,
+    JM_RANGES_ENDED_LATE = JM_TOO_DEEP << 6,
+    JM_SEGMENT_INCOMPLETE = JM_TOO_DEEP << 7, /* from here on, only a reader finds them */
+    JM_TOO_MANY_GAUGES = JM_TOO_DEEP << 8,
+    JM_OTHER_CHANNELS = JM_TOO_DEEP << 9,
+    JM_TOO_MANY_UNITS = JM_TOO_DEEP << 10,
 };
 
 /* Why a lane's edges need more than the cycle counter. */
@@ -168,6 +171,16 @@ struct jm_attachment {
     /* What spans.h holds while a region is open under it. */
     uint32_t branch;
     struct jm_tally *waiting;
+};
+
+/* A range that an adapter has pushed (ranges.h). With neither a timer nor a span, it is skipped. */
+struct jm_open_range {
+    const void *stack;
+    const struct jm_region *region;
+    struct jm_timer *timer;     /* while it is on the lane */
+    uint64_t entered, sequence; /* the timer's, which tell this call from others */
+    jm_span span;               /* once it has been lifted */
+    uint32_t depth, skipped;    /* in its stack; the ranges open inside one that is skipped */
 };
 
 struct jm_lane {
@@ -198,6 +211,12 @@ struct jm_lane {
         bool is_listed;
         struct jm_lane *next;
     } starter; /* see teams.h */
+    JM_ARRAY(struct jm_open_range) ranges;
+    /*
+     * Set while there are any. It clears them out of the way of the program's next end, of the
+     * given region or name, or for neither a pop. True if it has ended that call itself.
+     */
+    bool (*untangle)(struct jm_lane *lane, const struct jm_region *region, const char *name);
     uint32_t number;
     JM_ARRAY(struct jm_timer *) timers; /* by place */
     struct jm_index children;

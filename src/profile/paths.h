@@ -7,6 +7,7 @@
 #include "profile/region.h"
 
 #include <pthread.h>
+#include <stdatomic.h>
 
 enum { JM_MAX_PATHS = 1 << 20 };
 
@@ -29,11 +30,16 @@ struct jm_paths {
     struct jm_pool *shared; /* for what the readers of lanes see: `pool`, or one in a segment */
     JM_ARRAY(struct jm_region_path) list;
     struct jm_index index;
+    atomic_bool is_crowded; /* ranges may add no more. This needs no lock */
 };
 
 /* They must be all zero before. */
 int jm_paths_init(struct jm_paths *paths);
 void jm_paths_free(struct jm_paths *paths);
+
+/* The number of a path, or -1. Needs the lock. */
+int jm_paths_find(const struct jm_paths *paths, uint32_t parent, const struct jm_region *region,
+                  uint32_t resets);
 
 /* Finds or adds a path, and returns its number. Needs the lock. */
 int jm_paths_add(struct jm_paths *paths, uint32_t parent, const struct jm_region *region,

@@ -145,10 +145,10 @@ static void add_timer(struct jm_totals *totals, const struct jm_lane_reader *lan
     jm_totals_add(totals, &added);
 }
 
+/* A lane may have those from JM_TOO_DEEP up to the first that only readers find. */
 static uint32_t problems_of(const struct jm_lane_reader *lane)
 {
-    uint32_t theirs = lane->lane->problems,
-             ours = theirs & (JM_TOO_DEEP | JM_REFUSED_IN_HANDLER | JM_TEAM_UNKNOWN);
+    uint32_t theirs = lane->lane->problems, ours = theirs & (JM_SEGMENT_INCOMPLETE - JM_TOO_DEEP);
     for (size_t g = 0; g < JM_MAX_GAUGES; g++) {
         if (theirs & 1U << g && jm_lane_reader_gauge(lane, g) >= 0)
             ours |= 1U << jm_lane_reader_gauge(lane, g);
