@@ -96,13 +96,14 @@ TEST(nothing_missing_or_broken_stops_the_program)
 {
     shell_new_directory();
     run_client("NVTX_INJECTION64_PATH=other.so " PROFILE "nvtx_client", "NVTX's headers");
-    assert_contains(shell_output.err, "NVTX_INJECTION64_PATH names another tool");
+    assert_contains(contents_of("out.json"), "NVTX_INJECTION64_PATH names another tool");
     assert_shell(0,
                  "mkdir bin && cp " JOULEMARK_BUILD "/joulemark bin && bin/" PROFILE "nvtx_client");
-    assert_contains(shell_output.err, "adapters were not found");
+    assert_contains(contents_of("out.json"), "adapters were not found");
     assert_shell(0, "cp " JOULEMARK_BUILD "/libjoulemark_nvtx.so bin && echo damaged >"
                     "bin/libjoulemark.so.0 && bin/" PROFILE "nvtx_client");
-    assert_contains(shell_output.err, "NVTX ranges are missing, because the adapter cannot load");
+    assert_contains(contents_of("out.json"),
+                    "NVTX ranges are missing, because the adapter cannot load");
 }
 
 RUN_TESTS(CASE(nvtx_ranges_get_energy_by_default),

@@ -18,6 +18,7 @@ TEST(fortran_strings_lose_their_padding)
     assert_int_equal(number_at("regions/a/calls"), 2);
     assert_int_equal(strlen(string_at("regions/a/regions/0/name")), 300);
     assert_near(number_at("regions/task/regions/part/regions/step/calls"), 1, 0);
+    assert_near(number_at("regions/task/regions/part/regions/step/work/cell"), 0x1p40 + 3.75, 0);
     assert_near(number_at("regions/task/open_calls"), 0, 0);
     assert_string_equal(string_at("gauges/rss/unit"), "B");
 }
@@ -41,6 +42,8 @@ TEST(cpp_scopes_own_what_they_open)
     assert_near(number_at("regions/accept/regions/request/open_calls"), 0, 0);
     assert_near(number_at("regions/accept/regions/request/regions/answer/calls"), 1, 0);
     assert_near(number_at("regions/accept/regions/request/regions/retry/open_calls"), 0, 0);
+    assert_near(number_at("regions/accept/regions/request/regions/answer/work/token"), 5, 0);
+    assert_near(number_at("regions/accept/regions/request/work/request"), 1, 0);
     assert_shell(0, "scopes");
     assert_contains(shell_output.err, "  scramble");
     assert_contains(shell_output.out, "reverse: ");

@@ -100,6 +100,8 @@ TEST(spans_and_their_work_reach_the_run)
     assert_within_percent(number_at("regions/first/energy_share/gpu:0/value"), truth_of("work") / 2,
                           10);
     assert_near(number_at("regions/forked/calls"), 1, 0);
+    assert_near(number_at("regions/forked/work/token"), 7, 0);
+    assert_near(number_at("regions/first/work/request"), 1, 0);
     assert_nothing_is_lost();
 }
 
