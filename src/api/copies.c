@@ -10,9 +10,6 @@ __attribute__((used)) unsigned jm_copy_number;
 
 JM_NOTE(JM_NOTE_COPY_NUMBER, jm_copy_number);
 
-/* Here, since a static link takes only the files that something refers to. */
-JM_NOTE(JM_NOTE_HOST, jm_host);
-
 static bool keep_highest(const void *variable, const char *file, void *arg)
 {
     const unsigned *number = variable;

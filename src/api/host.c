@@ -12,7 +12,8 @@ static bool find_rank(uint64_t *rank)
     return jm_launcher_is_mpi();
 }
 
-/* copies.c has the note that leads here. */
+/* The notes that lead here are in regions.c and spans.c, since a static link takes only the files
+ * that the program refers to. */
 __attribute__((used)) const struct jm_host jm_host = {
     .release = JOULEMARK_VERSION,
     .size = sizeof jm_host,

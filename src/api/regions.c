@@ -1,6 +1,9 @@
 /* The edges of regions. What is not inlined here is off the usual path. */
 #include "api/entry.h"
 #include "api/lanes.h"
+#include "base/notes.h"
+
+JM_NOTE(JM_NOTE_HOST, jm_host);
 
 #define UNLIKELY(condition) __builtin_expect(!!(condition), 0)
 

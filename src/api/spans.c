@@ -2,7 +2,10 @@
 #include "api/entry.h"
 #include "api/lanes.h"
 #include "api/private.h"
+#include "base/notes.h"
 #include "profile/ranges.h"
+
+JM_NOTE(JM_NOTE_HOST, jm_host);
 
 static int enter(jm_profile *profile, jm_span *span, const struct jm_region *region,
                  jm_place parent)
