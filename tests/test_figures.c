@@ -7,6 +7,7 @@
 #include "result/merge.h"
 #include "sim/results.h"
 
+#include <pthread.h>
 #include <string.h>
 #include <time.h>
 
@@ -27,8 +28,9 @@ static void start(struct jm_result *result, double seconds, double joules)
     jm_result_init(result, JM_RESULT_PROFILE);
     result->seconds = seconds;
     assert_ok(jm_result_add_channel(
-        result, &(struct jm_result_channel){"gpu:0", JM_KIND_GPU, .gain_error = NAN,
-                                            .in_total = true, .energy = {joules, joules / 100}}));
+        result,
+        &(struct jm_result_channel){"gpu:0", JM_KIND_GPU, .gain_error = NAN, .in_total = true,
+                                    .energy = {joules, joules / 100, 0}}));
 }
 
 /* One call, with a ± of 2 %. */
@@ -87,6 +89,51 @@ TEST(work_is_added_up_by_a_merge)
     assert_contains(report("a.json"), " decode 600 tokens 2.000 ± 0.040 J/token 75 tokens/s\n");
     assert_contains(shell_output.out, " total 6 queries 333.3 ± 3.3 J/query 0.3000 queries/s\n");
     assert_contains(shell_output.out, " [outside regions] 4.000 s 20.0 % 4.000 s 200 ± 56 J");
+}
+
+/* Laps are first merged with each other, and together they are longer than any one of them. */
+TEST(merged_laps_all_leave_the_time_outside)
+{
+    struct jm_result laps = {0}, lap = {0};
+    start(&world.result, 40, 4000);
+    make_server(&laps, 400);
+    make_server(&lap, 400);
+    for (int i = 0; i < 2; i++)
+        assert_ok(jm_result_merge(&laps, JM_TOP_LEVEL, &lap, 0));
+    assert_ok(jm_result_merge(&world.result, JM_TOP_LEVEL, &laps, 0));
+    assert_near(jm_outside_seconds(&world.result).value, 40 - 3 * 8, 1e-9);
+    jm_result_free(&laps);
+    jm_result_free(&lap);
+}
+
+static void *work_beside(void *unused)
+{
+    (void)unused;
+    assert_ok(jm_profile_begin(world.profile, "serve"));
+    world_pass(1);
+    assert_ok(jm_profile_end(world.profile, "serve"));
+    return NULL;
+}
+
+/* A second thread is inside for 1 s alone, and then for 1 s beside the first, which stays 2 s. */
+TEST(time_that_threads_share_counts_once)
+{
+    pthread_t thread;
+    sim_machine_add_gpu(world_create(), "h100");
+    world_start();
+    world_pass(0.5);
+    for (int i = 0; i < 2; i++) {
+        assert_ok(i == 1 ? jm_profile_begin(world.profile, "serve") : 0);
+        assert_ok(pthread_create(&thread, NULL, work_beside, NULL));
+        pthread_join(thread, NULL);
+    }
+    world_pass(1);
+    assert_ok(jm_profile_end(world.profile, "serve"));
+    world_pass(0.25);
+    const struct jm_result *result = world_collect();
+    assert_near(jm_outside_seconds(result).value, 0.75, 0.01);
+    assert_near(jm_per_unit_of(result, 0, 300).per_second.value, 100, 0.5);
+    assert_near(jm_per_unit_of(result, 0, 300).per_second.uncertainty, 0, 0);
 }
 
 TEST(a_comparison_gives_the_change_per_unit)
@@ -258,7 +305,8 @@ TEST(kernels_work_and_labels_cross_processes_whole_or_not_at_all)
     }
 }
 
-RUN_TESTS(CASE(work_counts_for_the_regions_around_it), CASE(work_is_added_up_by_a_merge),
+RUN_TESTS(CASE(merged_laps_all_leave_the_time_outside), CASE(time_that_threads_share_counts_once),
+          CASE(work_counts_for_the_regions_around_it), CASE(work_is_added_up_by_a_merge),
           CASE(a_comparison_gives_the_change_per_unit),
           CASE(a_change_that_is_noise_is_not_given_as_a_figure),
           CASE(sums_by_name_count_recursion_once_and_add_their_uncertainties),

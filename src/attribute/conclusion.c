@@ -72,15 +72,18 @@ static void take_wall_seconds(struct jm_result_region *region, const struct jm_p
         region->wall_seconds = fmax(region->wall_seconds, energy->seconds);
 }
 
-static bool has_left_out(const struct conclusion *conclusion, const struct answer *answer)
+/* Not if a thread chose other channels, or if a reset has taken regions out of the result. */
+static bool sees_all_regions(const struct conclusion *conclusion, const struct answer *answer)
 {
     const struct jm_attribution *attribution = conclusion->attribution;
+    uint64_t bit = attribution->channels[answer - conclusion->answers].bit;
     for (size_t p = 1; p < conclusion->question->paths; p++) {
-        if (attribution->timeline.paths.at[p].left_out &
-            attribution->channels[answer - conclusion->answers].bit)
-            return true;
+        if (attribution->timeline.paths.at[p].left_out & bit ||
+            (region_of(conclusion->question, p) == JM_TOP_LEVEL &&
+             answer->estimate.paths.at[p].seconds > 0))
+            return false;
     }
-    return false;
+    return true;
 }
 
 static void take_outside(const struct conclusion *conclusion, const struct answer *answer)
@@ -91,7 +94,7 @@ static void take_outside(const struct conclusion *conclusion, const struct answe
         jm_with_diagnosis(whole->exclusive, &answer->diagnosis);
     if (isnan(result->outside_seconds) && !answer->traced && result->regions.count > 0 &&
         fabs(whole->seconds / result->seconds - 1) < ROUNDED_SECONDS &&
-        !has_left_out(conclusion, answer))
+        sees_all_regions(conclusion, answer))
         result->outside_seconds = whole->exclusive_seconds;
 }
 

@@ -40,32 +40,14 @@ static struct jm_idle from_kernels(const struct jm_result *result, size_t channe
                 row ? row->seconds : 0, "while no kernel ran");
 }
 
-/* The row's time is that in which the program was on no socket, so it suits only a single one. */
-static struct jm_idle from_functions(const struct jm_result *result, size_t channel)
-{
-    const struct jm_result_rows *rows = &result->rows[JM_FUNCTIONS];
-    const struct jm_result_row *idle = NULL;
-    size_t alike = 0;
-    for (size_t c = 0; c < result->channels.count; c++)
-        alike += result->channels.at[c].kind == result->channels.at[channel].kind;
-    for (size_t i = 0; i < rows->count && alike == 1; i++)
-        idle = rows->at[i].kind == JM_ROW_IDLE ? &rows->at[i] : idle;
-    return seen(idle ? idle->energy[channel].of[JM_SHARE] : JM_MISSING,
-                idle ? idle->seconds.value : 0, "while the program was on no CPU");
-}
-
-/* The first that knows decides. What the user calls idle comes before what we take for it. */
+/* What the user calls idle comes before what we take for it. */
 static struct jm_idle idle_of(const struct jm_result *result, size_t channel)
 {
-    static struct jm_idle (*const sources[])(const struct jm_result *,
-                                             size_t) = {from_regions, from_kernels, from_functions};
     struct jm_quantity whole = result->channels.at[channel].energy;
-    struct jm_idle idle = {JM_MISSING, NULL};
     if (result->ranks > 0 || jm_is_missing(whole) || whole.flags & (JM_GAP | JM_PARTIAL))
-        return idle;
-    for (size_t i = 0; i < JM_COUNT_OF(sources) && jm_is_missing(idle.watts); i++)
-        idle = sources[i](result, channel);
-    return idle;
+        return (struct jm_idle){JM_MISSING, NULL};
+    struct jm_idle named = from_regions(result, channel);
+    return jm_is_missing(named.watts) ? from_kernels(result, channel) : named;
 }
 
 int jm_idle_find(const struct jm_result *result, struct jm_idle **idle)

@@ -92,12 +92,20 @@ static void drop_incomplete_groups(struct jm_result *result)
     result->groups.count = kept;
 }
 
-/* Before its regions are added at the top level. */
+static double unclamped_outside(const struct jm_result *result)
+{
+    return isnan(result->outside_seconds) ? jm_outside_seconds(result).value
+                                          : result->outside_seconds;
+}
+
+/*
+ * Before its regions are added at the top level. Laps are merged into the first of them, whose span
+ * does not grow, so there the time outside can be below 0 and must be taken as it is.
+ */
 static void deduct_from_outside(struct jm_result *into, const struct jm_result *from, bool overlaps)
 {
-    double outside = into->regions.count == 0 ? into->seconds : into->outside_seconds;
-    into->outside_seconds =
-        overlaps ? NAN : outside - (from->seconds - jm_outside_seconds(from).value);
+    double outside = into->regions.count == 0 ? into->seconds : unclamped_outside(into);
+    into->outside_seconds = overlaps ? NAN : outside - (from->seconds - unclamped_outside(from));
 }
 
 static int merge_kernels(struct jm_result *into, uint32_t parent, const struct jm_result *from,
