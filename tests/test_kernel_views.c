@@ -88,7 +88,7 @@ TEST(what_is_resolved_leads_and_the_rest_is_under_its_group)
     assert_contains(shell_output.out,
                     " [3 kernels that run together] 300 3.000 s 600 ± 12 J 50.0 % 200.0 ± 4.0 W\n"
                     " norm other 100 1.000 s 300 ± 150 J 25.0 % 300 ± 150 W below-resolution\n"
-                    " softmax other 100 1.000 s 200 ± 150 J 16.7 % 200 ± 150 W below-resolution\n"
+                    " softmax other 100 1.000 s 200 ± 150 J below-resolution\n"
                     " relu other 100 1.000 s < 250 J below-resolution\n"
                     " sgemm matrix product 100 1.000 s 400.0 ± 8.0 J 33.3 % 400.0 ± 8.0 W\n"
                     " Memcpy HtoD copy 100 1.000 s 100.0 ± 2.0 J 8.3 % 100.0 ± 2.0 W\n"
@@ -99,7 +99,7 @@ TEST(what_is_resolved_leads_and_the_rest_is_under_its_group)
 TEST(the_rest_of_a_table_has_a_sound_uncertainty)
 {
     start();
-    assert_contains(report("a.json --top 1"), " [2 more] 200 2.000 s 300 ± 162 J 25.0 %");
+    assert_contains(report("a.json --top 1"), " [2 more] 200 2.000 s 300 ± 162 J below");
     assert_contains(shell_output.out, " [2 more] 200 2.000 s 500 ± 10 J 41.7 %");
 }
 

@@ -100,7 +100,7 @@ struct jm_figure jm_figure_exact(double value, const char *unit)
 
 bool jm_is_noise(struct jm_quantity quantity)
 {
-    return quantity.uncertainty > 0 && quantity.uncertainty >= quantity.value;
+    return quantity.uncertainty > 0 && quantity.uncertainty >= 0.95 * quantity.value;
 }
 
 struct jm_figure jm_figure_or_bound(struct jm_quantity quantity, const char *unit)

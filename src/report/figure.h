@@ -18,7 +18,8 @@ struct jm_figure {
 struct jm_figure jm_figure_of(struct jm_quantity quantity, const char *unit);
 struct jm_figure jm_figure_exact(double value, const char *unit);
 
-/* Whether the ± reaches zero, so that the value itself says nothing. */
+/* Whether the ± reaches zero, or so nearly that it prints as "27 ± 27", so that the value itself
+ * says nothing. */
 bool jm_is_noise(struct jm_quantity quantity);
 /* As jm_figure_of(), but noise gives only its upper bound, such as "< 3.4 J". */
 struct jm_figure jm_figure_or_bound(struct jm_quantity quantity, const char *unit);

@@ -33,8 +33,9 @@ void jm_kernel_table_line(struct jm_kernel_table *table, size_t depth,
 {
     struct jm_layout *layout = &table->layout;
     struct jm_text flags = {0};
-    bool has_energy = !jm_is_missing(line->energy),
-         is_clear = has_energy && !jm_is_noise(line->energy);
+    bool has_energy = !jm_is_missing(line->energy);
+    /* A percentage has no ± beside it, and a power that is this vague would only fill the table. */
+    bool is_clear = line->energy.uncertainty <= line->energy.value / 2;
     jm_layout_row(layout);
     jm_layout_text(layout, 2 * depth, line->name);
     jm_layout_text(layout, 0, line->kind);
