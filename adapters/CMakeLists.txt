@@ -45,3 +45,5 @@ foreach(name itt kokkos nvtx pmpi)
   # Programs find the entry points by name, so no header declares them.
   target_compile_options(joulemark_${name} PRIVATE -Wno-missing-prototypes)
 endforeach()
+add_adapter(cupti ../src/base/index.c ../src/base/thread.c)
+target_link_libraries(joulemark_cupti PRIVATE adapter_names)

@@ -344,6 +344,15 @@ JM_API int jm_profile_synchronise(jm_profile *profile, int on);
 /* Calls `hook` to do that instead, for any kind of GPU. NULL switches synchronising off. */
 JM_API int jm_profile_set_synchroniser(jm_profile *profile, void (*hook)(void *arg), void *arg);
 
+/*
+ * Follows this process's CUDA kernels from now on, through NVIDIA's CUPTI. The global profile's
+ * reports then list them, and each counts towards the region that launched it, with no waiting for
+ * the GPU. It is best called before CUDA is used. JOULEMARK_KERNELS=1 does the same. After a
+ * failure the program goes on untraced: -ENODEV without a driver, -ENOENT without libcupti, and
+ * -EBUSY beside another profiler.
+ */
+JM_API int jm_trace_kernels(void);
+
 /* Forgets all figures. -EBUSY while a region is open. No other thread may be using the profile. */
 JM_API int jm_profile_reset(jm_profile *profile);
 

@@ -215,6 +215,12 @@ class meter
     std::unique_ptr<jm_meter, closer> handle_;
 };
 
+// See jm_trace_kernels(). False, with the reason in jm_last_error(), if the program stays untraced.
+inline bool trace_kernels() noexcept
+{
+    return jm_trace_kernels() == 0;
+}
+
 inline void report()
 {
     detail::check(jm_report(nullptr));

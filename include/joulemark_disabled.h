@@ -393,6 +393,11 @@ JM_API int jm_profile_set_synchroniser(jm_profile *profile, void (*hook)(void *a
     return 0;
 }
 
+JM_API int jm_trace_kernels(void)
+{
+    return 0;
+}
+
 JM_API int jm_profile_reset(jm_profile *profile)
 {
     (void)profile;

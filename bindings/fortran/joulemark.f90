@@ -12,6 +12,7 @@ module joulemark
   public :: jm_pop, jm_work, jm_span_begin, jm_span_end
   public :: jm_thread_place, jm_thread_attach, jm_thread_detach
   public :: jm_report, jm_report_every, jm_report_columns, jm_record_calls, jm_add_gauge, jm_reset
+  public :: jm_trace_kernels
   public :: jm_meter_open, jm_meter_start, jm_meter_stop, jm_meter_is_active, jm_meter_read
   public :: jm_meter_stats, jm_meter_add, jm_meter_merge, jm_meter_reset, jm_meter_print
   public :: jm_meter_close, jm_mpi_report, jm_mpi_report_at_finalize, jm_mpi_meter_stats
@@ -176,6 +177,10 @@ module joulemark
       import
       type(c_ptr), value :: profile
       integer(c_size_t), value :: most
+    end function
+
+    integer(c_int) function c_trace_kernels() bind(C, name='jm_trace_kernels')
+      import
     end function
 
     integer(c_int) function c_report_columns(columns) bind(C, name='jm_report_columns')
@@ -432,6 +437,11 @@ contains
     number = 0
     if (present(most)) number = int(most, c_size_t)
     call jm_private_hand_over(c_record_calls(c_null_ptr, number), status)
+  end subroutine
+
+  subroutine jm_trace_kernels(status)
+    integer, intent(out), optional :: status
+    call jm_private_hand_over(c_trace_kernels(), status)
   end subroutine
 
   subroutine jm_report_columns(columns, status)

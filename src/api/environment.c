@@ -113,6 +113,7 @@ static bool is_on(const char *name)
 int jm_environment_read(struct jm_environment *environment)
 {
     environment->synchronise = is_on("JOULEMARK_SYNC");
+    environment->traces_kernels = is_on("JOULEMARK_KERNELS");
     environment->follows_openmp = is_on("JOULEMARK_OPENMP");
     if (anchor_variable("JOULEMARK_OUTPUT", at_load.output, &environment->output) != 0 ||
         anchor_variable("JOULEMARK_SERIES", at_load.series, &environment->series) != 0 ||

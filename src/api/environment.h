@@ -10,7 +10,7 @@ struct jm_environment {
     char *collector;
     char *columns;
     struct jm_labels labels;
-    bool synchronise, follows_openmp;
+    bool synchronise, follows_openmp, traces_kernels;
     double every;      /* seconds between interim reports, or 0 */
     size_t most_calls; /* to record, or 0 */
 };

@@ -2,8 +2,15 @@
 
 #include "api/private.h"
 #include "api/ranges.h"
+#include "api/runtime.h"
+#include "api/tracer.h"
 #include "base/guard.h"
 #include "base/launcher.h"
+
+static const struct jm_kernel_sink *kernel_sink(void)
+{
+    return jm_tracer_sink(jm_runtime_profile);
+}
 
 static bool find_rank(uint64_t *rank)
 {
@@ -23,4 +30,5 @@ __attribute__((used)) const struct jm_host jm_host = {
     .start = jm_api_range_start,
     .end = jm_api_range_end,
     .rank = find_rank,
+    .kernel_sink = kernel_sink,
 };

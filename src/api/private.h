@@ -2,7 +2,6 @@
 #ifndef JM_API_PRIVATE_H
 #define JM_API_PRIVATE_H
 
-#include "api/kernel_sink.h"
 #include "job/transport.h"
 #include "joulemark.h"
 
@@ -23,8 +22,5 @@ JM_API void jm_private_end_worker(void);
  * but it stays one call. This is for generators.
  */
 JM_API int jm_private_span_pause(jm_span span, int pauses);
-
-/* For a tracer of kernels that the driver has loaded. */
-JM_API const struct jm_kernel_sink *jm_private_kernel_sink(void);
 
 #endif

@@ -2,6 +2,7 @@
 
 #include "api/copies.h"
 #include "profile/teams.h"
+#include "api/tracer.h"
 
 #include <stdlib.h>
 
@@ -68,6 +69,8 @@ struct jm_export *jm_process_export(void)
 
 int jm_process_collect(struct jm_profile *profile, bool last, struct jm_result *result)
 {
+    if (profile == jm_process.profile)
+        jm_tracer_flush(false);
     int status = jm_profile_collect(profile, (struct jm_collection){.last = last}, result);
     if (status == 0)
         status = jm_strings_add(&result->subject, strdup(program_invocation_short_name));

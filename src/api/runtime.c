@@ -3,6 +3,7 @@
 #include "api/entry.h"
 #include "api/outputs.h"
 #include "api/private.h"
+#include "api/tracer.h"
 #include "base/last_thread.h"
 #include "base/thread.h"
 #include "report/columns.h"
@@ -130,6 +131,8 @@ static void start(void)
         jm_process_note_start(jm_outputs_check(jm_process.environment.output));
     if (jm_process.environment.output || jm_process.environment.series)
         jm_global_profile();
+    if (jm_process.environment.traces_kernels && jm_global_profile())
+        jm_process_note_start(jm_tracer_start(jm_process.profile));
     jm_process_note_start(jm_outputs_start_interim());
     jm_last_thread_watch();
     /* After NVML has started, so that this runs before any exit handler of NVML's. */
@@ -210,6 +213,7 @@ static bool uses_nvml(void)
 
 static void advance_exit(enum jm_exit_stage next)
 {
+    jm_tracer_flush(true);
     pthread_mutex_lock(&jm_process.lock);
     enum jm_exit_stage stage = jm_process.exit_stage;
     if ((stage == JM_RUNNING || stage == JM_WORKING_LATE) && jm_process_export())
@@ -316,6 +320,13 @@ int jm_finalize(void)
     jm_process.finalised = true;
     pthread_mutex_unlock(&jm_process.lock);
     return status;
+}
+
+int jm_trace_kernels(void)
+{
+    JM_ENTRY;
+    struct jm_profile *profile = jm_runtime_profile(NULL);
+    return profile ? jm_tracer_start(profile) : -ENOMEM;
 }
 
 int jm_report_every(const char *path, double seconds)

@@ -161,9 +161,10 @@ static int take_kernels(const struct conclusion *conclusion, size_t c)
     const struct jm_attributed_channel *channel = &attribution->channels[c];
     struct answer *answer = &conclusion->answers[c];
     double until = conclusion->question->until;
-    jm_attribution_take_kernels(
-        attribution, c,
-        conclusion->question->ends ? until : jm_min(until, attribution->kernels->watermark));
+    jm_attribution_take_kernels(attribution, c,
+                                conclusion->question->ends
+                                    ? until
+                                    : jm_min(until, jm_kernels_watermark(attribution->kernels)));
     answer->traced = channel->failed ? NULL : channel->traced;
     if (!answer->traced || jm_traced_position(answer->traced) >= until)
         return 0;
@@ -290,6 +291,7 @@ static int add_kernels(const struct conclusion *conclusion, size_t c)
                                      &shares, &answer->diagnosis, conclusion->result);
     jm_kernel_shares_free(&shares);
     jm_estimate_free(&estimate);
+    jm_kernels_diagnose_regions(attribution->kernels, &answer->diagnosis);
     return status == 0 ? warn_of_late_kernels(&kernels->timeline, conclusion->result) : status;
 }
 

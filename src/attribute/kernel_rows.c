@@ -53,6 +53,21 @@ void jm_kernels_diagnose(const struct jm_kernels *kernels, double until,
         diagnosis->flags |= JM_GAP;
 }
 
+static double unplaced_part(const struct jm_kernels *kernels)
+{
+    double seconds = 0;
+    for (size_t d = 0; d < kernels->devices.count; d++)
+        seconds += kernels->devices.at[d].seconds;
+    return seconds > 0 && !kernels->lacks_origins ? jm_min(1, kernels->unplaced_seconds / seconds)
+                                                  : 0;
+}
+
+void jm_kernels_diagnose_regions(const struct jm_kernels *kernels, struct jm_diagnosis *diagnosis)
+{
+    diagnosis->error += unplaced_part(kernels);
+    diagnosis->flags |= unplaced_part(kernels) > NOTABLE_SILENCE ? JM_GAP : 0;
+}
+
 /* Calls that are still held may lie beyond the report's end. */
 static void list_entries(struct builder *builder, const struct jm_kernel_device *device,
                          const struct jm_kernels_question *question)
@@ -242,14 +257,34 @@ static int warn_of_losses(const struct jm_kernels *kernels, double until, struct
     return jm_result_warn(
         result, "gap: kernels may be missing for %s, because %s. Their energy counts as idle time.",
         jm_period_text(silent_seconds(kernels, until)).text,
-        kernels->lost_seconds > 0 ? "a process ended without exit(), before it had reported them"
+        kernels->lost_seconds > 0 ? "a process ended without exit(), or its tracing stopped"
                                   : "they had not finished, or not been reported, at the end");
+}
+
+static int warn_of_untraced(const struct jm_kernels *kernels, struct jm_result *result)
+{
+    double before = kernels->untraced_until - kernels->begin;
+    if (before > NOTABLE_SILENCE * result->seconds &&
+        jm_result_warn(result,
+                       "CUDA was in use before its kernels were traced, so any that ran in the "
+                       "first %s count as idle time.",
+                       jm_period_text(before).text) != 0)
+        return -ENOMEM;
+    return unplaced_part(kernels) > NOTABLE_SILENCE && result->regions.count > 0
+               ? jm_result_warn(
+                     result,
+                     "gap: the launches of %.0f %% of the kernels' time were not seen. "
+                     "Those kernels count outside every region, so regions may be too low.",
+                     100 * unplaced_part(kernels))
+               : 0;
 }
 
 int jm_kernels_conclude(const struct jm_kernels *kernels,
                         const struct jm_kernels_question *question, struct jm_result *result)
 {
     int status = warn_of_losses(kernels, question->until, result);
+    if (status == 0)
+        status = warn_of_untraced(kernels, result);
     for (size_t d = 0; d < kernels->devices.count && status == 0; d++)
         status = conclude_device(kernels, d, question, result);
     for (size_t i = 0; i < kernels->warnings.count && status == 0; i++)

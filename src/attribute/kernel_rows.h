@@ -16,6 +16,9 @@ struct jm_kernels_question {
 void jm_kernels_diagnose(const struct jm_kernels *kernels, double until,
                          struct jm_diagnosis *diagnosis);
 
+/* What the kernels whose launch was not seen mean for the regions, besides. */
+void jm_kernels_diagnose_regions(const struct jm_kernels *kernels, struct jm_diagnosis *diagnosis);
+
 /* Adds one device's rows. Without `shares` they get only times, and `diagnosis` is not used. */
 int jm_kernels_add_rows(const struct jm_kernels *kernels, size_t device,
                         const struct jm_kernels_question *question, struct jm_kernel_shares *shares,

@@ -9,7 +9,8 @@
 /* Real programs have hundreds. These bound the memory for one that makes up names without end. */
 enum { MOST_NAMES = 1 << 14, MOST_LAUNCHES = 1 << 16, MOST_WARNINGS = 16 };
 
-static const char OTHER_NAMES[] = "[kernels of further names]";
+/* The grace grows with the lateness that is seen, up to this many seconds. */
+static const double LONGEST_GRACE = 120;
 
 /*
  * A tracer that stalls holds the watermark back while the others go on. With this many calls of a
@@ -21,7 +22,8 @@ int jm_kernels_new(struct jm_kernels **kernels, double begin)
 {
     if (!(*kernels = malloc(sizeof **kernels)))
         return jm_out_of_memory();
-    **kernels = (struct jm_kernels){begin, begin, .untraced_until = -INFINITY};
+    **kernels =
+        (struct jm_kernels){begin, begin, .untraced_until = -INFINITY, .untraced_from = INFINITY};
     return 0;
 }
 
@@ -86,7 +88,7 @@ int jm_kernels_name(struct jm_kernels *kernels, const char *text)
     size_t count = kernels->names.count;
     int found = find_name(kernels, text);
     if (found < 0 && count >= MOST_NAMES)
-        found = find_name(kernels, text = OTHER_NAMES);
+        found = find_name(kernels, text = JM_OTHER_KERNELS);
     if (found >= 0)
         return found;
     struct jm_kernel_name name = {strdup(text), jm_kernel_kind_of(text)};
@@ -140,6 +142,9 @@ int jm_kernels_add(struct jm_kernels *kernels, struct jm_kernel_call call)
     if (call.begin < kernels->begin && call.end <= kernels->begin)
         return 0;
     call.begin = jm_max(call.begin, kernels->begin);
+    if (kernels->grace > 0)
+        kernels->grace =
+            jm_clamp(2 * (kernels->watermark - call.begin), kernels->grace, LONGEST_GRACE);
     int launch = launch_of(device, call.name, call.origin);
     if (launch < 0 ||
         (!device->reason &&
@@ -180,7 +185,7 @@ void jm_kernels_advance(struct jm_kernels *kernels, double watermark)
 
 double jm_kernels_watermark(const struct jm_kernels *kernels)
 {
-    double watermark = kernels->watermark;
+    double watermark = jm_max(kernels->begin, kernels->watermark - kernels->grace);
     for (size_t d = 0; d < kernels->devices.count; d++) {
         const jm_held_calls *held = &kernels->devices.at[d].held;
         if (held->count > MOST_HELD)

@@ -43,19 +43,24 @@ struct jm_kernel_device {
     jm_held_calls held;  /* none if it has a reason */
 };
 
+#define JM_OTHER_KERNELS "[kernels of further names]"
+
 struct jm_kernel_name {
     char *text;
     enum jm_kernel_kind kind;
 };
 
 struct jm_kernels {
-    double begin;          /* of the measured span. What ran before it is left out */
-    double watermark;      /* every call that begins before this has arrived */
-    double untraced_until; /* kernels may have run unreported before this. Infinite if they still
-                              may */
+    double begin;     /* of the measured span. What ran before it is left out */
+    double watermark; /* every call that begins before this has arrived */
+    double
+        grace; /* if above 0, calls up to this many seconds later than that still count in full */
+    double untraced_until,
+        untraced_from; /* kernels may have run unreported before and after these */
     uint64_t dropped;
-    double lost_seconds; /* for which a process's kernels were never reported */
-    bool lacks_origins;  /* a tracer cannot tell them, so its regions are charged by the clock */
+    double unplaced_seconds; /* of the calls whose launch was not seen */
+    double lost_seconds;     /* for which a process's kernels were never reported */
+    bool lacks_origins; /* a tracer cannot tell them, so its regions are charged by the clock */
     bool lacks_memory;
     jm_strings warnings; /* of the tracers */
     JM_ARRAY(struct jm_kernel_name) names;
@@ -88,14 +93,8 @@ void jm_kernels_drop(struct jm_kernels *kernels, uint64_t count);
 /* Promises that no more calls will begin before `watermark`, which may be infinite. */
 void jm_kernels_advance(struct jm_kernels *kernels, double watermark);
 
-/* The time up to which calls may be taken: later than the promise if too many are waiting. */
+/* The time up to which calls may be taken: the promise less the grace, unless too many wait. */
 double jm_kernels_watermark(const struct jm_kernels *kernels);
-
-/* Whether every region's work on a GPU is known, so that none needs to wait for it. */
-static inline bool jm_kernels_are_all_placed(const struct jm_kernels *kernels)
-{
-    return kernels && kernels->untraced_until <= kernels->begin && !kernels->lacks_origins;
-}
 
 /* Replaces `calls` by those held that begin before `until`, in order. They stay held too. */
 int jm_kernel_device_peek(const struct jm_kernel_device *device, double until,

@@ -126,7 +126,7 @@ static const struct gap *first_gap_after(const gap_list *gaps, double time)
 }
 
 static int fill_gaps(struct jm_region_timeline *regions, const struct jm_timeline *host,
-                     const gap_list *gaps, double untraced_until)
+                     const gap_list *gaps, double untraced_until, double untraced_from)
 {
     size_t count = jm_timeline_count_before(host, gaps->at[gaps->count - 1].end);
     for (size_t i = 0; i < count; i++) {
@@ -136,7 +136,9 @@ static int fill_gaps(struct jm_region_timeline *regions, const struct jm_timelin
             continue;
         for (const struct gap *gap = first_gap_after(gaps, open->begin);
              gap < JM_END(*gaps) && gap->begin < open->end; gap++) {
-            uint32_t role = gap->begin < untraced_until ? HOST_LANE : JM_WAITING_LANE;
+            uint32_t role = gap->begin < untraced_until || gap->begin >= untraced_from
+                                ? HOST_LANE
+                                : JM_WAITING_LANE;
             struct jm_interval piece = {jm_max(open->begin, gap->begin),
                                         jm_min(open->end, gap->end),
                                         open->fraction,
@@ -168,7 +170,7 @@ int jm_region_timeline_advance(struct jm_region_timeline *regions, const struct 
     for (size_t lane = 0; lane < regions->runs.count && status == 0; lane++)
         status = end_run(regions, &regions->runs.at[lane], until);
     if (status == 0 && gaps.count > 0)
-        status = fill_gaps(regions, host, &gaps, untraced_until);
+        status = fill_gaps(regions, host, &gaps, untraced_until, kernels->untraced_from);
     free(gaps.at);
     return status == 0 ? jm_timeline_advance(timeline, until) : status;
 }

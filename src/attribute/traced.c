@@ -16,7 +16,7 @@ int jm_traced_new(struct jm_traced **created, size_t device, const struct jm_fit
     struct jm_fit_options of_kernels = {options->model, .epoch_updates = options->epoch_updates,
                                         .divides_power = true};
     if (jm_region_timeline_init(&traced->regions, host->begin, options->channel_bit) != 0 ||
-        jm_kernel_timeline_init(&traced->kernels, settled) != 0 ||
+        jm_kernel_timeline_init(&traced->kernels, jm_max(settled, kernels->untraced_until)) != 0 ||
         jm_fit_new_beside(&traced->fit, &of_kernels, fit) != 0)
         return -ENOMEM;
     return jm_region_timeline_advance(&traced->regions, host, kernels, &(jm_held_calls){0},

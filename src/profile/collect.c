@@ -1,5 +1,6 @@
 #include "profile/collect.h"
 
+#include "attribute/kernel_rows.h"
 #include "base/number.h"
 #include "profile/ranges.h"
 #include "result/labels.h"
@@ -54,7 +55,7 @@ static int take_snapshot(struct jm_profile *profile, struct snapshot *snapshot)
         return -ENOMEM;
     memcpy(snapshot->paths, profile->paths.list.at, count * sizeof *snapshot->paths);
     jm_lane_set_sum(&profile->own, snapshot->end.ticks, snapshot->totals);
-    if (!snapshot->uses_cuda)
+    if (!snapshot->uses_cuda || jm_kernel_reader_places_all(&profile->tracing.own))
         jm_totals_ignore_synchronisation(snapshot->totals, count);
     for (size_t p = 0; p < profile->of_ended.count; p++)
         jm_totals_add(&snapshot->totals[p], &profile->of_ended.at[p]);
@@ -246,11 +247,12 @@ static int flag_unsynchronised(const struct snapshot *snapshot, struct jm_result
                 member->energy[i / group->count].of[JM_INCLUSIVE].flags & JM_UNSYNCHRONISED;
         }
     }
-    return flagged ? jm_result_warn(result,
-                                    "unsynchronised: GPU work may have run after the region that "
-                                    "launched it had ended. Set JOULEMARK_SYNC=1, or call "
-                                    "jm_profile_synchronise(), to wait for the GPU at each edge.")
-                   : 0;
+    return flagged
+               ? jm_result_warn(result,
+                                "unsynchronised: GPU work may have run after the region that "
+                                "launched it had ended. Set JOULEMARK_KERNELS=1 to follow the "
+                                "kernels, or JOULEMARK_SYNC=1 to wait for the GPU at each edge.")
+               : 0;
 }
 
 static void keep_part(struct jm_quantity *energy, double kept, double withdrawn)
@@ -318,6 +320,17 @@ static int add_energy(struct jm_profile *profile, struct snapshot *snapshot,
     return status == 0 ? flag_unsynchronised(snapshot, result) : status;
 }
 
+static int add_times_of_kernels(struct jm_profile *profile, const struct snapshot *snapshot,
+                                struct jm_result *result)
+{
+    struct jm_kernels_question question = {snapshot->end.time, snapshot->regions, snapshot->count};
+    pthread_mutex_lock(&profile->estimating);
+    const struct jm_kernels *kernels = profile->tracing.round.kernels;
+    int status = kernels ? jm_kernels_conclude(kernels, &question, result) : 0;
+    pthread_mutex_unlock(&profile->estimating);
+    return status;
+}
+
 /* Without a sensor nothing follows the regions, and then their curves come from the calls. */
 static void add_calls(struct jm_profile *profile, struct snapshot *snapshot,
                       struct jm_result *result)
@@ -351,8 +364,9 @@ static int fill(struct jm_profile *profile, struct snapshot *snapshot, struct jm
         status = add_work(profile, snapshot, result);
     if (status == 0)
         status = warn_of_problems(problems, result);
-    if (status == 0 && profile->measurement)
-        status = add_energy(profile, snapshot, result);
+    if (status == 0)
+        status = (profile->measurement ? add_energy(profile, snapshot, result)
+                                       : add_times_of_kernels(profile, snapshot, result));
     if (status == 0 && (profile->hooks.calls || snapshot->calls.most_calls > 0))
         add_calls(profile, snapshot, result);
     return status;

@@ -35,6 +35,8 @@ uint64_t jm_export_layout(void)
                             sizeof(struct jm_timer_work),
                             sizeof(struct jm_timer_extras),
                             JM_LANE_VISITS * sizeof(struct jm_visit),
+                            sizeof(struct jm_kernel_log),
+                            JM_CHUNK_RECORDS * sizeof(struct jm_kernel_record),
                             sizeof(struct jm_logged_call)};
     uint32_t hash = jm_hash_string(JOULEMARK_VERSION);
     for (size_t i = 0; i < JM_COUNT_OF(sizes); i++)

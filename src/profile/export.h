@@ -7,6 +7,7 @@
 #define JM_PROFILE_EXPORT_H
 
 #include "profile/inbox.h"
+#include "profile/kernel_log.h"
 #include "profile/lane.h"
 
 /* `run` reads a segment once for its own report, and once more in case the process asks for its. */
@@ -32,6 +33,7 @@ struct jm_export_root {
     _Atomic uint64_t exited_at;
     _Atomic(struct jm_exported_lane *) lanes;
     _Atomic(struct jm_call_log *) calls;
+    _Atomic(struct jm_kernel_log *) kernels;
 
     _Atomic uint32_t gauge_count;
     struct {

@@ -38,6 +38,7 @@ void jm_import_free(struct jm_import *import)
     import->root->readers &= ~(uint32_t)import->reader;
     if (import->lanes.source.paths)
         jm_lane_set_free(&import->lanes);
+    jm_kernel_reader_forget(&import->kernels);
     jm_segment_close(&import->segment);
     free(import->places.at);
     free(import);
@@ -185,6 +186,18 @@ static void check_for_cuda(struct jm_import *import, const struct jm_session *se
     import->cuda_check_interval = jm_min(2 * import->cuda_check_interval, LONGEST_CUDA_CHECK);
 }
 
+static void look_at_kernels(struct jm_import *import)
+{
+    struct jm_kernel_reader *reader = &import->kernels;
+    const struct jm_kernel_log *theirs = import->root->kernels;
+    if (theirs && !reader->log) {
+        reader->log = jm_segment_locate(&import->segment, theirs, sizeof *theirs);
+        reader->number = (size_t)__builtin_ctz(import->reader);
+        import->lanes.source.is_incomplete |= !reader->log;
+    }
+    jm_kernel_reader_look(reader);
+}
+
 int jm_import_update(struct jm_import *import, struct jm_paths *paths, struct jm_hooks *hooks,
                      struct jm_instant now, uint32_t *lanes_made)
 {
@@ -199,6 +212,7 @@ int jm_import_update(struct jm_import *import, struct jm_paths *paths, struct jm
     if (!source->paths || import->channel_count != count_channels(import->root))
         take_channels(import, hooks->session);
     source->paths = paths;
+    look_at_kernels(import);
     take_gauges(import, hooks);
     take_units(import, hooks);
     int status = take_lanes(import, lanes_made);
@@ -261,7 +275,8 @@ int jm_import_sum(struct jm_import *import, uint64_t now, struct jm_totals *tota
     if (!own)
         return jm_out_of_memory();
     jm_lane_set_sum(&import->lanes, now, own);
-    if (cuda == JM_CUDA_NOT_KNOWN ? !import->has_loaded_cuda : cuda == JM_CUDA_UNUSED)
+    if (jm_kernel_reader_places_all(&import->kernels) ||
+        (cuda == JM_CUDA_NOT_KNOWN ? !import->has_loaded_cuda : cuda == JM_CUDA_UNUSED))
         jm_totals_ignore_synchronisation(own, count);
     for (size_t p = 1; p < count; p++) {
         if (!is_possible(&own[p], import->root->began_at)) {

@@ -3,6 +3,7 @@
 #define JM_PROFILE_IMPORT_H
 
 #include "profile/export.h"
+#include "profile/kernel_reader.h"
 #include "profile/lane_set.h"
 
 struct jm_import {
@@ -10,6 +11,7 @@ struct jm_import {
     struct jm_export_root *root;
     enum jm_export_reader reader;
     struct jm_lane_set lanes;
+    struct jm_kernel_reader kernels;
     JM_ARRAY(struct jm_import_place {
         struct jm_exported_lane *lane;
         uint32_t serial; /* of the thread that was last taken from it */

@@ -5,6 +5,7 @@
 static void retire_own_lane(struct jm_lane *lane, void *arg)
 {
     struct jm_profile *profile = arg;
+    atomic_compare_exchange_strong(&profile->tracing.leader, &(struct jm_lane *){lane}, NULL);
     jm_thread_release(lane->thread);
     if (profile->export.root) {
         jm_export_retire_lane(&profile->export, lane);
@@ -51,6 +52,7 @@ static bool drain_import(struct jm_profile *profile, struct jm_import *import,
         if (status == 0 && profile->measurement)
             status = jm_lane_set_drain(lanes, &profile->drain, import->reader == JM_READER_OF_RUN);
         profile->lost_energy |= status != 0;
+        jm_tracing_take_import(&profile->tracing, import);
         jm_import_retire(import, now.ticks);
         uint64_t last_edge = lanes->last_edge < now.ticks ? lanes->last_edge : now.ticks;
         if (last_edge > profile->last_imported_edge)
@@ -101,6 +103,7 @@ static int begin_span(struct jm_profile *profile, struct jm_session *session, ui
     if (has_energy && jm_measurement_new(&measurement, session, &options) != 0)
         return -ENOMEM;
     jm_measurement_free(profile->measurement);
+    jm_tracing_clear(&profile->tracing);
     profile->session = session;
     profile->has_energy = has_energy;
     profile->measurement = measurement;
@@ -116,11 +119,20 @@ struct jm_instant jm_profile_drain(struct jm_profile *profile)
     /* The profile of one other process is reset with it. */
     if (profile->is_driven && jm_import_was_reset(profile->imports.at[0])) {
         jm_import_reset(profile->imports.at[0]);
+        jm_kernel_reader_forget(&profile->imports.at[0]->kernels);
         profile->lost_energy = begin_span(profile, profile->session,
                                           profile->imports.at[0]->lanes.source.began_at) != 0;
     }
     struct jm_instant now = profile->session->clock->instant();
     jm_drain_open(&profile->drain, now);
+    jm_tracing_begin_round(
+        &profile->tracing,
+        (struct jm_kernel_round){
+            .session = profile->hooks.session,
+            .measured = profile->measurement ? jm_measurement_channels(profile->measurement) : 0,
+            .begin = profile->begin,
+            .now = now},
+        jm_profile_reads_own_kernels(profile));
     profile->lost_energy |=
         jm_lane_set_update(&profile->own) != 0 ||
         (profile->measurement && jm_lane_set_drain(&profile->own, &profile->drain, true) != 0);
@@ -143,9 +155,13 @@ void jm_profile_estimate(struct jm_profile *profile)
         profile->lost_energy = jm_measurement_add_path(profile->measurement, path->parent,
                                                        (uintptr_t)path->region) != 0;
     }
-    if (profile->measurement && !profile->lost_energy)
-        jm_measurement_advance(profile->measurement, &profile->drain.intervals,
-                               profile->drain.until.time);
+    jm_tracing_end_round(&profile->tracing, &profile->own.source, profile->hooks.calls);
+    profile->lost_energy |= profile->tracing.lacks_memory;
+    if (!profile->measurement || profile->lost_energy)
+        return;
+    jm_measurement_follow_kernels(profile->measurement, profile->tracing.round.kernels);
+    jm_measurement_advance(profile->measurement, &profile->drain.intervals,
+                           profile->drain.until.time);
 }
 
 static struct jm_lane *exited_and_tied(struct jm_profile *profile)
@@ -197,7 +213,7 @@ static bool is_idle(void *arg)
     struct jm_profile *profile = arg;
     if (pthread_mutex_trylock(&profile->paths.lock) != 0)
         return false;
-    bool idle = !profile->find_imports && profile->imports.count == 0 &&
+    bool idle = !profile->find_imports && profile->imports.count == 0 && !profile->tracing.log &&
                 !jm_lane_set_has_moved(&profile->own, profile->drain.until.ticks);
     pthread_mutex_unlock(&profile->paths.lock);
     return idle;
@@ -386,6 +402,7 @@ void jm_profile_free(struct jm_profile *profile)
     jm_hooks_free(&profile->hooks);
     jm_laps_free(&profile->laps);
     jm_measurement_free(profile->measurement);
+    jm_tracing_clear(&profile->tracing);
     jm_drain_free(&profile->drain);
     jm_history_free(&profile->calls_of_ended);
     jm_spans_free(&profile->spans);

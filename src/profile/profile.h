@@ -7,6 +7,7 @@
 #include "profile/import.h"
 #include "profile/laps.h"
 #include "profile/spans.h"
+#include "profile/tracing.h"
 
 /* Each lock guards the fields below it. They are taken in this order. */
 struct jm_profile {
@@ -28,6 +29,7 @@ struct jm_profile {
     struct jm_measurement *measurement;
     struct jm_observer observer;
     bool lost_energy; /* for lack of memory */
+    struct jm_tracing tracing;
 
     struct jm_spans spans; /* with a lock of its own */
 
@@ -102,6 +104,12 @@ int jm_profile_clear(struct jm_profile *profile, struct jm_session *session);
 
 /* Has the spans let go of the threads that have exited. The paths must not be locked. */
 void jm_profile_untie_lanes(struct jm_profile *profile);
+
+/* Whether it reads its own log of kernels, or leaves that to `run`. Needs the paths locked. */
+static inline bool jm_profile_reads_own_kernels(const struct jm_profile *profile)
+{
+    return profile->has_energy || !jm_export_is_live(&profile->export);
+}
 
 /* Drains and estimates. Returns when to do so next. */
 double jm_profile_update(struct jm_profile *profile);

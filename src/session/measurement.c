@@ -72,6 +72,16 @@ const struct jm_timeline *jm_measurement_timeline(const struct jm_measurement *m
     return &measurement->attribution->timeline;
 }
 
+jm_channel_set jm_measurement_channels(const struct jm_measurement *measurement)
+{
+    return measurement->channels;
+}
+
+void jm_measurement_follow_kernels(struct jm_measurement *measurement, struct jm_kernels *kernels)
+{
+    measurement->attribution->kernels = kernels;
+}
+
 int jm_measurement_add_path(struct jm_measurement *measurement, uint32_t parent, uint64_t name)
 {
     return jm_timeline_add_path(&measurement->attribution->timeline, parent, name);
@@ -91,7 +101,10 @@ void jm_measurement_advance(struct jm_measurement *measurement, const jm_interva
     if (measurement->holdback > 0)
         limit = jm_min(limit, until - measurement->holdback);
     for (size_t i = 0; i < measurement->count; i++) {
-        if (has_edges &&
+        /* Kernels are reported too late to ask for polls, so a GPU is taken to have edges. */
+        bool may_run_kernels = measurement->attribution->kernels &&
+                               jm_feed_channel(measurement->readers[i].feed)->kind == JM_KIND_GPU;
+        if ((has_edges || may_run_kernels) &&
             !(measurement->polls_at_edges && jm_feed_is_fast(measurement->readers[i].feed)))
             jm_feed_request_detail(measurement->readers[i].feed, until + JM_DETAIL_SECONDS);
         jm_poll_reader_advance(&measurement->readers[i], measurement->attribution, i, limit);

@@ -35,6 +35,11 @@ void jm_measurement_free(struct jm_measurement *measurement);
 
 const struct jm_timeline *jm_measurement_timeline(const struct jm_measurement *measurement);
 
+jm_channel_set jm_measurement_channels(const struct jm_measurement *measurement);
+
+/* See jm_attribution.kernels. */
+void jm_measurement_follow_kernels(struct jm_measurement *measurement, struct jm_kernels *kernels);
+
 /* See jm_timeline_add_path(). */
 int jm_measurement_add_path(struct jm_measurement *measurement, uint32_t parent, uint64_t name);
 

@@ -74,17 +74,22 @@ const struct jm_cuda *jm_cuda_start(void)
     return jm_cuda_is_installed() && driver.init(0) == 0 ? jm_cuda_running() : NULL;
 }
 
+void jm_cuda_spell_uuid(const unsigned char *bytes, char *text, size_t size)
+{
+    for (size_t i = 0, length = 0; i < 16 && length + 4 <= size; i++) {
+        bool dash = i == 4 || i == 6 || i == 8 || i == 10;
+        jm_format_into(&text[length], size - length, "%s%02x", dash ? "-" : "", bytes[i]);
+        length += dash ? 3 : 2;
+    }
+}
+
 bool jm_cuda_uuid(const struct jm_cuda *cuda, int ordinal, char *text, size_t size)
 {
     unsigned char bytes[16];
     int device;
     if (!cuda->uuid || cuda->device(&device, ordinal) != 0 || cuda->uuid(bytes, device) != 0)
         return false;
-    for (size_t i = 0, length = 0; i < sizeof bytes && length + 4 <= size; i++) {
-        bool dash = i == 4 || i == 6 || i == 8 || i == 10;
-        jm_format_into(&text[length], size - length, "%s%02x", dash ? "-" : "", bytes[i]);
-        length += dash ? 3 : 2;
-    }
+    jm_cuda_spell_uuid(bytes, text, size);
     return true;
 }
 
@@ -158,7 +163,7 @@ static bool synchronise_current(const struct jm_cuda *cuda)
 static bool synchronise_primary(const struct jm_cuda *cuda, const struct jm_cuda_wait *wait,
                                 int ordinal, void **current)
 {
-    char uuid[40] = "";
+    char uuid[JM_CUDA_UUID_SIZE] = "";
     void *context;
     int device;
     if (!has_primary_context(cuda, ordinal, &device) || cuda->primary_retain(&context, device) != 0)

@@ -69,7 +69,12 @@ void *jm_cuda_current_context(const struct jm_cuda *cuda);
  */
 unsigned long long jm_cuda_context_id(const struct jm_cuda *cuda, void *context);
 
-/* The UUID of a visible device as NVML spells it, without the "GPU-" or "MIG-" in front. */
+enum { JM_CUDA_UUID_SIZE = 40 };
+
+/* Spells 16 bytes as NVML does, without the "GPU-" or "MIG-" in front. */
+void jm_cuda_spell_uuid(const unsigned char *bytes, char *text, size_t size);
+
+/* The UUID of a visible device, spelled so. */
 bool jm_cuda_uuid(const struct jm_cuda *cuda, int ordinal, char *text, size_t size);
 
 #endif

@@ -108,7 +108,7 @@ static bool ask_cuda(struct jm_card *cards, size_t count, const struct jm_cuda *
     if (!cuda || cuda->device_count(&ordinals) != 0)
         return false;
     for (int ordinal = 0; ordinal < ordinals; ordinal++) {
-        char uuid[40], name[JM_NVML_TEXT_SIZE];
+        char uuid[JM_CUDA_UUID_SIZE], name[JM_NVML_TEXT_SIZE];
         if (!jm_cuda_uuid(cuda, ordinal, uuid, sizeof uuid))
             return false;
         jm_format_into(name, sizeof name, "GPU-%s", uuid);

@@ -195,6 +195,7 @@ static void tour_profiles(void)
     jm_profile *lap;
     STEP(jm_thread_channels("cpu") == 0 && jm_thread_channels(NULL) == 0);
     STEP(jm_thread_stream(NULL) == 0);
+    STEP(jm_trace_kernels() <= 0);
     STEP(jm_profile_open(&lap) == 0);
     tour_edges(lap);
     tour_spans(lap);
