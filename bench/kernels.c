@@ -69,8 +69,8 @@ static void report(const char *what, const struct sim_score *score)
     if (score->intervals > 0)
         bench_report(what, held >= LEAST_HELD, "90 % hold",
                      "%.1f, ± %.1f; %.0f %% of %zu hold, %zu miss unflagged%s",
-                     100 * score->misplaced / score->joules, 100 * score->width / score->joules, held,
-                     score->intervals, score->wrong, by_time);
+                     100 * score->misplaced / score->joules, 100 * score->width / score->joules,
+                     held, score->intervals, score->wrong, by_time);
 }
 
 /* Of the timelines from `first` to before `end`. */
@@ -83,7 +83,8 @@ static void judge(const char *folder, const struct condition *condition, size_t 
         for (uint64_t seed = 1; seed <= runs; seed++)
             add_run(&scores, sim_path(folder, "%s.csv", TIMELINES[i]), condition, 10 * seed + i);
     }
-    snprintf(what, sizeof what, "kernels, %s", end - first == 1 ? TIMELINES[first] : condition->name);
+    snprintf(what, sizeof what, "kernels, %s",
+             end - first == 1 ? TIMELINES[first] : condition->name);
     report(what, &scores.kernels);
     report("    their groups", &scores.groups);
     report("    the ranges that launched them", &scores.ranges);

@@ -65,6 +65,9 @@ set(objects "$<TARGET_OBJECTS:joulemark_objects>;$<TARGET_OBJECTS:joulemark_comm
 file(GENERATE OUTPUT objects.txt CONTENT "$<JOIN:${objects},\n>\n")
 add_test(NAME layers COMMAND sh ${CMAKE_CURRENT_SOURCE_DIR}/layers.sh
   ${PROJECT_SOURCE_DIR} ${CMAKE_CURRENT_BINARY_DIR}/objects.txt)
+add_test(NAME cupti_layout COMMAND sh ${CMAKE_CURRENT_SOURCE_DIR}/cupti_layout.sh
+  ${PROJECT_SOURCE_DIR} ${CMAKE_C_COMPILER})
+set_tests_properties(cupti_layout PROPERTIES SKIP_RETURN_CODE 77)
 add_test(NAME pitfalls COMMAND sh ${CMAKE_CURRENT_SOURCE_DIR}/pitfalls.sh)
 
 if(NOT JOULEMARK_SANITIZE)

@@ -16,6 +16,13 @@
  */
 enum { BUFFER_SIZE = 64 << 10, USUAL_RECORD_SIZE = 216 };
 
+/*
+ * For a program that launches slowly even that is too large. So each buffer may take twice or half
+ * as many records as the last, until one lasts between these times, in nanoseconds.
+ */
+static const uint64_t SHORTEST_USE = 20000000, LONGEST_USE = 80000000;
+enum { FEWEST_RECORDS = 4, MOST_RECORDS = 1024 };
+
 /* If the tracer's thread is stuck, this many wait for it, in 32 MB. */
 enum { MOST_WAITING = 1 << 20 };
 
@@ -56,22 +63,36 @@ void jm_buffers_close(void)
     is_closed = true;
 }
 
+static size_t choose_records(uint64_t now)
+{
+    static size_t records = FEWEST_RECORDS;
+    static uint64_t last_given;
+    if (now - last_given < SHORTEST_USE && records < MOST_RECORDS)
+        records *= 2;
+    else if (now - last_given > LONGEST_USE && records > FEWEST_RECORDS)
+        records /= 2;
+    last_given = now;
+    return records;
+}
+
 /* CUPTI counts the records for which it gets no buffer as dropped. */
 void jm_buffers_give(uint8_t **buffer, size_t *size, size_t *most_records)
 {
     JM_GUARD;
+    *most_records = 0;
     *buffer = is_closed ? NULL : malloc(BUFFER_SIZE);
     if (*buffer) {
         pthread_mutex_lock(&giving);
+        uint64_t now = jm_cupti_now();
         exchanges++;
-        if (JM_APPEND(given, (struct given){*buffer, jm_cupti_now()}) != 0) {
+        *most_records = choose_records(now);
+        if (JM_APPEND(given, (struct given){*buffer, now}) != 0) {
             free(*buffer);
             *buffer = NULL;
         }
         pthread_mutex_unlock(&giving);
     }
     *size = *buffer ? BUFFER_SIZE : 0;
-    *most_records = 0;
 }
 
 /* A buffer that is not in the list is another client's. */

@@ -1,6 +1,6 @@
 /*
  * CUPTI's numbers and offsets, which are the same from CUDA 11.7 to 13.5, so the adapter builds
- * without NVIDIA's headers. tests/programs/cupti_layout.c holds them to those where they exist.
+ * without NVIDIA's headers. tests/cupti_layout.sh holds them to those where they exist.
  */
 #ifndef JM_CUPTI_LAYOUT_H
 #define JM_CUPTI_LAYOUT_H

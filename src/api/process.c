@@ -1,8 +1,8 @@
 #include "api/process.h"
 
 #include "api/copies.h"
-#include "profile/teams.h"
 #include "api/tracer.h"
+#include "profile/teams.h"
 
 #include <stdlib.h>
 

@@ -118,7 +118,9 @@ static int take_regions(const struct conclusion *conclusion, size_t c)
         if (path->left_out & conclusion->attribution->channels[c].bit && energy.seconds == 0)
             energies = (struct jm_energies){{not_charged, not_charged, not_charged}};
         struct jm_result_region *own = &conclusion->result->regions.at[region];
-        if (!answer->traced)
+        if (answer->traced)
+            own->gpu_seconds = jm_max(own->gpu_seconds, energy.seconds);
+        else
             take_wall_seconds(own, &energy,
                               jm_is_missing(own->energy[answer->index].of[JM_INCLUSIVE]));
         add_earlier(&energies, &own->energy[answer->index]);

@@ -47,6 +47,10 @@ static void load_fields(struct saved *saved, const json_t *object, struct jm_fie
         case JM_FIELD_NUMBER:
             *(double *)value = saved_number(saved, object, key);
             break;
+        case JM_FIELD_OPTIONAL:
+            *(double *)value =
+                json_object_get(object, key) ? saved_quantity(saved, object, key).value : 0;
+            break;
         case JM_FIELD_EXACT:
             *(double *)value = saved_quantity(saved, object, key).value;
             break;

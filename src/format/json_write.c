@@ -67,6 +67,10 @@ static void write_fields(struct writer *writer, struct jm_fields fields, const v
         case JM_FIELD_NUMBER:
             jm_emit_number(json, field->key, *(const double *)value);
             break;
+        case JM_FIELD_OPTIONAL:
+            if (*(const double *)value != 0)
+                write_exact(writer, field->key, *(const double *)value);
+            break;
         case JM_FIELD_EXACT:
             write_exact(writer, field->key, *(const double *)value);
             break;

@@ -92,11 +92,10 @@ static void pack_history(struct jm_packing *wire, struct jm_history *history, si
 
 static void pack_field(struct jm_packing *wire, const struct jm_field *field, void *record)
 {
-    static const size_t sizes[] = {[JM_FIELD_U32] = sizeof(uint32_t),
-                                   [JM_FIELD_U64] = sizeof(uint64_t),
-                                   [JM_FIELD_NUMBER] = sizeof(double),
-                                   [JM_FIELD_EXACT] = sizeof(double),
-                                   [JM_FIELD_MOMENTS] = sizeof(struct jm_moments)};
+    static const size_t sizes[] = {
+        [JM_FIELD_U32] = sizeof(uint32_t),    [JM_FIELD_U64] = sizeof(uint64_t),
+        [JM_FIELD_NUMBER] = sizeof(double),   [JM_FIELD_EXACT] = sizeof(double),
+        [JM_FIELD_OPTIONAL] = sizeof(double), [JM_FIELD_MOMENTS] = sizeof(struct jm_moments)};
     void *value = jm_field_in(field, record);
     if (field->type == JM_FIELD_TEXT) {
         *(const char **)value = jm_pack_string(wire, *(const char **)value);

@@ -55,8 +55,10 @@ static int take_snapshot(struct jm_profile *profile, struct snapshot *snapshot)
         return -ENOMEM;
     memcpy(snapshot->paths, profile->paths.list.at, count * sizeof *snapshot->paths);
     jm_lane_set_sum(&profile->own, snapshot->end.ticks, snapshot->totals);
-    if (!snapshot->uses_cuda || jm_kernel_reader_places_all(&profile->tracing.own))
+    if (!snapshot->uses_cuda)
         jm_totals_ignore_synchronisation(snapshot->totals, count);
+    if (jm_kernel_reader_places_all(&profile->tracing.own))
+        jm_totals_note_tracing(snapshot->totals, count);
     for (size_t p = 0; p < profile->of_ended.count; p++)
         jm_totals_add(&snapshot->totals[p], &profile->of_ended.at[p]);
     int status = 0;
@@ -222,16 +224,31 @@ static int add_work(const struct jm_profile *profile, const struct snapshot *sna
     return status;
 }
 
+/* Only a GPU's own channel follows kernels, and it may have run those of a device that is unknown.
+ */
+static bool follows_kernels(const struct jm_result *result, size_t channel)
+{
+    const struct jm_kernel_rows *sums = &result->kernels.lists[JM_KERNEL_SUMS];
+    for (const struct jm_result_kernel *sum = sums->at; sum < JM_END(*sums); sum++) {
+        if (jm_starts_with(sum->channel, JM_UNKNOWN_DEVICE))
+            return false;
+    }
+    return result->channels.at[channel].kind == JM_KIND_GPU || sums->count == 0;
+}
+
 static int flag_unsynchronised(const struct snapshot *snapshot, struct jm_result *result)
 {
     bool flagged = false;
     for (size_t p = 1; p < snapshot->count; p++) {
-        if (snapshot->regions[p] == JM_TOP_LEVEL || snapshot->totals[p].unsynchronised_edges == 0)
+        const struct jm_totals *totals = &snapshot->totals[p];
+        if (snapshot->regions[p] == JM_TOP_LEVEL ||
+            totals->unsynchronised_edges + totals->traced_edges == 0)
             continue;
         struct jm_energies *energy = result->regions.at[snapshot->regions[p]].energy;
         for (size_t c = 0; c < result->channels.count; c++) {
             if (!jm_kind_may_hold_gpu(result->channels.at[c].kind) ||
-                jm_is_missing(energy[c].of[JM_INCLUSIVE]))
+                jm_is_missing(energy[c].of[JM_INCLUSIVE]) ||
+                (totals->unsynchronised_edges == 0 && follows_kernels(result, c)))
                 continue;
             flagged = true;
             for (int kind = 0; kind < JM_ENERGY_KINDS; kind++)

@@ -275,9 +275,10 @@ int jm_import_sum(struct jm_import *import, uint64_t now, struct jm_totals *tota
     if (!own)
         return jm_out_of_memory();
     jm_lane_set_sum(&import->lanes, now, own);
-    if (jm_kernel_reader_places_all(&import->kernels) ||
-        (cuda == JM_CUDA_NOT_KNOWN ? !import->has_loaded_cuda : cuda == JM_CUDA_UNUSED))
+    if (cuda == JM_CUDA_NOT_KNOWN ? !import->has_loaded_cuda : cuda == JM_CUDA_UNUSED)
         jm_totals_ignore_synchronisation(own, count);
+    if (jm_kernel_reader_places_all(&import->kernels))
+        jm_totals_note_tracing(own, count);
     for (size_t p = 1; p < count; p++) {
         if (!is_possible(&own[p], import->root->began_at)) {
             own[p] = (struct jm_totals){0};

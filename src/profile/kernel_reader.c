@@ -83,7 +83,7 @@ static int add_device(const struct jm_kernel_round *round, const uint8_t *bytes,
     if (*uuid)
         jm_format_into(label, sizeof label, "GPU-%.8s", uuid);
     else
-        jm_format_into(label, sizeof label, "cuda:%u", (unsigned)number);
+        jm_format_into(label, sizeof label, JM_UNKNOWN_DEVICE "%u", (unsigned)number);
     return jm_kernels_device(round->kernels, label,
                              *uuid ? "no channel that is measured has that device's UUID"
                                    : "the driver did not say which card that is");

@@ -9,6 +9,9 @@
 #include "profile/kernel_log.h"
 #include "profile/lane_reader.h"
 
+/* With its ordinal, the label of a device that has told no UUID. */
+#define JM_UNKNOWN_DEVICE "cuda:"
+
 /* All zero is one that has no log yet. */
 struct jm_kernel_reader {
     struct jm_kernel_log *log;

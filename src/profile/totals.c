@@ -39,6 +39,7 @@ void jm_totals_add(struct jm_totals *sum, const struct jm_totals *added)
     sum->calls += added->calls;
     sum->open_calls += added->open_calls;
     sum->unsynchronised_edges += added->unsynchronised_edges;
+    sum->traced_edges += added->traced_edges;
     sum->ticks += added->ticks;
     sum->own_ticks += added->own_ticks;
     sum->longest_thread_ticks = jm_max(sum->longest_thread_ticks, added->longest_thread_ticks);
@@ -199,6 +200,13 @@ void jm_totals_ignore_synchronisation(struct jm_totals *totals, size_t count)
 {
     for (size_t p = 0; p < count; p++)
         totals[p].unsynchronised_edges = 0;
+}
+
+void jm_totals_note_tracing(struct jm_totals *totals, size_t count)
+{
+    for (size_t p = 0; p < count; p++)
+        totals[p].traced_edges += totals[p].unsynchronised_edges;
+    jm_totals_ignore_synchronisation(totals, count);
 }
 
 void jm_totals_to_region(const struct jm_totals *totals, double seconds_per_tick,

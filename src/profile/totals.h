@@ -8,6 +8,7 @@
 struct jm_totals {
     uint32_t threads; /* path 0 counts the lanes that have had any region */
     uint64_t calls, open_calls, unsynchronised_edges;
+    uint64_t traced_edges; /* that did not wait for the GPU either, but whose kernels are known */
     double ticks, own_ticks, longest_thread_ticks;
     double withdrawn_ticks; /* in the timeline, but of a process that has since taken them back */
     double withdrawn_below; /* the same for the paths under it, while a result is made */
@@ -26,6 +27,9 @@ void jm_totals_add(struct jm_totals *sum, const struct jm_totals *added);
 
 /* For a process that does not use CUDA. */
 void jm_totals_ignore_synchronisation(struct jm_totals *totals, size_t count);
+
+/* For a process whose kernels are all known, with the regions that launched them. */
+void jm_totals_note_tracing(struct jm_totals *totals, size_t count);
 
 void jm_totals_to_region(const struct jm_totals *totals, double seconds_per_tick,
                          struct jm_result_region *region);

@@ -15,6 +15,7 @@ enum column_kind {
     SELF,
     SELF_PERCENT,
     LONGEST,
+    GPU_TIME,
     MEAN,
     MIN,
     MAX,
@@ -42,10 +43,10 @@ enum column_kind {
 };
 
 static const char *const column_names[FIXED_KINDS] = {
-    "calls",     "threads",     "time",     "time%",      "self",      "self%",   "longest",
-    "mean",      "min",         "max",      "stddev",     "energy",    "energy%", "self-energy",
-    "share",     "energy/call", "power",    "above-idle", "carbon",    "ranks",   "rank-min",
-    "rank-mean", "rank-max",    "min-rank", "max-rank",   "imbalance", "flags"};
+    "calls",       "threads",   "time",        "time%",    "self",       "self%",     "longest",
+    "gpu-time",    "mean",      "min",         "max",      "stddev",     "energy",    "energy%",
+    "self-energy", "share",     "energy/call", "power",    "above-idle", "carbon",    "ranks",
+    "rank-min",    "rank-mean", "rank-max",    "min-rank", "max-rank",   "imbalance", "flags"};
 
 struct column {
     enum column_kind kind;
@@ -136,13 +137,14 @@ static int add_gauge_columns(const struct jm_result *result, column_list *column
 static int choose_defaults(const struct jm_derived *derived, bool is_wide, column_list *columns)
 {
     const struct jm_result *result = derived->result;
-    bool has_idle = false;
+    bool has_idle = false, has_kernels = false;
     bool threaded = false, nested = false, repeated = false, shared = false, has_energy = false;
     for (size_t i = 0; i < result->regions.count; i++) {
         const struct jm_result_region *region = &result->regions.at[i];
         struct jm_quantity energy = jm_result_total(result, region, JM_INCLUSIVE);
         threaded |= region->threads > 1;
         nested |= region->parent != JM_TOP_LEVEL;
+        has_kernels |= region->gpu_seconds > 0;
         repeated |= region->calls > 1;
         shared |= energy.flags & JM_SHARED;
         has_energy |= !jm_is_missing(energy);
@@ -150,9 +152,9 @@ static int choose_defaults(const struct jm_derived *derived, bool is_wide, colum
             derived->idle && !jm_is_missing(jm_total_above_idle(result, region, derived->idle));
     }
     char list[128];
-    jm_format_into(list, sizeof list, "calls,%s%s%s%s%s%s",
+    jm_format_into(list, sizeof list, "calls,%s%s%s%s%s%s%s",
                    threaded ? "threads,time,longest" : "time,time%", nested ? ",self" : "",
-                   repeated ? ",mean" : "",
+                   repeated ? ",mean" : "", has_kernels ? ",gpu-time" : "",
                    !has_energy ? ""
                    : shared    ? ",energy,share,power"
                                : ",energy,power",
@@ -200,6 +202,27 @@ static struct jm_quantity channel_energy(const struct jm_result *result,
         sum = jm_quantity_sum(sum, part);
     }
     return sum;
+}
+
+/* A region that only launches kernels is over long before they are, so each has its own time. */
+static struct jm_quantity region_power(const struct jm_result *result,
+                                       const struct jm_result_region *region,
+                                       struct jm_quantity total)
+{
+    if (!(region->gpu_seconds > 0) || jm_is_missing(total))
+        return jm_mean_power(total, region->seconds);
+    struct jm_quantity power = {0, 0, total.flags};
+    for (size_t c = 0; c < result->channels.count; c++) {
+        const struct jm_result_channel *channel = &result->channels.at[c];
+        struct jm_quantity part =
+            jm_mean_power(region->energy[c].of[JM_INCLUSIVE],
+                          channel->kind == JM_KIND_GPU ? region->gpu_seconds : region->seconds);
+        if (channel->in_total && !jm_is_missing(part)) {
+            power.value += part.value;
+            power.uncertainty += part.uncertainty;
+        }
+    }
+    return power;
 }
 
 static struct jm_figure gauge_figure(const struct jm_result *result,
@@ -255,6 +278,8 @@ static struct jm_figure figure_for(const struct jm_derived *derived,
         return jm_figure_percent(region->exclusive_seconds, whole);
     case LONGEST:
         return jm_figure_exact(region->longest_thread_seconds, "s");
+    case GPU_TIME:
+        return region->gpu_seconds > 0 ? jm_figure_exact(region->gpu_seconds, "s") : JM_NO_FIGURE;
     case MEAN:
         return jm_figure_exact(calls.mean, "s");
     case MIN:
@@ -276,7 +301,7 @@ static struct jm_figure figure_for(const struct jm_derived *derived,
     case POWER:
         /* With several threads, the time in which any of them was inside is not known. */
         return region->threads > 1 ? JM_NO_FIGURE
-                                   : jm_figure_of(jm_mean_power(energy, region->seconds), "W");
+                                   : jm_figure_of(region_power(result, region, energy), "W");
     case ABOVE_IDLE:
         return jm_figure_or_bound(jm_total_above_idle(result, region, derived->idle), "J");
     case CARBON:

@@ -18,6 +18,7 @@ static const struct jm_field region_fields[] = {
     {"longest_thread_seconds", JM_FIELD_EXACT, REGION(longest_thread_seconds),
      JM_MERGE_MAX_IF_CONCURRENT, NO_SPREAD},
     {"wall_seconds", JM_FIELD_NUMBER, REGION(wall_seconds), JM_MERGE_MAX_IF_CONCURRENT, NO_SPREAD},
+    {"gpu_seconds", JM_FIELD_OPTIONAL, REGION(gpu_seconds), JM_MERGE_SUM, NO_SPREAD},
     {"call_seconds", JM_FIELD_MOMENTS, REGION(call_seconds), JM_MERGE_SUM, NO_SPREAD},
 };
 
@@ -79,6 +80,7 @@ void jm_field_merge(const struct jm_field *field, void *sum, const void *added, 
         *(uint64_t *)into = COMBINE(uint64_t, into, from, adds);
         break;
     case JM_FIELD_NUMBER:
+    case JM_FIELD_OPTIONAL:
     case JM_FIELD_EXACT:
         *(double *)into = COMBINE(double, into, from, adds);
         break;

@@ -71,6 +71,8 @@ struct jm_result_region {
     uint64_t calls, open_calls; /* calls includes the open ones */
     double seconds, exclusive_seconds, longest_thread_seconds;
     double wall_seconds; /* in which any thread was inside; NaN unless a fit or a merge found it */
+    /* If kernels were traced: the time on a GPU that its energy there is of. Otherwise 0. */
+    double gpu_seconds;
     struct jm_moments call_seconds;
     struct jm_gauge_change gauges[JM_MAX_GAUGES];
     struct jm_energies *energy;     /* one for each channel */
@@ -79,13 +81,14 @@ struct jm_result_region {
 };
 
 enum jm_field_type {
-    JM_FIELD_TEXT,    /* char *, owned; may be NULL */
-    JM_FIELD_BOOL,    /* bool */
-    JM_FIELD_U32,     /* uint32_t */
-    JM_FIELD_U64,     /* uint64_t */
-    JM_FIELD_NUMBER,  /* double; NaN if unknown */
-    JM_FIELD_EXACT,   /* the same, but in JSON a quantity with no uncertainty */
-    JM_FIELD_MOMENTS, /* struct jm_moments */
+    JM_FIELD_TEXT,     /* char *, owned; may be NULL */
+    JM_FIELD_BOOL,     /* bool */
+    JM_FIELD_U32,      /* uint32_t */
+    JM_FIELD_U64,      /* uint64_t */
+    JM_FIELD_NUMBER,   /* double; NaN if unknown */
+    JM_FIELD_OPTIONAL, /* double; 0 if it does not apply, and then left out of the JSON */
+    JM_FIELD_EXACT,    /* the same, but in JSON a quantity with no uncertainty */
+    JM_FIELD_MOMENTS,  /* struct jm_moments */
     JM_FIELD_ID, /* uint32_t that is no amount, such as a pid; 0 if unknown, and null in JSON */
     JM_FIELD_QUANTITY, /* struct jm_quantity */
 };

@@ -12,6 +12,7 @@ function(add_program source)
 endfunction()
 
 add_program(child.c joulemark sim_machine)
+add_program(launches.c joulemark sim_cuda sim_machine)
 add_program(guest.c joulemark sim_machine)
 add_program(starved.c joulemark_static sim_scarcity)
 add_program(unruly.c sim_machine ${CMAKE_DL_LIBS})

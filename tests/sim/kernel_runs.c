@@ -63,8 +63,8 @@ static void report_finished(struct sim_trial *trial, struct jm_attribution *attr
             jm_kernels_drop(run->kernels, 1);
         else
             require(jm_kernels_add(run->kernels,
-                                   (struct jm_kernel_call){call->begin, call->end, (uint32_t)name, 0,
-                                                           number_of(call->row->range),
+                                   (struct jm_kernel_call){call->begin, call->end, (uint32_t)name,
+                                                           0, number_of(call->row->range),
                                                            call->row->stream}) == 0);
     }
     jm_kernels_advance(run->kernels, until);
@@ -77,9 +77,9 @@ static void conclude(struct sim_trial *trial, struct jm_attribution *attribution
     uint32_t *regions = calloc(trial->parents.count, sizeof *regions);
     report_finished(trial, attribution, INFINITY);
     result->seconds = trial->end;
-    require(regions && jm_result_add_channel(
-                           result, &(struct jm_result_channel){(char *)trial->card.name, JM_KIND_GPU,
-                                                               .in_total = true}) == 0);
+    require(regions && jm_result_add_channel(result, &(struct jm_result_channel){
+                                                         (char *)trial->card.name, JM_KIND_GPU,
+                                                         .in_total = true}) == 0);
     regions[0] = JM_TOP_LEVEL;
     for (uint32_t path = 1; path < trial->parents.count; path++) {
         const char *text = range_numbered(&run->list, path)->text, *slash = strrchr(text, '/');
@@ -87,8 +87,8 @@ static void conclude(struct sim_trial *trial, struct jm_attribution *attribution
                                                    slash ? slash + 1 : text);
     }
     require(jm_attribution_conclude(attribution,
-                                    &(struct jm_attribution_question){trial->end, regions,
-                                                                      .paths = trial->parents.count},
+                                    &(struct jm_attribution_question){
+                                        trial->end, regions, .paths = trial->parents.count},
                                     result) == 0);
     free(regions);
 }
@@ -133,12 +133,15 @@ static double plan_pass(struct sim_kernel_run *run, double start)
     struct sim_trial *trial = &run->trial;
     double pace = around_one(trial, 0.02), shift = start, end = start, begin = start;
     double idle = trial->card.idle_watts, room = trial->card.limit_watts - idle;
-    for (const struct sim_row *row = run->list.rows; row < run->list.rows + run->list.count; row++) {
-        double usual = pace * (row->end - row->begin), seconds = usual * around_one(trial, run->vary);
+    for (const struct sim_row *row = run->list.rows; row < run->list.rows + run->list.count;
+         row++) {
+        double usual = pace * (row->end - row->begin),
+               seconds = usual * around_one(trial, run->vary);
         double watts = row->watts > 0 ? row->watts : idle + row->name->part * room;
         begin = jm_max(begin, shift + pace * row->begin);
         watts *= 1 + trial->call_spread * sim_normal(&trial->random);
-        require(JM_APPEND(run->played, (struct sim_played){row, begin, begin + seconds, watts}) == 0);
+        require(JM_APPEND(run->played, (struct sim_played){row, begin, begin + seconds, watts}) ==
+                0);
         shift += seconds - usual;
         end = jm_max(end, begin + seconds);
     }
@@ -155,7 +158,8 @@ static void mark_ranges(struct sim_kernel_run *run)
         if (ranges->count > 0)
             ranges->at[ranges->count - 1].end = launch;
         if (ranges->count == 0 || ranges->at[ranges->count - 1].path != path)
-            require(JM_APPEND(*ranges, (struct jm_interval){launch, launch, 1, path, .lane = 0}) == 0);
+            require(JM_APPEND(*ranges, (struct jm_interval){launch, launch, 1, path, .lane = 0}) ==
+                    0);
     }
 }
 
@@ -184,20 +188,22 @@ static bool is_inside(const struct sim_played *call, const struct sim_tally *ran
 }
 
 /* A kernel gets its share, and a range all the energy while any of its kernels runs. */
-static void draw_kernels(struct sim_kernel_run *run, const struct sim_played **running, size_t count,
-                         double until)
+static void draw_kernels(struct sim_kernel_run *run, const struct sim_played **running,
+                         size_t count, double until)
 {
     double idle = run->trial.card.idle_watts, sum = 0, most = 0;
     for (size_t i = 0; i < count; i++) {
         sum += running[i]->watts - idle;
         most = jm_max(most, running[i]->watts - idle);
     }
-    double above = run->saturates ? most : jm_min(sum, jm_max(most, run->trial.card.limit_watts - idle));
+    double above =
+        run->saturates ? most : jm_min(sum, jm_max(most, run->trial.card.limit_watts - idle));
     double joules = draw_until(&run->trial, until, idle + above);
     for (size_t i = 0; i < count; i++) {
         double watts = idle / (double)count + (running[i]->watts - idle) * above / sum;
         running[i]->row->name->tally.joules += joules * watts / (idle + above);
-        for (struct sim_tally *range = &running[i]->row->range->tally; range; range = range->parent) {
+        for (struct sim_tally *range = &running[i]->row->range->tally; range;
+             range = range->parent) {
             size_t first = 0;
             while (!is_inside(running[first], range))
                 first++;

@@ -12,8 +12,8 @@ struct sim_kernel_run {
     double ahead;           /* of the host. Its ranges are that much earlier than their kernels */
     double late;            /* from a kernel's end to its record */
     double vary;            /* each call is up to this part longer or shorter */
-    bool saturates;         /* kernels that overlap draw what the hungriest would, and not the sum */
-    uint64_t drop_every;    /* one record in so many is lost, and counted */
+    bool saturates;      /* kernels that overlap draw what the hungriest would, and not the sum */
+    uint64_t drop_every; /* one record in so many is lost, and counted */
 
     struct sim_playlist list; /* its tallies get the truth */
     double idle_joules;
@@ -33,8 +33,7 @@ void sim_kernel_run_free(struct sim_kernel_run *run);
 void sim_kernel_run_play(struct sim_kernel_run *run, double seconds);
 
 struct sim_kernel_scores {
-    struct sim_score kernels, groups, ranges, idle;
-    double grouped_joules; /* of the kernels that are resolved alone or in a group */
+    struct sim_score kernels, groups, ranges;
 };
 
 /* Compares a result with the truth in a playlist's tallies. */

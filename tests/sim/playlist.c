@@ -20,7 +20,7 @@ static struct sim_label *label(struct sim_label **newest, const char *text, size
     return *newest = found;
 }
 
-static struct sim_label *range(struct sim_playlist *list, const char *path)
+struct sim_label *sim_playlist_range(struct sim_playlist *list, const char *path)
 {
     struct sim_label *inner = NULL;
     for (size_t length = strcspn(path, "/");; length += 1 + strcspn(&path[length + 1], "/")) {
@@ -60,7 +60,7 @@ static struct sim_row read_row(struct sim_playlist *list, char *line, uint64_t *
     if (name->part == 0)
         name->part = 0.06 + 0.86 * sim_uniform(random);
     return (struct sim_row){name,
-                            range(list, cells[RANGE] ? cells[RANGE] : "step"),
+                            sim_playlist_range(list, cells[RANGE] ? cells[RANGE] : "step"),
                             kind_of(cells[NAME]),
                             strtod(cells[START], NULL),
                             strtod(cells[END], NULL),
@@ -95,6 +95,22 @@ void sim_playlist_read(struct sim_playlist *list, const char *path, uint64_t *ra
         list->rows[i].end -= list->rows[0].begin;
         list->rows[i].begin -= list->rows[0].begin;
     }
+}
+
+static void free_labels(struct sim_label *label)
+{
+    for (struct sim_label *older; label; label = older) {
+        older = label->older;
+        free(label->text);
+        free(label);
+    }
+}
+
+void sim_playlist_free(struct sim_playlist *list)
+{
+    free(list->rows);
+    free_labels(list->names);
+    free_labels(list->ranges);
 }
 
 static void write_labels(FILE *file, const char *kind, const struct sim_label *labels)

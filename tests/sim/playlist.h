@@ -31,6 +31,10 @@ struct sim_playlist {
  * is in the range "step". Each name draws a power from `random`. Failures end the program.
  */
 void sim_playlist_read(struct sim_playlist *list, const char *path, uint64_t *random);
+void sim_playlist_free(struct sim_playlist *list);
+
+/* Finds or adds a range, and those around it. */
+struct sim_label *sim_playlist_range(struct sim_playlist *list, const char *path);
 
 /* Writes `kind,name,calls,seconds,joules`, where the kind is "kernel" or "range". */
 void sim_playlist_write_truth(const struct sim_playlist *list, const char *path);

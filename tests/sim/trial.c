@@ -250,6 +250,8 @@ static void feed(struct runner *runner, const struct taken *polls, size_t count,
     if (until >= end && trial->marks_end)
         attribution->timeline.end = end;
     collect_intervals(runner, until);
+    if (trial->before_feed)
+        trial->before_feed(trial, attribution, until);
     double started = cpu_seconds();
     require(jm_attribution_advance(attribution, runner->batch.at, runner->batch.count, until));
     for (size_t i = 0; i < count; i++)
@@ -335,6 +337,19 @@ static double next_poll(struct sim_trial *trial, struct jm_pace *pace, double be
     return jm_max(due, now) + exponential(trial, trial->poll_jitter);
 }
 
+static void take_estimate(struct sim_trial *trial, struct jm_attribution *attribution)
+{
+    const struct jm_timeline *timeline = &attribution->timeline;
+    double started = cpu_seconds();
+    require(jm_fit_estimate(attribution->channels[0].fit, timeline,
+                            &(struct jm_question){.until = trial->end}, &trial->estimate));
+    trial->last_fit_seconds = cpu_seconds() - started;
+    int groups = jm_estimate_find_groups(&trial->estimate, timeline, trial->groups);
+    require(groups < 0 ? groups : 0);
+    trial->group_count = (size_t)groups;
+    tally(trial, trial->end);
+}
+
 void sim_trial_run(struct sim_trial *trial)
 {
     struct runner runner = {.trial = trial};
@@ -378,13 +393,7 @@ void sim_trial_run(struct sim_trial *trial)
         }
         now = next_poll(trial, &pace, began, now);
     }
-    double started = cpu_seconds();
-    require(jm_fit_estimate(fit, timeline, &(struct jm_question){.until = end}, &trial->estimate));
-    trial->last_fit_seconds = cpu_seconds() - started;
-    int groups = jm_estimate_find_groups(&trial->estimate, timeline, trial->groups);
-    require(groups < 0 ? groups : 0);
-    trial->group_count = (size_t)groups;
-    tally(trial, end);
+    (trial->conclude ? trial->conclude : take_estimate)(trial, runner.attribution);
     jm_attribution_free(runner.attribution);
     free(runner.batch.at);
     free(runner.place.at);

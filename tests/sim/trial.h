@@ -7,6 +7,8 @@
 #include "sim/sensor.h"
 #include "stats/interval.h"
 
+struct jm_attribution;
+
 struct sim_trial {
     struct sim_card card;
     struct jm_model model;
@@ -30,6 +32,10 @@ struct sim_trial {
     double warming;       /* what all power gains, with a time constant of 15 s */
     double cap_watts;     /* the device slows down when its mean over 50 ms passes this */
     double foreign_watts; /* another program, on and off about every second */
+
+    /* For work that is more than intervals. Both may be NULL. The second replaces the results. */
+    void (*before_feed)(struct sim_trial *trial, struct jm_attribution *attribution, double until);
+    void (*conclude)(struct sim_trial *trial, struct jm_attribution *attribution);
 
     double now;
     struct sim_trace *trace;
