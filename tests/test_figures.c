@@ -74,6 +74,14 @@ TEST(work_counts_for_the_regions_around_it)
     assert_contains(shell_output.err, "negative");
 }
 
+TEST(work_that_is_only_launched_takes_the_time_of_the_gpu)
+{
+    start(&world.result, 10, 1000);
+    add(&world.result, JM_TOP_LEVEL, "launch", 0.01, 900, 400);
+    world.result.regions.at[0].gpu_seconds = 8;
+    assert_near(jm_per_unit_of(&world.result, 0, 400).per_second.value, 50, 1e-9);
+}
+
 TEST(work_is_added_up_by_a_merge)
 {
     struct jm_result other = {0};
@@ -305,7 +313,8 @@ TEST(kernels_work_and_labels_cross_processes_whole_or_not_at_all)
     }
 }
 
-RUN_TESTS(CASE(merged_laps_all_leave_the_time_outside), CASE(time_that_threads_share_counts_once),
+RUN_TESTS(CASE(work_that_is_only_launched_takes_the_time_of_the_gpu),
+          CASE(merged_laps_all_leave_the_time_outside), CASE(time_that_threads_share_counts_once),
           CASE(work_counts_for_the_regions_around_it), CASE(work_is_added_up_by_a_merge),
           CASE(a_comparison_gives_the_change_per_unit),
           CASE(a_change_that_is_noise_is_not_given_as_a_figure),

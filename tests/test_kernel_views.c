@@ -122,6 +122,17 @@ TEST(kernels_are_listed_under_the_regions_that_launched_them)
     assert_contains(strstr(shell_output.out, "launched by"), " norm other 100");
 }
 
+/* Its kernels' sum is another thing, so the region's narrow ± must not be lent to them. */
+TEST(a_region_has_its_own_figures_with_the_pauses)
+{
+    start();
+    world.result.regions.at[1].gpu_seconds = 3.5;
+    world.result.regions.at[1].energy[0].of[JM_INCLUSIVE].value = 630;
+    save("a.json");
+    assert_contains(report("a.json --top 4"), " layer (region) 300 3.500 s 630 ± 12 J");
+    assert_contains(strstr(shell_output.out, "launched by"), " [2 more] 200 2.000 s < 600 J");
+}
+
 TEST(many_devices_share_their_tables)
 {
     start();
@@ -210,7 +221,7 @@ TEST(damaged_kernels_are_refused)
     }
 }
 
-RUN_TESTS(CASE(names_say_what_a_kernel_does),
+RUN_TESTS(CASE(a_region_has_its_own_figures_with_the_pauses), CASE(names_say_what_a_kernel_does),
           CASE(the_command_and_the_library_demangle_and_number_namesakes),
           CASE(what_is_resolved_leads_and_the_rest_is_under_its_group),
           CASE(the_rest_of_a_table_has_a_sound_uncertainty),

@@ -218,6 +218,8 @@ void jm_kernels_explain(const struct jm_result *result, struct jm_page *page)
     if (!has_energy)
         return;
     jm_text_add(&note, "A kernel's energy includes its share of the GPU's base power.");
+    if (lists[JM_LAUNCHES].count > 0)
+        jm_text_add(&note, " A region's also includes the pauses between its kernels.");
     if (lists[JM_KERNEL_GROUPS].count > 0)
         jm_text_add(&note, " The sensor cannot tell apart kernels that always run together, so "
                            "their sum is known far better than each of them.");

@@ -17,15 +17,28 @@ struct view {
     struct jm_kernel_table table;
 };
 
-/* The fit has its own figure for a region, in which the errors of its kernels cancel. */
-static struct jm_quantity fitted_energy(const struct jm_result *result, uint32_t region)
+/*
+ * The ± of its kernels would add up to little of use, so a region shows the figures that the fit
+ * has for it on the GPUs. Those include the pauses between its kernels.
+ */
+static struct jm_kernel_line heading_of(const struct view *view, uint32_t index)
 {
-    struct jm_quantity sum = JM_MISSING;
+    const struct jm_result *result = view->result;
+    const struct jm_result_region *region = &result->regions.at[index];
+    struct jm_kernel_line line = view->sums[index];
+    struct jm_quantity fitted = JM_MISSING;
     for (size_t c = 0; c < result->channels.count; c++) {
-        if (jm_kernel_find(&result->kernels.lists[JM_KERNELS], result->channels.at[c].name, NULL))
-            sum = jm_quantity_sum(sum, result->regions.at[region].energy[c].of[JM_SHARE]);
+        struct jm_quantity part = region->energy[c].of[JM_INCLUSIVE];
+        if (!(part.flags & JM_NOT_CHARGED) &&
+            jm_kernel_find(&result->kernels.lists[JM_KERNELS], result->channels.at[c].name, NULL))
+            fitted = jm_quantity_sum(fitted, part);
     }
-    return sum;
+    line.kind = "(region)";
+    if (region->gpu_seconds > 0 && !jm_is_missing(fitted)) {
+        line.seconds = region->gpu_seconds;
+        line.energy = fitted;
+    }
+    return line;
 }
 
 static void sum_regions(struct view *view)
@@ -42,7 +55,6 @@ static void sum_regions(struct view *view)
     for (uint32_t r = (uint32_t)result->regions.count; r-- > 0;) {
         uint32_t parent = result->regions.at[r].parent;
         struct jm_kernel_line *sum = &view->sums[r];
-        sum->energy = jm_quantity_narrowed(sum->energy, fitted_energy(result, r));
         if (parent != JM_TOP_LEVEL && sum->calls > 0)
             jm_kernel_line_add(&view->sums[parent], sum);
     }
@@ -65,7 +77,7 @@ static size_t depth_of(const struct jm_result *result, uint32_t region)
     return depth;
 }
 
-/* The kernels of a region that is not shown go to the one around it, so the table adds up. */
+/* The kernels of a region that is not shown go to the one around it. */
 static int choose_regions(struct view *view, struct jm_launch_limits limits)
 {
     const struct jm_result *result = view->result;
@@ -122,8 +134,7 @@ static int add_kernels(struct view *view, uint32_t region, size_t depth,
         jm_kernel_line_add(&own, &lines.at[i]);
     if (heading.calls + own.calls > 0)
         jm_kernel_table_line(&view->table, depth, heading.calls > 0 ? &heading : &own);
-    jm_kernel_lines_select(&lines, view->top,
-                           own.calls == heading.calls ? heading.energy : JM_MISSING, &rest_name);
+    jm_kernel_lines_select(&lines, view->top, JM_MISSING, &rest_name);
     for (size_t i = 0; i < lines.count; i++)
         jm_kernel_table_line(&view->table, depth + 1, &lines.at[i]);
     free(lines.at);
@@ -134,9 +145,8 @@ static int add_region(const struct jm_result_region *region, uint32_t depth, voi
 {
     struct view *view = arg;
     uint32_t index = (uint32_t)(region - view->result->regions.at);
-    struct jm_kernel_line heading = view->sums[index];
-    heading.kind = "(region)";
-    return view->shown_as[index] == index ? add_kernels(view, index, depth, heading) : 0;
+    return view->shown_as[index] == index ? add_kernels(view, index, depth, heading_of(view, index))
+                                          : 0;
 }
 
 static int fill(struct view *view, struct jm_launch_limits limits)

@@ -64,6 +64,19 @@ static struct jm_quantity rate_of(double amount, struct jm_quantity seconds, dou
     return (struct jm_quantity){rate, fmin(rate, hypot((most - least) / 2, scatter * rate)), 0};
 }
 
+/* A region that only launches its work is over long before the GPU has done it. */
+static struct jm_quantity working_seconds(const struct jm_result *result,
+                                          const struct jm_result_region *region)
+{
+    struct jm_quantity on_host = jm_region_wall_seconds(result, region);
+    double ranks = region->across ? fmax(1, region->across->seconds.count) : 1,
+           on_gpu = fmin(region->gpu_seconds / ranks, result->seconds);
+    return on_gpu > on_host.value
+               ? (struct jm_quantity){on_gpu, fmax(0, on_host.value + on_host.uncertainty - on_gpu),
+                                      0}
+               : on_host;
+}
+
 struct jm_per_unit jm_per_unit_of(const struct jm_result *result, uint32_t region, double amount)
 {
     const struct jm_result_region *own =
@@ -71,7 +84,7 @@ struct jm_per_unit jm_per_unit_of(const struct jm_result *result, uint32_t regio
     struct jm_quantity energy =
         own ? jm_region_own_part(result, own) : jm_result_total(result, NULL, JM_INCLUSIVE);
     struct jm_quantity rate =
-        own ? rate_of(amount, jm_region_wall_seconds(result, own), relative_scatter(own))
+        own ? rate_of(amount, working_seconds(result, own), relative_scatter(own))
             : rate_of(amount, jm_exactly(result->seconds), 0);
     if (!(amount > 0))
         return (struct jm_per_unit){JM_MISSING, rate, JM_MISSING};

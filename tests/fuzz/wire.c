@@ -50,7 +50,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t length)
     if (length == 0)
         return 0;
     sim_result_invent(&result, bytes[0]);
-    sim_result_invent_kernels(&result, bytes[0]);
+    if (bytes[0] % 4 == 0)
+        sim_result_invent_kernels(&result, bytes[0]);
     read_inventory(&result, bytes + 1, length - 1);
     jm_wire_write(&result, &message);
     damage(&message, bytes + 1, length - 1);

@@ -308,6 +308,7 @@ static void add_launcher(struct jm_result *result, uint32_t parent, const char *
     struct jm_result_region *region = &result->regions.at[index];
     region->calls = region->threads = 1;
     region->seconds = region->exclusive_seconds = region->longest_thread_seconds = seconds;
+    region->gpu_seconds = seconds;
     region->energy[0] =
         (struct jm_energies){{resolved(joules), resolved(joules), resolved(joules)}};
 }
