@@ -67,8 +67,10 @@ static void *search(struct jm_next *next, const void *caller, uint64_t site)
     JM_GUARD;
     Dl_info file;
     void *function = dlsym(RTLD_NEXT, next->name);
-    if (function)
-        return next->global = function;
+    if (function) {
+        next->global = function;
+        return function;
+    }
     if (!dladdr(caller, &file) || !(function = find_from(file.dli_fname, next->name)))
         function = find_anywhere(next->name);
     if (function)

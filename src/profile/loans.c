@@ -96,14 +96,15 @@ static int list_pieces(struct loan *loan)
     for (struct jm_interval *own = intervals->at; own < JM_END(*intervals); own++) {
         if (own->lane != loan->lane || own->path != loan->path || own->fraction == 0)
             continue;
-        for (struct jm_interval piece = *own; piece.begin < own->end && status == 0;
-             piece.begin = piece.end) {
+        struct jm_interval piece = *own;
+        while (piece.begin < own->end && status == 0) {
             for (; next < end && next->time <= piece.begin; next++) {
                 children.whole += next->whole;
                 children.part += next->part;
             }
             piece.end = next < end ? jm_min(next->time, own->end) : own->end;
             status = add_piece(loan, piece, children);
+            piece.begin = piece.end;
         }
         own->fraction = 0;
     }
