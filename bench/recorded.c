@@ -41,8 +41,8 @@ static void open_recording(struct recording *recording, const char *directory, c
                               &(struct jm_log_options){.column = column}));
     bench_require(jm_log_read(&recording->meter, sim_path(directory, "meter_1ms.csv"),
                               &(struct jm_log_options){0}));
-    bench_require(
-        jm_marks_read(&recording->kernels, sim_path(directory, "kernels.csv"), &recording->sensor));
+    bench_require(jm_marks_read(&recording->kernels, sim_path(directory, "kernels.csv"),
+                                &recording->sensor, (struct jm_progress){0}));
 }
 
 static void close_recording(struct recording *recording)
@@ -179,7 +179,8 @@ static double analysis_seconds(double length)
     double began = bench_clock(CLOCK_THREAD_CPUTIME_ID);
     jm_result_init(&result, JM_RESULT_ANALYSIS);
     bench_require(jm_log_read(&recording.sensor, log_path, &(struct jm_log_options){0}));
-    bench_require(jm_marks_read(&recording.kernels, marks_path, &recording.sensor));
+    bench_require(
+        jm_marks_read(&recording.kernels, marks_path, &recording.sensor, (struct jm_progress){0}));
     bench_require(jm_analysis_run(&(struct jm_analysis){&recording.sensor, &recording.kernels,
                                                         jm_sensor_find("a100"), .recorder = NULL},
                                   &result));

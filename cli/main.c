@@ -3,6 +3,7 @@
 #include "cli/common/help.h"
 #include "cli/common/status.h"
 #include "cli/profile/symbols/symbols.h"
+#include "cli/traces/libraries.h"
 
 #include <errno.h>
 #include <joulemark.h>
@@ -35,6 +36,7 @@ static void print_version(void)
     fflush(stdout);
     if (cli_symbols_why_no_stacks())
         fprintf(stderr, "%s\n", cli_symbols_why_no_stacks());
+    jm_trace_libraries_print_absent(stderr);
 }
 
 /* `joulemark --complete [COMMAND [OPTION]]` lists what may follow, for the scripts in packaging/.

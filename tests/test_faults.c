@@ -186,7 +186,7 @@ static bool analyse_log(void)
     jm_result_init(&world.result, JM_RESULT_ANALYSIS);
     arm();
     bool failed = jm_log_read(&log, here("log"), &(struct jm_log_options){0}) != 0 ||
-                  jm_marks_read(&marks, here("marks"), &log) != 0 ||
+                  jm_marks_read(&marks, here("marks"), &log, (struct jm_progress){0}) != 0 ||
                   jm_analysis_run(&analysis, &world.result) != 0 ||
                   jm_result_advise(&world.result) != 0;
     bool fired = sim_allow_requests();

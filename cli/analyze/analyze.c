@@ -19,6 +19,7 @@ struct request {
     struct jm_log_options log_options;
     const char *log, *marks, *waveform, *waveform_of;
     struct jm_sensor sensor;
+    struct jm_trace_options trace;
 };
 
 static int check_not_input(const struct request *request, const char *path)
@@ -83,14 +84,14 @@ static int analyse(struct request *request)
                                    request->sensor.name ? &request->sensor : NULL,
                                    request->options.series ? &series.recorder : NULL,
                                    {show_estimating, &progress},
-                                   0};
+                                   .trace = request->trace};
     struct jm_result result;
     jm_result_init(&result, JM_RESULT_ANALYSIS);
     int status = 0;
     if (check_paths(request) != 0 ||
         cli_calls_to_record(&request->options, &analysis.most_calls) != 0 ||
         jm_log_read(&log, request->log, &log_options) != 0 ||
-        (request->marks ? jm_marks_read(&marks, request->marks, &log)
+        (request->marks ? jm_marks_read(&marks, request->marks, &log, log_options.progress)
                         : jm_marks_from_markers(&marks, &log)) != 0 ||
         (request->options.series && jm_series_open(&series, request->options.series) != 0) ||
         jm_analysis_run(&analysis, &result) != 0 || suggest_sensor(&analysis, &result) != 0 ||
@@ -141,8 +142,16 @@ static int take_sensor(void *sensor, struct cli_argument *argument)
 static const struct cli_option option_table[] = {
     {"marks", 0, "FILE",
      "CSV with the columns start, end and, if wanted, name. Dates, or numbers\n"
-     "on the log's own axis; beside dates, seconds since its first row",
+     "on the log's own axis; beside dates, seconds since its first row.\n"
+     "Or a trace: torch.profiler's JSON, gzipped or not, or the export of\n"
+     "Nsight Systems to SQLite",
      cli_take_text, FIELD(marks)},
+    {"trace-gpus", 0, "LIST",
+     "the log's channel for each of the trace's devices: 0=gpu:2,1=none, or\n"
+     "the program's CUDA_VISIBLE_DEVICES, such as 2,3",
+     cli_take_text, FIELD(trace.gpus)},
+    {"trace-start", 0, "TIME", "the time of the trace's first event, as the log would write it",
+     cli_take_text, FIELD(trace.start)},
     {"sensor", 0, "MODEL",
      "a card (a100, h100, rtx3090, k20), or period=100ms,window=25ms with\n"
      "any of lag, delay and average. A name column in the log does too",
@@ -180,8 +189,9 @@ const struct cli_command cli_analyze = {
              "any table\n"
              "of time with power or a running total of energy.\n",
     .notes =
-        "Example:\n"
+        "Examples:\n"
         "  nvidia-smi --query-gpu=timestamp,index,name,power.draw.instant --format=csv -lms 10 "
         ">smi.csv\n"
-        "  joulemark analyze smi.csv --marks kernels.csv\n",
+        "  joulemark analyze smi.csv --marks kernels.csv\n"
+        "  joulemark analyze smi.csv --marks worker0.pt.trace.json.gz\n",
 };

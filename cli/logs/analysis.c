@@ -74,8 +74,8 @@ static int add_channels(const struct jm_analysis *analysis, struct span *span,
     return 0;
 }
 
-/* Sets, for each region, how much of its time the log covers. */
-static int add_regions(const struct jm_marks *marks, struct span span, double *seconds_inside,
+/* Sets the coverage of each region too. */
+static int add_regions(const struct jm_marks *marks, struct span span, enum jm_coverage *coverage,
                        struct jm_result *result)
 {
     struct lane_sum {
@@ -98,29 +98,47 @@ static int add_regions(const struct jm_marks *marks, struct span span, double *s
         region->calls++;
         region->seconds = region->exclusive_seconds = region->call_seconds.total;
         region->longest_thread_seconds = jm_max(region->longest_thread_seconds, sum->seconds);
-        seconds_inside[interval->path - 1] +=
-            jm_overlap(interval->begin, interval->end, span.begin, span.end);
+        coverage[interval->path - 1] |=
+            jm_coverage_of((struct span){interval->begin, interval->end}, span);
     }
     free(sums);
     return status < 0 ? status : 0;
 }
 
-static int check_marks(const struct jm_marks *marks, struct span span, struct jm_result *result)
+static int refuse_marks(const struct jm_log *log, struct span logged, struct span marked)
 {
+    struct jm_text advice = {0};
+    struct jm_zone_guess guess;
+    if (jm_guess_zone(log, logged, marked, &guess)) {
+        jm_text_add(&advice, " The log's times seem to be ");
+        jm_write_hours(guess.shift, &advice);
+        jm_text_add(&advice, guess.shift > 0 ? " ahead." : " behind.");
+    }
+    jm_error_set("every mark lies outside the log: counted from its first row, they run from %.3f "
+                 "to %.3f s and it ends at %.3f s.%s Are they on one clock, and in one time zone "
+                 "(TZ)?",
+                 marked.begin, marked.end, logged.end, jm_text_string(&advice));
+    jm_text_free(&advice);
+    return -EINVAL;
+}
+
+static int check_marks(const struct jm_analysis *analysis, struct span span,
+                       struct jm_result *result)
+{
+    const struct jm_marks *marks = analysis->marks;
+    if (analysis->trace.start || analysis->trace.gpus)
+        return jm_fail(EINVAL, "--trace-start and --trace-gpus need a profiler's trace as --marks");
     size_t outside = 0, touching = 0;
     struct span all = {INFINITY, -INFINITY};
     for (const struct jm_interval *interval = marks->intervals.at;
          interval < JM_END(marks->intervals); interval++) {
-        outside += interval->begin < span.begin - 1e-6 || interval->end > span.end + 1e-6;
+        outside +=
+            jm_coverage_of((struct span){interval->begin, interval->end}, span) != JM_INSIDE_LOG;
         touching += interval->begin <= span.end && interval->end >= span.begin;
         all = (struct span){jm_min(all.begin, interval->begin), jm_max(all.end, interval->end)};
     }
     if (outside > 0 && touching == 0)
-        return jm_fail(
-            EINVAL,
-            "every mark lies outside the log: counted from its first row, they run from %.3f to "
-            "%.3f s and it ends at %.3f s. Are they on one clock, and in one time zone (TZ)?",
-            all.begin, all.end, span.end);
+        return refuse_marks(analysis->log, span, all);
     return outside == 0
                ? 0
                : jm_result_warn(
@@ -131,18 +149,28 @@ static int check_marks(const struct jm_marks *marks, struct span span, struct jm
 
 int jm_analysis_run(const struct jm_analysis *analysis, struct jm_result *result)
 {
+    const struct jm_log *log = analysis->log;
+    const struct jm_trace *trace = analysis->marks->trace;
+    struct jm_playback *playback = NULL;
     struct span span;
-    double *seconds_inside = calloc(analysis->marks->names.count + 1, sizeof *seconds_inside);
-    int status = seconds_inside ? add_channels(analysis, &span, result) : jm_out_of_memory();
+    enum jm_coverage *coverage =
+        calloc(trace ? trace->paths.count : analysis->marks->names.count + 1, sizeof *coverage);
+    int status = coverage ? add_channels(analysis, &span, result) : jm_out_of_memory();
     for (size_t i = 0; i < analysis->log->warnings.count && status == 0; i++)
         status = jm_result_warn(result, "%s", analysis->log->warnings.at[i]);
-    if (status == 0 && (status = check_marks(analysis->marks, span, result)) == 0) {
+    if (status == 0)
+        status = trace ? jm_playback_open(&playback, trace, log, analysis->trace, &span, result)
+                       : check_marks(analysis, span, result);
+    if (status == 0) {
         result->begin = span.begin;
         result->seconds = span.end - span.begin;
-        status = add_regions(analysis->marks, span, seconds_inside, result);
+        result->date = jm_log_has_dates(log) ? log->origin + span.begin : 0;
+        status = trace ? jm_playback_add_regions(playback, coverage, result)
+                       : add_regions(analysis->marks, span, coverage, result);
     }
     if (status == 0)
-        status = jm_replay(analysis, span, seconds_inside, result);
-    free(seconds_inside);
+        status = jm_replay(analysis, playback, span, coverage, result);
+    jm_playback_free(playback);
+    free(coverage);
     return status;
 }

@@ -19,6 +19,7 @@ void jm_marks_free(struct jm_marks *marks)
     jm_strings_free(&marks->names);
     jm_index_free(&marks->by_name);
     free(marks->intervals.at);
+    jm_trace_free(marks->trace);
     *marks = (struct jm_marks){0};
 }
 

@@ -2,8 +2,8 @@
 #ifndef JM_CLI_LOGS_MARKS_H
 #define JM_CLI_LOGS_MARKS_H
 
-#include "cli/logs/lines.h"
-#include "cli/logs/log.h"
+#include "cli/logs/marks_time.h"
+#include "cli/traces/trace.h"
 #include "timeline/timeline.h"
 
 /* Marks that overlap are put on different lanes, as if threads had made them. */
@@ -13,6 +13,7 @@ struct jm_marks {
     uint32_t lanes;
     size_t name_bytes;
     struct jm_index by_name; /* until the lanes are assigned */
+    struct jm_trace *trace;  /* if the file was a profiler's trace; the rest is then empty */
 };
 
 /*
@@ -23,10 +24,6 @@ int jm_marks_add(struct jm_marks *marks, const char *name, double begin, double 
 
 /* After the last mark. `path` is for the message if too many overlap. */
 int jm_marks_assign_lanes(struct jm_marks *marks, const char *path);
-
-/* Reads one kind of file, and calls jm_marks_add() for each of its marks. */
-typedef int jm_marks_reader(struct jm_marks *marks, struct jm_lines *lines,
-                            const struct jm_log *log);
 
 /* A mark from each of the log's own markers to the next, unless it is an "end". */
 int jm_marks_from_markers(struct jm_marks *marks, struct jm_log *log);

@@ -1,34 +1,20 @@
 #include "cli/logs/marks_file.h"
 
-/* The first whose ending matches the file's name reads it, so the empty one is last. */
-#define READERS(X) X("", jm_table_marks_read)
+#include "cli/logs/table_marks.h"
+#include "cli/traces/trace_file.h"
 
-#define DECLARE(ending, read) jm_marks_reader read;
-READERS(DECLARE)
+#include <string.h>
 
-#define ENTRY(ending, read) {ending, read},
-static const struct reader {
-    const char *ending;
-    jm_marks_reader *read;
-} readers[] = {READERS(ENTRY)};
-
-int jm_marks_read_lines(struct jm_marks *marks, struct jm_lines *lines, const struct jm_log *log)
+int jm_marks_read(struct jm_marks *marks, const char *path, const struct jm_log *log,
+                  struct jm_progress progress)
 {
-    const struct reader *reader = readers;
-    while (!jm_ends_with_any_case(lines->path, reader->ending))
-        reader++;
+    FILE *file = strcmp(path, "-") == 0 ? stdin : fopen(path, "re");
+    struct jm_lines lines = {.file = file};
     *marks = (struct jm_marks){0};
-    int status = reader->read(marks, lines, log);
-    return status == 0 ? jm_marks_assign_lanes(marks, lines->path) : status;
-}
-
-int jm_marks_read(struct jm_marks *marks, const char *path, const struct jm_log *log)
-{
-    struct jm_lines lines;
-    *marks = (struct jm_marks){0};
-    int status = jm_lines_open(&lines, path);
-    if (status == 0)
-        status = jm_marks_read_lines(marks, &lines, log);
+    int status = file ? jm_trace_read(&marks->trace, file, path, progress)
+                      : jm_fail_errno("cannot read %s", path);
+    if (status == 0 && !marks->trace && (status = jm_lines_take(&lines, file, path)) == 0)
+        status = jm_table_marks_read(marks, &lines, log);
     jm_lines_close(&lines);
     return status;
 }

@@ -65,11 +65,12 @@ struct played_channel {
     size_t index; /* in the log and in the result */
     struct jm_model model;
     struct polling polling;
-    size_t next_row;
+    size_t next_row, end_row;
 };
 
 struct player {
     const struct jm_analysis *analysis;
+    struct jm_playback *playback;
     struct span span;
     struct jm_attribution *attribution;
     struct played_channel *channels;
@@ -96,7 +97,7 @@ static bool count_directly(void *arg, size_t c, struct jm_quantity *counted)
         counted->flags |= sample->value < sample[-1].value ? JM_GAP : 0;
     }
     counted->uncertainty = counted->value * period / (last->time - samples->time);
-    return channel->is_exact;
+    return channel->is_exact && !player->playback;
 }
 
 static int warn_of_gaps(const struct jm_log_channel *channel, struct jm_result *result,
@@ -138,6 +139,30 @@ static int place_of(void *arg, size_t c)
     return (int)((const struct player *)arg)->channels[c].index;
 }
 
+/* A trace may cover a second of a day's log. Only the rows around it have a bearing on it. */
+static struct played_channel channel_to_play(const struct player *player, size_t c)
+{
+    enum { MARGIN_UPDATES = 20 };
+    const struct jm_log *log = player->analysis->log;
+    const struct jm_log_channel *channel = &log->channels.at[c];
+    struct played_channel played = {channel,
+                                    c,
+                                    model_of(player->analysis, channel),
+                                    polling_of(channel, log->resolution),
+                                    0,
+                                    channel->samples.count};
+    const struct jm_filter *filter = &played.model.readouts[0];
+    const struct jm_sample *rows = channel->samples.at;
+    double margin = jm_filter_memory(filter) + MARGIN_UPDATES * filter->period;
+    while (played.end_row - played.next_row > 2 &&
+           rows[played.next_row + 1].time < player->span.begin - margin)
+        played.next_row++;
+    while (played.end_row - played.next_row > 2 &&
+           rows[played.end_row - 2].time > player->span.end + margin)
+        played.end_row--;
+    return played;
+}
+
 static int open_player(struct player *player, const struct jm_result *result)
 {
     const struct jm_analysis *analysis = player->analysis;
@@ -147,19 +172,19 @@ static int open_player(struct player *player, const struct jm_result *result)
         .origin = analysis->log->axis == JM_STAMP_NUMBER ? -analysis->log->origin : 0};
     JM_TAKE(&player->arena, player->channels, result->channels.count);
     JM_TAKE(&player->arena, player->next_mark, marks->lanes);
-    JM_TAKE(&player->arena, player->regions, marks->names.count + 1);
+    JM_TAKE(&player->arena, player->regions, result->regions.count + 1);
     for (size_t c = 0; c < result->channels.count && !player->arena.failed; c++) {
-        const struct jm_log_channel *channel = &analysis->log->channels.at[c];
         if (!result->channels.at[c].reason)
-            player->channels[options.channels++] =
-                (struct played_channel){channel, c, model_of(analysis, channel),
-                                        polling_of(channel, analysis->log->resolution), 0};
+            player->channels[options.channels++] = channel_to_play(player, c);
     }
     int status =
         player->arena.failed ? -ENOMEM : jm_attribution_new(&player->attribution, &options);
-    for (size_t c = 0; c < options.channels && status == 0; c++)
-        status = jm_attribution_add_channel(player->attribution, player->channels[c].log->name,
-                                            &player->channels[c].model, 0);
+    for (size_t c = 0; c < options.channels && status == 0; c++) {
+        const struct played_channel *channel = &player->channels[c];
+        status = jm_attribution_add_channel(
+            player->attribution, channel->log->name, &channel->model,
+            player->playback ? jm_playback_channel_bit(player->playback, channel->index) : 0);
+    }
     if (status != 0)
         return status;
     struct jm_timeline *timeline = &player->attribution->timeline;
@@ -167,17 +192,21 @@ static int open_player(struct player *player, const struct jm_result *result)
     timeline->watermark = -INFINITY;
     for (size_t i = marks->intervals.count; i-- > 0;)
         player->next_mark[marks->intervals.at[i].lane] = i;
-    for (uint32_t path = 0; path <= marks->names.count && status == 0; path++) {
+    for (uint32_t path = 0; path <= result->regions.count; path++)
         player->regions[path] = path - 1;
-        status = path > 0 ? jm_timeline_add_path(timeline, 0, 0) : 0;
-    }
-    return status;
+    for (size_t name = 0; name < marks->names.count && status == 0; name++)
+        status = jm_timeline_add_path(timeline, 0, 0);
+    return player->playback
+               ? jm_playback_attach(player->playback, player->attribution, analysis->most_calls)
+               : status;
 }
 
 static int add_marks(struct player *player, double until)
 {
     const jm_intervals *marks = &player->analysis->marks->intervals;
     player->batch.count = 0;
+    if (player->playback && jm_playback_advance(player->playback, until, &player->batch) != 0)
+        return -ENOMEM;
     for (uint32_t lane = 0; lane < player->analysis->marks->lanes; lane++) {
         for (size_t *i = &player->next_mark[lane];
              *i < marks->count && marks->at[*i].lane == lane && marks->at[*i].begin < until; ++*i) {
@@ -195,7 +224,7 @@ static double end_of_step(const struct player *player)
     double until = INFINITY;
     for (size_t c = 0; c < player->attribution->count; c++) {
         const struct played_channel *channel = &player->channels[c];
-        if (channel->next_row + ROWS_PER_STEP < channel->log->samples.count)
+        if (channel->next_row + ROWS_PER_STEP < channel->end_row)
             until = jm_min(
                 until,
                 poll_at(channel->log, channel->polling, channel->next_row + ROWS_PER_STEP).after);
@@ -213,7 +242,7 @@ static int play(struct player *player)
             return -ENOMEM;
         for (size_t c = 0; c < player->attribution->count; c++) {
             struct played_channel *channel = &player->channels[c];
-            for (; channel->next_row < channel->log->samples.count; channel->next_row++) {
+            for (; channel->next_row < channel->end_row; channel->next_row++) {
                 struct jm_poll poll = poll_at(channel->log, channel->polling, channel->next_row);
                 if (poll.after > until)
                     break;
@@ -230,14 +259,15 @@ static int play(struct player *player)
 
 /* A region with time outside the log is missing that time, or missing altogether. */
 static void flag_time_outside(const struct player *player, struct jm_result_region *region,
-                              double seconds_inside)
+                              enum jm_coverage coverage)
 {
-    for (size_t i = 0; i < player->attribution->count * JM_ENERGY_KINDS &&
-                       seconds_inside < region->seconds * (1 - 1e-9);
-         i++) {
+    for (size_t i = 0;
+         i < player->attribution->count * JM_ENERGY_KINDS && coverage & JM_OUTSIDE_LOG; i++) {
         struct jm_quantity *energy =
             &region->energy[player->channels[i / JM_ENERGY_KINDS].index].of[i % JM_ENERGY_KINDS];
-        *energy = seconds_inside > 0 ? *energy : JM_MISSING;
+        if (energy->flags & JM_NOT_CHARGED)
+            continue;
+        *energy = coverage & JM_INSIDE_LOG ? *energy : JM_MISSING;
         energy->flags |= JM_GAP;
     }
 }
@@ -247,6 +277,8 @@ static void add_calls(const struct player *player)
     const jm_intervals *marks = &player->analysis->marks->intervals;
     struct jm_history *history = &player->attribution->occupancy.history;
     history->most_calls = player->analysis->most_calls;
+    if (player->playback)
+        jm_playback_add_calls(player->playback, history);
     for (const struct jm_interval *mark = marks->at;
          mark < JM_END(*marks) && history->most_calls > 0; mark++)
         jm_history_add_call(history, (struct jm_call){mark->begin - player->span.begin,
@@ -254,10 +286,10 @@ static void add_calls(const struct player *player)
                                                       mark->lane});
 }
 
-int jm_replay(const struct jm_analysis *analysis, struct span span, const double *seconds_inside,
-              struct jm_result *result)
+int jm_replay(const struct jm_analysis *analysis, struct jm_playback *playback, struct span span,
+              const enum jm_coverage *coverage, struct jm_result *result)
 {
-    struct player player = {.analysis = analysis, .span = span};
+    struct player player = {.analysis = analysis, .playback = playback, .span = span};
     int status = open_player(&player, result);
     if (status == 0 && (status = play(&player)) == 0) {
         add_calls(&player);
@@ -269,7 +301,7 @@ int jm_replay(const struct jm_analysis *analysis, struct span span, const double
             result);
     }
     for (size_t r = 0; r < result->regions.count && status == 0; r++)
-        flag_time_outside(&player, &result->regions.at[r], seconds_inside[r]);
+        flag_time_outside(&player, &result->regions.at[r], coverage[r]);
     jm_attribution_free(player.attribution);
     jm_arena_free(&player.arena);
     free(player.batch.at);

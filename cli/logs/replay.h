@@ -4,6 +4,7 @@
 
 #include "attribute/recorder.h"
 #include "cli/logs/marks.h"
+#include "cli/traces/playback.h"
 #include "result/result.h"
 
 /* A log, and what to make of it. */
@@ -14,19 +15,15 @@ struct jm_analysis {
     struct jm_recorder *recorder;   /* may be NULL */
     struct jm_progress progress;
     size_t most_calls; /* marks to keep one by one */
-};
-
-/* The time that the log covers. */
-struct span {
-    double begin, end;
+    struct jm_trace_options trace;
 };
 
 /*
- * Gives a result, which has the log's channels and the marks' regions, its energies.
- * `seconds_inside` is, for each region, the part of its time that the log covers.
+ * Gives a result, which has the log's channels and the marks' regions, its energies within `span`.
+ * `playback` is NULL unless the marks are a trace. `coverage` is that of each region.
  */
-int jm_replay(const struct jm_analysis *analysis, struct span span, const double *seconds_inside,
-              struct jm_result *result);
+int jm_replay(const struct jm_analysis *analysis, struct jm_playback *playback, struct span span,
+              const enum jm_coverage *coverage, struct jm_result *result);
 
 /* Gives a recorder one channel's readings, without estimating anything. */
 void jm_replay_readings(const struct jm_analysis *analysis, const struct jm_log_channel *channel,

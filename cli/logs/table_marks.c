@@ -1,5 +1,4 @@
-/* Marks from a table with a start and an end in each row, and perhaps a name. */
-#include "cli/logs/marks.h"
+#include "cli/logs/table_marks.h"
 
 #include "base/number.h"
 #include "cli/logs/headings.h"
@@ -7,10 +6,6 @@
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
-#include <time.h>
-
-/* A number as large as this, beside a log with dates, is a Unix time. */
-static const double LEAST_UNIX_TIME = 1e9;
 
 struct reader {
     struct jm_marks *marks;
@@ -57,41 +52,15 @@ static int read_headings(void *arg, bool first)
     return 1;
 }
 
-static double seconds_of_day(double unix_time)
-{
-    struct tm fields;
-    localtime_r(&(time_t){(time_t)unix_time}, &fields);
-    return fields.tm_hour * 3600 + fields.tm_min * 60 + fields.tm_sec +
-           (unix_time - floor(unix_time));
-}
-
 static int read_edge(struct reader *reader, int edge, double *time)
 {
-    const struct jm_log *log = reader->log;
     const char *cell = jm_rows_cell(&reader->rows, reader->edges[edge]);
     struct jm_stamp stamp;
     if (!jm_stamp_parse(&reader->calendar, cell, &stamp))
         return jm_rows_fail(&reader->rows, "\"%.40s\" is neither a number nor a date", cell);
-    double seconds = stamp.value;
-    if (stamp.kind == JM_STAMP_NUMBER) {
-        seconds *= reader->named_units[edge] > 0  ? reader->named_units[edge]
-                   : log->axis == JM_STAMP_NUMBER ? log->unit
-                                                  : jm_stamp_unit("", seconds);
-        bool absolute = log->axis == JM_STAMP_NUMBER ||
-                        (log->axis == JM_STAMP_DATE && seconds > LEAST_UNIX_TIME);
-        *time = absolute ? seconds - log->origin : seconds;
-        return 0;
-    }
-    if (log->axis == JM_STAMP_NUMBER && log->origin < LEAST_UNIX_TIME)
+    if (!jm_log_time_of(reader->log, stamp, reader->named_units[edge], time))
         return jm_rows_fail(&reader->rows,
                             "\"%.40s\" is a date, but the log has none to match it with", cell);
-    if (stamp.kind == JM_STAMP_DATE && log->axis != JM_STAMP_TIME_OF_DAY) {
-        *time = seconds - log->origin;
-        return 0;
-    }
-    *time = (stamp.kind == JM_STAMP_DATE ? seconds_of_day(seconds) : seconds) -
-            (log->axis == JM_STAMP_TIME_OF_DAY ? log->origin : seconds_of_day(log->origin));
-    *time += *time < -3600 ? 86400 : 0;
     return 0;
 }
 
@@ -130,5 +99,5 @@ int jm_table_marks_read(struct jm_marks *marks, struct jm_lines *lines, const st
         .marks = marks, .log = log, .rows = {.lines = lines}, .calendar = log->calendar};
     int status = read_marks(&reader);
     jm_rows_close(&reader.rows);
-    return status;
+    return status == 0 ? jm_marks_assign_lanes(marks, lines->path) : status;
 }

@@ -26,6 +26,8 @@ int jm_analysis_fold(const struct jm_analysis *analysis, const char *name, struc
 {
     const struct jm_result_region *region =
         name ? jm_result_find_region(result, JM_TOP_LEVEL, name) : result->regions.at;
+    if (analysis->marks->trace)
+        return jm_fail(EINVAL, "--waveform needs a table of marks, and cannot use a trace");
     if (result->regions.count == 0)
         return jm_fail(EINVAL, "--waveform needs --marks, which say when each call began");
     if (!region)

@@ -1,4 +1,8 @@
-set(names log marks saved wire phrases machine elf jit mangled)
+set(names log marks saved wire phrases machine elf jit mangled trace)
+find_library(SQLITE_LIBRARY sqlite3)
+if(SQLITE_LIBRARY AND SQLITE_INCLUDE_DIR)
+  list(APPEND names nsight)
+endif()
 if(NOT JOULEMARK_FUZZ)
   # Never built. It tells the linter how the files are compiled.
   list(TRANSFORM names APPEND .c)
@@ -17,3 +21,6 @@ foreach(name ${names})
   add_test(NAME fuzz_${name}
     COMMAND sh ${CMAKE_CURRENT_SOURCE_DIR}/run.sh $<TARGET_FILE:fuzz_${name}> -seed=1 -runs=1500)
 endforeach()
+if(TARGET fuzz_nsight)
+  target_link_libraries(fuzz_nsight PRIVATE ${SQLITE_LIBRARY})
+endif()

@@ -1,6 +1,7 @@
 #include "fuzz.h"
 
 #include "attribute/findings.h"
+#include "cli/logs/read.h"
 #include "format/json.h"
 #include "report/report.h"
 
@@ -9,6 +10,22 @@
 int fuzz_open(struct jm_lines *lines, const void *bytes, size_t length)
 {
     return jm_lines_take(lines, fmemopen((void *)bytes, length, "r"), "input");
+}
+
+const struct jm_log *fuzz_dated_log(void)
+{
+    static const char rows[] =
+        "timestamp,name,power.draw [W]\n2026/01/02 10:00:00.0,A100,60\n2026/01/02 "
+        "10:00:00.1,A100,300\n2026/01/02 10:00:00.2,A100,280\n2026/01/02 10:00:00.3,A100,70\n";
+    static struct jm_log log;
+    struct jm_lines lines;
+    if (log.channels.count == 0) {
+        if (fuzz_open(&lines, rows, sizeof rows - 1) != 0 ||
+            jm_log_read_lines(&log, &lines, &(struct jm_log_options){0}) != 0)
+            abort();
+        jm_lines_close(&lines);
+    }
+    return &log;
 }
 
 void fuzz_render(const struct jm_result *result)
