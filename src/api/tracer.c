@@ -36,7 +36,8 @@ static int open_log(uint64_t began_ns, bool knows_origins)
 {
     JM_GUARD;
     struct jm_profile *profile = tracer.profile ? tracer.profile : tracer.find(NULL);
-    if (!(tracer.profile = profile))
+    tracer.profile = profile;
+    if (!profile)
         return -ENOMEM;
     pthread_mutex_lock(&profile->paths.lock);
     struct jm_kernel_log *log = jm_pool_take(profile->paths.shared, sizeof *log);
