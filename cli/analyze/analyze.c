@@ -1,6 +1,7 @@
 /* joulemark analyze: applies the estimator to a recorded log. */
 #include "attribute/findings.h"
 #include "base/file.h"
+#include "cli/analyze/reading_options.h"
 #include "cli/common/outputs.h"
 #include "cli/common/parser.h"
 #include "cli/common/progress.h"
@@ -51,12 +52,33 @@ static int check_paths(const struct request *request)
 static int suggest_sensor(const struct jm_analysis *analysis, struct jm_result *result)
 {
     for (size_t c = 0; c < analysis->log->channels.count && !analysis->sensor; c++) {
-        if (!analysis->log->channels.at[c].is_exact &&
-            !jm_sensor_find(analysis->log->channels.at[c].product))
+        const struct jm_log_channel *channel = &analysis->log->channels.at[c];
+        bool needs_model = channel->reading != JM_ENERGY_COUNTER ||
+                           (result->regions.count > 0 && !channel->is_exact);
+        if (needs_model && !jm_sensor_find(channel->product) &&
+            (channel->kind == JM_KIND_GPU || result->regions.count > 0))
             return jm_result_warn(result, "the log names no known card. Give its sensor with "
                                           "--sensor (a100, rtx3090, or period=0.1,window=25ms).");
     }
     return 0;
+}
+
+/* A log that was recorded to see one kernel's waveform gets it unasked, once its sensor is known.
+ */
+static int add_waveform(const struct request *request, const struct jm_analysis *analysis,
+                        struct jm_result *result)
+{
+    if (!request->waveform && !(analysis->log->has_one_kernel && analysis->sensor &&
+                                !request->marks && result->regions.count > 0))
+        return 0;
+    int status = jm_analysis_fold(analysis, request->waveform_of, result);
+    if (status == -ENOMEM || (status != 0 && request->waveform))
+        return status;
+    if (status != 0)
+        return jm_result_warn(result, "there is no waveform: %s.", jm_last_error());
+    return request->waveform
+               ? jm_waveform_save(&result->waveforms.at[0].waveform, request->waveform)
+               : 0;
 }
 
 /* Reading and estimating each fill half of the bar. */
@@ -102,9 +124,7 @@ static int analyse(struct request *request)
     if (status != 0)
         cli_pass_on(status);
     bool analysed = status == 0;
-    if (analysed && request->waveform &&
-        (jm_analysis_fold(&analysis, request->waveform_of, &result) != 0 ||
-         jm_waveform_save(&result.waveforms.at[0].waveform, request->waveform) != 0))
+    if (analysed && add_waveform(request, &analysis, &result) != 0)
         status = cli_pass_on(CLI_BAD_INPUT);
     if (analysed && cli_write_outputs(&request->options, &result, stdout) != 0)
         status = CLI_BAD_INPUT;
@@ -129,6 +149,7 @@ static int analyze_command(const struct cli_command *command, int argc, char **a
                 ? analyse(&request)
                 : cli_fail(CLI_BAD_INPUT, "analyze takes one log. See `joulemark analyze --help`.");
     cli_options_free(&request.options);
+    jm_strings_free(&request.log_options.where);
     return status;
 }
 
@@ -157,10 +178,30 @@ static const struct cli_option option_table[] = {
      "any of lag, delay and average. A name column in the log does too",
      take_sensor, FIELD(sensor),
      "a100 h100 gh200 v100 p100 t4 a40 l40s rtx3090 rtx4090 k20 k40 k80 rapl"},
-    {"column", 0, "NAME", "the power column, by name or number", cli_take_text,
-     FIELD(log_options.column)},
-    {"interval", 0, "S", "the time between rows, for a log without times", cli_take_seconds,
+    {"time", 0, "COLUMN", "the time column. A column is a heading, or a number from 1",
+     cli_take_text, FIELD(log_options.time)},
+    {"interval", 0, "S", "the time between polls, for a log without times", cli_take_seconds,
      FIELD(log_options.interval)},
+    {"column", 0, "NAME", "the column of power or energy, or a long table's metric", cli_take_text,
+     FIELD(log_options.column)},
+    {"sum", 0, "COLUMNS", "add up these columns: cpu_w,gpu_w or 'psu*'", cli_take_text,
+     FIELD(log_options.sum)},
+    {"unit", 0, "UNIT", "of the power, the energy or the time: mW, kWh, 15.3uJ, ms, or mW,ms",
+     cli_take_units, FIELD(log_options.units), "W mW uW kW J mJ uJ Wh kWh s ms us ns min h days"},
+    {"kind", 0, "KIND",
+     "what a value is: power; mean, since the last row; total, a running\n"
+     "total of energy; or per-row, the energy since the last row",
+     cli_take_kind, FIELD(log_options.kind), "power mean total per-row"},
+    {"wrap", 0, "COUNT", "where a running total returns to 0, in its own unit", cli_take_wrap,
+     FIELD(log_options.wrap)},
+    {"device", 0, "COLUMN", "tells devices apart, which are added up; a list, or none",
+     cli_take_text, FIELD(log_options.device)},
+    {"turns", 0, "N", "the rows are of N devices in turn, and no column says which", cli_take_turns,
+     FIELD(log_options.turns)},
+    {"where", 0, "COLUMN=VALUE", "use only such rows. It may be repeated", cli_take_texts,
+     FIELD(log_options.where)},
+    {"decimal", 0, "MARK", "point or comma, where 1,200 could be read either way", cli_take_decimal,
+     FIELD(log_options.decimal), "point comma"},
     {"waveform", 0, "FILE", "save the power inside a marked call as CSV, and plot it",
      cli_take_text, FIELD(waveform)},
     {"waveform-of", 0, "NAME", "for the marks of this name, and not the first", cli_take_text,
@@ -180,14 +221,15 @@ const struct cli_command cli_analyze = {
     .summary = "find the energy of marked work in a recorded power log",
     .run = analyze_command,
     .options = option_table,
-    .usage = "Usage: joulemark analyze LOG [OPTION]...\n\n"
-             "Reads a power log (- is stdin), undoes the sensor's filter, and prints the energy of "
-             "the whole\n"
-             "log and of each marked piece of work. It knows nvidia-smi (CSV, dmon, its table in a "
-             "loop), PMT,\n"
-             "perf stat -I, turbostat, pcm-power, Power Gadget, EnergiBridge, joulemark watch, and "
-             "any table\n"
-             "of time with power or a running total of energy.\n",
+    .usage =
+        "Usage: joulemark analyze LOG [OPTION]...\n\n"
+        "Reads a power log (- is stdin), says how it read it, undoes the sensor's filter, and "
+        "prints the\n"
+        "energy of the whole log and of each marked piece of work. It reads any table of time with "
+        "power\n"
+        "or energy, and knows nvidia-smi, DCGM, amd-smi, rocm-smi, tegrastats, PMT, perf stat -I,\n"
+        "turbostat, powerstat, pcm-power, Power Gadget, EnergiBridge, PTDaemon, CodeCarbon,\n"
+        "high_resolution_power.h and joulemark watch.\n",
     .notes =
         "Examples:\n"
         "  nvidia-smi --query-gpu=timestamp,index,name,power.draw.instant --format=csv -lms 10 "

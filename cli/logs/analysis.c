@@ -11,8 +11,9 @@ static const char *fault_of(const struct jm_log_channel *channel, char *found, s
     bool is_counter = channel->reading == JM_ENERGY_COUNTER;
     if (jm_judgement_condemns(&channel->judgement, is_counter) && channel->judgement.watts > 0) {
         jm_judgement_describe(&channel->judgement, channel->range, is_counter, found, size);
-        jm_format_into(found + strlen(found), size - strlen(found), ". Check the unit of \"%s\"",
-                       channel->column);
+        jm_format_into(found + strlen(found), size - strlen(found),
+                       ". If \"%s\" is in another unit, give that, as with --unit %s",
+                       channel->column, is_counter ? "mJ" : "mW");
         return found;
     }
     const struct jm_sample *samples = channel->samples.at;
@@ -21,7 +22,8 @@ static const char *fault_of(const struct jm_log_channel *channel, char *found, s
         return count == 0
                    ? "its column holds no readings"
                    : "it is a single poll, of one moment only, and energy needs a span of time. "
-                     "Record more rows, or give the --interval of a row that is a mean over one";
+                     "Record more rows. If this one is a mean over some seconds, give those with "
+                     "--interval, and --kind mean";
     for (size_t i = 0; i < count; i++) {
         if (samples[i].value != (channel->reading == JM_ENERGY_COUNTER ? samples[0].value : 0))
             return NULL;
@@ -69,7 +71,7 @@ static int add_channels(const struct jm_analysis *analysis, struct span *span,
              &result->reason,
              "the log has several power columns, which may overlap, so they are not added up") !=
              0 ||
-         jm_result_set(&result->remedy, "Choose one with --column.") != 0))
+         jm_result_set(&result->remedy, log->remedy ? log->remedy : "") != 0))
         return -ENOMEM;
     return 0;
 }
@@ -156,6 +158,9 @@ int jm_analysis_run(const struct jm_analysis *analysis, struct jm_result *result
     enum jm_coverage *coverage =
         calloc(trace ? trace->paths.count : analysis->marks->names.count + 1, sizeof *coverage);
     int status = coverage ? add_channels(analysis, &span, result) : jm_out_of_memory();
+    for (size_t i = 0; i < analysis->log->interpretation.count && status == 0; i++)
+        status =
+            jm_strings_add(&result->interpretation, strdup(analysis->log->interpretation.at[i]));
     for (size_t i = 0; i < analysis->log->warnings.count && status == 0; i++)
         status = jm_result_warn(result, "%s", analysis->log->warnings.at[i]);
     if (status == 0)

@@ -19,9 +19,16 @@ struct jm_column_rule {
 struct jm_translation {
     struct jm_log *log;
     char stamp[64], key[16], product[96];
-    size_t places[3];
+    size_t places[8];
     double time, first_time;
+    double numbers[8];
     bool started;
+    /* The things that the log has named so far, such as sockets or runs. The oldest make room. */
+    struct jm_named_thing {
+        uint32_t hash;
+        double numbers[5];
+    } things[128];
+    size_t thing_count;
 };
 
 /* What a row's value is. */
@@ -42,6 +49,9 @@ struct jm_log_format {
     bool begins_at_zero;    /* its time and its running totals are 0 before the first row */
     bool names_channels;    /* its device column holds our names for them */
     const char *usual_step; /* to suggest for --interval */
+    const char *total;      /* a glob pattern for the heading of the column that holds all others */
+    double energy_unit;     /* in joules, if its headings state none; its power is then in watts */
+    const char *note;       /* what else the interpretation should say */
 };
 
 /* For translations: copies the word or cell at that place, and returns it. "" if there is none. */
@@ -50,5 +60,16 @@ const char *jm_line_word(const char *line, const char *separators, size_t place,
 
 /* The place of a word, or SIZE_MAX. */
 size_t jm_line_find(const char *line, const char *separators, const char *word);
+
+/* The place among the `things` of one with that name. A new one's numbers are 0. */
+size_t jm_translation_thing(struct jm_translation *state, const char *name);
+
+/* If the line is a date or a Unix time and nothing else, as `date` writes, keeps it as the stamp.
+ */
+bool jm_translation_take_stamp(struct jm_translation *state, const char *line);
+
+/* Adds a marker to the log. Its times are seconds since the first row. */
+int jm_translation_mark(struct jm_translation *state, const char *name, size_t length, double time,
+                        double after);
 
 #endif

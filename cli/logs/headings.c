@@ -1,242 +1,231 @@
 #include "cli/logs/headings.h"
 
 #include "base/number.h"
-#include "cli/logs/stamp.h"
 
 #include <fnmatch.h>
 #include <string.h>
 
-struct unit {
-    const char *words;
-    bool energy;
-    double scale;
-};
+/* Letters with accents are no part of words, so that "Énergie" is "nergie". */
+#define POWER_WORDS "power|pwr|wattage|leistung|puissance|potencia|potenza|vermogen"
+#define ENERGY_WORDS "energy|energie|nergie|energia|energ"
 
-static const struct unit units[] = {
-    {"w|watt|watts", false, 1},
-    {"mw|milliwatts", false, 1e-3},
-    {"uw|microwatts", false, 1e-6},
-    {"kw|kilowatts", false, 1e3},
-    {"j|joule|joules", true, 1},
-    {"mj|millijoules", true, 1e-3},
-    {"uj|microjoules", true, 1e-6},
-    {"kj|kilojoules", true, 1e3},
-    {"wh", true, 3600},
-    {"mwh", true, 3.6},
-    {"kwh", true, 3.6e6},
-};
+/* These say how a value was read, and not of what. */
+#define READING_WORDS                                                                              \
+    "draw|drawn|usage|use|used|consumption|consumed|reading|value|current|now|instant|"            \
+    "instantaneous|inst|average|avg|mean|measured|active|real|in|of|total|sum|all|cumulative|cum|" \
+    "accumulated|counter|delta|diff|increment|interval|per|row|sample|since|start|boot|last|dcgm|" \
+    "fi|dev|nvml|limit|cap|tdp|enforced|mgmt"
 
-static const struct unit *find_unit(const char *words)
+#define NO_READING_WORDS                                                                           \
+    "limit|cap|max|min|maximum|minimum|peak|default|management|mgmt|state|status|mode|brake|"      \
+    "reasons|smoothing|inforom|uncertainty|error|err|tdp|profile|profiles|threshold|target|"       \
+    "budget|requested|std|stdev|stddev|variance|efficiency|factor|ratio|violation|apparent|"       \
+    "reactive|unit|units|source|cost|price|accumulator|resolution"
+
+#define IDENTIFIER_WORDS "id|ids|idx|index|no|nr|num|number|name|ip|addr|address|label"
+
+/* People also run words together, as in "gpupower" and "hostid". */
+static void part_words(char *words, size_t size)
 {
-    for (size_t i = 0; i < JM_COUNT_OF(units); i++) {
-        if (jm_words_have(words, units[i].words))
-            return &units[i];
+    static const char *const beginnings[] = {" gpu",  " cpu",  " pkg",  " total", " device",
+                                             " node", " host", " card", " power", " socket"};
+    for (size_t i = 0; i < JM_COUNT_OF(beginnings); i++) {
+        char *rest = strstr(words, beginnings[i]), next[32];
+        if (!rest || *(rest += strlen(beginnings[i])) == ' ' || strlen(words) + 1 >= size)
+            continue;
+        jm_format_into(next, sizeof next, " %.*s ", (int)strcspn(rest, " "), rest);
+        if (jm_words_have(next,
+                          "power|energy|watt|watts|w|mw|draw|usage|limit|cap|" IDENTIFIER_WORDS)) {
+            memmove(rest + 1, rest, strlen(rest) + 1);
+            *rest = ' ';
+        }
     }
-    return NULL;
 }
 
-double jm_unit_scale(const char *text, bool energy)
+/* The text in its last brackets, or "". */
+static const char *bracketed(const char *text, char *inside, size_t size)
 {
-    char words[32];
-    if (text[0] == 'W' && !text[1])
-        return energy ? 0 : 1;
-    jm_heading_words(text, words, sizeof words);
-    const struct unit *unit = find_unit(words);
-    return unit && unit->energy == energy ? unit->scale : 0;
+    const char *open = "";
+    for (const char *at = text; (at = strpbrk(at, "([")); at++)
+        open = at + 1;
+    jm_format_into(inside, size, "%.*s", (int)strcspn(open, ")]"), open);
+    return inside;
 }
 
-static bool is_measurement(const char *words)
+/* "MW" is megawatts only where the heading has lower case too. */
+static bool says_mega(const char *text)
 {
-    return (jm_words_have(words, "power|pwr|energy") || find_unit(words)) &&
-           !jm_words_have(words, "limit|cap|max|min|default|management|state|mode|brake|reasons|"
-                                 "smoothing|inforom|uncertainty|error|tdp|profiles");
+    const char *unit = strstr(text, "MW") ? strstr(text, "MW") : strstr(text, "MJ");
+    return unit && (unit == text || strchr(" ([_", unit[-1])) &&
+           (unit == text || strpbrk(text, "abcdefghijklmnopqrstuvwxyz"));
 }
 
-static struct jm_power_column describe(size_t index, const char *heading, const char *words)
+static void find_odd_unit(struct jm_heading *heading, const char *text)
 {
-    const struct unit *unit = find_unit(words);
-    struct jm_power_column column = {
-        .index = index,
-        .scale = unit ? unit->scale : 1,
-        .nvidia = jm_words_have(words, "power draw|total energy consumption")};
-    jm_format_into(column.heading, sizeof column.heading, "%s", heading);
-    if (unit ? unit->energy : jm_words_have(words, "energy"))
-        column.reading = JM_ENERGY_COUNTER;
-    else if (jm_words_have(words, "instant"))
-        column.reading = JM_INSTANT_POWER;
-    else if (column.nvidia && jm_words_have(words, "average"))
-        column.reading = JM_AVERAGE_POWER;
-    return column;
+    char inside[sizeof heading->odd_unit], words[JM_WORDS_SIZE];
+    enum jm_dimension dimension = jm_unit_parse(bracketed(text, inside, sizeof inside)).dimension;
+    jm_heading_words(inside, words, sizeof words);
+    jm_words_remove(words, READING_WORDS "|#");
+    bool is_one_word =
+        *inside && !strchr(inside, ' ') && (words[1] || !strpbrk(inside, "aeiouAEIOU0123456789"));
+    if (dimension == JM_UNIT_POWER || dimension == JM_UNIT_ENERGY) {
+        heading->unit.dimension = dimension;
+    } else if (dimension == JM_UNIT_OTHER ||
+               (is_one_word && jm_subject_part(words) == JM_KIND_UNKNOWN &&
+                (heading->unit.dimension == JM_UNIT_NONE ||
+                 jm_unit_in_words(words, JM_UNIT_POWER).dimension != JM_UNIT_NONE))) {
+        memcpy(heading->odd_unit, inside, sizeof inside);
+    } else if (strchr(text, '%')) {
+        strcpy(heading->odd_unit, "%");
+    } else if (heading->unit.dimension == JM_UNIT_NONE) {
+        const char *last = heading->words + strlen(heading->words) - 1;
+        while (last > heading->words && *--last != ' ')
+            continue;
+        /* A single letter is more often the name of a phase or a supply. */
+        if (strlen(last) > 3 && (jm_unit_parse(last).dimension == JM_UNIT_OTHER ||
+                                 jm_words_have(last, "util|utilization|utilisation")))
+            jm_format_into(heading->odd_unit, sizeof heading->odd_unit, "%.*s",
+                           (int)strlen(last) - 2, last + 1);
+    }
 }
 
-/* "power.draw" chooses "power.draw [W]", and not "power.draw.instant [W]". */
-static bool is_chosen(const char *chosen, size_t index, const char *heading)
+void jm_heading_read(struct jm_heading *heading, const char *text)
 {
-    char wanted[96], words[96];
+    char *words = heading->words;
+    *heading = (struct jm_heading){0};
+    jm_heading_words(text, words, sizeof heading->words);
+    part_words(words, sizeof heading->words);
+    heading->unit = jm_unit_in_words(words, JM_UNIT_POWER);
+    heading->unit.scale *= heading->unit.scale < 10 && says_mega(text) ? 1e9 : 1;
+    heading->measures = heading->unit.dimension != JM_UNIT_NONE ? heading->unit.dimension
+                        : jm_words_have(words, ENERGY_WORDS)    ? JM_UNIT_ENERGY
+                        : jm_words_have(words, POWER_WORDS)     ? JM_UNIT_POWER
+                                                                : JM_UNIT_NONE;
+    if (heading->measures != JM_UNIT_NONE)
+        find_odd_unit(heading, text);
+    if (heading->odd_unit[0])
+        heading->unit = (struct jm_unit){0};
+    else if (heading->unit.dimension != JM_UNIT_NONE)
+        heading->measures = heading->unit.dimension;
+    heading->is_limit = heading->measures != JM_UNIT_ENERGY &&
+                        jm_words_have(words, "limit|cap|tdp") &&
+                        !jm_words_have(words, "min|minimum|default|reasons");
+    heading->is_no_reading = jm_words_have(words, NO_READING_WORDS) ||
+                             (jm_words_have(words, "per") &&
+                              !jm_words_have(words, "per row|per sample|per interval|per gpu"));
+    heading->is_total = jm_words_have(words, "total|sum|all");
+    memcpy(heading->subject, words, sizeof heading->subject);
+    jm_words_remove_units(heading->subject);
+    jm_words_remove(heading->subject, POWER_WORDS "|" ENERGY_WORDS "|" READING_WORDS);
+}
+
+bool jm_heading_is(const char *name, size_t index, const char *heading)
+{
+    char wanted[JM_WORDS_SIZE], words[JM_WORDS_SIZE];
     uint64_t number;
-    if (jm_parse_u64(chosen, &number))
-        return number == index + 1;
-    jm_heading_words(chosen, wanted, sizeof wanted);
+    if (jm_parse_u64(name, &number))
+        return number - 1 == index;
+    if (strcmp(name, heading) == 0 ||
+        (strpbrk(name, "*?") && fnmatch(name, heading, FNM_CASEFOLD) == 0))
+        return true;
+    jm_heading_words(name, wanted, sizeof wanted);
     jm_heading_words(heading, words, sizeof words);
-    if (!jm_starts_with(words, wanted))
+    if (!wanted[1] || !jm_starts_with(words, wanted))
         return false;
-    const char *rest = words + strlen(wanted) - 1;
-    return !rest[1] || (find_unit(rest) && !strchr(rest + 1, ' ')[1]);
+    const char *rest = words + strlen(wanted);
+    return !*rest || jm_unit_parse(rest).dimension != JM_UNIT_NONE;
 }
 
-/* The heading that comes first in `choices` wins. With `whole` it must hold nothing else. */
-static size_t find_column(const struct jm_rows *rows, const char *const *choices, bool whole)
+bool jm_heading_is_in(const char *list, size_t index, const char *heading)
 {
-    for (; *choices; choices++) {
-        for (size_t i = 0; i < rows->starts.count; i++) {
-            char words[96];
-            jm_heading_words(jm_rows_cell(rows, i), words, sizeof words);
-            if (jm_words_have(words, *choices) && !is_measurement(words) &&
-                (!whole || strlen(words) == strlen(*choices) + 2))
-                return i;
-        }
+    bool is_in = strcmp(list, heading) == 0;
+    for (size_t length; *list && !is_in; list += length + (list[length] == ',')) {
+        char name[JM_HEADING_SIZE];
+        length = strcspn(list, ",");
+        jm_format_into(name, sizeof name, "%.*s", (int)length, list);
+        is_in = jm_heading_is(jm_skip_space(name), index, heading);
     }
-    return JM_NO_COLUMN;
+    return is_in;
 }
 
-/* Returns whether one of the format's rules is for this column. */
-static bool apply_rules(const struct jm_column_rule *rule, struct jm_power_column *column)
+int jm_heading_time_rank(const char *words)
 {
-    while (rule->heading && fnmatch(rule->heading, column->heading, FNM_CASEFOLD) != 0)
-        rule++;
-    if (!rule->heading)
-        return false;
-    const char *number = column->heading + strcspn(column->heading, "0123456789");
-    size_t length = strlen(rule->channel);
-    column->reading = rule->reading;
-    column->scale = rule->scale;
-    column->nvidia = false;
-    if (length > 0 && rule->channel[length - 1] == ':')
-        jm_format_into(column->channel, sizeof column->channel, "%s%.*s", rule->channel,
-                       (int)strspn(number, "0123456789"), number);
-    else
-        jm_format_into(column->channel, sizeof column->channel, "%s", rule->channel);
-    /* In the CSV of watch, what has more words than a channel and a unit is a counter. */
-    return length > 0 || strchr(column->heading, ' ') == strrchr(column->heading, ' ');
-}
-
-static size_t find_heading(const struct jm_rows *rows, const char *heading)
-{
-    for (size_t i = 0; i < rows->starts.count; i++) {
-        if (fnmatch(heading, jm_rows_cell(rows, i), FNM_CASEFOLD) == 0)
-            return i;
+    static const char *const ranks[] = {
+        "epoch|unix|seconds|second|sec|secs|s|ms|millis|us|micros|ns|nanos|minutes|hours",
+        "time|t|ts|zeit|uhrzeit|temps|heure|tiempo|hora|tempo|tijd|clock|uptime|walltime|unixtime",
+        "elapsed", "datetime|date|datum|fecha", "timestamp|stamp|zeitstempel|horodatage"};
+    static const char PLAIN[] =
+        "time|date|utc|gmt|local|iso|#|unix|epoch|wall|system|sample|rel|relative|abs|monotonic|"
+        "mono|since|from|start|in|of|day|days|s|sec|secs|second|seconds|ms|msec|millis|milli|"
+        "milliseconds|us|usec|micros|micro|microseconds|ns|nsec|nanos|nano|nanoseconds|min|mins|"
+        "minutes|h|hr|hrs|hours|clock|elapsed";
+    if (jm_words_have(words, "duration|delta|dt|interval|latency|period|diff|per"))
+        return 0;
+    for (int rank = JM_COUNT_OF(ranks); rank-- > 0;) {
+        /* Alone, "epoch" is more often one of training. */
+        if (jm_words_are(words, ranks[rank], PLAIN) && strcmp(words, " epoch ") != 0)
+            return rank + 2;
     }
-    return JM_NO_COLUMN;
+    for (size_t rank = 1; rank < JM_COUNT_OF(ranks); rank++) {
+        if (jm_words_have(words, ranks[rank]))
+            return 1;
+    }
+    return 0;
 }
 
-static void read_names(struct jm_headings *headings, const struct jm_rows *rows, const char *chosen)
+enum jm_key_kind jm_heading_key_kind(const char *words)
 {
-    static const char *const times[] = {"timestamp|time stamp", "datetime|date time",    "elapsed",
-                                        "time|t|ts|epoch",      "seconds|sec|secs|date", NULL};
-    static const char *const devices[] = {"gpu",     "gpu index", "gpu id",     "index",
-                                          "uuid",    "gpu uuid",  "pci bus id", "gpu bus id",
-                                          "pci bus", "serial",    "device",     NULL};
-    static const char *const products[] = {"name", "gpu name", "product", NULL};
-    const struct jm_log_format *format = rows->format;
-    headings->time =
-        format->time ? find_heading(rows, format->time) : find_column(rows, times, false);
-    if (!format->columns) {
-        headings->date = find_heading(rows, "date") != headings->time ? find_heading(rows, "date")
-                                                                      : JM_NO_COLUMN;
-        headings->device = find_column(rows, devices, true);
-        headings->product = find_column(rows, products, true);
+    static const char *const kinds[] = {
+        [JM_KEY_HOST] = "host|hostname|node|nodename|server|machine|instance|computer|nid",
+        [JM_KEY_GPU] = "gpu|card|uuid|bus|busid|bdf|minor|cuda|accelerator|accel|xpu|npu|tpu|hpu|"
+                       "dcu|gcd|serial|adapter",
+        [JM_KEY_SOCKET] = "socket|skt|package|pkg|die",
+        [JM_KEY_DEVICE] = "device|dev|entity|outlet|pdu|psu|plug|meter|rack|slot|chassis|blade|"
+                          "board|chip"};
+    for (enum jm_key_kind kind = 0; kind < JM_KEY_UNKNOWN; kind++) {
+        if (jm_words_are(words, kinds[kind],
+                         kind == JM_KEY_HOST ? IDENTIFIER_WORDS
+                                             : "pci|device|cpu|nvidia|physical|" IDENTIFIER_WORDS))
+            return kind;
     }
-    jm_heading_words(jm_rows_cell(rows, headings->time), headings->time_words,
-                     sizeof headings->time_words);
-    bool nvidia = false;
-    for (size_t i = 0; i < rows->starts.count && headings->power_count < JM_MAX_POWER_COLUMNS;
-         i++) {
-        char words[96];
-        const char *heading = jm_rows_cell(rows, i);
-        jm_heading_words(heading, words, sizeof words);
-        struct jm_power_column column = describe(i, heading, words);
-        nvidia |= column.nvidia;
-        bool is_power = format->columns
-                            ? i != headings->time && apply_rules(format->columns, &column)
-                            : is_measurement(words) &&
-                                  !(column.nvidia && jm_words_have(words, "module|memory"));
-        if (chosen ? is_chosen(chosen, i, heading) : is_power)
-            headings->power[headings->power_count++] = column;
-    }
-    /* Outside nvidia-smi's logs, "index" numbers the rows. */
-    if (!nvidia && strcmp(jm_rows_cell(rows, headings->device), "index") == 0)
-        headings->device = JM_NO_COLUMN;
+    return jm_words_have(words, "rank|pid|process|worker|thread|tid|cpu|core|task|job|user|pod|"
+                                "container|mig|i|xcp|partition|tile|sample|seq|step|iter|"
+                                "iteration|tick|count|n")
+               ? JM_KEY_OBSERVER
+               : JM_KEY_UNKNOWN;
 }
 
-/*
- * Without headings, a date is the time, a cell in watts is power, and of two numbers the last is.
- */
-static void read_data(struct jm_headings *headings, const struct jm_rows *rows, const char *chosen)
+bool jm_heading_is_identifier(const char *words)
 {
-    size_t count = rows->starts.count;
-    for (size_t i = 0; i < count; i++) {
-        struct jm_stamp stamp;
-        double value;
-        const char *cell = jm_rows_cell(rows, i), *unit = jm_cell_number(cell, &value);
-        bool is_time = jm_stamp_parse(&(struct jm_calendar){0}, cell, &stamp) &&
-                       (stamp.kind != JM_STAMP_NUMBER || (count == 2 && i == 0));
-        if (is_time && headings->time == JM_NO_COLUMN)
-            headings->time = i;
-        else if (i == 0 && count > 2 && jm_is_bare_date(cell))
-            headings->date = i;
-        else if (!unit && jm_sensor_find(cell))
-            headings->product = i;
-        bool is_power = chosen ? is_chosen(chosen, i, "")
-                               : unit && (*unit ? jm_unit_scale(jm_skip_space(unit), false) > 0
-                                                : count <= 2 && i + 1 == count);
-        if (is_power) {
-            headings->power_count++;
-            headings->power[0] = (struct jm_power_column){.index = i, .scale = 1};
-            jm_format_into(headings->power[0].heading, sizeof headings->power[0].heading,
-                           "column %zu", i + 1);
-        }
-    }
+    return jm_words_have(words, IDENTIFIER_WORDS);
 }
 
-static int refuse(const struct jm_headings *headings, const struct jm_rows *rows,
-                  const char *chosen)
+enum jm_kind jm_subject_part(const char *subject)
 {
-    struct jm_text found = {0};
-    for (size_t i = 0; i < rows->starts.count && i < 24; i++)
-        jm_text_printf(&found, "%s%.40s", i > 0 ? ", " : "", jm_rows_cell(rows, i));
-    char row[64];
-    jm_format_into(row, sizeof row,
-                   headings->present ? "The columns in line %zu are"
-                                     : "It has no headings, and line %zu is",
-                   rows->lines->number);
-    if (chosen)
-        jm_error_set("%s has no column \"%s\". %s: %s", rows->lines->path, chosen, row,
-                     jm_text_string(&found));
-    else
-        jm_error_set("%s has no power column. %s: %s. Choose one with --column, by name or number, "
-                     "or record power.draw too",
-                     rows->lines->path, row, jm_text_string(&found));
-    jm_text_free(&found);
-    return -EINVAL;
+#define PLACES "#|node|host|rapl|intel|amd|nvidia|domain|device"
+#define PACKAGE "cpu|cpus|package|pkg|socket|processor"
+    static const struct {
+        enum jm_kind kind;
+        const char *needed, *allowed;
+    } parts[] = {{JM_KIND_GPU, "gpu|gpus|card|cuda|graphics|accelerator|accel",
+                  PLACES "|package|socket|board"},
+                 {JM_KIND_CORES, "cores|pp|ia", PLACES "|" PACKAGE},
+                 {JM_KIND_CORE, "core", PLACES "|" PACKAGE},
+                 {JM_KIND_IGPU, "uncore|igpu", PLACES "|" PACKAGE},
+                 {JM_KIND_DRAM, "dram|ram|dimm|mem|memory", PLACES "|" PACKAGE},
+                 {JM_KIND_CPU, PACKAGE, PLACES},
+                 {JM_KIND_PLATFORM, "psys|platform", PLACES},
+                 {JM_KIND_NODE, "node|host|system|sys|server|machine|wall|ipmi|bmc", PLACES}};
+    for (size_t i = 0; i < JM_COUNT_OF(parts); i++) {
+        if (jm_words_are(subject, parts[i].needed, parts[i].allowed))
+            return parts[i].kind;
+    }
+    return JM_KIND_UNKNOWN;
 }
 
-int jm_headings_read(struct jm_headings *headings, const struct jm_rows *rows, const char *chosen)
+bool jm_heading_measures(const char *text)
 {
-    *headings = (struct jm_headings){.present = true,
-                                     .columns = rows->starts.count,
-                                     .time = JM_NO_COLUMN,
-                                     .date = JM_NO_COLUMN,
-                                     .device = JM_NO_COLUMN,
-                                     .product = JM_NO_COLUMN};
-    for (size_t i = 0; i < rows->starts.count; i++) {
-        double value;
-        headings->present &= !jm_cell_number(jm_rows_cell(rows, i), &value);
-    }
-    (headings->present ? read_names : read_data)(headings, rows, chosen);
-    if (!headings->present && headings->power_count > 1)
-        return jm_fail(
-            EINVAL,
-            "%s has no headings and several columns of watts. Choose one with --column NUMBER",
-            rows->lines->path);
-    return headings->power_count > 0 ? 0 : refuse(headings, rows, chosen);
+    struct jm_heading heading;
+    jm_heading_read(&heading, text);
+    return heading.measures != JM_UNIT_NONE;
 }

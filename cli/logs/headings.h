@@ -1,36 +1,54 @@
-/* Which column of a table holds what. */
+/* What the words of a heading say. Nothing here looks at a column's cells. */
 #ifndef JM_CLI_LOGS_HEADINGS_H
 #define JM_CLI_LOGS_HEADINGS_H
 
 #include "cli/logs/rows.h"
-#include "sensor/model.h"
 
-#define JM_NO_COLUMN SIZE_MAX
-
-struct jm_power_column {
-    size_t index;
-    char heading[96];
-    enum jm_reading_kind reading;
-    double scale;     /* to watts or joules, for cells without a unit */
-    bool nvidia;      /* one of several ways to read the same card */
-    char channel[48]; /* our name for it, if the format gives one */
+struct jm_heading {
+    char words[JM_WORDS_SIZE];
+    /* What it measures, without the words for power and its unit: " gpu 0 ", or " " for none. */
+    char subject[JM_WORDS_SIZE];
+    enum jm_dimension measures; /* power, energy or none */
+    struct jm_unit unit;        /* none if it states none */
+    char odd_unit[24];          /* one that it states, and that is not of power or energy; or "" */
+    bool is_limit;
+    bool is_no_reading; /* a limit, a state, a peak or the like */
+    bool is_total;
 };
 
-enum { JM_MAX_POWER_COLUMNS = 64, JM_MAX_DEVICES = 64 };
+void jm_heading_read(struct jm_heading *heading, const char *text);
 
-struct jm_headings {
-    bool present; /* else the first row is data */
-    size_t columns;
-    size_t time, date, device, product; /* the date is that of a time of day */
-    char time_words[96];
-    struct jm_power_column power[JM_MAX_POWER_COLUMNS];
-    size_t power_count;
+/* Whether a heading names a power or an energy. */
+bool jm_heading_measures(const char *text);
+
+/*
+ * Whether a user's name for a column is this one's: its number from 1, a glob pattern, or its
+ * words. "power.draw" is "power.draw [W]", and is not "power.draw.instant [W]".
+ */
+bool jm_heading_is(const char *name, size_t index, const char *heading);
+
+/* The same for any name in a list with commas. */
+bool jm_heading_is_in(const char *list, size_t index, const char *heading);
+
+/* How sure it is that a column holds the rows' time: 0 for not at all, 1 as for "cpu_time". */
+int jm_heading_time_rank(const char *words);
+
+/* What a column may tell apart. */
+enum jm_key_kind {
+    JM_KEY_HOST,
+    JM_KEY_GPU,
+    JM_KEY_SOCKET,
+    JM_KEY_DEVICE,
+    JM_KEY_UNKNOWN,
+    JM_KEY_OBSERVER /* ranks, threads and the like, which may all have read one sensor */
 };
 
-/* Looks at the first row. `chosen` is a column's heading or number, or NULL. */
-int jm_headings_read(struct jm_headings *headings, const struct jm_rows *rows, const char *chosen);
+enum jm_key_kind jm_heading_key_kind(const char *words);
 
-/* The factor to watts or joules for a unit such as "mW". 0 if it is no such unit. */
-double jm_unit_scale(const char *unit, bool energy);
+/* Whether it says that its cells are names or numbers of things, as "gpu_id" does. */
+bool jm_heading_is_identifier(const char *words);
+
+/* The part of a machine that a subject such as " package 0 dram " is. */
+enum jm_kind jm_subject_part(const char *subject);
 
 #endif

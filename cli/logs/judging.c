@@ -1,5 +1,7 @@
 #include "cli/logs/judging.h"
 
+#include "base/number.h"
+
 /* A column such as turbostat's PkgWatt adds up the machine's packages. */
 enum { MOST_PACKAGES = 8 };
 
@@ -37,6 +39,7 @@ static void judge_counter(struct jm_log_channel *channel)
     size_t kept = 0, leap = 0, count = channel->samples.count;
     /* A logger may write a cached value, and its stamps may be as coarse as its rows. */
     struct jm_counter_judge judge = {.counts_per_joule = 1,
+                                     .wrap = channel->wrap,
                                      .staleness = 2 * jm_log_spacing(channel, false)};
     for (size_t i = 0; i < count; i++) {
         double total = judge.total;
@@ -58,11 +61,27 @@ static void judge_counter(struct jm_log_channel *channel)
     channel->samples.count = kept;
 }
 
+static struct jm_range range_of(const struct jm_log_channel *channel)
+{
+    /* A column that does not say what it measures is still held to its limit, and to itself. */
+    enum { LEAST_SPIKE = 100 };
+    bool is_unknown = channel->kind == JM_KIND_UNKNOWN;
+    struct jm_range range = jm_range_of(channel->kind, channel->limit_watts, channel->product);
+    if (is_unknown && channel->limit_watts > 0)
+        range.most_watts = 2 * channel->limit_watts;
+    else if (is_unknown)
+        range.most_watts = jm_max(jm_range_of(JM_KIND_NODE, 0, "").most_watts,
+                                  LEAST_SPIKE * jm_log_high_watts(channel));
+    else if (channel->limit_watts == 0 &&
+             (channel->may_be_sum ||
+              (channel->kind != JM_KIND_GPU && channel->kind != JM_KIND_BATTERY)))
+        range.most_watts *= MOST_PACKAGES;
+    return range;
+}
+
 void jm_log_judge(struct jm_log_channel *channel)
 {
-    channel->range = jm_range_of(channel->kind, 0, channel->product);
-    if (channel->kind != JM_KIND_GPU && channel->kind != JM_KIND_BATTERY)
-        channel->range.most_watts *= MOST_PACKAGES;
+    channel->range = range_of(channel);
     if (channel->reading == JM_ENERGY_COUNTER)
         judge_counter(channel);
     else

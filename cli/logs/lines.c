@@ -102,6 +102,27 @@ int jm_lines_open(struct jm_lines *lines, const char *path)
     return jm_lines_take(lines, strcmp(path, "-") == 0 ? stdin : fopen(path, "re"), path);
 }
 
+int jm_lines_peek(struct jm_lines *lines, struct jm_lines *view)
+{
+    enum { FEWEST_LINES = 64, MOST_BYTES = 4 * JM_LONGEST_LINE };
+    const char *text, *end;
+    for (int count = 0;; count = 0) {
+        text = end = lines->ahead.bytes + lines->next;
+        for (; count < FEWEST_LINES && *(end += strcspn(end, "\r\n")); end++)
+            count++;
+        if (lines->at_end || count == FEWEST_LINES || end - text > MOST_BYTES)
+            break;
+        int status = read_ahead(lines);
+        if (status != 0)
+            return status;
+    }
+    *view = *lines;
+    view->line = (struct jm_text){0};
+    view->is_view = !lines->at_end;
+    view->at_end = true;
+    return 0;
+}
+
 void jm_lines_note_use(struct jm_lines *lines)
 {
     lines->number_at_use = lines->number;
@@ -141,6 +162,8 @@ int jm_lines_next(struct jm_lines *lines)
                        lines->path, lines->number);
     const char *text = lines->ahead.bytes + lines->next;
     lines->complete = text[length] != '\0';
+    if (!lines->complete && lines->is_view)
+        return 0;
     lines->next += length + lines->complete + (text[length] == '\r' && text[length + 1] == '\n');
     jm_text_truncate(&lines->line, 0);
     jm_text_write(&lines->line, text, length);

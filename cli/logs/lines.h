@@ -26,6 +26,7 @@ struct jm_lines {
     struct jm_text ahead; /* read and decoded, from `next` on */
     size_t next;
     bool at_end;
+    bool is_view; /* of a file that goes on, so that the last line is not whole */
     struct jm_text line;
     size_t number;
     bool complete;        /* the line had an end */
@@ -41,6 +42,12 @@ int jm_lines_take(struct jm_lines *lines, FILE *file, const char *path);
 
 /* 1 with the next line in `line`, 0 at the end, or an error. */
 int jm_lines_next(struct jm_lines *lines);
+
+/*
+ * Fills `view` with the whole lines that have been read ahead, to be read without taking them. It
+ * lasts until `lines` is next used. Free only its `line`.
+ */
+int jm_lines_peek(struct jm_lines *lines, struct jm_lines *view);
 
 /* Says that the lines so far have given something new. */
 void jm_lines_note_use(struct jm_lines *lines);

@@ -5,11 +5,18 @@
 #include "base/sysfs.h"
 #include "base/text.h"
 #include "cli/logs/stamp.h"
+#include "cli/logs/units.h"
 #include "sensor/judge.h"
 #include "sensor/model.h"
 
 /* Seconds. A time further than this from the first row is a mistake. */
 #define JM_LONGEST_LOG 1e10
+
+/* More than one device draws. A figure above it is more likely to be misread, unless its unit is
+ * stated. */
+#define JM_MOST_UNSTATED_WATTS 3000
+
+enum { JM_HEADING_SIZE = 192 };
 
 struct jm_sample {
     double time;  /* seconds since the log's origin */
@@ -18,17 +25,29 @@ struct jm_sample {
 
 /* The readings of one device. */
 struct jm_log_channel {
-    char name[64];
-    char key[96];     /* the cell that tells its device from the others, such as an index */
+    char name[96];
+    char key[64];     /* its card's index, UUID or bus id, as the log has it; or "" */
     char product[96]; /* or "" */
-    char column[96];
+    char column[JM_HEADING_SIZE];
     enum jm_kind kind;
     enum jm_reading_kind reading;
     bool in_total;
-    bool is_exact; /* a counter that shows the energy up to each row's very time */
+    bool is_exact;    /* a counter that is new in every row */
+    bool has_no_gaps; /* its logger pauses only while the device rests */
+    bool may_wrap;    /* a counter of which it is not known where it does */
+    double period;    /* by which such a counter may be behind its row's time; 0 if as RAPL is */
+    double step;      /* the joules of its last digit, or 0 */
     JM_ARRAY(struct jm_sample) samples; /* those that were believed */
     struct jm_range range;
     struct jm_judgement judgement;
+
+    /* These serve only while the log is read. */
+    size_t device, value; /* in its interpretation */
+    size_t rows;          /* with a reading or without */
+    double limit_watts;   /* as the log states it, or 0 */
+    double wrap;          /* the joules at which its counter returns to 0; or 0 */
+    bool may_be_sum;      /* of several devices of its kind */
+    bool is_dropped;      /* another column reads the same sensor better */
 };
 
 /* A named moment in the log itself, such as a marker of PMT. */
@@ -46,8 +65,16 @@ struct jm_log {
     struct jm_calendar calendar;
     JM_ARRAY(struct jm_log_channel) channels;
     JM_ARRAY(struct jm_marker) markers;
+    bool has_one_kernel; /* its markers are the calls of one kernel, made to see its waveform */
+    bool shows_decay;    /* such a log has readings after the kernel's end too */
+    jm_strings interpretation; /* for people */
+    char *remedy;              /* what would give a total, if no channel is in it */
     jm_strings warnings;
 };
+
+#define JM_FOR_EACH_LOG_CHANNEL(channel, log)                                                      \
+    for (struct jm_log_channel * (channel) = (log)->channels.at;                                   \
+         (channel) < JM_END((log)->channels); (channel)++)
 
 /* A callback for a progress bar. `done` runs from 0 to 1. */
 struct jm_progress {
@@ -55,9 +82,26 @@ struct jm_progress {
     void *arg;
 };
 
+/* What a value says of the time up to its row. */
+enum jm_value_kind {
+    JM_VALUE_UNDECIDED,
+    JM_VALUE_POWER,
+    JM_VALUE_MEAN_POWER, /* since the row before */
+    JM_VALUE_RUNNING_TOTAL,
+    JM_VALUE_ENERGY_PER_ROW
+};
+
+/* What the user says of a log. Whatever is NULL or 0 is taken from the log. */
 struct jm_log_options {
-    const char *column; /* may be NULL */
-    double interval;    /* between rows, in place of any time column; 0 for none */
+    const char *time, *column; /* a heading, or a number from 1 */
+    const char *sum, *device;  /* lists of those, with commas */
+    jm_strings where;          /* each is COLUMN=VALUE */
+    double units[JM_DIMENSIONS];
+    enum jm_value_kind kind;
+    double wrap;     /* in the counter's own unit */
+    double interval; /* between rows, in place of any time column */
+    size_t turns;    /* devices whose rows take turns */
+    char decimal;    /* ',' or '.' */
     struct jm_progress progress;
 };
 
@@ -67,6 +111,12 @@ int jm_log_warn(struct jm_log *log, const char *format, ...) JM_PRINTF(2);
 
 /* The median time between rows, or between those at which the reading changes. 0 if none does. */
 double jm_log_spacing(const struct jm_log_channel *channel, bool of_changes);
+
+/* A power near the top of what the channel shows, whatever its spikes. 0 if unknown. */
+double jm_log_high_watts(const struct jm_log_channel *channel);
+
+/* Frees the channels that are marked as dropped, and closes up the others. */
+void jm_log_remove_dropped(struct jm_log *log);
 
 /* Rows further apart than this have a gap between them. */
 double jm_log_longest_step(const struct jm_log_channel *channel);

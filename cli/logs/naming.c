@@ -2,106 +2,280 @@
 
 #include "base/number.h"
 
+#include <fnmatch.h>
 #include <stdlib.h>
 #include <string.h>
 
-/* Ranks the columns of one card. The least filtered is best, unless it is stuck or mostly empty. */
-static int merit(const struct jm_log_channel *channel, size_t rows)
-{
-    static const int merits[] = {[JM_AVERAGE_POWER] = 1,
-                                 [JM_USUAL_POWER] = 2,
-                                 [JM_INSTANT_POWER] = 3,
-                                 [JM_ENERGY_COUNTER] = 4};
-    bool stuck =
-        channel->reading == JM_ENERGY_COUNTER && channel->samples.count > 0 &&
-        channel->samples.at[0].value == channel->samples.at[channel->samples.count - 1].value;
-    return stuck || 2 * channel->samples.count < rows ? 0 : merits[channel->reading];
-}
+/* A device's cells in the key columns. */
+struct place {
+    char host[48], own[64]; /* the second is the first other key, or its turn */
+    enum jm_key_kind kind;  /* of that */
+};
 
-static bool is_same_sensor(const struct jm_power_column *a, const struct jm_power_column *b)
+static struct place place_of(const struct jm_table *table, size_t device)
 {
-    return (a->nvidia && b->nvidia) || (a->channel[0] && strcmp(a->channel, b->channel) == 0);
-}
-
-bool jm_column_is_used(const struct jm_log_channel *own, const struct jm_headings *headings,
-                       size_t column, size_t rows)
-{
-    const struct jm_power_column *self = &headings->power[column];
-    for (size_t p = 0; p < headings->power_count; p++) {
-        const struct jm_power_column *other = &headings->power[p];
-        int advantage = merit(&own[p], rows) - merit(&own[column], rows);
-        if (is_same_sensor(self, other)
-                ? advantage > 0 || (advantage == 0 && p < column)
-                /* A running total beside a power is most likely made from it. */
-                : other->nvidia ||
-                      (!self->nvidia && !self->channel[0] && self->reading == JM_ENERGY_COUNTER &&
-                       other->reading != JM_ENERGY_COUNTER))
-            return false;
+    struct place place = {.kind = JM_KEY_UNKNOWN};
+    const char *text = table->devices.texts.at[device];
+    for (size_t i = 0; i < table->reading.keys.count; i++) {
+        enum jm_key_kind kind = table->reading.keys.at[i].kind;
+        int length = (int)strcspn(text, "\n");
+        if (kind == JM_KEY_HOST && !place.host[0]) {
+            jm_format_into(place.host, sizeof place.host, "%.*s", length, text);
+        } else if (kind != JM_KEY_HOST && !place.own[0]) {
+            jm_format_into(place.own, sizeof place.own, "%.*s", length, text);
+            place.kind = kind;
+        }
+        text += length + (text[length] != '\0');
     }
-    return true;
+    if (*text && !place.own[0])
+        jm_format_into(place.own, sizeof place.own, "%s", text);
+    return place;
+}
+
+static enum jm_kind part_of_device(const struct place *place, const struct jm_log_channel *channel)
+{
+    char words[JM_WORDS_SIZE];
+    jm_heading_words(place->own, words, sizeof words);
+    return place->kind == JM_KEY_GPU || jm_sensor_find(channel->product) ? JM_KIND_GPU
+           : place->kind == JM_KEY_SOCKET                                ? JM_KIND_CPU
+           /* A bare "device" with numbers is CUDA's and ROCm's word for a card. */
+           : place->kind == JM_KEY_DEVICE && jm_is_digit(*place->own) ? JM_KIND_GPU
+                                                                      : jm_subject_part(words);
+}
+
+/* The number in a text such as "1", "gpu1" or " gpu 1 ", or else `otherwise`. */
+static size_t number_in(const char *text, size_t otherwise)
+{
+    const char *digits = text + strcspn(text, "0123456789");
+    size_t length = strspn(digits, "0123456789");
+    return length > 0 && length < 5 && !*jm_skip_space(digits + length) ? strtoul(digits, NULL, 10)
+                                                                        : otherwise;
 }
 
 struct naming {
-    const struct jm_headings *headings;
-    const struct jm_log_format *format;
-    size_t devices, device, used_columns;
+    const struct jm_table *table;
+    bool has_hosts; /* more than one */
+    size_t columns; /* the most that a device has */
 };
 
-/* Sets its name and what it measures. A heading such as "dram:0 W" holds one of our names. */
-static void name_channel(const struct naming *naming, const struct jm_power_column *column,
-                         struct jm_log_channel *channel)
+/* A heading such as "dram:0 W", or one of a tool that we know, may hold one of our names. */
+static bool has_our_name(const struct naming *naming, const struct jm_log_channel *channel,
+                         char *name, size_t size)
 {
-    uint64_t index;
-    bool alone = naming->used_columns == 1;
-    if (naming->format->names_channels || column->channel[0]) {
-        jm_format_into(channel->name, sizeof channel->name, "%.62s",
-                       column->channel[0] ? column->channel : channel->key);
-    } else if (column->nvidia || (alone && (naming->headings->device != JM_NO_COLUMN ||
-                                            jm_sensor_find(channel->product)))) {
-        jm_format_into(channel->name, sizeof channel->name, "gpu:%zu",
-                       jm_parse_u64(channel->key, &index) && index < 4096 ? (size_t)index
-                                                                          : naming->device);
-    } else if (naming->devices > 1) {
-        jm_format_into(channel->name, sizeof channel->name, "%.40s of %.16s", channel->column,
-                       channel->key);
-        channel->in_total = alone;
-        return;
+    bool is_known = naming->table->reading.format->columns;
+    jm_format_into(name, size, "%.*s", (int)strcspn(channel->column, " "), channel->column);
+    for (char *letter = name; *letter && is_known; letter++)
+        *letter = jm_lower(*letter);
+    return jm_kind_parse(name) != JM_KIND_UNKNOWN && (is_known || strchr(name, ':'));
+}
+
+static void name_channel(const struct naming *naming, struct jm_log_channel *channel)
+{
+    const struct jm_table *table = naming->table;
+    const struct jm_value *value = jm_value_of(table, channel);
+    struct place place = place_of(table, channel->device);
+    const char *subject = value->heading.subject;
+    enum jm_kind of_device = part_of_device(&place, channel), of_column = jm_subject_part(subject);
+    bool is_alone = naming->columns == 1, has_devices = table->devices.texts.count > 1;
+    char name[sizeof channel->name];
+    jm_format_into(channel->key, sizeof channel->key, "%s", place.own);
+    if (table->reading.format->names_channels || value->channel[0]) {
+        jm_format_into(name, sizeof name, "%s", value->channel[0] ? value->channel : place.own);
+        channel->kind = jm_kind_parse(name);
+    } else if ((value->is_nvidia && of_column != JM_KIND_CPU && of_column != JM_KIND_NODE &&
+                (is_alone || !subject[1])) ||
+               (is_alone && of_device != JM_KIND_UNKNOWN &&
+                (of_column != JM_KIND_DRAM || of_device == JM_KIND_GPU))) {
+        channel->kind = value->is_nvidia ? JM_KIND_GPU : of_device;
+        jm_format_into(name, sizeof name, "%s:%zu", jm_kind_name(channel->kind),
+                       number_in(place.own, channel->device));
+    } else if (has_our_name(naming, channel, name, sizeof name)) {
+        channel->kind = jm_kind_parse(name);
     } else {
-        jm_format_into(channel->name, sizeof channel->name, "%.*s",
-                       (int)strcspn(channel->column, " "), channel->column);
-        for (char *letter = channel->name; *letter && naming->format->columns; letter++)
-            *letter = jm_lower(*letter);
-        if (jm_kind_parse(channel->name) == JM_KIND_UNKNOWN ||
-            !(naming->format->columns || strchr(channel->name, ':'))) {
-            jm_format_into(channel->name, sizeof channel->name, "%.62s",
-                           alone ? "power" : channel->column);
-            channel->in_total = alone;
-            return;
-        }
+        bool is_of_card = of_device == JM_KIND_GPU;
+        /* In a card's row, "socket power" is the card's own, and "memory power" a part of it. */
+        channel->kind = table->reading.format->columns ? JM_KIND_UNKNOWN
+                        : !subject[1]                  ? of_device
+                        : is_of_card && jm_words_are(subject, "socket|package|board", "")
+                            ? JM_KIND_GPU
+                        : is_of_card && of_column == JM_KIND_DRAM ? JM_KIND_OTHER
+                                                                  : of_column;
+        if (is_alone)
+            jm_format_into(name, sizeof name, "%s%s",
+                           has_devices && jm_is_digit(*place.own) ? "device " : "",
+                           place.own[0] && has_devices ? place.own
+                           : naming->has_hosts         ? ""
+                                                       : "power");
+        else
+            jm_format_into(name, sizeof name, "%.62s%s%.16s", channel->column,
+                           has_devices && place.own[0] ? " of " : "", has_devices ? place.own : "");
+        channel->may_be_sum =
+            !place.own[0] && !jm_words_have(subject, "#") && value->source == JM_UNIT_STATED;
     }
-    channel->kind = jm_kind_parse(channel->name);
+    jm_format_into(channel->name, sizeof channel->name, "%s%s%s",
+                   naming->has_hosts ? place.host : "", naming->has_hosts && *name ? "/" : "",
+                   name);
+}
+
+/* In a row for each card, a column for the whole host is the same in all of them. */
+static void drop_repeats_of_host(struct jm_table *table)
+{
+    JM_FOR_EACH_LOG_CHANNEL (channel, table->log) {
+        struct place place = place_of(table, channel->device);
+        if (place.kind != JM_KEY_GPU ||
+            (channel->kind != JM_KIND_CPU && channel->kind != JM_KIND_NODE))
+            continue;
+        for (const struct jm_log_channel *other = table->log->channels.at; other < channel; other++)
+            channel->is_dropped |= other->value == channel->value &&
+                                   strcmp(place_of(table, other->device).host, place.host) == 0;
+    }
+    jm_log_remove_dropped(table->log);
 }
 
 /*
  * As on a live machine, the total is the modules, or else the CPUs, memory and GPUs. Without a CPU,
  * a sensor for the whole node or its battery is preferred to those.
  */
-static void choose_total(struct jm_log *log)
+static void choose_by_kind(struct jm_log *log)
 {
     const unsigned parts =
         JM_KIND_BIT(JM_KIND_CPU) | JM_KIND_BIT(JM_KIND_DRAM) | JM_KIND_BIT(JM_KIND_GPU);
     unsigned present = 0;
-    for (size_t c = 0; c < log->channels.count; c++)
-        present |=
-            log->channels.at[c].samples.count > 0 ? JM_KIND_BIT(log->channels.at[c].kind) : 0;
+    JM_FOR_EACH_LOG_CHANNEL (channel, log)
+        present |= channel->samples.count > 0 ? JM_KIND_BIT(channel->kind) : 0;
     unsigned chosen = present & JM_KIND_BIT(JM_KIND_MODULE)    ? JM_KIND_BIT(JM_KIND_MODULE)
                       : present & JM_KIND_BIT(JM_KIND_CPU)     ? parts
                       : present & JM_KIND_BIT(JM_KIND_NODE)    ? JM_KIND_BIT(JM_KIND_NODE)
                       : present & JM_KIND_BIT(JM_KIND_BATTERY) ? JM_KIND_BIT(JM_KIND_BATTERY)
                                                                : parts;
-    for (size_t c = 0; c < log->channels.count; c++)
-        log->channels.at[c].in_total |=
-            log->channels.count == 1 || JM_KIND_BIT(log->channels.at[c].kind) & chosen;
+    JM_FOR_EACH_LOG_CHANNEL (channel, log)
+        channel->in_total = JM_KIND_BIT(channel->kind) & chosen;
+}
+
+static bool have_same_stem(const struct jm_value *a, const struct jm_value *b)
+{
+    char stems[2][JM_WORDS_SIZE];
+    for (int i = 0; i < 2; i++) {
+        memcpy(stems[i], (i == 0 ? a : b)->heading.subject, sizeof stems[i]);
+        if (!jm_words_have(stems[i], "#"))
+            return false;
+        jm_words_remove(stems[i], "#");
+    }
+    return strcmp(stems[0], stems[1]) == 0 && strcmp(a->heading.subject, b->heading.subject) != 0;
+}
+
+/* The value that is headed as the sum of all the others, if just one is. */
+static const struct jm_value *find_total(const struct jm_table *table)
+{
+    const char *known = table->reading.format->total;
+    const struct jm_value *found = NULL;
+    JM_FOR_EACH_LOG_CHANNEL (channel, table->log) {
+        const struct jm_value *value = jm_value_of(table, channel);
+        bool is_total =
+            known ? fnmatch(known, value->name, 0) == 0
+                  : value->heading.is_total && !value->heading.subject[1] && !value->is_nvidia;
+        if (is_total && found && found != value)
+            return NULL;
+        found = is_total ? value : found;
+    }
+    return found;
+}
+
+/* Whether the headings say enough to know that what choose_by_kind() adds does not overlap. */
+static bool are_parts_clear(const struct jm_table *table)
+{
+    unsigned kinds = 0;
+    JM_FOR_EACH_LOG_CHANNEL (channel, table->log) {
+        const struct jm_value *value = jm_value_of(table, channel);
+        kinds |= JM_KIND_BIT(channel->kind);
+        for (const struct jm_log_channel *other = table->log->channels.at; other < channel;
+             other++) {
+            if (other->device == channel->device && other->kind == channel->kind &&
+                channel->in_total && other->in_total &&
+                !have_same_stem(value, jm_value_of(table, other)))
+                return false;
+        }
+    }
+    /* A card has a core and a package too. Only beside RAPL's other domains are they a CPU's. */
+    bool is_rapl = kinds & (JM_KIND_BIT(JM_KIND_DRAM) | JM_KIND_BIT(JM_KIND_IGPU)) ||
+                   table->reading.metric != JM_NO_COLUMN;
+    return !(kinds & JM_KIND_BIT(JM_KIND_UNKNOWN)) &&
+           (is_rapl || !(kinds & JM_KIND_BIT(JM_KIND_CORE)));
+}
+
+static bool are_numbered_alike(const struct jm_table *table)
+{
+    const struct jm_value *first = jm_value_of(table, table->log->channels.at);
+    JM_FOR_EACH_LOG_CHANNEL (channel, table->log) {
+        if (jm_value_of(table, channel) != first &&
+            !have_same_stem(first, jm_value_of(table, channel)))
+            return false;
+    }
+    return true;
+}
+
+/* "total_gpu_power" holds "gpu0_power" and "gpu1_power". */
+static void take_subtotals(const struct jm_table *table)
+{
+    JM_FOR_EACH_LOG_CHANNEL (whole, table->log) {
+        const struct jm_heading *heading = &jm_value_of(table, whole)->heading;
+        if (!heading->is_total || jm_words_have(heading->subject, "#"))
+            continue;
+        JM_FOR_EACH_LOG_CHANNEL (part, table->log)
+            part->in_total &= part->device != whole->device || part->kind != whole->kind ||
+                              !jm_words_have(jm_value_of(table, part)->heading.subject, "#");
+    }
+}
+
+static int leave_without_total(const struct jm_table *table)
+{
+    struct jm_text list = {0};
+    size_t count = 0;
+    JM_FOR_EACH_LOG_CHANNEL (channel, table->log) {
+        channel->in_total = false;
+        if (channel->device == 0 && count++ < 16)
+            jm_text_printf(&list, "%s%s", count > 1 ? "," : "",
+                           jm_value_argument(&table->reading, jm_value_of(table, channel)).text);
+    }
+    table->log->remedy = list.failed
+                             ? NULL
+                             : jm_format("Choose one with --column, or add those that do not "
+                                         "overlap with --sum: they are %s%s",
+                                         jm_text_string(&list), count > 16 ? " and more." : ".");
+    jm_text_free(&list);
+    return table->log->remedy ? 0 : jm_out_of_memory();
+}
+
+static int choose_total(const struct naming *naming)
+{
+    const struct jm_table *table = naming->table;
+    const struct jm_log_format *format = table->reading.format;
+    struct jm_log *log = table->log;
+    const struct jm_value *total = format->columns && !format->total ? NULL : find_total(table);
+    bool has_total = false, has_card = false;
+    choose_by_kind(log);
+    if (log->channels.count == 1 || table->reading.options->sum || total ||
+        (naming->columns == 1 && !format->names_channels)) {
+        JM_FOR_EACH_LOG_CHANNEL (channel, log)
+            channel->in_total =
+                !total || table->reading.options->sum || jm_value_of(table, channel) == total;
+        return 0;
+    }
+    take_subtotals(table);
+    JM_FOR_EACH_LOG_CHANNEL (channel, log) {
+        has_total |= channel->in_total;
+        has_card |= jm_value_of(table, channel)->is_nvidia && jm_starts_with(channel->name, "gpu:");
+    }
+    if (has_total &&
+        (format->columns || format->names_channels || has_card || are_parts_clear(table)))
+        return 0;
+    if (format->columns || !are_numbered_alike(table))
+        return leave_without_total(table);
+    JM_FOR_EACH_LOG_CHANNEL (channel, log)
+        channel->in_total = true;
+    return jm_log_warn(log,
+                       "the columns differ only in their numbers, so they are taken as separate "
+                       "devices and added up. If they overlap, choose with --column or --sum.");
 }
 
 /* Two columns can have one heading, and a result cannot have two channels of one name. */
@@ -116,29 +290,23 @@ static void make_unique(struct jm_log *log, size_t c)
         jm_format_into(name, sizeof plain, "%.50s #%zu", plain, c + 1);
 }
 
-void jm_columns_to_channels(struct jm_log *log, const struct jm_headings *headings,
-                            const struct jm_log_format *format, const size_t *device_rows)
+int jm_name_channels(struct jm_table *table)
 {
-    struct naming naming = {headings, format, log->channels.count / headings->power_count, 0, 0};
-    size_t kept = 0;
-    for (; naming.device < naming.devices; naming.device++) {
-        struct jm_log_channel *own = &log->channels.at[naming.device * headings->power_count];
-        bool is_used[JM_MAX_POWER_COLUMNS] = {0};
-        naming.used_columns = 0;
-        for (size_t p = 0; p < headings->power_count; p++)
-            naming.used_columns += is_used[p] =
-                jm_column_is_used(own, headings, p, device_rows[naming.device]);
-        for (size_t p = 0; p < headings->power_count; p++) {
-            if (!is_used[p]) {
-                free(own[p].samples.at);
-                continue;
-            }
-            name_channel(&naming, &headings->power[p], &own[p]);
-            log->channels.at[kept++] = own[p];
-        }
+    struct jm_log *log = table->log;
+    struct naming naming = {table, false, 0};
+    JM_FOR_EACH_LOG_CHANNEL (channel, log) {
+        size_t columns = 0;
+        JM_FOR_EACH_LOG_CHANNEL (other, log)
+            columns += other->device == channel->device;
+        naming.columns = columns > naming.columns ? columns : naming.columns;
+        naming.has_hosts |=
+            strcmp(place_of(table, channel->device).host, place_of(table, 0).host) != 0;
     }
-    log->channels.count = kept;
-    choose_total(log);
-    for (size_t c = 0; c < kept; c++)
+    JM_FOR_EACH_LOG_CHANNEL (channel, log)
+        name_channel(&naming, channel);
+    if (!table->reading.options->sum)
+        drop_repeats_of_host(table);
+    for (size_t c = 0; c < log->channels.count; c++)
         make_unique(log, c);
+    return log->channels.count > 0 ? choose_total(&naming) : 0;
 }

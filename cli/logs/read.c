@@ -1,10 +1,17 @@
 #include "cli/logs/read.h"
 
+#include "base/number.h"
+#include "cli/logs/alternatives.h"
+#include "cli/logs/counters.h"
+#include "cli/logs/description.h"
 #include "cli/logs/judging.h"
+#include "cli/logs/naming.h"
 #include "cli/logs/registry.h"
 #include "cli/logs/repairs.h"
-#include "cli/logs/table_log.h"
+#include "cli/logs/turns.h"
+#include "cli/logs/unit_checks.h"
 
+#include <math.h>
 #include <string.h>
 
 static int begin_at_zero(struct jm_log_channel *channel, double time)
@@ -19,45 +26,83 @@ static int begin_at_zero(struct jm_log_channel *channel, double time)
     return 0;
 }
 
-static bool only_grows(const struct jm_log_channel *channel)
+/* A counter that is new in every row was read at its row's time, give or take one update. */
+static void rate_counter(const struct jm_table *table, struct jm_log_channel *channel)
 {
-    size_t falls = 0;
-    for (size_t i = 1; i < channel->samples.count; i++)
-        falls += channel->samples.at[i].value < channel->samples.at[i - 1].value;
-    return falls <= channel->samples.count / 20;
+    /* Cards and BMCs update their counters about ten times a second, and RAPL every millisecond. */
+    static const double USUAL_PERIOD = 0.1;
+    const struct jm_value *value = jm_value_of(table, channel);
+    const struct jm_sample *samples = channel->samples.at;
+    size_t repeats = 0;
+    double least_rise = INFINITY;
+    for (size_t i = 1; i < channel->samples.count; i++) {
+        double rise = samples[i].value - samples[i - 1].value;
+        repeats += rise == 0;
+        least_rise = rise > 0 ? jm_min(least_rise, rise) : least_rise;
+    }
+    channel->is_exact = table->reading.format->columns || 100 * repeats <= channel->samples.count;
+    channel->may_wrap = channel->wrap == 0;
+    if (table->reading.format->columns)
+        return;
+    bool is_rapl = channel->kind == JM_KIND_CPU || channel->kind == JM_KIND_DRAM ||
+                   (channel->kind != JM_KIND_GPU && value->unit.scale == 1e-6);
+    channel->period = is_rapl ? 0 : jm_min(USUAL_PERIOD, jm_log_spacing(channel, false));
+    channel->step = channel->is_exact || isinf(least_rise)
+                        ? jm_min(least_rise, value->unit.scale * pow(10, -value->decimals))
+                        : least_rise;
 }
 
-static int finish_channel(struct jm_log *log, struct jm_log_channel *channel, const char *path,
-                          const struct jm_log_format *format, const struct jm_log_options *options)
+/* Makes a power or a running total of it. */
+static int finish_channel(const struct jm_table *table, struct jm_log_channel *channel)
 {
+    const struct jm_log *log = table->log;
+    enum jm_value_kind kind = jm_value_of(table, channel)->kind;
+    double interval = table->reading.options->interval;
     /* A log whose start was cut off does not begin at 0 any more. */
     double step = jm_log_spacing(channel, false),
            first = channel->samples.count > 0 ? channel->samples.at[0].time + log->origin : 0;
     bool from_zero =
-        format->begins_at_zero && options->interval == 0 && (step == 0 || first < 1.5 * step);
-    if (format->values == JM_SINCE_THE_LAST_ROW)
-        return jm_log_accumulate(channel, from_zero ? first : options->interval);
-    if (channel->reading == JM_ENERGY_COUNTER && !only_grows(channel))
-        return jm_fail(EINVAL,
-                       "%s: \"%s\" falls too often to be a running total of energy. Choose a power "
-                       "column with --column",
-                       path, channel->column);
-    channel->is_exact = format->columns && channel->reading == JM_ENERGY_COUNTER;
+        table->reading.format->begins_at_zero && interval == 0 && (step == 0 || first < 1.5 * step);
+    channel->has_no_gaps = log->has_one_kernel;
+    if (kind == JM_VALUE_MEAN_POWER || kind == JM_VALUE_ENERGY_PER_ROW)
+        return jm_log_accumulate(channel, from_zero ? first : interval);
+    if (channel->reading == JM_ENERGY_COUNTER)
+        rate_counter(table, channel);
     return from_zero ? begin_at_zero(channel, -log->origin) : 0;
+}
+
+static int finish(struct jm_table *table)
+{
+    struct jm_log *log = table->log;
+    int status;
+    if ((status = jm_check_turns(table)) != 0 ||
+        (status = jm_log_order_rows(log, &table->has_shared_stamps)) != 0 ||
+        (status = jm_check_time_unit(table)) != 0)
+        return status;
+    jm_mark_alternatives(table);
+    if ((status = jm_settle_counters(table)) != 0)
+        return status;
+    jm_log_remove_dropped(log);
+    status = jm_name_channels(table);
+    for (size_t c = 0; c < log->channels.count && status == 0; c++) {
+        struct jm_log_channel *channel = &log->channels.at[c];
+        if ((status = finish_channel(table, channel)) == 0 &&
+            (status = jm_check_value_unit(table, channel)) == 0)
+            jm_log_judge(channel);
+    }
+    return status == 0 ? jm_describe_table(table) : status;
 }
 
 int jm_log_read_lines(struct jm_log *log, struct jm_lines *lines,
                       const struct jm_log_options *options)
 {
-    const struct jm_log_format *format = jm_log_format_of(jm_text_string(&lines->ahead));
+    struct jm_table table;
     *log = (struct jm_log){.unit = 1};
-    int status = jm_log_read_table(log, lines, format, options);
-    if (status == 0 && (status = jm_log_separate_cards(log)) == 0)
-        status = jm_log_order_rows(log);
-    for (size_t c = 0; c < log->channels.count && status == 0; c++)
-        status = finish_channel(log, &log->channels.at[c], lines->path, format, options);
-    for (size_t c = 0; c < log->channels.count && status == 0; c++)
-        jm_log_judge(&log->channels.at[c]);
+    int status =
+        jm_table_read(&table, log, lines, jm_log_format_of(jm_text_string(&lines->ahead)), options);
+    if (status == 0)
+        status = finish(&table);
+    jm_table_free(&table);
     return status;
 }
 

@@ -13,7 +13,16 @@
     X(jm_pcm_power_format)                                                                         \
     X(jm_power_gadget_format)                                                                      \
     X(jm_energibridge_format)                                                                      \
-    X(jm_watch_format)
+    X(jm_watch_format)                                                                             \
+    X(jm_dcgmi_format)                                                                             \
+    X(jm_dcgm_csv_format)                                                                          \
+    X(jm_amd_smi_format)                                                                           \
+    X(jm_rocm_smi_format)                                                                          \
+    X(jm_tegrastats_format)                                                                        \
+    X(jm_ptdaemon_format)                                                                          \
+    X(jm_powerstat_format)                                                                         \
+    X(jm_codecarbon_format)                                                                        \
+    X(jm_high_resolution_power_format)
 
 #define DECLARE(name) extern const struct jm_log_format name;
 FORMATS(DECLARE)
@@ -25,7 +34,7 @@ const struct jm_log_format *jm_log_format_of(const char *start)
 {
     /* turbostat may first describe every CPU. */
     enum { MOST_LINES = 2000, MOST_OF_A_LINE = 1024 };
-    static const struct jm_log_format table = {.name = "table"};
+    static const struct jm_log_format table = {0};
     for (int count = 0; *start && count < MOST_LINES; count++) {
         char line[MOST_OF_A_LINE];
         size_t length = strcspn(start, "\r\n");

@@ -6,71 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { POLLS_TO_JUDGE_BY = 1001, MOST_CARDS = 16, MOST_CLOCK_STEPS = 8 };
-
-/* Whether nearly every poll is this many rows close together, and then a pause. */
-static bool comes_in_bursts(const struct jm_log_channel *channel, size_t cards)
-{
-    const struct jm_sample *samples = channel->samples.at;
-    size_t polls = 0, regular = 0;
-    for (size_t first = 0; first + cards < channel->samples.count && polls < POLLS_TO_JUDGE_BY;
-         first += cards, polls++) {
-        double widest = 0, pause = samples[first + cards].time - samples[first + cards - 1].time;
-        for (size_t i = first + 1; i < first + cards; i++)
-            widest = jm_max(widest, fabs(samples[i].time - samples[i - 1].time));
-        regular += pause > 3 * widest;
-    }
-    return polls >= 3 && 20 * regular >= 19 * polls;
-}
-
-/*
- * A single card's rows come in bursts too, if it is polled faster than its stamps can show. With
- * several cards, a reading is more like the same card's last one than like the row before it.
- */
-static bool alternates(const struct jm_log_channel *channel, size_t cards)
-{
-    double to_next = 0, to_own = 0;
-    for (size_t i = cards; i < channel->samples.count; i++) {
-        to_next += fabs(channel->samples.at[i].value - channel->samples.at[i - 1].value);
-        to_own += fabs(channel->samples.at[i].value - channel->samples.at[i - cards].value);
-    }
-    return to_next > to_own;
-}
-
-int jm_log_separate_cards(struct jm_log *log)
-{
-    size_t cards = 2;
-    if (log->channels.count != 1 || log->axis != JM_STAMP_DATE ||
-        jm_is_digit(log->channels.at[0].key[0]) || strchr(log->channels.at[0].key, ':'))
-        return 0;
-    while (cards <= MOST_CARDS &&
-           !(comes_in_bursts(log->channels.at, cards) &&
-             (log->resolution < 0.01 || alternates(log->channels.at, cards))))
-        cards++;
-    if (cards > MOST_CARDS || jm_starts_with(log->channels.at[0].key, "GPU-"))
-        return 0;
-    if (JM_EXTEND(log->channels, cards) != 0)
-        return -ENOMEM;
-    struct jm_log_channel *all = log->channels.at;
-    size_t count = all->samples.count;
-    for (size_t card = cards; card-- > 0;) {
-        struct jm_log_channel own = *all;
-        own.samples.at = card > 0 ? NULL : own.samples.at;
-        own.samples.capacity = card > 0 ? 0 : own.samples.capacity;
-        own.samples.count = 0;
-        if (JM_RESERVE(own.samples, count / cards + 1) != 0)
-            return -ENOMEM;
-        for (size_t i = card; i < count; i += cards)
-            own.samples.at[own.samples.count++] = all->samples.at[i];
-        jm_format_into(own.name, sizeof own.name, "gpu:%zu", card);
-        own.kind = JM_KIND_GPU;
-        all[card] = own;
-    }
-    return jm_log_warn(log,
-                       "the rows come %zu at a time and no column names the card, so they are "
-                       "taken as %zu cards in turn. Record `index` too, to be sure.",
-                       cards, cards);
-}
+enum { MOST_CLOCK_STEPS = 8 };
 
 /* After a clock is set back, the log covers some times twice, and sorting would mix those rows. */
 static bool is_set_back(const struct jm_sample *samples, size_t i, double step)
@@ -153,16 +89,16 @@ static bool spread_equal_stamps(struct jm_log_channel *channel, double resolutio
     return any;
 }
 
-int jm_log_order_rows(struct jm_log *log)
+int jm_log_order_rows(struct jm_log *log, bool *spread)
 {
-    bool sorted = false, spread = false;
+    bool sorted = false;
     for (size_t c = 0; c < log->channels.count; c++) {
         if (take_out_clock_steps(log, &log->channels.at[c]) != 0)
             return -ENOMEM;
         sorted |= sort(&log->channels.at[c]);
-        spread |= spread_equal_stamps(&log->channels.at[c], log->resolution);
+        *spread |= spread_equal_stamps(&log->channels.at[c], log->resolution);
     }
-    if (spread && log->resolution >= 60)
+    if (*spread && log->resolution >= 60)
         return jm_fail(EINVAL, "the log's times have lost their seconds, as a spreadsheet saves "
                                "them. Give the seconds between its rows with --interval");
     return sorted ? jm_log_warn(log, "the log's time goes backwards, so its rows were sorted.") : 0;

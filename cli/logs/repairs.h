@@ -4,14 +4,8 @@
 
 #include "cli/logs/log.h"
 
-/*
- * A log of several cards may lack a column that names them. Its rows then come in bursts, with a
- * row for each card, and this gives each card a channel of its own.
- */
-int jm_log_separate_cards(struct jm_log *log);
-
-/* Sorts rows, takes out steps of the clock, and spreads rows that share a stamp. */
-int jm_log_order_rows(struct jm_log *log);
+/* Sorts rows, takes out steps of the clock, and spreads rows that share a stamp, if any do. */
+int jm_log_order_rows(struct jm_log *log, bool *spread);
 
 /*
  * Turns values that each cover the time since the row before into a running total of joules.

@@ -11,13 +11,13 @@ enum { ROWS_PER_STEP = 256, STEPS_PER_SHOW = 64 };
 static struct jm_model model_of(const struct jm_analysis *analysis,
                                 const struct jm_log_channel *channel)
 {
-    const struct jm_sensor *known =
-        analysis->sensor ? analysis->sensor
-                         : jm_sensor_find(channel->is_exact ? "rapl" : channel->product);
+    const struct jm_sensor *card = analysis->sensor ? analysis->sensor
+                                                    : jm_sensor_find(channel->product),
+                           *known = card || !channel->is_exact ? card : jm_sensor_find("rapl");
     struct jm_sensor sensor = known ? *known : *jm_sensor_unknown();
     /* In the rows of watch, a GPU's counter is up to one of its updates old. */
-    if (!analysis->sensor && channel->is_exact && channel->kind == JM_KIND_GPU)
-        sensor.period = sensor.window = 0.1;
+    if (!card && channel->is_exact && (channel->kind == JM_KIND_GPU || channel->period > 0))
+        sensor.period = sensor.window = channel->period > 0 ? channel->period : 0.1;
     if (!known) {
         double rows = jm_log_spacing(channel, false), changes = jm_log_spacing(channel, true);
         bool is_nvidia = channel->kind == JM_KIND_GPU;
@@ -27,6 +27,8 @@ static struct jm_model model_of(const struct jm_analysis *analysis,
                 jm_max(1e-6, changes > 0 && changes < 1000 * rows ? changes : rows);
     }
     struct jm_filter filter = jm_sensor_filter(&sensor, channel->reading);
+    /* Without a decay, a shorter lag cannot be told from a kernel that begins at a higher power. */
+    filter.is_fixed = analysis->log->has_one_kernel && !analysis->log->shows_decay;
     /* Where rows are further apart than the sensor's memory, its average acts as one long window.
      */
     if (filter.average > 1 && jm_log_spacing(channel, false) > jm_filter_memory(&filter)) {
@@ -91,13 +93,17 @@ static bool count_directly(void *arg, size_t c, struct jm_quantity *counted)
                            *last = &samples[channel->samples.count - 1];
     *counted = (struct jm_quantity){
         0, 0, samples->time > span.begin + period || last->time < span.end - period ? JM_GAP : 0};
-    for (const struct jm_sample *sample = samples + 1; sample <= last && channel->is_exact;
-         sample++) {
+    /* Without marks or a model, a fit has nothing to add to any counter's own rise. */
+    bool is_direct = channel->is_exact || (channel->reading == JM_ENERGY_COUNTER &&
+                                           player->analysis->marks->names.count == 0 &&
+                                           player->channels[c].model.readouts[0].guessed);
+    for (const struct jm_sample *sample = samples + 1; sample <= last && is_direct; sample++) {
         counted->value += jm_max(0, sample->value - sample[-1].value);
         counted->flags |= sample->value < sample[-1].value ? JM_GAP : 0;
     }
     counted->uncertainty = counted->value * period / (last->time - samples->time);
-    return channel->is_exact && !player->playback;
+    counted->uncertainty = jm_max(counted->uncertainty, channel->step);
+    return is_direct && !player->playback;
 }
 
 static int warn_of_gaps(const struct jm_log_channel *channel, struct jm_result *result,
@@ -118,11 +124,13 @@ static int warn_of_gaps(const struct jm_log_channel *channel, struct jm_result *
         return jm_result_warn(
             result, "%s: its readings cover only a part of the log, and the gap is not counted.",
             channel->name);
-    return jm_result_warn(result,
-                          "%s: %zu gap%s or restart%s of %.6g s in all, the first %.6g s after the "
-                          "first row. That time is not counted.",
-                          channel->name, gaps, gaps > 1 ? "s" : "", gaps > 1 ? "s" : "", seconds,
-                          first);
+    return jm_result_warn(
+        result,
+        "%s: %zu gap%s or restart%s of %.6g s in all, the first %.6g s after the "
+        "first row. That time is not counted.%s",
+        channel->name, gaps, gaps > 1 ? "s" : "", gaps > 1 ? "s" : "", seconds, first,
+        channel->may_wrap ? " If its counter wraps, give the count at which it does with --wrap."
+                          : "");
 }
 
 static int diagnose(void *arg, size_t c, struct jm_result *result, size_t index,

@@ -1,4 +1,4 @@
-/* Rows of cells, separated by commas, semicolons, tabs or spaces, and quoted as in CSV. */
+/* Rows of cells, separated by commas, semicolons, tabs, bars or spaces, and quoted as in CSV. */
 #ifndef JM_CLI_LOGS_ROWS_H
 #define JM_CLI_LOGS_ROWS_H
 
@@ -9,12 +9,18 @@
 
 enum { JM_MOST_COLUMNS = 4096 };
 
+#define JM_NO_COLUMN SIZE_MAX
+
+/* As a separator: two spaces or more, as in a table whose cells have spaces in them. */
+#define JM_WIDE_SPACE '\v'
+
 /* Set `lines`, and for a log its format. The rest is zero at first. */
 struct jm_rows {
     struct jm_lines *lines;
     const struct jm_log_format *format;
     struct jm_translation translation;
-    struct jm_text translated;
+    struct jm_text translated, joined;
+    size_t next_translated;
     bool has_headings; /* those of the format have been given */
     char separator;    /* 0 until the first row has shown it */
     struct jm_text storage;
@@ -25,13 +31,26 @@ struct jm_rows {
 int jm_rows_next(struct jm_rows *rows);
 
 /*
+ * The two halves of that. The first gives a row's text, which may be a comment, and is borrowed
+ * until the next. A row goes on in the next line while a quotation mark is open.
+ */
+int jm_rows_next_text(struct jm_rows *rows, const char **text);
+int jm_rows_split(struct jm_rows *rows, const char *text);
+
+/*
  * Reads the first row and gives it to `take`. If that fails, a few more are tried, since a title
  * may stand above the headings. The failure that is kept is that of the widest row.
  */
 int jm_rows_find_headings(struct jm_rows *rows, int (*take)(void *arg, bool first), void *arg);
 
 /* Without the space around it. "" beyond the row's end. Borrowed until the next row. */
-const char *jm_rows_cell(const struct jm_rows *rows, size_t column);
+static inline const char *jm_rows_cell(const struct jm_rows *rows, size_t column)
+{
+    return column < rows->starts.count ? &rows->storage.bytes[rows->starts.at[column]] : "";
+}
+
+/* The separator that a single row seems to have. */
+char jm_separator_of(const char *text);
 
 /* Records a failure at the present row, and returns -EINVAL. */
 int jm_rows_fail(const struct jm_rows *rows, const char *format, ...) JM_PRINTF(2);

@@ -1,9 +1,9 @@
 #include "cli/logs/stamp.h"
 
-#include "base/array.h"
 #include "base/number.h"
 #include "base/text.h"
 #include "cli/logs/cells.h"
+#include "cli/logs/units.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -33,19 +33,33 @@ static const char *skip_any_space(const char *text)
                                                         : 0);
 }
 
+/* Takes the seconds' decimals, if there are any. */
+static void scan_fraction(const char **text, struct jm_stamp *stamp)
+{
+    int64_t digits = 0, divisor = 1;
+    if (**text != '.' && **text != ',' && **text != ':')
+        return;
+    for (++*text; jm_is_digit(**text); ++*text) {
+        if (divisor < 1000000000) {
+            digits = 10 * digits + (**text - '0');
+            divisor *= 10;
+        }
+    }
+    stamp->value += (double)digits / (double)divisor;
+    stamp->resolution = 1 / (double)divisor;
+}
+
 static bool scan_time_of_day(const char **text, struct jm_stamp *stamp)
 {
     int hour, minute, second = 0;
-    if (!scan(text, 1, 2, ":", &hour) || !scan(text, 2, 2, "", &minute) || hour > 23 || minute > 59)
+    if (!scan(text, 1, 2, ":", &hour) || !scan(text, 1, 2, "", &minute) || hour > 23 || minute > 59)
         return false;
     stamp->resolution = **text == ':' ? 1 : 60;
-    if (**text == ':' && (++*text, !scan(text, 2, 2, "", &second) || second > 60))
+    if (**text == ':' && (++*text, !scan(text, 1, 2, "", &second) || second > 60))
         return false;
     stamp->value = minute * 60 + second;
-    if (stamp->resolution == 1 && **text && strchr(".,:", **text)) {
-        for (++*text; jm_is_digit(**text); ++*text)
-            stamp->value += (**text - '0') * (stamp->resolution /= 10);
-    }
+    if (stamp->resolution == 1)
+        scan_fraction(text, stamp);
     const char *half = **text ? skip_any_space(*text) : *text;
     if ((jm_lower(half[0]) == 'a' || jm_lower(half[0]) == 'p') && jm_lower(half[1]) == 'm') {
         hour = hour % 12 + (jm_lower(half[0]) == 'p' ? 12 : 0);
@@ -212,36 +226,142 @@ static bool parse_date(struct jm_calendar *calendar, const char *text, struct jm
     return true;
 }
 
-bool jm_stamp_parse(struct jm_calendar *calendar, const char *text, struct jm_stamp *stamp)
+static bool parse_clock(struct jm_calendar *calendar, const char *text, struct jm_stamp *stamp)
 {
-    if (!strchr(text, ':')) {
-        *stamp = (struct jm_stamp){JM_STAMP_NUMBER, 0, 0};
-        const char *rest = jm_cell_number(text, &stamp->value);
-        return rest && (!*jm_skip_space(rest) || strcmp(jm_skip_space(rest), "s") == 0) &&
-               fabs(stamp->value) < 1e20;
-    }
     if (parse_date(calendar, text, stamp))
         return true;
-    /* "12:46" alone could be minutes and seconds. */
     stamp->kind = JM_STAMP_TIME_OF_DAY;
+    stamp->cycle = DAY;
+    /* "12:46" alone could be minutes and seconds. */
     return scan_time_of_day(&text, stamp) && !*text && stamp->resolution <= 1;
+}
+
+/* "28:02.6", to which a spreadsheet cuts a time that has decimals. */
+static bool parse_minutes(const char *text, struct jm_stamp *stamp)
+{
+    int minute, second;
+    if (!scan(&text, 1, 2, ":", &minute) || !scan(&text, 2, 2, "", &second) || *text == ':')
+        return false;
+    *stamp = (struct jm_stamp){JM_STAMP_NUMBER, 60 * minute + second, .unit = 1, .cycle = 3600};
+    scan_fraction(&text, stamp);
+    return !*text && stamp->resolution > 0;
+}
+
+/*
+ * Writes, in the usual way, a stamp whose fields have other separators or none: 20300314T120030,
+ * 2030-03-14_12-00-30, or Ada's " 2030- 3- 14  12: 0: 1. 50", which ends in milliseconds.
+ */
+static bool respell(const char *text, char *usual, size_t size)
+{
+    int fields[6] = {0}, milliseconds;
+    size_t digits = strspn(text, "0123456789");
+    bool has_date = digits != 5 && digits != 6,
+         has_century = digits != 12 || jm_starts_with(text, "20");
+    for (int i = has_date ? 0 : 3; i < 6 && (i < 5 || *text); i++) {
+        int most = i == 0 && has_century ? 4 : i == 3 && digits == 5 ? 1 : 2;
+        text += i > 0 ? strspn(text, " -/:._T") : 0;
+        if (!scan(&text, i == 0 ? most : 1, most, "", &fields[i]))
+            return false;
+    }
+    jm_format_into(usual, size, "%02d-%d-%d ", fields[0], fields[1], fields[2]);
+    size_t length = has_date ? strlen(usual) : 0;
+    bool is_padded = jm_starts_with(text, ". ");
+    if (is_padded && (text += 2, !scan(&text, 1, 3, "", &milliseconds)))
+        return false;
+    jm_format_into(usual + length, size - length, "%d:%d:%d%s", fields[3], fields[4], fields[5],
+                   is_padded || jm_is_digit(*text) ? "." : "");
+    length = strlen(usual);
+    if (is_padded)
+        jm_format_into(usual + length, size - length, "%03d%s", milliseconds, text);
+    else
+        jm_format_into(usual + length, size - length, "%s", text);
+    return true;
+}
+
+static void remember_minute(struct jm_minute *minute, const char *text,
+                            const struct jm_stamp *stamp)
+{
+    struct jm_stamp seconds = {0};
+    const char *colon = strchr(strchr(text, ':') + 1, ':'), *after = colon ? colon + 1 : "";
+    int second;
+    minute->length = 0;
+    if (stamp->resolution > 1 || !scan(&after, 2, 2, "", &second) ||
+        (size_t)(colon - text) + 1 >= sizeof minute->before)
+        return;
+    scan_fraction(&after, &seconds);
+    if (strlen(after) >= sizeof minute->after)
+        return;
+    minute->length = (size_t)(colon - text) + 1;
+    memcpy(minute->before, text, minute->length);
+    memcpy(minute->after, after, strlen(after) + 1);
+    minute->stamp = *stamp;
+    minute->stamp.value = round(stamp->value - seconds.value) - second;
+    minute->stamp.resolution = 1;
+}
+
+static bool parse_in_minute(const struct jm_minute *minute, const char *text,
+                            struct jm_stamp *stamp)
+{
+    if (minute->length == 0 || strncmp(text, minute->before, minute->length) != 0)
+        return false;
+    text += minute->length;
+    if (text[0] < '0' || text[0] > '5' || !jm_is_digit(text[1]))
+        return false;
+    *stamp = minute->stamp;
+    stamp->value += 10 * (text[0] - '0') + (text[1] - '0');
+    text += 2;
+    scan_fraction(&text, stamp);
+    return *text == minute->after[0] && (!*text || strcmp(text, minute->after) == 0);
+}
+
+static bool parse_number(const struct jm_calendar *calendar, const char *text,
+                         struct jm_stamp *stamp)
+{
+    const char *rest = jm_cell_number(text, calendar->grouping, &stamp->value);
+    if (!rest || !(fabs(stamp->value) < 1e20))
+        return false;
+    if (!*rest || !*jm_skip_space(rest))
+        return true;
+    struct jm_unit unit = jm_unit_parse(rest);
+    stamp->unit = unit.scale;
+    return unit.dimension == JM_UNIT_TIME;
+}
+
+bool jm_stamp_parse(struct jm_calendar *calendar, const char *text, struct jm_stamp *stamp)
+{
+    char usual[96];
+    if (parse_in_minute(&calendar->minute, text, stamp))
+        return true;
+    *stamp = (struct jm_stamp){JM_STAMP_NUMBER};
+    if (!calendar->is_compact && parse_number(calendar, text, stamp))
+        return true;
+    *stamp = (struct jm_stamp){0};
+    if (strchr(text, ':') && parse_clock(calendar, text, stamp)) {
+        remember_minute(&calendar->minute, text, stamp);
+        return true;
+    }
+    if (parse_minutes(text, stamp))
+        return true;
+    *stamp = (struct jm_stamp){0};
+    if (respell(text, usual, sizeof usual) && parse_clock(calendar, usual, stamp))
+        return true;
+    *stamp = (struct jm_stamp){JM_STAMP_NUMBER};
+    return calendar->is_compact && parse_number(calendar, text, stamp);
+}
+
+static double unit_by_size(double number)
+{
+    return number > 1e17 ? 1e-9 : number > 1e14 ? 1e-6 : number > 1e11 ? 1e-3 : 1;
+}
+
+bool jm_is_unix_time(double number)
+{
+    double seconds = number * unit_by_size(number);
+    return seconds >= 946684800 && seconds < 4102444800;
 }
 
 double jm_stamp_unit(const char *words, double example)
 {
-    static const struct {
-        const char *words;
-        double seconds;
-    } units[] = {{"s|sec|secs|seconds", 1},
-                 {"ms|msec|millis|milliseconds", 1e-3},
-                 {"us|usec|micros|microseconds", 1e-6},
-                 {"ns|nsec|nanos|nanoseconds", 1e-9},
-                 {"min|minutes", 60},
-                 {"h|hours", 3600},
-                 {"days", DAY}};
-    for (size_t i = 0; i < JM_COUNT_OF(units) && *words; i++) {
-        if (jm_words_have(words, units[i].words))
-            return units[i].seconds;
-    }
-    return example > 1e17 ? 1e-9 : example > 1e14 ? 1e-6 : example > 1e11 ? 1e-3 : 1;
+    struct jm_unit unit = jm_unit_in_words(words, JM_UNIT_TIME);
+    return unit.dimension == JM_UNIT_TIME ? unit.scale : unit_by_size(example);
 }

@@ -3,6 +3,7 @@
 #define JM_CLI_LOGS_STAMP_H
 
 #include <stdbool.h>
+#include <stddef.h>
 #include <stdint.h>
 
 enum jm_stamp_kind { JM_STAMP_NUMBER, JM_STAMP_DATE, JM_STAMP_TIME_OF_DAY };
@@ -11,6 +12,8 @@ struct jm_stamp {
     enum jm_stamp_kind kind;
     double value;      /* the number, Unix time, or seconds since midnight */
     double resolution; /* of its last digit; 0 for a number */
+    double unit;       /* seconds per unit of a number, if the text says; else 0 */
+    double cycle;      /* the seconds after which it starts again from 0; or 0 */
 };
 
 /* A day as days since 1970, read with its month first and with its day first. */
@@ -27,6 +30,13 @@ struct jm_calendar {
     struct jm_day first;
     bool has_offset; /* of the local zone, which is slow to ask for */
     int64_t quarter_hour, offset;
+    bool is_compact; /* digits alone, such as 20300314120030 or 120030, are a date or a time */
+    char grouping;   /* of thousands, as for jm_cell_number() */
+    struct jm_minute {
+        char before[40], after[16]; /* the text on each side of the seconds */
+        size_t length;              /* of `before`; 0 at first */
+        struct jm_stamp stamp;
+    } minute; /* of the last stamp, which the next one mostly shares */
 };
 
 /* A number, a time of day, or a date with one. Without a zone it is local. */
@@ -34,6 +44,9 @@ bool jm_stamp_parse(struct jm_calendar *calendar, const char *text, struct jm_st
 
 /* Whether the text is a date and nothing else. */
 bool jm_is_bare_date(const char *text);
+
+/* Whether the number is a Unix time of this century, in s, ms, µs or ns. */
+bool jm_is_unix_time(double number);
 
 /* Seconds per unit of a numeric time, from its heading's words, or else from a Unix time's size. */
 double jm_stamp_unit(const char *words, double example);

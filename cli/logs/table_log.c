@@ -1,7 +1,8 @@
 #include "cli/logs/table_log.h"
 
 #include "base/number.h"
-#include "cli/logs/naming.h"
+#include "cli/logs/alternatives.h"
+#include "cli/logs/value_columns.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -9,24 +10,37 @@
 
 enum { ROWS_TO_CHOOSE_BY = 1 << 16, ROWS_PER_SHOW = 1 << 14, MOST_BAD_ROWS_AT_FIRST = 10000 };
 
-/* The log has a channel for each device and power column, until the best are chosen. */
+/* The estimator takes some 100 kB for each. */
+enum { MOST_CHANNELS = 4096 };
+
+/* What could not be read. The log fails for it only if there is much of it. */
+struct failures {
+    size_t count;
+    char *first;
+};
+
+struct device {
+    JM_ARRAY(size_t) channels; /* of each value, plus one; 0 for none yet */
+};
+
 struct reader {
+    struct jm_table *table;
+    struct jm_interpretation *reading;
     struct jm_log *log;
-    const struct jm_log_options *options;
     struct jm_rows rows;
-    struct jm_headings headings;
-    size_t devices, device_rows[JM_MAX_DEVICES];
-    size_t used_rows, bad_rows;
-    bool is_dropped[JM_MAX_POWER_COLUMNS];
-    char *first_failure;
-    double last_stamp, days;
+    JM_ARRAY(struct device) devices;
+    size_t last_device, heading_column;
+    struct jm_text key;
+    struct failures bad_rows, bad_cells;
+    size_t good_cells;
+    double last_stamp, cycles;
     double last_time; /* of a row that had a reading */
 };
 
-/* Records why a row is of no use. The log fails for it only if most rows are like that. */
-static int pass_over(struct reader *reader)
+/* Counts the failure that has just been recorded. */
+static int count_failure(struct failures *failures)
 {
-    if (reader->bad_rows++ == 0 && !(reader->first_failure = strdup(jm_last_error())))
+    if (failures->count++ == 0 && !(failures->first = strdup(jm_last_error())))
         return jm_out_of_memory();
     return 0;
 }
@@ -34,246 +48,323 @@ static int pass_over(struct reader *reader)
 static int read_time(struct reader *reader, double *time)
 {
     struct jm_log *log = reader->log;
+    const struct jm_time_column *column = &reader->reading->time;
     struct jm_stamp stamp;
-    const char *cell = jm_rows_cell(&reader->rows, reader->headings.time);
+    const char *cell = jm_rows_cell(&reader->rows, column->column);
     char joined[96];
-    if (reader->headings.date != JM_NO_COLUMN && strchr(cell, ':') &&
-        jm_is_bare_date(jm_rows_cell(&reader->rows, reader->headings.date))) {
-        jm_format_into(joined, sizeof joined, "%s %s",
-                       jm_rows_cell(&reader->rows, reader->headings.date), cell);
+    if (column->date != JM_NO_COLUMN) {
+        jm_format_into(joined, sizeof joined, "%s %s", jm_rows_cell(&reader->rows, column->date),
+                       cell);
         cell = joined;
     }
     if (!jm_stamp_parse(&log->calendar, cell, &stamp) ||
-        (reader->used_rows > 0 && stamp.kind != log->axis))
-        return jm_rows_fail(
-            &reader->rows,
-            "\"%.40s\" is not a time. If the rows are evenly spaced, give --interval", cell);
-    if (reader->used_rows == 0) {
+        (reader->table->rows > 0 && stamp.kind != log->axis))
+        return jm_rows_fail(&reader->rows,
+                            "\"%.40s\" is not a time. Name the column that has one with --time, or "
+                            "give --interval if the rows are evenly spaced",
+                            cell);
+    double unit = stamp.kind != JM_STAMP_NUMBER ? 1 : stamp.unit > 0 ? stamp.unit : column->unit;
+    if (reader->table->rows == 0) {
         log->axis = stamp.kind;
-        log->unit = stamp.kind == JM_STAMP_NUMBER
-                        ? jm_stamp_unit(reader->headings.time_words, stamp.value)
-                        : 1;
-        log->origin = stamp.value * log->unit;
+        log->unit = unit;
+        log->origin = stamp.value * unit;
         log->resolution = stamp.resolution;
-    } else if (stamp.kind == JM_STAMP_TIME_OF_DAY && stamp.value < reader->last_stamp - 43200) {
-        reader->days++;
+    } else if (stamp.cycle > 0 && stamp.value < reader->last_stamp - stamp.cycle / 2) {
+        reader->cycles += stamp.cycle;
     }
     log->resolution = jm_min(log->resolution, stamp.resolution);
     reader->last_stamp = stamp.value;
-    *time = stamp.value * log->unit + 86400 * reader->days - log->origin;
+    *time = stamp.value * unit + reader->cycles - log->origin;
     return fabs(*time) < JM_LONGEST_LOG
                ? 0
                : jm_rows_fail(&reader->rows, "\"%.40s\" is centuries from the first row", cell);
 }
 
-static int find_device(struct reader *reader)
+static bool is_device(const struct reader *reader, const char *text)
 {
-    const struct jm_headings *headings = &reader->headings;
-    const char *key = jm_rows_cell(
-        &reader->rows, headings->device != JM_NO_COLUMN ? headings->device : headings->product);
-    struct jm_log *log = reader->log;
-    for (size_t d = 0; d < reader->devices; d++) {
-        if (strncmp(log->channels.at[d * headings->power_count].key, key,
-                    sizeof log->channels.at->key - 1) == 0)
-            return (int)d;
+    for (size_t i = 0; i < reader->reading->keys.count; i++) {
+        const char *cell = jm_rows_cell(&reader->rows, reader->reading->keys.at[i].column);
+        for (; *cell && *cell == *text; cell++)
+            text++;
+        if (*cell || *text++ != '\n')
+            return false;
     }
-    if (reader->devices == JM_MAX_DEVICES)
-        return jm_rows_fail(&reader->rows, "the log has more than %d devices", JM_MAX_DEVICES);
-    size_t first = log->channels.count;
-    if (JM_EXTEND(log->channels, first + headings->power_count) != 0)
-        return -ENOMEM;
-    for (size_t p = 0; p < headings->power_count; p++) {
-        struct jm_log_channel *channel = &log->channels.at[first + p];
-        channel->reading = headings->power[p].reading;
-        jm_format_into(channel->key, sizeof channel->key, "%s", key);
-        jm_format_into(channel->column, sizeof channel->column, "%s", headings->power[p].heading);
-        jm_format_into(channel->product, sizeof channel->product, "%s",
-                       jm_rows_cell(&reader->rows, headings->product));
-    }
-    return (int)reader->devices++;
+    return !*text;
 }
 
-/* NaN for a cell that says that there is no reading, as "[N/A]" does. */
-static int read_value(const struct reader *reader, const struct jm_power_column *column,
-                      double *value)
+/* Its number, or an error. Devices mostly come in turn, which saves looking them up. */
+static int find_device(struct reader *reader)
 {
-    const char *cell = jm_rows_cell(&reader->rows, column->index),
-               *unit = jm_cell_number(cell, value);
-    if (!unit) {
-        *value = NAN;
-        return 0;
+    struct jm_table *table = reader->table;
+    size_t next = reader->last_device + 1 < reader->devices.count ? reader->last_device + 1 : 0;
+    if (next < reader->devices.count && is_device(reader, table->devices.texts.at[next]))
+        return (int)(reader->last_device = next);
+    jm_text_truncate(&reader->key, 0);
+    for (size_t i = 0; i < reader->reading->keys.count; i++) {
+        jm_text_add(&reader->key, jm_rows_cell(&reader->rows, reader->reading->keys.at[i].column));
+        jm_text_add(&reader->key, "\n");
     }
-    unit = jm_skip_space(unit);
-    double scale =
-        *unit ? jm_unit_scale(unit, column->reading == JM_ENERGY_COUNTER) : column->scale;
-    *value *= scale;
-    if (scale > 0 && *value >= 0 && *value < (column->reading == JM_ENERGY_COUNTER ? 1e18 : 1e9))
-        return 0;
-    return jm_rows_fail(&reader->rows, "\"%.40s\" is not %s", cell,
-                        column->reading == JM_ENERGY_COUNTER ? "an energy" : "a power");
+    if (table->turns > 1)
+        jm_text_printf(&reader->key, "%zu", table->rows % table->turns);
+    int device = reader->key.failed
+                     ? jm_out_of_memory()
+                     : jm_text_set_add(&table->devices, jm_text_string(&reader->key));
+    if (device < 0 || JM_EXTEND(reader->devices, (size_t)device + 1) != 0)
+        return -ENOMEM;
+    reader->last_device = (size_t)device;
+    return device;
+}
+
+static int add_channel(struct reader *reader, size_t device, size_t value)
+{
+    struct jm_log *log = reader->log;
+    const struct jm_interpretation *reading = reader->reading;
+    if (log->channels.count == MOST_CHANNELS)
+        return jm_rows_fail(
+            &reader->rows,
+            "the log has more than %d series, counting each device's columns. Keep "
+            "some with --where or --column, or give --device none if it has one device",
+            MOST_CHANNELS);
+    if (JM_EXTEND(reader->devices.at[device].channels, value + 1) != 0 ||
+        JM_EXTEND(log->channels, log->channels.count + 1) != 0)
+        return -ENOMEM;
+    struct jm_log_channel *channel = &log->channels.at[log->channels.count - 1];
+    reader->devices.at[device].channels.at[value] = log->channels.count;
+    channel->device = device;
+    channel->value = value;
+    channel->reading = reading->values.at[value].reading;
+    jm_format_into(channel->column, sizeof channel->column, "%s", reading->values.at[value].name);
+    jm_format_into(channel->product, sizeof channel->product, "%s",
+                   jm_rows_cell(&reader->rows, reading->product));
+    return 0;
+}
+
+/* In watts or joules. NaN, with a failure recorded, if the cell is not one of this value. */
+static double read_value(const struct reader *reader, const struct jm_value *value,
+                         const char *cell)
+{
+    const struct jm_interpretation *reading = reader->reading;
+    struct jm_unit unit = value->unit;
+    double number;
+    const char *rest = jm_cell_number(cell, value->grouping, &number);
+    if (rest && !*rest && reading->unit != JM_NO_COLUMN &&
+        (reading->unit == value->column + 1 || reading->values.count == 1 ||
+         reading->metric != JM_NO_COLUMN) &&
+        !jm_cell_is_missing(jm_rows_cell(&reader->rows, reading->unit)))
+        rest = jm_rows_cell(&reader->rows, reading->unit);
+    if (rest && *rest) {
+        struct jm_unit own = jm_unit_parse(rest);
+        /* A unit that is unknown to us is the one that the user has given. */
+        if (own.dimension != JM_UNIT_NONE || reading->options->units[unit.dimension] == 0)
+            unit = own;
+    }
+    if (rest && unit.dimension == value->unit.dimension && number >= 0 &&
+        number * unit.scale < 1e18)
+        return number * unit.scale;
+    jm_rows_fail(&reader->rows, "\"%.40s\" in \"%s\" is not %s", cell, value->name,
+                 value->unit.dimension == JM_UNIT_ENERGY ? "an energy" : "a power");
+    return NAN;
 }
 
 /*
  * A last line without a line end may be whole, as an editor leaves it, or cut off in the middle of
- * a number by a killed logger. It counts as cut off only if its power has lost a digit or more.
+ * a number by a killed logger. It counts as cut off only if its value has lost a digit or more.
  */
 static bool is_cut_short(const struct reader *reader, const struct jm_log_channel *channel,
-                         const struct jm_power_column *column, double value)
+                         size_t column, double value)
 {
-    return !reader->rows.lines->complete && column->index + 1 == reader->rows.starts.count &&
+    return !reader->rows.lines->complete && column + 1 == reader->rows.starts.count &&
            channel->samples.count > 0 &&
            value < 0.2 * channel->samples.at[channel->samples.count - 1].value &&
-           !strchr(jm_rows_cell(&reader->rows, column->index), '.');
+           !strchr(jm_rows_cell(&reader->rows, column), '.');
 }
 
-/* Rows without a reading, or whose time stands still, never make a log, however many there are. */
-static void note_progress(struct reader *reader, double time, const double *values)
+static void read_limit(const struct reader *reader, const struct jm_value *value,
+                       struct jm_log_channel *channel)
 {
-    for (size_t p = 0; p < reader->headings.power_count && time != reader->last_time; p++) {
-        if (!reader->is_dropped[p] && !isnan(values[p])) {
-            reader->last_time = time;
-            jm_lines_note_use(reader->rows.lines);
-        }
+    const struct jm_interpretation *reading = reader->reading;
+    double limit, scale = reading->limit_scale > 0                 ? reading->limit_scale
+                          : value->unit.dimension == JM_UNIT_POWER ? value->unit.scale
+                                                                   : 1;
+    if (jm_cell_number(jm_rows_cell(&reader->rows, reading->limit), value->grouping, &limit) &&
+        limit * scale < 1e15)
+        channel->limit_watts = jm_max(channel->limit_watts, limit * scale);
+}
+
+static int read_cell(struct reader *reader, size_t device, size_t place, double time)
+{
+    const struct device *own = &reader->devices.at[device];
+    const struct jm_value *value = &reader->reading->values.at[place];
+    int status = place < own->channels.count && own->channels.at[place] > 0
+                     ? 0
+                     : add_channel(reader, device, place);
+    if (status != 0)
+        return status;
+    struct jm_log_channel *channel = &reader->log->channels.at[own->channels.at[place] - 1];
+    if (channel->is_dropped)
+        return 0;
+    if (reader->reading->options->interval > 0)
+        time = reader->reading->options->interval * (double)channel->rows;
+    channel->rows++;
+    const char *cell = jm_rows_cell(&reader->rows, value->column);
+    double number = NAN;
+    if ((jm_is_digit(*cell) || !jm_cell_is_missing(cell)) &&
+        isnan(number = read_value(reader, value, cell)) && count_failure(&reader->bad_cells) != 0)
+        return -ENOMEM;
+    if (reader->reading->limit != JM_NO_COLUMN)
+        read_limit(reader, value, channel);
+    /* Where each value covers the time since the last, a missing one marks a hole. */
+    if (isnan(number) ? value->kind != JM_VALUE_MEAN_POWER && value->kind != JM_VALUE_ENERGY_PER_ROW
+                      : is_cut_short(reader, channel, value->column, number))
+        return 0;
+    reader->good_cells += isnan(number) ? 0 : 1;
+    /* Rows without a reading, or whose time stands still, never make a log. */
+    if (!isnan(number) && time != reader->last_time) {
+        reader->last_time = time;
+        jm_lines_note_use(reader->rows.lines);
     }
+    return JM_APPEND(channel->samples, (struct jm_sample){time, number});
+}
+
+static int check_width(const struct reader *reader)
+{
+    const struct jm_interpretation *reading = reader->reading;
+    size_t columns = reading->preview.columns, count = reader->rows.starts.count;
+    size_t first = reading->metric != JM_NO_COLUMN ? reading->metric_columns.at[0]
+                                                   : reading->values.at->column;
+    while (count > columns && !*jm_rows_cell(&reader->rows, count - 1))
+        count--;
+    /* Between spaces, a cell that is missing shifts those after it. */
+    if (count == columns || (count < columns && count > first && reading->separator != ' '))
+        return 0;
+    return jm_rows_fail(&reader->rows, "it has %zu cell%s, where the first row has %zu%s", count,
+                        count > 1 ? "s" : "", columns,
+                        count > columns && reading->separator == ','
+                            ? ". If its numbers have commas in them, save it with semicolons "
+                              "between the cells"
+                            : "");
+}
+
+/* As happens where a shell loop appends. The second row of headings is one of units. */
+static bool repeats_headings(const struct reader *reader)
+{
+    const struct jm_preview *preview = &reader->reading->preview;
+    const char *cell = jm_rows_cell(&reader->rows, reader->heading_column);
+    for (size_t i = reader->heading_column; i < preview->repeats.count; i += preview->columns) {
+        if (*cell && *cell == *preview->repeats.at[i] &&
+            strcmp(cell, preview->repeats.at[i]) == 0 &&
+            (!jm_is_digit(*cell) ||
+             strcmp(jm_rows_cell(&reader->rows, 0), preview->repeats.at[0]) == 0))
+            return true;
+    }
+    return false;
 }
 
 static int read_row(struct reader *reader)
 {
-    const struct jm_headings *headings = &reader->headings;
-    double time = 0, values[JM_MAX_POWER_COLUMNS] = {0};
-    int status = 0;
-    if (reader->rows.starts.count < headings->columns && !reader->rows.lines->complete)
+    struct jm_interpretation *reading = reader->reading;
+    struct jm_value_range values = {0, reading->values.count};
+    double time = 0;
+    if (repeats_headings(reader) ||
+        (reader->rows.starts.count < reading->preview.columns && !reader->rows.lines->complete))
         return 0;
-    if (reader->rows.starts.count <= headings->power[0].index ||
-        reader->rows.starts.count >
-            headings->columns + (!*jm_rows_cell(&reader->rows, headings->columns)))
-        status = jm_rows_fail(&reader->rows, "it has %zu cells, where the first row has %zu",
-                              reader->rows.starts.count, headings->columns);
-    for (size_t p = 0; p < headings->power_count && status == 0; p++)
-        status = reader->is_dropped[p] ? 0 : read_value(reader, &headings->power[p], &values[p]);
-    if (status == 0 && reader->options->interval == 0)
-        status = read_time(reader, &time);
-    if (status != 0)
-        return pass_over(reader);
-    int device = find_device(reader);
-    if (device < 0)
-        return device;
-    if (reader->options->interval > 0)
-        time = reader->options->interval * (double)reader->device_rows[device];
-    reader->device_rows[device]++;
-    reader->used_rows++;
-    note_progress(reader, time, values);
-    for (size_t p = 0; p < headings->power_count; p++) {
-        struct jm_log_channel *channel =
-            &reader->log->channels.at[(size_t)device * headings->power_count + p];
-        bool marks_a_hole = reader->rows.format->values == JM_SINCE_THE_LAST_ROW;
-        if (!reader->is_dropped[p] && (marks_a_hole || !isnan(values[p])) &&
-            !is_cut_short(reader, channel, &headings->power[p], values[p]) &&
-            JM_APPEND(channel->samples, (struct jm_sample){time, values[p]}) != 0)
-            return -ENOMEM;
+    if (check_width(reader) != 0)
+        return count_failure(&reader->bad_rows);
+    for (size_t i = 0; i < reading->filters.count; i++) {
+        const struct jm_filter_on_column *filter = &reading->filters.at[i];
+        if (!jm_filter_passes(filter, jm_rows_cell(&reader->rows, filter->column))) {
+            reader->table->filtered_rows++;
+            return 0;
+        }
     }
-    return 0;
+    if (reading->metric != JM_NO_COLUMN) {
+        int metric = jm_find_metric(reading, &reader->rows);
+        if (metric < 0)
+            return metric;
+        values = reading->metric_values.at[metric];
+        if (values.first == values.end)
+            return 0;
+    }
+    if (reading->time.column != JM_NO_COLUMN && read_time(reader, &time) != 0)
+        return count_failure(&reader->bad_rows);
+    int device = find_device(reader), status = device < 0 ? device : 0;
+    for (size_t place = values.first; place < values.end && status == 0; place++)
+        status = read_cell(reader, (size_t)device, place, time);
+    reader->table->rows++;
+    return status;
 }
 
-/* As happens where a shell loop appends. */
-static bool repeats_headings(const struct reader *reader)
+static int conclude(struct reader *reader)
 {
-    const struct jm_power_column *column = &reader->headings.power[0];
-    return reader->headings.present && strncmp(jm_rows_cell(&reader->rows, column->index),
-                                               column->heading, sizeof column->heading - 1) == 0;
-}
-
-static int take_headings(void *arg, bool first)
-{
-    struct reader *reader = arg;
-    const char *path = reader->rows.lines->path, *step = reader->rows.format->usual_step;
-    int status = jm_headings_read(&reader->headings, &reader->rows, reader->options->column);
-    if (status != 0)
-        return status;
-    if (reader->headings.time == JM_NO_COLUMN && reader->options->interval == 0)
-        return jm_fail(EINVAL,
-                       "%s, line %zu: there is no time column. Give the seconds between its polls "
-                       "with --interval%s%s%s%s",
-                       path, reader->rows.lines->number, step ? "; for " : "",
-                       step ? reader->rows.format->name : "", step ? " that is usually " : "",
-                       step ? step : "");
-    return first || reader->headings.present
+    const struct jm_table *table = reader->table;
+    const struct jm_interpretation *reading = reader->reading;
+    const struct failures *rows = &reader->bad_rows, *cells = &reader->bad_cells;
+    if (table->rows == 0 && table->filtered_rows > 0 && reading->metrics.texts.count == 0)
+        return jm_refuse(reading, "no row passes --where. The first has \"%.60s\" in \"%s\"",
+                         jm_preview_cell(&reading->preview, 0, reading->filters.at->column),
+                         jm_column_heading(reading, reading->filters.at->column));
+    if (rows->count > (table->rows + table->filtered_rows) / 2)
+        return jm_fail(EINVAL, "%s", rows->first);
+    if (cells->count > reader->good_cells / 2)
+        return jm_fail(EINVAL, "%s", cells->first);
+    if (reading->values.count == 0)
+        return jm_refuse_for_no_values(reading);
+    if (rows->count > 0 &&
+        jm_log_warn(reader->log, "%zu row%s could not be read and %s left out. The first: %s.",
+                    rows->count, rows->count > 1 ? "s" : "", rows->count > 1 ? "are" : "is",
+                    rows->first) != 0)
+        return -ENOMEM;
+    return cells->count == 0
                ? 0
-               : jm_rows_fail(&reader->rows,
-                              "the rows have no headings that name a time and a power");
-}
-
-/* Shows how far the reading has come, and once stops keeping the columns that will not be used. */
-static void review_progress(struct reader *reader)
-{
-    const struct jm_lines *lines = reader->rows.lines;
-    const struct jm_progress *progress = &reader->options->progress;
-    if (progress->show && lines->size > 0)
-        progress->show(progress->arg, lines->taken / lines->size);
-    for (size_t p = 0; p < reader->headings.power_count && reader->used_rows == ROWS_TO_CHOOSE_BY;
-         p++) {
-        reader->is_dropped[p] = true;
-        for (size_t d = 0; d < reader->devices; d++)
-            reader->is_dropped[p] &=
-                !jm_column_is_used(&reader->log->channels.at[d * reader->headings.power_count],
-                                   &reader->headings, p, reader->device_rows[d]);
-    }
-}
-
-/* A spreadsheet's dates are days since 1900, which look like seconds a few microseconds apart. */
-static int check_numeric_times(const struct reader *reader)
-{
-    const struct jm_log *log = reader->log;
-    bool names_unit = jm_stamp_unit(reader->headings.time_words, 0) ==
-                      jm_stamp_unit(reader->headings.time_words, INFINITY);
-    if (log->axis != JM_STAMP_NUMBER || names_unit || log->origin < 36526 || log->origin > 73050 ||
-        log->channels.count == 0 || jm_log_spacing(log->channels.at, false) > 9e-4)
-        return 0;
-    return jm_fail(EINVAL,
-                   "%s: its times, such as %.5f, may be seconds or a spreadsheet's days. Put (s) "
-                   "or (days) in their heading, or give --interval",
-                   reader->rows.lines->path, log->origin);
+               : jm_log_warn(reader->log,
+                             "%zu cell%s could not be read and %s left out. The first: %s.",
+                             cells->count, cells->count > 1 ? "s" : "",
+                             cells->count > 1 ? "are" : "is", cells->first);
 }
 
 static int read_rows(struct reader *reader)
 {
-    int status = jm_rows_find_headings(&reader->rows, take_headings, reader);
-    if (status != 0)
-        return status;
-    for (status = 1; status > 0; status = jm_rows_next(&reader->rows)) {
-        if (!repeats_headings(reader) && (status = read_row(reader)) != 0)
+    const struct jm_interpretation *reading = reader->reading;
+    const struct jm_progress *progress = &reading->options->progress;
+    const struct jm_lines *lines = reader->rows.lines;
+    int status;
+    reader->heading_column = reading->metric != JM_NO_COLUMN ? reading->metric_columns.at[0]
+                                                             : reading->values.at->column;
+    for (size_t count = 1; (status = jm_rows_next(&reader->rows)) > 0; count++) {
+        if ((status = read_row(reader)) != 0)
             return status;
-        if (reader->used_rows % ROWS_PER_SHOW == 0)
-            review_progress(reader);
-        if (reader->used_rows == 0 && reader->bad_rows > MOST_BAD_ROWS_AT_FIRST)
-            return jm_fail(EINVAL, "%s", reader->first_failure);
+        if (count % ROWS_PER_SHOW == 0 && progress->show && lines->size > 0)
+            progress->show(progress->arg, lines->taken / lines->size);
+        /* To save memory, the columns that will not be used are not read any further. */
+        if (count == ROWS_TO_CHOOSE_BY)
+            jm_mark_alternatives(reader->table);
+        if (reader->table->rows == 0 && reader->bad_rows.count > MOST_BAD_ROWS_AT_FIRST)
+            return jm_fail(EINVAL, "%s", reader->bad_rows.first);
     }
+    return status == 0 ? conclude(reader) : status;
+}
+
+int jm_table_read(struct jm_table *table, struct jm_log *log, struct jm_lines *lines,
+                  const struct jm_log_format *format, const struct jm_log_options *options)
+{
+    struct reader reader = {table, &table->reading, log,
+                            .rows = {lines, format, .translation = {.log = log}}};
+    *table = (struct jm_table){.log = log, .turns = options->turns};
+    int status = jm_interpret(&table->reading, &reader.rows, options, log);
     if (status == 0)
-        status = check_numeric_times(reader);
-    if (status == 0 && reader->bad_rows > reader->used_rows / 2)
-        return jm_fail(EINVAL, "%s", reader->first_failure);
-    if (status == 0 && reader->bad_rows > 0)
-        return jm_log_warn(reader->log,
-                           "%zu row%s could not be read and %s left out. The first: %s.",
-                           reader->bad_rows, reader->bad_rows > 1 ? "s" : "",
-                           reader->bad_rows > 1 ? "are" : "is", reader->first_failure);
+        status = read_rows(&reader);
+    for (size_t d = 0; d < reader.devices.count; d++)
+        free(reader.devices.at[d].channels.at);
+    free(reader.devices.at);
+    free(reader.bad_rows.first);
+    free(reader.bad_cells.first);
+    jm_text_free(&reader.key);
+    jm_rows_close(&reader.rows);
     return status;
 }
 
-int jm_log_read_table(struct jm_log *log, struct jm_lines *lines,
-                      const struct jm_log_format *format, const struct jm_log_options *options)
+void jm_table_free(struct jm_table *table)
 {
-    struct reader *reader = calloc(1, sizeof *reader);
-    if (!reader)
-        return jm_out_of_memory();
-    reader->log = log;
-    reader->options = options;
-    reader->rows = (struct jm_rows){lines, format, .translation = {.log = log}};
-    int status = read_rows(reader);
-    if (status == 0)
-        jm_columns_to_channels(log, &reader->headings, format, reader->device_rows);
-    jm_rows_close(&reader->rows);
-    free(reader->first_failure);
-    free(reader);
-    return status;
+    jm_interpretation_free(&table->reading);
+    jm_text_set_free(&table->devices);
 }

@@ -1,7 +1,6 @@
 #include "cli/logs/waveform.h"
 
 #include "bench/folding.h"
-#include "cli/logs/headings.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -34,11 +33,13 @@ int jm_analysis_fold(const struct jm_analysis *analysis, const char *name, struc
         return jm_fail(EINVAL, "no marks are called \"%s\"", name ? name : "");
     uint32_t path_number = (uint32_t)(region - result->regions.at) + 1;
     struct jm_folding folding;
-    const char *names[JM_MAX_POWER_COLUMNS];
+    const char **names = calloc(result->channels.count, sizeof *names);
+    if (!names)
+        return jm_out_of_memory();
     size_t count = 0;
     jm_folding_init(&folding, NULL);
     int status = list_calls(analysis->marks, path_number, &folding);
-    for (size_t c = 0; c < result->channels.count && count < JM_COUNT_OF(names); c++) {
+    for (size_t c = 0; c < result->channels.count; c++) {
         const struct jm_log_channel *channel = &analysis->log->channels.at[c];
         if (!channel->in_total || jm_is_missing(result->channels.at[c].energy))
             continue;
@@ -57,5 +58,6 @@ int jm_analysis_fold(const struct jm_analysis *analysis, const char *name, struc
     if (status != 0 || (status = JM_APPEND(result->waveforms, named)) != 0)
         free(named.name);
     jm_folding_free(&folding);
+    free(names);
     return status;
 }

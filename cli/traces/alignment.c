@@ -23,7 +23,7 @@ static int start_as_given(const struct jm_log *log, const char *text, double *st
 static int start_by_clocks(const struct jm_trace *trace, const struct jm_log *log,
                            struct span logged, double *start)
 {
-    struct jm_stamp stamp = {JM_STAMP_DATE, 1e-9 * (double)(trace->epoch + trace->begin), 0};
+    struct jm_stamp stamp = {JM_STAMP_DATE, .value = 1e-9 * (double)(trace->epoch + trace->begin)};
     bool has_dates = stamp.value >= JM_LEAST_UNIX_TIME;
     if (!has_dates || !jm_log_time_of(log, stamp, 0, start))
         return jm_fail(EINVAL,

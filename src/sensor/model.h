@@ -18,6 +18,7 @@
 struct jm_filter {
     bool counter;     /* joules so far; otherwise watts */
     bool guessed;     /* nothing is known of this sensor */
+    bool is_fixed;    /* the readings cannot show that its lag or window has another length */
     int average;      /* the reading is the mean of this many updates */
     double period;    /* between updates */
     double window;    /* an update is the mean over this long, unless there is a lag */

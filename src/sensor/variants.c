@@ -79,7 +79,7 @@ struct jm_variant jm_variant_of(const struct jm_filter *model, enum jm_variant_k
     if (kind != JM_OTHER_LENGTH && has_two_lengths)
         variant.scale_sigma = model->lag > 0 ? 0.025 : 0.003;
     if (kind == JM_OTHER_LENGTH)
-        exists = has_two_lengths;
+        exists = has_two_lengths && !model->is_fixed;
     else if (kind > JM_OTHER_DELAY)
         exists = !model->counter && !lag_is_known && set_variant(&variant.filter, model, kind);
     else if (kind != JM_AS_MODELLED)

@@ -5,24 +5,17 @@
 
 #include "base/number.h"
 
-#include <math.h>
-#include <stdlib.h>
 #include <string.h>
 
 static int add_marker(struct jm_translation *state, const char *line)
 {
     double time;
     const char *name = jm_scan_double(jm_skip_space(line + 1), &time);
-    if (!name || !(fabs(time) < JM_LONGEST_LOG) ||
-        !(fabs(state->time - state->first_time) < JM_LONGEST_LOG))
+    if (!name)
         return 0;
     name += strspn(name, " \t\"");
-    struct jm_marker marker = {strndup(name, strcspn(name, "\"")), time,
-                               state->time - state->first_time};
-    int status = marker.name ? JM_APPEND(state->log->markers, marker) : jm_out_of_memory();
-    if (status != 0)
-        free(marker.name);
-    return status;
+    return jm_translation_mark(state, name, strcspn(name, "\""), time,
+                               state->time - state->first_time);
 }
 
 static int translate(struct jm_translation *state, const char *line, struct jm_text *row)

@@ -25,16 +25,8 @@ static bool take_card(struct jm_translation *state, const char *line)
 
 static int translate(struct jm_translation *state, const char *line, struct jm_text *row)
 {
-    struct jm_stamp stamp;
     if (*line != '|') {
-        size_t length = strlen(line);
-        while (length > 0 && line[length - 1] == ' ')
-            length--;
-        char text[sizeof state->stamp];
-        jm_format_into(text, sizeof text, "%.*s",
-                       (int)(length < sizeof text ? length : sizeof text), line);
-        if (jm_stamp_parse(&(struct jm_calendar){0}, text, &stamp) && stamp.kind == JM_STAMP_DATE)
-            memcpy(state->stamp, text, sizeof text);
+        jm_translation_take_stamp(state, line);
         return 0;
     }
     const char *slash = strstr(line, " / ");

@@ -1,0 +1,71 @@
+#include "cli/analyze/reading_options.h"
+
+#include "base/number.h"
+#include "cli/logs/log.h"
+
+#include <string.h>
+
+int cli_take_units(void *field, struct cli_argument *argument)
+{
+    double *units = field;
+    const char *list = argument->text;
+    do {
+        char text[48];
+        double factor = 1;
+        jm_format_into(text, sizeof text, "%.*s", (int)strcspn(list, ","), list);
+        const char *name = jm_is_digit(*text) ? jm_scan_double(text, &factor) : text;
+        struct jm_unit unit = jm_unit_parse(name ? name : "");
+        if (!(factor * unit.scale > 1e-18 && factor * unit.scale < 1e18))
+            return jm_fail(
+                EINVAL,
+                "%s %s: give a unit of power, energy or time, such as mW, kWh, 15.3uJ or ms",
+                argument->option, argument->text);
+        units[unit.dimension] = factor * unit.scale;
+        list += strcspn(list, ",");
+    } while (*list++);
+    return 0;
+}
+
+int cli_take_kind(void *field, struct cli_argument *argument)
+{
+    static const char *const names[] = {[JM_VALUE_POWER] = "power",
+                                        [JM_VALUE_MEAN_POWER] = "mean",
+                                        [JM_VALUE_RUNNING_TOTAL] = "total",
+                                        [JM_VALUE_ENERGY_PER_ROW] = "per-row"};
+    for (enum jm_value_kind kind = JM_VALUE_POWER; kind < JM_COUNT_OF(names); kind++) {
+        if (strcmp(argument->text, names[kind]) == 0) {
+            *(enum jm_value_kind *)field = kind;
+            return 0;
+        }
+    }
+    return jm_fail(EINVAL, "%s %s: give power, mean, total or per-row", argument->option,
+                   argument->text);
+}
+
+int cli_take_wrap(void *field, struct cli_argument *argument)
+{
+    if (jm_parse_double(argument->text, field) && *(double *)field > 0)
+        return 0;
+    return jm_fail(EINVAL, "%s %s: give the count at which the counter returns to 0",
+                   argument->option, argument->text);
+}
+
+int cli_take_turns(void *field, struct cli_argument *argument)
+{
+    uint64_t count;
+    if (!jm_parse_u64(argument->text, &count) || count == 0)
+        return jm_fail(EINVAL, "%s %s: give the number of devices", argument->option,
+                       argument->text);
+    *(size_t *)field = count;
+    return 0;
+}
+
+int cli_take_decimal(void *field, struct cli_argument *argument)
+{
+    const char *text = argument->text;
+    bool is_comma = strcmp(text, "comma") == 0 || strcmp(text, ",") == 0;
+    if (!is_comma && strcmp(text, "point") != 0 && strcmp(text, ".") != 0)
+        return jm_fail(EINVAL, "%s %s: give point or comma", argument->option, text);
+    *(char *)field = is_comma ? ',' : '.';
+    return 0;
+}

@@ -1,0 +1,10 @@
+/* The values of the options that say how to read a log. */
+#ifndef JM_CLI_ANALYZE_READING_OPTIONS_H
+#define JM_CLI_ANALYZE_READING_OPTIONS_H
+
+#include "cli/common/command.h"
+
+/* Each fills the field of that name in a jm_log_options. */
+cli_take cli_take_units, cli_take_kind, cli_take_wrap, cli_take_turns, cli_take_decimal;
+
+#endif

@@ -1,0 +1,14 @@
+/* A log may read one sensor in several ways, such as its counter and its power. One is used. */
+#ifndef JM_CLI_LOGS_ALTERNATIVES_H
+#define JM_CLI_LOGS_ALTERNATIVES_H
+
+#include "cli/logs/table_log.h"
+
+/* Marks as dropped each channel whose sensor has a better one. */
+void jm_mark_alternatives(struct jm_table *table);
+
+/* The best power of the sensor that a counter reads, dropped or not. NULL if it has none. */
+const struct jm_log_channel *jm_power_beside(const struct jm_table *table,
+                                             const struct jm_log_channel *counter);
+
+#endif

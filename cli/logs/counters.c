@@ -1,0 +1,242 @@
+#include "cli/logs/counters.h"
+
+#include "base/number.h"
+#include "cli/logs/alternatives.h"
+
+#include <math.h>
+
+/* A sound counter and its power are within a few percent. Sensors' gains differ by up to 11 %. */
+static const double LEAST_DISAGREEMENT = 0.15;
+
+/* The energy of single rows does not rise this often without once falling. */
+enum { RISES_OF_A_TOTAL = 30 };
+
+struct course {
+    size_t rises, falls;
+    double risen, sum; /* the second is of all values but the first */
+    double seconds;    /* without those in which it fell */
+    double span, least, most;
+};
+
+static struct course course_of(const struct jm_log_channel *channel, double until)
+{
+    struct course course = {.least = INFINITY};
+    const struct jm_sample *samples = channel->samples.at;
+    for (size_t i = 1; i < channel->samples.count && samples[i].time <= until; i++) {
+        double rise = samples[i].value - samples[i - 1].value,
+               step = samples[i].time - samples[i - 1].time;
+        if (isnan(rise))
+            continue;
+        course.rises += rise > 0;
+        course.falls += rise < 0;
+        course.sum += samples[i].value;
+        course.span += step;
+        course.least = jm_min(course.least, samples[i].value);
+        course.most = jm_max(course.most, samples[i].value);
+        /* The rise after a fall may be a return from a bad reading. */
+        if (rise >= 0 && !(i > 1 && samples[i - 1].value < samples[i - 2].value)) {
+            course.risen += rise;
+            course.seconds += step;
+        }
+    }
+    return course;
+}
+
+static double watts_as(enum jm_value_kind kind, const struct course *course)
+{
+    return kind == JM_VALUE_RUNNING_TOTAL ? course->risen / jm_max(course->seconds, 1e-9)
+                                          : course->sum / jm_max(course->span, 1e-9);
+}
+
+/* A power's mean, and by how much a counter may differ from it without either being wrong. */
+struct reference {
+    double watts, slack, until;
+};
+
+static struct reference reference_of(const struct jm_log_channel *power)
+{
+    const struct jm_sample *samples = power->samples.at;
+    double sum = 0, squares = 0, seconds = 0, changes = 1, most = 0,
+           longest = jm_log_longest_step(power), highest = 10 * jm_log_high_watts(power) + 1000;
+    for (size_t i = 1; i < power->samples.count; i++) {
+        double step = jm_min(samples[i].time - samples[i - 1].time, longest),
+               watts = (samples[i].value + samples[i - 1].value) / 2;
+        if (!(watts < highest))
+            continue;
+        sum += watts * step;
+        squares += jm_square(samples[i].value - samples[i - 1].value);
+        changes++;
+        seconds += step;
+        most = jm_max(most, watts);
+    }
+    seconds = jm_max(seconds, 1e-9);
+    /* Polls miss what lies between them, and either column may be a second behind the other. */
+    return (struct reference){sum / seconds,
+                              LEAST_DISAGREEMENT * sum / seconds + 3 * sqrt(squares / 2) / changes +
+                                  jm_min(0.3 * sum / seconds, most * 0.5 / seconds),
+                              samples[power->samples.count - 1].time};
+}
+
+static bool agrees(double watts, struct reference reference)
+{
+    return watts > 0 && fabs(watts - reference.watts) <= reference.slack &&
+           watts > reference.watts / 10 && watts < reference.watts * 10;
+}
+
+static void rescale(struct jm_table *table, size_t place, double scale)
+{
+    struct jm_value *value = &table->reading.values.at[place];
+    JM_FOR_EACH_LOG_CHANNEL (channel, table->log) {
+        for (size_t i = 0; i < channel->samples.count && channel->value == place; i++)
+            channel->samples.at[i].value *= scale / value->unit.scale;
+    }
+    value->unit.scale = scale;
+    value->source = JM_UNIT_MATCHED;
+}
+
+/* Tries the kinds and units that are still open, until the counter agrees with the power. */
+static int match(struct jm_table *table, const struct jm_log_channel *counter,
+                 const struct jm_log_channel *power)
+{
+    static const enum jm_value_kind kinds[] = {JM_VALUE_RUNNING_TOTAL, JM_VALUE_ENERGY_PER_ROW};
+    const struct jm_interpretation *reading = &table->reading;
+    struct jm_value *value = jm_value_of(table, counter);
+    struct reference reference = reference_of(power);
+    struct course course = course_of(counter, reference.until);
+    if (reference.watts == 0 || course.span == 0)
+        return 0;
+    for (size_t k = 0; k < JM_COUNT_OF(kinds); k++) {
+        double watts = watts_as(kinds[k], &course);
+        if (value->kind != JM_VALUE_UNDECIDED ? value->kind != kinds[k]
+                                              : k == 0 && 3 * course.falls > course.rises)
+            continue;
+        for (const struct jm_named_unit *usual = jm_usual_units; usual->name; usual++) {
+            double factor = value->source == JM_UNIT_ASSUMED ? usual->unit.scale : 1;
+            if (usual->unit.dimension != JM_UNIT_ENERGY || !agrees(watts * factor, reference))
+                continue;
+            if (value->source == JM_UNIT_ASSUMED)
+                rescale(table, counter->value, factor);
+            value->kind = kinds[k];
+            return 0;
+        }
+    }
+    bool is_per_row = value->kind == JM_VALUE_ENERGY_PER_ROW || 3 * course.falls > course.rises;
+    return jm_refuse(
+        reading,
+        "\"%s\" gives a mean of %.4g W if it is in %s, but \"%s\" gives %.4g W. Choose "
+        "the one to believe: --column %s or --column %s, with --unit if that is wrong",
+        counter->column, watts_as(kinds[is_per_row], &course), jm_unit_name(value->unit).text,
+        power->column, reference.watts, jm_value_argument(reading, jm_value_of(table, power)).text,
+        jm_value_argument(reading, value).text);
+}
+
+static int decide_kind(struct jm_table *table, const struct jm_log_channel *counter)
+{
+    struct jm_value *value = jm_value_of(table, counter);
+    const char *words = value->heading.words;
+    struct course course = course_of(counter, INFINITY);
+    double first = counter->samples.count > 0 ? counter->samples.at->value : 0;
+    bool says_total = jm_words_have(
+             words, "cumulative|cum|accumulated|counter|since|total energy consumption"),
+         says_row = jm_words_have(words, "delta|diff|increment|interval|row|sample|step");
+    bool mostly_rises = course.falls < 2 || 3 * course.falls <= course.rises;
+    bool could_be_rows = watts_as(JM_VALUE_ENERGY_PER_ROW, &course) < JM_MOST_UNSTATED_WATTS;
+    bool has_barely_risen =
+        first > 0 && course.rises < RISES_OF_A_TOTAL &&
+        (course.most - course.least < first / 2 || course.rises < 3 + 2 * course.falls);
+    if (says_row != says_total && (says_row || mostly_rises))
+        value->kind = says_row ? JM_VALUE_ENERGY_PER_ROW : JM_VALUE_RUNNING_TOTAL;
+    else if (course.span == 0 || (mostly_rises && !(could_be_rows && has_barely_risen)))
+        value->kind = JM_VALUE_RUNNING_TOTAL;
+    else if (!mostly_rises && could_be_rows && !says_total)
+        value->kind = JM_VALUE_ENERGY_PER_ROW;
+    else
+        return jm_refuse(&table->reading,
+                         "\"%s\" may be a running total, which gives %.4g W, or the energy of each "
+                         "row, which gives %.4g W. Give --kind total or --kind per-row",
+                         counter->column, watts_as(JM_VALUE_RUNNING_TOTAL, &course),
+                         watts_as(JM_VALUE_ENERGY_PER_ROW, &course));
+    return 0;
+}
+
+/* Whether a wrap at so many joules makes the fall to row `i` a step like those around it. */
+static bool explains_fall(const struct jm_log_channel *counter, size_t i, double wrap, double watts)
+{
+    const struct jm_sample *sample = &counter->samples.at[i];
+    return sample[-1].value <= wrap &&
+           wrap - sample[-1].value + sample->value <=
+               3 * watts * (sample->time - sample[-1].time + jm_log_spacing(counter, true));
+}
+
+/* Counters wrap at a power of two, of their own unit or of RAPL's, which is itself one of joules.
+ */
+static double find_wrap(const struct jm_log_channel *counter, double scale)
+{
+    /* What Linux gives as max_energy_range_uj, for units of 2^-14 J, 2^-16 J and 15.3 µJ. */
+    static const double RAPL[] = {262143.328850, 65532.610987, 65712.999613};
+    double highest = 0, watts = jm_log_high_watts(counter);
+    size_t fall = 0;
+    for (size_t i = 1; i < counter->samples.count; i++) {
+        double before = counter->samples.at[i - 1].value;
+        if (counter->samples.at[i].value < before / 2 && before > highest) {
+            highest = before;
+            fall = i;
+        }
+    }
+    for (size_t i = 0; i < JM_COUNT_OF(RAPL) + 3 && fall > 0; i++) {
+        const double others[] = {0x1p32 * scale, 0x1p18, 0x1p16};
+        double wrap = i < JM_COUNT_OF(RAPL) ? RAPL[i] : others[i - JM_COUNT_OF(RAPL)];
+        if (explains_fall(counter, fall, wrap, watts))
+            return wrap;
+    }
+    return 0;
+}
+
+/* The channel of a value that shows most of how it behaves. */
+static const struct jm_log_channel *liveliest(const struct jm_log *log, size_t value)
+{
+    const struct jm_log_channel *best = NULL;
+    size_t most = 0;
+    JM_FOR_EACH_LOG_CHANNEL (channel, log) {
+        if (channel->value != value || channel->is_dropped)
+            continue;
+        struct course course = course_of(channel, INFINITY);
+        if (!best || course.rises + course.falls > most) {
+            best = channel;
+            most = course.rises + course.falls;
+        }
+    }
+    return best;
+}
+
+static int settle(struct jm_table *table, size_t place)
+{
+    struct jm_log *log = table->log;
+    const struct jm_value *value = &table->reading.values.at[place];
+    const struct jm_log_channel *first = liveliest(log, place),
+                                *power = first ? jm_power_beside(table, first) : NULL;
+    int status = power ? match(table, first, power) : 0;
+    if (status == 0 && first && value->kind == JM_VALUE_UNDECIDED)
+        status = decide_kind(table, first);
+    for (struct jm_log_channel *counter = log->channels.at;
+         counter < JM_END(log->channels) && status == 0; counter++) {
+        if (counter->value != place || counter->is_dropped)
+            continue;
+        if (counter != first && (power = jm_power_beside(table, counter)))
+            status = match(table, counter, power);
+        if (value->kind == JM_VALUE_RUNNING_TOTAL)
+            counter->wrap = table->reading.options->wrap > 0
+                                ? table->reading.options->wrap * value->unit.scale
+                                : find_wrap(counter, value->unit.scale);
+    }
+    return status;
+}
+
+int jm_settle_counters(struct jm_table *table)
+{
+    int status = 0;
+    for (size_t place = 0; place < table->reading.values.count && status == 0; place++)
+        status =
+            table->reading.values.at[place].reading == JM_ENERGY_COUNTER ? settle(table, place) : 0;
+    return status;
+}

@@ -1,0 +1,286 @@
+#include "cli/logs/key_columns.h"
+
+#include "base/number.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+/* Devices are numbered from about 0, and a machine's own may be only some of them. */
+enum { LARGEST_STRAY_INDEX = 16 };
+
+/* The different texts of some columns in the first rows. */
+struct groups {
+    struct jm_text_set texts;
+    JM_ARRAY(size_t) sizes;
+    size_t in_turn; /* rows whose text is that of one round before, and not of the row before */
+};
+
+static void free_groups(struct groups *groups)
+{
+    jm_text_set_free(&groups->texts);
+    free(groups->sizes.at);
+    *groups = (struct groups){0};
+}
+
+static int find_groups(struct groups *groups, const struct jm_preview *preview,
+                       const size_t *columns, size_t count)
+{
+    struct jm_text text = {0};
+    int status = 0, last = 0;
+    for (size_t row = 0; row < preview->rows && status == 0; row++) {
+        jm_text_truncate(&text, 0);
+        for (size_t i = 0; i < count; i++) {
+            jm_text_add(&text, i > 0 ? "\n" : "");
+            jm_text_add(&text, jm_preview_cell(preview, row, columns[i]));
+        }
+        int group = text.failed ? jm_out_of_memory()
+                                : jm_text_set_add(&groups->texts, jm_text_string(&text));
+        if ((status = group < 0 ? group : JM_EXTEND(groups->sizes, (size_t)group + 1)) != 0)
+            break;
+        groups->in_turn +=
+            groups->sizes.at[group]++ > 0 && group == (last + 1) % (int)groups->sizes.count;
+        last = group;
+    }
+    jm_text_free(&text);
+    return status;
+}
+
+/* How many different rows there are in the keys so far, the metric, and two more columns. */
+static int count_groups(const struct jm_interpretation *reading, size_t first, size_t second)
+{
+    size_t columns[16] = {first, second, reading->metric}, count = 3;
+    struct groups groups = {0};
+    for (size_t i = 0; i < reading->keys.count && count < JM_COUNT_OF(columns); i++)
+        columns[count++] = reading->keys.at[i].column;
+    int status = find_groups(&groups, &reading->preview, columns, count);
+    status = status == 0 ? (int)groups.sizes.count : status;
+    free_groups(&groups);
+    return status;
+}
+
+/* What a column's cells say of it. */
+struct evidence {
+    bool is_identifier; /* and not a measurement */
+    bool has_one_stem;  /* as "node1" and "node2" have */
+    bool takes_turns;
+    size_t count;
+    char examples[2][48];
+};
+
+static bool have_one_stem(const jm_strings *texts)
+{
+    size_t stem = strcspn(texts->at[0], "0123456789");
+    for (size_t i = 0; i < texts->count; i++) {
+        if (strncmp(texts->at[i], texts->at[0], stem) != 0 || !jm_is_digit(texts->at[i][stem]))
+            return false;
+    }
+    return true;
+}
+
+/* Each device has about as many rows as the others, apart from one whose rows were cut off. */
+static bool look_like_indices(const struct groups *groups)
+{
+    size_t count = groups->sizes.count, most = 0, few = 0;
+    uint64_t largest = 0, number;
+    for (size_t i = 0; i < count; i++) {
+        most = groups->sizes.at[i] > most ? groups->sizes.at[i] : most;
+        if (jm_parse_u64(groups->texts.texts.at[i], &number) && number > largest)
+            largest = number;
+    }
+    for (size_t i = 0; i < count; i++)
+        few += 2 * groups->sizes.at[i] < most;
+    return few <= (count > 2) && (largest < LARGEST_STRAY_INDEX || largest <= count);
+}
+
+static int examine(struct evidence *evidence, const struct jm_interpretation *reading,
+                   size_t column, const char *words)
+{
+    const struct jm_preview *preview = &reading->preview;
+    const char *heading = jm_column_heading(reading, column);
+    struct jm_column_cells cells = jm_preview_column(preview, column);
+    struct groups groups = {0};
+    *evidence = (struct evidence){0};
+    if ((cells.texts == 0 && cells.whole_numbers < cells.numbers) ||
+        cells.texts + cells.numbers == 0 || strchr(heading, '%'))
+        return 0;
+    int status = find_groups(&groups, preview, &column, 1);
+    size_t count = evidence->count = groups.sizes.count;
+    for (size_t i = 0; i < count && i < 2; i++)
+        jm_format_into(evidence->examples[i], sizeof evidence->examples[i], "%s",
+                       groups.texts.texts.at[i]);
+    if (status == 0) {
+        evidence->is_identifier =
+            cells.texts > 0 ? !jm_stamp_parse(&(struct jm_calendar){0}, evidence->examples[0],
+                                              &(struct jm_stamp){0})
+                            : jm_heading_is_identifier(words) || look_like_indices(&groups);
+        evidence->has_one_stem = have_one_stem(&groups.texts.texts);
+        evidence->takes_turns = count > 1 && preview->rows >= 3 * count &&
+                                20 * groups.in_turn >= 19 * (preview->rows - count);
+    }
+    free_groups(&groups);
+    return status;
+}
+
+static void find_product(struct jm_interpretation *reading)
+{
+    for (size_t i = reading->preview.columns; i-- > 0;) {
+        char words[JM_WORDS_SIZE];
+        const char *cell = jm_preview_cell(&reading->preview, 0, i);
+        jm_heading_words(jm_column_heading(reading, i), words, sizeof words);
+        bool is_card =
+            !jm_is_digit(*cell) && (jm_sensor_find(cell) || jm_starts_with(cell, "NVIDIA"));
+        bool is_nvidia = reading->values.count > 0 && reading->values.at->is_nvidia;
+        if (reading->preview.has_headings
+                ? jm_words_are(words, "name|product|model", "gpu|device|card") &&
+                      (is_card || is_nvidia || jm_words_have(words, "product"))
+                : is_card)
+            reading->product = i;
+    }
+}
+
+/* A bare "index" is nvidia-smi's word for a card, and pandas' for a row. */
+static enum jm_key_kind kind_of(const struct jm_interpretation *reading, size_t column,
+                                const char *words)
+{
+    bool is_nvidia = false;
+    for (size_t i = 0; i < reading->values.count; i++)
+        is_nvidia |= reading->values.at[i].is_nvidia;
+    return column == reading->product || (is_nvidia && strcmp(words, " index ") == 0)
+               ? JM_KEY_GPU
+               : jm_heading_key_kind(words);
+}
+
+struct search {
+    struct jm_interpretation *reading;
+    struct jm_log *log;
+    int devices, moments; /* the groups by the keys so far, without the time and with it */
+};
+
+static int add_key(struct search *search, size_t column, enum jm_key_kind kind)
+{
+    struct jm_interpretation *reading = search->reading;
+    if (column != JM_NO_COLUMN && JM_APPEND(reading->keys, (struct jm_key){column, kind}) != 0)
+        return -ENOMEM;
+    search->devices = count_groups(reading, JM_NO_COLUMN, JM_NO_COLUMN);
+    search->moments = count_groups(reading, reading->time.column, JM_NO_COLUMN);
+    return search->devices < 0 || search->moments < 0 ? -ENOMEM : 0;
+}
+
+/* Its heading says that it names devices. The first of a kind counts even if it has one so far. */
+static int try_known(struct search *search, size_t column, enum jm_key_kind kind,
+                     const struct evidence *evidence)
+{
+    const struct jm_interpretation *reading = search->reading;
+    bool is_first = column != reading->product;
+    for (size_t i = 0; i < reading->keys.count; i++)
+        is_first &= reading->keys.at[i].kind != kind;
+    int devices = count_groups(reading, column, JM_NO_COLUMN);
+    bool numbers_rows = evidence->count == reading->preview.rows && evidence->count > 1 &&
+                        (size_t)search->moments == evidence->count && kind != JM_KEY_GPU;
+    if (devices < 0 || numbers_rows || (!is_first && devices == search->devices))
+        return devices < 0 ? devices : 0;
+    return add_key(search, column, kind);
+}
+
+/* Its heading says little. It counts only if it explains why rows share a moment or take turns. */
+static int try_unknown(struct search *search, size_t column, enum jm_key_kind kind,
+                       const struct evidence *evidence)
+{
+    const struct jm_interpretation *reading = search->reading;
+    int rows = (int)reading->preview.rows, devices = count_groups(reading, column, JM_NO_COLUMN),
+        moments = count_groups(reading, column, reading->time.column);
+    if (devices < 0 || moments < 0)
+        return -ENOMEM;
+    bool explains = reading->time.column != JM_NO_COLUMN && 2 * devices <= rows &&
+                    2 * moments >= 3 * search->moments &&
+                    /* A state that often changes within a second parts those rows as well. */
+                    (10 * (rows - moments) <= rows - search->moments ||
+                     10.0 * moments * search->devices >= 9.0 * search->moments * devices);
+    if (devices == search->devices || !(explains || evidence->takes_turns))
+        return 0;
+    const char *heading = jm_column_heading(reading, column);
+    struct jm_argument argument = jm_column_argument(reading, column);
+    char words[JM_WORDS_SIZE];
+    jm_heading_words(heading, words, sizeof words);
+    bool is_named = !reading->preview.has_headings || jm_heading_is_identifier(words);
+    jm_heading_words(evidence->examples[0], words, sizeof words);
+    is_named |= jm_subject_part(words) != JM_KIND_UNKNOWN;
+    if (kind == JM_KEY_OBSERVER || !evidence->has_one_stem || !(explains || is_named))
+        return jm_refuse(reading,
+                         "its rows take turns by \"%s\" (%s, %s%s). If those are separate devices, "
+                         "add them up with --device %s. If they overlap, keep one, as with --where "
+                         "%s=%s. If it is all one sensor, give --turns 1",
+                         heading, evidence->examples[0], evidence->examples[1],
+                         evidence->count > 2 ? ", ..." : "", argument.text, argument.text,
+                         jm_text_argument(evidence->examples[0]).text);
+    int status =
+        jm_log_warn(search->log,
+                    "the rows take turns by \"%s\", so that is taken to name devices, which "
+                    "are added up. If they overlap, keep one with --where %s=VALUE.",
+                    heading, argument.text);
+    return status == 0 ? add_key(search, column, kind) : status;
+}
+
+static int add_given_keys(struct search *search)
+{
+    struct jm_interpretation *reading = search->reading;
+    const char *list = reading->options->device;
+    int status = 0;
+    for (size_t length, column; *list && status == 0; list += length + (list[length] == ',')) {
+        char name[JM_HEADING_SIZE], words[JM_WORDS_SIZE];
+        length = strcspn(list, ",");
+        jm_format_into(name, sizeof name, "%.*s", (int)length, list);
+        if (strcmp(name, "none") == 0 ||
+            (status = jm_column_named(reading, jm_skip_space(name), &column)) != 0)
+            continue;
+        jm_heading_words(jm_column_heading(reading, column), words, sizeof words);
+        status = add_key(search, column, kind_of(reading, column, words));
+    }
+    return status;
+}
+
+/* Of one kind, numbers make the better names, and a product's name tells least. */
+static int try_kind(struct search *search, enum jm_key_kind kind, int rank)
+{
+    const struct jm_interpretation *reading = search->reading;
+    int status = 0;
+    for (size_t i = 0; i < reading->preview.columns && status == 0; i++) {
+        char words[JM_WORDS_SIZE];
+        struct evidence evidence;
+        uint64_t number;
+        jm_heading_words(jm_column_heading(reading, i), words, sizeof words);
+        const char *cell = jm_preview_cell(&reading->preview, 0, i);
+        int own_rank =
+            i == reading->product ? 2 : !(jm_parse_u64(cell, &number) && strlen(cell) < 5);
+        if (own_rank != rank || kind_of(reading, i, words) != kind ||
+            jm_column_is_taken(reading, i) ||
+            (status = examine(&evidence, reading, i, words)) != 0 || !evidence.is_identifier)
+            continue;
+        status = kind < JM_KEY_UNKNOWN ? try_known(search, i, kind, &evidence)
+                 : evidence.count > 1  ? try_unknown(search, i, kind, &evidence)
+                                       : 0;
+    }
+    return status;
+}
+
+int jm_find_keys(struct jm_interpretation *reading, struct jm_log *log)
+{
+    const struct jm_log_options *options = reading->options;
+    struct search search = {reading, log, 0, 0};
+    if (!reading->format->columns)
+        find_product(reading);
+    int status = add_key(&search, JM_NO_COLUMN, JM_KEY_UNKNOWN);
+    if (status == 0 && options->device)
+        status = add_given_keys(&search);
+    /* A column that the user names adds to those that are plainly keys, unless the list has "none".
+     */
+    if (reading->format->columns ||
+        (options->device && jm_heading_is_in(options->device, JM_NO_COLUMN - 1, "none")))
+        return status;
+    enum jm_key_kind last = options->device || options->turns > 0 ? JM_KEY_DEVICE : JM_KEY_OBSERVER;
+    for (enum jm_key_kind kind = 0; kind <= last; kind++) {
+        for (int rank = 0; rank <= 2 && status == 0; rank++)
+            status = try_kind(&search, kind, rank);
+    }
+    return status;
+}

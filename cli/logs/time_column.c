@@ -1,0 +1,189 @@
+#include "cli/logs/time_column.h"
+
+#include "base/number.h"
+
+#include <fnmatch.h>
+#include <math.h>
+#include <string.h>
+
+enum { ROWS_TO_LOOK_AT = 300 };
+
+/* What the first cells of a column are like, if they are read as times. */
+struct times {
+    size_t filled, stamps, clocks, bare_dates, rises, falls;
+    struct jm_stamp example;
+    bool is_compact;
+};
+
+/* 20300314120030 is too large for a Unix time in ms, and too small for one in µs. */
+static bool is_compact_date(const char *cell, const char *words)
+{
+    struct jm_stamp stamp;
+    double number;
+    return jm_cell_number(cell, 0, &number) && !jm_is_unix_time(number) &&
+           ((strspn(cell, "0123456789") >= 12 && jm_starts_with(cell, "20")) ||
+            jm_words_have(words, "hhmmss")) &&
+           jm_stamp_parse(&(struct jm_calendar){.is_compact = true}, cell, &stamp) &&
+           stamp.kind != JM_STAMP_NUMBER;
+}
+
+static struct times look_at(const struct jm_preview *preview, size_t column, const char *words)
+{
+    struct times times = {.is_compact =
+                              is_compact_date(jm_preview_cell(preview, 0, column), words)};
+    struct jm_calendar calendar = {.is_compact = times.is_compact};
+    for (size_t row = 0; row < preview->rows && row < ROWS_TO_LOOK_AT; row++) {
+        const char *cell = jm_preview_cell(preview, row, column);
+        struct jm_stamp stamp;
+        times.filled += !jm_cell_is_missing(cell);
+        times.bare_dates += jm_is_bare_date(cell);
+        if (!jm_stamp_parse(&calendar, cell, &stamp))
+            continue;
+        times.rises += times.stamps > 0 && stamp.value > times.example.value;
+        times.falls += times.stamps > 0 && stamp.value < times.example.value;
+        times.clocks += stamp.kind != JM_STAMP_NUMBER;
+        times.stamps++;
+        times.example = stamp;
+    }
+    return times;
+}
+
+static bool is_absolute(const struct times *times)
+{
+    return 2 * times->clocks > times->filled || jm_is_unix_time(times->example.value);
+}
+
+/* A log may be reversed, or have a clock that steps. A duration goes up as often as down. */
+static bool is_in_order(const struct times *times)
+{
+    return times->falls < 2 || times->rises < 2 || 3 * times->falls <= times->rises ||
+           3 * times->rises <= times->falls;
+}
+
+/* 0 for a column that cannot be the time. */
+static int merit_of(const struct jm_interpretation *reading, size_t column)
+{
+    enum { VARIES = 100, PARSES = 200 };
+    const struct jm_preview *preview = &reading->preview;
+    const char *heading = jm_column_heading(reading, column);
+    char words[JM_WORDS_SIZE];
+    jm_heading_words(heading, words, sizeof words);
+    if (reading->format->time)
+        return fnmatch(reading->format->time, heading, FNM_CASEFOLD) == 0 &&
+               look_at(preview, column, words).filled > 0;
+    int rank = jm_heading_time_rank(words);
+    const char *first = jm_preview_cell(preview, 0, column);
+    if (rank == 0 && column > 0 && preview->has_headings && !strchr(first, ':'))
+        return 0;
+    struct times times = look_at(preview, column, words);
+    bool parses = 2 * times.stamps > times.filled;
+    if (rank <= 1 && parses) {
+        bool is_first_of_two = !preview->has_headings && column == 0 && preview->columns == 2;
+        bool rises = times.rises > 0 && times.falls == 0;
+        rank = is_absolute(&times) || is_first_of_two                                       ? 2
+               : rises && (rank == 1 || (!preview->has_headings && times.example.unit > 0)) ? 1
+                                                                                            : 0;
+    } else if (rank == 1 || times.filled == 0) {
+        rank = 0;
+    }
+    /* A column of dates alone, even of 20300314, gives way to one with the time of day. */
+    parses &= times.bare_dates < times.filled;
+    return rank == 0 ? 0
+                     : rank + (parses ? PARSES : 0) + (times.rises + times.falls > 0 ? VARIES : 0);
+}
+
+static int refuse_for_lack(const struct jm_interpretation *reading)
+{
+    const struct jm_log_format *format = reading->format;
+    char advice[JM_HEADING_SIZE * 2 + 64] = "";
+    if (format->usual_step)
+        jm_format_into(advice, sizeof advice, "; for %s that is usually %s", format->name,
+                       format->usual_step);
+    for (size_t i = 0; i < reading->preview.columns && !*advice; i++) {
+        struct times times = look_at(&reading->preview, i, "");
+        if (!jm_column_is_taken(reading, i) && times.rises > 0 && times.falls == 0)
+            jm_format_into(
+                advice, sizeof advice,
+                ". Or, if \"%s\" is the time, give --time %s, and its --unit unless that is s",
+                jm_column_heading(reading, i), jm_column_argument(reading, i).text);
+    }
+    return jm_fail(EINVAL,
+                   "%s, line %zu: there is no time column. Give the seconds between its polls with "
+                   "--interval%s",
+                   reading->path, reading->preview.heading_line, advice);
+}
+
+static int choose_column(struct jm_interpretation *reading, struct jm_log *log)
+{
+    size_t chosen = JM_NO_COLUMN;
+    int best = 0;
+    for (size_t i = 0; i < reading->preview.columns; i++) {
+        int merit = jm_column_is_taken(reading, i) ? 0 : merit_of(reading, i);
+        chosen = merit > best ? i : chosen;
+        best = merit > best ? merit : best;
+    }
+    if (chosen == JM_NO_COLUMN)
+        return refuse_for_lack(reading);
+    const char *heading = jm_column_heading(reading, reading->time.column = chosen);
+    char words[JM_WORDS_SIZE];
+    jm_heading_words(heading, words, sizeof words);
+    struct times times = look_at(&reading->preview, chosen, words);
+    if (is_absolute(&times) || reading->format->translate)
+        return 0;
+    if (!is_in_order(&times))
+        return jm_refuse(reading,
+                         "\"%s\" goes down as often as up, so it may not be the rows' time. If it "
+                         "is, give --time %s to have them sorted. If not, name another column, or "
+                         "give --interval",
+                         heading, jm_column_argument(reading, chosen).text);
+    return jm_heading_time_rank(words) == 1 && !reading->format->time
+               ? jm_log_warn(log,
+                             "\"%s\" is taken as the rows' time, since it only rises. If it is a "
+                             "duration, give --time or --interval.",
+                             heading)
+               : 0;
+}
+
+static int find_unit(struct jm_interpretation *reading, struct jm_log *log, const char *words,
+                     const struct times *times)
+{
+    struct jm_time_column *time = &reading->time;
+    struct jm_unit stated = jm_unit_in_words(words, JM_UNIT_TIME);
+    double given = reading->options->units[JM_UNIT_TIME];
+    time->unit = given > 0                 ? given
+                 : times->example.unit > 0 ? times->example.unit
+                                           : jm_stamp_unit(words, times->example.value);
+    time->source = given > 0 || times->example.unit > 0 || stated.dimension == JM_UNIT_TIME ||
+                           is_absolute(times) || reading->format->columns
+                       ? JM_UNIT_STATED
+                       : JM_UNIT_ASSUMED;
+    time->tick = time->unit * pow(10, -jm_preview_column(&reading->preview, time->column).decimals);
+    if (times->clocks > 0)
+        return 0;
+    return jm_find_grouping(reading, time->column, &log->calendar.grouping);
+}
+
+int jm_find_time(struct jm_interpretation *reading, struct jm_log *log)
+{
+    struct jm_time_column *time = &reading->time;
+    const struct jm_log_options *options = reading->options;
+    char words[JM_WORDS_SIZE];
+    if (options->interval > 0)
+        return options->time ? jm_fail(EINVAL, "give --time or --interval, and not both") : 0;
+    int status = options->time ? jm_column_named(reading, options->time, &time->column)
+                               : choose_column(reading, log);
+    if (status != 0)
+        return status;
+    jm_heading_words(jm_column_heading(reading, time->column), words, sizeof words);
+    struct times times = look_at(&reading->preview, time->column, words);
+    log->calendar.is_compact = times.is_compact;
+    for (size_t i = reading->preview.columns;
+         i-- > 0 && times.example.kind == JM_STAMP_TIME_OF_DAY;) {
+        const char *cell = jm_preview_cell(&reading->preview, 0, i);
+        jm_heading_words(jm_column_heading(reading, i), words, sizeof words);
+        if (jm_is_bare_date(cell) && (i + 1 == time->column || jm_heading_time_rank(words) > 1))
+            time->date = i;
+    }
+    jm_heading_words(jm_column_heading(reading, time->column), words, sizeof words);
+    return find_unit(reading, log, words, &times);
+}
