@@ -83,6 +83,23 @@ TEST(kokkos_loops_have_their_labels_or_types)
     assert_calls("regions/solve/regions/prefix", 1);
 }
 
+/* No packaged Kokkos has CUDA, so this asks as one would. */
+TEST(kokkos_waits_for_the_gpu_unless_kernels_are_traced)
+{
+    skip_if_sanitized("Python cannot load a sanitized adapter");
+    shell_needs("python3");
+    sim_write(here("ask.py"), "import ctypes, os\n"
+                              "ctypes.CDLL('libcuda.so.1').cuInit(0)\n"
+                              "fences = ctypes.c_bool()\n"
+                              "tool = ctypes.CDLL(os.environ['KOKKOS_TOOLS_LIBS'])\n"
+                              "tool.kokkosp_request_tool_settings(1, ctypes.byref(fences))\n"
+                              "print(fences.value)\n");
+    assert_shell(0, "joulemark-sim --gpu h100 -- " PROFILE "python3 ask.py");
+    assert_string_equal(shell_output.out, "True\n");
+    assert_shell(0, "joulemark-sim --gpu h100 -- joulemark profile -- python3 ask.py");
+    assert_string_equal(shell_output.out, "False\n");
+}
+
 TEST(silent_hooks_are_named_only_if_asked_for)
 {
     shell_new_directory();
@@ -110,5 +127,6 @@ RUN_TESTS(CASE(nvtx_ranges_get_energy_by_default),
           CASE(ranges_nest_with_the_regions_of_a_static_copy), CASE(numbers_can_be_kept),
           CASE(pythons_nvtx_is_followed), CASE(pythons_ittapi_is_followed),
           CASE(kokkos_loops_have_their_labels_or_types),
+          CASE(kokkos_waits_for_the_gpu_unless_kernels_are_traced),
           CASE(silent_hooks_are_named_only_if_asked_for),
           CASE(nothing_missing_or_broken_stops_the_program))

@@ -155,3 +155,15 @@ JM_ADAPTER_API void kokkosp_destroy_profile_section(uint32_t id)
     kokkosp_stop_profile_section(id);
     jm_slots_take(&sections, id);
 }
+
+/*
+ * By default Kokkos waits for the device at both edges of whatever a tool follows. That makes the
+ * edges true, and slows the program. Traced kernels are charged to their launch, and need no wait.
+ * Kokkos asks after it has started CUDA, so by now the tracer has started or stood down.
+ */
+JM_ADAPTER_API void kokkosp_request_tool_settings(uint32_t count, bool *requires_fences)
+{
+    const struct jm_host *host = jm_adapter_host(HOOK);
+    if (count > 0)
+        *requires_fences = host && !host->traces_kernels();
+}

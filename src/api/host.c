@@ -24,6 +24,7 @@ static bool find_rank(uint64_t *rank)
 __attribute__((used)) const struct jm_host jm_host = {
     .release = JOULEMARK_VERSION,
     .size = sizeof jm_host,
+    .traces_kernels = jm_tracer_is_running,
     .name = jm_api_range_name,
     .push = jm_api_range_push,
     .pop = jm_api_range_pop,

@@ -15,6 +15,7 @@ struct jm_host {
     size_t size;
 
     const struct jm_kernel_sink *(*kernel_sink)(void);
+    bool (*traces_kernels)(void); /* a tracer has started, and has not stood down */
 
     /* The name to show for a range's text, which may be NULL. It lasts. NULL without memory. */
     struct jm_name *(*name)(const char *text);

@@ -151,3 +151,10 @@ int jm_tracer_start(struct jm_profile *global)
     int status = start(&SINK, reason, sizeof reason);
     return status == 0 ? 0 : jm_fail(-status, "cannot trace kernels, because %s", reason);
 }
+
+bool jm_tracer_is_running(void)
+{
+    const struct jm_kernel_log *log = tracer.profile ? the_log() : NULL;
+    /* The log is opened on another thread, a little after the announcement. */
+    return tracer.flush && (!log || log->state == JM_TRACING);
+}

@@ -14,4 +14,6 @@ int jm_tracer_start(struct jm_profile *global);
 /* Has the tracer, if there is one, add what has finished. No profile may be locked. */
 void jm_tracer_flush(bool is_last);
 
+bool jm_tracer_is_running(void);
+
 #endif
