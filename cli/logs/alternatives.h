@@ -2,7 +2,7 @@
 #ifndef JM_CLI_LOGS_ALTERNATIVES_H
 #define JM_CLI_LOGS_ALTERNATIVES_H
 
-#include "cli/logs/table_log.h"
+#include "cli/logs/table.h"
 
 /* Marks as dropped each channel whose sensor has a better one. */
 void jm_mark_alternatives(struct jm_table *table);

@@ -2,7 +2,7 @@
 #ifndef JM_CLI_LOGS_COUNTERS_H
 #define JM_CLI_LOGS_COUNTERS_H
 
-#include "cli/logs/table_log.h"
+#include "cli/logs/table.h"
 
 /*
  * Decides whether each is a running total or the energy of one row, finds its unit if none is

@@ -1,9 +1,6 @@
 #include "cli/logs/interpretation.h"
 
 #include "base/number.h"
-#include "cli/logs/key_columns.h"
-#include "cli/logs/time_column.h"
-#include "cli/logs/value_columns.h"
 
 #include <fnmatch.h>
 #include <stdlib.h>
@@ -135,55 +132,4 @@ bool jm_filter_passes(const struct jm_filter_on_column *filter, const char *cell
 {
     return strcmp(filter->wanted, cell) == 0 ||
            (strpbrk(filter->wanted, "*?[") && fnmatch(filter->wanted, cell, 0) == 0);
-}
-
-static bool passes_filters(const struct jm_preview *preview, size_t row, const void *arg)
-{
-    const struct jm_interpretation *reading = arg;
-    for (size_t i = 0; i < reading->filters.count; i++) {
-        const struct jm_filter_on_column *filter = &reading->filters.at[i];
-        if (!jm_filter_passes(filter, jm_preview_cell(preview, row, filter->column)))
-            return false;
-    }
-    return true;
-}
-
-static int find_filters(struct jm_interpretation *reading)
-{
-    for (size_t i = 0; i < reading->options->where.count; i++) {
-        const char *text = reading->options->where.at[i], *equals = strchr(text, '=');
-        char name[JM_HEADING_SIZE];
-        size_t column;
-        if (!equals)
-            return jm_fail(EINVAL, "--where takes COLUMN=VALUE, and \"%s\" has no '='", text);
-        jm_format_into(name, sizeof name, "%.*s", (int)(equals - text), text);
-        int status = jm_column_named(reading, name, &column);
-        if (status != 0 || (status = JM_APPEND(reading->filters, (struct jm_filter_on_column){
-                                                                     column, equals + 1})) != 0)
-            return status;
-    }
-    jm_preview_keep(&reading->preview, passes_filters, reading);
-    return 0;
-}
-
-int jm_interpret(struct jm_interpretation *reading, struct jm_rows *rows,
-                 const struct jm_log_options *options, struct jm_log *log)
-{
-    *reading = (struct jm_interpretation){rows->lines->path,
-                                          rows->format,
-                                          options,
-                                          .time = {.column = JM_NO_COLUMN, .date = JM_NO_COLUMN},
-                                          .product = JM_NO_COLUMN,
-                                          .unit = JM_NO_COLUMN,
-                                          .limit = JM_NO_COLUMN,
-                                          .metric = JM_NO_COLUMN};
-    int status = jm_preview_open(&reading->preview, rows);
-    reading->separator = rows->separator;
-    if (status == 0)
-        status = find_filters(reading);
-    if (status == 0)
-        status = jm_find_values(reading, log);
-    if (status == 0)
-        status = jm_find_time(reading, log);
-    return status == 0 ? jm_find_keys(reading, log) : status;
 }

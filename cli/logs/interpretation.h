@@ -71,9 +71,6 @@ struct jm_interpretation {
     JM_ARRAY(struct jm_value_range) metric_values; /* of each metric */
 };
 
-/* Leaves `rows` before the first row of data. Free it also when this fails. */
-int jm_interpret(struct jm_interpretation *reading, struct jm_rows *rows,
-                 const struct jm_log_options *options, struct jm_log *log);
 void jm_interpretation_free(struct jm_interpretation *reading);
 
 /* Whether a cell passes a --where. */

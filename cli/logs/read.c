@@ -8,6 +8,7 @@
 #include "cli/logs/naming.h"
 #include "cli/logs/registry.h"
 #include "cli/logs/repairs.h"
+#include "cli/logs/table_log.h"
 #include "cli/logs/turns.h"
 #include "cli/logs/unit_checks.h"
 

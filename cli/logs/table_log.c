@@ -2,6 +2,7 @@
 
 #include "base/number.h"
 #include "cli/logs/alternatives.h"
+#include "cli/logs/interpreter.h"
 #include "cli/logs/value_columns.h"
 
 #include <math.h>

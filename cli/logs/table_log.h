@@ -2,28 +2,11 @@
 #ifndef JM_CLI_LOGS_TABLE_LOG_H
 #define JM_CLI_LOGS_TABLE_LOG_H
 
-#include "cli/logs/interpretation.h"
-
-/* A table that is being made into a log. Each of the log's channels is one value of one device. */
-struct jm_table {
-    struct jm_interpretation reading;
-    struct jm_log *log;
-    /* Each is the cells of the keys, with a line end after each, and its turn if it takes turns. */
-    struct jm_text_set devices;
-    size_t turns;               /* 0 unless devices are told apart by the order of their rows */
-    size_t rows, filtered_rows; /* that were used, and that --where left out */
-    bool has_shared_stamps;
-};
+#include "cli/logs/table.h"
 
 /* Fills the channels with the rows as they stand, unsorted. Free it also when this fails. */
 int jm_table_read(struct jm_table *table, struct jm_log *log, struct jm_lines *lines,
                   const struct jm_log_format *format, const struct jm_log_options *options);
 void jm_table_free(struct jm_table *table);
-
-static inline struct jm_value *jm_value_of(const struct jm_table *table,
-                                           const struct jm_log_channel *channel)
-{
-    return &table->reading.values.at[channel->value];
-}
 
 #endif

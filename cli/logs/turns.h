@@ -2,7 +2,7 @@
 #ifndef JM_CLI_LOGS_TURNS_H
 #define JM_CLI_LOGS_TURNS_H
 
-#include "cli/logs/table_log.h"
+#include "cli/logs/table.h"
 
 /*
  * Refuses rows that share their moments, come in bursts or make a saw-tooth, unless --turns has

@@ -2,7 +2,7 @@
 #ifndef JM_CLI_LOGS_UNIT_CHECKS_H
 #define JM_CLI_LOGS_UNIT_CHECKS_H
 
-#include "cli/logs/table_log.h"
+#include "cli/logs/table.h"
 
 /* The rows must be in order. */
 int jm_check_time_unit(const struct jm_table *table);
