@@ -12,8 +12,12 @@ static const char *fault_of(const struct jm_log_channel *channel, char *found, s
     if (jm_judgement_condemns(&channel->judgement, is_counter) && channel->judgement.watts > 0) {
         jm_judgement_describe(&channel->judgement, channel->range, is_counter, found, size);
         jm_format_into(found + strlen(found), size - strlen(found),
-                       ". If \"%s\" is in another unit, give that, as with --unit %s",
-                       channel->column, is_counter ? "mJ" : "mW");
+                       ". If \"%s\" is in another unit, give that with --unit%s", channel->column,
+                       channel->judgement.watts < 1000 ||
+                               channel->judgement.watts > 1000 * channel->range.most_watts
+                           ? ""
+                       : is_counter ? " mJ, say"
+                                    : " mW, say");
         return found;
     }
     const struct jm_sample *samples = channel->samples.at;

@@ -82,8 +82,7 @@ static void find_odd_unit(struct jm_heading *heading, const char *text)
         while (last > heading->words && *--last != ' ')
             continue;
         /* A single letter is more often the name of a phase or a supply. */
-        if (strlen(last) > 3 && (jm_unit_parse(last).dimension == JM_UNIT_OTHER ||
-                                 jm_words_have(last, "util|utilization|utilisation")))
+        if (strlen(last) > 3 && jm_unit_parse(last).dimension == JM_UNIT_OTHER)
             jm_format_into(heading->odd_unit, sizeof heading->odd_unit, "%.*s",
                            (int)strlen(last) - 2, last + 1);
     }

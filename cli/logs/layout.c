@@ -11,8 +11,8 @@ enum { ROWS_TO_JUDGE_BY = 100 };
 
 /* One row, as one separator splits it. */
 struct shape {
-    size_t width, filled; /* the second is without empty cells at its end */
-    size_t numbers, units;
+    size_t width, filled;         /* the second is without empty cells at its end */
+    size_t numbers, units, words; /* the last are neither units nor missing */
     bool is_comment, names_reading;
 };
 
@@ -52,7 +52,9 @@ static int find_shape(struct shape *shape, struct jm_rows *rows, const char *tex
         jm_heading_read(&heading, jm_rows_cell(rows, i));
         shape->names_reading |=
             heading.measures != JM_UNIT_NONE || jm_heading_time_rank(heading.words) > 2;
-        shape->units += jm_unit_parse(jm_rows_cell(rows, i)).dimension != JM_UNIT_NONE;
+        bool is_unit = jm_unit_parse(jm_rows_cell(rows, i)).dimension != JM_UNIT_NONE;
+        shape->units += is_unit;
+        shape->words += !is_unit && !jm_cell_is_missing(jm_rows_cell(rows, i));
     }
     return status;
 }
@@ -105,8 +107,7 @@ static int find_headings(struct jm_layout *layout, const shapes *all)
             if (fit <= best ||
                 (!shape->names_reading && row > layout->first_row && i > layout->first_row))
                 continue;
-            bool is_of_units = i > 0 && 2 * shape->units >= shape->filled - (shape->filled > 1) &&
-                               shape->units > 0 &&
+            bool is_of_units = i > 0 && shape->units + 1 >= shape->words && shape->units > 0 &&
                                fit_as_headings(shape - 1, &all->at[row], layout->separator) > 1 &&
                                shape[-1].filled >= shape->filled;
             best = fit;

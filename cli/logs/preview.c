@@ -48,6 +48,14 @@ static int add_cells(jm_strings *strings, const struct jm_rows *rows, size_t cou
     return status;
 }
 
+static bool repeats_unit(const char *name, const char *unit)
+{
+    const char *bracket = strpbrk(name, "[(");
+    struct jm_unit own = jm_unit_parse(bracket ? bracket : ""), below = jm_unit_parse(unit);
+    return own.dimension != JM_UNIT_NONE && own.dimension == below.dimension &&
+           own.scale == below.scale;
+}
+
 static int take_headings(struct jm_preview *preview, struct jm_rows *rows,
                          const struct jm_layout *layout, const struct ahead *ahead)
 {
@@ -65,11 +73,12 @@ static int take_headings(struct jm_preview *preview, struct jm_rows *rows,
     for (size_t i = 0; i < preview->columns && status == 0; i++) {
         const char *name = preview->has_headings ? preview->repeats.at[i] : "",
                    *unit = layout->units != SIZE_MAX ? jm_rows_cell(rows, i) : "";
-        status = jm_strings_add(&preview->headings,
-                                !*name && !*unit ? jm_format("column %zu", i + 1)
-                                : jm_cell_is_missing(unit) && *unit != '[' ? strdup(name)
-                                : strchr("[(", *unit) ? jm_format("%s %s", name, unit)
-                                                      : jm_format("%s (%s)", name, unit));
+        status = jm_strings_add(
+            &preview->headings,
+            !*name && !*unit ? jm_format("column %zu", i + 1)
+            : (jm_cell_is_missing(unit) && *unit != '[') || repeats_unit(name, unit) ? strdup(name)
+            : strchr("[(", *unit) ? jm_format("%s %s", name, unit)
+                                  : jm_format("%s (%s)", name, unit));
     }
     return status;
 }

@@ -33,9 +33,9 @@ static const struct jm_log_format *const formats[] = {FORMATS(ADDRESS)};
 const struct jm_log_format *jm_log_format_of(const char *start)
 {
     /* turbostat may first describe every CPU. */
-    enum { MOST_LINES = 2000, MOST_OF_A_LINE = 1024 };
+    enum { MOST_LINES = 2000, MOST_ROWS = 200, MOST_OF_A_LINE = 1024 };
     static const struct jm_log_format table = {0};
-    for (int count = 0; *start && count < MOST_LINES; count++) {
+    for (int count = 0, rows = 0; *start && count < MOST_LINES && rows < MOST_ROWS; count++) {
         char line[MOST_OF_A_LINE];
         size_t length = strcspn(start, "\r\n");
         jm_format_into(line, sizeof line, "%.*s",
@@ -44,6 +44,7 @@ const struct jm_log_format *jm_log_format_of(const char *start)
             if (fnmatch(formats[i]->signature, line, FNM_CASEFOLD | FNM_EXTMATCH) == 0)
                 return formats[i];
         }
+        rows += *start >= '0' && *start <= '9';
         start += length + strspn(start + length, "\r\n");
     }
     return &table;

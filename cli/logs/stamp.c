@@ -332,7 +332,7 @@ bool jm_stamp_parse(struct jm_calendar *calendar, const char *text, struct jm_st
     char usual[96];
     if (parse_in_minute(&calendar->minute, text, stamp))
         return true;
-    *stamp = (struct jm_stamp){JM_STAMP_NUMBER};
+    *stamp = (struct jm_stamp){.kind = JM_STAMP_NUMBER};
     if (!calendar->is_compact && parse_number(calendar, text, stamp))
         return true;
     *stamp = (struct jm_stamp){0};
@@ -345,7 +345,7 @@ bool jm_stamp_parse(struct jm_calendar *calendar, const char *text, struct jm_st
     *stamp = (struct jm_stamp){0};
     if (respell(text, usual, sizeof usual) && parse_clock(calendar, usual, stamp))
         return true;
-    *stamp = (struct jm_stamp){JM_STAMP_NUMBER};
+    *stamp = (struct jm_stamp){.kind = JM_STAMP_NUMBER};
     return calendar->is_compact && parse_number(calendar, text, stamp);
 }
 

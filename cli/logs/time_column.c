@@ -27,10 +27,23 @@ static bool is_compact_date(const char *cell, const char *words)
            stamp.kind != JM_STAMP_NUMBER;
 }
 
+/* 120030, in the column after 20300314. */
+static bool is_compact_time(const struct jm_preview *preview, size_t column)
+{
+    const char *cell = jm_preview_cell(preview, 0, column),
+               *date = jm_preview_cell(preview, 0, column - 1);
+    struct jm_stamp stamp;
+    return strspn(cell, "0123456789") == 6 && strlen(date) == 8 && jm_starts_with(date, "20") &&
+           jm_is_bare_date(date) &&
+           jm_stamp_parse(&(struct jm_calendar){.is_compact = true}, cell, &stamp) &&
+           stamp.kind == JM_STAMP_TIME_OF_DAY;
+}
+
 static struct times look_at(const struct jm_preview *preview, size_t column, const char *words)
 {
     struct times times = {.is_compact =
-                              is_compact_date(jm_preview_cell(preview, 0, column), words)};
+                              is_compact_date(jm_preview_cell(preview, 0, column), words) ||
+                              is_compact_time(preview, column)};
     struct jm_calendar calendar = {.is_compact = times.is_compact};
     for (size_t row = 0; row < preview->rows && row < ROWS_TO_LOOK_AT; row++) {
         const char *cell = jm_preview_cell(preview, row, column);

@@ -55,7 +55,8 @@ static const struct {
               {"millis", {JM_UNIT_TIME, 1e-3}},
               {"micros", {JM_UNIT_TIME, 1e-6}},
               {"nanos", {JM_UNIT_TIME, 1e-9}},
-              {"pct|percent|percentage|c|f|v|mv|volts|a|ma|amps|ah|mah|va|kva|var|kvar|db|dbm|dbw|"
+              {"util|utilization|utilisation|pct|percent|percentage|c|f|v|mv|volts|a|ma|amps|ah|"
+               "mah|va|kva|var|kvar|db|dbm|dbw|"
                "hp|btu|cal|kcal|hz|khz|mhz|ghz|rpm|b|kb|mb|gb|kib|mib|gib",
                {JM_UNIT_OTHER, 0}}};
 

@@ -124,8 +124,7 @@ static int settle_kind(const struct jm_interpretation *reading, struct jm_value 
 
 static int refuse_unit(const struct jm_interpretation *reading, const struct jm_value *value)
 {
-    if (jm_unit_parse(value->heading.odd_unit).dimension != JM_UNIT_NONE ||
-        jm_starts_with(value->heading.odd_unit, "util"))
+    if (jm_unit_parse(value->heading.odd_unit).dimension != JM_UNIT_NONE)
         return jm_refuse(reading,
                          "\"%s\" is in %s, which is no unit of power or energy. Record watts, or "
                          "choose another column with --column. %s",
