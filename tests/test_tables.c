@@ -192,199 +192,199 @@ TEST(energy_is_a_total_or_that_of_a_row)
     assert_holds(quantity_at("energy/total"), 100000, 0.05);
 }
 
+static const struct reading tools[] = {
+    {{"#Entity   TMPTR  POWER   TOTEC\\nID        C      W       mJ",
+      "\"GPU 0     50  100.000   %d\\nGPU-I 0   N/A  N/A  N/A\\nGPU 1     50  300.000   "
+      "%d\\n\", 7e8 + 1e5 * i, 9e8 + 3e5 * i"},
+     4000,
+     "dcgmi dmon",
+     "--interval 1"},
+    {{"timestamp,gpu,DCGM_FI_DEV_TOTAL_ENERGY_CONSUMPTION", "\"%d,0,%d\\n\", t, 5e6 + 1e5 * i"},
+     1000,
+     "total in mJ",
+     ""},
+    {{" TIMESTAMP  GPU  XCP  POWER   GPU_T  VRAM_USAGE",
+      "\"%d    0    0  100 W   40 C  0.3/192.0 GB\\n%d    0    1  N/A   N/A  N/A\\n%d    1    "
+      "0  300 W   40 C  0.3/ 16.0 GB\\n\", t, t, t"},
+     4000,
+     "amd-smi",
+     ""},
+    {{"timestamp,gpu,power_usage,max_power,hotspot_temperature",
+      PAIR("0,100,750,40", "1,300,750,40")},
+     4000,
+     "gpu:0 + gpu:1",
+     ""},
+    {{"", "\"%d\\n==== ROCm System Management Interface ====\\nDevice  Node  IDs  Temp  Power  "
+          "Partitions  PwrCap\\n"
+          "0   2   0x74a1,   28851  43.0°C  100.0W  NPS1, SPX, 0  750.0W\\n1   3   0x74a1,   "
+          "23018  37.0°C  300.0W  NPS1, SPX, 0  750.0W\\n\", t"},
+     4000,
+     "rocm-smi",
+     ""},
+    {{"", "\"==== ROCm System Management Interface ====\\nGPU[0]\\t\\t: Average Graphics Package "
+          "Power (W): 100.0\\nGPU[0]\\t\\t: Max Graphics Package Power (W): 300.0\\n\""},
+     1000,
+     "rocm-smi",
+     "--interval 1"},
+    {{"", "\"Thu Mar 14 12:00:%02d UTC 2030\\ndevice,GPU use (%%),Current Socket Graphics "
+          "Package Power (W)\\ncard0,9,100.0\\ncard1,9,300.0\\n\\n\", i"},
+     4000,
+     "rocm-smi",
+     ""},
+    {{"", "\"03-14-2030 12:00:%02d RAM 10/80MB (lfb 7x4MB) SWAP 0/16MB CPU [0%%@729,off] "
+          "cpu@55C/56C VDD_IN 10000mW/9000mW VDD_SOC 2000mW/2000mW\\n\", i"},
+     100,
+     "tegrastats",
+     ""},
+    {{"", "\"RAM 10/80MB (lfb 7x4MB) IRAM 0/252kB(lfb 252kB) GPU@36C GPU 3000/10 CPU 2000/155 "
+          "SYS5V 5000/1555\\n\""},
+     100,
+     "module:0",
+     "--interval 1"},
+    {{"", "\"Time,03-14-2030 "
+          "12:00:%02d.000,Watts,100.0,Volts,-1.0,Amps,-1.0,PF,-1.0,Mark,run,Ch1,Watts,40."
+          "0\\n\", i"},
+     1000,
+     "PTDaemon",
+     ""},
+    {{"", "\"Time,03-14-2030 "
+          "12:00:%02d.000,Watts,100.0,Volts,200.0,Amps,0.5,PF,1.0,Mark,run\\n\", i"},
+     1000,
+     "PTDaemon",
+     "--column 4"},
+    {{"Running for 11.0 seconds\\n  Time    User  Nice   Sys Ctxt/s  IRQ/s  Watts  CPU Freq",
+      "\"12:00:%02d   5.0   0.0   5.0  500    200 100.00  2.1 GHz\\n%s\", i, i < 10 ? \"\" : "
+      "\"-------- ---\\n Average   5.0   0.0   5.0  500    200 100.00\\n\""},
+     1100,
+     "powerstat",
+     ""},
+    {{"timestamp,project_name,run_id,duration,cpu_power,cpu_energy,energy_consumed",
+      "\"2030-03-14T12:%02d:00,\\\"a, b\\\",r%d,%.1f,100,0,%.4f\\n\", i, i / 2, 3.6 * (1 + i % "
+      "2), 0.0001 * (1 + i % 2)"},
+     3960,
+     "CodeCarbon",
+     ""},
+    {{"", "\" %d.000000000 CPU0  100.00 Joules power/energy-pkg/\\n %d.000000000 CPU16  300.00 "
+          "Joules power/energy-pkg/\\n\", i + 1, i + 1"},
+     4400,
+     "cpu:0 + cpu:1",
+     ""},
+    {{"", "\"%d.000000000,S0-D0,1,100.00,Joules,power/energy-pkg/"
+          "\\n%d.000000000,S0-D1,1,300.00,Joules,power/energy-pkg/\\n\", i + 1, i + 1"},
+     4400,
+     "cpu:0 + cpu:1",
+     ""},
+    {{"", "\" %d.000000000 N0 1  100.00 Joules power/energy-pkg/\\n %d.000000000 N1 1  300.00 "
+          "Joules power/energy-pkg/\\n\", i + 1, i + 1"},
+     4400,
+     "cpu:0 + cpu:1",
+     ""}};
+
 TEST(known_tools_are_recognised)
 {
-    CHECK_READINGS(
-        {{"#Entity   TMPTR  POWER   TOTEC\\nID        C      W       mJ",
-          "\"GPU 0     50  100.000   %d\\nGPU-I 0   N/A  N/A  N/A\\nGPU 1     50  300.000   "
-          "%d\\n\", 7e8 + 1e5 * i, 9e8 + 3e5 * i"},
-         4000,
-         "dcgmi dmon",
-         "--interval 1"},
-        {{"timestamp,gpu,DCGM_FI_DEV_TOTAL_ENERGY_CONSUMPTION", "\"%d,0,%d\\n\", t, 5e6 + 1e5 * i"},
-         1000,
-         "total in mJ",
-         ""},
-        {{" TIMESTAMP  GPU  XCP  POWER   GPU_T  VRAM_USAGE",
-          "\"%d    0    0  100 W   40 C  0.3/192.0 GB\\n%d    0    1  N/A   N/A  N/A\\n%d    1    "
-          "0  300 W   40 C  0.3/ 16.0 GB\\n\", t, t, t"},
-         4000,
-         "amd-smi",
-         ""},
-        {{"timestamp,gpu,power_usage,max_power,hotspot_temperature",
-          PAIR("0,100,750,40", "1,300,750,40")},
-         4000,
-         "gpu:0 + gpu:1",
-         ""},
-        {{"", "\"%d\\n==== ROCm System Management Interface ====\\nDevice  Node  IDs  Temp  Power  "
-              "Partitions  PwrCap\\n"
-              "0   2   0x74a1,   28851  43.0°C  100.0W  NPS1, SPX, 0  750.0W\\n1   3   0x74a1,   "
-              "23018  37.0°C  300.0W  NPS1, SPX, 0  750.0W\\n\", t"},
-         4000,
-         "rocm-smi",
-         ""},
-        {{"",
-          "\"==== ROCm System Management Interface ====\\nGPU[0]\\t\\t: Average Graphics Package "
-          "Power (W): 100.0\\nGPU[0]\\t\\t: Max Graphics Package Power (W): 300.0\\n\""},
-         1000,
-         "rocm-smi",
-         "--interval 1"},
-        {{"", "\"Thu Mar 14 12:00:%02d UTC 2030\\ndevice,GPU use (%%),Current Socket Graphics "
-              "Package Power (W)\\ncard0,9,100.0\\ncard1,9,300.0\\n\\n\", i"},
-         4000,
-         "rocm-smi",
-         ""},
-        {{"", "\"03-14-2030 12:00:%02d RAM 10/80MB (lfb 7x4MB) SWAP 0/16MB CPU [0%%@729,off] "
-              "cpu@55C/56C VDD_IN 10000mW/9000mW VDD_SOC 2000mW/2000mW\\n\", i"},
-         100,
-         "tegrastats",
-         ""},
-        {{"", "\"RAM 10/80MB (lfb 7x4MB) IRAM 0/252kB(lfb 252kB) GPU@36C GPU 3000/10 CPU 2000/155 "
-              "SYS5V 5000/1555\\n\""},
-         100,
-         "module:0",
-         "--interval 1"},
-        {{"", "\"Time,03-14-2030 "
-              "12:00:%02d.000,Watts,100.0,Volts,-1.0,Amps,-1.0,PF,-1.0,Mark,run,Ch1,Watts,40."
-              "0\\n\", i"},
-         1000,
-         "PTDaemon",
-         ""},
-        {{"", "\"Time,03-14-2030 "
-              "12:00:%02d.000,Watts,100.0,Volts,200.0,Amps,0.5,PF,1.0,Mark,run\\n\", i"},
-         1000,
-         "PTDaemon",
-         "--column 4"},
-        {{"Running for 11.0 seconds\\n  Time    User  Nice   Sys Ctxt/s  IRQ/s  Watts  CPU Freq",
-          "\"12:00:%02d   5.0   0.0   5.0  500    200 100.00  2.1 GHz\\n%s\", i, i < 10 ? \"\" : "
-          "\"-------- ---\\n Average   5.0   0.0   5.0  500    200 100.00\\n\""},
-         1100,
-         "powerstat",
-         ""},
-        {{"timestamp,project_name,run_id,duration,cpu_power,cpu_energy,energy_consumed",
-          "\"2030-03-14T12:%02d:00,\\\"a, b\\\",r%d,%.1f,100,0,%.4f\\n\", i, i / 2, 3.6 * (1 + i % "
-          "2), 0.0001 * (1 + i % 2)"},
-         3960,
-         "CodeCarbon",
-         ""},
-        {{"", "\" %d.000000000 CPU0  100.00 Joules power/energy-pkg/\\n %d.000000000 CPU16  300.00 "
-              "Joules power/energy-pkg/\\n\", i + 1, i + 1"},
-         4400,
-         "cpu:0 + cpu:1",
-         ""},
-        {{"", "\"%d.000000000,S0-D0,1,100.00,Joules,power/energy-pkg/"
-              "\\n%d.000000000,S0-D1,1,300.00,Joules,power/energy-pkg/\\n\", i + 1, i + 1"},
-         4400,
-         "cpu:0 + cpu:1",
-         ""},
-        {{"", "\" %d.000000000 N0 1  100.00 Joules power/energy-pkg/\\n %d.000000000 N1 1  300.00 "
-              "Joules power/energy-pkg/\\n\", i + 1, i + 1"},
-         4400,
-         "cpu:0 + cpu:1",
-         ""});
+    check_readings(tools, JM_COUNT_OF(tools));
 }
 
 /* The refusal names its cause, and has each advice word for word, unless `typed` completes it. */
+static const struct {
+    struct table table;
+    const char *cause;
+    struct {
+        const char *given, *typed;
+        double joules;
+    } advice[3];
+} refusals[] = {
+    {{"time,rail,power_w", PAIR("input,100", "soc,70")},
+     "take turns by \"rail\"",
+     {{"--device rail", "", 1700}, {"--where rail=input", "", 1000}, {"--turns 1", "", 850}}},
+    {{"time,rank,power_w", PAIR("0,100", "1,100")},
+     "take turns by \"rank\"",
+     {{"--device rank", "", 2000}, {"--where rank=0", "", 1000}}},
+    {{"time,power_w", PAIR("100", "300")}, "2 devices in turn", {{"--turns 2", "", 4000}}},
+    {{"time,power_w", "\"%d,100\\n%d,100\\n\", 5 * i, 5 * i"},
+     "share their times",
+     {{"--turns 2", "", 10000}, {"--turns 1", "", 5000}}},
+    {{"time,index,power.draw [W]", PAIR("0,100", "0,300")},
+     "2 devices in turn",
+     {{"--turns 2", "", 4000}}},
+    {{"time,power_w", "\"%d,100\\n%.1f,300\\n\", i, i + 0.5"},
+     "saw-tooth",
+     {{"--turns 2", "", 4200}}},
+    {{"time,energy_j", "\"%d,%d\\n%d,%d\\n\", i, 100 * i, i, 9000 + 300 * i"},
+     "2 devices in turn",
+     {{"--turns 2", "", 4000}}},
+    {{"time,Power (W),energy_j", "\"%d,100,%d\\n\", i, 300 * i"},
+     "\"energy_j\" gives a mean of 300 W",
+     {{"--column 'Power (W)'", "", 1000}, {"--column energy_j", "", 3000}}},
+    {{"time,energy (J)", "\"%d,%d\\n\", i, 90 + 2 * i"},
+     "may be a running total",
+     {{"--kind total", "", 20}, {"--kind per-row", "", 1100}}},
+    {{"time,energy (J)", "\"%d,100\\n\", i"},
+     "may be a running total",
+     {{"--kind per-row", "", 1100}}},
+    {{"time,power", "\"%d,100000\\n\", i"},
+     "\"power\" states no unit",
+     {{"--unit mW", "", 1000}, {"--unit W", "", 1e6}}},
+    {{"time,gpu,total_energy_consumption", "\"%d,0,%d\\n\", i, 1e9 + 1e5 * i"},
+     "states no unit",
+     {{"--unit mJ", "", 1000}}},
+    {{"time,energy", "\"%d,%.6f\\n\", 9 * i, 0.00025 * i"},
+     "states no unit",
+     {{"--unit kWh", "", 9000}}},
+    {{"time,gpu,power_w,limit_w", "\"%d,0,100000,300\\n\", i"},
+     "at most 600 W",
+     {{"--unit mW", "", 1000}}},
+    {{"time,power (zorks)", "\"%d,100\\n\", i"},
+     "unknown unit \"zorks\"",
+     {{"--unit", "--unit W", 1000}}},
+    {{"time,power", "\"%d,100 zorks\\n\", i"},
+     "unknown unit \"zorks\"",
+     {{"--unit", "--unit W", 1000}}},
+    {{"time,gpu power (%),draw", "\"%d,25,100\\n\", i"},
+     "is in %",
+     {{"--column", "--column draw", 1000}}},
+    {{"time,load", "\"%d,100\\n\", i"}, "no power column", {{"--column", "--column load", 1000}}},
+    {{"time,metric,value", PAIR("a,100", "b,40")},
+     "They are: a, b",
+     {{"--column", "--column a --unit W", 1000}}},
+    {{"", "\"%d,100 W,300 W\\n\", t"},
+     "several columns",
+     {{"--column", "--column 2", 1000}, {"--sum", "--sum 2,3", 4000}}},
+    {{"time,power (W)", "\"%d,\\\"1,200\\\"\\n\", i"},
+     "may group thousands",
+     {{"--decimal point", "", 12000}, {"--decimal comma", "", 12}}},
+    {{"x,watts", "\"%d,100\\n\", 2 * i"},
+     "no time column",
+     {{"--time x", "", 2000}, {"--interval", "--interval 1", 1000}}},
+    {{"time,watts", "\"%d,100\\n\", i * 7 % 11"},
+     "goes down as often as up",
+     {{"--time time", "", 1000}}},
+    {{"time,n,watts", "\"soon,%d,100\\n\", i"},
+     "is not a time",
+     {{"--time", "--time n", 1000}, {"--interval", "--interval 2", 2000}}},
+    {{"time,watts", "\"%.8f,100\\n\", 46000 + i / 86400"},
+     "spreadsheet's days",
+     {{"--unit days", "", 1000}}},
+    {{"time,watts", "i ? \"\" : \"0,100\\n\""},
+     "single poll",
+     {{"--kind mean", "--kind mean --interval 5", 500}}},
+};
+
 TEST(each_advice_leads_to_its_answer)
 {
-    static const struct {
-        struct table table;
-        const char *cause;
-        struct {
-            const char *given, *typed;
-            double joules;
-        } advice[3];
-    } cases[] = {
-        {{"time,rail,power_w", PAIR("input,100", "soc,70")},
-         "take turns by \"rail\"",
-         {{"--device rail", "", 1700}, {"--where rail=input", "", 1000}, {"--turns 1", "", 850}}},
-        {{"time,rank,power_w", PAIR("0,100", "1,100")},
-         "take turns by \"rank\"",
-         {{"--device rank", "", 2000}, {"--where rank=0", "", 1000}}},
-        {{"time,power_w", PAIR("100", "300")}, "2 devices in turn", {{"--turns 2", "", 4000}}},
-        {{"time,power_w", "\"%d,100\\n%d,100\\n\", 5 * i, 5 * i"},
-         "share their times",
-         {{"--turns 2", "", 10000}, {"--turns 1", "", 5000}}},
-        {{"time,index,power.draw [W]", PAIR("0,100", "0,300")},
-         "2 devices in turn",
-         {{"--turns 2", "", 4000}}},
-        {{"time,power_w", "\"%d,100\\n%.1f,300\\n\", i, i + 0.5"},
-         "saw-tooth",
-         {{"--turns 2", "", 4200}}},
-        {{"time,energy_j", "\"%d,%d\\n%d,%d\\n\", i, 100 * i, i, 9000 + 300 * i"},
-         "2 devices in turn",
-         {{"--turns 2", "", 4000}}},
-        {{"time,Power (W),energy_j", "\"%d,100,%d\\n\", i, 300 * i"},
-         "\"energy_j\" gives a mean of 300 W",
-         {{"--column 'Power (W)'", "", 1000}, {"--column energy_j", "", 3000}}},
-        {{"time,energy (J)", "\"%d,%d\\n\", i, 90 + 2 * i"},
-         "may be a running total",
-         {{"--kind total", "", 20}, {"--kind per-row", "", 1100}}},
-        {{"time,energy (J)", "\"%d,100\\n\", i"},
-         "may be a running total",
-         {{"--kind per-row", "", 1100}}},
-        {{"time,power", "\"%d,100000\\n\", i"},
-         "\"power\" states no unit",
-         {{"--unit mW", "", 1000}, {"--unit W", "", 1e6}}},
-        {{"time,gpu,total_energy_consumption", "\"%d,0,%d\\n\", i, 1e9 + 1e5 * i"},
-         "states no unit",
-         {{"--unit mJ", "", 1000}}},
-        {{"time,energy", "\"%d,%.6f\\n\", 9 * i, 0.00025 * i"},
-         "states no unit",
-         {{"--unit kWh", "", 9000}}},
-        {{"time,gpu,power_w,limit_w", "\"%d,0,100000,300\\n\", i"},
-         "at most 600 W",
-         {{"--unit mW", "", 1000}}},
-        {{"time,power (zorks)", "\"%d,100\\n\", i"},
-         "unknown unit \"zorks\"",
-         {{"--unit", "--unit W", 1000}}},
-        {{"time,power", "\"%d,100 zorks\\n\", i"},
-         "unknown unit \"zorks\"",
-         {{"--unit", "--unit W", 1000}}},
-        {{"time,gpu power (%),draw", "\"%d,25,100\\n\", i"},
-         "is in %",
-         {{"--column", "--column draw", 1000}}},
-        {{"time,load", "\"%d,100\\n\", i"},
-         "no power column",
-         {{"--column", "--column load", 1000}}},
-        {{"time,metric,value", PAIR("a,100", "b,40")},
-         "They are: a, b",
-         {{"--column", "--column a --unit W", 1000}}},
-        {{"", "\"%d,100 W,300 W\\n\", t"},
-         "several columns",
-         {{"--column", "--column 2", 1000}, {"--sum", "--sum 2,3", 4000}}},
-        {{"time,power (W)", "\"%d,\\\"1,200\\\"\\n\", i"},
-         "may group thousands",
-         {{"--decimal point", "", 12000}, {"--decimal comma", "", 12}}},
-        {{"x,watts", "\"%d,100\\n\", 2 * i"},
-         "no time column",
-         {{"--time x", "", 2000}, {"--interval", "--interval 1", 1000}}},
-        {{"time,watts", "\"%d,100\\n\", i * 7 % 11"},
-         "goes down as often as up",
-         {{"--time time", "", 1000}}},
-        {{"time,n,watts", "\"soon,%d,100\\n\", i"},
-         "is not a time",
-         {{"--time", "--time n", 1000}, {"--interval", "--interval 2", 2000}}},
-        {{"time,watts", "\"%.8f,100\\n\", 46000 + i / 86400"},
-         "spreadsheet's days",
-         {{"--unit days", "", 1000}}},
-        {{"time,watts", "i ? \"\" : \"0,100\\n\""},
-         "single poll",
-         {{"--kind mean", "--kind mean --interval 5", 500}}},
-    };
     shell_new_directory();
-    for (size_t i = 0; i < JM_COUNT_OF(cases); i++) {
-        write_table(cases[i].table);
+    for (size_t i = 0; i < JM_COUNT_OF(refusals); i++) {
+        write_table(refusals[i].table);
         if (shell("joulemark analyze log") != 2)
-            fail_msg("%s is not refused: %s", cases[i].table.heading, shell_output.out);
-        assert_contains(shell_output.err, cases[i].cause);
-        for (size_t a = 0; a < JM_COUNT_OF(cases[i].advice) && cases[i].advice[a].given; a++)
-            assert_contains(shell_output.err, cases[i].advice[a].given);
-        for (size_t a = 0; a < JM_COUNT_OF(cases[i].advice) && cases[i].advice[a].given; a++)
-            assert_total(cases[i].table,
-                         *cases[i].advice[a].typed ? cases[i].advice[a].typed
-                                                   : cases[i].advice[a].given,
-                         cases[i].advice[a].joules);
+            fail_msg("%s is not refused: %s", refusals[i].table.heading, shell_output.out);
+        assert_contains(shell_output.err, refusals[i].cause);
+        for (size_t a = 0; a < JM_COUNT_OF(refusals[i].advice) && refusals[i].advice[a].given; a++)
+            assert_contains(shell_output.err, refusals[i].advice[a].given);
+        for (size_t a = 0; a < JM_COUNT_OF(refusals[i].advice) && refusals[i].advice[a].given; a++)
+            assert_total(refusals[i].table,
+                         *refusals[i].advice[a].typed ? refusals[i].advice[a].typed
+                                                      : refusals[i].advice[a].given,
+                         refusals[i].advice[a].joules);
     }
 }
 

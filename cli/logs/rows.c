@@ -238,6 +238,7 @@ int jm_rows_next_text(struct jm_rows *rows, const char **text)
 {
     const struct jm_log_format *format = rows->format;
     int status;
+    *text = "";
     if (format && format->headings && !rows->has_headings) {
         rows->has_headings = rows->lines->complete = true;
         *text = format->headings;
@@ -253,7 +254,7 @@ int jm_rows_next_text(struct jm_rows *rows, const char **text)
 int jm_rows_next(struct jm_rows *rows)
 {
     int status;
-    const char *whole;
+    const char *whole = "";
     while ((status = jm_rows_next_text(rows, &whole)) > 0) {
         const char *text = skip_blanks(whole, ' ');
         if (*text == '#' && (!rows->separator || text[1] == ' ' || !strchr(text, rows->separator)))
