@@ -10,6 +10,7 @@
 #include "cli/logs/marks_file.h"
 #include "cli/logs/read.h"
 #include "cli/logs/waveform.h"
+#include "cli/traces/nesting.h"
 #include "report/series.h"
 #include "report/waveform.h"
 
@@ -92,6 +93,20 @@ static void show_estimating(void *progress, double done)
     cli_progress_show(progress, "estimating", (1 + done) / 2);
 }
 
+static void limit_depth(struct cli_options *options, const struct jm_trace *trace)
+{
+    enum { ROWS_OF_A_SCREEN = 60 };
+    uint32_t deepest;
+    if (!trace || options->depth > 0)
+        return;
+    options->depth = jm_trace_levels_within(trace, ROWS_OF_A_SCREEN, &deepest);
+    if (options->depth > 0 && !options->quiet)
+        fprintf(stderr,
+                "joulemark: the tables show the trace's ranges to a depth of %zu. --depth %u shows "
+                "all %zu.\n",
+                options->depth, deepest, trace->paths.count - 1);
+}
+
 static int analyse(struct request *request)
 {
     struct cli_progress progress;
@@ -124,6 +139,7 @@ static int analyse(struct request *request)
     if (status != 0)
         cli_pass_on(status);
     bool analysed = status == 0;
+    limit_depth(&request->options, analysed ? marks.trace : NULL);
     if (analysed && add_waveform(request, &analysis, &result) != 0)
         status = cli_pass_on(CLI_BAD_INPUT);
     if (analysed && cli_write_outputs(&request->options, &result, stdout) != 0)

@@ -65,7 +65,7 @@ static void write_advice(const struct jm_log *log, struct span logged, struct sp
         jm_text_printf(text,
                        ", as in the time zone UTC%c%02d:%02d. If the log was written there, put "
                        "TZ=UTC%c%d:%02d before the command (TZ takes the opposite sign)",
-                       guess.zone < 0 ? '-' : '+', hours, minutes, guess.zone < 0 ? '+' : '-',
+                       guess.zone < 0 ? '-' : '+', hours, minutes, guess.zone > 0 ? '-' : '+',
                        hours, minutes);
     else
         jm_text_printf(text, ", as if its time zone were wrong. If so, add --trace-start %.6f",

@@ -285,3 +285,19 @@ int jm_trace_nest(struct jm_trace *trace)
     free(nesting.sums.at);
     return status == 0 ? find_origins(trace) : status;
 }
+
+uint32_t jm_trace_levels_within(const struct jm_trace *trace, size_t most_paths, uint32_t *deepest)
+{
+    size_t at_depth[MOST_DEPTH + 1] = {0};
+    *deepest = 0;
+    for (const struct jm_trace_path *path = trace->paths.at; path < JM_END(trace->paths); path++) {
+        at_depth[path->depth]++;
+        *deepest = path->depth > *deepest ? path->depth : *deepest;
+    }
+    size_t paths = at_depth[1];
+    for (uint32_t levels = 1; levels < *deepest; levels++) {
+        if ((paths += at_depth[levels + 1]) > most_paths)
+            return levels;
+    }
+    return 0;
+}

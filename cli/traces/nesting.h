@@ -10,6 +10,12 @@
  */
 int jm_trace_nest(struct jm_trace *trace);
 
+/*
+ * A model has hundreds of paths, mostly operators inside operators. This is how many levels of them
+ * fit in `most_paths`, but at least one. It is 0 if all do. `deepest` is set to the number of all.
+ */
+uint32_t jm_trace_levels_within(const struct jm_trace *trace, size_t most_paths, uint32_t *deepest);
+
 /* Moves forward through the nested ranges of a thread. */
 struct jm_range_cursor {
     const struct jm_trace_thread *thread;
