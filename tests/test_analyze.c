@@ -160,6 +160,36 @@ TEST(marks_may_overlap_or_leave_the_log)
     assert_true(json_is_null(json_at("regions/absent/energy/total/value")));
 }
 
+TEST(marks_come_as_spreadsheets_save_them)
+{
+    static const char *const same[] = {
+        "My marks\n\nName;Start;End\nk;2;2,3\nk;4;4,4\n;;\n",
+        "name,start,end\n-,ms,ms\nk,2000,2300\nk,4000,4400\n",
+        "name,start,end\nk,2000 ms,2.3 s\nk,4000 ms,4400 ms\n",
+        "name,start (us),end (us)\nk,\"2,000,000\",\"2,300,000\"\nk,\"4,000,000\",\"4,400,000\"\n",
+        "name,start,end\nk,2,2.3\nk,4,4.4\nTotal,6,6.7\n",
+        "name,start,end\nk,2,2.3\nname,start,end\nk,4,4.4\n"};
+    static const char *const refused[][2] = {
+        {"start_ms,end_ms\n\"2,000\",\"2,300\"\n", "may group thousands"},
+        {"start,end\n59:12.0,59:12.3\n", "has no hour"},
+        {"name,start,end\nk,2,2.3\nk,4,\n", "line 3: the mark has no end"}};
+    write_smi_log();
+    for (size_t i = 0; i < JM_COUNT_OF(same); i++) {
+        sim_write(here("marks.csv"), "%s", same[i]);
+        assert_kernels_found("log.csv", "");
+        assert_int_equal(json_array_size(json_at("regions")), 1);
+    }
+    for (size_t i = 0; i < JM_COUNT_OF(refused); i++) {
+        sim_write(here("marks.csv"), "%s", refused[i][0]);
+        assert_shell(2, "joulemark analyze log.csv --marks marks.csv");
+        assert_contains(shell_output.err, refused[i][1]);
+    }
+    sim_write(here("marks.csv"), "name,start,end\nk,2,2.3\nk,4,4.4\ntotal,2,4.4\n");
+    assert_shell(0, "joulemark analyze log.csv --marks marks.csv -o r.json");
+    load_json("r.json");
+    assert_near(number_at("regions/total/seconds/value"), 2.4, 1e-6);
+}
+
 TEST(a_quoted_name_may_span_lines)
 {
     write_smi_log();
@@ -314,7 +344,7 @@ RUN_TESTS(CASE(a_name_column_chooses_the_sensor), CASE(an_unknown_sensor_gets_a_
           CASE(plain_tables_come_in_many_forms), CASE(logs_survive_shells_spreadsheets_and_kills),
           CASE(cards_are_kept_apart_and_added_up), CASE(columns_that_may_overlap_are_not_added),
           CASE(a_running_total_of_energy_is_a_counter), CASE(marks_may_overlap_or_leave_the_log),
-          CASE(a_quoted_name_may_span_lines), CASE(a_hole_in_the_log_is_not_bridged),
-          CASE(bad_input_names_its_cause), CASE(a_waveform_from_a_log),
-          CASE(recordings_with_an_external_meter), CASE(real_power_that_the_marks_do_not_explain),
-          CASE(real_rapl_beside_a_meter))
+          CASE(marks_come_as_spreadsheets_save_them), CASE(a_quoted_name_may_span_lines),
+          CASE(a_hole_in_the_log_is_not_bridged), CASE(bad_input_names_its_cause),
+          CASE(a_waveform_from_a_log), CASE(recordings_with_an_external_meter),
+          CASE(real_power_that_the_marks_do_not_explain), CASE(real_rapl_beside_a_meter))

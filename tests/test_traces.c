@@ -293,8 +293,8 @@ static const char EXPORT[] =
     "CREATE TABLE StringIds (id INTEGER PRIMARY KEY, value);"
     "INSERT INTO StringIds VALUES (1, 'gemm'), (2, 'relu'), (3, 'activate'), (4, 'other');"
     "CREATE TABLE TARGET_INFO_GPU (id, name, busLocation, uuid);"
-    "INSERT INTO TARGET_INFO_GPU VALUES (0, 'A100', '0000:3B:00.0', 'aaaa-01'),"
-    "  (1, 'A100', '0000:1A:00.0', 'bbbb-02');"
+    "INSERT INTO TARGET_INFO_GPU VALUES (0, 'A100', '0000:3B:00.0', 'a1a1-aa'),"
+    "  (1, 'A100', '0000:1A:00.0', 'b2b2-bb');"
     "CREATE TABLE TARGET_INFO_CUDA_DEVICE (gpuId, cudaId, pid);"
     "INSERT INTO TARGET_INFO_CUDA_DEVICE VALUES (0, 0, 5), (1, 0, 6);"
     "CREATE TABLE CUPTI_ACTIVITY_KIND_KERNEL (start, end, globalPid, deviceId, streamId,"
@@ -316,7 +316,7 @@ static void write_export(const char *changes)
     setenv("TZ", "UTC", 1);
     sim_write(here("export.sql"), "BEGIN; %s %s; COMMIT;", EXPORT, changes);
     assert_shell(0, "sqlite3 -bail trace <export.sql");
-    WRITE_CARDS("uuid", "GPU-aaaa-01", "GPU-bbbb-02");
+    WRITE_CARDS("uuid", "GPU-a1a1-aa", "GPU-b2b2-bb");
 }
 
 TEST(an_export_is_joined_by_process_and_matched_by_uuid)
@@ -330,7 +330,7 @@ TEST(an_export_is_joined_by_process_and_matched_by_uuid)
     assert_holds(quantity_at("regions/activate/energy/total"), 160, 12);
     assert_near(number_at("regions/peer/energy/gpu:1/value"), 60, 1);
 
-    WRITE_CARDS("uuid", "GPU-cccc-03");
+    WRITE_CARDS("uuid", "GPU-c3c3-cc");
     assert_refused("", "other UUIDs");
     WRITE_CARDS("index", "1", "0");
     assert_refused("", "--trace-gpus 5:0=CHANNEL,6:0=CHANNEL");

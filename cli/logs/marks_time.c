@@ -32,7 +32,8 @@ bool jm_log_time_of(const struct jm_log *log, struct jm_stamp stamp, double unit
 {
     double seconds = stamp.value;
     if (stamp.kind == JM_STAMP_NUMBER) {
-        seconds *= unit > 0                       ? unit
+        seconds *= stamp.unit > 0                 ? stamp.unit
+                   : unit > 0                     ? unit
                    : log->axis == JM_STAMP_NUMBER ? log->unit
                                                   : jm_stamp_unit("", seconds);
         if (log->axis == JM_STAMP_NUMBER || seconds <= JM_LEAST_UNIX_TIME) {

@@ -266,29 +266,3 @@ int jm_rows_next(struct jm_rows *rows)
     }
     return status;
 }
-
-int jm_rows_find_headings(struct jm_rows *rows, int (*take)(void *arg, bool first), void *arg)
-{
-    enum { MOST_TITLE_ROWS = 12 };
-    char *failure = NULL;
-    size_t widest = 0;
-    int status = 0;
-    for (int row = 0; row <= MOST_TITLE_ROWS; row++) {
-        rows->separator = 0;
-        if ((status = jm_rows_next(rows)) <= 0 || (status = take(arg, row == 0)) != -EINVAL)
-            break;
-        size_t width = rows->separator == ' ' ? 1 : rows->starts.count;
-        if (width > widest) {
-            free(failure);
-            failure = strdup(jm_last_error());
-            widest = width;
-        }
-    }
-    bool ended = status == 0 && !rows->lines->complete && rows->lines->line.length == 0;
-    if (failure && (ended || status == -EINVAL))
-        status = jm_fail(EINVAL, "%s", failure);
-    else if (ended)
-        status = jm_fail(EINVAL, "%s is empty", rows->lines->path);
-    free(failure);
-    return status;
-}

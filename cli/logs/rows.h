@@ -14,7 +14,7 @@ enum { JM_MOST_COLUMNS = 4096 };
 /* As a separator: two spaces or more, as in a table whose cells have spaces in them. */
 #define JM_WIDE_SPACE '\v'
 
-/* Set `lines`, and for a log its format. The rest is zero at first. */
+/* Set `lines` and `format`. The rest is zero at first. */
 struct jm_rows {
     struct jm_lines *lines;
     const struct jm_log_format *format;
@@ -36,12 +36,6 @@ int jm_rows_next(struct jm_rows *rows);
  */
 int jm_rows_next_text(struct jm_rows *rows, const char **text);
 int jm_rows_split(struct jm_rows *rows, const char *text);
-
-/*
- * Reads the first row and gives it to `take`. If that fails, a few more are tried, since a title
- * may stand above the headings. The failure that is kept is that of the widest row.
- */
-int jm_rows_find_headings(struct jm_rows *rows, int (*take)(void *arg, bool first), void *arg);
 
 /* Without the space around it. "" beyond the row's end. Borrowed until the next row. */
 static inline const char *jm_rows_cell(const struct jm_rows *rows, size_t column)

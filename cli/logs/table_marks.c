@@ -1,93 +1,154 @@
 #include "cli/logs/table_marks.h"
 
 #include "base/number.h"
-#include "cli/logs/headings.h"
+#include "cli/logs/cells.h"
+#include "cli/logs/preview.h"
 
 #include <math.h>
-#include <stdlib.h>
 #include <string.h>
+
+enum { START, END, EDGES };
+
+struct edge {
+    size_t column;
+    double unit; /* in seconds, as its heading says; 0 if that depends on the number */
+    double sum;  /* of its cells so far */
+};
 
 struct reader {
     struct jm_marks *marks;
     const struct jm_log *log;
     struct jm_rows rows;
+    struct jm_preview preview;
     struct jm_calendar calendar;
-    size_t name, edges[2];
-    /* Seconds per unit of each edge, as its heading says; 0 if that depends on the number. */
-    double named_units[2];
+    size_t name;
+    struct edge edges[EDGES];
 };
 
-/* Returns 1 for headings, 0 for a first row that is a mark, or an error. */
-static int read_headings(void *arg, bool first)
+/* Without headings, the columns are the start and the end, perhaps after a name. */
+static int find_columns(struct reader *reader)
 {
-    struct reader *reader = arg;
-    static const char *const edge_names[] = {"start|begin|from", "end|stop|to|finish"};
-    size_t count = reader->rows.starts.count;
-    struct jm_stamp stamp;
-    reader->name = reader->edges[0] = reader->edges[1] = JM_NO_COLUMN;
-    if (first && (count == 2 || count == 3) &&
-        jm_stamp_parse(&reader->calendar, jm_rows_cell(&reader->rows, count - 2), &stamp) &&
-        jm_stamp_parse(&reader->calendar, jm_rows_cell(&reader->rows, count - 1), &stamp)) {
-        reader->name = count == 3 ? 0 : JM_NO_COLUMN;
-        reader->edges[0] = count - 2;
-        reader->edges[1] = count - 1;
-        return 0;
-    }
-    for (size_t i = count; i-- > 0;) {
-        char words[64];
-        jm_heading_words(jm_rows_cell(&reader->rows, i), words, sizeof words);
+    static const char *const edge_names[EDGES] = {"start|begin|from", "end|stop|to|finish"};
+    const struct jm_preview *preview = &reader->preview;
+    bool is_bare = !preview->has_headings && (preview->columns == 2 || preview->columns == 3);
+    reader->name = is_bare && preview->columns == 3 ? 0 : JM_NO_COLUMN;
+    for (size_t e = 0; e < EDGES; e++)
+        reader->edges[e].column = is_bare ? preview->columns - EDGES + e : JM_NO_COLUMN;
+    for (size_t i = preview->columns; i-- > 0 && preview->has_headings;) {
+        char words[JM_WORDS_SIZE];
+        jm_heading_words(preview->headings.at[i], words, sizeof words);
         if (jm_words_have(words, "name|label|region"))
             reader->name = i;
-        for (int edge = 0; edge < 2; edge++) {
-            if (jm_words_have(words, edge_names[edge])) {
-                reader->edges[edge] = i;
-                bool names_unit = jm_stamp_unit(words, 0) == jm_stamp_unit(words, INFINITY);
-                reader->named_units[edge] = names_unit ? jm_stamp_unit(words, 0) : 0;
-            }
+        for (size_t e = 0; e < EDGES; e++) {
+            struct jm_unit unit = jm_unit_in_words(words, JM_UNIT_TIME);
+            if (jm_words_have(words, edge_names[e]))
+                reader->edges[e] =
+                    (struct edge){i, .unit = unit.dimension == JM_UNIT_TIME ? unit.scale : 0};
         }
     }
-    if (reader->edges[0] == JM_NO_COLUMN || reader->edges[1] == JM_NO_COLUMN)
-        return jm_rows_fail(&reader->rows,
-                            "marks need the columns start and end, and may have name");
-    return 1;
+    if (reader->edges[START].column == JM_NO_COLUMN || reader->edges[END].column == JM_NO_COLUMN)
+        return jm_fail(EINVAL,
+                       "%s, line %zu: marks need the columns start and end, and may have name",
+                       reader->rows.lines->path, preview->heading_line);
+    return 0;
 }
 
-static int read_edge(struct reader *reader, int edge, double *time)
+/* Both columns are written in one way, so either can settle what "1,250" is. */
+static int find_grouping(struct reader *reader)
 {
-    const char *cell = jm_rows_cell(&reader->rows, reader->edges[edge]);
-    struct jm_stamp stamp;
-    if (!jm_stamp_parse(&reader->calendar, cell, &stamp))
+    const char *unclear = NULL;
+    reader->calendar.grouping = 0;
+    for (size_t e = 0; e < EDGES; e++) {
+        const char *example;
+        char grouping = jm_preview_grouping(&reader->preview, reader->edges[e].column,
+                                            reader->rows.separator, &example);
+        if (grouping == '?')
+            unclear = example;
+        else if (grouping)
+            reader->calendar.grouping = grouping;
+    }
+    if (!unclear || reader->calendar.grouping)
+        return 0;
+    return jm_fail(EINVAL,
+                   "%s: the %s of \"%.40s\" may group thousands or be decimal. Save the marks "
+                   "without grouping, or with other than three decimals",
+                   reader->rows.lines->path, strchr(unclear, ',') ? "comma" : "point", unclear);
+}
+
+static int read_edge(struct reader *reader, size_t e, struct jm_stamp *stamp, double *time)
+{
+    const char *cell = jm_rows_cell(&reader->rows, reader->edges[e].column);
+    if (!*cell)
+        return jm_rows_fail(&reader->rows, "the mark has no %s", e == START ? "start" : "end");
+    if (!jm_stamp_parse(&reader->calendar, cell, stamp))
         return jm_rows_fail(&reader->rows, "\"%.40s\" is neither a number nor a date", cell);
-    if (!jm_log_time_of(reader->log, stamp, reader->named_units[edge], time))
+    if (stamp->kind == JM_STAMP_NUMBER && stamp->cycle > 0 &&
+        (reader->log->axis != JM_STAMP_NUMBER || jm_log_has_dates(reader->log)))
+        return jm_rows_fail(&reader->rows,
+                            "\"%.40s\" has no hour, as when a spreadsheet has cut a time short. "
+                            "Save the marks with whole times, or as seconds",
+                            cell);
+    if (!jm_log_time_of(reader->log, *stamp, reader->edges[e].unit, time))
         return jm_rows_fail(&reader->rows,
                             "\"%.40s\" is a date, but the log has none to match it with", cell);
     return 0;
 }
 
+/* Files that were joined have their headings again. */
+static bool repeats_headings(const struct reader *reader)
+{
+    const jm_strings *repeats = &reader->preview.repeats;
+    size_t column = reader->edges[START].column;
+    for (size_t i = column; i < repeats->count; i += reader->preview.columns) {
+        if (*repeats->at[i] && strcmp(repeats->at[i], jm_rows_cell(&reader->rows, column)) == 0)
+            return true;
+    }
+    return false;
+}
+
+/* A mark may be called "total" too, but only a spreadsheet's row has the sums of the others. */
+static bool is_row_of_sums(const struct reader *reader, const struct jm_stamp *stamps)
+{
+    char words[JM_WORDS_SIZE];
+    for (size_t e = 0; e < EDGES; e++) {
+        if (fabs(stamps[e].value - reader->edges[e].sum) > 1e-4 * fabs(reader->edges[e].sum))
+            return false;
+    }
+    jm_heading_words(jm_rows_cell(&reader->rows, reader->name), words, sizeof words);
+    return reader->marks->intervals.count > 1 && jm_words_have(words, "total|sum");
+}
+
 static int read_mark(struct reader *reader)
 {
-    struct jm_interval interval = {0};
-    if (read_edge(reader, 0, &interval.begin) != 0 || read_edge(reader, 1, &interval.end) != 0)
-        return -EINVAL;
-    if (!(interval.begin > -JM_LONGEST_LOG && interval.end < JM_LONGEST_LOG))
+    struct jm_stamp stamps[EDGES] = {0};
+    double times[EDGES] = {0};
+    if (repeats_headings(reader))
+        return 0;
+    for (size_t e = 0; e < EDGES; e++) {
+        if (read_edge(reader, e, &stamps[e], &times[e]) != 0)
+            return -EINVAL;
+    }
+    if (is_row_of_sums(reader, stamps))
+        return 0;
+    for (size_t e = 0; e < EDGES; e++)
+        reader->edges[e].sum += stamps[e].value;
+    if (!(times[START] > -JM_LONGEST_LOG && times[END] < JM_LONGEST_LOG))
         return jm_rows_fail(
             &reader->rows, "the mark is centuries from the log's first row. Are both in one unit?");
-    if (interval.end < interval.begin)
+    if (times[END] < times[START])
         return jm_rows_fail(&reader->rows, "the mark ends before it starts");
-    return jm_marks_add(reader->marks, jm_rows_cell(&reader->rows, reader->name), interval.begin,
-                        interval.end);
+    jm_lines_note_use(reader->rows.lines);
+    return jm_marks_add(reader->marks, jm_rows_cell(&reader->rows, reader->name), times[START],
+                        times[END]);
 }
 
 static int read_marks(struct reader *reader)
 {
-    int status = jm_rows_find_headings(&reader->rows, read_headings, reader);
-    if (status >= 0)
-        status = status > 0 ? jm_rows_next(&reader->rows) : 1;
-    for (; status > 0; status = jm_rows_next(&reader->rows)) {
-        if ((status = read_mark(reader)) != 0)
-            return status;
-        jm_lines_note_use(reader->rows.lines);
-    }
+    int status = jm_preview_open(&reader->preview, &reader->rows);
+    if (status == 0 && (status = find_columns(reader)) == 0)
+        status = find_grouping(reader);
+    while (status == 0 && (status = jm_rows_next(&reader->rows)) > 0)
+        status = read_mark(reader);
     if (status == 0 && reader->marks->intervals.count == 0)
         return jm_fail(EINVAL, "%s holds no marks", reader->rows.lines->path);
     return status;
@@ -95,9 +156,11 @@ static int read_marks(struct reader *reader)
 
 int jm_table_marks_read(struct jm_marks *marks, struct jm_lines *lines, const struct jm_log *log)
 {
+    static const struct jm_log_format plain;
     struct reader reader = {
-        .marks = marks, .log = log, .rows = {.lines = lines}, .calendar = log->calendar};
+        .marks = marks, .log = log, .rows = {lines, .format = &plain}, .calendar = log->calendar};
     int status = read_marks(&reader);
+    jm_preview_free(&reader.preview);
     jm_rows_close(&reader.rows);
     return status == 0 ? jm_marks_assign_lanes(marks, lines->path) : status;
 }
