@@ -9,3 +9,6 @@ build=$1 data=$2
 "$build/bench/bench_simulated"
 "$build/bench/bench_repeated"
 "$build/bench/bench_sampled"
+if [ -x "$build/bench/python" ]; then
+    "$(readlink "$build/bench/python")" -B bench/kernels_live.py "$build" "$data/gpu/kernels"
+fi

@@ -13,6 +13,12 @@ enum { MOST_COVARIED = 400 };
  */
 static const double BETWEEN_LAUNCHES = 0.2;
 
+/*
+ * The fit adds the powers of kernels that overlap, but they compete for the chip and its power
+ * limit. So what one yields to another is uncertain by this part of the mean power.
+ */
+static const double OF_OVERLAP = 0.15;
+
 /* A sum that has all but this of a path has the whole of it. */
 static const double ROUNDED_PART = 1e-9;
 
@@ -32,13 +38,16 @@ static void take_energies(struct jm_kernel_shares *shares, const struct jm_estim
     }
     shares->idle = paths[0].exclusive;
     double fitted = joules + (jm_is_missing(shares->idle) ? 0 : shares->idle.value);
+    double watts = seconds > 0 ? joules / seconds : 0;
     double scale = fitted > 0 && (covers_span || fitted > whole.value) ? whole.value / fitted : 1;
     for (size_t p = 1; p < estimate->paths.count; p++) {
         struct jm_kernel_share *path = &shares->paths[p];
         path->energy = paths[p].inclusive;
         path->energy.value *= scale;
+        path->overlap_variance = jm_square(OF_OVERLAP * watts * paths[p].divided_seconds);
         path->energy.uncertainty =
-            hypot(path->energy.uncertainty, (scale - 1) * paths[p].inclusive.value);
+            hypot(hypot(path->energy.uncertainty, (scale - 1) * paths[p].inclusive.value),
+                  JM_95_PERCENT * sqrt(path->overlap_variance));
         path->shift = paths[p].inclusive.value - paths[p].unbounded;
     }
     double idle = jm_max(0, whole.value - scale * joules);
@@ -48,7 +57,7 @@ static void take_energies(struct jm_kernel_shares *shares, const struct jm_estim
     shares->idle.flags &= ~(uint32_t)JM_BELOW_RESOLUTION;
     shares->idle.flags |= idle > 0 && jm_is_unresolved(shares->idle) ? JM_BELOW_RESOLUTION : 0;
     shares->idle_seconds = jm_max(0, shares->idle_seconds);
-    shares->spread = seconds > 0 ? BETWEEN_LAUNCHES * joules / seconds : 0;
+    shares->spread = BETWEEN_LAUNCHES * watts;
 }
 
 static int take_covariance(struct jm_kernel_shares *shares, const struct jm_estimate *estimate)
@@ -79,6 +88,7 @@ static int take_covariance(struct jm_kernel_shares *shares, const struct jm_esti
         for (size_t j = 0; j <= i; j++)
             shares->covariance[i * size + j] = shares->covariance[j * size + i] =
                 jm_estimate_covariance(estimate, shares->path_at[i], shares->path_at[j]);
+        shares->covariance[i * size + i] += shares->paths[shares->path_at[i]].overlap_variance;
     }
     return 0;
 }

@@ -10,6 +10,7 @@
 struct jm_kernel_share {
     struct jm_quantity energy;
     double seconds; /* of its calls */
+    double overlap_variance;
     double shift;   /* by which the bounds have moved its energy */
     uint32_t place; /* in the covariance, plus 1; or 0 */
     double part;    /* that the sum has of it */

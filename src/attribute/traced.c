@@ -4,6 +4,12 @@
 
 #include <stdlib.h>
 
+/*
+ * Kernels draw anything from near idle to the card's limit, and the few that the readings resolve
+ * say little about the many that they do not. This is a fifth of the limit, in the fit's scale.
+ */
+static const double BETWEEN_KERNELS = 0.33;
+
 int jm_traced_new(struct jm_traced **created, size_t device, const struct jm_fit *fit,
                   const struct jm_timeline *host, const struct jm_kernels *kernels)
 {
@@ -14,7 +20,7 @@ int jm_traced_new(struct jm_traced **created, size_t device, const struct jm_fit
     const struct jm_fit_options *options = jm_fit_options(fit);
     double settled = jm_max(host->begin, jm_fit_position(fit));
     struct jm_fit_options of_kernels = {options->model, .epoch_updates = options->epoch_updates,
-                                        .divides_power = true};
+                                        .divides_power = true, .least_key_spread = BETWEEN_KERNELS};
     if (jm_region_timeline_init(&traced->regions, host->begin, options->channel_bit) != 0 ||
         jm_kernel_timeline_init(&traced->kernels, jm_max(settled, kernels->untraced_until)) != 0 ||
         jm_fit_new_beside(&traced->fit, &of_kernels, fit) != 0)

@@ -232,6 +232,8 @@ int jm_estimate_bound(struct jm_estimate *estimate, const struct jm_ledger *ledg
             ledger->accounts.at[jm_account_of(path, JM_INCLUSIVE_ACCOUNT)].seconds;
         paths[path].exclusive_seconds =
             ledger->accounts.at[jm_account_of(path, JM_EXCLUSIVE_ACCOUNT)].seconds;
+        paths[path].divided_seconds =
+            ledger->accounts.at[jm_account_of(path, JM_INCLUSIVE_ACCOUNT)].divided_seconds;
         bound_children(&bounder, path);
         paths[path].share = share_of(paths[path].inclusive, ledger->paths.at[path].others_share);
     }

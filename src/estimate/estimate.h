@@ -12,6 +12,7 @@ struct jm_path_energy {
     struct jm_quantity share; /* inclusive, with concurrent time divided among the lanes */
     double seconds;           /* of `inclusive`, as the timeline had them */
     double exclusive_seconds; /* likewise */
+    double divided_seconds;   /* for which it also ran, but which `divides_power` gave to others */
     double unbounded;         /* the value of `inclusive` before bounds.h moved it */
     uint32_t loading;         /* of `inclusive`: its row in the estimate's loadings, plus 1; or 0 */
     float own_variance;       /* the rest of its variance */

@@ -205,9 +205,11 @@ int jm_solver_learn(struct jm_solver *solver, struct jm_candidate *candidate, do
         candidate->squares[term] = (struct jm_squares){of_terms[term].sum * old.variances[term],
                                                        jm_max(0, of_terms[term].freedom)};
         add_squares(&all, candidate->squares[term].sum, candidate->squares[term].freedom);
+        double least = jm_max(prior->least,
+                              term == JM_KEY ? design->mesh->epoch->options->least_key_spread : 0);
         if (prior->weight > 0)
             candidate->parameters.variances[term] =
-                jm_clamp(all.sum / all.freedom, jm_square(prior->least), jm_square(prior->most));
+                jm_clamp(all.sum / all.freedom, jm_square(least), jm_square(prior->most));
         *gain += gain_of(all.freedom, candidate->parameters.variances[term] / old.variances[term]);
     }
     candidate->penalty = 0;

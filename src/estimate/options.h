@@ -33,7 +33,8 @@ struct jm_fit_options {
      * energy is then its own power and an equal part of the base, so that the paths add up.
      */
     bool divides_power;
-    bool is_sampled; /* its intervals are not calls, so they get no shape */
+    bool is_sampled;         /* its intervals are not calls, so they get no shape */
+    double least_key_spread; /* raises the floor of JM_KEY, for keys that are known to differ */
 };
 
 /* A request for the energies up to some time. */

@@ -257,7 +257,7 @@ static void draw_all(struct sim_kernel_run *run)
 void sim_kernel_run_play(struct sim_kernel_run *run, double seconds)
 {
     struct sim_trial *trial = &run->trial;
-    for (double start = trial->now; start < trial->now + seconds;)
+    for (double start = trial->now + run->ahead; start < trial->now + seconds;)
         start = plan_pass(run, start);
     mark_ranges(run);
     draw_all(run);

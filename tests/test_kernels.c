@@ -1,0 +1,109 @@
+/* The energy of kernels, and of the ranges that launched them, on simulated time. */
+#include "check.h"
+
+#include "profile/kernel_log.h"
+#include "sim/kernel_runs.h"
+
+#include <string.h>
+
+static struct sim_kernel_run run;
+
+static void prepare(uint64_t seed)
+{
+    sim_kernel_run_init(&run, JOULEMARK_SOURCE "/tests/sim/training.csv", SIM_H100_BOTH, seed);
+    run.vary = 0.2;
+}
+
+static struct sim_kernel_scores play(double seconds)
+{
+    struct sim_kernel_scores scores = {0};
+    sim_kernel_run_play(&run, seconds);
+    sim_kernel_scores_add(&scores, &run.result, &run.list);
+    return scores;
+}
+
+static void assert_adds_up(enum jm_kernel_list list)
+{
+    const struct jm_kernel_rows *rows = &run.result.kernels.lists[list];
+    double joules = 0;
+    for (size_t i = 0; i < rows->count; i++)
+        joules += rows->at[i].energy.value;
+    assert_within_percent(joules, run.result.channels.at[0].energy.value, 1e-6);
+}
+
+static void assert_score(struct sim_score score, double misplaced, double width)
+{
+    assert_true(score.intervals > 0);
+    assert_near(100 * score.misplaced / score.joules, 0, misplaced);
+    assert_near(100 * score.width / score.joules, 0, width);
+    assert_in_range(score.held, score.intervals - 1, score.intervals);
+}
+
+/* The host is most of a step ahead, so by its own clock each range would get another's kernels. */
+TEST(kernels_and_their_ranges_get_their_own_energy)
+{
+    prepare(1);
+    struct sim_kernel_scores scores = play(15);
+    assert_score(scores.kernels, 2, 8);
+    assert_score(scores.ranges, 2, 8);
+    assert_true(scores.kernels.by_time > 10 * scores.kernels.misplaced);
+    assert_adds_up(JM_KERNELS);
+    assert_adds_up(JM_KERNEL_SUMS);
+    assert_holds(jm_kernel_row(&run.result.kernels, run.trial.card.name, NULL)->energy,
+                 run.idle_joules, 20);
+    sim_kernel_run_free(&run);
+}
+
+/* An epoch lasts 6.4 s here, so two would have been settled without them. */
+TEST(settling_waits_for_records_that_are_late)
+{
+    prepare(2);
+    run.trial.epoch_updates = 64;
+    run.late = 12;
+    struct sim_kernel_scores scores = play(20);
+    assert_score(scores.kernels, 3, 10);
+    assert_int_equal(run.result.warnings.count, 0);
+    sim_kernel_run_free(&run);
+}
+
+TEST(dropped_records_flag_kernels_and_ranges_and_widen_them)
+{
+    prepare(3);
+    run.drop_every = 10;
+    struct sim_kernel_scores scores = play(8);
+    const struct jm_result_kernel *first = run.result.kernels.lists[JM_KERNELS].at;
+    assert_int_equal(run.result.kernels.dropped, (run.played.count + 9) / 10);
+    assert_true(first->energy.flags & JM_GAP);
+    assert_true(run.result.regions.at[0].energy[0].of[JM_INCLUSIVE].flags & JM_GAP);
+    assert_true(scores.kernels.width > 0.1 * scores.kernels.joules);
+    assert_adds_up(JM_KERNELS);
+    sim_kernel_run_free(&run);
+}
+
+TEST(a_log_takes_the_memory_of_its_backlog_and_drops_what_has_no_room)
+{
+    static struct jm_kernel_record records[JM_CHUNK_RECORDS + 1];
+    const size_t count = JM_COUNT_OF(records), room = (size_t)JM_KERNEL_CHUNKS * JM_CHUNK_RECORDS;
+    struct jm_pool pool = {0};
+    struct jm_kernel_log *log = jm_pool_take(&pool, sizeof *log);
+    for (uint32_t round = 0; round < 2 * JM_KERNEL_CHUNKS; round++) {
+        records[count - 1].name = round;
+        assert_int_equal(jm_kernel_log_add(log, &pool, 1, records, count), count);
+        uint64_t last = log->head - 1, chunk = last / JM_CHUNK_RECORDS;
+        assert_int_equal(log->chunks[chunk % JM_KERNEL_CHUNKS][last % JM_CHUNK_RECORDS].name,
+                         round);
+        assert_in_range(chunk - log->oldest_chunk, 0, 2);
+        log->cursors[0] = log->head;
+    }
+    size_t added = 0;
+    for (size_t round = 0; round < JM_KERNEL_CHUNKS + 2; round++)
+        added += jm_kernel_log_add(log, &pool, 1, records, count);
+    assert_in_range(added, room - JM_CHUNK_RECORDS, room);
+    assert_int_equal(jm_kernel_log_add(log, &pool, 0, records, count), count);
+    jm_pool_free(&pool);
+}
+
+RUN_TESTS(CASE(kernels_and_their_ranges_get_their_own_energy),
+          CASE(settling_waits_for_records_that_are_late),
+          CASE(dropped_records_flag_kernels_and_ranges_and_widen_them),
+          CASE(a_log_takes_the_memory_of_its_backlog_and_drops_what_has_no_room))
