@@ -51,7 +51,9 @@ bench-accuracy: configure
 
 check-gpu: configure
 	@$(compile) --target check_gpu >/dev/null
-	@$(BUILD)/check-gpu/check-gpu $(BUILD)/check-gpu/recordings
+	@$(BUILD)/check-gpu/check-gpu $(BUILD)/check-gpu/recordings; sensor=$$?; [ $$sensor != 2 ] && \
+	python3 -B tools/check-gpu/tracing.py $(BUILD) $(BUILD)/check-gpu/tracing \
+		$(BUILD)/check-gpu/recordings && exit $$sensor
 
 install: configure
 	@$(compile) --target installed

@@ -111,8 +111,8 @@ static double count_reported(const char *path)
     FILE *file = fopen(path, "re");
     while (file && fgets(line, sizeof line, file)) {
         const char *key = strstr(line, "\"calls\": ");
-        if (strncmp(line, "  \"", 3) == 0)
-            is_inside = strncmp(line, "  \"kernels\"", 11) == 0;
+        if (strncmp(line, " \"", 2) == 0)
+            is_inside = strncmp(line, " \"kernels\"", 10) == 0;
         calls += is_inside && key ? strtod(key + strlen("\"calls\": "), NULL) : 0;
     }
     if (file)

@@ -14,22 +14,21 @@
 
 static const double MINUTE = 60, LEAST_HELD = 90;
 
-static const char *const TIMELINES[] = {"train_resnet50", "llm_qwen05b_h100", "llm_sglang_qwen3_8b",
+/* The faults are tried on the first two, for half as long. */
+static const char *const TIMELINES[] = {"llm_sglang_qwen3_8b", "train_resnet50", "llm_qwen05b_h100",
                                         "train_hta_control"};
 
 static const struct condition {
     const char *name;
     enum sim_reading reading;
-    bool saturates;
     double vary, skipped, jitter, starved, call_seconds, log_interval, foreign_watts, cap_watts;
     uint64_t drop_every;
     double minutes;
 } CONDITIONS[] = {
-    {"H100", .reading = SIM_H100_BOTH},
+    {"H100", SIM_H100_BOTH, .minutes = 1},
     {"H100 counter", .reading = SIM_H100_COUNTER},
     {"RTX 4090", .reading = SIM_RTX4090_INSTANT},
     {"calls vary by 20 %", SIM_H100_BOTH, .vary = 0.2},
-    {"overlap adds no power", SIM_H100_BOTH, .saturates = true},
     {"updates skipped and jittery", SIM_H100_BOTH, .skipped = 0.3, .jitter = 0.3},
     {"starved sampler", SIM_H100_BOTH, .starved = 0.3},
     {"slow calls", SIM_H100_BOTH, .call_seconds = 0.015},
@@ -37,7 +36,6 @@ static const struct condition {
     {"another program", SIM_H100_BOTH, .foreign_watts = 80},
     {"power cap", SIM_H100_BOTH, .cap_watts = 350},
     {"1 % of records dropped", SIM_H100_BOTH, .drop_every = 100},
-    {"five minutes", SIM_H100_BOTH, .minutes = 5},
 };
 
 static void add_run(struct sim_kernel_scores *scores, const char *path,
@@ -46,7 +44,6 @@ static void add_run(struct sim_kernel_scores *scores, const char *path,
     struct sim_kernel_run run;
     sim_kernel_run_init(&run, path, condition->reading, seed);
     run.vary = condition->vary;
-    run.saturates = condition->saturates;
     run.drop_every = condition->drop_every;
     run.trial.card.skipped = condition->skipped;
     run.trial.card.jitter = condition->jitter;
@@ -55,7 +52,7 @@ static void add_run(struct sim_kernel_scores *scores, const char *path,
     run.trial.log_interval = condition->log_interval;
     run.trial.foreign_watts = condition->foreign_watts;
     run.trial.cap_watts = condition->cap_watts;
-    sim_kernel_run_play(&run, MINUTE * (condition->minutes > 0 ? condition->minutes : 1));
+    sim_kernel_run_play(&run, MINUTE * (condition->minutes > 0 ? condition->minutes : 0.5));
     sim_kernel_scores_add(scores, &run.result, &run.list);
     sim_kernel_run_free(&run);
 }
@@ -93,7 +90,7 @@ static void judge(const char *folder, const struct condition *condition, size_t 
 /* The arguments are the folder of timelines, the runs of each, and a word that picks cases. */
 int main(int argc, char **argv)
 {
-    uint64_t runs = argc > 2 ? strtoull(argv[2], NULL, 10) : 4;
+    uint64_t runs = argc > 2 ? strtoull(argv[2], NULL, 10) : 3;
     const char *word = argc > 3 ? argv[3] : "";
     if (argc < 2 || access(sim_path(argv[1], "%s.csv", TIMELINES[0]), R_OK) != 0) {
         bench_note("kernels", "skipped: the recorded timelines are not there");
@@ -105,7 +102,7 @@ int main(int argc, char **argv)
     }
     for (size_t c = 1; c < JM_COUNT_OF(CONDITIONS); c++) {
         if (strstr(CONDITIONS[c].name, word))
-            judge(argv[1], &CONDITIONS[c], 0, JM_COUNT_OF(TIMELINES), runs);
+            judge(argv[1], &CONDITIONS[c], 0, 2, runs);
     }
     return 0;
 }

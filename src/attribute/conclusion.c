@@ -2,6 +2,7 @@
 #include "attribute/attribution.h"
 
 #include "attribute/kernel_rows.h"
+#include "attribute/region_intervals.h"
 #include "attribute/wholes.h"
 #include "base/number.h"
 #include "estimate/groups.h"
@@ -291,6 +292,9 @@ static int add_kernels(const struct conclusion *conclusion, size_t c)
     if (status == 0)
         status = jm_kernels_add_rows(attribution->kernels, answer->traced->device, &question,
                                      &shares, &answer->diagnosis, conclusion->result);
+    if (status == 0)
+        jm_regions_revise_intervals(&answer->estimate, &attribution->timeline, attribution->kernels,
+                                    answer->traced->device, &shares);
     jm_kernel_shares_free(&shares);
     jm_estimate_free(&estimate);
     jm_kernels_diagnose_regions(attribution->kernels, &answer->diagnosis);

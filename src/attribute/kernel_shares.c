@@ -42,6 +42,7 @@ static void take_energies(struct jm_kernel_shares *shares, const struct jm_estim
     double scale = fitted > 0 && (covers_span || fitted > whole.value) ? whole.value / fitted : 1;
     for (size_t p = 1; p < estimate->paths.count; p++) {
         struct jm_kernel_share *path = &shares->paths[p];
+        path->busy_seconds = paths[p].seconds;
         path->energy = paths[p].inclusive;
         path->energy.value *= scale;
         path->overlap_variance = jm_square(OF_OVERLAP * watts * paths[p].divided_seconds);
@@ -127,6 +128,15 @@ void jm_kernel_shares_add(struct jm_kernel_shares *shares, size_t launch)
             shares->summed[shares->summed_count++] = paths->paths[i];
         path->part += paths->seconds[i] / path->seconds;
     }
+}
+
+double jm_kernel_shares_busy_seconds(const struct jm_kernel_shares *shares)
+{
+    double seconds = 0;
+    for (size_t i = 0; i < shares->summed_count; i++)
+        seconds +=
+            shares->paths[shares->summed[i]].part * shares->paths[shares->summed[i]].busy_seconds;
+    return seconds;
 }
 
 /* The half-width for the paths that have a covariance, in which errors that offset cancel. */

@@ -9,7 +9,8 @@
 
 struct jm_kernel_share {
     struct jm_quantity energy;
-    double seconds; /* of its calls */
+    double seconds;      /* of its calls */
+    double busy_seconds; /* the same, with the time of an overlap divided */
     double overlap_variance;
     double shift;   /* by which the bounds have moved its energy */
     uint32_t place; /* in the covariance, plus 1; or 0 */
@@ -44,6 +45,7 @@ void jm_kernel_shares_free(struct jm_kernel_shares *shares);
 
 /* There is one sum at a time. Taking it starts the next. */
 void jm_kernel_shares_add(struct jm_kernel_shares *shares, size_t launch);
+double jm_kernel_shares_busy_seconds(const struct jm_kernel_shares *shares);
 struct jm_quantity jm_kernel_shares_take(struct jm_kernel_shares *shares);
 
 #endif

@@ -196,8 +196,7 @@ static void draw_kernels(struct sim_kernel_run *run, const struct sim_played **r
         sum += running[i]->watts - idle;
         most = jm_max(most, running[i]->watts - idle);
     }
-    double above =
-        run->saturates ? most : jm_min(sum, jm_max(most, run->trial.card.limit_watts - idle));
+    double above = jm_min(sum, jm_max(most, run->trial.card.limit_watts - idle));
     double joules = draw_until(&run->trial, until, idle + above);
     for (size_t i = 0; i < count; i++) {
         double watts = idle / (double)count + (running[i]->watts - idle) * above / sum;

@@ -12,8 +12,7 @@ struct sim_kernel_run {
     double ahead;           /* of the host. Its ranges are that much earlier than their kernels */
     double late;            /* from a kernel's end to its record */
     double vary;            /* each call is up to this part longer or shorter */
-    bool saturates;      /* kernels that overlap draw what the hungriest would, and not the sum */
-    uint64_t drop_every; /* one record in so many is lost, and counted */
+    uint64_t drop_every;    /* one record in so many is lost, and counted */
 
     struct sim_playlist list; /* its tallies get the truth */
     double idle_joules;

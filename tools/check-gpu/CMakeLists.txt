@@ -22,4 +22,11 @@ add_custom_command(OUTPUT check-gpu
 add_custom_command(OUTPUT kernels
   COMMAND ${NVCC} -O2 -I${PROJECT_SOURCE_DIR}/include ${example} ${library} -o kernels
   DEPENDS ${example} joulemark_static)
-add_custom_target(check_gpu DEPENDS check-gpu kernels)
+add_custom_command(OUTPUT tracing
+  COMMAND ${NVCC} -O2 -I${PROJECT_SOURCE_DIR}/include ${CMAKE_CURRENT_SOURCE_DIR}/tracing.cu ${library} -o tracing
+  DEPENDS tracing.cu joulemark_static)
+add_custom_target(check_gpu DEPENDS check-gpu kernels tracing)
+add_dependencies(check_gpu joulemark_command)
+if(JOULEMARK_PYTHON)
+  add_dependencies(check_gpu joulemark_python)
+endif()
