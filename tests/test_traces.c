@@ -159,6 +159,22 @@ TEST(the_backward_pass_lies_under_the_range_that_waits_for_it)
     assert_true(number_at("regions/loader/energy/total/value") < 0.1);
 }
 
+/* The host goes on for 100 us in "prepare" while the GPU waits, and for 400 us while it works. */
+TEST(idle_time_goes_to_the_range_that_the_gpu_waits_for)
+{
+    struct jm_text events = {0};
+    begin();
+    for (int at = 1000000; at < 1500000; at += 500) {
+        jm_text_printf(&events, RANGE("prepare", 5, % d, 100), at);
+        jm_text_printf(&events, RANGE("wait", 5, % d, 400), at + 100);
+        jm_text_printf(&events, KERNEL("spin", 0, % d, 400, 0), at + 100);
+    }
+    write_torch(A100(0), events.bytes);
+    jm_text_free(&events);
+    analyse("");
+    assert_near(number_at("regions/prepare/gpu_seconds/value"), 0.1, 1e-3);
+}
+
 TEST(without_kernels_a_range_gets_the_energy_of_its_own_time)
 {
     begin();
@@ -385,6 +401,7 @@ RUN_TESTS(CASE(a_kernel_is_charged_to_the_operator_that_launched_it),
           CASE(packing_and_piping_change_nothing),
           CASE(the_oldest_files_have_other_categories_and_absolute_times),
           CASE(the_backward_pass_lies_under_the_range_that_waits_for_it),
+          CASE(idle_time_goes_to_the_range_that_the_gpu_waits_for),
           CASE(without_kernels_a_range_gets_the_energy_of_its_own_time),
           CASE(a_trace_in_another_zone_is_refused_with_advice_that_works),
           CASE(the_start_can_be_given), CASE(work_beyond_the_log_is_missing_and_not_zero),

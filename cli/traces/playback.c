@@ -11,7 +11,11 @@
 /* The bit of every channel that regions are not charged for. */
 enum { UNUSED_GPU = 1 };
 
-/* Visits are blurred over this part of the shortest update, and never more than when live. */
+/*
+ * Visits are blurred over this part of the shortest update, and never more than when live. Beside
+ * kernels they stay exact: a GPU waits while the host is in certain ranges, which are charged for
+ * it.
+ */
 static const double BLURRED_PART = 0.25, LONGEST_BLUR = 0.025;
 
 struct jm_playback {
@@ -158,7 +162,7 @@ int jm_playback_attach(struct jm_playback *playback, struct jm_attribution *attr
                        size_t most_calls)
 {
     const struct jm_trace *trace = playback->aligned.trace;
-    double blur = LONGEST_BLUR;
+    double blur = trace->kernels.count > 0 ? 0 : LONGEST_BLUR;
     for (size_t c = 0; c < attribution->count; c++)
         blur = jm_min(blur, BLURRED_PART * attribution->channels[c].model->readouts[0].period);
     playback->visits =

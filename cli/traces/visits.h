@@ -20,7 +20,7 @@ struct jm_thread_visits {
 /* Set the first three members. The rest is zero at first. */
 struct jm_visits {
     const struct jm_aligned_trace *aligned;
-    double longest_run; /* in seconds */
+    double longest_run; /* in seconds; with 0, every visit is exact */
     uint64_t left_out;  /* for every interval */
     JM_ARRAY(struct jm_thread_visits) threads;
     JM_ARRAY(int64_t) run_times; /* of each path */
