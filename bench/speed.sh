@@ -16,6 +16,7 @@ $machine "$build/bench/bench_sampler_cost"
 "$build/bench/bench_merge_cost"
 "$build/bench/bench_log_cost"
 python3 -B bench/log_speed.py "$build/joulemark"
+python3 -B bench/trace_cost.py "$build/joulemark"
 if [ -x "$build/bench/python" ]; then
     PYTHONPATH=$build/python "$build/joulemark-sim" --sockets 2 --gpu h100 -- \
         "$(readlink "$build/bench/python")" -B bench/python_speed.py

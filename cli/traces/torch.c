@@ -103,7 +103,7 @@ static int64_t nanoseconds(const char *text, int64_t per_unit)
             return time;
     }
     bool is_time = jm_parse_double(text, &number) && number >= 0 &&
-                   number < (double)(JM_LATEST_TRACE_NS / per_unit - 1024);
+                   number * (double)per_unit < (double)(JM_LATEST_TRACE_NS - 1023);
     return is_time ? llround(number * (double)per_unit) : -1;
 }
 
