@@ -46,7 +46,7 @@ enum {
     JM_BELOW_RESOLUTION = 0x02, /* the sensor could not resolve this: see the uncertainty */
     JM_INTEGRATED = 0x04,       /* from power readings, not from an energy counter */
     JM_GAP = 0x08,              /* the sensor missed part of the time, which is not counted */
-    JM_SHARED = 0x10,           /* other threads or processes were in regions at the same time */
+    JM_SHARED = 0x10,           /* other threads, tasks or processes measured the same time */
     JM_ESTIMATED = 0x20,        /* computed from a figure that the user gave, not measured */
     JM_UNSYNCHRONISED = 0x40    /* GPU work may have crossed the region's edges */
 };
@@ -136,8 +136,8 @@ typedef double (*jm_gauge_fn)(void *arg);
 
 /*
  * `what` is "time", "cycles", "cpu-time", "rss", "heap", "cuda-time", or energy channels joined by
- * '+': "total", "cpu", "gpu:0", "cpu+gpu:1". Fails with -ENODEV when none of the channels can be
- * read and with -EINVAL for an unknown name. Release *meter with jm_meter_close().
+ * '+': "total", "cpu", "gpu:0", "cuda:0", "cpu+gpu:1". Fails with -ENODEV when none of the channels
+ * can be read and with -EINVAL for an unknown name. Release *meter with jm_meter_close().
  */
 JM_API int jm_meter_open(jm_meter **meter, const char *what);
 
@@ -159,6 +159,29 @@ JM_API int jm_meter_status(const jm_meter *meter);
 
 /* The last finished cycle; -ENODATA if none. May wait, boundedly, for the sensor to catch up. */
 JM_API int jm_meter_read(jm_meter *meter, jm_reading *last);
+
+/* One finished cycle of a meter. */
+typedef struct jm_cycle {
+    uint64_t number; /* from 0, since jm_meter_keep_cycles() or the last reset */
+    double seconds;  /* its length, for a meter of energy; else NaN */
+    jm_reading reading;
+    uint64_t reserved[9];
+} jm_cycle;
+
+/*
+ * From now on, works out each cycle's figure in the background, so that a loop need not wait in
+ * jm_meter_read(). With a NULL `take` they are kept for jm_meter_poll(), up to the latest 262,144.
+ * Otherwise jm_meter_stop() and jm_meter_flush() call `take` with those that have become known, in
+ * order and on their own thread. It must not use this meter. -EBUSY while a cycle is running.
+ */
+JM_API int jm_meter_keep_cycles(jm_meter *meter, void (*take)(const jm_cycle *cycle, void *arg),
+                                void *arg);
+
+/* Never waits. Returns 1 and the oldest kept cycle if its figure is known, and else 0. */
+JM_API int jm_meter_poll(jm_meter *meter, jm_cycle *next);
+
+/* Waits like jm_meter_read(), after which the figures of all finished cycles are known. */
+JM_API int jm_meter_flush(jm_meter *meter);
 
 /* Statistics over the finished cycles. Waits like jm_meter_read(). */
 JM_API int jm_meter_stats(jm_meter *meter, jm_stats *all);

@@ -95,6 +95,26 @@ JM_API int jm_meter_read(jm_meter *meter, jm_reading *last)
     return 0;
 }
 
+JM_API int jm_meter_keep_cycles(jm_meter *meter, void (*take)(const jm_cycle *cycle, void *arg),
+                                void *arg)
+{
+    (void)meter, (void)take, (void)arg;
+    return 0;
+}
+
+JM_API int jm_meter_poll(jm_meter *meter, jm_cycle *next)
+{
+    memset(next, 0, sizeof *next);
+    next->seconds = (double)NAN;
+    return jm_meter_read(meter, &next->reading);
+}
+
+JM_API int jm_meter_flush(jm_meter *meter)
+{
+    (void)meter;
+    return 0;
+}
+
 JM_API int jm_meter_stats(jm_meter *meter, jm_stats *all)
 {
     (void)meter;

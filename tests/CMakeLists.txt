@@ -77,7 +77,7 @@ endif()
 
 if(JOULEMARK_PYTHON)
   add_test(NAME python COMMAND joulemark-sim --sockets 1 --gpu h100 --
-    ${JOULEMARK_PYTHON} -B ${CMAKE_CURRENT_SOURCE_DIR}/python/test_package.py)
+    ${JOULEMARK_PYTHON} -B -m unittest discover -v -s ${CMAKE_CURRENT_SOURCE_DIR}/python)
   set_tests_properties(python PROPERTIES ENVIRONMENT
     "PYTHONPATH=${PROJECT_BINARY_DIR}/python;PATH=${PROJECT_BINARY_DIR}:${PROJECT_BINARY_DIR}/tests:$ENV{PATH}")
   add_test(NAME docs COMMAND joulemark-sim --sockets 1 --gpu h100 --

@@ -177,6 +177,8 @@ TEST(only_cards_whose_render_node_opens_are_numbered)
     assert_string_equal(visible_with("0", NULL, "0"), "gpu:5*");
     make_cards(8, 1 << 5 | 1 << 2);
     assert_string_equal(visible_with(NULL, NULL, NULL), "gpu:2* gpu:5*");
+    world_collect();
+    assert_string_equal(channel_called("gpu:5")->cuda, "cuda:1");
     make_cards(8, 0xFF);
     for (int card = 1; card < 8; card++)
         assert_int_equal(chmod(render_node(128 + 8 * card), card == 3 ? 0666 : 0), 0);

@@ -77,6 +77,31 @@ TEST(cuda_is_never_started_for_a_program_that_has_not)
     jm_meter_close(energy);
 }
 
+TEST(kept_cycles_of_cuda_time_come_as_the_gpu_finishes_them)
+{
+    jm_meter *meter;
+    jm_cycle cycle;
+    start(1);
+    sim_cuda_use_device(0);
+    assert_ok(jm_meter_open(&meter, "cuda-time"));
+    assert_ok(jm_meter_keep_cycles(meter, NULL, NULL));
+    for (int i = 1; i <= 3; i++) {
+        assert_ok(jm_meter_start(meter));
+        sim_cuda_launch(i, 300);
+        assert_ok(jm_meter_stop(meter));
+    }
+    assert_int_equal(jm_meter_poll(meter, &cycle), 0);
+    world_pass(1.5);
+    assert_int_equal(jm_meter_poll(meter, &cycle), 1);
+    assert_near(cycle.reading.value, 1, 1e-5);
+    assert_int_equal(jm_meter_poll(meter, &cycle), 0);
+    sim_cuda_reset_device();
+    assert_int_equal(jm_meter_poll(meter, &cycle), 1);
+    assert_true(cycle.number == 1 && isnan(cycle.reading.value));
+    jm_meter_close(meter);
+    sim_cuda_forget();
+}
+
 TEST(a_gpu_meter_waits_for_its_own_gpu)
 {
     jm_meter *meter;
@@ -240,6 +265,7 @@ TEST(another_threads_capture_is_not_broken)
 RUN_TESTS(CASE(a_reset_devices_events_are_left_alone), CASE(another_threads_capture_is_not_broken),
           CASE(cuda_time_is_the_gpus_and_stopping_does_not_wait),
           CASE(cuda_is_never_started_for_a_program_that_has_not),
+          CASE(kept_cycles_of_cuda_time_come_as_the_gpu_finishes_them),
           CASE(a_gpu_meter_waits_for_its_own_gpu),
           CASE(regions_wait_on_request_and_are_flagged_otherwise),
           CASE(a_graph_capture_is_never_broken))

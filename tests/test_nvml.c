@@ -204,6 +204,85 @@ TEST(cudas_order_is_not_nvmls)
     assert_contains(all_warnings(), "ambiguous");
 }
 
+/* The channel that a name means, or the error. */
+static const char *resolved(const char *name)
+{
+    jm_channel_set set;
+    if (jm_session_resolve(&world.session, name, &set) != 0)
+        return jm_last_error();
+    assert_int_equal(__builtin_popcountll(set), 1);
+    return world.session.machine.channels.at[__builtin_ctzll(set)].name;
+}
+
+TEST(cuda_names_count_as_cuda_does)
+{
+    static const char *const cases[][3] = {
+        {NULL, "cuda:2", "gpu:2"},
+        {"3,1", "cuda:0", "gpu:3"},
+        {"3,1", "cuda:1", "gpu:1"},
+        {"3,1", "cuda:2", "no such device with CUDA_VISIBLE_DEVICES"},
+        {"0,7,1", "cuda:1", "no such device"},
+        {"GPU-b2,0", "cuda:0", "gpu:2"},
+        {"", "cuda:0", "no such device"},
+        {NULL, "cuda:64", "no such device"},
+        {NULL, "cuda:x", "unknown channel"}};
+    for (size_t i = 0; i < JM_COUNT_OF(cases); i++) {
+        world_create();
+        for (int gpu = 0; gpu < 4; gpu++)
+            add_steady_gpu("a100", 10 * (gpu + 1));
+        world.options.visible_devices = cases[i][0];
+        world_start();
+        assert_contains(resolved(cases[i][1]), cases[i][2]);
+        assert_int_equal(world.machine->cuda_starts, 0);
+    }
+    world_create();
+    for (int gpu = 0; gpu < 3; gpu++)
+        add_steady_gpu("a100", 10 * (gpu + 1));
+    world.options.visible_devices = "2,0";
+    world.options.channels = "cuda:0";
+    measure_for(1);
+    assert_string_equal(channel_summary(), "gpu:2*");
+    assert_within_percent(energy_of(NULL, "cuda:0").value, 30, 2);
+}
+
+static void add_mixed_gpus(void)
+{
+    world_create();
+    add_steady_gpu("t4", 10);
+    add_steady_gpu("a100", 200);
+    world.machine->cuda_order[0] = 1;
+    world.machine->cuda_order[1] = 0;
+}
+
+TEST(cuda_names_of_mixed_cards_are_never_guessed)
+{
+    add_mixed_gpus();
+    world_start();
+    assert_contains(resolved("cuda:0"), "cannot tell which card cuda:0 is");
+    assert_null(world_collect()->channels.at[0].cuda);
+    assert_int_equal(world.machine->cuda_starts, 0);
+    sim_cuda_use_device(0);
+    assert_string_equal(resolved("cuda:0"), "gpu:1");
+    assert_string_equal(world_collect()->channels.at[0].cuda, "cuda:1");
+    sim_cuda_forget();
+
+    add_mixed_gpus();
+    world.options.device_order = "PCI_BUS_ID";
+    world_start();
+    assert_string_equal(resolved("cuda:0"), "gpu:0");
+
+    add_mixed_gpus();
+    world.options.channels = "cuda:0";
+    assert_fails(world_try_start(), ENODEV, "CUDA_DEVICE_ORDER");
+
+    add_mixed_gpus();
+    world.options.channels = "cuda:0";
+    world.options.may_start_cuda = true;
+    measure_for(1);
+    assert_string_equal(channel_summary(), "gpu:1*");
+    sim_cuda_forget();
+}
+
 TEST(mig_slices_count_their_board_once)
 {
     world_create();
@@ -217,6 +296,7 @@ TEST(mig_slices_count_their_board_once)
     assert_holds(energy_of(NULL, "total"), 90, 2);
     assert_int_equal(energy_of(NULL, "total").flags, JM_SHARED);
     assert_contains(channel_called("gpu:1")->device, "whole board");
+    assert_string_equal(channel_called("gpu:1")->cuda, "cuda:0 cuda:1");
 }
 
 TEST(a_lost_card_leaves_the_others_alone)
@@ -439,6 +519,7 @@ RUN_TESTS(CASE(a_card_newer_than_the_table_gets_the_newest_model),
           CASE(without_a_counter_power_is_integrated),
           CASE(averaged_power_is_not_taken_for_instant), CASE(work_shorter_than_an_update),
           CASE(only_visible_gpus_count), CASE(cudas_order_is_not_nvmls),
+          CASE(cuda_names_count_as_cuda_does), CASE(cuda_names_of_mixed_cards_are_never_guessed),
           CASE(mig_slices_count_their_board_once), CASE(a_lost_card_leaves_the_others_alone),
           CASE(a_driver_that_does_not_start_costs_only_the_gpu),
           CASE(a_sleeping_card_is_left_asleep), CASE(a_superchips_counter_covers_the_module),

@@ -8,11 +8,12 @@ if(NOT Python_FOUND)
 endif()
 set(JOULEMARK_PYTHON ${Python_EXECUTABLE} PARENT_SCOPE)
 
-Python_add_library(joulemark_python MODULE WITH_SOABI native.c)
+Python_add_library(joulemark_python MODULE WITH_SOABI native.c calls.c regions.c sites.c)
+target_include_directories(joulemark_python PRIVATE ${PROJECT_SOURCE_DIR}/src)
 target_link_libraries(joulemark_python PRIVATE joulemark -pthread)
 set(package ${PROJECT_BINARY_DIR}/python/joulemark)
 set_target_properties(joulemark_python PROPERTIES OUTPUT_NAME _native INSTALL_RPATH $ORIGIN
-  LIBRARY_OUTPUT_DIRECTORY ${package})
+  C_VISIBILITY_PRESET hidden LIBRARY_OUTPUT_DIRECTORY ${package})
 
 if(SKBUILD)
   # Under its soname, so that C code in the same process shares it. A wheel cannot hold links.

@@ -2,6 +2,7 @@
 #include "meter/meter.h"
 
 #include "api/entry.h"
+#include "api/private.h"
 #include "base/number.h"
 #include "base/workspace.h"
 
@@ -35,6 +36,33 @@ int jm_meter_start(jm_meter *meter)
     return start_cycle(meter);
 }
 
+static int collect(struct jm_meter *meter, bool may_wait)
+{
+    if (!meter->kept.is_on)
+        return jm_fail(EINVAL,
+                       "the %s meter does not keep its cycles: call jm_meter_keep_cycles() first",
+                       meter->name);
+    return meter->instrument->collect ? meter->instrument->collect(meter, may_wait) : 0;
+}
+
+static void call_back(struct jm_kept_cycles *kept)
+{
+    for (jm_cycle cycle; kept->take && jm_kept_next(kept, &cycle);) {
+        JM_AS_HOST;
+        kept->take(&cycle, kept->arg);
+    }
+}
+
+/* The cycle has ended whatever happens here, so a failure is left for the next poll to find. */
+static void keep_cycle(struct jm_meter *meter)
+{
+    struct jm_quantity value;
+    if (!meter->instrument->collect && meter->instrument->last(meter, &value) == 0)
+        jm_kept_add(&meter->kept, NAN, value);
+    collect(meter, false);
+    call_back(&meter->kept);
+}
+
 int jm_meter_stop(jm_meter *meter)
 {
     JM_ENTRY;
@@ -46,7 +74,46 @@ int jm_meter_stop(jm_meter *meter)
         return meter->status = status;
     meter->active = false;
     meter->last_cycle = JM_MEASURED_CYCLE;
+    if (meter->kept.is_on)
+        keep_cycle(meter);
     return 0;
+}
+
+int jm_meter_keep_cycles(jm_meter *meter, void (*take)(const jm_cycle *cycle, void *arg), void *arg)
+{
+    JM_ENTRY;
+    JM_REQUIRE(meter);
+    if (meter->active)
+        return jm_fail(EBUSY, "cannot begin to keep the cycles of the %s meter while it runs",
+                       meter->name);
+    meter->kept.is_on = true;
+    meter->kept.take = take;
+    meter->kept.arg = arg;
+    return 0;
+}
+
+int jm_meter_poll(jm_meter *meter, jm_cycle *next)
+{
+    JM_ENTRY;
+    JM_REQUIRE(next);
+    *next = (jm_cycle){.seconds = NAN, .reading = jm_quantity_to_reading(JM_MISSING)};
+    JM_REQUIRE(meter);
+    int status = collect(meter, false);
+    return jm_kept_next(&meter->kept, next) ? 1 : status;
+}
+
+int jm_meter_flush(jm_meter *meter)
+{
+    JM_ENTRY;
+    JM_REQUIRE(meter);
+    int status = collect(meter, true);
+    call_back(&meter->kept);
+    return status;
+}
+
+void jm_private_meter_set_task(jm_meter *meter, uintptr_t task)
+{
+    meter->task = task;
 }
 
 int jm_meter_is_active(const jm_meter *meter)
@@ -141,6 +208,7 @@ int jm_meter_reset(jm_meter *meter)
     meter->status = 0;
     meter->last_cycle = JM_NO_CYCLE;
     meter->added = (struct jm_cycles){0};
+    jm_kept_clear(&meter->kept);
     return 0;
 }
 
@@ -203,6 +271,8 @@ int jm_meter_overhead(jm_meter *meter, double *seconds)
     int status = meter->instrument->twin(meter, twin);
     if (status == 0) {
         (*twin)->synchronises = meter->synchronises;
+        (*twin)->kept.is_on = meter->kept.is_on;
+        (*twin)->task = meter->task;
         status = jm_stream_name(&(*twin)->named, meter->named.stream);
     }
     if (status == 0)

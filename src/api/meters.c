@@ -2,6 +2,7 @@
 #include "api/runtime.h"
 
 #include "api/entry.h"
+#include "api/private.h"
 #include "base/utf8.h"
 #include "meter/meter.h"
 #include "report/figure.h"
@@ -23,10 +24,11 @@ int jm_meter_open(jm_meter **meter, const char *what)
     if (jm_gauge_find(what, false, &gauge))
         return jm_gauge_meter_open(meter, &gauge);
     if (jm_selection_kinds(what) <= 0 || strcmp(what, "all") == 0)
-        return jm_fail(EINVAL,
-                       "unknown meter \"%s\": there are time, cycles, cpu-time, rss, heap, "
-                       "cuda-time, and energy channels joined by '+' (total, cpu, dram, gpu:0)",
-                       what);
+        return jm_fail(
+            EINVAL,
+            "unknown meter \"%s\": there are time, cycles, cpu-time, rss, heap, "
+            "cuda-time, and energy channels joined by '+' (total, cpu, dram, gpu:0, cuda:0)",
+            what);
     return jm_energy_meter_open(meter, jm_runtime_session(), what);
 }
 
@@ -45,6 +47,15 @@ static void add_figure(struct jm_text *line, const char *label, double value, co
 {
     jm_text_add(line, label);
     jm_figure_write(line, jm_figure_exact(value, unit));
+}
+
+void jm_private_figure(char *text, size_t size, double value, double uncertainty, const char *unit)
+{
+    JM_ENTRY_OR_RETURN();
+    struct jm_text line = {0};
+    jm_figure_write(&line, jm_figure_of((struct jm_quantity){value, uncertainty, 0}, unit));
+    jm_format_into(text, size, "%s", jm_text_string(&line));
+    jm_text_free(&line);
 }
 
 static int print_stats(const struct jm_meter *meter, jm_stats stats, FILE *out)

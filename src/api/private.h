@@ -23,4 +23,11 @@ JM_API void jm_private_end_worker(void);
  */
 JM_API int jm_private_span_pause(jm_span span, int pauses);
 
+/* Writes a figure as the tables show it. */
+JM_API void jm_private_figure(char *text, size_t size, double value, double uncertainty,
+                              const char *unit);
+
+/* Says which task starts the meter's next cycles. With 0, as at first, that is the thread. */
+JM_API void jm_private_meter_set_task(jm_meter *meter, uintptr_t task);
+
 #endif

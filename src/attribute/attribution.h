@@ -75,9 +75,9 @@ void jm_attribution_take_kernels(struct jm_attribution *attribution, size_t chan
 /* Settles what a channel can before `limit`, and forgets what no channel needs any more. */
 void jm_attribution_settle(struct jm_attribution *attribution, size_t channel, double limit);
 
-/* On one channel: the two followed calls (see jm_fit_follow()), and all the calls of path 1. */
+/* On one channel: the followed calls (see jm_fit_follow()), and all the calls of path 1. */
 struct jm_followed_energy {
-    struct jm_quantity followed[2], all_calls;
+    struct jm_quantity followed[JM_FOLLOWED_CALLS], all_calls;
 };
 
 struct jm_attribution_question {

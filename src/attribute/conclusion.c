@@ -316,11 +316,14 @@ static int take_calls_and_regions(const struct conclusion *conclusion, size_t c)
     const struct answer *answer = &conclusion->answers[c];
     if (answer->index < 0)
         return 0;
-    if (conclusion->question->followed)
-        conclusion->question->followed[answer->index] = (struct jm_followed_energy){
-            {jm_with_diagnosis(answer->estimate.followed[0], &answer->diagnosis),
-             jm_with_diagnosis(answer->estimate.followed[1], &answer->diagnosis)},
-            jm_with_diagnosis(answer->estimate.paths.at[1].inclusive, &answer->diagnosis)};
+    if (conclusion->question->followed) {
+        struct jm_followed_energy *energy = &conclusion->question->followed[answer->index];
+        for (size_t w = 0; w < JM_FOLLOWED_CALLS; w++)
+            energy->followed[w] =
+                jm_with_diagnosis(answer->estimate.followed[w], &answer->diagnosis);
+        energy->all_calls =
+            jm_with_diagnosis(answer->estimate.paths.at[1].inclusive, &answer->diagnosis);
+    }
     take_outside(conclusion, answer);
     return take_regions(conclusion, c);
 }

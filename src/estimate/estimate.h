@@ -37,9 +37,12 @@ struct jm_forecast {
     double width;      /* would leave this ±, relative to the energy */
 };
 
+/* See jm_fit_follow(). Enough for steps of 50 ms whose figures take three seconds to be known. */
+enum { JM_FOLLOWED_CALLS = 64 };
+
 struct jm_estimate {
     JM_ARRAY(struct jm_path_energy) paths; /* missing for a path that no reading covers */
-    struct jm_quantity followed[2];
+    struct jm_quantity followed[JM_FOLLOWED_CALLS];
     /*
      * A factor of the covariance of the paths' errors: each path has a row of `loading_size`
      * loadings, and the dot product of two rows is their covariance.

@@ -44,8 +44,8 @@ double jm_fit_horizon(const struct jm_fit *fit);
 
 /*
  * A followed call is one call of path 1 that gets an energy of its own, such as a meter's latest.
- * There are two places for them, 0 and 1. A new `begin` starts afresh, and must be given before the
- * timeline reaches it. `end` is infinite while the call lasts.
+ * There are JM_FOLLOWED_CALLS places for them. A new `begin` starts afresh, and must be given
+ * before the timeline reaches it. `end` is infinite while the call lasts.
  */
 void jm_fit_follow(struct jm_fit *fit, int place, double begin, double end);
 

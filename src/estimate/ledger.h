@@ -16,6 +16,7 @@
 #ifndef JM_ESTIMATE_LEDGER_H
 #define JM_ESTIMATE_LEDGER_H
 
+#include "estimate/estimate.h"
 #include "estimate/matrix.h"
 #include "estimate/tuning.h"
 #include "sensor/variants.h"
@@ -97,8 +98,6 @@ struct jm_account {
     uint32_t row; /* of its slopes, plus 1; 0 if it is not tracked */
     bool missed;  /* some of its time was never read */
 };
-
-enum { JM_FOLLOWED_CALLS = 2 };
 
 enum jm_account_kind { JM_INCLUSIVE_ACCOUNT, JM_EXCLUSIVE_ACCOUNT };
 

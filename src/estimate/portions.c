@@ -112,12 +112,15 @@ static void add_all_portions(struct lister *lister)
 {
     const struct jm_mesh *mesh = lister->mesh;
     const struct jm_ledger *ledger = mesh->epoch->ledger;
+    size_t places = JM_FOLLOWED_CALLS;
+    while (places > 0 && !(ledger->followed[places - 1].begin < ledger->followed[places - 1].end))
+        places--;
     for (const struct jm_cell *cell = mesh->cells.at; cell < JM_END(mesh->cells); cell++) {
         if (!cell->charged)
             continue;
         for (uint32_t e = cell->first_element; e < cell[1].first_element; e++)
             add_portions_of(lister, e);
-        for (size_t w = 0; w < JM_FOLLOWED_CALLS; w++) {
+        for (size_t w = 0; w < places; w++) {
             if (cell->begin >= ledger->followed[w].begin && cell->end <= ledger->followed[w].end)
                 add_followed_portions(lister, cell, mesh->activities.count + w);
         }

@@ -48,6 +48,7 @@ static int add_channel(struct jm_result *job, const struct jm_device *device, co
 {
     struct jm_result_channel channel = device->channel;
     channel.name = (char *)name;
+    channel.cuda = NULL; /* each rank has its own numbers */
     channel.inside = channel.inside ? jm_format("%s/%s", node, channel.inside) : NULL;
     int status = device->channel.inside && !channel.inside ? jm_out_of_memory()
                                                            : jm_result_add_channel(job, &channel);

@@ -75,6 +75,23 @@ void jm_batches_settle(struct jm_batches *batches, double time)
     JM_DROP_FIRST(batches->waiting, count);
 }
 
+double jm_batches_joules(const struct jm_batches *batches, double begin, double end)
+{
+    size_t index = count_ended(&batches->waiting, begin);
+    if (index == batches->waiting.count || batches->waiting.at[index].begin > begin)
+        return 0;
+    const struct jm_batch *batch = &batches->waiting.at[index];
+    return batch->joules * (end - begin) / batch->seconds.total;
+}
+
+double jm_batches_total(const struct jm_batches *batches)
+{
+    double joules = batches->joules.total;
+    for (size_t i = 0; i < batches->waiting.count; i++)
+        joules += batches->waiting.at[i].joules;
+    return joules;
+}
+
 int jm_batches_copy(struct jm_batches *copy, const struct jm_batches *batches)
 {
     *copy = *batches;

@@ -35,6 +35,12 @@ void jm_batches_take_piece(void *batches, const struct jm_piece *piece);
 /* Settles the batches that end by `time`. */
 void jm_batches_settle(struct jm_batches *batches, double time);
 
+/* The energy of a cycle that is still waiting: its part, by time, of its batch's. Else 0. */
+double jm_batches_joules(const struct jm_batches *batches, double begin, double end);
+
+/* Of all the finished cycles. */
+double jm_batches_total(const struct jm_batches *batches);
+
 int jm_batches_copy(struct jm_batches *copy, const struct jm_batches *batches);
 
 #endif

@@ -61,8 +61,8 @@ static int twin(const struct jm_meter *meter, struct jm_meter **opened)
 
 int jm_clock_meter_open(struct jm_meter **meter, const struct jm_time_source *clock, bool raw)
 {
-    static const struct jm_instrument instrument = {start, stop, last, all,
-                                                    reset, twin, NULL, NULL};
+    static const struct jm_instrument instrument = {start, stop, last, all, reset,
+                                                    twin,  NULL, NULL, NULL};
     struct clock_meter *self =
         jm_meter_new(sizeof *self, &instrument, raw ? "cycles" : "time", raw ? "ticks" : "s");
     if (!self)

@@ -15,6 +15,7 @@ static const double EVENT_RESOLUTION = 0.5e-6;
 
 struct pair {
     void *start, *stop;
+    bool is_kept;
 };
 
 struct cuda_meter {
@@ -37,15 +38,29 @@ static int check_process(const struct cuda_meter *self)
                : jm_fail(ENODEV, "CUDA cannot be used in a forked child");
 }
 
+/* The driver gives a float, which is coarser than the events beyond some seconds. */
+static double uncertainty(double seconds, uint64_t cycles)
+{
+    return EVENT_RESOLUTION * (double)cycles + seconds * 0x1p-24;
+}
+
+static void finish_cycle(struct cuda_meter *self, const struct pair *pair, double seconds)
+{
+    uint32_t flags = isnan(seconds) ? JM_GAP : 0;
+    self->last_seconds = seconds;
+    self->flags |= flags;
+    if (pair->is_kept)
+        jm_kept_add(&self->meter.kept, NAN,
+                    (struct jm_quantity){seconds, uncertainty(seconds, 1), flags});
+}
+
 /* A reset takes the events with it, and the driver may crash if it is given one afterwards. */
 static bool forget_dead_events(struct cuda_meter *self)
 {
     if (!self->context || jm_cuda_context_id(self->cuda, self->context) == self->context_id)
         return false;
-    if (self->harvested < self->recorded) {
-        self->flags |= JM_GAP;
-        self->last_seconds = NAN;
-    }
+    for (; self->harvested < self->recorded; self->harvested++)
+        finish_cycle(self, &self->pairs[self->harvested % MAX_QUEUED], NAN);
     memset(self->pairs, 0, sizeof self->pairs);
     self->harvested = self->recorded = 0;
     self->context = NULL;
@@ -66,7 +81,7 @@ static int harvest(struct cuda_meter *self, uint64_t left)
             result = self->cuda->event_elapsed(&milliseconds, pair->start, pair->stop);
         if (result != 0)
             return jm_cuda_fail(self->cuda, "time the work", result);
-        self->last_seconds = (double)milliseconds / 1000;
+        finish_cycle(self, pair, (double)milliseconds / 1000);
         jm_moments_add(&self->seconds, self->last_seconds);
     }
     return status;
@@ -138,14 +153,14 @@ static int stop(struct jm_meter *meter)
     struct cuda_meter *self = (struct cuda_meter *)meter;
     int status = check_process(self);
     if (status == 0 && (forget_dead_events(self) || !self->context)) {
-        self->flags |= JM_GAP;
-        self->last_seconds = NAN;
+        finish_cycle(self, &(struct pair){.is_kept = meter->kept.is_on}, NAN);
         return 0;
     }
     if (status != 0 || (status = refuse_capture(self)) != 0)
         return status;
-    int result =
-        self->cuda->event_record(self->pairs[self->recorded % MAX_QUEUED].stop, self->stream);
+    struct pair *pair = &self->pairs[self->recorded % MAX_QUEUED];
+    int result = self->cuda->event_record(pair->stop, self->stream);
+    pair->is_kept = meter->kept.is_on;
     self->recorded += result == 0;
     return result == 0 ? 0 : jm_cuda_fail(self->cuda, "record an event", result);
 }
@@ -158,10 +173,21 @@ static int catch_up(struct cuda_meter *self)
     return status == 0 ? harvest(self, 0) : status;
 }
 
-/* The driver gives a float, which is coarser than the events beyond some seconds. */
-static double uncertainty(double seconds, uint64_t cycles)
+static int collect(struct jm_meter *meter, bool may_wait)
 {
-    return EVENT_RESOLUTION * (double)cycles + seconds * 0x1p-24;
+    struct cuda_meter *self = (struct cuda_meter *)meter;
+    if (may_wait)
+        return catch_up(self);
+    int status = check_process(self);
+    /* Even asking about an event would break a capture. */
+    if (status != 0 || self->harvested == self->recorded || forget_dead_events(self) ||
+        !self->cuda->event_query || jm_cuda_is_any_capturing(self->cuda))
+        return status;
+    uint64_t done = self->harvested;
+    while (done < self->recorded &&
+           self->cuda->event_query(self->pairs[done % MAX_QUEUED].stop) == 0)
+        done++;
+    return harvest(self, self->recorded - done);
 }
 
 static int last(struct jm_meter *meter, struct jm_quantity *value)
@@ -211,8 +237,8 @@ static void close_meter(struct jm_meter *meter)
 
 int jm_cuda_meter_open(struct jm_meter **meter)
 {
-    static const struct jm_instrument instrument = {start, stop, last,        all,
-                                                    reset, twin, close_meter, NULL};
+    static const struct jm_instrument instrument = {start, stop,        last, all,    reset,
+                                                    twin,  close_meter, NULL, collect};
     if (!jm_cuda_is_installed())
         return jm_fail(ENODEV, "cannot measure cuda-time: there is no CUDA driver (libcuda.so.1)");
     struct cuda_meter *self = jm_meter_new(sizeof *self, &instrument, "cuda-time", "s");

@@ -3,6 +3,8 @@
 
 #include "base/number.h"
 #include "meter/batches.h"
+#include "meter/follower.h"
+#include "meter/sharing.h"
 #include "session/measurement.h"
 #include "sources/cuda.h"
 
@@ -18,8 +20,17 @@ static const double UPDATE_INTERVAL = 0.05;
 /* Each reading fits the unsettled updates anew, so a meter keeps few of them. */
 enum { EPOCH_UPDATES = 128 };
 
-struct cycle {
-    double begin, end;
+/*
+ * Kept cycles get their figures in rounds, each of which is such a fit. Between two rounds the
+ * meter rests for this many times as long as the last one took, within these bounds in seconds.
+ */
+static const double REST_FACTOR = 200, SHORTEST_REST = 0.25, LONGEST_REST = 1.5;
+
+/* What the edges have recorded so far. */
+struct edges {
+    double open_begin; /* infinite while stopped */
+    struct jm_energy_cycle last;
+    uint32_t all_flags;
 };
 
 struct energy_meter {
@@ -29,21 +40,25 @@ struct energy_meter {
     jm_channel_set stand_ins; /* for a whole among them, if the meter is of the total */
     bool has_gpu;
     double polled_at;
-    uint32_t open_flags, last_flags, all_flags;
+    uint32_t open_flags;
+    struct jm_sharing sharing;
 
-    pthread_mutex_t edges; /* guards this group, and is held only briefly */
-    double open_begin;     /* infinite while stopped */
-    struct cycle last;
+    pthread_mutex_t edges_lock; /* guards this group, and is held only briefly */
+    struct edges edges;
     jm_batch_list finished;
-    bool has_new_edge;
+    jm_energy_cycles ended, known; /* kept cycles, before and after they have their figures */
+    bool has_work;                 /* for the observer: a new edge, or a cycle without its figure */
 
     pthread_mutex_t estimating; /* guards the rest, and is taken first */
+    struct edges seen;          /* as the measurement has them */
     struct jm_measurement *measurement;
     struct jm_observer observer;
     jm_batch_list taken;
     jm_intervals intervals;
     struct jm_batches batches;
-    double followed[2]; /* the begins of the cycles in the measurement's two followed calls */
+    struct jm_follower follower;
+    struct jm_energy_cycle published; /* the last that got its figure */
+    double next_round;
     bool failed;
 };
 
@@ -80,10 +95,11 @@ static int start(struct jm_meter *meter)
         return -ENODEV;
     self->open_flags = synchronise(self);
     poll_at_edge(self);
-    pthread_mutex_lock(&self->edges);
-    self->open_begin = self->session->clock->now();
-    self->has_new_edge = true;
-    pthread_mutex_unlock(&self->edges);
+    jm_sharing_begin(&self->sharing, meter->task);
+    pthread_mutex_lock(&self->edges_lock);
+    self->edges.open_begin = self->session->clock->now();
+    self->has_work = true;
+    pthread_mutex_unlock(&self->edges_lock);
     return 0;
 }
 
@@ -92,37 +108,21 @@ static int stop(struct jm_meter *meter)
     struct energy_meter *self = (struct energy_meter *)meter;
     if (check_process(self) != 0)
         return -ENODEV;
-    uint32_t flags = self->open_flags | synchronise(self);
-    pthread_mutex_lock(&self->edges);
-    struct cycle cycle = {self->open_begin,
-                          jm_max(self->session->clock->now(), self->open_begin + 1e-9)};
-    int status = jm_batch_list_add_cycle(&self->finished, cycle.begin, cycle.end);
-    if (status == 0) {
-        self->last = cycle;
-        self->has_new_edge = true;
-        self->open_begin = INFINITY;
-        self->last_flags = flags;
-        self->all_flags |= flags;
+    self->open_flags |= synchronise(self);
+    self->open_flags |= jm_sharing_end(&self->sharing) ? JM_SHARED : 0;
+    pthread_mutex_lock(&self->edges_lock);
+    double begin = self->edges.open_begin, end = jm_max(self->session->clock->now(), begin + 1e-9);
+    struct jm_energy_cycle cycle = {begin, end, {NAN, NAN, self->open_flags}, false};
+    int status = meter->kept.is_on ? JM_RESERVE(self->ended, self->ended.count + 1) : 0;
+    if (status == 0 && (status = jm_batch_list_add_cycle(&self->finished, begin, end)) == 0) {
+        if (meter->kept.is_on)
+            self->ended.at[self->ended.count++] = cycle;
+        self->edges = (struct edges){INFINITY, cycle, self->edges.all_flags | self->open_flags};
+        self->has_work = true;
     }
-    pthread_mutex_unlock(&self->edges);
+    pthread_mutex_unlock(&self->edges_lock);
     poll_at_edge(self);
     return status;
-}
-
-static int place_of(const struct energy_meter *self, double begin)
-{
-    return self->followed[1] == begin;
-}
-
-static void follow(struct energy_meter *self, struct cycle last, double open_begin)
-{
-    bool open_is_followed = self->followed[0] == open_begin || self->followed[1] == open_begin;
-    int place = open_is_followed && isfinite(open_begin) ? !place_of(self, open_begin)
-                                                         : place_of(self, last.begin);
-    self->followed[place] = last.begin;
-    self->followed[!place] = open_begin;
-    jm_measurement_follow(self->measurement, place, last.begin, last.end);
-    jm_measurement_follow(self->measurement, !place, open_begin, INFINITY);
 }
 
 /* Of a cycle that was already running, the timeline has the part up to its watermark. */
@@ -148,46 +148,42 @@ static int list_intervals(struct energy_meter *self, double open_begin, double n
 
 static double advance(struct energy_meter *self)
 {
-    pthread_mutex_lock(&self->edges);
-    double now = self->session->clock->now(), open_begin = self->open_begin;
-    struct cycle last = self->last;
+    const jm_energy_cycles *pending = &self->follower.pending;
+    pthread_mutex_lock(&self->edges_lock);
+    double now = self->session->clock->now();
+    self->seen = self->edges;
     jm_batch_list emptied = {self->taken.at, 0, self->taken.capacity};
     self->taken = self->finished;
     self->finished = emptied;
-    self->has_new_edge = false;
-    pthread_mutex_unlock(&self->edges);
+    self->failed |= jm_follower_take(&self->follower, &self->ended) != 0;
+    self->has_work = pending->count > 0;
+    pthread_mutex_unlock(&self->edges_lock);
 
-    follow(self, last, open_begin);
+    double open_begin = self->seen.open_begin;
+    jm_follower_follow(&self->follower, self->measurement, &self->seen.last, open_begin);
     self->failed |= list_intervals(self, open_begin, now) != 0 ||
                     jm_batches_add(&self->batches, &self->taken, open_begin) != 0;
     jm_measurement_advance(self->measurement, &self->intervals, now);
-    jm_batches_settle(&self->batches, jm_measurement_position(self->measurement));
+    jm_batches_settle(&self->batches, jm_min(jm_measurement_position(self->measurement),
+                                             pending->count > 0 ? pending->at[0].begin : INFINITY));
     return now;
 }
 
-static double update(void *arg)
-{
-    struct energy_meter *self = arg;
-    if (pthread_mutex_trylock(&self->estimating) != 0)
-        return self->session->clock->now() + UPDATE_INTERVAL;
-    double now = advance(self);
-    pthread_mutex_unlock(&self->estimating);
-    return now + UPDATE_INTERVAL;
-}
-
-static bool is_idle(void *arg)
-{
-    struct energy_meter *self = arg;
-    if (pthread_mutex_trylock(&self->edges) != 0)
-        return false;
-    bool idle = !self->has_new_edge;
-    pthread_mutex_unlock(&self->edges);
-    return idle;
-}
-
+/* Over the meter's channels. It is kept off the stack, most of which the fit needs. */
 struct sums {
-    struct jm_quantity last, all;
+    struct jm_quantity followed[JM_FOLLOWED_CALLS], all;
+    struct jm_batches batches; /* a copy of the meter's, with the unsettled time too */
+    struct jm_result result;
 };
+
+static void free_sums(struct sums *sums)
+{
+    if (!sums)
+        return;
+    free(sums->batches.waiting.at);
+    jm_result_free(&sums->result);
+    free(sums);
+}
 
 /* A sum that lacks a channel is partial. */
 static struct jm_quantity add_channel(struct jm_quantity sum, struct jm_quantity part)
@@ -210,87 +206,223 @@ static int describe(const struct energy_meter *self, struct jm_result *result)
     return status;
 }
 
-static void add_up(const struct energy_meter *self, struct jm_result *result,
-                   const struct jm_followed_energy *followed, struct sums *sums)
+static void add_up(const struct energy_meter *self, const struct jm_followed_energy *followed,
+                   struct sums *sums)
 {
-    const char *reason = "its readings do not cover that time";
-    int place = place_of(self, self->last.begin);
-    *sums = (struct sums){JM_MISSING, JM_MISSING};
-    for (size_t c = 0; c < result->channels.count; c++) {
-        if (!result->channels.at[c].in_total) {
-            sums->last.flags |= result->channels.at[c].lacking ? JM_PARTIAL : 0;
-            sums->all.flags |= result->channels.at[c].lacking ? JM_PARTIAL : 0;
-            result->channels.at[c].energy = JM_MISSING;
+    int open_place = jm_follower_place(&self->follower, self->seen.open_begin);
+    uint32_t flags = 0;
+    for (size_t c = 0; c < sums->result.channels.count; c++)
+        flags |= sums->result.channels.at[c].lacking && !sums->result.channels.at[c].in_total
+                     ? JM_PARTIAL
+                     : 0;
+    sums->all = (struct jm_quantity){NAN, NAN, flags | self->seen.all_flags};
+    for (size_t w = 0; w < JM_FOLLOWED_CALLS; w++)
+        sums->followed[w] = (struct jm_quantity){NAN, NAN, flags};
+    for (size_t c = 0; c < sums->result.channels.count; c++) {
+        struct jm_result_channel *channel = &sums->result.channels.at[c];
+        channel->energy = channel->in_total ? followed[c].all_calls : JM_MISSING;
+        if (!channel->in_total)
             continue;
+        if (open_place >= 0 && !jm_is_missing(followed[c].followed[open_place])) {
+            struct jm_quantity open = followed[c].followed[open_place];
+            channel->energy.value = jm_max(0, channel->energy.value - open.value);
+            channel->energy.uncertainty += open.uncertainty;
         }
-        struct jm_quantity finished = followed[c].all_calls, open = followed[c].followed[!place];
-        if (isfinite(self->open_begin) && !jm_is_missing(open)) {
-            finished.value = jm_max(0, finished.value - open.value);
-            finished.uncertainty += open.uncertainty;
-        }
-        sums->last = add_channel(sums->last, followed[c].followed[place]);
-        sums->all = add_channel(sums->all, finished);
-        result->channels.at[c].energy = finished;
-        reason = result->channels.at[c].reason ? result->channels.at[c].reason : reason;
+        sums->all = add_channel(sums->all, channel->energy);
+        for (size_t w = 0; w < JM_FOLLOWED_CALLS; w++)
+            sums->followed[w] = add_channel(sums->followed[w], followed[c].followed[w]);
     }
-    sums->last.flags |= self->last_flags;
-    sums->all.flags |= self->all_flags;
-    if (jm_is_missing(sums->last) || jm_is_missing(sums->all))
-        jm_error_set("the %s meter has no reading: %s", self->meter.name, reason);
 }
 
-/*
- * `batches`, if given, gets a settled copy of the meter's. Its list is for free(), also on failure.
- */
-static int estimate_into(struct energy_meter *self, struct sums *sums, struct jm_batches *batches,
-                         struct jm_result *result)
+static int conclude(struct energy_meter *self, double until, struct sums *sums)
 {
-    /* Not on the stack, most of which the fit needs. */
-    struct jm_followed_energy *followed = malloc(JM_MAX_CHANNELS * sizeof *followed);
+    size_t count = sums->result.channels.count;
+    struct jm_followed_energy *followed = malloc(count * sizeof *followed);
     if (!followed)
         return jm_out_of_memory();
-    for (size_t c = 0; c < JM_MAX_CHANNELS; c++)
-        followed[c] = (struct jm_followed_energy){{JM_MISSING, JM_MISSING}, JM_MISSING};
-    struct jm_fit_sink sink = {.piece = jm_batches_take_piece, .arg = batches};
-    struct jm_attribution_question question = {
-        .until = self->last.end, .sink = batches ? &sink : NULL, .followed = followed};
-    jm_measurement_wait(self->measurement, self->channels, self->last.end);
-
-    pthread_mutex_lock(&self->estimating);
-    advance(self);
-
-    int status = self->failed ? jm_out_of_memory() : describe(self, result);
-    if (status == 0 && batches)
-        status = jm_batches_copy(batches, &self->batches);
+    for (size_t c = 0; c < count; c++) {
+        followed[c].all_calls = JM_MISSING;
+        for (size_t w = 0; w < JM_FOLLOWED_CALLS; w++)
+            followed[c].followed[w] = JM_MISSING;
+    }
+    struct jm_fit_sink sink = {.piece = jm_batches_take_piece, .arg = &sums->batches};
+    int status = jm_measurement_conclude(
+        self->measurement,
+        (struct jm_attribution_question){.until = until, .sink = &sink, .followed = followed},
+        &sums->result);
     if (status == 0)
-        status = jm_measurement_conclude(self->measurement, question, result);
-    if (status == 0)
-        add_up(self, result, followed, sums);
-    pthread_mutex_unlock(&self->estimating);
+        add_up(self, followed, sums);
     free(followed);
     return status;
 }
 
-static int estimate(struct energy_meter *self, struct sums *sums, struct jm_batches *batches)
+/* With `estimating` held. The sums are for free_sums(), also on failure. */
+static int estimate(struct energy_meter *self, double until, struct sums **sums)
 {
-    struct jm_result result;
-    jm_result_init(&result, JM_RESULT_PROFILE);
-    int status = estimate_into(self, sums, batches, &result);
-    jm_result_free(&result);
+    if (!(*sums = calloc(1, sizeof **sums)))
+        return jm_out_of_memory();
+    jm_result_init(&(*sums)->result, JM_RESULT_PROFILE);
+    int status = self->failed ? jm_out_of_memory() : describe(self, &(*sums)->result);
+    if (status == 0)
+        status = jm_batches_copy(&(*sums)->batches, &self->batches);
+    return status == 0 ? conclude(self, until, *sums) : status;
+}
+
+/*
+ * A cycle that got no place is one of very many short ones. It takes the power of its moment, and
+ * nothing is known of how it differs from its neighbours.
+ */
+static struct jm_quantity energy_of(const struct energy_meter *self, const struct sums *sums,
+                                    const struct jm_energy_cycle *cycle, double scale)
+{
+    int place = jm_follower_place(&self->follower, cycle->begin);
+    struct jm_quantity energy = place >= 0 ? sums->followed[place] : JM_MISSING;
+    if (place < 0) {
+        double joules = scale * jm_batches_joules(&sums->batches, cycle->begin, cycle->end);
+        if (joules > 0)
+            energy = (struct jm_quantity){joules, joules, JM_BELOW_RESOLUTION};
+        energy.flags |= sums->all.flags & ~self->seen.all_flags;
+    }
+    energy.flags |= cycle->energy.flags;
+    return energy;
+}
+
+/*
+ * The fit sees all cycles as one region, so it does not know that the power jumps between two of
+ * them. What it may put on the wrong side of that edge is up to one update of a fast counter. For
+ * slower sensors its own ± is much larger than this.
+ */
+static void allow_for_jump(const struct jm_energy_cycle *before, struct jm_energy_cycle *cycle)
+{
+    static const double FAST_UPDATE = 0.001, ADJACENT = 0.01;
+    if (cycle->begin - before->end > ADJACENT || jm_is_missing(before->energy) ||
+        jm_is_missing(cycle->energy))
+        return;
+    double jump = cycle->energy.value / (cycle->end - cycle->begin) -
+                  before->energy.value / (before->end - before->begin);
+    double widened = hypot(cycle->energy.uncertainty, FAST_UPDATE * jump);
+    cycle->energy.uncertainty =
+        jm_max(cycle->energy.uncertainty, jm_min(widened, cycle->energy.value));
+    cycle->energy.flags |= jm_is_unresolved(cycle->energy) ? JM_BELOW_RESOLUTION : 0;
+}
+
+/* Gives their figures to the pending cycles that end by `until`. */
+static int publish(struct energy_meter *self, const struct sums *sums, double until)
+{
+    jm_energy_cycles *pending = &self->follower.pending;
+    /* The pieces include those of stand-ins, so they give only the proportions. */
+    double scale = sums->all.value / jm_batches_total(&sums->batches);
+    size_t count = 0;
+    for (; count < pending->count && pending->at[count].end <= until; count++) {
+        pending->at[count].energy = energy_of(self, sums, &pending->at[count], scale);
+        allow_for_jump(&self->published, &pending->at[count]);
+        self->published = pending->at[count];
+    }
+    pthread_mutex_lock(&self->edges_lock);
+    int status = JM_RESERVE(self->known, self->known.count + count);
+    for (size_t i = 0; i < count && status == 0; i++)
+        self->known.at[self->known.count++] = pending->at[i];
+    pthread_mutex_unlock(&self->edges_lock);
+    if (status == 0)
+        jm_follower_release(&self->follower, count);
+    return status;
+}
+
+static void run_round(struct energy_meter *self, double until)
+{
+    struct sums *sums;
+    double began = self->session->clock->now();
+    if (estimate(self, until, &sums) == 0)
+        publish(self, sums, until);
+    free_sums(sums);
+    double now = self->session->clock->now();
+    self->next_round = now + jm_clamp(REST_FACTOR * (now - began), SHORTEST_REST, LONGEST_REST);
+}
+
+static double update(void *arg)
+{
+    struct energy_meter *self = arg;
+    const jm_energy_cycles *pending = &self->follower.pending;
+    if (pthread_mutex_trylock(&self->estimating) != 0)
+        return self->session->clock->now() + UPDATE_INTERVAL;
+    /* Asked first, so that the measurement is then given the polls that show it. */
+    double shown = pending->count > 0 ? jm_measurement_shown_until(self->measurement) : -INFINITY;
+    double now = advance(self);
+    if (pending->count > 0 && pending->at[0].end <= shown && now >= self->next_round)
+        run_round(self, jm_min(shown, self->seen.last.end));
+    pthread_mutex_unlock(&self->estimating);
+    return now + UPDATE_INTERVAL;
+}
+
+static bool is_idle(void *arg)
+{
+    struct energy_meter *self = arg;
+    if (pthread_mutex_trylock(&self->edges_lock) != 0)
+        return false;
+    bool idle = !self->has_work;
+    pthread_mutex_unlock(&self->edges_lock);
+    return idle;
+}
+
+/* Waits for the sensors, and estimates all the finished cycles. `last` may be NULL. */
+static int catch_up(struct energy_meter *self, struct sums **sums, struct jm_quantity *last)
+{
+    *sums = NULL;
+    if (check_process(self) != 0)
+        return -ENODEV;
+    double until = self->edges.last.end;
+    jm_measurement_wait(self->measurement, self->channels, until);
+    pthread_mutex_lock(&self->estimating);
+    advance(self);
+    int status = estimate(self, until, sums);
+    if (status == 0 && last)
+        *last = energy_of(self, *sums, &self->seen.last, NAN);
+    if (status == 0 && self->follower.pending.count > 0)
+        status = publish(self, *sums, until);
+    pthread_mutex_unlock(&self->estimating);
+    return status;
+}
+
+static int refuse_missing(const struct energy_meter *self, const struct sums *sums)
+{
+    const char *reason = "its readings do not cover that time";
+    for (size_t c = 0; c < sums->result.channels.count; c++) {
+        const struct jm_result_channel *channel = &sums->result.channels.at[c];
+        reason = channel->in_total && channel->reason ? channel->reason : reason;
+    }
+    return jm_fail(ENODATA, "the %s meter has no reading: %s", self->meter.name, reason);
+}
+
+static int collect(struct jm_meter *meter, bool may_wait)
+{
+    struct energy_meter *self = (struct energy_meter *)meter;
+    struct sums *sums = NULL;
+    if (check_process(self) != 0)
+        return -ENODEV;
+    int status = may_wait && isfinite(self->edges.last.end) ? catch_up(self, &sums, NULL) : 0;
+    free_sums(sums);
+    pthread_mutex_lock(&self->edges_lock);
+    for (const struct jm_energy_cycle *cycle = self->known.at; cycle < JM_END(self->known); cycle++)
+        jm_kept_add(&meter->kept, cycle->end - cycle->begin, cycle->energy);
+    self->known.count = 0;
+    pthread_mutex_unlock(&self->edges_lock);
     return status;
 }
 
 static int by_channel(struct jm_meter *meter, struct jm_result *result)
 {
     struct energy_meter *self = (struct energy_meter *)meter;
-    struct sums sums;
-    int status =
-        isinf(self->last.begin) ? describe(self, result) : estimate_into(self, &sums, NULL, result);
+    bool is_unused = isinf(self->edges.last.begin);
+    struct sums *sums = NULL;
+    int status = is_unused ? describe(self, result) : catch_up(self, &sums, NULL);
+    for (size_t c = 0; sums && c < sums->result.channels.count && status == 0; c++)
+        status = jm_result_add_channel(result, &sums->result.channels.at[c]);
+    free_sums(sums);
     for (size_t c = 0; c < result->channels.count; c++) {
         struct jm_result_channel *channel = &result->channels.at[c];
-        if (isinf(self->last.begin) && channel->in_total && !channel->reason)
+        if (is_unused && channel->in_total && !channel->reason)
             channel->energy = jm_exactly(0);
-        channel->energy.flags |= self->all_flags;
+        channel->energy.flags |= self->edges.all_flags;
     }
     return status;
 }
@@ -298,35 +430,34 @@ static int by_channel(struct jm_meter *meter, struct jm_result *result)
 static int last(struct jm_meter *meter, struct jm_quantity *value)
 {
     struct energy_meter *self = (struct energy_meter *)meter;
-    struct sums sums;
-    int status = check_process(self);
-    if (status != 0 || (status = estimate(self, &sums, NULL)) != 0)
-        return status;
-    *value = sums.last;
-    return jm_is_missing(*value) ? -ENODATA : 0;
+    struct sums *sums;
+    int status = catch_up(self, &sums, value);
+    if (status == 0 && jm_is_missing(*value))
+        status = refuse_missing(self, sums);
+    free_sums(sums);
+    return status;
 }
 
 static int all(struct jm_meter *meter, struct jm_cycles *cycles)
 {
     struct energy_meter *self = (struct energy_meter *)meter;
-    if (isinf(self->last.begin))
+    if (isinf(self->edges.last.begin))
         return 0;
-    struct sums sums;
-    struct jm_batches batches = {0};
-    int status = check_process(self);
-    if (status == 0)
-        status = estimate(self, &sums, &batches);
-    jm_batches_settle(&batches, INFINITY);
-    free(batches.waiting.at);
-    if (status != 0 || jm_is_missing(sums.all))
-        return status != 0 ? status : -ENODATA;
-    /* The pieces give the spread, but the total is better known than their sum. */
-    struct jm_moments spread = batches.joules;
-    if (!(spread.total > 0))
-        spread = (struct jm_moments){spread.count, (double)spread.count, 1, 1, 1, 0};
-    *cycles = (struct jm_cycles){jm_moments_scaled(spread, sums.all.value / spread.total),
-                                 sums.all.uncertainty, sums.all.flags};
-    return 0;
+    struct sums *sums;
+    int status = catch_up(self, &sums, NULL);
+    if (status == 0 && jm_is_missing(sums->all))
+        status = refuse_missing(self, sums);
+    if (status == 0) {
+        /* The pieces give the spread, but the total is better known than their sum. */
+        jm_batches_settle(&sums->batches, INFINITY);
+        struct jm_moments spread = sums->batches.joules;
+        if (!(spread.total > 0))
+            spread = (struct jm_moments){spread.count, (double)spread.count, 1, 1, 1, 0};
+        *cycles = (struct jm_cycles){jm_moments_scaled(spread, sums->all.value / spread.total),
+                                     sums->all.uncertainty, sums->all.flags};
+    }
+    free_sums(sums);
+    return status;
 }
 
 static int reset(struct jm_meter *meter)
@@ -345,16 +476,16 @@ static int reset(struct jm_meter *meter)
         jm_measurement_free(measurement);
         return status;
     }
+    jm_sharing_end(&self->sharing);
     pthread_mutex_lock(&self->estimating);
     jm_measurement_free(self->measurement);
     free(self->batches.waiting.at);
     self->measurement = measurement;
     self->batches = (struct jm_batches){.open_begin = INFINITY};
-    self->open_begin = INFINITY;
-    self->last = (struct cycle){-INFINITY, -INFINITY};
-    self->followed[0] = self->followed[1] = NAN;
-    self->finished.count = 0;
-    self->all_flags = 0;
+    self->edges = (struct edges){INFINITY, {.begin = -INFINITY, .end = -INFINITY}, 0};
+    self->published = self->edges.last;
+    self->finished.count = self->ended.count = self->known.count = 0;
+    jm_follower_clear(&self->follower);
     self->failed = false;
     pthread_mutex_unlock(&self->estimating);
     return 0;
@@ -371,18 +502,22 @@ static void close_meter(struct jm_meter *meter)
     struct energy_meter *self = (struct energy_meter *)meter;
     if (!jm_session_channels(self->session))
         return;
+    jm_sharing_end(&self->sharing);
     jm_sampler_forget(self->session->sampler, &self->observer);
     jm_measurement_free(self->measurement);
     free(self->intervals.at);
     free(self->finished.at);
     free(self->taken.at);
+    free(self->ended.at);
+    free(self->known.at);
+    free(self->follower.pending.at);
     free(self->batches.waiting.at);
 }
 
 int jm_energy_meter_open(struct jm_meter **meter, struct jm_session *session, const char *channels)
 {
-    static const struct jm_instrument instrument = {start, stop, last,        all,
-                                                    reset, twin, close_meter, by_channel};
+    static const struct jm_instrument instrument = {start, stop,        last,       all,    reset,
+                                                    twin,  close_meter, by_channel, collect};
     jm_channel_set set;
     int status = jm_session_resolve(session, channels, &set);
     if (status != 0)
@@ -395,9 +530,10 @@ int jm_energy_meter_open(struct jm_meter **meter, struct jm_session *session, co
     if (strstr(channels, "total"))
         self->stand_ins = jm_machine_stand_ins(&session->machine, set) & ~set;
     self->has_gpu = jm_session_has_gpu(session, set);
+    self->sharing.channels = jm_machine_with_parts(&session->machine, set);
     self->polled_at = -INFINITY;
     self->observer = (struct jm_observer){.update = update, .is_idle = is_idle, .arg = self};
-    pthread_mutex_init(&self->edges, NULL);
+    pthread_mutex_init(&self->edges_lock, NULL);
     pthread_mutex_init(&self->estimating, NULL);
     if ((status = reset(&self->meter)) != 0) {
         jm_meter_free(&self->meter);

@@ -56,8 +56,8 @@ static int twin(const struct jm_meter *meter, struct jm_meter **opened)
 
 int jm_gauge_meter_open(struct jm_meter **meter, const struct jm_gauge *gauge)
 {
-    static const struct jm_instrument instrument = {start, stop, last, all,
-                                                    reset, twin, NULL, NULL};
+    static const struct jm_instrument instrument = {start, stop, last, all, reset,
+                                                    twin,  NULL, NULL, NULL};
     struct gauge_meter *self = jm_meter_new(sizeof *self, &instrument, gauge->name, gauge->unit);
     if (!self)
         return -ENOMEM;

@@ -29,6 +29,7 @@ void jm_meter_free(struct jm_meter *meter)
     if (meter->instrument->close)
         meter->instrument->close(meter);
     jm_stream_name(&meter->named, NULL);
+    free(meter->kept.known.at);
     free(meter->name);
     free(meter->unit);
     free(meter);

@@ -5,6 +5,7 @@
 #define JM_METER_METER_H
 
 #include "job/meter.h"
+#include "meter/kept.h"
 #include "session/gauge.h"
 #include "session/session.h"
 #include "sources/cuda_streams.h"
@@ -27,6 +28,11 @@ struct jm_instrument {
     void (*close)(struct jm_meter *meter);                             /* may be NULL */
     /* Gives an empty result its channels, each with the finished cycles' energy. May be NULL. */
     int (*by_channel)(struct jm_meter *meter, struct jm_result *result);
+    /*
+     * Adds the cycles whose figures have become known to the meter's kept ones: all the finished
+     * ones, if it may wait. NULL if `last` never waits.
+     */
+    int (*collect)(struct jm_meter *meter, bool may_wait);
 };
 
 enum jm_last_cycle { JM_NO_CYCLE, JM_MEASURED_CYCLE, JM_ADDED_CYCLE };
@@ -42,6 +48,8 @@ struct jm_meter {
     enum jm_last_cycle last_cycle;
     double last_added;
     struct jm_cycles added; /* from jm_meter_add() and jm_meter_merge() */
+    struct jm_kept_cycles kept;
+    uintptr_t task; /* that starts its cycles, or 0 for the thread */
 };
 
 /* Zeroed memory of `size` that starts with a meter. NULL without memory. */

@@ -411,7 +411,8 @@ static int ask_run(struct jm_profile *profile, struct jm_collection how, struct 
     bool is_unfinished = result->is_unfinished;
     if (jm_export_ask(&profile->export, result) == 0) {
         result->is_unfinished = is_unfinished;
-        return 0;
+        /* The session has channels if this process sees other devices than `run` does. */
+        return jm_session_name_for_cuda(profile->session, result);
     }
     char reason[256];
     jm_format_into(reason, sizeof reason, "%s", jm_error_message());

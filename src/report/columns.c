@@ -194,6 +194,7 @@ static struct jm_quantity channel_energy(const struct jm_result *result,
                        result->ranks > 0 && strrchr(whole, '/') ? strrchr(whole, '/') + 1 : whole;
         struct jm_quantity part = region->energy[c].of[JM_INCLUSIVE];
         bool is_named = strcmp(name, jm_kind_name(result->channels.at[c].kind)) == 0 ||
+                        jm_result_channel_is_cuda(&result->channels.at[c], name) ||
                         (jm_starts_with(other, name) && strchr("#", other[strlen(name)]));
         if (!is_named || part.flags & JM_NOT_CHARGED)
             continue;

@@ -26,6 +26,7 @@ static const struct jm_field channel_fields[] = {
     {"source", JM_FIELD_TEXT, CHANNEL(source)},
     {"device", JM_FIELD_TEXT, CHANNEL(device)},
     {"inside", JM_FIELD_TEXT, CHANNEL(inside)},
+    {"cuda", JM_FIELD_TEXT, CHANNEL(cuda)},
     {"in_total", JM_FIELD_BOOL, CHANNEL(in_total)},
     {"may_belong_in_total", JM_FIELD_BOOL, CHANNEL(lacking)},
     {"method", JM_FIELD_TEXT, CHANNEL(method)},

@@ -38,6 +38,7 @@ struct jm_result_channel {
     enum jm_kind kind;
     char *source, *device;
     char *inside; /* the channel that contains this one */
+    char *cuda; /* what CUDA called it, such as "cuda:0"; several names have spaces between them */
     char *method;
     char *reason, *remedy;       /* why its energy is missing or incomplete */
     enum jm_channel_fault fault; /* of that reason; it is not saved */

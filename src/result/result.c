@@ -142,10 +142,22 @@ int jm_result_add_channel(struct jm_result *result, const struct jm_result_chann
     return jm_result_channel_own(&result->channels.at[result->channels.count - 1]);
 }
 
+bool jm_result_channel_is_cuda(const struct jm_result_channel *channel, const char *name)
+{
+    for (const char *at = channel->cuda; at && *at; at += strspn(at, " ")) {
+        size_t length = strcspn(at, " ");
+        if (strncmp(at, name, length) == 0 && !name[length])
+            return true;
+        at += length;
+    }
+    return false;
+}
+
 int jm_result_find_channel(const struct jm_result *result, const char *name)
 {
     for (size_t i = 0; i < result->channels.count; i++) {
-        if (strcmp(result->channels.at[i].name, name) == 0)
+        if (strcmp(result->channels.at[i].name, name) == 0 ||
+            jm_result_channel_is_cuda(&result->channels.at[i], name))
             return (int)i;
     }
     return -ENOENT;

@@ -149,6 +149,9 @@ void jm_result_channel_free(struct jm_result_channel *channel);
 /* Copies the channel and its strings. */
 int jm_result_add_channel(struct jm_result *result, const struct jm_result_channel *channel);
 
+/* Whether CUDA called it by this name, such as "cuda:0". */
+bool jm_result_channel_is_cuda(const struct jm_result_channel *channel, const char *name);
+
 /* These return an index, or a negative error. */
 int jm_result_find_channel(const struct jm_result *result, const char *name);
 int jm_result_find_gauge(const struct jm_result *result, const char *name);

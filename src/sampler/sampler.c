@@ -340,6 +340,14 @@ void jm_sampler_poll_fast(struct jm_sampler *sampler, jm_channel_set channels)
     }
 }
 
+/* Where the budget makes polls rare, a verdict would take too long, so none is awaited. */
+static bool is_on_trial(const struct jm_feed_state *state)
+{
+    return state->wait < JM_HOLD_SECONDS / 2 &&
+           (state->audit.verdict == JM_COUNTER_UNTRIED ||
+            state->audit.verdict == JM_COUNTER_RESTING || state->is_holding);
+}
+
 /*
  * Brings a channel's next poll forward to the first moment at which it can show all the work up to
  * `end`. Sets `settled` if that poll has been made, and returns the time at which to stop waiting.
@@ -348,10 +356,7 @@ static double schedule_final_poll(struct jm_sampler *sampler, size_t c, double e
 {
     struct jm_feed_state state = jm_feed_state(sampler->feeds[c]);
     double needed = jm_feed_settles_at(sampler->feeds[c], &state, end);
-    /* Where the budget makes polls rare, a verdict would take too long. */
-    bool awaits_verdict = state.wait < JM_HOLD_SECONDS / 2 &&
-                          (state.audit.verdict == JM_COUNTER_UNTRIED ||
-                           state.audit.verdict == JM_COUNTER_RESTING || state.is_holding);
+    bool awaits_verdict = is_on_trial(&state);
     *settled = state.gone || (state.tried_at >= needed && !awaits_verdict);
     if (state.tried_at < needed)
         jm_poller_insist(sampler->pollers[c], needed);
@@ -385,6 +390,21 @@ void jm_sampler_wait(struct jm_sampler *sampler, jm_channel_set channels, double
             sampler->clock->idle_until(jm_min(next, deadline));
     }
     pthread_mutex_unlock(&sampler->lock);
+}
+
+double jm_sampler_shown_until(struct jm_sampler *sampler, jm_channel_set channels)
+{
+    double now = sampler->clock->now(), until = now;
+    JM_FOR_EACH_CHANNEL (c, channels & jm_machine_readable(sampler->machine)) {
+        struct jm_feed_state state = jm_feed_state(sampler->feeds[c]);
+        /* No poll is brought forward here, so the patience starts at the next regular one. */
+        double given_up = now - jm_max(state.wait, state.period) - patience(sampler, c);
+        double polled =
+            is_on_trial(&state) ? given_up - VERDICT_SECONDS : jm_max(state.tried_at, given_up);
+        if (!state.gone)
+            until = jm_min(until, polled - jm_feed_settles_at(sampler->feeds[c], &state, 0));
+    }
+    return until;
 }
 
 void jm_sampler_observe(struct jm_sampler *sampler, struct jm_observer *observer)

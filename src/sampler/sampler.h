@@ -47,6 +47,10 @@ void jm_sampler_poll_fast(struct jm_sampler *sampler, jm_channel_set channels);
  */
 void jm_sampler_wait(struct jm_sampler *sampler, jm_channel_set channels, double end);
 
+/* The latest `end` for which jm_sampler_wait() would have no need to wait. It never waits itself.
+ */
+double jm_sampler_shown_until(struct jm_sampler *sampler, jm_channel_set channels);
+
 /* After jm_sampler_forget() has returned, the observer is not called again. */
 void jm_sampler_observe(struct jm_sampler *sampler, struct jm_observer *observer);
 void jm_sampler_forget(struct jm_sampler *sampler, struct jm_observer *observer);

@@ -151,6 +151,11 @@ void jm_measurement_wait(const struct jm_measurement *measurement, jm_channel_se
             end);
 }
 
+double jm_measurement_shown_until(const struct jm_measurement *measurement)
+{
+    return jm_sampler_shown_until(measurement->session->sampler, measurement->channels);
+}
+
 int jm_measurement_finish(struct jm_measurement *measurement, size_t channel, double until,
                           struct jm_estimate *estimate)
 {

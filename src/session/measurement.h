@@ -63,6 +63,9 @@ void jm_measurement_hold(struct jm_measurement *measurement, double end);
 void jm_measurement_wait(const struct jm_measurement *measurement, jm_channel_set channels,
                          double end);
 
+/* The time up to which all its channels have shown the work. */
+double jm_measurement_shown_until(const struct jm_measurement *measurement);
+
 /*
  * Ends the measurement of one of the machine's channels at `until`, and gives the fit's own answer,
  * for a caller that has the channel's diagnosis from elsewhere. -ENODEV if it is not measured.

@@ -3,6 +3,7 @@
 #include "attribute/wholes.h"
 #include "session/thread.h"
 #include "sources/cuda.h"
+#include "sources/cuda_numbers.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -241,6 +242,23 @@ int jm_session_describe_channels(const struct jm_session *session, jm_channel_se
     return status;
 }
 
+int jm_session_name_for_cuda(const struct jm_session *session, struct jm_result *result)
+{
+    const struct jm_machine *machine = &session->machine;
+    uint64_t numbers[JM_MAX_CHANNELS];
+    int status = 0;
+    jm_machine_cuda_numbers(machine, false, numbers);
+    for (size_t c = 0; c < machine->channels.count && status == 0; c++) {
+        struct jm_text names = {0};
+        int index = jm_result_find_channel(result, machine->channels.at[c].name);
+        jm_cuda_names_write(&names, numbers[c]);
+        if (index >= 0)
+            status = jm_result_set(&result->channels.at[index].cuda, jm_text_string(&names));
+        jm_text_free(&names);
+    }
+    return status;
+}
+
 int jm_session_describe(const struct jm_session *session, struct jm_result *result)
 {
     return jm_session_describe_some(session, JM_ALL_CHANNELS, result);
@@ -251,7 +269,7 @@ int jm_session_describe_some(const struct jm_session *session, jm_channel_set ch
 {
     if (describe_host(session, result) != 0 ||
         jm_session_describe_channels(session, channels, result) != 0 ||
-        warn_of_unreadable(result) != 0)
+        jm_session_name_for_cuda(session, result) != 0 || warn_of_unreadable(result) != 0)
         return -ENOMEM;
     if (session->machine.dropped_channels > 0 &&
         jm_result_warn(result,

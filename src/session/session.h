@@ -66,6 +66,9 @@ int jm_session_describe(const struct jm_session *session, struct jm_result *resu
 int jm_session_describe_some(const struct jm_session *session, jm_channel_set channels,
                              struct jm_result *result);
 
+/* Gives the result's GPUs the names that CUDA has for them in this process. */
+int jm_session_name_for_cuda(const struct jm_session *session, struct jm_result *result);
+
 /* Adds only these channels, and no details. */
 int jm_session_describe_channels(const struct jm_session *session, jm_channel_set channels,
                                  struct jm_result *result);

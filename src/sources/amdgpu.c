@@ -112,7 +112,7 @@ static int note_partitions(struct jm_channel *channel)
 }
 
 static int add_card(struct jm_machine *machine, const struct jm_drm_card *card, size_t place,
-                    enum jm_rocm_access access)
+                    struct jm_rocm_card rocm)
 {
     char state[16], *path = jm_format("%s/gpu_metrics", card->device);
     struct jm_gpu_metrics metrics = {0};
@@ -127,14 +127,15 @@ static int add_card(struct jm_machine *machine, const struct jm_drm_card *card, 
         jm_drm_add(machine, &jm_amdgpu_source, apu ? JM_KIND_MODULE : JM_KIND_GPU, card, "AMD");
     if (!channel)
         return -ENOMEM;
-    channel->hidden = access == JM_ROCM_HIDDEN && !apu;
+    channel->hidden = rocm.access == JM_ROCM_HIDDEN && !apu;
+    channel->cuda_numbers = rocm.numbers;
     if (channel->reason)
         return 0;
     if (apu) {
         jm_format_into(channel->device, sizeof channel->device, "AMD APU, processor included");
         jm_machine_enclose(machine, JM_KIND_CPU, channel->index, channel->name);
     }
-    if ((access == JM_ROCM_SOME_PARTITIONS && note_partitions(channel) != 0) ||
+    if ((rocm.access == JM_ROCM_SOME_PARTITIONS && note_partitions(channel) != 0) ||
         add_counter(channel, card, &metrics) != 0 || add_power(channel, card->hwmons.at[0]) != 0)
         return -ENOMEM;
     return channel->model.readout_count > 0 ? 0 : refuse_silent(machine, channel, card, place > 0);
@@ -143,15 +144,18 @@ static int add_card(struct jm_machine *machine, const struct jm_drm_card *card, 
 static int discover(struct jm_machine *machine)
 {
     jm_drm_cards cards = {0};
-    enum jm_rocm_access *access = NULL;
+    struct jm_rocm_card *rocm = NULL;
+    bool has_nvidia = jm_machine_has(machine, JM_KIND_GPU, false);
     int status = jm_drm_list(machine, "amdgpu", &cards);
     if (status == 0 && cards.count > 0) {
-        access = calloc(cards.count, sizeof *access);
-        status = access ? jm_rocm_find_access(machine, &cards, access) : jm_out_of_memory();
+        rocm = calloc(cards.count, sizeof *rocm);
+        status = rocm ? jm_rocm_find_access(machine, &cards, rocm) : jm_out_of_memory();
     }
-    for (size_t i = 0; access && i < cards.count && status == 0; i++)
-        status = add_card(machine, &cards.at[i], i, access[i]);
-    free(access);
+    for (size_t i = 0; rocm && i < cards.count && status == 0; i++) {
+        rocm[i].numbers = has_nvidia ? 0 : rocm[i].numbers;
+        status = add_card(machine, &cards.at[i], i, rocm[i]);
+    }
+    free(rocm);
     jm_drm_free(&cards);
     return status;
 }

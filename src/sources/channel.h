@@ -30,11 +30,12 @@ struct jm_channel {
     int index;
     const struct jm_source *source;
     char device[128];
-    char uuid[96];      /* of a GPU that has one, which is the same in every process */
-    char inside[48];    /* the channel that contains this one, or "" */
-    double gain_error;  /* relative; NaN if the maker states none */
-    double limit_watts; /* the device's own power limit or rating, if it states one; else 0 */
-    double unit_joules; /* of a RAPL counter in the hardware; 0 if unknown */
+    char uuid[96];         /* of a GPU that has one, which is the same in every process */
+    uint64_t cuda_numbers; /* by the environment; see cuda_numbers.h */
+    char inside[48];       /* the channel that contains this one, or "" */
+    double gain_error;     /* relative; NaN if the maker states none */
+    double limit_watts;    /* the device's own power limit or rating, if it states one; else 0 */
+    double unit_joules;    /* of a RAPL counter in the hardware; 0 if unknown */
 
     struct jm_range range; /* discovery sets it, from the kind, the limit and the device */
     struct jm_model model;
@@ -55,6 +56,11 @@ struct jm_channel {
     bool selected, in_total;
     double readers; /* about how many processes of this job poll it */
 };
+
+static inline uint64_t jm_cuda_bit(uint64_t number)
+{
+    return number < 64 ? (uint64_t)1 << number : 0;
+}
 
 /* Marks a channel unreadable. Only the first reason is kept. */
 int jm_channel_refuse(struct jm_channel *channel, const char *remedy, const char *format, ...)

@@ -231,7 +231,7 @@ static int discover(struct jm_machine *machine, const struct jm_source *source)
 
 int jm_machine_open(struct jm_machine *machine, const struct jm_machine_options *options)
 {
-    *machine = (struct jm_machine){.options = *options};
+    *machine = (struct jm_machine){.options = *options, .may_start_cuda = options->may_start_cuda};
     if (!options->channels || !*options->channels)
         machine->options.channels = "all";
     int kinds = jm_selection_kinds(machine->options.channels);
@@ -248,7 +248,8 @@ int jm_machine_open(struct jm_machine *machine, const struct jm_machine_options 
     keep_one_route_each(machine);
     int fitted = make_channels_fit(machine);
     nest(machine);
-    if (status == 0 && (status = fitted) == 0 && (status = set_ranges(machine)) == 0)
+    if (status == 0 && (status = fitted) == 0 && (status = set_ranges(machine)) == 0 &&
+        (status = jm_machine_settle_cuda_numbers(machine, machine->options.channels)) == 0)
         jm_machine_select(machine, machine->options.channels);
     count_readers(machine);
     machine->options = (struct jm_machine_options){0};

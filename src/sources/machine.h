@@ -44,6 +44,7 @@ struct jm_machine {
     struct jm_machine_options options;
     char *root; /* without a final slash, so "" is the real one */
     bool switched_off;
+    bool cuda_order_is_unknown, may_start_cuda;
     unsigned kinds;   /* that were looked for */
     char hiding[160]; /* the variables that choose the visible GPUs, with their values; or "" */
     double watts_per_core; /* 0 without an estimate */

@@ -256,12 +256,18 @@ static int explain_failed_start(struct jm_machine *machine, const struct state *
     if (!channel)
         return -ENOMEM;
     channel->hidden = machine->options.visible_devices && !*machine->options.visible_devices;
+    channel->cuda_numbers = !channel->hidden;
     return jm_channel_refuse(channel, remedy, "NVML does not start: %s (error %d)", error, code);
 }
 
 static bool is_named(const struct jm_machine *machine, size_t index, bool is_hidden)
 {
-    struct jm_channel named = {.kind = JM_KIND_GPU, .hidden = is_hidden};
+    /* Before the cards have CUDA's numbers, "cuda:0" may mean any of them. */
+    const struct state *state = machine->nvml;
+    struct jm_channel named = {.kind = JM_KIND_GPU,
+                               .hidden = is_hidden,
+                               .cuda_numbers = state->initialised ? state->cards[index].cuda_numbers
+                                                                  : UINT64_MAX};
     jm_format_into(named.name, sizeof named.name, "gpu:%zu", index);
     return jm_selection_names(machine->options.channels, &named);
 }
@@ -344,6 +350,9 @@ static int add_cards(struct jm_machine *machine, struct state *state)
     for (size_t i = 0; i < state->count; i++) {
         if (is_measured[i] && add_card(machine, &state->cards[i], (int)i) != 0)
             return -ENOMEM;
+        if (is_measured[i])
+            jm_machine_find(machine, JM_KIND_GPU, (int)i)->cuda_numbers =
+                machine->cuda_order_is_unknown ? 0 : state->cards[i].cuda_numbers;
         left_out += !is_measured[i] && state->cards[i].visible;
         first = !is_measured[i] && state->cards[i].visible && i < first ? i : first;
     }
@@ -373,7 +382,7 @@ static int discover(struct jm_machine *machine)
     if (state->count == 0)
         return jm_machine_explain(machine, &jm_nvml_source, "See whether nvidia-smi lists any.",
                                   "NVML lists no GPU");
-    bool certain = jm_cards_choose_visible(state->cards, state->count, &machine->options);
+    bool certain = jm_cards_choose_visible(state->cards, state->count, machine);
     size_t first = machine->channels.count;
     if (add_cards(machine, state) != 0)
         return -ENOMEM;

@@ -84,7 +84,7 @@ static struct jm_card *by_name(struct jm_card *cards, size_t count, const char *
 static bool follow_list(struct jm_card *cards, size_t count, const char *list)
 {
     bool numbered = false;
-    while (*list) {
+    for (uint64_t number = 0; *list; number++) {
         char entry[JM_NVML_TEXT_SIZE];
         list = jm_skip_space(list);
         size_t length = strcspn(list, ",");
@@ -96,6 +96,7 @@ static bool follow_list(struct jm_card *cards, size_t count, const char *list)
         if (!card)
             break;
         card->visible = true;
+        card->cuda_numbers |= jm_cuda_bit(number);
         numbered |= !named;
     }
     return numbered;
@@ -103,7 +104,7 @@ static bool follow_list(struct jm_card *cards, size_t count, const char *list)
 
 static bool ask_cuda(struct jm_card *cards, size_t count, const struct jm_cuda *cuda)
 {
-    bool visible[JM_MOST_LISTED_CARDS] = {0};
+    uint64_t numbers[JM_MOST_LISTED_CARDS] = {0};
     int ordinals;
     if (!cuda || cuda->device_count(&ordinals) != 0)
         return false;
@@ -116,33 +117,47 @@ static bool ask_cuda(struct jm_card *cards, size_t count, const struct jm_cuda *
         jm_format_into(name, sizeof name, "MIG-%s", uuid);
         if (!card && !(card = by_name(cards, count, name)))
             return false;
-        visible[card - cards] = true;
+        numbers[card - cards] |= jm_cuda_bit((uint64_t)ordinal);
     }
-    for (size_t i = 0; i < count; i++)
-        cards[i].visible = visible[i];
+    for (size_t i = 0; i < count; i++) {
+        cards[i].visible = numbers[i] != 0;
+        cards[i].cuda_numbers = numbers[i];
+    }
     return true;
 }
 
-bool jm_cards_choose_visible(struct jm_card *cards, size_t count,
-                             const struct jm_machine_options *options)
+bool jm_cards_choose_visible(struct jm_card *cards, size_t count, struct jm_machine *machine)
 {
+    const struct jm_machine_options *options = &machine->options;
     bool numbered = options->visible_devices && follow_list(cards, count, options->visible_devices);
-    bool all = true, mixed = false;
+    bool all = true, mixed = false, unseen = false, partitioned = false;
     const char *model = NULL;
+    uint64_t usable = 0;
     for (size_t i = 0; i < count; i++) {
         if (cards[i].failure == JM_NVML_NO_PERMISSION)
             continue;
         cards[i].visible |= !options->visible_devices;
+        cards[i].cuda_numbers |= options->visible_devices ? 0 : jm_cuda_bit(usable);
+        usable++;
         all &= cards[i].visible;
+        unseen |= !cards[i].device;
+        partitioned |= cards[i].partitioned;
         if (cards[i].device && model)
             mixed |= strcmp(cards[i].name, model) != 0;
         else if (cards[i].device)
             model = cards[i].name;
     }
-    /* CUDA numbers the fastest card first, and equal cards by bus address, as NVML does. */
-    if (!numbered || all ||
-        (options->device_order && strcmp(options->device_order, "PCI_BUS_ID") == 0))
+    /*
+     * CUDA numbers the fastest card first, and equal cards by bus address, as NVML does. Where a
+     * card is partitioned, it counts slices in place of cards.
+     */
+    bool by_bus = options->device_order && strcmp(options->device_order, "PCI_BUS_ID") == 0;
+    machine->cuda_order_is_unknown = usable > 1 && (numbered || !options->visible_devices) &&
+                                     (partitioned || (!by_bus && (mixed || unseen)));
+    if (!numbered || all || by_bus)
         return true;
-    return ask_cuda(cards, count, options->may_start_cuda ? jm_cuda_start() : jm_cuda_running()) ||
-           !mixed;
+    bool asked =
+        ask_cuda(cards, count, options->may_start_cuda ? jm_cuda_start() : jm_cuda_running());
+    machine->cuda_order_is_unknown &= !asked;
+    return asked || !mixed;
 }

@@ -11,6 +11,7 @@ struct jm_card {
     int failure;           /* NVML's code from looking it up */
     char name[JM_NVML_TEXT_SIZE], uuid[JM_NVML_TEXT_SIZE];
     bool asleep, visible, partitioned;
+    uint64_t cuda_numbers;
     const struct jm_sensor *sensor; /* NULL for a card that is not measured */
     int module_size;                /* how many GPUs its superchip has; 0 if it is on none */
     int module;
@@ -22,8 +23,10 @@ enum { JM_MOST_LISTED_CARDS = 256 };
 /* Sets `asleep` for the cards on the PCI bus, in NVML's order, without waking any. */
 size_t jm_cards_on_bus(const char *root, struct jm_card *cards, size_t room);
 
-/* Applies CUDA_VISIBLE_DEVICES. False if it cannot be told which cards that means. */
-bool jm_cards_choose_visible(struct jm_card *cards, size_t count,
-                             const struct jm_machine_options *options);
+/*
+ * Applies CUDA_VISIBLE_DEVICES, and gives the cards CUDA's numbers. False if it cannot be told
+ * which cards the variable means.
+ */
+bool jm_cards_choose_visible(struct jm_card *cards, size_t count, struct jm_machine *machine);
 
 #endif

@@ -234,7 +234,7 @@ static enum jm_rocm_access access_to(const devices *list, size_t card)
 }
 
 int jm_rocm_find_access(const struct jm_machine *machine, const jm_drm_cards *cards,
-                        enum jm_rocm_access *access)
+                        struct jm_rocm_card *found)
 {
     const struct jm_machine_options *options = &machine->options;
     devices list = {0};
@@ -244,7 +244,11 @@ int jm_rocm_find_access(const struct jm_machine *machine, const jm_drm_cards *ca
         pick(&list, options->rocm_devices, true);
         pick(&list, options->hip_devices ? options->hip_devices : options->visible_devices, false);
         for (size_t card = 0; card < cards->count; card++)
-            access[card] = access_to(&list, card);
+            found[card] = (struct jm_rocm_card){access_to(&list, card), 0};
+        for (const struct device *device = list.at; device < JM_END(list); device++) {
+            if (device->card < cards->count)
+                found[device->card].numbers |= jm_cuda_bit(device->number);
+        }
     }
     free(list.at);
     return status;

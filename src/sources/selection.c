@@ -1,11 +1,14 @@
 #include "sources/selection.h"
 
 #include "base/number.h"
+#include "sources/cuda_numbers.h"
 
 #include <string.h>
 
 struct term {
     char text[64];
+    bool is_cuda;
+    uint64_t cuda_bit; /* 0 unless it is */
 };
 
 /* Terms are separated by ',' or '+'. An empty one is yielded too, to be refused. */
@@ -19,6 +22,8 @@ static bool next_term(const char **list, struct term *term)
     while (length > 0 && start[length - 1] == ' ')
         length--;
     jm_format_into(term->text, sizeof term->text, "%.*s", (int)length, start);
+    term->cuda_bit = 0;
+    term->is_cuda = jm_cuda_name_parse(term->text, &term->cuda_bit);
     return true;
 }
 
@@ -33,12 +38,12 @@ static int kinds_of(const struct term *term)
         return 0;
     if (is(term, "all") || is(term, "total"))
         return JM_KIND_BIT(JM_KINDS) - 1;
-    enum jm_kind kind = jm_kind_parse(term->text);
+    enum jm_kind kind = term->is_cuda ? JM_KIND_GPU : jm_kind_parse(term->text);
     if (kind != JM_KIND_UNKNOWN)
         return (int)JM_KIND_BIT(kind);
     return jm_fail(EINVAL,
-                   "unknown channel \"%s\": give total, a kind (cpu, dram, gpu) or a name that "
-                   "`joulemark sensors` lists (gpu:0)",
+                   "unknown channel \"%s\": give total, a kind (cpu, dram, gpu), a name that "
+                   "`joulemark sensors` lists (gpu:0), or a card as CUDA counts them (cuda:0)",
                    term->text);
 }
 
@@ -57,7 +62,7 @@ int jm_selection_kinds(const char *list)
 bool jm_selection_names(const char *list, const struct jm_channel *channel)
 {
     for (struct term term; next_term(&list, &term);) {
-        if (is(&term, channel->name) ||
+        if (is(&term, channel->name) || term.cuda_bit & channel->cuda_numbers ||
             (is(&term, jm_kind_name(channel->kind)) && !channel->hidden))
             return true;
     }
@@ -167,6 +172,31 @@ static jm_channel_set choose_total(const struct jm_machine *machine, bool as_las
     return set | bit_of(machine, estimate);
 }
 
+static int refuse_unknown_order(const struct term *term)
+{
+    return jm_fail(ENODEV,
+                   "cannot tell which card %s is: the GPUs differ or are partitioned, so CUDA "
+                   "numbers them in its own way. "
+                   "Start CUDA first (torch.cuda.init()), give UUIDs in CUDA_VISIBLE_DEVICES, or "
+                   "for whole cards set CUDA_DEVICE_ORDER=PCI_BUS_ID",
+                   term->text);
+}
+
+int jm_machine_settle_cuda_numbers(struct jm_machine *machine, const char *list)
+{
+    uint64_t numbers[JM_MAX_CHANNELS];
+    for (struct term term; next_term(&list, &term);) {
+        if (!term.is_cuda)
+            continue;
+        if (!jm_machine_cuda_numbers(machine, machine->may_start_cuda, numbers))
+            return refuse_unknown_order(&term);
+        machine->cuda_order_is_unknown = false;
+        for (size_t i = 0; i < machine->channels.count; i++)
+            machine->channels.at[i].cuda_numbers = numbers[i];
+    }
+    return 0;
+}
+
 void jm_machine_select(struct jm_machine *machine, const char *list)
 {
     bool all = has_term(list, "all"), total = has_term(list, "total");
@@ -190,19 +220,37 @@ void jm_machine_select(struct jm_machine *machine, const char *list)
     }
 }
 
-static int refuse_term(const struct jm_machine *machine, const struct term *term)
+/* The channels that a term names, selected or not. */
+static int look_up(const struct jm_machine *machine, const struct term *term, jm_channel_set *set)
+{
+    uint64_t numbers[JM_MAX_CHANNELS] = {0};
+    if (term->is_cuda && !jm_machine_cuda_numbers(machine, machine->may_start_cuda, numbers))
+        return refuse_unknown_order(term);
+    *set = 0;
+    for (size_t i = 0; i < machine->channels.count; i++) {
+        const struct jm_channel *channel = &machine->channels.at[i];
+        if (is(term, channel->name) || is(term, jm_kind_name(channel->kind)) ||
+            term->cuda_bit & numbers[i] || (is(term, "total") && channel->in_total))
+            *set |= JM_CHANNEL_BIT(i);
+    }
+    return 0;
+}
+
+static int refuse_term(const struct jm_machine *machine, const struct term *term,
+                       jm_channel_set named)
 {
     struct jm_text reason = {0}, remedy = {0};
-    for (size_t i = 0; i < machine->channels.count && reason.length == 0; i++) {
-        const struct jm_channel *channel = &machine->channels.at[i];
-        if (is(term, channel->name) || is(term, jm_kind_name(channel->kind)))
-            jm_text_printf(&reason, "%s leaves it out; name it in JOULEMARK_CHANNELS",
-                           channel->hidden && machine->hiding[0] ? machine->hiding
-                                                                 : "the choice of channels");
-    }
-    if (reason.length == 0 && (machine->channels.count == 0 || is(term, "total")))
+    if (named)
+        jm_text_printf(&reason, "%s leaves it out; name it in JOULEMARK_CHANNELS",
+                       machine->channels.at[__builtin_ctzll(named)].hidden && machine->hiding[0]
+                           ? machine->hiding
+                           : "the choice of channels");
+    else if (machine->channels.count == 0 || is(term, "total"))
         jm_machine_explain_absence(machine, &reason, &remedy);
-    else if (reason.length == 0)
+    else if (term->is_cuda)
+        jm_text_printf(&reason, "CUDA has no such device%s%s", machine->hiding[0] ? " with " : "",
+                       machine->hiding);
+    else
         jm_text_add(&reason, "this machine has no such channel; `joulemark sensors` lists them");
     jm_error_set("cannot measure %s: %s. %s", term->text, jm_text_string(&reason),
                  jm_text_string(&remedy));
@@ -218,15 +266,12 @@ int jm_machine_resolve(const struct jm_machine *machine, const char *sum, jm_cha
         return kinds;
     jm_channel_set all = 0;
     for (struct term term; next_term(&sum, &term);) {
-        jm_channel_set found = 0;
-        for (size_t i = 0; i < machine->channels.count; i++) {
-            const struct jm_channel *channel = &machine->channels.at[i];
-            bool named = is(&term, channel->name) || is(&term, jm_kind_name(channel->kind));
-            if (channel->selected && (named || (is(&term, "total") && channel->in_total)))
-                found |= JM_CHANNEL_BIT(i);
-        }
-        if (!found)
-            return refuse_term(machine, &term);
+        jm_channel_set named = 0, found = 0;
+        int status = look_up(machine, &term, &named);
+        JM_FOR_EACH_CHANNEL (c, named)
+            found |= machine->channels.at[c].selected ? JM_CHANNEL_BIT(c) : 0;
+        if (status != 0 || !found)
+            return status != 0 ? status : refuse_term(machine, &term, named);
         all |= found;
     }
     const struct jm_channel *estimate = jm_machine_find(machine, JM_KIND_ESTIMATE, 0);

@@ -10,6 +10,9 @@ int jm_selection_kinds(const char *list);
 /* Whether the list names this very channel, or its kind. */
 bool jm_selection_names(const char *list, const struct jm_channel *channel);
 
+/* If the list has a name such as "cuda:0", fixes the channels' numbers, or fails with -ENODEV. */
+int jm_machine_settle_cuda_numbers(struct jm_machine *machine, const char *list);
+
 /* Sets `selected` and `in_total`. */
 void jm_machine_select(struct jm_machine *machine, const char *list);
 

@@ -117,17 +117,23 @@ static void tour_start(void)
 static void tour_cycle(jm_meter *meter)
 {
     jm_reading last;
+    jm_cycle first;
+    char figure[32];
     jm_stats all;
     double seconds;
     STEP(jm_meter_read(meter, &last) == -ENODATA && is_quiet_nan(&last.value));
     STEP(jm_meter_stats(meter, &all) == 0 && is_quiet_nan(&all.mean));
     STEP(jm_meter_synchronise(meter, 1) == 0 && jm_meter_set_stream(meter, NULL) == 0);
+    STEP(jm_meter_keep_cycles(meter, NULL, NULL) == 0);
+    STEP((jm_private_meter_set_task(meter, 1), true));
+    STEP((jm_private_figure(figure, sizeof figure, 1.5, 0.25, "J"), strstr(figure, "1.50")));
     for (int cycle = 0; cycle < 3; cycle++) {
         STEP(jm_meter_start(meter) == 0 && jm_meter_is_active(meter));
         usleep(30000);
         STEP(jm_meter_stop(meter) == 0);
     }
     STEP(jm_meter_stop(meter) == -EINVAL && jm_meter_status(meter) == -EINVAL);
+    STEP(jm_meter_flush(meter) == 0 && jm_meter_poll(meter, &first) == 1 && first.number == 0);
     STEP(jm_meter_read(meter, &last) == 0 && jm_meter_unit(meter));
     STEP(jm_meter_add(meter, 0.1) == 0 && jm_meter_add(meter, 1e200) == 0);
     STEP(jm_meter_add(meter, __builtin_nans("")) == -EINVAL);

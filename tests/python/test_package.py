@@ -1,4 +1,4 @@
-"""The Python package. It expects one simulated socket and one H100."""
+"""Regions, meters, benchmarks and processes in Python."""
 
 import ctypes
 import errno
@@ -8,14 +8,13 @@ import os
 import pickle
 import subprocess
 import sys
-import tempfile
-import textwrap
 import threading
 import time
 import unittest
 from pathlib import Path
 
 import joulemark
+from case import Case
 from joulemark import _library
 
 
@@ -29,27 +28,6 @@ def in_worker(name):
     with joulemark.region(name):
         pass
     return joulemark.result()
-
-
-class Case(unittest.TestCase):
-    def setUp(self):
-        joulemark.reset()
-        directory = tempfile.TemporaryDirectory()
-        self.addCleanup(directory.cleanup)
-        self.addCleanup(joulemark.synchronise, False)
-        self.directory = Path(directory.name)
-
-    def run_script(self, text, *command, **variables):
-        (self.directory / "script.py").write_text(textwrap.dedent(text))
-        return subprocess.run(
-            [*command, sys.executable, "script.py"],
-            cwd=self.directory,
-            env={**os.environ, **variables},
-            capture_output=True,
-            text=True,
-            check=True,
-            timeout=120,
-        )
 
 
 class Regions(Case):
@@ -83,7 +61,7 @@ class Regions(Case):
         self.assertRaises(ValueError, joulemark.region, "a\0b")
         self.assertRaises(ValueError, joulemark.report, "a\0.json")
         self.assertRaises(TypeError, joulemark.region, 3)
-        self.assertRaisesRegex(TypeError, "generator", joulemark.region("g"), lambda: (yield))
+        self.assertRaises(TypeError, joulemark.Region)
 
     def test_too_deep_leaves_the_rest_intact(self):
         def descend():
@@ -160,6 +138,20 @@ class Meters(Case):
             self.assertTrue(ran.pop())
             thread.join()
             go.release()
+
+    def test_kept_cycles_come_later_and_in_order(self):
+        given = []
+        meter = joulemark.Meter("cuda:0", on_cycle=given.append)
+        for step in range(3):
+            meter.start()
+            time.sleep(0.05)
+            meter.stop(label=f"step {step}")
+            self.assertLessEqual(len(given), step)
+        meter.close()
+        self.assertEqual([cycle.label for cycle in given], ["step 0", "step 1", "step 2"])
+        for cycle in given:
+            self.assertAlmostEqual(float(cycle.reading) / cycle.seconds, 75, delta=5)
+        self.assertRaisesRegex(joulemark.Error, "keep_cycles", joulemark.Meter("time").poll)
 
     def test_the_structs_have_the_librarys_sizes(self):
         sizes = [
@@ -258,10 +250,27 @@ class Processes(Case):
             assert not child or os.waitpid(child, 0)[1] == 0
             """)
 
+    def test_it_runs_a_script_and_imports_little(self):
+        (self.directory / "program.py").write_text(
+            "import joulemark, sys\n"
+            "assert not {'torch', 'pandas', 'asyncio'} & set(sys.modules)\n"
+            "with joulemark.region(sys.argv[2]): sys.exit(3)\n"
+        )
+        done = subprocess.run(
+            [sys.executable, "-m", "joulemark", "-o", "100%p.json", "program.py", "-o", "named"],
+            cwd=self.directory,
+            capture_output=True,
+            text=True,
+        )
+        self.assertEqual(done.returncode, 3, done.stderr)
+        self.assertIn("  named", done.stderr)
+        (saved,) = self.directory.glob("*.json")
+        self.assertIn("named", joulemark.load(saved))
+
     def test_the_example(self):
         printed = self.run_script((Path(__file__).parents[2] / "examples/words.py").read_text())
         self.assertIn("  make words", printed.stderr)
-        self.assertIn("sorting takes Reading(value=", printed.stdout)
+        self.assertRegex(printed.stdout, "sorting takes [0-9.]+ ± [0-9.]+ m?s")
 
 
 if __name__ == "__main__":

@@ -276,6 +276,11 @@ int cuEventSynchronize(struct event *event)
     return is_dead(event) ? BAD_HANDLE : wait_until(event->time);
 }
 
+int cuEventQuery(struct event *event)
+{
+    return is_dead(event) ? BAD_HANDLE : event->time > sim_machine_now(machine) ? NOT_READY : 0;
+}
+
 int cuEventElapsedTime_v2(float *milliseconds, struct event *start, struct event *end)
 {
     *milliseconds = (float)(1000 * (end->time - start->time));

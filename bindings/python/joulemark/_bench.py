@@ -5,10 +5,29 @@ from __future__ import annotations
 import ctypes
 import os
 from collections.abc import Callable
+from dataclasses import dataclass
 
 from . import _native
 from ._library import CBenchOptions, CBenchResult, c_string
-from ._results import BenchResult, bench_from_c
+from ._reading import Data, Reading, bit_names, known, reading_from_c
+
+_WARNINGS = ("throttled", "drifted", "not-steady")
+
+
+@dataclass(frozen=True)
+class BenchResult(Data):
+    """Figures per call."""
+
+    seconds: Reading
+    joules: Reading
+    watts: Reading
+    joules_above_idle: Reading
+    watts_above_idle: Reading
+    idle_watts: Reading
+    calls: int
+    converged: bool
+    warnings: list[str]
+    waveform_resolution: float | None
 
 
 def bench(
@@ -37,4 +56,15 @@ def bench(
     )
     result = CBenchResult()
     _native.bench(work, reset, ctypes.addressof(options), ctypes.addressof(result))
-    return bench_from_c(result)
+    return BenchResult(
+        reading_from_c(result.seconds, "s"),
+        reading_from_c(result.joules, "J"),
+        reading_from_c(result.watts, "W"),
+        reading_from_c(result.joules_above_idle, "J"),
+        reading_from_c(result.watts_above_idle, "W"),
+        reading_from_c(result.idle_watts, "W"),
+        result.calls,
+        bool(result.converged),
+        bit_names(result.warnings, _WARNINGS),
+        known(result.waveform_resolution),
+    )

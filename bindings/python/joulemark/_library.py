@@ -13,6 +13,9 @@ from . import _native
 lib = ctypes.CDLL(_native.__file__)
 lib.jm_last_error.restype = lib.jm_version.restype = lib.jm_meter_unit.restype = c_char_p
 
+# For calls that never wait. Getting the GIL back from a busy thread would take 5 ms.
+quick_lib = ctypes.PyDLL(_native.__file__)
+
 Gauge = ctypes.CFUNCTYPE(c_double, c_void_p)
 
 
@@ -22,6 +25,15 @@ class CReading(ctypes.Structure):
         ("uncertainty", c_double),
         ("flags", c_uint32),
         ("reserved", c_uint32 * 7),
+    ]
+
+
+class CCycle(ctypes.Structure):
+    _fields_ = [
+        ("number", c_uint64),
+        ("seconds", c_double),
+        ("reading", CReading),
+        ("reserved", c_uint64 * 9),
     ]
 
 

@@ -4,19 +4,18 @@ from __future__ import annotations
 
 import copyreg
 import ctypes
-import functools
-import inspect
 import json
 import multiprocessing.util
 import os
 import sys
 import tempfile
 from collections.abc import Callable
-from typing import Any
 
 from . import _native
+from ._decorators import decorate
 from ._library import c_string, check, lib, make_error
 from ._results import Result, result_from_json
+from ._sites import classify, is_loop_running
 
 
 def init() -> None:
@@ -48,6 +47,11 @@ def report_every(path: str | os.PathLike[str] | None, seconds: float = 60) -> No
 def record_calls(most: int = 100_000) -> None:
     """Also record the first so many calls one by one, for a .trace.json report."""
     check(lib.jm_profile_record_calls(None, ctypes.c_size_t(most)))
+
+
+def trace_kernels() -> None:
+    """Follow this process's CUDA kernels, and charge each to the region that launched it."""
+    check(lib.jm_trace_kernels())
 
 
 def _render(name: str) -> str:
@@ -94,28 +98,6 @@ def synchronise(hook: Callable[[], object] | bool | None = True) -> None:
     _native.set_hook(hook if callable(hook) else None, hook is True)
 
 
-def _decorate(region: _native.Region | None, function: Callable[..., Any]) -> Callable[..., Any]:
-    if (
-        inspect.iscoroutinefunction(function)
-        or inspect.isgeneratorfunction(function)
-        or inspect.isasyncgenfunction(function)
-    ):
-        raise TypeError(
-            "a call of a generator or a coroutine returns before its work is done. "
-            "Put the region around the code that drives it"
-        )
-    if not callable(function):
-        raise TypeError(f"a region decorates a function, not {type(function).__name__}")
-    entered = region or _native.region(str(getattr(function, "__qualname__", function)))
-
-    @functools.wraps(function)
-    def measured(*args: Any, **kwargs: Any) -> Any:
-        with entered:
-            return function(*args, **kwargs)
-
-    return measured
-
-
 def _end_worker() -> None:
     if multiprocessing.parent_process() is not None:
         lib.jm_private_end_worker()
@@ -125,7 +107,7 @@ def _watch_for_the_end(_: object = None) -> None:
     multiprocessing.util.Finalize(None, _end_worker, exitpriority=-100)
 
 
-_native.connect(make_error, _decorate)
+_native.connect(make_error, decorate, classify, is_loop_running)
 copyreg.pickle(_native.Region, lambda region: (_native.region, (region.name,)))
 
 # A worker of multiprocessing may end without exit handlers, and forgets finalisers as it starts.

@@ -1,0 +1,191 @@
+#include "calls.h"
+
+#include "api/private.h"
+
+size_t jm_py_open_calls;
+
+static size_t open_in_generators;
+static PyObject *call_type;
+static PyObject *get_task_call, *set_task_call; /* the methods of a context variable */
+static PyObject *by_frame;                      /* each frame's innermost call */
+static PyObject *by_hand;                       /* a list of the calls that have no frame */
+
+static struct jm_py_call *hold(struct jm_py_call *call)
+{
+    Py_XINCREF((PyObject *)call);
+    return call;
+}
+
+static void destroy(PyObject *self)
+{
+    struct jm_py_call *call = (struct jm_py_call *)self;
+    Py_XDECREF((PyObject *)call->in_task);
+    Py_XDECREF((PyObject *)call->in_generator);
+    Py_XDECREF((PyObject *)call->in_frame);
+    Py_XDECREF(call->inner);
+    PyObject_Free(self);
+    Py_DECREF(call_type);
+}
+
+int jm_py_calls_init(void)
+{
+    static PyType_Slot slots[] = {
+        {Py_tp_new, JM_PY_SLOT(jm_py_refuse_new)}, {Py_tp_dealloc, JM_PY_SLOT(destroy)}, {0}};
+    static PyType_Spec spec = {"joulemark._native.Call", sizeof(struct jm_py_call), 0,
+                               Py_TPFLAGS_DEFAULT, slots};
+    PyObject *module = PyImport_ImportModule("contextvars");
+    PyObject *variable =
+        module ? PyObject_CallMethod(module, "ContextVar", "s", "joulemark") : NULL;
+    bool is_made = variable && (get_task_call = PyObject_GetAttrString(variable, "get")) &&
+                   (set_task_call = PyObject_GetAttrString(variable, "set")) &&
+                   (call_type = PyType_FromSpec(&spec)) && (by_frame = PyDict_New()) &&
+                   (by_hand = PyList_New(0));
+    Py_XDECREF(variable);
+    Py_XDECREF(module);
+    return is_made ? 0 : -1;
+}
+
+/*
+ * A call that has ended takes no more children: a server's handlers inherit the context in which it
+ * was started. So the variable need not be set back at the end of a call either.
+ */
+static struct jm_py_call *task_call(void)
+{
+    PyObject *value = PyObject_CallFunctionObjArgs(get_task_call, Py_None, NULL);
+    struct jm_py_call *call = value == Py_None ? NULL : (struct jm_py_call *)value;
+    Py_XDECREF(value);
+    while (call && !call->is_open)
+        call = call->in_task;
+    return call;
+}
+
+struct jm_py_call *jm_py_call_of(PyObject *frame)
+{
+    return frame ? (struct jm_py_call *)PyDict_GetItemWithError(by_frame, frame) : NULL;
+}
+
+static struct jm_py_call *generator_call(PyObject *frame)
+{
+    for (; frame && open_in_generators > 0; frame = jm_py_caller(frame)) {
+        for (struct jm_py_call *call = jm_py_call_of(frame); call; call = call->in_frame) {
+            if (call->site == JM_SITE_YIELDS)
+                return call;
+        }
+    }
+    return NULL;
+}
+
+static struct jm_py_call *innermost(struct jm_py_call *of_task, struct jm_py_call *of_generator)
+{
+    return !of_generator || (of_task && of_task->in_generator == of_generator) ? of_task
+                                                                               : of_generator;
+}
+
+struct jm_py_call *jm_py_current_call(PyObject *frame)
+{
+    return jm_py_open_calls > 0 ? innermost(task_call(), generator_call(frame)) : NULL;
+}
+
+/* Makes it the parent of what its task or generator begins from now on. */
+static int make_current(struct jm_py_call *call)
+{
+    struct jm_py_call *outer = call->in_generator;
+    if (call->site == JM_SITE_YIELDS) {
+        if (outer && !outer->inner && !(outer->inner = PySet_New(NULL)))
+            return -1;
+        return outer ? PySet_Add(outer->inner, &call->base) : 0;
+    }
+    PyObject *token = PyObject_CallFunctionObjArgs(set_task_call, call, NULL);
+    Py_XDECREF(token);
+    return token ? 0 : -1;
+}
+
+static void close_call(struct jm_py_call *call)
+{
+    call->is_open = false;
+    jm_py_open_calls--;
+    open_in_generators -= call->site == JM_SITE_YIELDS;
+    if (call->site == JM_SITE_YIELDS && call->in_generator && call->in_generator->inner)
+        PySet_Discard(call->in_generator->inner, &call->base);
+    Py_CLEAR(call->inner);
+    PyThreadState *state = jm_py_before_edge();
+    if (call->span != 0)
+        jm_span_end(call->span); /* which fails, rightly, in a forked child */
+    jm_py_after_edge(state);
+}
+
+int jm_py_call_begin(jm_region *region, enum jm_py_site site, PyObject *frame,
+                     const struct jm_py_call *anchor)
+{
+    struct jm_py_call *call =
+        (struct jm_py_call *)PyType_GenericAlloc((PyTypeObject *)call_type, 0);
+    if (!call)
+        return -1;
+    call->region = region;
+    call->site = site;
+    if (jm_py_open_calls > 0) {
+        call->in_task = hold(task_call());
+        call->in_generator = hold(generator_call(frame));
+        call->in_frame = site == JM_SITE_BY_HAND ? NULL : hold(jm_py_call_of(frame));
+    }
+    const struct jm_py_call *parent = innermost(call->in_task, call->in_generator);
+    call->place = parent && parent != anchor ? parent->place : JM_HERE;
+    PyThreadState *state = jm_py_before_edge();
+    if (jm_span_enter(&call->span, region, call->place) == 0)
+        call->place = call->span;
+    jm_py_after_edge(state);
+    call->is_open = true;
+    jm_py_open_calls++;
+    open_in_generators += site == JM_SITE_YIELDS;
+    int status = call->span != 0 ? make_current(call) : 0;
+    if (status == 0)
+        status = site == JM_SITE_BY_HAND ? PyList_Append(by_hand, &call->base)
+                                         : PyDict_SetItem(by_frame, frame, &call->base);
+    if (status != 0)
+        close_call(call);
+    Py_DECREF(&call->base);
+    return status;
+}
+
+void jm_py_call_end(PyObject *frame)
+{
+    struct jm_py_call *call = hold(jm_py_call_of(frame));
+    /* The key is there already, so neither can fail. */
+    if (call->in_frame)
+        PyDict_SetItem(by_frame, frame, &call->in_frame->base);
+    else
+        PyDict_DelItem(by_frame, frame);
+    close_call(call);
+    Py_DECREF(&call->base);
+}
+
+bool jm_py_call_end_by_hand(const jm_region *region)
+{
+    const struct jm_py_call *own = task_call();
+    while (own && !(own->is_open && own->region == region && own->site == JM_SITE_BY_HAND))
+        own = own->in_task;
+    for (Py_ssize_t i = PyList_Size(by_hand); i-- > 0;) {
+        struct jm_py_call *call = (struct jm_py_call *)PyList_GetItem(by_hand, i);
+        if (own ? call != own : call->region != region)
+            continue;
+        hold(call);
+        PyList_SetSlice(by_hand, i, i + 1, NULL);
+        close_call(call);
+        Py_DECREF(&call->base);
+        return true;
+    }
+    return false;
+}
+
+/* NOLINTNEXTLINE(misc-no-recursion): it goes no deeper than regions nest */
+void jm_py_call_pause(struct jm_py_call *call, bool pauses)
+{
+    PyThreadState *state = jm_py_before_edge();
+    if (call->span != 0)
+        jm_private_span_pause(call->span, pauses);
+    jm_py_after_edge(state);
+    PyObject *inner = call->inner ? PySequence_List(call->inner) : NULL;
+    for (Py_ssize_t i = 0; inner && i < PyList_Size(inner); i++)
+        jm_py_call_pause((struct jm_py_call *)PyList_GetItem(inner, i), pauses);
+    Py_XDECREF(inner);
+}

@@ -1,0 +1,69 @@
+"""Tells from a function's bytecode whether a region in it can be suspended. sites.c asks, once."""
+
+from __future__ import annotations
+
+import dis
+import functools
+import inspect
+import sys
+from collections.abc import Callable
+from types import CodeType
+
+PLAIN = 0  # a `with` block that runs to its end before its thread does anything else
+AWAITS = 1  # one with an await in it
+YIELDS = 2  # one with a yield in it
+BY_HAND = 3  # a call of __enter__(), whose end may be anywhere
+WRAPPER = 4  # such a call in another context manager's __enter__()
+DEPENDS = 5  # a generator or a coroutine: ask again with the offset of the `with`
+
+_SUSPENDABLE = inspect.CO_GENERATOR | inspect.CO_COROUTINE | inspect.CO_ASYNC_GENERATOR
+
+
+def classify(code: CodeType, offset: int) -> int:
+    """`offset` is that of the instruction that enters the region, or -1 for the whole function."""
+    if offset >= 0:
+        return _classify_block(code, offset)
+    if "__enter__" in code.co_names:
+        return WRAPPER if code.co_name == "__enter__" else BY_HAND
+    return DEPENDS if code.co_flags & _SUSPENDABLE else PLAIN
+
+
+@functools.lru_cache(maxsize=4096)
+def _classify_block(code: CodeType, offset: int) -> int:
+    instructions = list(dis.get_instructions(code))
+    is_inside = _block_after(code, offset, instructions)
+    kind = PLAIN
+    for before, instruction in zip(instructions, instructions[1:]):
+        if instruction.opname in ("YIELD_VALUE", "YIELD_FROM") and is_inside(instruction.offset):
+            delegates = instruction.opname == "YIELD_FROM" or before.opname == "SEND"
+            if code.co_flags & inspect.CO_GENERATOR or not delegates:
+                return YIELDS
+            kind = AWAITS
+    return kind
+
+
+def _block_after(
+    code: CodeType, offset: int, instructions: list[dis.Instruction]
+) -> Callable[[int], bool]:
+    """A test for the offsets in a `with` block. If its extent is unclear, all of them pass."""
+    entering = [each for each in instructions if each.offset <= offset][-1]
+    if entering.opname == "SETUP_WITH":  # before Python 3.11
+        return lambda at: offset < at < entering.argval
+    entries = getattr(dis.Bytecode(code), "exception_entries", [])
+
+    def handlers(at: int) -> list[int]:
+        """Where an exception at that offset goes, and where it goes from there."""
+        found: list[int] = []
+        while True:
+            at = next((entry.target for entry in entries if entry.start <= at < entry.end), -1)
+            if at < 0 or at in found:
+                return found
+            found.append(at)
+
+    own = handlers(next((each.offset for each in instructions if each.offset > offset), -1))[:1]
+    return lambda at: not own or own[0] in handlers(at)
+
+
+def is_loop_running() -> bool:
+    find_loop = getattr(sys.modules.get("asyncio"), "_get_running_loop", None)
+    return find_loop is not None and find_loop() is not None

@@ -1,0 +1,321 @@
+/*
+ * The type Region. A block that cannot be suspended is a region of its thread, which is cheapest
+ * and has gauges, kernels and the regions of C code. Any other is a call of calls.h.
+ */
+#include "calls.h"
+
+#include <pthread.h>
+
+struct region {
+    PyObject base;
+    jm_region *handle;
+    PyObject *name;
+};
+
+/* A little more than regions nest. Any that are deeper are only counted. */
+enum { MOST_ENTRIES = 1024 };
+
+/* What Python has opened on a thread: its regions, and the steps of decorated generators. */
+struct stack {
+    size_t depth;
+    struct entry {
+        const jm_region *region;
+        const PyObject *frame;     /* only ever compared */
+        struct jm_py_call *anchor; /* the call that it is under, or NULL */
+        bool has_attached;         /* it then holds a reference to that call */
+    } entries[MOST_ENTRIES];
+};
+
+static _Thread_local struct stack thread_stack;
+static PyObject *region_type, *regions; /* by name */
+static bool is_forked;
+
+static void start_child(void)
+{
+    is_forked = true;
+    thread_stack.depth = 0;
+}
+
+static struct entry *top(struct stack *stack)
+{
+    return stack->depth > 0 && stack->depth <= MOST_ENTRIES ? &stack->entries[stack->depth - 1]
+                                                            : NULL;
+}
+
+static struct jm_py_call *anchor_of(struct stack *stack)
+{
+    return top(stack) ? top(stack)->anchor : NULL;
+}
+
+/* Puts what the thread begins from now on under `call`, unless that is NULL. */
+static void push(struct stack *stack, const jm_region *region, const PyObject *frame,
+                 struct jm_py_call *call)
+{
+    struct entry entry = {region, frame, anchor_of(stack), false};
+    if (stack->depth++ >= MOST_ENTRIES)
+        return;
+    if (call && call != entry.anchor && jm_thread_attach(call->place) == 0) {
+        Py_INCREF(&call->base);
+        entry.anchor = call;
+        entry.has_attached = true;
+    }
+    *top(stack) = entry;
+}
+
+static void pop(struct stack *stack)
+{
+    const struct entry *entry = top(stack);
+    stack->depth -= stack->depth > 0;
+    if (entry && entry->has_attached) {
+        jm_thread_detach();
+        Py_DECREF(&entry->anchor->base);
+    }
+}
+
+static int cross(int (*edge)(jm_region *), jm_region *handle)
+{
+    PyThreadState *state = jm_py_before_edge();
+    int status = edge(handle);
+    jm_py_after_edge(state);
+    return status;
+}
+
+static bool is_loop_running(void)
+{
+    PyObject *answer = PyObject_CallNoArgs(jm_py_package.is_loop_running);
+    if (!answer)
+        PyErr_Clear();
+    Py_XDECREF(answer);
+    return answer == Py_True;
+}
+
+static int enter_on_thread(jm_region *handle, PyObject *frame, struct jm_py_call *call)
+{
+    struct stack *stack = &thread_stack;
+    push(stack, handle, frame, call);
+    int status = cross(jm_enter, handle);
+    /* A request goes on. The report says that regions nested too deep. */
+    if (status == 0 || (status == -EOVERFLOW && (call || is_loop_running())))
+        return 0;
+    jm_py_fail(status);
+    /* A region that nests too deep must be left all the same, and `with` will not do it. */
+    if (status == -EOVERFLOW)
+        jm_leave(handle);
+    pop(stack);
+    return -1;
+}
+
+static PyObject *enter(PyObject *self, PyObject *nothing)
+{
+    (void)nothing;
+    jm_region *handle = ((struct region *)self)->handle;
+    PyObject *frame = (PyObject *)PyEval_GetFrame();
+    int site = jm_py_run_hook() ? jm_py_site_of_enter(&frame) : -1;
+    if (site < 0)
+        return NULL;
+    bool is_span = site == JM_SITE_BY_HAND ? is_loop_running() || jm_py_current_call(frame)
+                                           : site != JM_SITE_PLAIN;
+    int status = is_span ? jm_py_call_begin(handle, site, frame, anchor_of(&thread_stack))
+                         : enter_on_thread(handle, frame, jm_py_current_call(frame));
+    if (status != 0)
+        return NULL;
+    Py_INCREF(self);
+    return self;
+}
+
+/* False if the region that ends here is the thread's. */
+static bool end_any_call(const struct entry *innermost, const jm_region *handle)
+{
+    for (PyObject *frame = (PyObject *)PyEval_GetFrame(); frame; frame = jm_py_leaves_for(frame)) {
+        if (innermost && innermost->region == handle && innermost->frame == frame)
+            return false;
+        const struct jm_py_call *call = jm_py_call_of(frame);
+        if (call && call->region == handle) {
+            jm_py_call_end(frame);
+            return true;
+        }
+    }
+    return !(innermost && innermost->region == handle && !is_loop_running()) &&
+           jm_py_call_end_by_hand(handle);
+}
+
+static int leave_either(jm_region *handle)
+{
+    struct stack *stack = &thread_stack;
+    if (jm_py_open_calls > 0 && end_any_call(top(stack), handle))
+        return 0;
+    /* A forked child starts with no open region, but may still unwind its parent's. */
+    if (is_forked && stack->depth == 0)
+        return 0;
+    int status = cross(jm_leave, handle);
+    if (status == 0)
+        pop(stack);
+    return status;
+}
+
+static PyObject *leave(PyObject *self, PyObject *const *arguments, Py_ssize_t count)
+{
+    (void)arguments, (void)count;
+    PyObject *type = NULL, *value = NULL, *traceback = NULL;
+    if (!jm_py_run_hook())
+        PyErr_Fetch(&type, &value, &traceback);
+    int status = leave_either(((struct region *)self)->handle);
+    if (type) {
+        PyErr_Restore(type, value, traceback);
+        return NULL;
+    }
+    if (status != 0)
+        return jm_py_fail(status);
+    Py_RETURN_NONE;
+}
+
+static PyObject *call_region(PyObject *self, PyObject *arguments, PyObject *keywords)
+{
+    PyObject *function;
+    (void)keywords;
+    return PyArg_ParseTuple(arguments, "O", &function)
+               ? PyObject_CallFunctionObjArgs(jm_py_package.decorate, self, function, NULL)
+               : NULL;
+}
+
+static PyObject *get_name(PyObject *self, void *closure)
+{
+    (void)closure;
+    Py_INCREF(((struct region *)self)->name);
+    return ((struct region *)self)->name;
+}
+
+static PyObject *describe(PyObject *self)
+{
+    return PyUnicode_FromFormat("joulemark.region(%R)", ((struct region *)self)->name);
+}
+
+static void destroy(PyObject *self)
+{
+    Py_DECREF(((struct region *)self)->name);
+    PyObject_Free(self);
+    Py_DECREF(region_type);
+}
+
+static PyObject *add_region(PyObject *name)
+{
+    char *text;
+    PyObject *bytes = PyUnicode_AsEncodedString(name, "utf-8", "surrogateescape");
+    bool is_text = bytes && PyBytes_AsStringAndSize(bytes, &text, NULL) == 0;
+    jm_region *handle = is_text ? jm_region_get(text) : NULL;
+    Py_XDECREF(bytes);
+    if (!handle)
+        return is_text ? jm_py_fail(-EINVAL) : NULL;
+    struct region *region = PyObject_New(struct region, (PyTypeObject *)region_type);
+    if (!region)
+        return NULL;
+    Py_INCREF(name);
+    region->name = name;
+    region->handle = handle;
+    if (PyDict_SetItem(regions, name, &region->base) == 0)
+        return &region->base;
+    Py_DECREF(&region->base);
+    return NULL;
+}
+
+static PyObject *find_region(PyObject *module, PyObject *name)
+{
+    (void)module;
+    if (!PyUnicode_CheckExact(name) && !PyUnicode_Check(name))
+        return PyCallable_Check(name)
+                   ? PyObject_CallFunctionObjArgs(jm_py_package.decorate, Py_None, name, NULL)
+                   : PyErr_Format(PyExc_TypeError, "a region's name must be a str, not %R",
+                                  Py_TYPE(name));
+    PyObject *region = PyDict_GetItemWithError(regions, name);
+    Py_XINCREF(region);
+    return region || PyErr_Occurred() ? region : add_region(name);
+}
+
+static PyObject *count_work(PyObject *module, PyObject *arguments, PyObject *keywords)
+{
+    static char *names[] = {(char *)"unit", (char *)"amount", NULL};
+    const char *unit;
+    double amount = 1;
+    (void)module;
+    if (!PyArg_ParseTupleAndKeywords(arguments, keywords, "s|d:work", names, &unit, &amount))
+        return NULL;
+    const struct jm_py_call *call =
+        jm_py_open_calls > 0 ? jm_py_current_call((PyObject *)PyEval_GetFrame()) : NULL;
+    jm_place place = call && call != anchor_of(&thread_stack) ? call->place : JM_HERE;
+    PyThreadState *state = jm_py_before_edge();
+    int status = place == JM_HERE ? jm_work(unit, amount) : jm_span_work(place, unit, amount);
+    jm_py_after_edge(state);
+    if (status != 0)
+        return jm_py_fail(status);
+    Py_RETURN_NONE;
+}
+
+/* The call that the running generator has open across its yields, or NULL. */
+static struct jm_py_call *own_call(void)
+{
+    struct jm_py_call *call = jm_py_call_of((PyObject *)PyEval_GetFrame());
+    return call && call->site == JM_SITE_YIELDS ? call : NULL;
+}
+
+static PyObject *pause_own(PyObject *module, PyObject *pauses)
+{
+    (void)module;
+    struct jm_py_call *call = own_call();
+    if (call && jm_py_run_hook())
+        jm_py_call_pause(call, pauses == Py_True);
+    if (PyErr_Occurred())
+        return NULL;
+    Py_RETURN_NONE;
+}
+
+/* Attached, the thread also charges the generator for its kernels and the regions of C code. */
+static PyObject *run_step(PyObject *module, PyObject *arguments)
+{
+    PyObject *advance, *value;
+    (void)module;
+    if (!PyArg_ParseTuple(arguments, "OO", &advance, &value))
+        return NULL;
+    push(&thread_stack, NULL, NULL, own_call());
+    PyObject *item = PyObject_CallFunctionObjArgs(advance, value, NULL);
+    pop(&thread_stack);
+    return item;
+}
+
+int jm_py_add_regions(PyObject *module)
+{
+    static PyMethodDef functions[] = {
+        {"region", find_region, METH_O,
+         "region($module, name, /)\n--\n\nThe region of that name, for `with` or as a "
+         "decorator.\n\nGiven a function, it decorates that under the function's own name."},
+        {"work", (PyCFunction)(void (*)(void))count_work, METH_VARARGS | METH_KEYWORDS,
+         "work($module, unit, amount=1)\n--\n\nCount work, such as 128 of \"token\", towards the "
+         "innermost region.\n\nReports then give joules per unit and units per second."},
+        {"pause", pause_own, METH_O, NULL},
+        {"run_step", run_step, METH_VARARGS, NULL},
+        {0},
+    };
+    static PyMethodDef methods[] = {
+        {"__enter__", enter, METH_NOARGS, NULL},
+        {"__exit__", (PyCFunction)(void (*)(void))leave, METH_FASTCALL, NULL},
+        {0},
+    };
+    static PyGetSetDef attributes[] = {{"name", get_name, NULL, NULL, NULL}, {0}};
+    static PyType_Slot slots[] = {
+        {Py_tp_doc, (char *)"A context manager and a decorator. Any thread, task or generator may "
+                            "use it, also recursively."},
+        {Py_tp_new, JM_PY_SLOT(jm_py_refuse_new)},
+        {Py_tp_dealloc, JM_PY_SLOT(destroy)},
+        {Py_tp_repr, JM_PY_SLOT(describe)},
+        {Py_tp_call, JM_PY_SLOT(call_region)},
+        {Py_tp_methods, methods},
+        {Py_tp_getset, attributes},
+        {0},
+    };
+    static PyType_Spec spec = {"joulemark.Region", sizeof(struct region), 0, Py_TPFLAGS_DEFAULT,
+                               slots};
+    pthread_atfork(NULL, NULL, start_child);
+    bool is_added = jm_py_sites_init() == 0 && jm_py_calls_init() == 0 &&
+                    (regions = PyDict_New()) && (region_type = PyType_FromSpec(&spec)) &&
+                    PyObject_SetAttrString(module, "Region", region_type) == 0;
+    return is_added ? PyModule_AddFunctions(module, functions) : -1;
+}
