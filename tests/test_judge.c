@@ -12,7 +12,7 @@ static void measure_for(double seconds)
 static struct sim_gpu *steady_gpu(const char *card, double watts)
 {
     struct sim_gpu *gpu = sim_machine_add_gpu(world_create(), card);
-    gpu->trace.knots[0].watts = watts;
+    sim_trace_hold(&gpu->trace, watts);
     return gpu;
 }
 

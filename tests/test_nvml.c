@@ -12,7 +12,7 @@ static struct sim_gpu *one_gpu(const char *card)
 static struct sim_gpu *add_steady_gpu(const char *card, double watts)
 {
     struct sim_gpu *gpu = sim_machine_add_gpu(world.machine, card);
-    gpu->trace.knots[0].watts = watts;
+    sim_trace_hold(&gpu->trace, watts);
     return gpu;
 }
 
@@ -133,7 +133,8 @@ TEST(averaged_power_is_not_taken_for_instant)
 {
     struct sim_gpu *gpu = one_gpu("rtx3090");
     gpu->card.has_counter = false;
-    gpu->trace.knots[0].watts = gpu->card.idle_watts = 50;
+    gpu->card.idle_watts = 50;
+    sim_trace_hold(&gpu->trace, gpu->card.idle_watts);
     measure_load(gpu, 0.2, 300);
     assert_holds(energy_of("load", "total"), 60, 8);
 }

@@ -379,7 +379,7 @@ TEST(a_thread_is_charged_for_its_own_channels)
     struct puppet drivers[2] = {0};
     world_create();
     for (int g = 0; g < 2; g++)
-        sim_machine_add_gpu(world.machine, "h100")->trace.knots[0].watts = 100 + 200 * g;
+        sim_trace_hold(&sim_machine_add_gpu(world.machine, "h100")->trace, 100 + 200 * g);
     world_start();
     world_pass(0.5);
     for (int g = 0; g < 2; g++) {

@@ -29,6 +29,12 @@ void sim_trace_set(struct sim_trace *trace, double time, double watts)
     trace->count = count + 1;
 }
 
+void sim_trace_hold(struct sim_trace *trace, double watts)
+{
+    trace->count = 0;
+    sim_trace_set(trace, trace->first.time, watts);
+}
+
 void sim_trace_forget_after(struct sim_trace *trace, double time)
 {
     while (trace->count > 1 && knot_at(trace, trace->count - 1)->time > time)

@@ -25,6 +25,9 @@ struct sim_trace {
 /* The first knot's power also holds for all earlier time. */
 void sim_trace_set(struct sim_trace *trace, double time, double watts);
 
+/* Starts again, with one power for all time. Nothing may have read the trace yet. */
+void sim_trace_hold(struct sim_trace *trace, double watts);
+
 /* Takes back the knots after `time`, which no reader may have reached yet. */
 void sim_trace_forget_after(struct sim_trace *trace, double time);
 
