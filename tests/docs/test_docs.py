@@ -163,9 +163,8 @@ class Docs(unittest.TestCase):
             for path in (SOURCE / folder).rglob("*")
             if path.is_file()
         )
-        code += (SOURCE / "CMakeLists.txt").read_text() + (
-            SOURCE / "cmake/optional.cmake"
-        ).read_text()
+        for name in ("CMakeLists.txt", "cmake/optional.cmake", ".ci/run"):
+            code += (SOURCE / name).read_text()
         for page in PAGES:
             for name in re.findall(r"\b(?:jm|JM|JOULEMARK)_\w+", page.read_text()):
                 self.assertTrue(re.search(rf"\b{name}\b", code), f"{page.name}: {name}")
