@@ -12,6 +12,7 @@ $machine "$build/bench/bench_sampler_cost"
 "$build/joulemark-sim" $(for gpu in 1 2 3 4 5 6 7 8; do echo --gpu h100; done) -- \
     "$build/bench/bench_sampler_cost" many
 "$build/joulemark-sim" --gpu h100 -- "$build/bench/bench_kernel_cost" "$build/kernel_cost.json"
+"$build/joulemark-sim" --gpu h100 -- "$build/bench/bench_node_cost"
 "$build/bench/bench_long_runs"
 "$build/bench/bench_merge_cost"
 "$build/bench/bench_log_cost"

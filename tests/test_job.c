@@ -2,6 +2,9 @@
 #include "check.h"
 
 #include "job/job.h"
+#include "job/merge.h"
+#include "job/power.h"
+#include "result/functions.h"
 #include "result/per_unit.h"
 #include "sim/ranks.h"
 #include "sim/results.h"
@@ -279,6 +282,148 @@ TEST(a_rank_without_memory_hangs_nobody)
     }
 }
 
+/* Gives it away, as a file would have it. */
+static int load_rank(struct jm_result *own, const char *path, void *arg)
+{
+    (void)arg;
+    *own = job.own[strtol(path, NULL, 10)];
+    jm_result_init(&job.own[own->rank.number], JM_RESULT_RUN);
+    return 0;
+}
+
+static void merge_saved(int ranks, const double *starts)
+{
+    jm_strings paths = {0};
+    world_create();
+    jm_result_init(&world.result, JM_RESULT_JOB);
+    for (int rank = 0; rank < ranks; rank++) {
+        job.own[rank].rank = (struct jm_result_rank){
+            (uint32_t)rank,          (uint32_t)ranks,         strdup("job"),
+            strdup(job.nodes[rank]), strdup(job.nodes[rank]), 1.8e9 + starts[rank]};
+        assert_ok(jm_strings_add(&paths, jm_format("%d", rank)));
+    }
+    assert_ok(jm_job_merge(&world.result, &(struct jm_rank_files){&paths, load_rank, NULL}));
+    jm_strings_free(&paths);
+}
+
+static void add_span(struct jm_result *own, enum jm_curve_kind kind, uint32_t subject, double begin,
+                     double end, float watts)
+{
+    assert_ok(jm_curve_add(
+        jm_history_curve(&own->history, kind, subject),
+        (struct jm_span){begin, end, (float)(end - begin), watts, watts, watts, 0, 0}, SIZE_MAX));
+}
+
+static double watts_at(size_t channel, double time)
+{
+    const struct jm_curve *power = jm_result_curve(&world.result, JM_CURVE_POWER, channel);
+    for (size_t i = 0; power && i < power->spans.count; i++) {
+        if (power->spans.at[i].begin <= time && time < power->spans.at[i].end)
+            return power->spans.at[i].mean;
+    }
+    return NAN;
+}
+
+/* The device draws 100 W for 4 s, and then 300 W for 2 s. A third rank comes after a pause. */
+TEST(ranks_that_run_at_different_times_count_each_moment_once)
+{
+    struct jm_result *first = add_rank(0, 0, 4), *second = add_rank(1, 0, 3),
+                     *third = add_rank(2, 0, 1);
+    add_channel(first, "cpu:0", NULL, 400);
+    add_span(first, JM_CURVE_POWER, 0, 0, 4, 100);
+    add_region(first, JM_TOP_LEVEL, "alone", 3);
+    add_span(first, JM_CURVE_REGION, 0, 0, 3, 0);
+    add_region(first, JM_TOP_LEVEL, "together", 1);
+    add_span(first, JM_CURVE_REGION, 1, 3, 4, 0);
+    add_region(first, JM_TOP_LEVEL, "without a curve", 1);
+    add_channel(second, "cpu:0", NULL, 700);
+    add_span(second, JM_CURVE_POWER, 0, 0, 1, 100);
+    add_span(second, JM_CURVE_POWER, 0, 1, 3, 300);
+    add_region(second, JM_TOP_LEVEL, "together", 1)->energy->of[JM_INCLUSIVE].value = 100;
+    add_span(second, JM_CURVE_REGION, 0, 0, 1, 0);
+    add_channel(third, "cpu:0", NULL, 50);
+    merge_saved(3, (double[]){0, 3, 7});
+    assert_near(world.result.seconds, 8, 1e-6);
+    assert_near(energy_of(NULL, "total").value, 400 + 600 + 50, 1e-3);
+    assert_near(world.result.nodes.at[0].energy.value, 1050, 1e-3);
+    assert_near(energy_of("alone", "total").value, 300, 1e-3);
+    assert_near(energy_of("together", "total").value, 100, 1e-3);
+    assert_holds(energy_of("without a curve", "total"), 50, 100);
+    assert_holds(energy_of("without a curve", "total"), 100, 100);
+    assert_true(watts_at(0, 3.5) == 100 && watts_at(0, 5) == 300 && isnan(watts_at(0, 6.5)));
+}
+
+static void add_function(struct jm_result *own, enum jm_row_kind kind, const char *name,
+                         double joules)
+{
+    int index = jm_result_add_row(own, JM_FUNCTIONS, kind, name, NULL);
+    own->rows[JM_FUNCTIONS].at[index].energy->of[JM_SHARE] = jm_exactly(joules);
+}
+
+static struct jm_quantity function_energy(enum jm_row_kind kind, const char *name)
+{
+    int index = jm_result_find_row(&world.result, JM_FUNCTIONS, kind, name, NULL);
+    assert_true(index >= 0);
+    return jm_result_total_of(&world.result, world.result.rows[JM_FUNCTIONS].at[index].energy,
+                              JM_SHARE);
+}
+
+/* Each rank gives all that the device drew, while it ran, to its own functions. */
+TEST(functions_share_a_device_only_with_ranks_that_are_busy)
+{
+    static const double busy[][2] = {{1, 1}, {1, 0}, {0.5, 0.5}};
+    for (size_t i = 0; i < JM_COUNT_OF(busy); i++) {
+        for (int rank = 0; rank < 2; rank++) {
+            struct jm_result *own = add_rank(rank, 0, 4);
+            add_channel(own, "cpu:0", NULL, 400);
+            add_function(own, JM_ROW_CODE, rank ? "wait" : "solve", 400 * busy[i][rank]);
+            add_function(own, JM_ROW_IDLE, NULL, 400 * (1 - busy[i][rank]));
+        }
+        merge_saved(2, (double[]){0, 0});
+        struct jm_quantity solve = function_energy(JM_ROW_CODE, "solve");
+        assert_near(solve.value + function_energy(JM_ROW_CODE, "wait").value +
+                        function_energy(JM_ROW_IDLE, NULL).value,
+                    400, 1e-6);
+        if (i < 2) {
+            assert_near(solve.value, i == 0 ? 200 : 400, 1e-6);
+            assert_near(solve.uncertainty, 0, 1e-6);
+        } else {
+            /* They may have run at the same moments, or in turns. */
+            assert_near(solve.value, 150, 1e-6);
+            assert_near(solve.uncertainty, 50, 1e-6);
+        }
+    }
+}
+
+/* As under torchrun, where each rank sees every card and uses one. */
+TEST(a_traced_card_is_charged_to_the_ranks_that_used_it)
+{
+    jm_result_free(&job.own[0]);
+    sim_result_kernels(&job.own[0], "gpu:0");
+    jm_format_into(job.nodes[0], sizeof job.nodes[0], "n0");
+    add_channel(add_rank(1, 0, 7), "gpu:0", job.own[0].channels.at[0].uuid, 1200);
+    add_region(&job.own[1], JM_TOP_LEVEL, "step", 7);
+    double launched = job.own[0].regions.at[0].energy->of[JM_INCLUSIVE].value;
+    merge(2);
+    assert_near(energy_of("step", "total").value, launched, 1e-6);
+    merge_saved(2, (double[]){0, 0});
+    assert_near(energy_of("step", "total").value, launched, 1e-6);
+}
+
+TEST(the_power_of_a_large_job_is_summed_over_its_nodes)
+{
+    for (int rank = 0; rank < MOST_RANKS; rank++) {
+        /* A late start shortens a span, and all end together. */
+        struct jm_result *own = add_rank(rank, rank < 150 ? rank : rank - 150, rank < 100 ? 4 : 2);
+        add_channel(own, "cpu:0", NULL, 10 * own->seconds);
+        add_span(own, JM_CURVE_POWER, 0, 0, own->seconds, 10);
+    }
+    merge(MOST_RANKS);
+    assert_string_equal(world.result.channels.at[0].name, "*/cpu:0");
+    assert_near(watts_at(0, 1), 1000, 1e-3);
+    assert_near(watts_at(0, 3), 1500, 1e-3);
+}
+
 /* Returns the calls to NVML and the polls of RAPL, in 10 s with two regions. */
 static double count_polls(unsigned neighbours, double *rapl_polls)
 {
@@ -304,7 +449,7 @@ static double count_polls(unsigned neighbours, double *rapl_polls)
     return (double)world.machine->nvml_calls;
 }
 
-TEST(ranks_that_share_a_node_poll_less_often)
+TEST(ranks_that_cannot_share_a_sampler_poll_less_often)
 {
     double rapl[3],
         nvml[] = {count_polls(1, &rapl[0]), count_polls(8, &rapl[1]), count_polls(128, &rapl[2])};
@@ -322,4 +467,9 @@ RUN_TESTS(CASE(a_node_is_counted_once), CASE(work_is_summed_and_its_energy_count
           CASE(a_rank_that_names_its_gpu_has_it_to_itself), CASE(trees_may_differ_or_be_empty),
           CASE(what_some_ranks_cannot_read_is_never_zero),
           CASE(a_whole_and_its_parts_are_not_added), CASE(a_large_job_sums_its_nodes_in_few_steps),
-          CASE(a_rank_without_memory_hangs_nobody), CASE(ranks_that_share_a_node_poll_less_often))
+          CASE(a_rank_without_memory_hangs_nobody),
+          CASE(ranks_that_cannot_share_a_sampler_poll_less_often),
+          CASE(ranks_that_run_at_different_times_count_each_moment_once),
+          CASE(functions_share_a_device_only_with_ranks_that_are_busy),
+          CASE(a_traced_card_is_charged_to_the_ranks_that_used_it),
+          CASE(the_power_of_a_large_job_is_summed_over_its_nodes))

@@ -38,6 +38,7 @@ TEST(a_job_on_two_nodes_counts_each_device_once)
                                   json_object_get(json_at("energy"), "node1/gpu:1"), "value")),
                               4 * 350, 3);
         assert_int_equal(json_object_size(json_at("channels")), 8);
+        assert_int_equal(json_array_size(json_at("history/curves")), 8);
         assert_true(number_at("ranks") == ranks && number_at("regions/load/ranks") == ranks &&
                     2 * number_at("nodes/node1/ranks") == ranks);
         assert_within_percent(number_at("regions/load/across_ranks/seconds/sum"), 4 * ranks, 3);
@@ -103,19 +104,35 @@ TEST(profile_shows_the_waiting_of_each_rank)
                           40 * waited, 10);
 }
 
+TEST(profile_as_each_rank_shares_out_the_waiting)
+{
+    skip_if_sanitized("the launcher cannot preload a sanitized adapter");
+    shell_needs("mpi_client");
+    assert_shell(0, "joulemark-sim --sockets 1 -- " MPIRUN
+                    " -n 2 joulemark profile --by mpi -o job.json -- mpi_client");
+    load_json("job.json");
+    assert_true(number_at("ranks") == 2 && number_at("regions/MPI_Allreduce/calls") == 2);
+    assert_within_percent(number_at("energy/total/value"), 48 * number_at("seconds/value"), 10);
+    double waited = number_at("regions/MPI_Sendrecv/regions/rank 1/seconds/value");
+    assert_true(waited > number_at("regions/MPI_Sendrecv/regions/rank 0/seconds/value") + 0.2);
+    assert_within_percent(number_at("regions/MPI_Sendrecv/regions/rank 1/energy/total/value"),
+                          48 * waited / 2, 10);
+}
+
 TEST(profile_follows_both_fortran_modules)
 {
     skip_if_sanitized("the launcher cannot preload a sanitized adapter");
     shell_needs("mpi_fortran_client");
-    assert_shell(0, MPIRUN " -n 2 sh -c 'joulemark profile --by mpi -o "
-                           "${OMPI_COMM_WORLD_RANK:-$PMI_RANK}.json -- mpi_fortran_client'");
+    assert_shell(0, MPIRUN " -n 2 joulemark profile --by mpi -o %%r.json -- mpi_fortran_client");
     load_json("1.json");
     assert_near(number_at("regions/MPI_Barrier/calls"), 1, 0);
     assert_near(number_at("regions/MPI_Allreduce/calls"), 1, 0);
     assert_near(number_at("regions/MPI_Finalize/calls"), 1, 0);
 }
 
-RUN_TESTS(CASE(profile_shows_the_waiting_of_each_rank), CASE(profile_follows_both_fortran_modules),
+RUN_TESTS(CASE(profile_shows_the_waiting_of_each_rank),
+          CASE(profile_as_each_rank_shares_out_the_waiting),
+          CASE(profile_follows_both_fortran_modules),
           CASE(a_job_on_two_nodes_counts_each_device_once),
           CASE(meters_merge_and_misuse_aborts_nothing),
           CASE(reports_leave_floating_point_alone_and_need_little_stack),

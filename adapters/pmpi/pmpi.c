@@ -42,7 +42,7 @@ struct call {
 /* Fortran's layer may call C's, and a collective may call MPI_Send. Its address is our stack's. */
 static _Thread_local bool is_in_call __attribute__((tls_model("initial-exec")));
 
-/* "rank 3", or NULL where the report is of one rank only. The launcher tells, since MPI cannot. */
+/* "rank 3", or NULL if such rows are not wanted. The launcher tells, since MPI cannot. */
 static struct jm_name *rank_name(const struct jm_host *host)
 {
     static _Atomic(struct jm_name *) name;

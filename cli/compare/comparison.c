@@ -20,7 +20,8 @@ struct comparing {
 
 bool jm_result_has_failed(const struct jm_result *result)
 {
-    bool failed = result->exit_status != 0 || result->is_unfinished;
+    bool failed =
+        result->exit_status != 0 || result->is_unfinished || result->missing_ranks.count > 0;
     for (size_t i = 0; i < result->benchmarks.count; i++)
         failed |= result->benchmarks.at[i].failures > 0;
     return failed;

@@ -8,6 +8,9 @@
 #include <stdlib.h>
 #include <string.h>
 
+/* In a larger job, a row for each rank under each MPI call would bury the report. */
+enum { MOST_RANKS_SHOWN = 256 };
+
 struct hook {
     unsigned by;
     const char *name;  /* as its adapter gives it */
@@ -39,17 +42,17 @@ static int add_to_list(cli_environment *environment, const char *variable, const
 static int preload(cli_environment *environment, const char *path)
 {
     const char *old = getenv("LD_PRELOAD"), *file = strrchr(path, '/') + 1;
+    bool shows_ranks = jm_launcher_job().ranks <= MOST_RANKS_SHOWN;
     /* LD_PRELOAD has no way to quote a space. */
     bool has_space = strchr(path, ' ');
     char *list =
         jm_format("%s%s%s", has_space ? file : path, old && *old ? ":" : "", old ? old : "");
     const char *order = "verify_asan_link_order=0"; /* or AddressSanitizer stops its program */
-    bool failed =
-        !list || cli_environment_set(environment, "LD_PRELOAD", list) != 0 ||
-        (has_space &&
-         add_to_list(environment, "LD_LIBRARY_PATH", path, (size_t)(file - 1 - path)) != 0) ||
-        add_to_list(environment, "ASAN_OPTIONS", order, strlen(order)) != 0 ||
-        cli_environment_set(environment, JM_RANKS_VARIABLE, jm_launcher_is_mpi() ? "" : "1") != 0;
+    bool failed = !list || cli_environment_set(environment, "LD_PRELOAD", list) != 0 ||
+                  (has_space && add_to_list(environment, "LD_LIBRARY_PATH", path,
+                                            (size_t)(file - 1 - path)) != 0) ||
+                  add_to_list(environment, "ASAN_OPTIONS", order, strlen(order)) != 0 ||
+                  cli_environment_set(environment, JM_RANKS_VARIABLE, shows_ranks ? "1" : "") != 0;
     free(list);
     return failed ? jm_out_of_memory() : 0;
 }

@@ -5,6 +5,7 @@
 #include "cli/compare/comparison.h"
 #include "cli/compare/gate.h"
 #include "cli/report/load.h"
+#include "cli/report/merge.h"
 
 #include <string.h>
 
@@ -13,6 +14,7 @@ struct request {
     struct cli_gate gate;
     char **paths;
     int count;
+    bool merges;
     struct jm_result results[2], comparison;
 };
 
@@ -58,6 +60,12 @@ static int render(struct request *request)
 
 static int report(struct request *request)
 {
+    if (request->merges)
+        return isnan(request->gate.threshold)
+                   ? cli_report_merge(&request->options, request->paths, (size_t)request->count)
+                   : cli_fail(CLI_BAD_INPUT,
+                              "--merge makes one result, and --fail-above needs two. "
+                              "Save each job with -o, and then compare those.");
     if (request->count < 1 || request->count > 2)
         return cli_fail(CLI_BAD_INPUT,
                         "report takes one saved result, or two. See `joulemark report --help`.");
@@ -95,6 +103,8 @@ static const struct cli_option option_table[] = {
     CLI_DEPTH,
     CLI_TOP,
     CLI_LABELS,
+    {"merge", 0, NULL, "make one job of the results of its ranks", cli_take_flag,
+     .field = FIELD(merges)},
     CLI_FAIL_ABOVE(FIELD(gate),
                    "fail if the whole, or a region with 1 % of it, surely grew by more"),
     CLI_METRIC(FIELD(gate), "NAME", "what --fail-above judges: energy (the default) or time"),
@@ -106,7 +116,8 @@ const struct cli_command cli_report = {
     .summary = "render a saved result in another format, or compare two",
     .run = report_command,
     .options = option_table,
-    .usage = "Usage: joulemark report RESULT.json [OTHER.json] [OPTION]...\n\n"
+    .usage = "Usage: joulemark report RESULT.json [OTHER.json] [OPTION]...\n"
+             "       joulemark report --merge RANK.json... [OPTION]...\n\n"
              "Prints a result that was saved as JSON (- is stdin). Given two, it shows the change "
              "from the\n"
              "first to the second for each region or command, and marks what exceeds the "
@@ -116,5 +127,6 @@ const struct cli_command cli_report = {
         "program failed and 5 if the gate is inconclusive.\n\n"
         "Examples:\n"
         "  joulemark report result.json -o result.html\n"
-        "  joulemark report main.json branch.json --fail-above 3% -o change.md\n",
+        "  joulemark report main.json branch.json --fail-above 3% -o change.md\n"
+        "  joulemark report --merge rank*.json -o job.html\n",
 };

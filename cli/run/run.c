@@ -2,7 +2,6 @@
 #include "cli/run/run.h"
 
 #include "attribute/cpu_estimate.h"
-#include "attribute/findings.h"
 #include "cli/common/outputs.h"
 #include "cli/common/parser.h"
 #include "cli/common/session.h"
@@ -36,11 +35,10 @@ static void write_interim_report(void *arg)
     if (jm_profile_collect(run->profile, (struct jm_collection){0}, &result) != 0 ||
         name_subject(run, &result) != 0 ||
         cli_collector_merge(&run->collector, 0, cli_receiver_lifetimes(&run->receiver), &result) !=
-            0 ||
-        jm_result_advise(&result) != 0)
+            0)
         cli_pass_on(0);
     else
-        cli_save_outputs(&run->options, &result);
+        cli_rank_report(&run->rank, &run->options, &result);
     jm_result_free(&result);
 }
 
@@ -71,9 +69,9 @@ static int conclude(struct cli_measured_run *run)
     if (status != 0 || counted != 0 || describe_child(run, &run->result) != 0 ||
         cli_collector_merge(&run->collector, wait, cli_receiver_lifetimes(&run->receiver),
                             &run->result) != 0 ||
-        (run->conclude && run->conclude(run) != 0) || jm_result_advise(&run->result) != 0)
+        (run->conclude && run->conclude(run) != 0))
         return cli_pass_on(CLI_RUN_FAILED);
-    bool failed = cli_write_outputs(&run->options, &run->result, stderr) != 0;
+    bool failed = cli_rank_report(&run->rank, &run->options, &run->result) != 0;
     if (jm_series_close(&run->series) != 0 ||
         cli_check_delivered(&run->options, &run->session, &run->result) != 0)
         failed = cli_pass_on(true);
@@ -89,7 +87,7 @@ static int measure(struct cli_measured_run *run)
         .recorder = run->options.series ? &run->series.recorder : NULL};
     if (cli_open_session(&run->options, run->child.pid, &run->session) != 0 ||
         cli_check_required(&run->options, &run->session) != 0 ||
-        (run->options.series && jm_series_open(&run->series, run->options.series) != 0) ||
+        (run->options.series && jm_series_open(&run->series, run->rank.series) != 0) ||
         cli_telemetry_open(&run->telemetry, &run->session, &run->options.counters) != 0 ||
         jm_profile_new(&run->profile, &run->session, &measurement) != 0 ||
         cli_receiver_start(&run->receiver, run->profile) != 0 ||
@@ -134,9 +132,12 @@ int cli_measure_run(struct cli_measured_run *run, char **argv)
     size_t calls;
     if (!run->subject)
         run->subject = argv;
-    if (cli_check_outputs(&run->options) != 0 || cli_check_counters(&run->options) != 0 ||
-        cli_calls_to_record(&run->options, &calls) != 0 || read_every(run) != 0)
+    if (cli_check_counters(&run->options) != 0 || cli_calls_to_record(&run->options, &calls) != 0 ||
+        read_every(run) != 0 ||
+        cli_rank_open(&run->rank, &run->options, &run->child.environment) != 0) {
+        cli_rank_close(&run->rank);
         return cli_pass_on(CLI_RUN_FAILED);
+    }
 
     jm_result_init(&run->result, JM_RESULT_RUN);
     struct jm_machine_options machine = cli_machine_options(&run->options);
@@ -156,6 +157,7 @@ int cli_measure_run(struct cli_measured_run *run, char **argv)
     jm_series_close(&run->series);
     jm_result_free(&run->result);
     cli_collector_close(&run->collector);
+    cli_rank_close(&run->rank);
     return status;
 }
 
@@ -208,11 +210,14 @@ const struct cli_command cli_run = {
     .usage =
         "Usage: joulemark run [OPTION]... [--] COMMAND [ARGUMENT]...\n\n"
         "Runs a program once and prints its time, CPU time, peak memory and energy on stderr. A\n"
-        "program that calls jm_begin() and jm_end() also shows its regions.\n",
+        "program that calls jm_begin() and jm_end() also shows its regions.\n\n"
+        "Under mpirun, srun or torchrun, the ranks give one report that counts each device once.\n"
+        "An output with %r (the rank) or %p (the process id) in its name is each rank's own.\n",
     .notes =
         "Exits with the program's status (128 + signal), 125 for a failure of its own, 126 if the\n"
         "program cannot be run and 127 if it is not found.\n\n"
         "Examples:\n"
         "  joulemark run -- gzip -9 -k big.tar\n"
-        "  joulemark run -o result.json --require gpu -- python train.py\n",
+        "  joulemark run -o result.json --require gpu -- python train.py\n"
+        "  mpirun -np 8 joulemark run -o job.json -- ./solver\n",
 };

@@ -6,6 +6,7 @@
 #include "cli/common/child.h"
 #include "cli/common/telemetry.h"
 #include "cli/run/collector.h"
+#include "cli/run/rank.h"
 #include "cli/run/receiver.h"
 #include "report/series.h"
 
@@ -24,6 +25,7 @@ struct cli_measured_run {
     void (*close)(struct cli_measured_run *run);   /* also after a failure */
     char *const *subject;                          /* the result's words, if not the child's */
 
+    struct cli_rank rank;
     struct cli_collector collector;
     struct cli_receiver receiver;
     struct cli_child child;

@@ -144,10 +144,10 @@ char *jm_path_expand(const char *pattern)
     return jm_text_take(&path);
 }
 
-bool jm_path_has_process_id(const char *pattern)
+bool jm_path_has(const char *pattern, char code)
 {
     for (; (pattern = strchr(pattern, '%')) && pattern[1]; pattern += 2) {
-        if (pattern[1] == 'p')
+        if (pattern[1] == code)
             return true;
     }
     return false;

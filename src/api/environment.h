@@ -28,6 +28,7 @@ int jm_path_anchor(const char *value, char **path);
 /* Replaces %p by the process id, %r by the rank and %% by %. For free(); NULL without memory. */
 char *jm_path_expand(const char *pattern);
 
-bool jm_path_has_process_id(const char *pattern);
+/* Whether it has %p, for a `code` of 'p', or %r. */
+bool jm_path_has(const char *pattern, char code);
 
 #endif

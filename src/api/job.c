@@ -6,30 +6,14 @@
 #include "api/runtime.h"
 #include "attribute/findings.h"
 #include "job/job.h"
+#include "job/rank.h"
 #include "meter/meter.h"
 
 #include <stdlib.h>
-#include <sys/utsname.h>
 
 int jm_private_fail(int code, const char *message)
 {
     return jm_fail(code, "%s", message);
-}
-
-struct host {
-    struct utsname names;
-    char boot[64];
-};
-
-/* Containers on one node have host names of their own, but share its boot id. */
-static struct jm_node_name name_node(struct host *host)
-{
-    const char *given = getenv("JOULEMARK_NODE"), *name = host->names.nodename;
-    if (given && *given)
-        return (struct jm_node_name){given, given};
-    uname(&host->names);
-    jm_sysfs_text("/proc/sys/kernel/random/boot_id", NULL, host->boot, sizeof host->boot);
-    return (struct jm_node_name){*host->boot ? host->boot : name, *name ? name : "node"};
 }
 
 /* A job's report is not lost to a bad path: it goes to stderr instead. */
@@ -56,7 +40,7 @@ int jm_private_job_report(const struct jm_transport *transport, jm_profile *prof
     profile = jm_runtime_profile(profile);
     jm_relay_note(&relay, profile ? jm_process_collect(profile, false, &own) : -ENOMEM);
     jm_result_init(&job, JM_RESULT_JOB);
-    jm_job_gather(&relay, &own, name_node(&(struct host){0}), &job);
+    jm_job_gather(&relay, &own, jm_node_name_find(&(struct jm_host_names){0}), &job);
     if (relay.parent < 0 && relay.status == 0)
         write_job(&relay, &job, path);
     jm_process.reports_under_way--;
@@ -84,7 +68,8 @@ int jm_private_job_meter(const struct jm_transport *transport, jm_meter *meter, 
     jm_result_init(&devices, JM_RESULT_PROFILE);
     jm_relay_note(&relay, meter ? jm_meter_sum_up(meter, &own, &devices)
                                 : jm_fail(EINVAL, "its meter is NULL"));
-    jm_job_gather_meter(&relay, &own, &devices, name_node(&(struct host){0}), &merged);
+    jm_job_gather_meter(&relay, &own, &devices, jm_node_name_find(&(struct jm_host_names){0}),
+                        &merged);
     jm_result_free(&devices);
     int status = jm_relay_conclude(&relay, &merged, sizeof merged);
     if (all)

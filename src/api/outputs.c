@@ -4,6 +4,7 @@
 #include "api/handover.h"
 #include "attribute/findings.h"
 #include "base/file.h"
+#include "job/rank.h"
 #include "report/columns.h"
 #include "report/report.h"
 #include "result/kernel_names.h"
@@ -32,6 +33,8 @@ int jm_outputs_write(struct jm_result *result, const char *path)
     if (status == 0)
         status = jm_labels_merge(&result->labels, &jm_process.environment.labels);
     jm_process_unlock();
+    if (status == 0 && result->kind == JM_RESULT_PROFILE)
+        status = jm_result_note_rank(result);
     /* In a forked child the loader's lock may never be released. */
     if (!jm_process_is_forked())
         jm_kernels_demangle_own(&result->kernels);
@@ -140,7 +143,7 @@ int jm_outputs_start_interim(void)
 static bool writes_output(const char *pattern)
 {
     return pattern && *pattern && !jm_process.finalised &&
-           (!(jm_process_is_forked() || jm_process.is_worker) || jm_path_has_process_id(pattern));
+           (!(jm_process_is_forked() || jm_process.is_worker) || jm_path_has(pattern, 'p'));
 }
 
 void jm_outputs_tell_of_loss(void)

@@ -49,8 +49,7 @@ struct jm_profile *jm_global_profile(void)
     profile->hooks.most_calls = jm_process.environment.most_calls; /* so that a segment has room */
     if (jm_process.inbox.page) {
         const char *output = jm_process.environment.output;
-        bool forks_may_ask = output && jm_path_has_process_id(output),
-             is_forked = jm_process_is_forked();
+        bool forks_may_ask = output && jm_path_has(output, 'p'), is_forked = jm_process_is_forked();
         jm_profile_export(profile, &jm_process.inbox, jm_process.hands_over && !is_forked,
                           is_forked ? forks_may_ask : !profile->has_energy, forks_may_ask);
     }

@@ -5,7 +5,7 @@
 /* Names their directory, for a program that cannot tell, such as a statically linked one. */
 #define JM_ADAPTERS_VARIABLE "JOULEMARK_ADAPTERS"
 
-/* Not empty if `profile` runs outside MPI's launcher, and so has all the ranks in one report. */
+/* Not empty if `profile` wants a row for the rank under each MPI call. */
 #define JM_RANKS_VARIABLE "JOULEMARK_RUN_RANKS"
 
 /*

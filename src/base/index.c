@@ -60,3 +60,13 @@ uint32_t jm_hash_string(const char *string)
         hash = (hash ^ (unsigned char)*string) * 16777619U;
     return hash ^ hash >> 15;
 }
+
+/* FNV-1a, with the terminator, so that "ab" and "c" differ from "a" and "bc". */
+uint64_t jm_hash_more(uint64_t hash, const char *string)
+{
+    const uint64_t basis = 0xCBF29CE484222325U, prime = 0x100000001B3U;
+    hash ^= basis;
+    for (; string && *string; string++)
+        hash = (hash ^ (unsigned char)*string) * prime;
+    return hash * prime;
+}

@@ -44,6 +44,9 @@ struct jm_index_entry *jm_index_move(struct jm_index *index, struct jm_index_ent
 
 uint32_t jm_hash_string(const char *string);
 
+/* Mixes one more string into a hash that is wide enough to stand for a name. NULL counts as "". */
+uint64_t jm_hash_more(uint64_t hash, const char *string);
+
 /* The hash of a child, from that of its name and the number of its parent. */
 static inline uint32_t jm_hash_under(uint32_t name_hash, uint32_t parent)
 {

@@ -92,7 +92,10 @@ static void load_channel(struct saved *saved, const json_t *root, const char *na
                                         .reason = (char *)own_reason(saved, energy),
                                         .remedy = (char *)saved_string(saved, energy, "remedy"),
                                         .energy = saved_quantity(saved, energies, name)};
+    const json_t *job = saved_member(saved, root, "job", JSON_OBJECT);
     load_fields(saved, about, jm_channel_fields, &channel);
+    channel.uuid =
+        (char *)saved_string(saved, saved_member(saved, job, "uuids", JSON_OBJECT), name);
     channel.in_total |= !about && jm_kind_is_component(channel.kind);
     if (!*name)
         saved_refuse(saved, "a channel has no name");
@@ -425,6 +428,27 @@ static void load_heading(struct saved *saved, const json_t *root)
     saved_strings(saved, root, "warnings", &result->warnings);
 }
 
+static void load_ranks(struct saved *saved, const json_t *root)
+{
+    struct jm_result *result = saved->result;
+    const json_t *job = saved_member(saved, root, "job", JSON_OBJECT),
+                 *missing = saved_member(saved, root, "missing_ranks", JSON_ARRAY);
+    for (size_t i = 0; i < json_array_size(missing) && saved->status == 0; i++) {
+        uint32_t rank = saved_place(saved, json_array_get(missing, i), result->ranks, "a rank");
+        saved_note(saved, JM_APPEND(result->missing_ranks, rank));
+    }
+    if (!job)
+        return;
+    result->rank = (struct jm_result_rank){(uint32_t)saved_count(saved, job, "rank", UINT32_MAX),
+                                           (uint32_t)saved_count(saved, job, "ranks", UINT32_MAX),
+                                           saved_name(saved, job, "id"),
+                                           saved_name(saved, job, "node_id"),
+                                           saved_name(saved, job, "node"),
+                                           saved_number(saved, job, "start")};
+    if (result->rank.number >= result->rank.ranks || isnan(result->rank.start))
+        saved_refuse(saved, "its \"job\" has no start, or a rank beyond its ranks");
+}
+
 static int check_schema(const json_t *root, const char *name)
 {
     const json_t *schema = json_object_get(root, "schema");
@@ -457,6 +481,7 @@ int jm_json_read(struct jm_result *result, const struct jm_text *json, const cha
     if (saved.status == 0) {
         load_heading(&saved, root);
         load_labels(&saved, root);
+        load_ranks(&saved, root);
         load_channels(&saved, root);
         load_gauges(&saved, root);
         load_regions(&saved, root);

@@ -146,6 +146,10 @@ static void write_nodes(struct writer *writer)
 {
     struct jm_emitter *json = &writer->json;
     jm_emit_count(json, "ranks", writer->result->ranks);
+    jm_emit_open_inline(json, "missing_ranks", '[');
+    for (size_t i = 0; i < writer->result->missing_ranks.count; i++)
+        jm_emit_count(json, NULL, writer->result->missing_ranks.at[i]);
+    jm_emit_close(json, ']');
     jm_emit_open(json, "nodes", '[');
     for (size_t i = 0; i < writer->result->nodes.count; i++) {
         const struct jm_result_node *node = &writer->result->nodes.at[i];
@@ -158,6 +162,26 @@ static void write_nodes(struct writer *writer)
         jm_emit_close(json, '}');
     }
     jm_emit_close(json, ']');
+}
+
+static void write_rank(struct writer *writer)
+{
+    const struct jm_result *result = writer->result;
+    struct jm_emitter *json = &writer->json;
+    jm_emit_open(json, "job", '{');
+    jm_emit_string(json, "id", result->rank.job);
+    jm_emit_count(json, "rank", result->rank.number);
+    jm_emit_count(json, "ranks", result->rank.ranks);
+    jm_emit_string(json, "node", result->rank.node);
+    jm_emit_string(json, "node_id", result->rank.node_id);
+    jm_emit_rounded(json, "start", "%.6f", result->rank.start);
+    jm_emit_open_inline(json, "uuids", '{');
+    for (size_t c = 0; c < result->channels.count; c++) {
+        if (result->channels.at[c].uuid)
+            jm_emit_string(json, result->channels.at[c].name, result->channels.at[c].uuid);
+    }
+    jm_emit_close(json, '}');
+    jm_emit_close(json, '}');
 }
 
 static void close_regions(struct writer *writer, uint32_t depth)
@@ -332,7 +356,8 @@ static void write_heading(struct writer *writer)
         jm_emit_strings(json, "interpretation", result->interpretation.at,
                         result->interpretation.count);
     jm_labels_emit(result, json);
-    if (result->kind == JM_RESULT_RUN && !result->is_unfinished)
+    bool is_of_runs = result->kind == JM_RESULT_JOB && !isnan(result->user_seconds);
+    if ((result->kind == JM_RESULT_RUN && !result->is_unfinished) || is_of_runs)
         jm_emit_count(json, "exit_status", (uint64_t)result->exit_status);
     write_exact(writer, "seconds", result->seconds);
     if (!isnan(result->user_seconds)) {
@@ -359,6 +384,8 @@ int jm_json_emit(const struct jm_result *result, struct jm_text *out)
     write_channels(&writer);
     if (result->ranks > 0)
         write_nodes(&writer);
+    if (result->rank.ranks > 0)
+        write_rank(&writer);
     write_gauges(&writer, NULL);
     jm_emit_open(json, "regions", '[');
     int status = jm_result_walk(result, write_region, &writer);

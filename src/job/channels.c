@@ -85,29 +85,28 @@ static int give_column(struct jm_result *job, struct jm_device *device, bool by_
     return 0;
 }
 
-static int add_nodes(const struct jm_inventory *inventory, struct jm_result *job)
+static int add_nodes(struct jm_inventory *inventory, struct jm_result *job)
 {
-    size_t *places = calloc(inventory->devices.count, sizeof *places);
-    int status = places ? 0 : jm_out_of_memory();
-    for (size_t i = 0; i < inventory->devices.count && status == 0; i++) {
-        const struct jm_device *device = &inventory->devices.at[i];
-        places[i] = job->nodes.count;
+    struct jm_device *end = JM_END(inventory->devices);
+    int status = 0;
+    for (struct jm_device *device = inventory->devices.at; device < end && status == 0; device++) {
+        device->node_place = (uint32_t)job->nodes.count;
+        inventory->seconds = fmax(inventory->seconds, device->seconds);
         if (is_node(device) &&
             (status = JM_APPEND(job->nodes,
                                 (struct jm_result_node){NULL, device->ranks, JM_MISSING})) == 0)
-            status = jm_result_set(&job->nodes.at[places[i]].name, device->label);
+            status = jm_result_set(&job->nodes.at[device->node_place].name, device->label);
     }
-    for (size_t i = 0; i < inventory->devices.count && status == 0; i++) {
-        const struct jm_device *device = &inventory->devices.at[i],
-                               *node = jm_inventory_find(inventory, device->node, "");
+    for (struct jm_device *device = inventory->devices.at; device < end && status == 0; device++) {
+        const struct jm_device *node = jm_inventory_find(inventory, device->node, "");
         struct jm_quantity part = device->channel.energy;
+        if (!node || node == device)
+            continue;
         part.flags |= jm_is_missing(part) ? JM_PARTIAL : 0;
-        if (node && node != device && device->channel.in_total) {
-            struct jm_quantity *sum = &job->nodes.at[places[node - inventory->devices.at]].energy;
-            *sum = jm_quantity_sum(*sum, part);
-        }
+        device->node_place = node->node_place;
+        struct jm_quantity *sum = &job->nodes.at[node->node_place].energy;
+        *sum = device->channel.in_total ? jm_quantity_sum(*sum, part) : *sum;
     }
-    free(places);
     return status;
 }
 

@@ -76,10 +76,12 @@ static int combine(struct jm_device *known, const struct jm_device *seen)
         return 0;
     }
     known->assignment.sharers += seen->assignment.sharers;
+    known->assignment.tracers += seen->assignment.tracers;
     if (saw_more(seen, known)) {
         jm_result_channel_free(&known->channel);
         known->channel = seen->channel;
         known->seconds = seen->seconds;
+        known->assignment.longest = seen->assignment.longest;
         status = jm_result_channel_own(&known->channel);
     }
     known->channel.in_total = in_total;
@@ -107,20 +109,33 @@ bool jm_rank_shares(const struct jm_result *own, size_t channel)
            !(jm_is_missing(own->channels.at[channel].energy) && own->channels.at[channel].reason);
 }
 
-int jm_inventory_add_own(struct jm_inventory *inventory, const struct jm_result *own,
+bool jm_rank_traces(const struct jm_result *own, size_t channel)
+{
+    const struct jm_kernel_rows *rows = &own->kernels.lists[JM_KERNELS];
+    for (const struct jm_result_kernel *row = rows->at; row < JM_END(*rows); row++) {
+        if (row->kind != JM_KERNEL_IDLE &&
+            strcmp(row->channel, own->channels.at[channel].name) == 0)
+            return true;
+    }
+    return false;
+}
+
+int jm_inventory_add_own(struct jm_inventory *inventory, const struct jm_result *own, uint32_t rank,
                          struct jm_node_name node, jm_inventory_places *places)
 {
     struct jm_device device = {(char *)node.identity, (char *)node.label, .seconds = own->seconds,
-                               .ranks = 1};
+                               .ranks = 1, .assignment.longest = rank};
     bool has_total = false;
     int status = 0;
-    inventory->most_regions = own->regions.count;
+    if (own->regions.count > inventory->most_regions)
+        inventory->most_regions = own->regions.count;
     for (size_t c = 0; c < own->channels.count && status == 0; c++) {
         device.channel = own->channels.at[c];
         device.id = device.channel.uuid && device.channel.kind != JM_KIND_MODULE
                         ? device.channel.uuid
                         : device.channel.name;
         device.assignment.sharers = jm_rank_shares(own, c);
+        device.assignment.tracers = jm_rank_traces(own, c);
         has_total |= device.channel.in_total;
         status = add(inventory, &device, places);
     }
@@ -187,6 +202,7 @@ void jm_inventory_answer(const struct jm_inventory *inventory, const jm_inventor
                          struct jm_text *bytes)
 {
     jm_text_write(bytes, &inventory->columns, sizeof inventory->columns);
+    jm_text_write(bytes, &inventory->seconds, sizeof inventory->seconds);
     for (size_t i = 0; i < places->count; i++)
         jm_text_write(bytes, &inventory->devices.at[places->at[i]].assignment,
                       sizeof(struct jm_assignment));
@@ -196,6 +212,7 @@ int jm_inventory_take_answer(struct jm_inventory *inventory, const struct jm_tex
 {
     struct jm_packing packing = jm_unpacking(bytes);
     JM_PACK(&packing, inventory->columns);
+    JM_PACK(&packing, inventory->seconds);
     for (size_t i = 0; i < inventory->devices.count; i++)
         JM_PACK(&packing, inventory->devices.at[i].assignment);
     return packing.damaged ? damaged() : 0;

@@ -15,6 +15,8 @@ struct jm_node_name {
 struct jm_assignment {
     uint32_t column;  /* the job's channel that it goes into */
     uint32_t sharers; /* the ranks whose regions are charged for it */
+    uint32_t tracers; /* those that traced kernels on it. If any did, only they are charged */
+    uint32_t longest; /* the rank with the longest span */
 };
 
 /* A device, or with an empty id the node itself. */
@@ -23,6 +25,7 @@ struct jm_device {
     struct jm_result_channel channel; /* as the rank with the longest span saw it */
     double seconds;                   /* of that span */
     uint32_t ranks;
+    uint32_t node_place; /* among the job's nodes, once the inventory is settled */
     struct jm_assignment assignment;
 };
 
@@ -35,16 +38,21 @@ struct jm_inventory {
     struct jm_index index;
     uint64_t most_regions; /* of any rank */
     uint32_t columns;
+    double seconds; /* the longest span; known once it is settled, or answered */
 };
 
 void jm_inventory_free(struct jm_inventory *inventory);
 
 /* Adds a rank's channels, and then its node. */
-int jm_inventory_add_own(struct jm_inventory *inventory, const struct jm_result *own,
+int jm_inventory_add_own(struct jm_inventory *inventory, const struct jm_result *own, uint32_t rank,
                          struct jm_node_name node, jm_inventory_places *places);
 
 /* Whether a rank's regions are charged for one of its channels. */
 bool jm_rank_shares(const struct jm_result *own, size_t channel);
+
+/* Whether it traced kernels there. Its regions then have only the energy of those, to keep whole.
+ */
+bool jm_rank_traces(const struct jm_result *own, size_t channel);
 
 /* NULL if there is none. */
 struct jm_device *jm_inventory_find(const struct jm_inventory *inventory, const char *node,

@@ -2,6 +2,7 @@
 
 #include "base/number.h"
 #include "format/wire.h"
+#include "job/power.h"
 #include "result/kernel_merge.h"
 #include "result/labels.h"
 #include "result/merge.h"
@@ -18,6 +19,7 @@ struct addition {
     const struct jm_assignment
         *assignments;        /* for each channel; a column of none for one not shared */
     const uint32_t *columns; /* for each channel, shared or not; NULL for a subtree */
+    const double *start;     /* in the job's time; NULL to leave out the course of its regions */
     int gauges[JM_MAX_GAUGES];
 };
 
@@ -25,8 +27,9 @@ static void add_energies(struct jm_result_region *sum, const struct jm_result_re
                          const struct addition *addition)
 {
     for (size_t c = 0; c < addition->from->channels.count; c++) {
-        struct jm_assignment share = addition->assignments ? addition->assignments[c]
-                                                           : (struct jm_assignment){(uint32_t)c, 1};
+        struct jm_assignment share = addition->assignments
+                                         ? addition->assignments[c]
+                                         : (struct jm_assignment){(uint32_t)c, .sharers = 1};
         for (int kind = 0; kind < JM_ENERGY_KINDS && share.column != JM_NO_COLUMN; kind++) {
             struct jm_quantity part = added->energy[c].of[kind],
                                *total = &sum->energy[share.column].of[kind];
@@ -131,6 +134,13 @@ static int add_result(struct jm_result *job, struct addition *addition)
         if (status >= 0)
             status = add_region(job, &job->regions.at[status], added, addition);
     }
+    if (status >= 0 && addition->start)
+        jm_history_merge(&job->history, &from->history,
+                         &(struct jm_history_mapping){.regions = places,
+                                                      .region_count = from->regions.count,
+                                                      .shift = *addition->start,
+                                                      .until = INFINITY,
+                                                      .new_threads = true});
     if (status >= 0 && (status = jm_work_merge(&job->work, &from->work)) == 0 &&
         (status = jm_labels_merge(&job->labels, &from->labels)) == 0)
         status = add_kernels(job, addition, places);
@@ -138,10 +148,11 @@ static int add_result(struct jm_result *job, struct addition *addition)
     return status < 0 ? status : 0;
 }
 
-static int add_own(struct jm_result *job, const struct jm_result *own,
-                   const struct jm_inventory *inventory, const jm_inventory_places *places,
-                   int rank)
+int jm_job_add(struct jm_result *job, const struct jm_inventory *inventory,
+               const struct jm_job_part *part)
 {
+    const struct jm_result *own = part->own;
+    const jm_inventory_places *places = part->places;
     struct jm_assignment *assignments = calloc(own->channels.count + 1, sizeof *assignments);
     uint32_t *columns = calloc(own->channels.count + 1, sizeof *columns);
     int status = assignments && columns ? 0 : jm_out_of_memory();
@@ -154,14 +165,33 @@ static int add_own(struct jm_result *job, const struct jm_result *own,
     for (size_t c = 0; c < own->channels.count && c < places->count && status == 0; c++) {
         assignments[c] = inventory->devices.at[places->at[c]].assignment;
         columns[c] = assignments[c].column;
-        assignments[c].column = jm_rank_shares(own, c) ? assignments[c].column : JM_NO_COLUMN;
+        bool is_traced = assignments[c].tracers > 0;
+        if (!jm_rank_shares(own, c) || (is_traced && !jm_rank_traces(own, c)))
+            assignments[c].column = JM_NO_COLUMN;
+        assignments[c].sharers = is_traced ? 1 : assignments[c].sharers;
     }
     if (status == 0)
-        status =
-            add_result(job, &(struct addition){own, (uint32_t)rank, assignments, columns, {0}});
+        status = add_result(
+            job,
+            &(struct addition){
+                own, part->rank, assignments, columns, part->has_start ? &part->start : NULL, {0}});
     free(columns);
     free(assignments);
     return status;
+}
+
+/* Each device's curve is that of its longest span. All the spans end together, at a barrier. */
+static void add_power(struct jm_result *job, const struct jm_inventory *inventory,
+                      const struct jm_job_part *part)
+{
+    const struct jm_result *own = part->own;
+    for (size_t c = 0; c < own->channels.count && c < part->places->count; c++) {
+        struct jm_assignment assignment = inventory->devices.at[part->places->at[c]].assignment;
+        if (assignment.longest == part->rank || own->channels.at[c].energy.flags & JM_ESTIMATED)
+            jm_job_add_power(
+                job, assignment.column, jm_result_curve(own, JM_CURVE_POWER, c),
+                (struct jm_rank_stretch){0, own->seconds, inventory->seconds - own->seconds});
+    }
 }
 
 static int add_subtree(struct jm_result *job, const struct jm_text *bytes)
@@ -172,12 +202,15 @@ static int add_subtree(struct jm_result *job, const struct jm_text *bytes)
     int status = jm_wire_read(&subtree, &cursor, cursor + bytes->length);
     if (status == 0)
         status = add_result(job, &(struct addition){.from = &subtree});
+    for (uint32_t c = 0; c < subtree.channels.count && status == 0; c++)
+        jm_job_add_power(job, c, jm_result_curve(&subtree, JM_CURVE_POWER, c),
+                         (struct jm_rank_stretch){0, INFINITY, 0});
     jm_result_free(&subtree);
     return status;
 }
 
 /* Every sum began at 0, which must not stand for a device that nobody could read. */
-static int finish(struct jm_result *job, const struct jm_result *own)
+int jm_job_finish(struct jm_result *job, const struct jm_result *own)
 {
     bool has_total = false;
     for (size_t c = 0; c < job->channels.count; c++) {
@@ -232,12 +265,13 @@ void jm_job_gather(struct jm_relay *relay, const struct jm_result *own, struct j
     struct jm_inventory inventory = {0};
     jm_inventory_places places[1 + JM_MOST_CHILDREN] = {0};
     struct jm_text bytes = {0};
+    struct jm_job_part part = {own, (uint32_t)relay->transport->rank, .places = &places[0]};
     job->ranks = (uint32_t)relay->transport->ranks;
     if (relay->status == 0)
-        jm_relay_note(relay, jm_inventory_add_own(&inventory, own, node, &places[0]));
+        jm_relay_note(relay, jm_inventory_add_own(&inventory, own, part.rank, node, &places[0]));
     take_inventory(relay, &inventory, places, job);
-    if (relay->status == 0)
-        jm_relay_note(relay, add_own(job, own, &inventory, &places[0], relay->transport->rank));
+    if (relay->status == 0 && jm_relay_note(relay, jm_job_add(job, &inventory, &part)))
+        add_power(job, &inventory, &part);
     jm_inventory_free(&inventory);
     for (size_t i = 0; i < JM_COUNT_OF(places); i++)
         free(places[i].at);
@@ -248,7 +282,7 @@ void jm_job_gather(struct jm_relay *relay, const struct jm_result *own, struct j
     }
     jm_text_free(&bytes);
     if (relay->parent < 0) {
-        jm_relay_note(relay, relay->status == 0 ? finish(job, own) : 0);
+        jm_relay_note(relay, relay->status == 0 ? jm_job_finish(job, own) : 0);
         return;
     }
     if (relay->status == 0)

@@ -75,6 +75,8 @@ static void write_summary(const struct jm_result *result, struct jm_page *page)
     add_line(&layout, "time", jm_figure_exact(result->seconds, "s"));
     if (result->ranks > 0) {
         add_line(&layout, "ranks", jm_figure_count(result->ranks));
+        if (result->missing_ranks.count > 0)
+            add_line(&layout, "missing ranks", jm_figure_count(result->missing_ranks.count));
         add_line(&layout, "nodes", jm_figure_count(result->nodes.count));
     }
     if (!isnan(result->user_seconds)) {

@@ -44,7 +44,7 @@ struct jm_result_channel {
     enum jm_channel_fault fault; /* of that reason; it is not saved */
     double period;               /* of its updates */
     double gain_error;           /* as its maker states it, relative; NaN if unknown */
-    char *uuid;                  /* only for telling the devices of a job apart, and never shown */
+    char *uuid;                  /* only for telling the devices of a job apart */
     bool in_total;
     bool lacking; /* the total may lack it, and is partial: it might overlap a channel there */
     struct jm_quantity energy;

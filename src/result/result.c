@@ -108,6 +108,10 @@ void jm_result_free(struct jm_result *result)
     free(result->version);
     free(result->counters.at);
     free(result->nodes.at);
+    free(result->missing_ranks.at);
+    free(result->rank.job);
+    free(result->rank.node_id);
+    free(result->rank.node);
     free(result->benchmarks.at);
     free(result->waveforms.at);
     jm_strings_free(&result->verdicts);
@@ -312,7 +316,7 @@ struct jm_quantity jm_result_total_of(const struct jm_result *result,
                                       const struct jm_energies *energy, enum jm_energy_kind kind)
 {
     struct jm_quantity total = JM_MISSING;
-    bool lacking = false;
+    bool lacking = result->missing_ranks.count > 0;
     for (size_t c = 0; c < result->channels.count; c++) {
         struct jm_quantity part = energy ? energy[c].of[kind] : result->channels.at[c].energy;
         lacking |= result->channels.at[c].lacking;

@@ -21,6 +21,14 @@ struct jm_result_node {
     struct jm_quantity energy; /* its part of the total */
 };
 
+/* Of a result that one rank of a job has measured. Without `ranks` it is no such result. */
+struct jm_result_rank {
+    uint32_t number, ranks;
+    char *job, *node_id; /* the same for the ranks of one job, and for those of one node */
+    char *node;
+    double start; /* as the date, but exact enough to compare ranks by */
+};
+
 /* Regions under one parent that the readings cannot tell apart. */
 struct jm_result_group {
     uint32_t regions[JM_MOST_GROUP_MEMBERS]; /* in ascending order */
@@ -108,6 +116,8 @@ struct jm_result {
     JM_ARRAY(struct jm_result_channel) channels; /* all are added before any region */
     uint32_t ranks;                              /* of a job, or else 0; set before any region */
     JM_ARRAY(struct jm_result_node) nodes;
+    JM_ARRAY(uint32_t) missing_ranks; /* ascending */
+    struct jm_result_rank rank;
     JM_ARRAY(struct jm_result_gauge) gauges;
     JM_ARRAY(struct jm_result_region) regions;
     struct jm_index region_index;

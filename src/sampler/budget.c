@@ -69,6 +69,13 @@ struct jm_allowance jm_budget_join(struct jm_budget *budget, double now)
     return (struct jm_allowance){budget, start, {NAN, NAN, NAN}, budget ? ++budget->channels : 0};
 }
 
+void jm_budget_divide(struct jm_budget *budget, unsigned channels)
+{
+    pthread_mutex_lock(&budget->lock);
+    budget->channels = channels > budget->channels ? channels : budget->channels;
+    pthread_mutex_unlock(&budget->lock);
+}
+
 static double usual_seconds(const struct jm_budget *budget, int readout)
 {
     double least = budget->recent[readout][0];

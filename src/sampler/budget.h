@@ -33,6 +33,9 @@ struct jm_allowance {
 
 struct jm_allowance jm_budget_join(struct jm_budget *budget, double now);
 
+/* Makes the shares as small as this many channels need, of which other ranks poll some. */
+void jm_budget_divide(struct jm_budget *budget, unsigned channels);
+
 /* When a readout may next be read. */
 double jm_allowance_ready_at(const struct jm_allowance *allowance, int readout, int primary);
 

@@ -1,7 +1,8 @@
 /*
  * A feed is one channel's recent polls and its present state. One writer publishes to it, and any
  * number of readers take the polls, each at its own cursor. Readers do not know who the writer is:
- * today it is a poller (poller.h). Any thread may call these functions.
+ * it is a poller (poller.h), of this process or of another rank. Any thread may call these
+ * functions.
  */
 #ifndef JM_SAMPLER_FEED_H
 #define JM_SAMPLER_FEED_H
@@ -10,6 +11,8 @@
 #include "sensor/judge.h"
 #include "sensor/updates.h"
 #include "sources/source.h"
+
+#include <pthread.h>
 
 struct jm_record {
     struct jm_poll poll;
@@ -42,6 +45,19 @@ struct jm_feed_state {
 
 struct jm_feed;
 
+enum { JM_FEED_HISTORY = 4096 };
+
+/* What a feed keeps. It has no pointers, so that processes can share it. Only feed.c looks inside.
+ */
+struct jm_feed_store {
+    _Atomic double detailed_until;
+
+    pthread_mutex_t lock; /* guards the rest; never held across a call to the sensor */
+    struct jm_feed_state state;
+    uint64_t recorded; /* ever; a cursor is a number up to this */
+    struct jm_record history[JM_FEED_HISTORY];
+};
+
 /* For readers. */
 
 const struct jm_channel *jm_feed_channel(const struct jm_feed *feed);
@@ -72,8 +88,12 @@ double jm_feed_settles_at(const struct jm_feed *feed, const struct jm_feed_state
 
 /* For the writer. */
 
-/* The channel must outlive the feed. NULL without memory. */
-struct jm_feed *jm_feed_new(const struct jm_channel *channel);
+/* For zeroed memory that processes share. */
+void jm_feed_store_init(struct jm_feed_store *store, const struct jm_channel *channel);
+
+/* The channel must outlive the feed, and so must `shared` unless it is NULL. NULL without memory.
+ */
+struct jm_feed *jm_feed_new(const struct jm_channel *channel, struct jm_feed_store *shared);
 void jm_feed_free(struct jm_feed *feed);
 
 /* Sets `call_began` until the next publication, so that readers can tell a sensor that hangs. */

@@ -23,12 +23,11 @@ struct readout {
     bool interrupted; /* the next poll follows a gap */
 };
 
-struct jm_poller {
-    struct jm_channel *channel;
-    struct jm_feed *feed;
-    _Atomic double insisted_at;
+/* Of a call to the sensor, beyond what calls lately took, before another rank takes over. */
+static const double CALL_ALLOWANCE = 0.25;
 
-    pthread_mutex_t lock; /* guards the rest; held across calls to the sensor */
+/* What passes to the rank that polls next. Its one pointer, the plan's budget, is then replaced. */
+struct learnt {
     struct readout readouts[JM_MAX_READOUTS];
     struct jm_counter_judge judges[JM_MAX_INPUTS];
     struct jm_poll leap;   /* the total when the counter last leapt, from which a restart counts */
@@ -38,13 +37,27 @@ struct jm_poller {
     double suspended_seconds; /* the machine's total, at the last poll */
 };
 
+_Static_assert(sizeof(struct learnt) <= JM_DUTY_BYTES, "a duty has room for it");
+
+struct jm_poller {
+    struct jm_channel *channel;
+    struct jm_feed *feed;
+    struct jm_budget *budget;
+    _Atomic double insisted_at;
+    struct jm_duty_member member; /* its duty and its number never change */
+
+    pthread_mutex_t lock; /* guards the rest; held across calls to the sensor */
+    struct learnt learnt;
+    double driver_seconds; /* of the budget's spending, that the feed has been told of */
+};
+
 static bool is_audited(const struct jm_channel *channel)
 {
     return channel->model.readouts[0].counter && channel->model.readout_count > 1;
 }
 
 struct jm_poller *jm_poller_new(struct jm_channel *channel, struct jm_feed *feed,
-                                struct jm_budget *budget, double now)
+                                struct jm_budget *budget, struct jm_duty *duty, double now)
 {
     struct jm_poller *poller = calloc(1, sizeof *poller);
     if (!poller)
@@ -52,21 +65,26 @@ struct jm_poller *jm_poller_new(struct jm_channel *channel, struct jm_feed *feed
     double period = channel->model.readouts[0].period;
     poller->channel = channel;
     poller->feed = feed;
+    poller->budget = budget;
     poller->insisted_at = now;
     pthread_mutex_init(&poller->lock, NULL);
-    jm_plan_init(&poller->plan, &channel->model, budget, now);
-    jm_pace_share(&poller->plan.pace, channel->readers);
-    poller->audit =
+    jm_plan_init(&poller->learnt.plan, &channel->model, budget, now);
+    if (duty)
+        poller->member = jm_duty_join(duty, &poller->learnt, sizeof poller->learnt);
+    else
+        jm_pace_share(&poller->learnt.plan.pace, channel->readers);
+    poller->learnt.audit =
         (struct jm_audit){.counter_period = period, .limit_watts = channel->limit_watts};
-    poller->suspended_seconds = NAN;
+    poller->learnt.suspended_seconds = NAN;
     for (int readout = 0; readout < JM_MAX_READOUTS; readout++)
-        poller->readouts[readout].read_at = NAN;
+        poller->learnt.readouts[readout].read_at = NAN;
     for (size_t i = 0; i < channel->input_counts[0]; i++) {
         const struct jm_input *input = &channel->inputs[0][i];
-        poller->judges[i] = (struct jm_counter_judge){.counts_per_joule = input->counts_per_unit,
-                                                      .wrap = (double)input->range,
-                                                      .step_thousandths = input->step_thousandths,
-                                                      .staleness = period};
+        poller->learnt.judges[i] =
+            (struct jm_counter_judge){.counts_per_joule = input->counts_per_unit,
+                                      .wrap = (double)input->range,
+                                      .step_thousandths = input->step_thousandths,
+                                      .staleness = period};
     }
     return poller;
 }
@@ -80,6 +98,7 @@ void jm_poller_free(struct jm_poller *poller)
 
 /* One pass over the channel's readouts: its records, and the state that they lead to. */
 struct round {
+    struct jm_feed *feed;
     int first; /* the primary readout, or the one that stands in while the counter rests */
     struct jm_record records[JM_MAX_READOUTS + 1];
     size_t count;
@@ -88,10 +107,10 @@ struct round {
 
 static void record(struct jm_poller *poller, struct round *round, int readout, struct jm_poll poll)
 {
-    poll.resumed |= poller->readouts[readout].interrupted;
-    poller->readouts[readout].interrupted = false;
-    poller->readouts[readout].read_at = poll.before;
-    jm_pace_observe(&poller->plan.pace, readout, &poll);
+    poll.resumed |= poller->learnt.readouts[readout].interrupted;
+    poller->learnt.readouts[readout].interrupted = false;
+    poller->learnt.readouts[readout].read_at = poll.before;
+    jm_pace_observe(&poller->learnt.plan.pace, readout, &poll);
     round->records[round->count++] = (struct jm_record){poll, readout};
     if (readout != round->state.primary)
         return;
@@ -106,7 +125,7 @@ static double counter_joules(const struct jm_poller *poller)
 {
     double joules = 0;
     for (size_t i = 0; i < poller->channel->input_counts[0]; i++)
-        joules += poller->judges[i].total / poller->judges[i].counts_per_joule;
+        joules += poller->learnt.judges[i].total / poller->learnt.judges[i].counts_per_joule;
     return joules;
 }
 
@@ -117,9 +136,9 @@ static void take_counter(struct jm_poller *poller, struct round *round, const ui
     bool leapt = false, restarted = false;
     state->is_holding = false;
     for (size_t i = 0; i < poller->channel->input_counts[0]; i++) {
-        if (poller->readouts[0].interrupted)
-            jm_judge_interrupt(&poller->judges[i]);
-        enum jm_step step = jm_judge_count(&poller->judges[i], &state->judgements[0],
+        if (poller->learnt.readouts[0].interrupted)
+            jm_judge_interrupt(&poller->learnt.judges[i]);
+        enum jm_step step = jm_judge_count(&poller->learnt.judges[i], &state->judgements[0],
                                            poller->channel->range, (double)counts[i], poll.before);
         leapt |= step == JM_STEP_LEAPT;
         restarted |= step == JM_STEP_RESTARTED;
@@ -128,9 +147,9 @@ static void take_counter(struct jm_poller *poller, struct round *round, const ui
     }
     poll.value = counter_joules(poller);
     if (leapt)
-        poller->leap = (struct jm_poll){poll.before, poll.after, poll.value, true};
+        poller->learnt.leap = (struct jm_poll){poll.before, poll.after, poll.value, true};
     if (restarted)
-        record(poller, round, 0, poller->leap);
+        record(poller, round, 0, poller->learnt.leap);
     if (!state->is_holding)
         record(poller, round, 0, poll);
     else if (state->judgements[0].is_racing)
@@ -146,7 +165,7 @@ static void take_power(struct jm_poller *poller, struct round *round, int readou
                        struct jm_poll poll)
 {
     const struct jm_channel *channel = poller->channel;
-    const struct readout *own = &poller->readouts[readout];
+    const struct readout *own = &poller->learnt.readouts[readout];
     struct jm_judgement *judgement = &round->state.judgements[readout];
     if (!jm_judge_power(judgement, channel->range, poll.value)) {
         if (readout == round->state.primary)
@@ -156,7 +175,7 @@ static void take_power(struct jm_poller *poller, struct round *round, int readou
     }
     /* Unlike a counter, power says nothing of a time in which it should have been read. */
     double usual =
-        jm_max(channel->model.readouts[readout].period, poller->plan.readouts[readout].wait);
+        jm_max(channel->model.readouts[readout].period, poller->learnt.plan.readouts[readout].wait);
     poll.resumed = poll.before - own->read_at > jm_max(1.5, 3 * usual);
     record(poller, round, readout, poll);
 }
@@ -165,9 +184,9 @@ static void poll_readout(struct jm_poller *poller, struct round *round, int read
                          const struct jm_time_source *clock)
 {
     struct jm_channel *channel = poller->channel;
-    struct readout *own = &poller->readouts[readout];
+    struct readout *own = &poller->learnt.readouts[readout];
     uint64_t counts[JM_MAX_INPUTS] = {0};
-    bool had_turn = jm_allowance_begin_call(&poller->plan.allowance);
+    bool had_turn = jm_allowance_begin_call(&poller->learnt.plan.allowance);
     struct jm_poll poll = {.before = clock->now()};
     int status = 0;
     for (size_t i = 0; i < channel->input_counts[readout] && status == 0; i++) {
@@ -175,8 +194,8 @@ static void poll_readout(struct jm_poller *poller, struct round *round, int read
         poll.value += (double)counts[i] / channel->inputs[readout][i].counts_per_unit;
     }
     poll.after = clock->now();
-    jm_allowance_end_call(&poller->plan.allowance, had_turn, readout, round->first, poll.before,
-                          poll.after);
+    jm_allowance_end_call(&poller->learnt.plan.allowance, had_turn, readout, round->first,
+                          poll.before, poll.after);
     if (status != 0) {
         round->state.gone |= status == -ENODEV;
         if (readout == round->state.primary || status == -ENODEV)
@@ -188,8 +207,9 @@ static void poll_readout(struct jm_poller *poller, struct round *round, int read
         take_power(poller, round, readout, poll);
     }
     if (readout == 0)
-        poller->failed_reads = own->read_at == poll.before ? 0 : poller->failed_reads + 1;
-    double waited = jm_plan_note_call(&poller->plan, round->first, readout, poll.before);
+        poller->learnt.failed_reads =
+            own->read_at == poll.before ? 0 : poller->learnt.failed_reads + 1;
+    double waited = jm_plan_note_call(&poller->learnt.plan, round->first, readout, poll.before);
     if (readout == round->first) {
         round->state.tried_at = poll.before;
         round->state.thinned_seconds += waited;
@@ -200,18 +220,18 @@ static void poll_readout(struct jm_poller *poller, struct round *round, int read
 static void pass_to_audit(struct jm_poller *poller, const struct round *round, int reference)
 {
     const struct jm_filter *filter = &poller->channel->model.readouts[reference];
-    bool is_rare =
-        jm_max(poller->plan.readouts[0].wait, poller->plan.readouts[reference].wait) > RARE_SECONDS;
+    bool is_rare = jm_max(poller->learnt.plan.readouts[0].wait,
+                          poller->learnt.plan.readouts[reference].wait) > RARE_SECONDS;
     for (size_t i = 0; i < round->count; i++) {
         if (round->records[i].readout == reference)
-            jm_audit_take_power(&poller->audit, filter, &round->records[i].poll);
+            jm_audit_take_power(&poller->learnt.audit, filter, &round->records[i].poll);
     }
     for (size_t i = 0; i < round->count; i++) {
         const struct jm_record *taken = &round->records[i];
         if (taken->readout == 0 && taken->poll.resumed)
-            jm_audit_interrupt(&poller->audit);
+            jm_audit_interrupt(&poller->learnt.audit);
         else if (taken->readout == 0)
-            jm_audit_take_counter(&poller->audit, filter, &taken->poll, is_rare);
+            jm_audit_take_counter(&poller->learnt.audit, filter, &taken->poll, is_rare);
     }
 }
 
@@ -219,23 +239,25 @@ static void audit_counter(struct jm_poller *poller, struct round *round)
 {
     const struct jm_channel *channel = poller->channel;
     struct jm_feed_state *state = &round->state;
-    bool resting = poller->audit.verdict == JM_COUNTER_RESTING;
+    bool resting = poller->learnt.audit.verdict == JM_COUNTER_RESTING;
     int reference = resting && channel->harmless_readout > 0 ? channel->harmless_readout : 1;
     pass_to_audit(poller, round, reference);
     /* A counter that fails while power can be read is as good as stuck. */
-    double failing_since = fmax(poller->readouts[0].read_at, poller->plan.pace.started);
+    double failing_since =
+        fmax(poller->learnt.readouts[0].read_at, poller->learnt.plan.pace.started);
     if (state->judgements[0].is_racing)
-        poller->audit.verdict = JM_COUNTER_TOO_FAST;
-    else if (poller->failed_reads >= FAILING_READS &&
-             poller->readouts[reference].read_at > failing_since + FAILING_SECONDS)
-        poller->audit.verdict = JM_COUNTER_STUCK;
-    state->audit = jm_audit_finding(&poller->audit);
-    if (!jm_audit_rejects(&poller->audit))
+        poller->learnt.audit.verdict = JM_COUNTER_TOO_FAST;
+    else if (poller->learnt.failed_reads >= FAILING_READS &&
+             poller->learnt.readouts[reference].read_at > failing_since + FAILING_SECONDS)
+        poller->learnt.audit.verdict = JM_COUNTER_STUCK;
+    state->audit = jm_audit_finding(&poller->learnt.audit);
+    if (!jm_audit_rejects(&poller->learnt.audit))
         return;
-    bool harmed = poller->audit.verdict == JM_COUNTER_LOSSY && channel->harmless_readout > 0;
-    state->primary = poller->plan.pace.first_readout = harmed ? channel->harmless_readout : 1;
-    state->polled_at = fmax(poller->readouts[state->primary].read_at, -INFINITY);
-    state->has_drawn = poller->audit.last_watts > 0;
+    bool harmed = poller->learnt.audit.verdict == JM_COUNTER_LOSSY && channel->harmless_readout > 0;
+    state->primary = poller->learnt.plan.pace.first_readout =
+        harmed ? channel->harmless_readout : 1;
+    state->polled_at = fmax(poller->learnt.readouts[state->primary].read_at, -INFINITY);
+    state->has_drawn = poller->learnt.audit.last_watts > 0;
     state->is_holding = false;
     state->breaks = 0;
     state->failure[0] = '\0';
@@ -243,52 +265,106 @@ static void audit_counter(struct jm_poller *poller, struct round *round)
 
 static void interrupt_readouts(struct jm_poller *poller)
 {
-    for (struct readout *own = poller->readouts; own < poller->readouts + JM_MAX_READOUTS; own++)
+    for (struct readout *own = poller->learnt.readouts;
+         own < poller->learnt.readouts + JM_MAX_READOUTS; own++)
         own->interrupted = !isnan(own->read_at);
 }
 
 static double plan_next(struct jm_poller *poller, struct round *round, double now)
 {
-    struct jm_plan *plan = &poller->plan;
+    struct jm_plan *plan = &poller->learnt.plan;
     double next = jm_plan_next(plan, round->first, now, jm_feed_wants_detail(poller->feed, now));
     round->state.wait = plan->readouts[round->first].wait;
     round->state.call_seconds = jm_allowance_call_seconds(&plan->allowance, round->first);
-    round->state.driver_seconds = jm_budget_spending(plan->allowance.budget).seconds;
+    double spent = jm_budget_spending(poller->budget).seconds;
+    round->state.driver_seconds += spent - poller->driver_seconds;
+    poller->driver_seconds = spent;
     return next;
 }
 
-double jm_poller_poll(struct jm_poller *poller, const struct jm_time_source *clock,
-                      double round_time)
+static bool is_insisted_on(const struct jm_poller *poller, const struct jm_feed_state *state,
+                           double now)
+{
+    double insisted_at = poller->insisted_at;
+    return now >= insisted_at && state->tried_at < insisted_at;
+}
+
+static void publish(void *arg)
+{
+    const struct round *round = arg;
+    jm_feed_publish(round->feed, round->records, round->count, &round->state);
+}
+
+static double poll_round(struct jm_poller *poller, const struct jm_time_source *clock,
+                         double round_time, enum jm_poll_reason reason)
 {
     const struct jm_channel *channel = poller->channel;
-    pthread_mutex_lock(&poller->lock);
-    struct round round = {.state = jm_feed_state(poller->feed)};
+    struct round round = {poller->feed, .state = jm_feed_state(poller->feed)};
     bool was_failing = round.state.failure[0];
     double suspended = clock->suspended_seconds(), now = clock->now();
-    if (suspended - poller->suspended_seconds > LEAST_SUSPEND)
+    if (suspended - poller->learnt.suspended_seconds > LEAST_SUSPEND)
         interrupt_readouts(poller);
-    poller->suspended_seconds = suspended;
+    poller->learnt.suspended_seconds = suspended;
 
     round.first = round.state.primary;
-    if (round.first == 0 && !jm_audit_allows_reading(&poller->audit, round_time))
+    if (round.first == 0 && !jm_audit_allows_reading(&poller->learnt.audit, round_time))
         round.first = channel->harmless_readout > 0 ? channel->harmless_readout : 1;
-    double insisted_at = poller->insisted_at;
-    bool insists = now >= insisted_at && round.state.tried_at < insisted_at;
+    bool insists = is_insisted_on(poller, &round.state, now);
     int chosen[JM_MAX_READOUTS],
-        count = jm_plan_choose(&poller->plan, round.first, insists, now, chosen);
+        count = jm_plan_choose(&poller->learnt.plan, round.first, insists, now, chosen);
     jm_feed_begin_call(poller->feed, now);
     for (int i = 0; i < count && !round.state.gone; i++)
         poll_readout(poller, &round, chosen[i], clock);
     if (is_audited(channel) && round.state.primary == 0)
         audit_counter(poller, &round);
-    round.state.period = jm_pace_period(&poller->plan.pace, round.state.primary);
+    round.state.period = jm_pace_period(&poller->learnt.plan.pace, round.state.primary);
     if (round.state.failure[0] && !was_failing)
         jm_log("%s: %s", channel->name, round.state.failure);
 
     double next = round.state.gone ? INFINITY : plan_next(poller, &round, round_time);
-    jm_feed_publish(poller->feed, round.records, round.count, &round.state);
+    if (!poller->member.duty)
+        publish(&round);
+    else if (!jm_duty_end(&poller->member, reason, next, publish, &round))
+        next = jm_min(next, now + CALL_ALLOWANCE);
+    return next;
+}
+
+/* Whether this rank is to poll a shared channel now. If not, `next` is when to ask again. */
+static bool takes_turn(struct jm_poller *poller, enum jm_poll_reason *reason, double now,
+                       double *next)
+{
+    struct jm_feed_state state = jm_feed_state(poller->feed);
+    /* Ranks in step reach an edge together, and one reading will do for them all. */
+    if (state.gone || (*reason == JM_POLL_EDGE && now - state.polled_at < state.period / 2))
+        return false;
+    if (*reason == JM_POLL_ROUTINE && is_insisted_on(poller, &state, now))
+        *reason = JM_POLL_AWAITED;
+    struct jm_spending spending = jm_budget_spending(poller->budget);
+    uint64_t seen = poller->member.polls;
+    if (!jm_duty_begin(&poller->member, *reason, now, CALL_ALLOWANCE + spending.round_seconds,
+                       next))
+        return false;
+    poller->learnt.plan.allowance.budget = poller->budget;
+    if (poller->member.polls != seen)
+        poller->driver_seconds = spending.seconds;
+    return true;
+}
+
+double jm_poller_poll(struct jm_poller *poller, const struct jm_time_source *clock,
+                      double round_time, enum jm_poll_reason reason)
+{
+    double next = INFINITY;
+    pthread_mutex_lock(&poller->lock);
+    if (!poller->member.duty || takes_turn(poller, &reason, clock->now(), &next))
+        next = poll_round(poller, clock, round_time, reason);
     pthread_mutex_unlock(&poller->lock);
     return next;
+}
+
+void jm_poller_resign(struct jm_poller *poller)
+{
+    if (poller && poller->member.duty)
+        jm_duty_resign(&poller->member);
 }
 
 void jm_poller_insist(struct jm_poller *poller, double time)
@@ -299,6 +375,7 @@ void jm_poller_insist(struct jm_poller *poller, double time)
 void jm_poller_interrupt(struct jm_poller *poller)
 {
     pthread_mutex_lock(&poller->lock);
-    interrupt_readouts(poller);
+    if (!poller->member.duty)
+        interrupt_readouts(poller);
     pthread_mutex_unlock(&poller->lock);
 }

@@ -2,6 +2,7 @@
 
 #include "base/number.h"
 #include "base/thread.h"
+#include "sampler/node.h"
 #include "sampler/poller.h"
 
 #include <math.h>
@@ -24,6 +25,12 @@ static const double CALL_TIMEOUT = 1;
 /* How much longer it may wait to learn whether a counter can be trusted. */
 static const double VERDICT_SECONDS = 1.5;
 
+/* A rank that starts need not poll if another has done so this recently. */
+static const double RECENT_SECONDS = 0.25;
+
+/* Another rank's poll wakes nobody here, so a thread that waits for one looks this often. */
+static const double SHARED_LOOK = 0.01;
+
 /*
  * A worker is one thread. The fast one polls all the channels that never block, and each channel
  * that may block has its own. The observing one polls nothing, because a fit can take a second.
@@ -45,12 +52,15 @@ struct jm_sampler {
     struct jm_poller *pollers[JM_MAX_CHANNELS];
     struct jm_budget *budgets[JM_MAX_CHANNELS]; /* NULL for a channel without one */
     jm_channel_set budget_owners;               /* the first channel of each */
+    struct jm_node *node;                       /* NULL unless ranks share their polls */
+    struct jm_shared_channel *shared[JM_MAX_CHANNELS];
     struct worker workers[JM_MAX_CHANNELS + 2];
     size_t worker_count;
 
     pthread_mutex_t lock;
     pthread_cond_t polled;
     double due[JM_MAX_CHANNELS];
+    double looked_at[JM_MAX_CHANNELS]; /* when the poller was last called */
     double dozes_until;
     bool running;
 
@@ -62,6 +72,12 @@ static void wait_until(struct jm_sampler *sampler, pthread_cond_t *condition, do
 {
     struct timespec deadline = jm_timespec(time);
     pthread_cond_timedwait(condition, &sampler->lock, &deadline);
+}
+
+static void wait_for_poll(struct jm_sampler *sampler, double deadline)
+{
+    wait_until(sampler, &sampler->polled,
+               sampler->node ? jm_min(deadline, jm_now() + SHARED_LOOK) : deadline);
 }
 
 static struct worker *add_worker(struct jm_sampler *sampler)
@@ -89,7 +105,18 @@ static bool find_budget(struct jm_sampler *sampler, size_t c)
     return (sampler->budgets[c] = jm_budget_new()) != NULL;
 }
 
-int jm_sampler_new(struct jm_sampler **created, struct jm_machine *machine,
+/* False without memory. */
+static bool add_channel(struct jm_sampler *sampler, size_t c, double now)
+{
+    struct jm_channel *channel = &sampler->machine->channels.at[c];
+    struct jm_shared_channel *shared = sampler->shared[c] = jm_node_channel(sampler->node, channel);
+    return find_budget(sampler, c) &&
+           (sampler->feeds[c] = jm_feed_new(channel, shared ? &shared->store : NULL)) &&
+           (sampler->pollers[c] = jm_poller_new(channel, sampler->feeds[c], sampler->budgets[c],
+                                                shared ? &shared->duty : NULL, now));
+}
+
+int jm_sampler_new(struct jm_sampler **created, struct jm_machine *machine, uint64_t job,
                    const struct jm_time_source *clock)
 {
     struct jm_sampler *sampler = calloc(1, sizeof *sampler);
@@ -97,6 +124,7 @@ int jm_sampler_new(struct jm_sampler **created, struct jm_machine *machine,
         return jm_out_of_memory();
     sampler->machine = machine;
     sampler->clock = clock;
+    sampler->node = job ? jm_node_join(job, machine) : NULL;
     pthread_mutex_init(&sampler->lock, NULL);
     pthread_mutex_init(&sampler->observers_lock, NULL);
     jm_condition_init(&sampler->polled);
@@ -106,9 +134,7 @@ int jm_sampler_new(struct jm_sampler **created, struct jm_machine *machine,
     double now = clock->now();
     JM_FOR_EACH_CHANNEL (c, readable) {
         struct jm_channel *channel = &machine->channels.at[c];
-        if (!find_budget(sampler, c) || !(sampler->feeds[c] = jm_feed_new(channel)) ||
-            !(sampler->pollers[c] =
-                  jm_poller_new(channel, sampler->feeds[c], sampler->budgets[c], now))) {
+        if (!add_channel(sampler, c, now)) {
             jm_sampler_free(sampler);
             return jm_out_of_memory();
         }
@@ -119,6 +145,15 @@ int jm_sampler_new(struct jm_sampler **created, struct jm_machine *machine,
     return 0;
 }
 
+/* Ranks that each see one card still share the driver. */
+static void divide_budget(struct jm_sampler *sampler, size_t c)
+{
+    if (sampler->shared[c] &&
+        sampler->machine->channels.at[c].source->driver_lock == JM_ONE_DRIVER_LOCK)
+        jm_budget_divide(sampler->budgets[c],
+                         jm_node_count_alike(sampler->node, sampler->shared[c]));
+}
+
 /* Called and returns with the lock held. Returns when the next poll is due. */
 static double poll_due(struct jm_sampler *sampler, jm_channel_set channels)
 {
@@ -126,8 +161,10 @@ static double poll_due(struct jm_sampler *sampler, jm_channel_set channels)
     JM_FOR_EACH_CHANNEL (c, channels) {
         if (sampler->due[c] <= now + POLL_EARLY) {
             sampler->due[c] = INFINITY;
+            sampler->looked_at[c] = now;
             pthread_mutex_unlock(&sampler->lock);
-            double due = jm_poller_poll(sampler->pollers[c], sampler->clock, now);
+            divide_budget(sampler, c);
+            double due = jm_poller_poll(sampler->pollers[c], sampler->clock, now, JM_POLL_ROUTINE);
             /* A slow call must not turn the polling into a tight loop. */
             double finished = sampler->clock->now();
             if (sampler->machine->channels.at[c].source->blocks)
@@ -263,6 +300,12 @@ static double patience(struct jm_sampler *sampler, size_t c)
     return CALL_TIMEOUT + jm_budget_spending(sampler->budgets[c]).round_seconds;
 }
 
+/* From when a poll will do for a start. */
+static double first_poll_from(const struct jm_sampler *sampler, size_t c, double started)
+{
+    return sampler->shared[c] ? started - RECENT_SECONDS : started;
+}
+
 int jm_sampler_start(struct jm_sampler *sampler)
 {
     int status = 0;
@@ -277,16 +320,16 @@ int jm_sampler_start(struct jm_sampler *sampler)
             continue;
         JM_FOR_EACH_CHANNEL (c, worker->channels) {
             jm_poller_interrupt(sampler->pollers[c]);
-            jm_poller_insist(sampler->pollers[c], started);
+            jm_poller_insist(sampler->pollers[c], first_poll_from(sampler, c, started));
             sampler->due[c] = 0;
         }
         status = jm_thread_start(&worker->thread, JM_THREAD_NAME, work, worker);
         worker->started = worker->busy = status == 0;
     }
     JM_FOR_EACH_CHANNEL (c, idle && status == 0 ? jm_machine_readable(sampler->machine) : 0) {
-        while (jm_feed_state(sampler->feeds[c]).tried_at < started &&
+        while (jm_feed_state(sampler->feeds[c]).tried_at < first_poll_from(sampler, c, started) &&
                jm_now() < started + patience(sampler, c))
-            wait_until(sampler, &sampler->polled, started + patience(sampler, c));
+            wait_for_poll(sampler, started + patience(sampler, c));
     }
     pthread_mutex_unlock(&sampler->lock);
     if (status != 0)
@@ -305,6 +348,8 @@ void jm_sampler_stop(struct jm_sampler *sampler)
     while (!reap(sampler) && jm_now() < deadline)
         wait_until(sampler, &sampler->polled, deadline);
     pthread_mutex_unlock(&sampler->lock);
+    JM_FOR_EACH_CHANNEL (c, jm_machine_readable(sampler->machine))
+        jm_poller_resign(sampler->pollers[c]);
 }
 
 bool jm_sampler_free(struct jm_sampler *sampler)
@@ -323,6 +368,7 @@ bool jm_sampler_free(struct jm_sampler *sampler)
     }
     JM_FOR_EACH_CHANNEL (c, sampler->budget_owners)
         jm_budget_free(sampler->budgets[c]);
+    jm_node_leave(sampler->node);
     free(sampler);
     return true;
 }
@@ -336,7 +382,8 @@ void jm_sampler_poll_fast(struct jm_sampler *sampler, jm_channel_set channels)
 {
     JM_FOR_EACH_CHANNEL (c, channels & sampler->workers[FAST_WORKER].channels) {
         if (jm_feed_is_fast(sampler->feeds[c]))
-            jm_poller_poll(sampler->pollers[c], sampler->clock, sampler->clock->now());
+            jm_poller_poll(sampler->pollers[c], sampler->clock, sampler->clock->now(),
+                           JM_POLL_EDGE);
     }
 }
 
@@ -360,7 +407,10 @@ static double schedule_final_poll(struct jm_sampler *sampler, size_t c, double e
     *settled = state.gone || (state.tried_at >= needed && !awaits_verdict);
     if (state.tried_at < needed)
         jm_poller_insist(sampler->pollers[c], needed);
-    if (state.tried_at < needed && sampler->due[c] > needed + POLL_EARLY && !state.gone) {
+    /* A poller that has left a shared channel to another rank knows best when to look again. */
+    bool has_asked = sampler->shared[c] && sampler->looked_at[c] >= needed;
+    if (state.tried_at < needed && sampler->due[c] > needed + POLL_EARLY && !state.gone &&
+        !has_asked) {
         sampler->due[c] = needed + POLL_EARLY;
         for (size_t i = 0; i < sampler->worker_count; i++) {
             if (sampler->workers[i].channels & JM_CHANNEL_BIT(c))
@@ -385,7 +435,7 @@ void jm_sampler_wait(struct jm_sampler *sampler, jm_channel_set channels, double
         if (sampler->clock->now() >= deadline)
             break;
         if (threaded)
-            wait_until(sampler, &sampler->polled, deadline);
+            wait_for_poll(sampler, deadline);
         else
             sampler->clock->idle_until(jm_min(next, deadline));
     }

@@ -21,8 +21,11 @@ struct jm_observer {
 
 struct jm_sampler;
 
-/* For the machine's readable channels. The machine must outlive the sampler. */
-int jm_sampler_new(struct jm_sampler **sampler, struct jm_machine *machine,
+/*
+ * For the machine's readable channels. The machine must outlive the sampler. Samplers on one node
+ * that give the same `job`, other than 0, share their polls.
+ */
+int jm_sampler_new(struct jm_sampler **sampler, struct jm_machine *machine, uint64_t job,
                    const struct jm_time_source *clock);
 
 /* False if a thread is stuck in a sensor's call. Then the machine must be left open too. */

@@ -19,7 +19,7 @@ int jm_session_open(struct jm_session *session, const struct jm_machine_options 
     clock->instant();
     int status = jm_machine_open(&session->machine, options);
     if (status == 0 && jm_machine_readable(&session->machine))
-        status = jm_sampler_new(&session->sampler, &session->machine, clock);
+        status = jm_sampler_new(&session->sampler, &session->machine, options->job, clock);
     if (status != 0) {
         session->failure = strdup(jm_error_message());
         jm_machine_close(&session->machine);

@@ -46,6 +46,7 @@ static int discover(struct jm_machine *machine)
 const struct jm_source jm_cpu_time_source = {
     .name = "cpu-time",
     .kinds = JM_KIND_BIT(JM_KIND_ESTIMATE),
+    .has_private_counts = true,
     .discover = discover,
     .read = read_input,
 };

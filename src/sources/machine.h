@@ -27,6 +27,7 @@ struct jm_machine_options {
     const char *rocm_devices, *hip_devices;
     const char *watts_per_core; /* asks for the estimate channel */
     unsigned neighbours;        /* the ranks on this node, this one included; 0 if unknown */
+    uint64_t job;               /* the same for ranks that are to share a sampler; else 0 */
     pid_t process;              /* whose CPU time that counts; 0 for this one's */
     struct jm_text *record;     /* receives what discovery reads; may be NULL */
     bool may_start_cuda;        /* only in a process of our own */

@@ -95,6 +95,7 @@ static int read_input(struct jm_input *input, uint64_t *count)
 const struct jm_source jm_perf_source = {
     .name = "perf",
     .kinds = JM_RAPL_KINDS,
+    .has_private_counts = true, /* an event counts from when it was opened */
     .discover = discover,
     .read = read_input,
 };

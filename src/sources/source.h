@@ -14,6 +14,7 @@ struct jm_source {
     unsigned kinds; /* JM_KIND_BIT of each kind that it may find */
     bool blocks;    /* a read can take milliseconds, or hang */
     enum jm_driver_lock driver_lock;
+    bool has_private_counts; /* they mean nothing to another process, so ranks cannot share them */
 
     /* Adds channels, readable or not, or says why there are none. Fails only for lack of memory. */
     int (*discover)(struct jm_machine *machine);
