@@ -133,17 +133,19 @@ TEST(a_rank_that_fails_or_is_killed_is_named)
 TEST(a_rank_does_not_wait_for_the_others_programs)
 {
     prepare();
-    assert_ok(launch(OPEN_MPI, "0 1 2",
-                     "joulemark run -o job.json -- sh -c 'sh meet 3; [ $r = 0 ] && exit 1\n"
-                     "timeout 60 sh -c \"until [ -e early.json ]; do sleep 0.02; done\"'\n"
-                     "[ $r = 0 ] && cp job.json early.json"));
+    assert_ok(
+        launch(OPEN_MPI, "0 1 2",
+               "joulemark run -o job.json -- sh -c 'sh meet 3; [ $r = 1 ] && exit 3\n"
+               "timeout 60 sh -c \"until [ -e early.json ]; do sleep 0.02; done\"; exit 143'\n"
+               "[ $r = 1 ] && cp job.json early.json"));
     assert_int_equal(count_tables(), 1);
     load_json("early.json");
-    assert_missing("[1,2]");
+    assert_missing("[0,2]");
     assert_true(json_is_false(json_at("finished")));
     load_json("job.json");
     assert_missing("[]");
-    assert_contains(contents_of("job.json"), "rank 0 of 3 failed");
+    assert_contains(contents_of("job.json"), "ranks 0-2 of 3 failed. Rank 1 was the first");
+    assert_int_equal(number_at("exit_status"), 3);
     assert_nothing_left();
 }
 
@@ -220,6 +222,16 @@ TEST(separate_files_merge_afterwards)
     }
 }
 
+TEST(a_meeting_place_that_cannot_be_used_is_found_before_the_program_runs)
+{
+    prepare();
+    assert_shell(125, "touch job.json.ranks; r=1; env %s joulemark run -o job.json -- touch ran",
+                 SLURM);
+    assert_contains(shell_output.err, "job.json.ranks: it is not a folder");
+    assert_shell(127, "rm job.json.ranks; r=1; env %s joulemark run -o job.json -- ./ran", SLURM);
+    assert_nothing_left();
+}
+
 TEST(interim_reports_are_of_the_whole_job)
 {
     prepare();
@@ -240,4 +252,5 @@ RUN_TESTS(CASE(each_launcher_gives_one_report_with_the_node_once),
           CASE(a_rank_does_not_wait_for_the_others_programs),
           CASE(files_of_an_earlier_job_are_not_taken),
           CASE(a_script_may_measure_twice_or_only_one_rank), CASE(separate_files_merge_afterwards),
+          CASE(a_meeting_place_that_cannot_be_used_is_found_before_the_program_runs),
           CASE(interim_reports_are_of_the_whole_job))

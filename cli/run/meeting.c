@@ -117,16 +117,20 @@ static int choose_folder(struct cli_meeting *meeting)
     return meeting->folder ? 0 : jm_out_of_memory();
 }
 
-/* In a place such as /tmp, another user could have made it first. */
+/*
+ * In a place such as /tmp, another user could have made it first. Elsewhere its owner is not
+ * checked, since NFS may call that somebody else.
+ */
 static int make_folder(const char *path)
 {
-    struct stat made;
+    struct stat made, place;
     if ((mkdir(path, 0700) != 0 && errno != EEXIST) || lstat(path, &made) != 0)
         return jm_fail_errno("cannot make the folder %s, in which the ranks meet", path);
     if (!S_ISDIR(made.st_mode))
         return jm_fail(ENOTDIR, "the ranks cannot meet in %s: it is not a folder", path);
-    /* NFS may call its owner somebody else, but then nobody except that owner may write there. */
-    return made.st_uid == geteuid() || (!(made.st_mode & 022) && geteuid() != 0)
+    if (stat(path_in(path, "..").text, &place) != 0)
+        return jm_fail_errno("the ranks cannot meet in %s", path);
+    return made.st_uid == geteuid() || !(place.st_mode & S_ISVTX)
                ? 0
                : jm_fail(EPERM, "the ranks cannot meet in %s: it is another user's", path);
 }

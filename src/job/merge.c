@@ -33,7 +33,8 @@ struct merging {
     struct jm_inventory inventory;
     JM_ARRAY(struct jm_sharing) sharings; /* for each place in the inventory */
     double start;
-    JM_ARRAY(uint32_t) failed; /* ranks */
+    JM_ARRAY(uint32_t) failed;       /* ranks */
+    const struct part *first_failed; /* its launcher then stopped the others, so it is the cause */
 };
 
 void jm_ranks_describe(const uint32_t *ranks, size_t count, struct jm_text *text)
@@ -180,6 +181,11 @@ static double add_known(double sum, double added)
     return isnan(sum) ? added : isnan(added) ? sum : sum + added;
 }
 
+static double end_of(const struct part *part)
+{
+    return part->start + part->seconds;
+}
+
 static int add_process(struct merging *merging, const struct part *part)
 {
     struct jm_result *job = merging->job;
@@ -189,9 +195,13 @@ static int add_process(struct merging *merging, const struct part *part)
     job->user_seconds = add_known(job->user_seconds, own->user_seconds);
     job->system_seconds = add_known(job->system_seconds, own->system_seconds);
     job->peak_memory = fmax(job->peak_memory, own->peak_memory);
-    job->exit_status = job->exit_status != 0 ? job->exit_status : own->exit_status;
+    if (own->exit_status != 0 &&
+        (!merging->first_failed || end_of(part) < end_of(merging->first_failed))) {
+        merging->first_failed = part;
+        job->exit_status = own->exit_status;
+    }
     job->is_unfinished |= own->is_unfinished;
-    job->seconds = jm_max(job->seconds, part->start - merging->start + own->seconds);
+    job->seconds = jm_max(job->seconds, end_of(part) - merging->start);
     for (size_t i = 0; i < own->subject.count && is_first && status == 0; i++)
         status = jm_strings_add(&job->subject, strdup(own->subject.at[i]));
     return status;
@@ -236,13 +246,12 @@ static int warn_of_strays(const struct merging *merging)
     const struct part *earliest = merging->parts, *latest = earliest;
     for (const struct part *part = earliest; part < &merging->parts[merging->files->paths->count];
          part++) {
-        earliest =
-            part->start + part->seconds < earliest->start + earliest->seconds ? part : earliest;
+        earliest = end_of(part) < end_of(earliest) ? part : earliest;
         latest = part->start > latest->start ? part : latest;
     }
     /* A launcher may take this long to start all its ranks. */
     const double usual_seconds = 2;
-    double gap = latest->start - earliest->start - earliest->seconds;
+    double gap = latest->start - end_of(earliest);
     return gap > usual_seconds
                ? jm_result_warn(merging->job,
                                 "rank %u ended %.0f s before rank %u began. Check that its file is "
@@ -254,6 +263,10 @@ static int warn_of_strays(const struct merging *merging)
 static int conclude(struct merging *merging)
 {
     struct jm_result *job = merging->job;
+    char failed[64] = "failed.";
+    if (merging->failed.count > 1)
+        jm_format_into(failed, sizeof failed, "failed. Rank %u was the first, with status %d.",
+                       merging->first_failed->rank, job->exit_status);
     int status = jm_job_finish(job, merging->parts->own);
     jm_job_balance_rows(job);
     for (uint32_t rank = 0; rank < job->ranks && status == 0; rank++)
@@ -266,7 +279,7 @@ static int conclude(struct merging *merging)
                                    : "are missing, so the figures leave out their regions, and any "
                                      "device that only they saw.");
     if (status == 0)
-        status = warn_of_ranks(job, merging->failed.at, merging->failed.count, "failed.");
+        status = warn_of_ranks(job, merging->failed.at, merging->failed.count, failed);
     return status == 0 ? warn_of_strays(merging) : status;
 }
 

@@ -334,8 +334,9 @@ static bool takes_turn(struct jm_poller *poller, enum jm_poll_reason *reason, do
                        double *next)
 {
     struct jm_feed_state state = jm_feed_state(poller->feed);
+    double period = poller->channel->model.readouts[0].period;
     /* Ranks in step reach an edge together, and one reading will do for them all. */
-    if (state.gone || (*reason == JM_POLL_EDGE && now - state.polled_at < state.period / 2))
+    if (state.gone || (*reason == JM_POLL_EDGE && now - state.polled_at < period / 2))
         return false;
     if (*reason == JM_POLL_ROUTINE && is_insisted_on(poller, &state, now))
         *reason = JM_POLL_AWAITED;

@@ -19,6 +19,8 @@ static const struct jm_source *const sources[] = {JM_SOURCES(ADDRESS)};
 struct jm_machine_options jm_machine_options_from_environment(void)
 {
     struct jm_launcher_job job = jm_launcher_job();
+    unsigned neighbours = jm_launcher_neighbours();
+    bool has_company = neighbours > 1 || (neighbours == 0 && job.ranks > 1);
     return (struct jm_machine_options){
         .sysroot = secure_getenv("JOULEMARK_SYSROOT"),
         .channels = getenv("JOULEMARK_CHANNELS"),
@@ -27,8 +29,8 @@ struct jm_machine_options jm_machine_options_from_environment(void)
         .rocm_devices = getenv("ROCR_VISIBLE_DEVICES"),
         .hip_devices = getenv("HIP_VISIBLE_DEVICES"),
         .watts_per_core = getenv("JOULEMARK_WATTS_PER_CORE"),
-        .neighbours = jm_launcher_neighbours(),
-        .job = jm_launcher_neighbours() != 1 && job.ranks > 1 ? job.id : 0,
+        .neighbours = neighbours,
+        .job = has_company ? job.id | 1 : 0,
     };
 }
 
