@@ -159,7 +159,7 @@ class Docs(unittest.TestCase):
     def test_named_functions_and_variables_exist(self):
         code = "".join(
             path.read_text()
-            for folder in ("include", "src", "cli", "bindings/fortran", "tests/sim")
+            for folder in ("include", "src", "cli", "adapters", "bindings/fortran", "tests/sim")
             for path in (SOURCE / folder).rglob("*")
             if path.is_file()
         )

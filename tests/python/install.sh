@@ -1,5 +1,5 @@
 #!/bin/sh
-# Installs the package into clean environments, from a wheel and from a git URL, outside the checkout.
+# Builds a wheel from a git URL, as `pip install` does, and tries it outside the checkout.
 set -eu
 source=$1 python=$2
 place=$(mktemp -d)
@@ -18,21 +18,23 @@ builder/bin/pip download -q --retries 1 scikit-build-core -d downloads || {
 
 # A repository of the files as they are now, committed or not.
 mkdir repository
-(cd "$source" && tar cf - CMakeLists.txt LICENSE README.md pyproject.toml bindings cli cmake include src) |
+(cd "$source" && tar cf - CMakeLists.txt LICENSE README.md pyproject.toml adapters bindings cli cmake include src) |
     tar xf - -C repository
 git -C repository init -q
 git -C repository add .
 git -C repository -c user.name=test -c user.email=test@example.invalid commit -qm test
 
-check() {
-    "$python" -m venv "$1"
-    "$1/bin/pip" install -q "$2"
-    "$1/bin/joulemark" run -- "$1/bin/python" "$source/examples/words.py" 2>&1 | grep -q 'peak memory'
-    "$1/bin/joulemark" run -- "$1/bin/python" -c 'import joulemark
+builder/bin/pip wheel -q "git+file://$place/repository" -w wheels
+"$python" -m venv user
+user/bin/pip install -q wheels/joulemark-*.whl
+user/bin/joulemark run -- user/bin/python "$source/examples/words.py" 2>&1 | grep -q 'peak memory'
+user/bin/joulemark run -- user/bin/python -c 'import joulemark
 with joulemark.region("installed"): pass' 2>&1 | grep -q '^  installed'
-    ls "$1"/lib/*/site-packages/joulemark/py.typed >/dev/null
-}
+ls user/lib/*/site-packages/joulemark/py.typed >/dev/null
 
-builder/bin/pip wheel -q ./repository -w wheels
-check from-wheel wheels/joulemark-*.whl
-check from-git "git+file://$place/repository"
+# The command finds the adapters, and they find the library.
+user/bin/joulemark profile --by ranges -- user/bin/python -c 'import ctypes, os
+kokkos = ctypes.CDLL(os.environ["KOKKOS_TOOLS_LIBS"])
+kokkos.kokkosp_init_library(0, ctypes.c_uint64(0), 0, None)
+kokkos.kokkosp_push_profile_region(b"adapted")
+kokkos.kokkosp_pop_profile_region()' 2>&1 | grep -q '^  adapted'
