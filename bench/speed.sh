@@ -21,4 +21,6 @@ python3 -B bench/trace_cost.py "$build/joulemark"
 if [ -x "$build/bench/python" ]; then
     PYTHONPATH=$build/python "$build/joulemark-sim" --sockets 2 --gpu h100 -- \
         "$(readlink "$build/bench/python")" -B bench/python_speed.py
+    PYTHONPATH=$build/python "$build/joulemark-sim" --gpu h100 -- \
+        "$(readlink "$build/bench/python")" -B bench/python_layers.py
 fi

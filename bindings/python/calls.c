@@ -33,9 +33,8 @@ int jm_py_calls_init(void)
         {Py_tp_new, JM_PY_SLOT(jm_py_refuse_new)}, {Py_tp_dealloc, JM_PY_SLOT(destroy)}, {0}};
     static PyType_Spec spec = {"joulemark._native.Call", sizeof(struct jm_py_call), 0,
                                Py_TPFLAGS_DEFAULT, slots};
-    PyObject *module = PyImport_ImportModule("contextvars");
-    PyObject *variable =
-        module ? PyObject_CallMethod(module, "ContextVar", "s", "joulemark") : NULL;
+    PyObject *module = PyImport_ImportModule("joulemark._sites");
+    PyObject *variable = module ? PyObject_GetAttrString(module, "task_call") : NULL;
     bool is_made = variable && (get_task_call = PyObject_GetAttrString(variable, "get")) &&
                    (set_task_call = PyObject_GetAttrString(variable, "set")) &&
                    (call_type = PyType_FromSpec(&spec)) && (by_frame = PyDict_New()) &&
@@ -51,7 +50,7 @@ int jm_py_calls_init(void)
  */
 static struct jm_py_call *task_call(void)
 {
-    PyObject *value = PyObject_CallFunctionObjArgs(get_task_call, Py_None, NULL);
+    PyObject *value = PyObject_CallNoArgs(get_task_call);
     struct jm_py_call *call = value == Py_None ? NULL : (struct jm_py_call *)value;
     Py_XDECREF(value);
     while (call && !call->is_open)

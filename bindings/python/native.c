@@ -165,7 +165,7 @@ PyMODINIT_FUNC PyInit__native(void)
                                             .m_size = -1, .m_methods = functions};
     edges_wait = getenv("JOULEMARK_SYNC") != NULL;
     PyObject *module = PyModule_Create(&definition);
-    if (module && jm_py_add_regions(module) != 0)
+    if (module && (jm_py_add_regions(module) != 0 || jm_py_add_marks(module) != 0))
         Py_CLEAR(module);
     return module;
 }

@@ -39,4 +39,10 @@ PyObject *jm_py_refuse_new(PyTypeObject *type, PyObject *arguments, PyObject *ke
 /* Adds the type Region and the functions on regions. */
 int jm_py_add_regions(PyObject *module);
 
+/* NULL, with an exception, if it is no Region. */
+jm_region *jm_py_region_handle(PyObject *region);
+
+/* Adds the functions for the hooks of joulemark.torch. */
+int jm_py_add_marks(PyObject *module);
+
 #endif

@@ -2,83 +2,26 @@
  * The type Region. A block that cannot be suspended is a region of its thread, which is cheapest
  * and has gauges, kernels and the regions of C code. Any other is a call of calls.h.
  */
-#include "calls.h"
-
-#include <pthread.h>
+#include "thread.h"
 
 struct region {
     PyObject base;
     jm_region *handle;
     PyObject *name;
+    PyObject *bound[2]; /* its __enter__ and __exit__, once they have been looked up */
 };
 
-/* A little more than regions nest. Any that are deeper are only counted. */
-enum { MOST_ENTRIES = 1024 };
-
-/* What Python has opened on a thread: its regions, and the steps of decorated generators. */
-struct stack {
-    size_t depth;
-    struct entry {
-        const jm_region *region;
-        const PyObject *frame;     /* only ever compared */
-        struct jm_py_call *anchor; /* the call that it is under, or NULL */
-        bool has_attached;         /* it then holds a reference to that call */
-    } entries[MOST_ENTRIES];
+/*
+ * Stands in the type for one of those two methods. `with` would otherwise bind both anew each time,
+ * which costs as much as all the rest. A region is never freed, so it can keep them.
+ */
+struct edge {
+    PyObject base;
+    PyObject *method;
+    size_t index;
 };
 
-static _Thread_local struct stack thread_stack;
 static PyObject *region_type, *regions; /* by name */
-static bool is_forked;
-
-static void start_child(void)
-{
-    is_forked = true;
-    thread_stack.depth = 0;
-}
-
-static struct entry *top(struct stack *stack)
-{
-    return stack->depth > 0 && stack->depth <= MOST_ENTRIES ? &stack->entries[stack->depth - 1]
-                                                            : NULL;
-}
-
-static struct jm_py_call *anchor_of(struct stack *stack)
-{
-    return top(stack) ? top(stack)->anchor : NULL;
-}
-
-/* Puts what the thread begins from now on under `call`, unless that is NULL. */
-static void push(struct stack *stack, const jm_region *region, const PyObject *frame,
-                 struct jm_py_call *call)
-{
-    struct entry entry = {region, frame, anchor_of(stack), false};
-    if (stack->depth++ >= MOST_ENTRIES)
-        return;
-    if (call && call != entry.anchor && jm_thread_attach(call->place) == 0) {
-        Py_INCREF(&call->base);
-        entry.anchor = call;
-        entry.has_attached = true;
-    }
-    *top(stack) = entry;
-}
-
-static void pop(struct stack *stack)
-{
-    const struct entry *entry = top(stack);
-    stack->depth -= stack->depth > 0;
-    if (entry && entry->has_attached) {
-        jm_thread_detach();
-        Py_DECREF(&entry->anchor->base);
-    }
-}
-
-static int cross(int (*edge)(jm_region *), jm_region *handle)
-{
-    PyThreadState *state = jm_py_before_edge();
-    int status = edge(handle);
-    jm_py_after_edge(state);
-    return status;
-}
 
 static bool is_loop_running(void)
 {
@@ -91,17 +34,14 @@ static bool is_loop_running(void)
 
 static int enter_on_thread(jm_region *handle, PyObject *frame, struct jm_py_call *call)
 {
-    struct stack *stack = &thread_stack;
-    push(stack, handle, frame, call);
-    int status = cross(jm_enter, handle);
+    int status = jm_py_thread_enter((struct jm_py_entry){.region = handle, .frame = frame}, call);
     /* A request goes on. The report says that regions nested too deep. */
     if (status == 0 || (status == -EOVERFLOW && (call || is_loop_running())))
         return 0;
     jm_py_fail(status);
     /* A region that nests too deep must be left all the same, and `with` will not do it. */
     if (status == -EOVERFLOW)
-        jm_leave(handle);
-    pop(stack);
+        jm_py_thread_leave(handle);
     return -1;
 }
 
@@ -115,8 +55,9 @@ static PyObject *enter(PyObject *self, PyObject *nothing)
         return NULL;
     bool is_span = site == JM_SITE_BY_HAND ? is_loop_running() || jm_py_current_call(frame)
                                            : site != JM_SITE_PLAIN;
-    int status = is_span ? jm_py_call_begin(handle, site, frame, anchor_of(&thread_stack))
-                         : enter_on_thread(handle, frame, jm_py_current_call(frame));
+    int status = is_span
+                     ? jm_py_call_begin(handle, (enum jm_py_site)site, frame, jm_py_thread_anchor())
+                     : enter_on_thread(handle, frame, jm_py_current_call(frame));
     if (status != 0)
         return NULL;
     Py_INCREF(self);
@@ -124,7 +65,7 @@ static PyObject *enter(PyObject *self, PyObject *nothing)
 }
 
 /* False if the region that ends here is the thread's. */
-static bool end_any_call(const struct entry *innermost, const jm_region *handle)
+static bool end_any_call(const struct jm_py_entry *innermost, const jm_region *handle)
 {
     for (PyObject *frame = (PyObject *)PyEval_GetFrame(); frame; frame = jm_py_leaves_for(frame)) {
         if (innermost && innermost->region == handle && innermost->frame == frame)
@@ -141,16 +82,9 @@ static bool end_any_call(const struct entry *innermost, const jm_region *handle)
 
 static int leave_either(jm_region *handle)
 {
-    struct stack *stack = &thread_stack;
-    if (jm_py_open_calls > 0 && end_any_call(top(stack), handle))
-        return 0;
-    /* A forked child starts with no open region, but may still unwind its parent's. */
-    if (is_forked && stack->depth == 0)
-        return 0;
-    int status = cross(jm_leave, handle);
-    if (status == 0)
-        pop(stack);
-    return status;
+    return jm_py_open_calls > 0 && end_any_call(jm_py_thread_top(), handle)
+               ? 0
+               : jm_py_thread_leave(handle);
 }
 
 static PyObject *leave(PyObject *self, PyObject *const *arguments, Py_ssize_t count)
@@ -212,6 +146,7 @@ static PyObject *add_region(PyObject *name)
     Py_INCREF(name);
     region->name = name;
     region->handle = handle;
+    region->bound[0] = region->bound[1] = NULL;
     if (PyDict_SetItem(regions, name, &region->base) == 0)
         return &region->base;
     Py_DECREF(&region->base);
@@ -231,6 +166,14 @@ static PyObject *find_region(PyObject *module, PyObject *name)
     return region || PyErr_Occurred() ? region : add_region(name);
 }
 
+jm_region *jm_py_region_handle(PyObject *region)
+{
+    if (Py_TYPE(region) == (PyTypeObject *)region_type)
+        return ((struct region *)region)->handle;
+    PyErr_Format(PyExc_TypeError, "%R is not a region", region);
+    return NULL;
+}
+
 static PyObject *count_work(PyObject *module, PyObject *arguments, PyObject *keywords)
 {
     static char *names[] = {(char *)"unit", (char *)"amount", NULL};
@@ -239,9 +182,7 @@ static PyObject *count_work(PyObject *module, PyObject *arguments, PyObject *key
     (void)module;
     if (!PyArg_ParseTupleAndKeywords(arguments, keywords, "s|d:work", names, &unit, &amount))
         return NULL;
-    const struct jm_py_call *call =
-        jm_py_open_calls > 0 ? jm_py_current_call((PyObject *)PyEval_GetFrame()) : NULL;
-    jm_place place = call && call != anchor_of(&thread_stack) ? call->place : JM_HERE;
+    jm_place place = jm_py_thread_place();
     PyThreadState *state = jm_py_before_edge();
     int status = place == JM_HERE ? jm_work(unit, amount) : jm_span_work(place, unit, amount);
     jm_py_after_edge(state);
@@ -275,10 +216,45 @@ static PyObject *run_step(PyObject *module, PyObject *arguments)
     (void)module;
     if (!PyArg_ParseTuple(arguments, "OO", &advance, &value))
         return NULL;
-    push(&thread_stack, NULL, NULL, own_call());
+    jm_py_thread_enter((struct jm_py_entry){0}, own_call());
     PyObject *item = PyObject_CallFunctionObjArgs(advance, value, NULL);
-    pop(&thread_stack);
+    jm_py_thread_leave(NULL);
     return item;
+}
+
+static PyObject *bind_edge(PyObject *self, PyObject *object, PyObject *type)
+{
+    (void)type;
+    const struct edge *edge = (const struct edge *)self;
+    PyObject *found = edge->method;
+    if (object && Py_TYPE(object) == (PyTypeObject *)region_type) {
+        PyObject **bound = &((struct region *)object)->bound[edge->index];
+        found = *bound ? *bound : (*bound = PyObject_CallMethod(found, "__get__", "O", object));
+    }
+    Py_XINCREF(found);
+    return found;
+}
+
+static int replace_edges(void)
+{
+    static const char *const names[] = {"__enter__", "__exit__"};
+    static PyType_Slot slots[] = {
+        {Py_tp_new, JM_PY_SLOT(jm_py_refuse_new)}, {Py_tp_descr_get, JM_PY_SLOT(bind_edge)}, {0}};
+    static PyType_Spec spec = {"joulemark._native.Edge", sizeof(struct edge), 0, Py_TPFLAGS_DEFAULT,
+                               slots};
+    PyObject *type = PyType_FromSpec(&spec);
+    int status = type ? 0 : -1;
+    for (size_t i = 0; i < 2 && status == 0; i++) {
+        struct edge *edge = (struct edge *)PyType_GenericAlloc((PyTypeObject *)type, 0);
+        status = edge && (edge->method = PyObject_GetAttrString(region_type, names[i])) ? 0 : -1;
+        if (status == 0) {
+            edge->index = i;
+            status = PyObject_SetAttrString(region_type, names[i], &edge->base);
+        }
+        Py_XDECREF((PyObject *)edge);
+    }
+    Py_XDECREF(type);
+    return status;
 }
 
 int jm_py_add_regions(PyObject *module)
@@ -313,9 +289,10 @@ int jm_py_add_regions(PyObject *module)
     };
     static PyType_Spec spec = {"joulemark.Region", sizeof(struct region), 0, Py_TPFLAGS_DEFAULT,
                                slots};
-    pthread_atfork(NULL, NULL, start_child);
+    jm_py_thread_init();
     bool is_added = jm_py_sites_init() == 0 && jm_py_calls_init() == 0 &&
                     (regions = PyDict_New()) && (region_type = PyType_FromSpec(&spec)) &&
+                    replace_edges() == 0 &&
                     PyObject_SetAttrString(module, "Region", region_type) == 0;
     return is_added ? PyModule_AddFunctions(module, functions) : -1;
 }

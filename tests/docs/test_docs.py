@@ -48,9 +48,6 @@ int main(void) {{ {before}
 {body}
 {after} return *jm_last_error() && fprintf(stderr, "%s", jm_last_error()); }}
 """
-PYTHON_FRAME = """import types
-torch = types.SimpleNamespace(cuda=types.SimpleNamespace(synchronize=lambda: None))
-"""
 
 
 def blocks(language):
@@ -125,8 +122,15 @@ class Docs(unittest.TestCase):
             self.run_script("./a.out")
 
     def test_python(self):
-        for code in self.each("python", 1):
-            self.run_script(f"python -B -c {shlex.quote(PYTHON_FRAME + code)}")
+        tutorial = (SOURCE / "examples/distilgpt2.py").read_text()
+        for page, _, code in blocks("python"):
+            if page == "tutorial.md":
+                self.assertIn(code, tutorial)
+                continue
+            if re.search(r"^(import|from) (torch|joulemark\.\w+)", code, re.M):
+                compile(code, "the manual", "exec")  # tests/python has those that need PyTorch
+                continue
+            self.run_script(f"python -B -c {shlex.quote(code)}")
 
     def test_fortran(self):
         if not (BUILD / "tests/old_mpi").exists():

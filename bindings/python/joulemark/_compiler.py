@@ -53,7 +53,7 @@ class _Watcher:
         return spec
 
 
-def _tell_of_skipping() -> None:
+def tell_of_skipping() -> None:
     warnings.warn(
         "joulemark: regions inside compiled code are not measured, since the compiler fuses work "
         "across their edges. Their energy goes to the region around the compiled call",
@@ -62,7 +62,7 @@ def _tell_of_skipping() -> None:
 
 
 def _traced_region(name: Any, /) -> Any:
-    _tell_of_skipping()
+    tell_of_skipping()
     return name if callable(name) else contextlib.nullcontext()
 
 
@@ -82,11 +82,11 @@ def _register() -> None:
         builders = importlib.import_module(f"{_DYNAMO}.variables.builder")
 
         def wrap_region(builder: Any, region: _native.Region) -> Any:
-            _tell_of_skipping()
+            tell_of_skipping()
             builder.install_guards(builders.GuardBuilder.TYPE_MATCH)
             return variables.NullContextVariable(source=builder.source)
 
-        dynamo.assume_constant_result(_tell_of_skipping)
+        dynamo.assume_constant_result(tell_of_skipping)
         dynamo.substitute_in_graph(_native.region)(_traced_region)
         dynamo.substitute_in_graph(_native.pause)(_traced_pause)
         dynamo.substitute_in_graph(_native.run_step)(_traced_step)

@@ -30,6 +30,7 @@ def finalize() -> None:
 
 def report(path: str | os.PathLike[str] | None = None) -> None:
     """Write the profile in the format that the extension names, or print its table on stderr."""
+    _native.sweep_marks()
     if path is None and sys.stderr is not sys.__stderr__:
         # A notebook's stderr is not the process's.
         sys.stderr.write(_render("report.txt"))
@@ -64,11 +65,13 @@ def _render(name: str) -> str:
 
 def result() -> Result:
     """The profile so far. Like report(), it waits until the sensors have caught up."""
+    _native.sweep_marks()
     return result_from_json(json.loads(_render("result.json")))
 
 
 def reset() -> None:
     """Forget all figures. No region may be open, and no other thread may be using one."""
+    _native.sweep_marks()
     check(lib.jm_profile_reset(None))
 
 

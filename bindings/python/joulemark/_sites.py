@@ -7,6 +7,7 @@ import functools
 import inspect
 import sys
 from collections.abc import Callable
+from contextvars import ContextVar
 from types import CodeType
 
 PLAIN = 0  # a `with` block that runs to its end before its thread does anything else
@@ -15,6 +16,9 @@ YIELDS = 2  # one with a yield in it
 BY_HAND = 3  # a call of __enter__(), whose end may be anywhere
 WRAPPER = 4  # such a call in another context manager's __enter__()
 DEPENDS = 5  # a generator or a coroutine: ask again with the offset of the `with`
+
+# The call that the running task began last. Only calls.c uses it.
+task_call: ContextVar[object] = ContextVar("joulemark", default=None)
 
 _SUSPENDABLE = inspect.CO_GENERATOR | inspect.CO_COROUTINE | inspect.CO_ASYNC_GENERATOR
 

@@ -34,7 +34,7 @@ def summary(row: Any) -> str:
     return ", ".join(parts)
 
 
-def _with_uncertainty(column: str, reading: Reading) -> dict[str, float]:
+def with_uncertainty(column: str, reading: Reading) -> dict[str, float]:
     uncertainty = math.nan if reading.uncertainty is None else reading.uncertainty
     return {column: float(reading), f"{column}_uncertainty": uncertainty}
 
@@ -48,28 +48,31 @@ def _record(row: Any) -> dict[str, Any]:
     if hasattr(row, "parents"):
         record["depth"] = len(row.parents)
     record["seconds"] = float(row.seconds or _NO_READING)
-    record |= _with_uncertainty("joules", row.energy["total"])
+    record |= with_uncertainty("joules", row.energy["total"])
     record["flags"] = ",".join(row.energy["total"].flags)
     if hasattr(row, "exclusive_seconds"):
         record["exclusive_seconds"] = float(row.exclusive_seconds)
-        record |= _with_uncertainty("exclusive_joules", row.exclusive_energy["total"])
-        record |= _with_uncertainty("joules_share", row.energy_share["total"])
+        record |= with_uncertainty("exclusive_joules", row.exclusive_energy["total"])
+        record |= with_uncertainty("joules_share", row.energy_share["total"])
     for channel, reading in row.energy.items():
         if channel != "total":
-            record |= _with_uncertainty(f"joules_{channel}", reading)
+            record |= with_uncertainty(f"joules_{channel}", reading)
     for unit, work in getattr(row, "per_unit", {}).items():
         record[f"work_{unit}"] = work.amount
-        record |= _with_uncertainty(f"joules_per_{unit}", work.joules)
-        record |= _with_uncertainty(f"rate_{unit}", work.per_second)
+        record |= with_uncertainty(f"joules_per_{unit}", work.joules)
+        record |= with_uncertainty(f"rate_{unit}", work.per_second)
     return record
 
 
 def dataframe(rows: Iterable[Any]) -> Any:
+    return dataframe_of([_record(row) for row in rows])
+
+
+def dataframe_of(records: list[dict[str, Any]]) -> Any:
     try:
-        import pandas  # type: ignore[import-not-found,import-untyped,unused-ignore]
+        import pandas
     except ImportError as error:
         raise ImportError("to_dataframe() needs pandas: pip install pandas") from error
-    records = [_record(row) for row in rows]
     return pandas.DataFrame(records, columns=None if records else ["name", "seconds", "joules"])
 
 
