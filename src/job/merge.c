@@ -9,7 +9,7 @@
 #include <string.h>
 
 /* A rank's result can take some megabytes. Those beyond this many are loaded again when needed. */
-enum { MOST_KEPT = 64 };
+enum { MOST_KEPT = 256 };
 
 /* Far beyond any machine. A damaged file must not make us list billions of missing ranks. */
 enum { MOST_RANKS = 1 << 24 };

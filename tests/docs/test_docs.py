@@ -24,8 +24,14 @@ ENVIRONMENT = {
     "TZ": "UTC",
 }
 
+# Two ranks of whatever follows a launcher's own options.
+LAUNCHER = """until [ "$1" = joulemark ] || [ -x "./${1#./}" ]; do shift; done
+PMI_RANK=1 PMI_SIZE=2 "$@" &
+PMI_RANK=0 PMI_SIZE=2 "$@" && wait $!"""
+
 # What the examples take for granted. A `watch` without an end gets a Ctrl-C.
 STAND_INS = {
+    **dict.fromkeys(("mpirun", "srun", "torchrun"), LAUNCHER),
     "solver": "sleep 0.2",
     "solver-old": "sleep 0.2",
     "solver-new": "sleep 0.1",
