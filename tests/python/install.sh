@@ -35,6 +35,5 @@ ls user/lib/*/site-packages/joulemark/py.typed >/dev/null
 # The command finds the adapters, and they find the library.
 user/bin/joulemark profile --by ranges -- user/bin/python -c 'import ctypes, os
 kokkos = ctypes.CDLL(os.environ["KOKKOS_TOOLS_LIBS"])
-kokkos.kokkosp_init_library(0, ctypes.c_uint64(0), 0, None)
 kokkos.kokkosp_push_profile_region(b"adapted")
 kokkos.kokkosp_pop_profile_region()' 2>&1 | grep -q '^  adapted'
