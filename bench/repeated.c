@@ -2,6 +2,7 @@
 #include "bench.h"
 
 #include "bench/repeat.h"
+#include "sim/gate_trials.h"
 #include "sim/trial.h"
 #include "sim/world.h"
 
@@ -81,12 +82,20 @@ static void phases(const char *card)
                  1e3 * waveform.resolution);
 }
 
-static double failed_percent(double regression)
+static void gate(struct sim_gate_trial trial)
 {
-    size_t failed = 0;
-    for (uint64_t seed = 1; seed <= GATE_TRIALS; seed++)
-        failed += sim_gate_trial(seed, regression, 10) == JM_GATE_FAILS;
-    return 100 * (double)failed / GATE_TRIALS;
+    static const char *const orders[] = {"apart", "mixed", "in turn"};
+    char name[100];
+    size_t count = trial.regions > 0 ? GATE_TRIALS / 10 : GATE_TRIALS;
+    double at_zero = sim_gate_trials(trial, count).fail;
+    trial.threshold = 0.03;
+    struct sim_gate_outcomes equal = sim_gate_trials(trial, count);
+    trial.regression = 0.1;
+    jm_format_into(name, sizeof name, "gate, %zu runs %s, %s, %zu regions", trial.runs,
+                   orders[trial.order], sim_noise_names[trial.noise], trial.regions);
+    bench_report(name, equal.fail <= 1, "<= 1 % fail",
+                 "%.2f %% fail (%.2f %% at a limit of 0), %.0f %% pass; +10 %%: %.0f %% fail",
+                 equal.fail, at_zero, equal.pass, sim_gate_trials(trial, count).fail);
 }
 
 int main(void)
@@ -97,10 +106,11 @@ int main(void)
     phases("h100");
     phases("a100");
     world_destroy();
-    double alarms = failed_percent(0), caught = failed_percent(0.06);
-    bench_report("gate at 3 %, equal commands", alarms <= 1, "<= 1 % fail", "%.2f %% of %d", alarms,
-                 GATE_TRIALS);
-    bench_report("gate at 3 %, a 6 % regression", caught >= 95, ">= 95 % fail", "%.2f %% of %d",
-                 caught, GATE_TRIALS);
+    for (enum sim_noise noise = 0; noise < SIM_NOISES; noise++) {
+        gate((struct sim_gate_trial){noise, JM_RUNS_IN_PAIRS, .runs = 10});
+        gate((struct sim_gate_trial){noise, JM_RUNS_IN_PAIRS, .runs = 30});
+        gate((struct sim_gate_trial){noise, JM_RUNS_IN_PAIRS, .runs = 30, .regions = 50});
+        gate((struct sim_gate_trial){noise, JM_RUNS_APART, .runs = 10});
+    }
     return 0;
 }

@@ -70,7 +70,7 @@ completes() {
         _joulemark joulemark "${COMP_WORDS[-1]}" "${COMP_WORDS[-2]}"; echo "${COMPREPLY[*]}"' bash "$@"
 }
 [ "$(completes r)" = "run report" ]
-[ "$(completes report --f)" = "--fail-above" ]
+[ "$(completes report --fa)" = "--fail-above" ]
 [ "$(completes run --counters energy,fr)" = "energy,frequency" ]
 [ "$(completes run -- readlin)" = "readlink" ]
 

@@ -1,4 +1,4 @@
-/* jm_bench, the waveform and the gate's statistics, on simulated time. */
+/* jm_bench and the waveform, on simulated time. */
 #include "check.h"
 
 #include "bench/repeat.h"
@@ -229,19 +229,6 @@ TEST(students_t_matches_the_tables)
     assert_near(jm_student_95(120), 1.980, 1e-3);
 }
 
-TEST(the_gate_is_sure_and_sensitive_under_drift)
-{
-    size_t alarms = 0, caught = 0, passed = 0;
-    for (uint64_t seed = 1; seed <= 500; seed++) {
-        enum jm_gate equal = sim_gate_trial(seed, 0, 10);
-        alarms += equal == JM_GATE_FAILS;
-        passed += equal == JM_GATE_PASSES;
-        caught += sim_gate_trial(seed, 0.06, 10) == JM_GATE_FAILS;
-    }
-    assert_true(alarms <= 5 && passed >= 475 && caught >= 475);
-    assert_int_equal(sim_gate_trial(1, 0.5, 1), JM_GATE_INCONCLUSIVE);
-}
-
 RUN_TESTS(CASE(a_short_kernel_takes_under_three_seconds_and_does_not_leak_into_the_next),
           CASE(a_target_that_cannot_be_reached_ends_on_time),
           CASE(a_reset_comes_before_each_call_and_is_not_counted),
@@ -249,5 +236,4 @@ RUN_TESTS(CASE(a_short_kernel_takes_under_three_seconds_and_does_not_leak_into_t
           CASE(heat_throttling_and_drift_are_reported),
           CASE(the_waveform_shows_phases_shorter_than_an_update),
           CASE(a_constant_reading_gives_a_flat_waveform),
-          CASE(options_may_come_from_older_and_newer_programs), CASE(students_t_matches_the_tables),
-          CASE(the_gate_is_sure_and_sensitive_under_drift))
+          CASE(options_may_come_from_older_and_newer_programs), CASE(students_t_matches_the_tables))

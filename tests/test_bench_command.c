@@ -128,6 +128,7 @@ TEST(results_survive_an_interrupt_or_a_kill)
         load_json("r.json");
         assert_in_range(json_array_size(json_at("benchmarks/0/runs")), i == 0 ? 2 : 1, 2);
         assert_contains(contents_of("r.json"), "unfinished");
+        assert_true(json_is_false(json_at("finished")));
         assert_int_equal(access(here("clean"), F_OK) == 0, i == 0);
     }
 }
@@ -139,7 +140,40 @@ TEST(a_slow_first_run_suggests_a_warm_up)
     assert_contains(shell_output.out, "--warmup");
 }
 
-RUN_TESTS(CASE(commands_take_turns_with_their_steps_around_them),
+/* One region takes fifty times as long, while the whole gets shorter. */
+TEST(regions_and_work_are_kept_and_judged)
+{
+    shell_new_directory();
+    assert_shell(1, ON_RAPL "joulemark bench -r 10 -w 1 -p 'phases 1 1 7' --metric time "
+                            "--fail-above 3%% -n old -n new 'phases 150 2 10' 'phases 2 100 20' "
+                            "-o r.json");
+    assert_contains(shell_output.out, "Gate: \"step/solve\" FAILS");
+    load_json("r.json");
+    assert_string_equal(string_at("benchmarks/new/regions/2/name"), "step/solve");
+    assert_int_equal(json_array_size(json_at("benchmarks/new/regions/2/runs")), 10);
+    assert_within_percent(number_at("benchmarks/new/regions/2/joules/value"),
+                          48 * number_at("benchmarks/new/regions/2/seconds/value"), 10);
+    assert_near(number_at("benchmarks/new/work/step/amount"), 20, 1e-9);
+    assert_within_percent(20 * number_at("benchmarks/new/work/total/joules/value"),
+                          number_at("benchmarks/new/joules/value"), 10);
+    assert_shell(0, "joulemark report r.json -q -o again.json && cmp r.json again.json");
+    assert_shell(1, "joulemark report r.json --fail-above 3%%");
+    assert_contains(shell_output.out, "Gate: \"step/solve\" FAILS: its energy");
+}
+
+/* The spinner gets a whole second of CPU time, and the others on a busy machine only add to it. */
+TEST(run_warns_of_background_load_as_bench_does)
+{
+    shell_new_directory();
+    assert_shell(0,
+                 "mkfifo go done; (read x <go; ulimit -t 1; (while :; do :; done); echo >done) & "
+                 "joulemark run -- sh -c 'echo >go; read x <done'");
+    assert_contains(shell_output.err, "background load");
+}
+
+RUN_TESTS(CASE(regions_and_work_are_kept_and_judged),
+          CASE(run_warns_of_background_load_as_bench_does),
+          CASE(commands_take_turns_with_their_steps_around_them),
           CASE(there_is_no_shell_unless_asked_for), CASE(parameters_multiply_the_commands),
           CASE(mistakes_are_refused_before_anything_runs),
           CASE(a_crashed_command_never_looks_efficient), CASE(the_gate_has_the_contracts_statuses),

@@ -262,7 +262,8 @@ TEST(two_profiles_are_compared_by_function_and_process)
     save("b.json");
 
     /* A function grew by a third, but a gate judges only the whole and the regions. */
-    const char *table = report("a.json b.json --fail-above 3% -o c.json -o c.csv -o c.txt");
+    const char *table =
+        report("a.json b.json --fail-above 3% --noise 0 -o c.json -o c.csv -o c.txt");
     assert_contains(table, " old solver 2.000 ± 0.085 s gone 300 ± 13 J gone\n"
                            " multiply solver2 3.00 ± 0.10 s 4.00 ± 0.12 s +33.3 ± 6.1 % slower 600 "
                            "± 21 J 800 ± 24 J +33.3 ± 6.1 % more\n"

@@ -149,7 +149,8 @@ TEST(the_gate_has_the_contracts_statuses)
     for (size_t i = 0; i < JM_COUNT_OF(cases); i++) {
         write_result("b.json", cases[i].channel, cases[i].solve, cases[i].uncertainty, "tiny",
                      cases[i].more);
-        assert_shell(cases[i].status, "joulemark report a.json b.json --fail-above 3%% %s",
+        assert_shell(cases[i].status,
+                     "joulemark report a.json b.json --fail-above 3%% --noise 0.1%% %s",
                      cases[i].options);
         assert_contains(shell_output.out, "Gate: \"total\"");
         assert_lacks(shell_output.out, "Gate: \"tiny\"");

@@ -1,8 +1,8 @@
 /* joulemark bench: repeats commands in turn, and compares their time and energy. */
-#include "base/file.h"
 #include "base/number.h"
 #include "base/random.h"
 #include "cli/bench/findings.h"
+#include "cli/bench/options.h"
 #include "cli/bench/runs.h"
 #include "cli/common/outputs.h"
 #include "cli/common/progress.h"
@@ -13,7 +13,6 @@
 
 #include <stdlib.h>
 #include <string.h>
-#include <sys/resource.h>
 
 static const double SAVE_INTERVAL = 0.5, CONVERGED_BINS = 0.05;
 
@@ -69,19 +68,14 @@ static void save_so_far(struct bench *bench)
 {
     const struct cli_options *options = &bench->plan.options;
     double began = jm_now();
-    if (options->outputs.count == 0 || began < bench->next_save)
+    if (!cli_has_outputs(options) || began < bench->next_save)
         return;
     if (cli_runs_collect(&bench->runs, false, &bench->result) == 0 &&
         cli_complete_result(options, &bench->result) == 0 &&
         jm_result_warn(&bench->result, "unfinished: this was saved while the benchmark ran.") ==
             0) {
         bench->result.is_unfinished = true;
-        /* What has gone to a stream cannot be replaced by the whole. */
-        for (size_t i = 0; i < options->outputs.count; i++) {
-            if (!jm_file_is_stream(options->outputs.at[i]))
-                jm_report_write(&bench->result, options->outputs.at[i],
-                                &(struct jm_report_options){0});
-        }
+        cli_save_files(options, &bench->result);
         bench->result.is_unfinished = false;
     }
     bench->next_save =
@@ -128,12 +122,20 @@ static bool waveforms_have_converged(struct bench *bench, double elapsed)
     return converged;
 }
 
+static void begin_progress(struct bench *bench)
+{
+    const struct cli_bench_plan *plan = &bench->plan;
+    cli_progress_begin(&bench->progress, plan->style == CLI_STYLE_AUTO && !plan->shows_output &&
+                                             !plan->options.quiet);
+    bench->progress.shown |= plan->style == CLI_STYLE_FULL || plan->style == CLI_STYLE_NOCOLOR;
+}
+
 /* The number of rounds never depends on the difference seen so far, as that would bias the gate. */
 static void repeat(struct bench *bench)
 {
     const struct cli_bench_plan *plan = &bench->plan;
     double began = jm_now(), seconds = plan->seconds * (double)plan->commands.count;
-    cli_progress_begin(&bench->progress, !plan->shows_output && !plan->options.quiet);
+    begin_progress(bench);
     bench->next_fold = 3;
     for (uint64_t rounds = 0; rounds < plan->most_runs;) {
         char label[32];
@@ -152,19 +154,11 @@ static void repeat(struct bench *bench)
     }
 }
 
-static double own_cpu_seconds(const struct bench *bench)
-{
-    struct rusage usage;
-    getrusage(RUSAGE_SELF, &usage);
-    return cli_timeval_seconds(usage.ru_utime) + cli_timeval_seconds(usage.ru_stime) +
-           bench->runs.children_cpu_seconds;
-}
-
 static void measure(struct bench *bench)
 {
     struct cli_runs *runs = &bench->runs;
     jm_channel_set channels = jm_session_channels(&runs->session);
-    cli_progress_begin(&bench->progress, !bench->plan.shows_output && !bench->plan.options.quiet);
+    begin_progress(bench);
     bool going = cli_runs_idle(runs) && cli_runs_run_unmeasured(runs, bench->plan.setup);
     bool is_set_up = going;
     for (uint64_t round = 0; round < bench->plan.warmup && going; round++) {
@@ -172,16 +166,14 @@ static void measure(struct bench *bench)
                           (double)round / (double)bench->plan.warmup);
         going = run_round(bench, false);
     }
-    double began = jm_now(), others = cli_machine_cpu_seconds() - own_cpu_seconds(bench);
+    bench->disturbances.loads[0] = cli_load_now(runs->children_cpu_seconds);
     struct jm_condition before = jm_machine_condition(&runs->session.machine, channels);
     if (going)
         repeat(bench);
     struct jm_condition after = jm_machine_condition(&runs->session.machine, channels);
     bench->disturbances.throttled =
         after.slowed_by & JM_THROTTLED || after.throttle_events > before.throttle_events;
-    /* The kernel counts in ticks of 10 ms, which a short benchmark must not be blamed for. */
-    bench->disturbances.other_cores =
-        (cli_machine_cpu_seconds() - own_cpu_seconds(bench) - others - 0.1) / (jm_now() - began);
+    bench->disturbances.loads[1] = cli_load_now(runs->children_cpu_seconds);
     cli_progress_erase(&bench->progress);
 
     int failure = runs->failure, signal = runs->child.interrupted_by;
@@ -227,6 +219,7 @@ static int conclude(struct bench *bench)
          jm_result_warn(result, "unfinished: %s, and these are the runs before that.",
                         signal != 0 ? "it was interrupted" : "a command failed") != 0))
         return cli_pass_on(CLI_BAD_INPUT);
+    result->is_unfinished = status != 0;
     if (status == 0)
         status = cli_gate_benchmarks(plan->gate, result);
     for (size_t i = 0; plan->waveform && i < plan->commands.count; i++) {
@@ -278,11 +271,12 @@ const struct cli_command cli_bench = {
     .syntax = CLI_OPERANDS_IN_ORDER,
     .take_operand = cli_bench_take_command,
     .help_column = 26,
-    .usage = "Usage: joulemark bench [OPTION]... 'COMMAND' ['COMMAND']...\n\n"
-             "Runs the commands in turn, without a shell, and gives each one's time and energy per "
-             "run and\n"
-             "its difference from the first, with 95 % intervals. Options shared with hyperfine "
-             "mean the same.\n",
+    .usage =
+        "Usage: joulemark bench [OPTION]... 'COMMAND' ['COMMAND']...\n\n"
+        "Runs the commands in turn, without a shell, and gives each one's time and energy per "
+        "run and\n"
+        "its difference from the first, with 95 % intervals. It takes hyperfine's options, but\n"
+        "the first command is the reference, and --setup and --cleanup run once.\n",
     .notes =
         "Exits with 1 for a regression, 2 for bad usage, 3 if a needed sensor is missing, 4 if a\n"
         "command fails, and 5 if the gate is inconclusive.\n\n"

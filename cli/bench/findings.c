@@ -1,25 +1,5 @@
 #include "cli/bench/findings.h"
 
-#include "base/number.h"
-#include "base/text.h"
-
-#include <unistd.h>
-
-double cli_machine_cpu_seconds(void)
-{
-    char text[160];
-    uint64_t ticks, sum = 0;
-    const char *rest =
-        jm_sysfs_text("/proc", "stat", text, sizeof text) == 0 && jm_starts_with(text, "cpu ")
-            ? text + 4
-            : NULL;
-    /* User, nice and system. */
-    for (int field = 0; field < 3 && rest && (rest = jm_scan_u64(jm_skip_space(rest), &ticks));
-         field++)
-        sum += ticks;
-    return rest ? (double)sum / (double)sysconf(_SC_CLK_TCK) : NAN;
-}
-
 static int warn_of_runs(const struct cli_bench_plan *plan, const struct jm_benchmark *benchmark,
                         struct jm_result *result)
 {
@@ -54,11 +34,8 @@ int cli_bench_warn(const struct cli_bench_plan *plan, struct cli_disturbances di
         status = jm_result_warn(
             result, "the commands ran without a shell, so signs such as |, > and $ were passed on "
                     "as they are. To have them acted on, give --shell sh.");
-    if (status == 0 && disturbances.other_cores > 0.3)
-        status = jm_result_warn(result,
-                                "background load: other programs kept %.1f cores busy, and their "
-                                "energy is counted too. Stop them if you can.",
-                                disturbances.other_cores);
+    if (status == 0)
+        status = cli_load_warn(disturbances.loads[0], disturbances.loads[1], result);
     if (status == 0 && disturbances.throttled)
         status = jm_result_warn(
             result,

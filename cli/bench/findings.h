@@ -3,12 +3,10 @@
 #define JM_CLI_BENCH_FINDINGS_H
 
 #include "cli/bench/plan.h"
-
-/* The CPU seconds that all the processes of this machine have used; NaN if that is hidden. */
-double cli_machine_cpu_seconds(void);
+#include "cli/common/load.h"
 
 struct cli_disturbances {
-    double other_cores; /* kept busy by other programs, on average */
+    struct cli_load loads[2]; /* before and after the runs */
     bool throttled, wants_shell;
 };
 

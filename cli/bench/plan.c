@@ -4,181 +4,43 @@
 #include "base/number.h"
 #include "cli/bench/words.h"
 #include "cli/common/outputs.h"
-#include "cli/common/parser.h"
-#include "cli/common/status.h"
 
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
 
-enum { MOST_COMMANDS = 1000, MOST_PARAMETERS = 8, USUAL_RUNS = 10 };
+enum { MOST_COMMANDS = 1000, USUAL_RUNS = 10 };
 
-struct parameter {
-    const char *name, *list; /* the list is NULL for a scan */
-    double first, last;
+struct spelling {
+    const struct cli_bench_given *given;
+    jm_strings values[CLI_MOST_PARAMETERS];
+    size_t lines, count; /* of the commands as given, and with all values; without the reference */
 };
 
-/* The options as they were given, before the parameters have been put into the commands. */
-struct given {
-    struct cli_bench_plan plan;
-    jm_strings texts[CLI_STEPS];
-    struct parameter parameters[MOST_PARAMETERS];
-    size_t parameter_count;
-    double step;
-};
-
-static int parse_count(const struct cli_argument *argument, uint64_t least, uint64_t *count)
+/* Returns what follows the value, or NULL after the last. A comma in a value is written "\,". */
+static const char *read_value(const char *list, struct jm_text *value)
 {
-    if (jm_parse_u64(argument->text, count) && *count >= least && *count <= 1000000000)
-        return 0;
-    return jm_fail(EINVAL, "%s %s: give a whole number of at least %d", argument->option,
-                   argument->text, (int)least);
+    for (; *list && *list != ','; list++) {
+        list += *list == '\\' && (list[1] == ',' || list[1] == '\\');
+        jm_text_write(value, list, 1);
+    }
+    return *list ? list + 1 : NULL;
 }
 
-static int take_warmup(void *count, struct cli_argument *argument)
-{
-    return parse_count(argument, 0, count);
-}
-
-static int take_runs(void *count, struct cli_argument *argument)
-{
-    return parse_count(argument, 1, count);
-}
-
-static int take_exact_runs(void *field, struct cli_argument *argument)
-{
-    struct cli_bench_plan *plan = field;
-    int status = take_runs(&plan->least_runs, argument);
-    plan->most_runs = plan->least_runs;
-    return status;
-}
-
-static int add_parameter(struct given *given, struct parameter parameter)
-{
-    if (given->parameter_count == MOST_PARAMETERS)
-        return jm_fail(EINVAL, "there can be at most %d parameters", MOST_PARAMETERS);
-    given->parameters[given->parameter_count++] = parameter;
-    return 0;
-}
-
-static int take_scan(void *given, struct cli_argument *argument)
-{
-    struct parameter scan = {.name = argument->text};
-    char **rest = argument->rest;
-    if (!rest[0] || !rest[1] || !jm_parse_double(rest[0], &scan.first) ||
-        !jm_parse_double(rest[1], &scan.last) || scan.last < scan.first)
-        return jm_fail(EINVAL, "%s takes a name, a least and a greatest number", argument->option);
-    argument->rest += 2;
-    return add_parameter(given, scan);
-}
-
-static int take_list(void *given, struct cli_argument *argument)
-{
-    if (!*argument->rest)
-        return jm_fail(EINVAL, "%s takes a name and a list of values", argument->option);
-    return add_parameter(given, (struct parameter){argument->text, .list = *argument->rest++});
-}
-
-static int take_step(void *field, struct cli_argument *argument)
-{
-    double *step = field;
-    if (jm_parse_double(argument->text, step) && *step > 0)
-        return 0;
-    return jm_fail(EINVAL, "%s %s: give a number above 0", argument->option, argument->text);
-}
-
-/* Also for -N, which has no value. */
-static int take_shell(void *field, struct cli_argument *argument)
-{
-    const char *name = argument->text, **shell = field;
-    *shell = !name || strcmp(name, "none") == 0 ? NULL : strcmp(name, "default") == 0 ? "sh" : name;
-    return 0;
-}
-
-int cli_bench_take_command(void *field, struct cli_argument *argument)
-{
-    struct given *given = field;
-    return cli_take_texts(&given->texts[CLI_MEASURED], argument);
-}
-
-#define FIELD(name) .field = offsetof(struct given, name)
-
-const struct cli_option cli_bench_options[] = {
-    {"warmup", 'w', "N", "runs of each that do not count", take_warmup, FIELD(plan.warmup)},
-    {"runs", 'r', "N", "exactly so many", take_exact_runs, FIELD(plan)},
-    {"min-runs", 'm', "", "; else {} (10)", take_runs, FIELD(plan.least_runs)},
-    {"max-runs", 'M', "", " and {}", take_runs, FIELD(plan.most_runs)},
-    {"time", 0, "S", "to spend on each command: 3 s, or 20 s with a waveform", cli_take_seconds,
-     FIELD(plan.seconds)},
-    {"prepare", 'p', "CMD", "before each run; once, or once for each command", cli_take_texts,
-     FIELD(texts[CLI_PREPARE])},
-    {"conclude", 'C', "CMD", "likewise, after each run", cli_take_texts,
-     FIELD(texts[CLI_CONCLUDE])},
-    {"setup", 's', "CMD", "once, before all runs", cli_take_text, FIELD(plan.setup)},
-    {"cleanup", 'c', "CMD", "; {} after them", cli_take_text, FIELD(plan.cleanup)},
-    {"parameter-scan", 'P', "NAME MIN MAX", "replace {NAME}", .take = take_scan},
-    {"parameter-step-size", 'D', "STEP", "; {}", take_step, FIELD(step)},
-    {"parameter-list", 'L', "NAME A,B,C", "  likewise", .take = take_list},
-    {"command-name", 'n', "NAME", "the next command's name in the report", cli_take_texts,
-     FIELD(texts[CLI_NAME])},
-    {"shell", 'S', "SHELL", "run the commands with SHELL -c", take_shell, FIELD(plan.shell)},
-    {NULL, 'N', NULL, "; {}, the default, without", take_shell, FIELD(plan.shell)},
-    {"ignore-failure", 'i', NULL, "go on when a command fails", cli_take_flag,
-     FIELD(plan.ignores_failure)},
-    {"show-output", 0, NULL, "do not silence the commands", cli_take_flag,
-     FIELD(plan.shows_output)},
-    CLI_FAIL_ABOVE(FIELD(plan.gate),
-                   "exit with 1 if a command surely takes P % more than the first"),
-    CLI_METRIC(FIELD(plan.gate), "time", "gate on time, not on energy"),
-    {"waveform", 0, "FILE", "save the power inside a run as CSV, and plot it", cli_take_text,
-     FIELD(plan.waveform)},
-    CLI_OUTPUT("save the report as it grows, as .json (with every run), .html,\n.md, .csv or .txt"),
-    /* hyperfine's names for it. */
-    {"export-json", 'o', "FILE", NULL, cli_take_texts, FIELD(plan.options.outputs)},
-    {"export-csv", 'o', "FILE", NULL, cli_take_texts, FIELD(plan.options.outputs)},
-    {"export-markdown", 'o', "FILE", NULL, cli_take_texts, FIELD(plan.options.outputs)},
-    CLI_QUIET("print no table"),
-    CLI_LABELS,
-    CLI_CHANNELS_AS_FOR_RUN,
-    {0},
-};
-
-static int list_values(const struct parameter *parameter, double step, jm_strings *values)
+static int list_values(const struct cli_parameter *parameter, double step, jm_strings *values)
 {
     int status = 0;
     for (const char *rest = parameter->list; rest && status == 0;) {
-        size_t length = strcspn(rest, ",");
-        status = jm_strings_add(values, strndup(rest, length));
-        rest = rest[length] ? rest + length + 1 : NULL;
+        struct jm_text value = {0};
+        rest = read_value(rest, &value);
+        status = jm_strings_add(values, jm_text_take(&value));
     }
     for (int i = 0; !parameter->list && i <= MOST_COMMANDS &&
                     parameter->first + (i - 1e-9) * step <= parameter->last && status == 0;
          i++)
         status = jm_strings_add(values, jm_format("%.12g", parameter->first + i * step));
     return status;
-}
-
-/* Adds a copy of the texts, with a parameter replaced if there is one. */
-static int add_command(struct cli_bench_plan *plan, const char *const *texts, const char *name,
-                       const char *value)
-{
-    if (plan->commands.count == MOST_COMMANDS)
-        return jm_fail(EINVAL, "that makes more than %d commands", MOST_COMMANDS);
-    if (JM_EXTEND(plan->commands, plan->commands.count + 1) != 0)
-        return -ENOMEM;
-    struct cli_bench_command *command = &plan->commands.at[plan->commands.count - 1];
-    for (int step = 0; step < CLI_STEPS; step++) {
-        if (texts[step] && !(command->texts[step] = name ? cli_substitute(texts[step], name, value)
-                                                         : strdup(texts[step])))
-            return jm_out_of_memory();
-    }
-    return 0;
-}
-
-static void free_commands(struct cli_bench_command *commands, size_t count)
-{
-    for (size_t i = 0; i < count * CLI_STEPS; i++)
-        free(commands[i / CLI_STEPS].texts[i % CLI_STEPS]);
-    free(commands);
 }
 
 static bool mentions(const char *text, const char *name)
@@ -188,67 +50,178 @@ static bool mentions(const char *text, const char *name)
     return text && strstr(text, braced);
 }
 
-static int multiply(struct cli_bench_plan *plan, const struct parameter *parameter, double step)
+static int count_commands(struct spelling *spelling)
 {
-    if (mentions(plan->setup, parameter->name) || mentions(plan->cleanup, parameter->name))
-        return jm_fail(EINVAL,
-                       "--setup and --cleanup run once, since the commands take turns, and cannot "
-                       "use {%s}: use --prepare",
-                       parameter->name);
-    struct cli_bench_command *before = plan->commands.at;
-    size_t count = plan->commands.count;
-    jm_strings values = {0};
-    int status = list_values(parameter, step, &values);
-    memset(&plan->commands, 0, sizeof plan->commands);
-    for (size_t i = 0; i < values.count * count && status == 0; i++) {
-        const char *texts[CLI_STEPS];
-        memcpy(texts, before[i % count].texts, sizeof texts);
-        /* Where the name would not show the value, that is added to it. */
-        char *name =
-            mentions(texts[CLI_NAME], parameter->name)
-                ? NULL
-                : jm_format("%s (%s = {%s})", texts[CLI_NAME], parameter->name, parameter->name);
-        texts[CLI_NAME] = name ? name : texts[CLI_NAME];
-        status = add_command(plan, texts, parameter->name, values.at[i / count]);
-        free(name);
-    }
-    free_commands(before, count);
-    jm_strings_free(&values);
-    return status;
-}
-
-static int spell_out(struct cli_bench_plan *plan, const struct given *given)
-{
-    static const char *const options[CLI_STEPS] = {"--prepare", "", "--conclude", "--command-name"};
-    size_t count = given->texts[CLI_MEASURED].count;
-    int status =
-        count > 0
-            ? 0
-            : jm_fail(EINVAL, "nothing to measure. Try: joulemark bench 'sleep 0.1' 'sleep 0.2'");
-    for (size_t i = 0; i < count && status == 0; i++) {
-        const char *texts[CLI_STEPS];
-        for (int step = 0; step < CLI_STEPS; step++) {
-            size_t have = given->texts[step].count;
-            if (have > count || (step != CLI_NAME && have > 1 && have < count))
-                return jm_fail(EINVAL, "%s is given %zu times, for %zu commands", options[step],
-                               have, count);
-            texts[step] = i < have           ? given->texts[step].at[i]
-                          : step == CLI_NAME ? texts[CLI_MEASURED]
-                          : have == 1        ? given->texts[step].at[0]
-                                             : NULL;
+    const struct cli_bench_given *given = spelling->given;
+    spelling->count = spelling->lines = given->texts[CLI_MEASURED].count;
+    if (spelling->lines == 0)
+        return jm_fail(EINVAL, "nothing to measure. Try: joulemark bench 'sleep 0.1' 'sleep 0.2'");
+    for (size_t p = 0; p < given->parameter_count && spelling->count <= MOST_COMMANDS; p++) {
+        const char *name = given->parameters[p].name;
+        if (mentions(given->plan.setup, name) || mentions(given->plan.cleanup, name))
+            return jm_fail(EINVAL,
+                           "--setup and --cleanup run once, since the commands take turns, and "
+                           "cannot use {%s}: use --prepare",
+                           name);
+        for (size_t earlier = 0; earlier < p; earlier++) {
+            if (strcmp(given->parameters[earlier].name, name) == 0)
+                return jm_fail(EINVAL, "the parameter %s is given twice", name);
         }
-        status = add_command(plan, texts, NULL, NULL);
+        if (list_values(&given->parameters[p], given->step, &spelling->values[p]) != 0)
+            return -ENOMEM;
+        spelling->count *= spelling->values[p].count;
     }
-    for (size_t p = 0; p < given->parameter_count && status == 0; p++)
-        status = multiply(plan, &given->parameters[p], given->step);
+    return spelling->count > MOST_COMMANDS
+               ? jm_fail(EINVAL, "that makes more than %d commands", MOST_COMMANDS)
+               : 0;
+}
+
+/* Names may run out before the commands do, and the reference has an option for its own. */
+static int check_repeats(const struct spelling *spelling, enum cli_step step)
+{
+    static const char *const options[CLI_STEPS] = {"--prepare", "", "--conclude", "--command-name",
+                                                   "--output"};
+    size_t have = spelling->given->texts[step].count,
+           extra = spelling->given->reference && step != CLI_NAME;
+    bool fits = step == CLI_MEASURED || have <= 1 || have == spelling->lines + extra ||
+                have == spelling->count + extra || (step == CLI_NAME && have < spelling->lines);
+    return fits ? 0
+                : jm_fail(EINVAL, "%s is given %zu times, for %zu commands", options[step], have,
+                          spelling->count + extra);
+}
+
+/* `index` counts without the reference. NULL if the command has no such text. */
+static const char *text_of(const struct spelling *spelling, enum cli_step step, size_t index)
+{
+    const jm_strings *texts = &spelling->given->texts[step];
+    size_t extra = spelling->given->reference && step != CLI_NAME && step != CLI_MEASURED;
+    if (texts->count == 1 && step != CLI_NAME)
+        return texts->at[0];
+    size_t place =
+        extra + (texts->count == spelling->count + extra ? index : index % spelling->lines);
+    return place < texts->count ? texts->at[place] : NULL;
+}
+
+static int add_command(struct cli_bench_plan *plan, const char *const texts[CLI_STEPS])
+{
+    if (JM_EXTEND(plan->commands, plan->commands.count + 1) != 0)
+        return -ENOMEM;
+    struct cli_bench_command *command = &plan->commands.at[plan->commands.count - 1];
+    int status = 0;
+    for (int step = 0; step < CLI_STEPS && status == 0; step++) {
+        const char *text = step == CLI_NAME && !texts[step] ? texts[CLI_MEASURED] : texts[step];
+        if (text && !(command->texts[step] = strdup(text)))
+            status = jm_out_of_memory();
+    }
+    return status == 0 && !(command->full_name = strdup(command->texts[CLI_NAME]))
+               ? jm_out_of_memory()
+               : status;
+}
+
+/* Takes the new text, which is NULL without memory. */
+static int replace(char **text, char *by)
+{
+    free(*text);
+    *text = by;
+    return by ? 0 : jm_out_of_memory();
+}
+
+static int set_parameter(struct cli_bench_command *command, const char *name, const char *value,
+                         bool has_own_name)
+{
+    jm_strings *list = &command->parameters;
+    int status = replace(&command->full_name,
+                         has_own_name || mentions(command->full_name, name)
+                             ? cli_substitute(command->full_name, name, value)
+                             : jm_format("%s (%s = %s)", command->full_name, name, value));
+    for (int step = 0; step < CLI_STEPS && status == 0; step++) {
+        if (command->texts[step])
+            status =
+                replace(&command->texts[step], cli_substitute(command->texts[step], name, value));
+    }
+    if (status != 0 || jm_strings_add(list, strdup(name)) != 0 ||
+        jm_strings_add(list, strdup(value)) != 0)
+        return -ENOMEM;
+    return 0;
+}
+
+static int compare_parameters(const void *first, const void *second)
+{
+    return strcmp(*(char *const *)first, *(char *const *)second);
+}
+
+/* As in hyperfine, the commands change fastest, and then each parameter's values in turn. */
+static int add_expanded(struct cli_bench_plan *plan, const struct spelling *spelling, size_t index)
+{
+    const struct cli_bench_given *given = spelling->given;
+    const char *texts[CLI_STEPS];
+    for (enum cli_step step = 0; step < CLI_STEPS; step++)
+        texts[step] = text_of(spelling, step, index);
+    int status = add_command(plan, texts);
+    if (status != 0 || given->parameter_count == 0)
+        return status;
+    struct cli_bench_command *command = &plan->commands.at[plan->commands.count - 1];
+    index /= spelling->lines;
+    for (size_t p = 0; p < given->parameter_count && status == 0; p++) {
+        const jm_strings *values = &spelling->values[p];
+        status =
+            set_parameter(command, given->parameters[p].name, values->at[index % values->count],
+                          given->texts[CLI_NAME].count > spelling->lines);
+        index /= values->count;
+    }
+    if (status == 0)
+        qsort(command->parameters.at, given->parameter_count, 2 * sizeof(char *),
+              compare_parameters);
     return status;
 }
 
-static int complete(struct cli_bench_plan *plan, const struct given *given)
+static int add_reference(struct cli_bench_plan *plan, const struct cli_bench_given *given)
+{
+    const char *texts[CLI_STEPS];
+    for (int step = 0; step < CLI_STEPS; step++)
+        texts[step] = given->texts[step].count > 0 ? given->texts[step].at[0] : NULL;
+    texts[CLI_MEASURED] = given->reference;
+    texts[CLI_NAME] = given->reference_name;
+    return add_command(plan, texts);
+}
+
+static int spell_out(struct cli_bench_plan *plan, const struct cli_bench_given *given)
+{
+    struct spelling spelling = {.given = given};
+    int status = given->reference_name && !given->reference
+                     ? jm_fail(EINVAL, "--reference-name needs --reference")
+                     : count_commands(&spelling);
+    for (enum cli_step step = 0; step < CLI_STEPS && status == 0; step++)
+        status = check_repeats(&spelling, step);
+    if (status == 0 && given->reference)
+        status = add_reference(plan, given);
+    for (size_t i = 0; i < spelling.count && status == 0; i++)
+        status = add_expanded(plan, &spelling, i);
+    for (size_t p = 0; p < CLI_MOST_PARAMETERS; p++)
+        jm_strings_free(&spelling.values[p]);
+    return status;
+}
+
+int cli_bench_check_input(const struct cli_bench_plan *plan)
+{
+    const char *path = plan->input;
+    struct stat file;
+    if (!path)
+        return 0;
+    if (stat(path, &file) != 0 || access(path, R_OK) != 0)
+        return jm_fail_errno("--input: cannot read %s", path);
+    return S_ISDIR(file.st_mode) ? jm_fail(EISDIR, "--input: %s is a directory", path) : 0;
+}
+
+int cli_bench_plan_complete(struct cli_bench_plan *plan, const struct cli_bench_given *given)
 {
     int status = spell_out(plan, given);
+    /* A file that --setup or --prepare makes is not there yet. */
+    if (status == 0 && !plan->setup && given->texts[CLI_PREPARE].count == 0)
+        status = cli_bench_check_input(plan);
     if (status != 0)
         return status;
+    plan->options.quiet |= plan->style == CLI_STYLE_NONE;
     if (plan->least_runs == 0)
         plan->least_runs = plan->most_runs < USUAL_RUNS ? plan->most_runs : USUAL_RUNS;
     if (plan->least_runs > plan->most_runs)
@@ -262,28 +235,16 @@ static int complete(struct cli_bench_plan *plan, const struct given *given)
                : status;
 }
 
-int cli_bench_plan_read(struct cli_bench_plan *plan, const struct cli_command *command, int argc,
-                        char **argv)
-{
-    struct given given = {{.most_runs = UINT64_MAX, .gate.threshold = NAN}, .step = 1};
-    char **rest;
-    int status = cli_command_parse(command, argc, argv, &given, &rest);
-    *plan = given.plan;
-    /* These stood after "--". */
-    for (; status == 0 && *rest; rest++) {
-        if (jm_strings_add(&given.texts[CLI_MEASURED], strdup(*rest)) != 0)
-            status = cli_pass_on(-ENOMEM);
-    }
-    if (status == 0 && complete(plan, &given) != 0)
-        status = cli_pass_on(-EINVAL);
-    for (int step = 0; step < CLI_STEPS; step++)
-        jm_strings_free(&given.texts[step]);
-    return status;
-}
-
 void cli_bench_plan_free(struct cli_bench_plan *plan)
 {
-    free_commands(plan->commands.at, plan->commands.count);
+    for (struct cli_bench_command *command = plan->commands.at; command < JM_END(plan->commands);
+         command++) {
+        for (int step = 0; step < CLI_STEPS; step++)
+            free(command->texts[step]);
+        free(command->full_name);
+        jm_strings_free(&command->parameters);
+    }
+    free(plan->commands.at);
     cli_options_free(&plan->options);
 }
 

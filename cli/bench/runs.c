@@ -3,8 +3,10 @@
 #include "attribute/cpu_estimate.h"
 #include "base/number.h"
 #include "base/random.h"
+#include "bench/parts.h"
 #include "bench/run_energy.h"
 #include "bench/summary.h"
+#include "cli/bench/regions.h"
 #include "cli/common/session.h"
 #include "cli/common/status.h"
 #include "result/labels.h"
@@ -14,6 +16,11 @@
 
 static const char IDLE[] = "idle", UNMEASURED[] = "unmeasured";
 
+static bool has_output(const struct cli_bench_command *command, const char *word)
+{
+    return command->texts[CLI_STDOUT] && strcmp(command->texts[CLI_STDOUT], word) == 0;
+}
+
 static int add_benchmarks(struct cli_runs *runs)
 {
     const struct cli_bench_plan *plan = runs->plan;
@@ -21,9 +28,16 @@ static int add_benchmarks(struct cli_runs *runs)
     for (size_t i = 0; i < runs->benchmarks.count && status == 0; i++) {
         struct jm_benchmark *benchmark = &runs->benchmarks.at[i];
         benchmark->pooled_watts = JM_MISSING;
-        benchmark->name = strdup(plan->commands.at[i].texts[CLI_NAME]);
-        benchmark->command = strdup(plan->commands.at[i].texts[CLI_MEASURED]);
-        status = benchmark->name && benchmark->command ? 0 : jm_out_of_memory();
+        const struct cli_bench_command *command = &plan->commands.at[i];
+        benchmark->name = strdup(command->full_name);
+        benchmark->plain_name = strdup(command->texts[CLI_NAME]);
+        benchmark->command = strdup(command->texts[CLI_MEASURED]);
+        status =
+            benchmark->name && benchmark->plain_name && benchmark->command ? 0 : jm_out_of_memory();
+        for (size_t p = 0; p < command->parameters.count && status == 0; p++)
+            status = jm_strings_add(&benchmark->parameters, strdup(command->parameters.at[p]));
+        if (status == 0 && has_output(command, "pipe"))
+            status = cli_drain_open(&runs->drain);
     }
     return status;
 }
@@ -59,6 +73,8 @@ int cli_runs_open(struct cli_runs *runs, const struct cli_bench_plan *plan)
 void cli_runs_close(struct cli_runs *runs)
 {
     cli_child_close(&runs->child);
+    cli_drain_close(&runs->drain);
+    jm_strings_free(&runs->warnings);
     jm_meter_close(runs->meter);
     jm_profile_free(runs->profile);
     jm_session_close(&runs->session);
@@ -81,6 +97,17 @@ static bool check(struct cli_runs *runs, int status, int exit_status)
     return goes_on(runs);
 }
 
+/* What to add to the message of a line that failed. */
+static const char *shell_advice(const struct cli_runs *runs, const char *line)
+{
+    jm_strings words = {0};
+    bool wants_shell = false;
+    cli_bench_words(runs->plan, line, &words, &wants_shell);
+    jm_strings_free(&words);
+    return wants_shell ? " It ran without a shell: for |, ;, >, $ or NAME=VALUE, give --shell sh."
+                       : "";
+}
+
 /* The commands' regions are known by number, since two may have one name. */
 static void name_region(size_t command, char name[24])
 {
@@ -92,7 +119,7 @@ static void name_region(size_t command, char name[24])
  * the waveform whose run it is. The meter may be NULL.
  */
 static double execute(struct cli_runs *runs, const char *line, const char *region,
-                      uint32_t path_number, struct jm_meter *meter)
+                      uint32_t path_number, struct jm_meter *meter, struct cli_spawning how)
 {
     jm_strings words = {0};
     bool wants_shell = false;
@@ -105,11 +132,12 @@ static double execute(struct cli_runs *runs, const char *line, const char *regio
             jm_meter_start(meter);
         int status = jm_lane_begin(lane, region);
         double began = jm_now();
-        if (status == 0 &&
-            (status = cli_child_spawn(&runs->child, words.at, runs->plan->shows_output)) == 0)
+        if (status == 0 && (status = cli_child_spawn(&runs->child, words.at, how)) == 0)
             cli_child_wait(&runs->child, INFINITY);
         seconds = jm_now() - began;
-        check(runs, status, CLI_COMMAND_FAILED);
+        if (status != 0)
+            runs->failure =
+                cli_fail(CLI_COMMAND_FAILED, "%s.%s", jm_last_error(), shell_advice(runs, line));
         jm_lane_end(lane, region);
         if (meter)
             jm_meter_stop(meter);
@@ -129,15 +157,17 @@ static bool accept_status(struct cli_runs *runs, const char *line, bool measured
     if (!goes_on(runs) || runs->child.status == 0 || (measured && runs->plan->ignores_failure))
         return goes_on(runs);
     runs->failure = cli_fail(
-        CLI_COMMAND_FAILED, "\"%s\" failed with status %d. --show-output shows what it prints%s.",
-        line, runs->child.status, measured ? ", and --ignore-failure goes on all the same" : "");
+        CLI_COMMAND_FAILED, "\"%s\" failed with status %d. --show-output shows what it prints%s.%s",
+        line, runs->child.status, measured ? ", and --ignore-failure goes on all the same" : "",
+        shell_advice(runs, line));
     return false;
 }
 
 bool cli_runs_run_unmeasured(struct cli_runs *runs, const char *line)
 {
     if (line && goes_on(runs))
-        execute(runs, line, UNMEASURED, UINT32_MAX, NULL);
+        execute(runs, line, UNMEASURED, UINT32_MAX, NULL,
+                (struct cli_spawning){.shows_output = runs->plan->shows_output});
     return line ? accept_status(runs, line, false) : goes_on(runs);
 }
 
@@ -157,26 +187,79 @@ static struct jm_quantity energy_of_run(struct cli_runs *runs, const struct jm_r
                       : JM_MISSING;
 }
 
-bool cli_runs_run(struct cli_runs *runs, size_t command, bool counted)
+static int keep_regions(struct cli_runs *runs, struct cli_run_regions *regions,
+                        struct jm_benchmark *benchmark)
 {
-    char *const *texts = runs->plan->commands.at[command].texts;
+    struct jm_result result;
+    jm_result_init(&result, JM_RESULT_RUN);
+    int status = cli_run_regions_collect(regions, &result);
+    if (status > 0) {
+        /* Its span is a millisecond or so longer than the run, in which the work was done. */
+        double seconds = benchmark->runs.at[benchmark->runs.count - 1].seconds;
+        for (struct jm_result_channel *channel = result.channels.at;
+             channel < JM_END(result.channels); channel++)
+            channel->energy = jm_quantity_times(channel->energy, seconds / result.seconds);
+        result.seconds = seconds;
+        status = jm_benchmark_add_regions(benchmark, &result);
+    }
+    if (runs->warnings.count == 0) {
+        runs->warnings = result.warnings;
+        result.warnings = (jm_strings){0};
+    }
+    jm_result_free(&result);
+    return status;
+}
+
+/* `regions` is NULL if they are not followed. */
+static void measure_run(struct cli_runs *runs, size_t command, bool counted,
+                        struct cli_run_regions *regions, const cli_environment *environment)
+{
+    const struct cli_bench_command *planned = &runs->plan->commands.at[command];
+    struct jm_benchmark *benchmark = &runs->benchmarks.at[command];
+    struct cli_spawning how = {
+        runs->plan->input, runs->plan->shows_output || has_output(planned, "inherit"),
+        has_output(planned, "pipe") ? &runs->drain.ends[1] : NULL, regions ? environment : NULL};
     char region[24];
     name_region(command, region);
-    if (!cli_runs_run_unmeasured(runs, texts[CLI_PREPARE]))
-        return false;
     struct jm_run_sample run = {
-        .seconds = execute(runs, texts[CLI_MEASURED], counted ? region : UNMEASURED,
-                           counted ? (uint32_t)command + 1 : UINT32_MAX, runs->meter)};
-    if (!accept_status(runs, texts[CLI_MEASURED], true))
-        return false;
+        .seconds = execute(runs, planned->texts[CLI_MEASURED], counted ? region : UNMEASURED,
+                           counted ? (uint32_t)command + 1 : UINT32_MAX, runs->meter, how),
+        .joules = JM_MISSING};
+    if (!accept_status(runs, planned->texts[CLI_MEASURED], true) || !counted)
+        return;
     run.status = runs->child.status;
     run.user_seconds = runs->child.user_seconds;
     run.system_seconds = runs->child.system_seconds;
-    if (counted) {
-        run.joules = energy_of_run(runs, &run);
-        check(runs, JM_APPEND(runs->benchmarks.at[command].runs, run), CLI_BAD_INPUT);
+    run.peak_bytes = runs->child.peak_bytes;
+    if (!check(runs, JM_APPEND(benchmark->runs, run), CLI_BAD_INPUT))
+        return;
+    if (regions)
+        check(runs, keep_regions(runs, regions, benchmark), CLI_BAD_INPUT);
+    benchmark->runs.at[benchmark->runs.count - 1].joules = energy_of_run(runs, &run);
+}
+
+bool cli_runs_run(struct cli_runs *runs, size_t command, bool counted)
+{
+    char *const *texts = runs->plan->commands.at[command].texts;
+    const struct jm_benchmark *benchmark = &runs->benchmarks.at[command];
+    if (!cli_runs_run_unmeasured(runs, texts[CLI_PREPARE]) ||
+        !check(runs, cli_bench_check_input(runs->plan), CLI_BAD_INPUT))
+        return false;
+    /* Following regions takes a while between runs, so the first run decides whether to go on. */
+    if (benchmark->runs.count == 0 || benchmark->parts.count > 0) {
+        struct cli_run_regions regions;
+        cli_environment environment = {0};
+        if (check(
+                runs,
+                cli_run_regions_open(&regions, &runs->plan->options, &runs->session, &environment),
+                CLI_BAD_INPUT))
+            measure_run(runs, command, counted, &regions, &environment);
+        cli_run_regions_close(&regions);
+        jm_strings_free(&environment);
+    } else {
+        measure_run(runs, command, counted, NULL, NULL);
     }
-    return cli_runs_run_unmeasured(runs, texts[CLI_CONCLUDE]);
+    return goes_on(runs) && cli_runs_run_unmeasured(runs, texts[CLI_CONCLUDE]);
 }
 
 bool cli_runs_idle(struct cli_runs *runs)
@@ -205,6 +288,8 @@ int cli_runs_collect(struct cli_runs *runs, bool pooled, struct jm_result *resul
         runs->benchmarks.at[i].pooled_watts = jm_pooled_watts(result, region);
         status = jm_result_add_benchmark(result, &runs->benchmarks.at[i]);
     }
+    for (size_t i = 0; i < runs->warnings.count && status == 0; i++)
+        status = jm_result_warn(result, "%s", runs->warnings.at[i]);
     jm_result_forget_regions(result);
     return status;
 }

@@ -3,6 +3,7 @@
 #define JM_CLI_BENCH_RUNS_H
 
 #include "bench/folding.h"
+#include "cli/bench/drain.h"
 #include "cli/bench/plan.h"
 #include "cli/common/child.h"
 #include "meter/meter.h"
@@ -10,7 +11,8 @@
 
 /*
  * A run that is long enough gets an energy of its own, from a meter. All are also regions of one
- * profile, which pools those that are not.
+ * profile, which pools those that are not. A command that has regions of its own gets a further
+ * profile for each run.
  */
 struct cli_runs {
     const struct cli_bench_plan *plan;
@@ -24,6 +26,8 @@ struct cli_runs {
     double children_cpu_seconds;
     int failure; /* the exit status that the first failure calls for */
     JM_ARRAY(struct jm_benchmark) benchmarks;
+    struct cli_drain drain;
+    jm_strings warnings; /* about the regions of the first run that had any warnings */
 };
 
 /* Close them also when this fails. */

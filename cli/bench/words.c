@@ -16,7 +16,7 @@ static const char *read_word(const char *at, struct jm_text *word, bool *wants_s
         } else if (*at == '\\' && at[1] && quote != '\'' && (!quote || strchr("\"\\$`", at[1]))) {
             jm_text_write(word, ++at, 1);
         } else {
-            *wants_shell |= strchr(!quote ? "|&;<>$`*~" : quote == '"' ? "$`" : "", *at) != NULL;
+            *wants_shell |= strchr(!quote ? "|&;<>$`*~(" : quote == '"' ? "$`" : "", *at) != NULL;
             jm_text_write(word, at, 1);
         }
     }
@@ -25,7 +25,11 @@ static const char *read_word(const char *at, struct jm_text *word, bool *wants_s
 
 int cli_split_words(const char *line, jm_strings *words, bool *wants_shell)
 {
+    static const char name_letters[] =
+        "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_";
+    const char *first = jm_skip_space(line);
     size_t before = words->count;
+    *wants_shell |= first[strspn(first, name_letters)] == '=';
     for (const char *at = line; *(at = jm_skip_space(at));) {
         struct jm_text word = {0};
         at = read_word(at, &word, wants_shell);

@@ -46,7 +46,7 @@ static void hold_signals(struct cli_child *child)
     sigaction(SIGCHLD, &(struct sigaction){.sa_handler = SIG_DFL}, &child->inherited_action);
 }
 
-int cli_child_spawn(struct cli_child *child, char *const *argv, bool shows_output)
+int cli_child_spawn(struct cli_child *child, char *const *argv, struct cli_spawning how)
 {
     posix_spawn_file_actions_t actions;
     posix_spawnattr_t attributes;
@@ -54,12 +54,16 @@ int cli_child_spawn(struct cli_child *child, char *const *argv, bool shows_outpu
     posix_spawnattr_init(&attributes);
     posix_spawnattr_setsigmask(&attributes, &child->inherited_mask);
     posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK);
-    int error = 0;
-    for (int fd = 0; fd < (shows_output ? 1 : 3) && error == 0; fd++)
-        error = posix_spawn_file_actions_addopen(&actions, fd, "/dev/null", O_RDWR, 0);
+    int error = posix_spawn_file_actions_addopen(&actions, STDIN_FILENO,
+                                                 how.input ? how.input : "/dev/null", O_RDONLY, 0);
+    for (int fd = STDOUT_FILENO; fd <= STDERR_FILENO && !how.shows_output && error == 0; fd++)
+        error = fd == STDOUT_FILENO && how.output
+                    ? posix_spawn_file_actions_adddup2(&actions, *how.output, fd)
+                    : posix_spawn_file_actions_addopen(&actions, fd, "/dev/null", O_RDWR, 0);
     if (error == 0)
-        error = posix_spawnp(&child->pid, argv[0], &actions, &attributes, argv,
-                             cli_environment_variables(&child->environment));
+        error = posix_spawnp(
+            &child->pid, argv[0], &actions, &attributes, argv,
+            cli_environment_variables(how.environment ? how.environment : &child->environment));
     posix_spawnattr_destroy(&attributes);
     posix_spawn_file_actions_destroy(&actions);
     child->state = error == 0 ? CLI_CHILD_RUNNING : CLI_CHILD_NONE;

@@ -42,9 +42,16 @@ int cli_child_open(struct cli_child *child, const struct cli_options *options, c
 /* Lets the child run, if there is one. On failure `status` is 126 or 127. */
 int cli_child_start(struct cli_child *child);
 
-/* Starts a program at once, with no input. It avoids a fork, whose cost would count as the run's.
- */
-int cli_child_spawn(struct cli_child *child, char *const *argv, bool shows_output);
+/* All zero is a program with no input and no output, in the child's environment. */
+struct cli_spawning {
+    const char *input; /* a file */
+    bool shows_output; /* it keeps our stdout and stderr */
+    const int *output; /* or else its stdout is this descriptor */
+    const cli_environment *environment;
+};
+
+/* Starts a program at once. It avoids a fork, whose cost would count as the run's. */
+int cli_child_spawn(struct cli_child *child, char *const *argv, struct cli_spawning how);
 
 /*
  * Relays signals until that time. True if it returns early: the child has ended or, where there is

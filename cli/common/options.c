@@ -41,6 +41,28 @@ int cli_take_top(void *field, struct cli_argument *argument)
     return 0;
 }
 
+int cli_choose(const struct cli_argument *argument, const char *choices)
+{
+    int place = 0;
+    for (const char *word = choices; *word; place++) {
+        size_t length = strcspn(word, " ");
+        if (strlen(argument->text) == length && strncmp(word, argument->text, length) == 0)
+            return place;
+        word = jm_skip_space(word + length);
+    }
+    return jm_fail(EINVAL, "%s %s: give one of these: %s", argument->option, argument->text,
+                   choices);
+}
+
+int cli_take_format(void *field, struct cli_argument *argument)
+{
+    static const char *const extensions[] = {".txt", ".md", ".md", ".json", ".csv", ".html"};
+    int choice = cli_choose(argument, CLI_FORMATS);
+    if (choice >= 0)
+        *(const char **)field = extensions[choice];
+    return choice < 0 ? choice : 0;
+}
+
 int cli_take_tag(void *field, struct cli_argument *argument)
 {
     return jm_labels_parse_tag(field, "--tag ", argument->text);
@@ -77,5 +99,7 @@ int cli_check_counters(struct cli_options *options)
 void cli_options_free(struct cli_options *options)
 {
     jm_strings_free(&options->outputs);
+    for (int i = 0; i < CLI_EXPORTS; i++)
+        jm_strings_free(&options->exports[i]);
     jm_labels_free(&options->labels);
 }

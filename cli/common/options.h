@@ -4,7 +4,7 @@
 
 #include "base/sysfs.h"
 #include "cli/common/command.h"
-#include "result/result.h"
+#include "report/writer.h"
 #include "telemetry/counters.h"
 
 /* Each stores into a field of the type beside it. */
@@ -14,13 +14,22 @@ cli_take cli_take_texts;   /* jm_strings, for an option that may be repeated */
 cli_take cli_take_seconds; /* double: "0.5", "500ms", "2m" or "1h", above 0 */
 cli_take cli_take_top;     /* size_t: a count above 0, or "all" */
 cli_take cli_take_tag, cli_take_carbon, cli_take_pue; /* struct jm_labels */
+cli_take cli_take_format;                             /* const char *: the format's extension */
+
+/* For an option that has one of the words of `choices`. Returns its place there. */
+int cli_choose(const struct cli_argument *argument, const char *choices);
+
+/* A file whose format its option names, as with --export-json. */
+enum cli_export { CLI_EXPORT_JSON, CLI_EXPORT_CSV, CLI_EXPORT_MARKDOWN, CLI_EXPORTS };
 
 /*
  * It must come first in a command's settings, since the lines below count offsets from there. A
  * text is NULL if its option was not given.
  */
 struct cli_options {
-    jm_strings outputs;
+    jm_strings outputs, exports[CLI_EXPORTS];
+    const char *format, *time_unit; /* these three as in struct jm_report_options */
+    enum jm_command_order order;
     const char *columns, *series, *required, *channels, *watts_per_core, *bands;
     struct jm_counters_request counters; /* its list is NULL for none */
     size_t top, depth;                   /* 0 if they were not given */
@@ -44,9 +53,14 @@ struct cli_options {
 #define CLI_WATTS_PER_CORE(help) \
     {"watts-per-core", 0, "W", help, cli_take_text, CLI_SHARED(watts_per_core), NULL}
 
+#define CLI_FORMATS "text markdown md json csv html"
+#define CLI_FORMAT \
+    {"format", 0, "NAME", "print the report as text, markdown, json, csv or html", \
+     cli_take_format, CLI_SHARED(format), CLI_FORMATS}
 #define CLI_REPORT_OUTPUT \
     CLI_OUTPUT("save the report as .json, .html, .md, .csv, .trace.json, .folded,\n" \
-               "or .pprof or .pb.gz for pprof, or .txt; may be repeated")
+               "or .pprof or .pb.gz for pprof, or .txt; may be repeated"), \
+    CLI_FORMAT
 #define CLI_TOP \
     {"top", 0, "N", "how many functions, kernels or processes a table shows, or all: 20", \
      cli_take_top, CLI_SHARED(top), NULL}

@@ -9,6 +9,7 @@
 #include "result/labels.h"
 
 #include <stdlib.h>
+#include <string.h>
 #include <sys/stat.h>
 
 static const char *chosen_columns(const struct cli_options *options)
@@ -18,7 +19,46 @@ static const char *chosen_columns(const struct cli_options *options)
 
 static struct jm_report_options report_options(const struct cli_options *options)
 {
-    return (struct jm_report_options){chosen_columns(options), options->top, options->depth};
+    return (struct jm_report_options){.columns = chosen_columns(options),
+                                      .top = options->top,
+                                      .depth = options->depth,
+                                      .format = options->format,
+                                      .time_unit = options->time_unit,
+                                      .order = options->order};
+}
+
+struct output {
+    const char *path;
+    struct jm_report_options report;
+};
+
+/* Counts through the files of -o, and then the exports. False beyond the last. */
+static bool find_output(const struct cli_options *options, size_t index, struct output *output)
+{
+    static const char *const formats[CLI_EXPORTS] = {".json", ".csv", ".md"};
+    output->report = report_options(options);
+    if (index < options->outputs.count) {
+        output->path = options->outputs.at[index];
+        const char *dot = strrchr(output->path, '.');
+        if (dot && !strchr(dot, '/'))
+            output->report.format = NULL;
+        return true;
+    }
+    index -= options->outputs.count;
+    for (int kind = 0; kind < CLI_EXPORTS; index -= options->exports[kind++].count) {
+        if (index < options->exports[kind].count) {
+            output->path = options->exports[kind].at[index];
+            output->report.format = formats[kind];
+            output->report.as_hyperfine = true;
+            return true;
+        }
+    }
+    return false;
+}
+
+bool cli_has_outputs(const struct cli_options *options)
+{
+    return find_output(options, 0, &(struct output){0});
 }
 
 static int add_labels(const struct cli_options *options, struct jm_labels *labels)
@@ -47,8 +87,9 @@ int cli_check_outputs(const struct cli_options *options)
     jm_labels_free(&labels);
     if (status == 0)
         status = jm_columns_check(chosen_columns(options));
-    for (size_t i = 0; i < options->outputs.count && status == 0; i++)
-        status = jm_report_check(options->outputs.at[i]);
+    struct output output;
+    for (size_t i = 0; status == 0 && find_output(options, i, &output); i++)
+        status = (output.report.format ? jm_file_check_writable : jm_report_check)(output.path);
     return status;
 }
 
@@ -70,21 +111,31 @@ int cli_calls_to_record(const struct cli_options *options, size_t *most)
 
 int cli_save_outputs(const struct cli_options *options, struct jm_result *result)
 {
-    struct jm_report_options report = report_options(options);
+    struct output output;
     int status = cli_complete_result(options, result) == 0 ? 0 : cli_pass_on(-ENOMEM);
-    for (size_t i = 0; i < options->outputs.count; i++) {
-        int written = jm_report_write(result, options->outputs.at[i], &report);
+    for (size_t i = 0; find_output(options, i, &output); i++) {
+        int written = jm_report_write(result, output.path, &output.report);
         /* `-o - | head` is no failure. */
-        if (written != 0 && !(written == -EPIPE && jm_file_is_stdout(options->outputs.at[i])))
+        if (written != 0 && !(written == -EPIPE && jm_file_is_stdout(output.path)))
             status = cli_pass_on(-EIO);
     }
     return status;
 }
 
-static bool has_stdout(const jm_strings *paths)
+void cli_save_files(const struct cli_options *options, const struct jm_result *result)
 {
-    for (size_t i = 0; i < paths->count; i++) {
-        if (jm_file_is_stdout(paths->at[i]))
+    struct output output;
+    for (size_t i = 0; find_output(options, i, &output); i++) {
+        if (!jm_file_is_stream(output.path))
+            jm_report_write(result, output.path, &output.report);
+    }
+}
+
+static bool has_stdout(const struct cli_options *options)
+{
+    struct output output;
+    for (size_t i = 0; find_output(options, i, &output); i++) {
+        if (jm_file_is_stdout(output.path))
             return true;
     }
     return false;
@@ -94,10 +145,10 @@ int cli_write_outputs(const struct cli_options *options, struct jm_result *resul
 {
     struct jm_report_options report = report_options(options);
     int status = cli_save_outputs(options, result);
-    if ((options->quiet || (out == stdout && has_stdout(&options->outputs))) && status == 0)
+    if ((options->quiet || (out == stdout && has_stdout(options))) && status == 0)
         return 0;
     struct jm_text table = {0};
-    table.failed |= jm_table_write(result, &report, &table) != 0;
+    table.failed |= jm_report_render(result, NULL, &report, &table) != 0;
     /* Neither a closed stderr nor `| head` is a reason to hide how a command or a gate ended. */
     int printed = jm_report_print(&table, out);
     if (printed != 0 && printed != -EPIPE && out != stderr)

@@ -27,6 +27,12 @@ bool jm_result_has_failed(const struct jm_result *result)
     return failed;
 }
 
+/* Release 0.1 says so only in a warning, unless it was killed. */
+bool cli_benchmark_is_unfinished(const struct jm_result *result)
+{
+    return result->is_unfinished || jm_result_has_warning(result, "unfinished:");
+}
+
 static bool counts_in_total(const struct jm_result_channel *channel)
 {
     return channel->in_total && !jm_is_missing(channel->energy);
@@ -57,9 +63,24 @@ static int count_kind(const struct jm_result *result, const struct jm_result_cha
     return count;
 }
 
+static bool has_kinds_of(const struct jm_result *result, const struct jm_result *other)
+{
+    bool has_all = true;
+    for (size_t c = 0; c < other->channels.count; c++)
+        has_all &= !counts_in_total(&other->channels.at[c]) ||
+                   count_kind(result, &other->channels.at[c]) > 0;
+    return has_all;
+}
+
+bool cli_totals_are_alike(const struct jm_result *one, const struct jm_result *other)
+{
+    return has_kinds_of(one, other) && has_kinds_of(other, one);
+}
+
 static int compare_totals(struct comparing *comparing)
 {
-    comparing->same_total = true;
+    comparing->same_total =
+        cli_totals_are_alike(comparing->results[BEFORE], comparing->results[AFTER]);
     for (int side = BEFORE; side <= AFTER; side++) {
         const struct jm_result *own = comparing->results[side], *other = comparing->results[!side];
         for (size_t c = 0; c < own->channels.count; c++) {
@@ -67,7 +88,6 @@ static int compare_totals(struct comparing *comparing)
             if (!counts_in_total(channel) || count_kind(other, channel) >= count_kind(own, channel))
                 continue;
             const char *name = without_node(channel->name);
-            comparing->same_total &= count_kind(other, channel) > 0;
             if (jm_result_warn(comparing->comparison,
                                count_kind(other, channel) > 0
                                    ? "the total of %s has more devices of the kind %.*s."
@@ -99,18 +119,11 @@ static int add_change(struct comparing *comparing, jm_changes *changes, const ch
     return jm_out_of_memory();
 }
 
-/* Adds a line for one unit, whose name and amounts the caller has found. */
-static int add_unit(struct comparing *comparing, const char *path, const uint32_t regions[2],
-                    const char *unit, const double amounts[2])
+/* Adds a line for one unit of work. */
+static int add_unit(struct comparing *comparing, const char *path, bool is_whole, const char *unit,
+                    const double amounts[2], struct jm_quantity figures[2][JM_METRICS])
 {
     jm_changes *changes = &comparing->comparison->row_changes[JM_COMPARED_WORK];
-    struct jm_quantity figures[2][JM_METRICS];
-    for (int side = BEFORE; side <= AFTER; side++) {
-        struct jm_per_unit each =
-            jm_per_unit_of(comparing->results[side], regions[side], amounts[side]);
-        figures[side][JM_METRIC_TIME] = each.seconds;
-        figures[side][JM_METRIC_ENERGY] = each.joules;
-    }
     if (add_change(comparing, changes, path, 0, figures) != 0)
         return -ENOMEM;
     struct jm_change *line = &changes->at[changes->count - 1];
@@ -118,7 +131,7 @@ static int add_unit(struct comparing *comparing, const char *path, const uint32_
     if (!(line->unit = strdup(unit)))
         return jm_out_of_memory();
     /* Much less than this is lost in the noise between runs. */
-    if (regions[BEFORE] != JM_TOP_LEVEL || !(fabs(amounts[AFTER] / amounts[BEFORE] - 1) > 0.005))
+    if (!is_whole || !(fabs(amounts[AFTER] / amounts[BEFORE] - 1) > 0.005))
         return 0;
     return jm_result_warn(comparing->comparison,
                           "the runs did different amounts of work (%.10g and %.10g of \"%.60s\"), "
@@ -148,10 +161,17 @@ static int compare_work(struct comparing *comparing, uint32_t united)
             const char *unit = work[side]->at[i].unit;
             const double amounts[] = {jm_work_amount_of(work[BEFORE], unit),
                                       jm_work_amount_of(work[AFTER], unit)};
+            struct jm_quantity figures[2][JM_METRICS];
+            for (int s = BEFORE; s <= AFTER; s++) {
+                struct jm_per_unit each =
+                    jm_per_unit_of(comparing->results[s], regions[s], amounts[s]);
+                figures[s][JM_METRIC_TIME] = each.seconds;
+                figures[s][JM_METRIC_ENERGY] = each.joules;
+            }
             if (side == BEFORE || isnan(amounts[BEFORE]))
                 status =
                     add_unit(comparing, united == JM_TOP_LEVEL ? "total" : jm_text_string(&path),
-                             regions, unit, amounts);
+                             united == JM_TOP_LEVEL, unit, amounts, figures);
         }
     }
     status = path.failed ? jm_out_of_memory() : status;
@@ -243,27 +263,65 @@ static int compare_rows(struct comparing *comparing, enum jm_compared_list list)
     return status;
 }
 
-static const struct jm_benchmark *find_benchmark(const struct jm_result *result, const char *name)
+const struct jm_benchmark *cli_counterpart(const struct jm_result *other,
+                                           const struct jm_result *own, size_t command)
 {
-    for (size_t i = 0; i < result->benchmarks.count; i++) {
-        if (strcmp(result->benchmarks.at[i].name, name) == 0)
-            return &result->benchmarks.at[i];
+    bool only_one = other->benchmarks.count == 1 && own->benchmarks.count == 1;
+    for (size_t i = 0; i < other->benchmarks.count; i++) {
+        if (only_one || strcmp(other->benchmarks.at[i].name, own->benchmarks.at[command].name) == 0)
+            return &other->benchmarks.at[i];
     }
     return NULL;
+}
+
+static int add_part(struct comparing *comparing, const char *command,
+                    const struct jm_benchmark_part *const pair[2])
+{
+    const struct jm_benchmark_part *part = pair[!pair[BEFORE]];
+    struct jm_quantity figures[2][JM_METRICS];
+    double amounts[2];
+    for (int side = BEFORE; side <= AFTER; side++) {
+        amounts[side] = pair[side] ? pair[side]->mean.amount : NAN;
+        for (int metric = 0; metric < JM_METRICS; metric++)
+            figures[side][metric] = pair[side] ? pair[side]->mean.of[metric] : JM_MISSING;
+    }
+    if (!part->unit)
+        return add_change(comparing, &comparing->comparison->changes, part->path, part->depth,
+                          figures);
+    char *name = comparing->results[AFTER]->benchmarks.count > 1
+                     ? jm_format("%s: %s", command, part->path)
+                     : strdup(part->path);
+    int status = name ? add_unit(comparing, name, part->depth == 0, part->unit, amounts, figures)
+                      : jm_out_of_memory();
+    free(name);
+    return status;
+}
+
+static int compare_parts(struct comparing *comparing, const struct jm_benchmark *const commands[2])
+{
+    int status = 0;
+    for (int side = BEFORE; side <= AFTER; side++) {
+        for (size_t i = 0; i < commands[side]->parts.count && status == 0; i++) {
+            const struct jm_benchmark_part *own = &commands[side]->parts.at[i],
+                                           *pair[2] = {own, own};
+            pair[!side] = jm_benchmark_find_part(commands[!side], own->path, own->unit);
+            if (side == BEFORE || !pair[BEFORE])
+                status = add_part(comparing, commands[AFTER]->name, pair);
+        }
+    }
+    return status;
 }
 
 static int compare_benchmarks(struct comparing *comparing)
 {
     const struct jm_result *const *results = comparing->results;
-    bool only_one = results[BEFORE]->benchmarks.count == 1 && results[AFTER]->benchmarks.count == 1;
     int status = 0;
     for (int side = BEFORE; side <= AFTER; side++) {
         for (size_t i = 0; i < results[side]->benchmarks.count && status == 0; i++) {
             const struct jm_benchmark *own = &results[side]->benchmarks.at[i],
                                       *pair[2] = {own, own};
             struct jm_quantity figures[2][JM_METRICS];
-            pair[!side] = only_one ? results[!side]->benchmarks.at
-                                   : find_benchmark(results[!side], own->name);
+            pair[!side] = cli_counterpart(results[!side], results[side], i);
             for (int s = BEFORE; s <= AFTER; s++) {
                 figures[s][JM_METRIC_TIME] = pair[s] ? pair[s]->seconds : JM_MISSING;
                 figures[s][JM_METRIC_ENERGY] = pair[s] ? pair[s]->joules : JM_MISSING;
@@ -271,6 +329,8 @@ static int compare_benchmarks(struct comparing *comparing)
             if (side == BEFORE || !pair[BEFORE])
                 status = add_change(comparing, &comparing->comparison->changes,
                                     pair[AFTER] ? pair[AFTER]->name : own->name, 0, figures);
+            if (status == 0 && side == BEFORE && pair[AFTER])
+                status = compare_parts(comparing, pair);
         }
     }
     return status;
@@ -302,16 +362,24 @@ static int warn_of_differences(const struct comparing *comparing)
     return status;
 }
 
+int cli_check_comparable(const struct jm_result *one, const struct jm_result *other,
+                         const char *name, const char *other_name)
+{
+    if (one->kind == JM_RESULT_COMPARISON || other->kind == JM_RESULT_COMPARISON)
+        return jm_fail(EINVAL, "%s is itself a comparison: give the two results",
+                       one->kind == JM_RESULT_COMPARISON ? name : other_name);
+    if ((one->kind == JM_RESULT_BENCH) != (other->kind == JM_RESULT_BENCH))
+        return jm_fail(EINVAL, "%s is a benchmark, and can only be compared with another",
+                       one->kind == JM_RESULT_BENCH ? name : other_name);
+    return 0;
+}
+
 int jm_results_compare(const struct jm_result *before, const struct jm_result *after,
                        struct jm_result *comparison)
 {
-    char *const *names = comparison->subject.at;
-    if (before->kind == JM_RESULT_COMPARISON || after->kind == JM_RESULT_COMPARISON)
-        return jm_fail(EINVAL, "%s is itself a comparison: give the two results",
-                       names[before->kind != JM_RESULT_COMPARISON]);
-    if ((before->kind == JM_RESULT_BENCH) != (after->kind == JM_RESULT_BENCH))
-        return jm_fail(EINVAL, "%s is a benchmark, and can only be compared with another",
-                       names[before->kind != JM_RESULT_BENCH]);
+    if (cli_check_comparable(before, after, comparison->subject.at[0], comparison->subject.at[1]) !=
+        0)
+        return -EINVAL;
 
     struct comparing comparing = {.results = {before, after}, .comparison = comparison};
     jm_result_init(&comparing.all, JM_RESULT_PROFILE);

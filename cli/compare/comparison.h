@@ -12,5 +12,17 @@ int jm_results_compare(const struct jm_result *before, const struct jm_result *a
                        struct jm_result *comparison);
 /* Whether its program ended badly or not at all, so that it may only look efficient. */
 bool jm_result_has_failed(const struct jm_result *result);
+bool cli_benchmark_is_unfinished(const struct jm_result *result);
+
+/* Refuses a comparison, and a benchmark beside anything else. */
+int cli_check_comparable(const struct jm_result *one, const struct jm_result *other,
+                         const char *name, const char *other_name);
+
+/* Whether their totals have the same kinds of device. */
+bool cli_totals_are_alike(const struct jm_result *one, const struct jm_result *other);
+
+/* What one of the commands of `own` is compared with in `other`, or NULL. */
+const struct jm_benchmark *cli_counterpart(const struct jm_result *other,
+                                           const struct jm_result *own, size_t command);
 
 #endif

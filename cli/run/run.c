@@ -2,6 +2,7 @@
 #include "cli/run/run.h"
 
 #include "attribute/cpu_estimate.h"
+#include "base/launcher.h"
 #include "cli/common/outputs.h"
 #include "cli/common/parser.h"
 #include "cli/common/session.h"
@@ -57,6 +58,7 @@ static int describe_child(const struct cli_measured_run *run, struct jm_result *
 static int conclude(struct cli_measured_run *run)
 {
     double ended = jm_now();
+    struct cli_load load = cli_load_now(run->child.user_seconds + run->child.system_seconds);
     int counted = cli_telemetry_next(&run->telemetry, &run->result.counters);
     jm_ticker_stop(&run->ticker);
     cli_collector_read(&run->collector);
@@ -66,6 +68,9 @@ static int conclude(struct cli_measured_run *run)
     if (status == 0)
         status = cli_receiver_conclude(&run->receiver, &run->result);
     jm_session_pause(&run->session, false);
+    /* The other ranks of a job are no background. */
+    if (status == 0 && !jm_launcher_job().is_rank)
+        status = cli_load_warn(run->load, load, &run->result);
     if (status != 0 || counted != 0 || describe_child(run, &run->result) != 0 ||
         cli_collector_merge(&run->collector, wait, cli_receiver_lifetimes(&run->receiver),
                             &run->result) != 0 ||
@@ -93,6 +98,7 @@ static int measure(struct cli_measured_run *run)
         cli_receiver_start(&run->receiver, run->profile) != 0 ||
         (run->start && run->start(run) != 0))
         return cli_pass_on(CLI_RUN_FAILED);
+    run->load = cli_load_now(0);
     if (cli_child_start(&run->child) != 0)
         return cli_pass_on(run->child.status);
     if (run->every > 0 && jm_ticker_start(&run->ticker, run->every, write_interim_report, run) != 0)

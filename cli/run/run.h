@@ -4,6 +4,7 @@
 
 #include "base/ticker.h"
 #include "cli/common/child.h"
+#include "cli/common/load.h"
 #include "cli/common/telemetry.h"
 #include "cli/run/collector.h"
 #include "cli/run/rank.h"
@@ -34,6 +35,7 @@ struct cli_measured_run {
     struct jm_session session;
     struct jm_profile *profile;
     struct jm_result result;
+    struct cli_load load; /* at the start */
     double every;
     struct jm_ticker ticker;
 };

@@ -4,6 +4,7 @@
 
 #include "job/transport.h"
 #include "joulemark.h"
+#include "stats/gate.h"
 
 /* Sets jm_last_error(), and returns -code. */
 JM_API int jm_private_fail(int code, const char *message);
@@ -29,5 +30,10 @@ JM_API void jm_private_figure(char *text, size_t size, double value, double unce
 
 /* Says which task starts the meter's next cycles. With 0, as at first, that is the thread. */
 JM_API void jm_private_meter_set_task(jm_meter *meter, uintptr_t task);
+
+/* jm_gate_judge() for one of several questions, which share the risk, and jm_student_95(). */
+JM_API int jm_private_gate_judge(const struct jm_gate_question *question, size_t questions,
+                                 struct jm_gate_answer *answer);
+JM_API double jm_private_student_95(double freedom);
 
 #endif

@@ -2,6 +2,7 @@
 
 #include "base/number.h"
 #include "base/random.h"
+#include "bench/parts.h"
 #include "bench/summary.h"
 
 #include <string.h>
@@ -43,8 +44,15 @@ int jm_result_add_benchmark(struct jm_result *result, const struct jm_benchmark 
     copy->pooled_watts = benchmark->pooled_watts;
     copy->name = strdup(benchmark->name);
     copy->command = strdup(benchmark->command);
-    if (!copy->name || !copy->command || JM_EXTEND(copy->runs, benchmark->runs.count) != 0)
+    copy->plain_name = strdup(benchmark->plain_name);
+    if (!copy->name || !copy->command || !copy->plain_name ||
+        JM_EXTEND(copy->runs, benchmark->runs.count) != 0 ||
+        jm_benchmark_copy_parts(copy, benchmark) != 0)
         return jm_out_of_memory();
+    for (size_t i = 0; i < benchmark->parameters.count; i++) {
+        if (jm_strings_add(&copy->parameters, strdup(benchmark->parameters.at[i])) != 0)
+            return -ENOMEM;
+    }
     for (size_t i = 0; i < copy->runs.count; i++)
         copy->runs.at[i] = benchmark->runs.at[i];
     return jm_benchmark_summarise(

@@ -8,4 +8,8 @@
 int jm_benchmark_summarise(struct jm_benchmark *benchmark, const struct jm_benchmark *first,
                            struct jm_quantity idle_watts);
 
+/* Over its runs, of a part or, for NULL, of the whole. Missing if one of them is. */
+struct jm_quantity jm_benchmark_mean(const struct jm_benchmark *benchmark,
+                                     const struct jm_benchmark_part *part, enum jm_metric metric);
+
 #endif

@@ -1,5 +1,6 @@
 #include "format/json.h"
 
+#include "format/benchmarks.h"
 #include "format/history.h"
 #include "format/kernels.h"
 #include "format/lists.h"
@@ -489,6 +490,7 @@ int jm_json_read(struct jm_result *result, const struct jm_text *json, const cha
         load_profile(&saved, root);
         saved_kernels(&saved, root);
         saved_history(&saved, root);
+        saved_benchmarks(&saved, root);
         saved_lists(&saved, root);
     }
     json_decref(root);

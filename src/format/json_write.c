@@ -1,5 +1,6 @@
 #include "format/json.h"
 
+#include "format/benchmarks.h"
 #include "format/derived.h"
 #include "format/energy.h"
 #include "format/history.h"

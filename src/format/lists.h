@@ -1,4 +1,4 @@
-/* A result's benchmarks, changes, waveforms and counters, in JSON. */
+/* A result's changes, waveforms and counters, in JSON. */
 #ifndef JM_FORMAT_LISTS_H
 #define JM_FORMAT_LISTS_H
 
@@ -9,7 +9,6 @@
 extern const char *const jm_change_keys[JM_METRICS][3];
 extern const char *const jm_row_change_keys[JM_COMPARED_LISTS];
 
-void jm_benchmarks_emit(const struct jm_result *result, bool with_runs, struct jm_emitter *json);
 void jm_changes_emit(const struct jm_result *result, struct jm_emitter *json);
 void jm_row_changes_emit(const struct jm_result *result, struct jm_emitter *json);
 void jm_waveforms_emit(const struct jm_result *result, struct jm_emitter *json);

@@ -2,39 +2,6 @@
 
 #include "format/lists.h"
 
-/* Appends a zeroed item to one of the result's arrays, and yields it or NULL. */
-#define NEW_ITEM(saved, array)                                                                     \
-    (saved_note(saved, JM_EXTEND(array, (array).count + 1)) ? &(array).at[(array).count - 1] : NULL)
-
-static void load_benchmark(struct saved *saved, const json_t *object)
-{
-    const json_t *runs = saved_member(saved, object, "runs", JSON_ARRAY);
-    struct jm_benchmark *benchmark = NEW_ITEM(saved, saved->result->benchmarks);
-    if (!benchmark)
-        return;
-    *benchmark = (struct jm_benchmark){
-        .name = saved_name(saved, object, "name"),
-        .command = saved_name(saved, object, "command"),
-        .seconds = saved_quantity(saved, object, "seconds"),
-        .joules = saved_quantity(saved, object, "joules"),
-        .watts = saved_quantity(saved, object, "watts"),
-        .joules_above_idle = saved_quantity(saved, object, "joules_above_idle"),
-        .energy_delay = saved_quantity(saved, object, "energy_delay"),
-        .change = {saved_quantity(saved, object, "energy_change"),
-                   saved_quantity(saved, object, "time_change")}};
-    for (size_t i = 0; i < json_array_size(runs); i++) {
-        const json_t *run = json_array_get(runs, i);
-        struct jm_run_sample sample = {
-            saved_number(saved, run, "seconds"),
-            saved_number(saved, run, "user_seconds"),
-            saved_number(saved, run, "system_seconds"),
-            {saved_number(saved, run, "joules"), saved_number(saved, run, "joules_uncertainty"), 0},
-            (int)saved_count(saved, run, "exit_status", 255)};
-        benchmark->failures += sample.status != 0;
-        saved_note(saved, JM_APPEND(benchmark->runs, sample));
-    }
-}
-
 static void load_change_into(struct saved *saved, const json_t *object, jm_changes *changes)
 {
     struct jm_change *line = NEW_ITEM(saved, *changes);
@@ -119,8 +86,7 @@ void saved_lists(struct saved *saved, const json_t *root)
     static const struct {
         const char *key;
         void (*load)(struct saved *saved, const json_t *object);
-    } lists[] = {{"benchmarks", load_benchmark},
-                 {"changes", load_change},
+    } lists[] = {{"changes", load_change},
                  {"waveforms", load_waveform},
                  {"counters", load_counter},
                  {"nodes", load_node}};

@@ -19,6 +19,10 @@ void saved_refuse(struct saved *saved, const char *format, ...) JM_PRINTF(2);
 /* Notes the failure of a call, and returns whether all is still well. */
 bool saved_note(struct saved *saved, int status);
 
+/* Appends a zeroed item to one of the result's arrays, and yields it or NULL. */
+#define NEW_ITEM(saved, array)                                                                     \
+    (saved_note(saved, JM_EXTEND(array, (array).count + 1)) ? &(array).at[(array).count - 1] : NULL)
+
 /* NULL unless it has that type. */
 json_t *saved_member(struct saved *saved, const json_t *object, const char *key, json_type type);
 const char *saved_string(struct saved *saved, const json_t *object, const char *key);

@@ -249,8 +249,10 @@ static int write_parts(const struct jm_derived *derived, const struct jm_report_
     write_each(page, JM_NOTE_PLAIN, &result->interpretation);
     if (result->kind == JM_RESULT_COMPARISON)
         jm_changes_write(result, options, page);
+    else if (result->kind == JM_RESULT_BENCH)
+        jm_benchmarks_write(result, options, page);
     else
-        (result->kind == JM_RESULT_BENCH ? jm_benchmarks_write : write_summary)(result, page);
+        write_summary(result, page);
     if (result->channels.count > 0 && result->kind != JM_RESULT_BENCH)
         write_channels(derived, page);
     int status = result->regions.count > 0 ? write_regions(derived, options, page) : 0;

@@ -65,13 +65,12 @@ void jm_figure_set_unit(struct jm_figure *figure, const char *unit)
     figure->unit[length] = '\0';
 }
 
-struct jm_figure jm_figure_of(struct jm_quantity quantity, const char *unit)
+static struct jm_figure figure_on(struct jm_quantity quantity, struct scale scale)
 {
     if (!isfinite(quantity.value))
         return (struct jm_figure){.value = "n/a", .number = NAN};
     struct jm_figure figure = {.number = quantity.value};
     double error = quantity.uncertainty > 0 ? quantity.uncertainty : 0;
-    struct scale scale = choose_scale(unit, jm_max(fabs(quantity.value), error));
     double value = quantity.value / scale.size;
     int decimals = decimals_for(fabs(value), EXACT_DIGITS);
     if (error > 0) {
@@ -91,6 +90,21 @@ struct jm_figure jm_figure_of(struct jm_quantity quantity, const char *unit)
         jm_format_into(figure.value, sizeof figure.value, "%.3e", value);
     jm_figure_set_unit(&figure, scale.unit);
     return figure;
+}
+
+struct jm_figure jm_figure_of(struct jm_quantity quantity, const char *unit)
+{
+    return figure_on(quantity,
+                     choose_scale(unit, fmax(fabs(quantity.value), quantity.uncertainty)));
+}
+
+struct jm_figure jm_figure_in(struct jm_quantity quantity, const char *unit)
+{
+    for (size_t i = 0; i < JM_COUNT_OF(scales); i++) {
+        if (strcmp(scales[i].unit, unit) == 0)
+            return figure_on(quantity, scales[i]);
+    }
+    return jm_figure_of(quantity, unit);
 }
 
 struct jm_figure jm_figure_exact(double value, const char *unit)

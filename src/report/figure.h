@@ -17,6 +17,8 @@ struct jm_figure {
  */
 struct jm_figure jm_figure_of(struct jm_quantity quantity, const char *unit);
 struct jm_figure jm_figure_exact(double value, const char *unit);
+/* Shows a quantity that is in plain units in just this one, such as "ms". */
+struct jm_figure jm_figure_in(struct jm_quantity quantity, const char *unit);
 
 /* Whether the ± reaches zero, or so nearly that it prints as "27 ± 27", so that the value itself
  * says nothing. */

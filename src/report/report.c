@@ -49,12 +49,18 @@ int jm_report_print(struct jm_text *text, FILE *file)
     return status;
 }
 
+int jm_report_render(const struct jm_result *result, const char *path,
+                     const struct jm_report_options *options, struct jm_text *text)
+{
+    const struct format *format = find_format(options->format ? options->format : path ? path : "");
+    return format ? format->write(result, options, text) : -EINVAL;
+}
+
 int jm_report_write(const struct jm_result *result, const char *path,
                     const struct jm_report_options *options)
 {
-    const struct format *format = path ? find_format(path) : &formats[0];
     struct jm_text text = {0};
-    int status = format ? format->write(result, options, &text) : -EINVAL;
+    int status = jm_report_render(result, path, options, &text);
     if (status == 0 && !path)
         return jm_report_print(&text, stderr);
     if (status == 0)

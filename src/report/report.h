@@ -9,7 +9,11 @@
  */
 int jm_report_check(const char *path);
 
-/* The format follows from the extension. A NULL path means the table, on stderr. */
+/* The format follows from the options, or else the extension. A NULL path means the table. */
+int jm_report_render(const struct jm_result *result, const char *path,
+                     const struct jm_report_options *options, struct jm_text *text);
+
+/* The same into that file, or on stderr. */
 int jm_report_write(const struct jm_result *result, const char *path,
                     const struct jm_report_options *options);
 

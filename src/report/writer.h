@@ -4,10 +4,19 @@
 
 #include "result/result.h"
 
+/* The order of a bench's commands. By default only their differences are in that of time. */
+enum jm_command_order { JM_ORDER_AUTO, JM_ORDER_AS_GIVEN, JM_ORDER_BY_TIME };
+
 struct jm_report_options {
     const char *columns; /* of the table; may be NULL */
     size_t top;   /* how many functions, processes or kernels a table shows; 0 for the default */
     size_t depth; /* how many levels of regions a table shows; 0 for all */
+    const char *format; /* an extension that stands in for the path's own, such as ".md", or NULL */
+
+    /* For a bench. */
+    const char *time_unit; /* "s", "ms" or "µs"; NULL to suit each figure */
+    enum jm_command_order order;
+    bool as_hyperfine; /* a CSV begins with that tool's columns */
 };
 
 /* A failed allocation shows in `out`. */

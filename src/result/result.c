@@ -289,6 +289,15 @@ struct jm_result_group *jm_result_add_group(struct jm_result *result, const uint
     return &result->groups.at[result->groups.count++];
 }
 
+bool jm_result_has_warning(const struct jm_result *result, const char *beginning)
+{
+    for (size_t i = 0; i < result->warnings.count; i++) {
+        if (jm_starts_with(result->warnings.at[i], beginning))
+            return true;
+    }
+    return false;
+}
+
 int jm_result_warn(struct jm_result *result, const char *format, ...)
 {
     struct jm_text text = {0};

@@ -191,6 +191,7 @@ struct jm_result_group *jm_result_add_group(struct jm_result *result, const uint
 
 /* A warning that is already there is not repeated. */
 int jm_result_warn(struct jm_result *result, const char *format, ...) JM_PRINTF(2);
+bool jm_result_has_warning(const struct jm_result *result, const char *beginning);
 
 /* Over the channels that make the total. A NULL region means the whole result. */
 struct jm_quantity jm_result_total(const struct jm_result *result,

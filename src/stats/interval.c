@@ -59,10 +59,3 @@ struct jm_quantity jm_quantity_ratio(struct jm_quantity a, struct jm_quantity b)
     return jm_quantity_product(
         a, (struct jm_quantity){1 / b.value, b.uncertainty / jm_square(b.value), b.flags});
 }
-
-enum jm_gate jm_gate_judge(struct jm_quantity change, double threshold)
-{
-    if (change.value - change.uncertainty > threshold)
-        return JM_GATE_FAILS;
-    return change.value + change.uncertainty < threshold ? JM_GATE_PASSES : JM_GATE_INCONCLUSIVE;
-}

@@ -22,9 +22,4 @@ struct jm_quantity jm_paired_change(const struct jm_quantity *first,
 struct jm_quantity jm_quantity_product(struct jm_quantity a, struct jm_quantity b);
 struct jm_quantity jm_quantity_ratio(struct jm_quantity a, struct jm_quantity b);
 
-enum jm_gate { JM_GATE_PASSES, JM_GATE_INCONCLUSIVE, JM_GATE_FAILS };
-
-/* It fails if the whole interval lies above the threshold, and passes if it lies below. */
-enum jm_gate jm_gate_judge(struct jm_quantity change, double threshold);
-
 #endif

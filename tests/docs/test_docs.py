@@ -94,7 +94,7 @@ class Docs(unittest.TestCase):
 
     def test_no_block_escapes(self):
         for page, language, _ in blocks(None):
-            self.assertIn(language, ["sh", "console", "c", "python", "fortran"], page)
+            self.assertIn(language, ["sh", "console", "c", "python", "py", "fortran", "yaml"], page)
 
     def test_commands(self):
         for script in self.each("sh", 8):
@@ -137,6 +137,27 @@ class Docs(unittest.TestCase):
                 compile(code, "the manual", "exec")  # tests/python has those that need PyTorch
                 continue
             self.run_script(f"python -B -c {shlex.quote(code)}")
+
+    def test_tests_for_pytest(self):
+        python = os.environ.get("JOULEMARK_CLIENT_PYTHON", sys.executable)
+        if subprocess.run([python, "-c", "import pytest"], capture_output=True).returncode != 0:
+            self.skipTest("pytest is not installed")
+        for code in self.each("py", 1):
+            (self.place / "test_it.py").write_text(code)
+            self.run_script(
+                f"PYTEST_DISABLE_PLUGIN_AUTOLOAD=1 {python} -B -m pytest "
+                "-p joulemark.pytest_plugin --joulemark-runs 3"
+            )
+
+    def test_workflow(self):
+        for name, script in ("old", "seq 1000000"), ("new", "true"):
+            (self.place / name).mkdir()
+            (self.place / name / "solver").write_text(f"#!/bin/sh\n{script}\n")
+            (self.place / name / "solver").chmod(0o755)
+        for workflow in self.each("yaml", 1):
+            script = re.search(r"run: \|\n((?: {10}.*\n)+)", workflow)[1]
+            self.run_script(f"GITHUB_STEP_SUMMARY=summary\n{script}")
+            self.assertIn('**Gate: "branch" passes', (self.place / "summary").read_text())
 
     def test_fortran(self):
         if not (BUILD / "tests/old_mpi").exists():

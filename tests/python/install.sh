@@ -31,6 +31,7 @@ user/bin/joulemark run -- user/bin/python "$source/examples/words.py" 2>&1 | gre
 user/bin/joulemark run -- user/bin/python -c 'import joulemark
 with joulemark.region("installed"): pass' 2>&1 | grep -q '^  installed'
 ls user/lib/*/site-packages/joulemark/py.typed >/dev/null
+grep -q joulemark.pytest_plugin user/lib/*/site-packages/joulemark-*/entry_points.txt
 
 # The command finds the adapters, and they find the library.
 user/bin/joulemark profile --by ranges -- user/bin/python -c 'import ctypes, os

@@ -30,7 +30,7 @@ target_compile_definitions(sim-player PRIVATE JOULEMARK_LIBRARY="$<TARGET_FILE:j
 add_dependencies(sim-player joulemark)
 set_target_properties(sim-player PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 
-add_library(sim_world STATIC faults.c kernel_runs.c playlist.c programs.c
+add_library(sim_world STATIC faults.c gate_trials.c kernel_runs.c playlist.c programs.c
   ranks.c results.c sampled.c trial.c world.c)
 target_link_libraries(sim_world PUBLIC sim_machine joulemark_commands)
 add_dependencies(sim_world sim_nvml)

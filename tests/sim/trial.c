@@ -2,7 +2,6 @@
 
 #include "attribute/attribution.h"
 #include "base/number.h"
-#include "bench/summary.h"
 #include "result/benchmark.h"
 #include "sampler/pace.h"
 
@@ -409,23 +408,4 @@ bool sim_trial_holds(const struct sim_trial *trial, uint32_t path)
 {
     struct jm_quantity energy = trial->estimate.paths.at[path].inclusive;
     return fabs(energy.value - trial->truth[path]) <= energy.uncertainty;
-}
-
-enum jm_gate sim_gate_trial(uint64_t seed, double regression, size_t runs)
-{
-    struct jm_benchmark commands[2] = {{.pooled_watts = JM_MISSING}, {.pooled_watts = JM_MISSING}};
-    double phase = 2 * M_PI * sim_uniform(&seed);
-    for (size_t i = 0; i < 2 * runs; i++) {
-        size_t which = (i + 1) / 2 % 2;
-        double drift = 1 + 0.025 * sin(phase + M_PI * (double)i / (double)(2 * runs));
-        double joules =
-            100 * (1 + regression * (double)which) * drift * (1 + 0.01 * sim_normal(&seed));
-        require(JM_APPEND(commands[which].runs,
-                          (struct jm_run_sample){.seconds = 1, .joules = {joules, 0.5, 0}}));
-    }
-    for (size_t which = 0; which < 2; which++)
-        require(jm_benchmark_summarise(&commands[which], which == 0 ? NULL : commands, JM_MISSING));
-    jm_benchmark_free(&commands[0]);
-    jm_benchmark_free(&commands[1]);
-    return jm_gate_judge(commands[1].change[JM_METRIC_ENERGY], 0.03);
 }

@@ -83,9 +83,6 @@ void sim_trial_alternate(struct sim_trial *trial, double seconds, double mean_le
  */
 void sim_trial_run(struct sim_trial *trial);
 
-/* The gate at 3 %, on two commands with 1 % of noise in each run and a drift of up to 5 %. */
-enum jm_gate sim_gate_trial(uint64_t seed, double regression, size_t runs);
-
 /* (estimate - truth) / truth. */
 double sim_trial_error(const struct sim_trial *trial, uint32_t path);
 bool sim_trial_holds(const struct sim_trial *trial, uint32_t path);

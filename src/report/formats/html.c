@@ -1,6 +1,7 @@
 /* The report for a browser. Its tables are complete without the scripts, which add the charts. */
 #include "report/writer.h"
 
+#include "format/benchmarks.h"
 #include "format/history.h"
 #include "format/kernels.h"
 #include "format/lists.h"

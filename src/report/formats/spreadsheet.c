@@ -1,6 +1,7 @@
 /* The report as one CSV table, in plain units. Missing is an empty cell. */
 #include "report/writer.h"
 
+#include "base/number.h"
 #include "report/csv.h"
 #include "report/figure.h"
 #include "result/derived.h"
@@ -339,11 +340,57 @@ static void add_quantity_headings(struct jm_text *out, const char *const *names,
     jm_text_add(out, ",flags");
 }
 
-static void write_benchmarks(const struct jm_result *result, struct jm_text *out)
+/* The last command has every parameter, where a --reference has none. */
+static const jm_strings *parameter_columns(const struct jm_result *result)
+{
+    static const jm_strings none;
+    return result->benchmarks.count > 0 ? &JM_END(result->benchmarks)[-1].parameters : &none;
+}
+
+static void add_hyperfine_headings(const struct jm_result *result, struct jm_text *out)
+{
+    const jm_strings *parameters = parameter_columns(result);
+    jm_text_add(out, "command,mean,stddev,median,user,system,min,max");
+    for (size_t i = 0; i < parameters->count; i += 2) {
+        char *heading = jm_format("parameter_%s", parameters->at[i]);
+        out->failed |= !heading;
+        add_text(out, heading);
+        free(heading);
+    }
+    jm_text_add(out, ",");
+}
+
+static void add_hyperfine_cells(const struct jm_result *result, const struct jm_benchmark *own,
+                                struct jm_text *out)
+{
+    struct jm_run_times times;
+    out->failed |= jm_benchmark_times(own, &times) != 0;
+    const double numbers[] = {own->seconds.value, fmax(0, times.deviation),
+                              times.median,       times.user,
+                              times.system,       times.min,
+                              times.max};
+    jm_csv_text(out, own->plain_name);
+    for (size_t i = 0; i < JM_COUNT_OF(numbers); i++)
+        add_number(out, numbers[i]);
+    for (size_t i = 1; i < parameter_columns(result)->count; i += 2) {
+        const char *value = i < own->parameters.count ? own->parameters.at[i] : "";
+        double number;
+        /* A negative number is no formula, and needs no guard against being taken for one. */
+        if (*value == '-' && jm_parse_double(value, &number))
+            add_number(out, number);
+        else
+            add_text(out, value);
+    }
+    jm_text_add(out, ",");
+}
+
+static void write_benchmarks(const struct jm_result *result, bool as_hyperfine, struct jm_text *out)
 {
     static const char *const names[] = {"seconds",      "joules",      "joules_above_idle", "watts",
                                         "energy_delay", "time_change", "energy_change"};
-    jm_text_add(out, "name,command,runs,failures");
+    if (as_hyperfine)
+        add_hyperfine_headings(result, out);
+    jm_text_printf(out, "name,%s,runs,failures", as_hyperfine ? "command_line" : "command");
     add_quantity_headings(out, names, JM_COUNT_OF(names));
     add_label_headings(result, out);
     for (size_t b = 0; b < result->benchmarks.count; b++) {
@@ -355,6 +402,8 @@ static void write_benchmarks(const struct jm_result *result, struct jm_text *out
                                               own->energy_delay,
                                               own->change[JM_METRIC_TIME],
                                               own->change[JM_METRIC_ENERGY]};
+        if (as_hyperfine)
+            add_hyperfine_cells(result, own, out);
         jm_csv_text(out, own->name);
         jm_text_add(out, ",");
         jm_csv_text(out, own->command);
@@ -414,9 +463,11 @@ static void write_changes(const struct jm_result *result, struct jm_text *out)
 int jm_spreadsheet_write(const struct jm_result *result, const struct jm_report_options *options,
                          struct jm_text *out)
 {
-    (void)options;
     if (result->kind != JM_RESULT_BENCH && result->kind != JM_RESULT_COMPARISON)
         return write_regions(result, out);
-    (result->kind == JM_RESULT_BENCH ? write_benchmarks : write_changes)(result, out);
+    if (result->kind == JM_RESULT_BENCH)
+        write_benchmarks(result, options->as_hyperfine, out);
+    else
+        write_changes(result, out);
     return 0;
 }
