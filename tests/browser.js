@@ -45,7 +45,8 @@ function useTree() {
       all('.regions tbody tr:not([hidden])').map(row => row.cells[0].textContent).join();
   named('.regions th button', 'energy').click();
   expect(
-      order() === 'solve,iterate,multiply,precondition,assemble,checkpoint,read mesh,[outside regions]',
+      order() ===
+          'solve,iterate,multiply,precondition,assemble,checkpoint,read mesh,[outside regions]',
       `sorted: ${order()}`);
   named('.regions td button', 'solve').click();
   named('.regions th button', 'energy').click();
@@ -126,8 +127,8 @@ function kernels() {
 
 function outliers() {
   const [energy, time] = all('#intervals svg');
-  const reach = svg => Math.max(...[...svg.querySelectorAll('.grid + text')].map(
-      tick => parseFloat(tick.textContent)));
+  const reach = svg => Math.max(
+      ...[...svg.querySelectorAll('.grid + text')].map(tick => parseFloat(tick.textContent)));
   expect(reach(energy) <= 30 && reach(time) <= 30, 'the axes suit the other rows');
   expect(energy.textContent.includes('not resolved'), 'noise is called so');
   expect(time.textContent.includes('99999900 %'), 'a large change keeps its figure');

@@ -39,7 +39,7 @@ TEST(reports_on_request_have_the_chosen_columns)
 {
     shell_new_directory();
     assert_shell(0, "guest report");
-    assert_contains(shell_output.err, "  region   calls  ");
+    assert_contains(shell_output.err, "  region             calls  ");
     assert_contains(shell_output.err, "self%\n");
     load_json("report.json");
     assert_near(number_at("schema"), 1, 0);

@@ -43,8 +43,7 @@ const scales = {
 };
 
 function scaleFor(size, unit) {
-  return scales[unit].find(
-             ([own, , from = own]) => size >= from || (size === 0 && own === 1)) ??
+  return scales[unit].find(([own, , from = own]) => size >= from || (size === 0 && own === 1)) ??
       scales[unit].at(-1);
 }
 

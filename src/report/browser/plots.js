@@ -17,8 +17,8 @@ function plotIntervals(title, unit, rows) {
   const scaled = rows.filter(row => !row.offScale), isCut = scaled.length < rows.length;
   const low = Math.min(0, ...scaled.map(row => row.low)),
         high = Math.max(low + 1e-9, isCut ? 0.1 : 0, ...scaled.map(row => row.high));
-  const x = value => plot.left +
-      (plot.right - plot.left) * Math.min(Math.max((value - low) / (high - low), 0), 1);
+  const x = value =>
+      plot.left + (plot.right - plot.left) * Math.min(Math.max((value - low) / (high - low), 0), 1);
   const bottom = rows.length * plot.rowHeight;
   const svg =
       make('svg', {viewBox: `0 0 ${plot.width} ${bottom + 20}`, role: 'img', 'aria-label': title});
@@ -27,14 +27,13 @@ function plotIntervals(title, unit, rows) {
         make(
             'line', {class: value === 0 ? 'zero' : 'grid', x1: x(value), x2: x(value), y2: bottom}),
         make('text', {x: x(value), y: bottom + 15, 'text-anchor': 'middle'}, label));
-  const marksOf = (row, y) => [
-    make('path', {
-      class: 'mark',
-      d: `M${x(row.low)} ${y - 5}v10M${x(row.low)} ${y}H${x(row.high)}` +
-          (row.high > high ? 'v-4l7 4l-7 4z' : 'v-5v10')
-    }),
-    make('circle', {class: 'mark', cx: x(row.value), cy: y, r: row.value > high ? 0 : 3})
-  ];
+  const marksOf = (row, y) =>
+      [make('path', {
+         class: 'mark',
+         d: `M${x(row.low)} ${y - 5}v10M${x(row.low)} ${y}H${x(row.high)}` +
+             (row.high > high ? 'v-4l7 4l-7 4z' : 'v-5v10')
+       }),
+       make('circle', {class: 'mark', cx: x(row.value), cy: y, r: row.value > high ? 0 : 3})];
   rows.forEach((row, i) => {
     const y = (i + 0.5) * plot.rowHeight, letters = [...row.label];
     svg.append(make(
@@ -62,9 +61,9 @@ function intervalOf(label, {value, uncertainty}, unit) {
   row.offScale = row.isNoise || row.high > plot.widestChange;
   if (row.isNoise) row.text = 'not resolved';
   row.colour = uncertainty === null || (uncertainty === 0 && Math.abs(value) <= 0.01) ? 'soft' :
-        row.low > 0                                                                     ? 'more' :
-        row.high < 0                                                                    ? 'less' :
-                                                                                          'soft';
+      row.low > 0                                                                     ? 'more' :
+      row.high < 0                                                                    ? 'less' :
+                                                                                        'soft';
   return row;
 }
 

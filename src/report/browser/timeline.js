@@ -38,8 +38,9 @@ class Timeline {
           ['readings', '●', 'reading', 'readings'], ['counter', '─', 'reading', 'counter'],
           ['averages', '●', 'average', 'averaged readings']
         ].filter(([kind]) => curves.some(curve => curve.kind === kind))
-            .concat([...new Set(this.streams.flatMap(({curves}) => curves.map(({kind}) => kind)))].map(
-                kind => [kind, '■', kind.replace(' ', '-'), kind]))
+            .concat([
+              ...new Set(this.streams.flatMap(({curves}) => curves.map(({kind}) => kind)))
+            ].map(kind => [kind, '■', kind.replace(' ', '-'), kind]))
             .map(
                 ([, sign, name, label]) => make(
                     'span', {class: 'key', 'data-sign': sign, style: `--sign: var(--${name})`},
@@ -48,7 +49,8 @@ class Timeline {
       all.setAttribute('aria-pressed', this.showsAll = !this.showsAll);
       this.paint();
     }, {'aria-pressed': false});
-    all.hidden = this.rows().length === this.channels.size + this.streams.length + this.regions.length;
+    all.hidden =
+        this.rows().length === this.channels.size + this.streams.length + this.regions.length;
     const hints = ['Drag or press + to zoom, ← → to move, 0 to show all.'];
     if ([...curves, ...this.streams.flatMap(stream => stream.curves)].some(({grain}) => grain > 0))
       hints.push(
@@ -74,9 +76,13 @@ class Timeline {
     let top = 0;
     return [
       ...channels.map(([name, curves]) => ({name, curves, height: Timeline.channelHeight})),
-      ...this.streams.slice(0, this.showsAll ? Infinity : Timeline.streamsAtFirst).map(stream => ({
- name: `${stream.channel} stream ${stream.number}`, stream,
- height: Math.max(Timeline.regionHeight, 6 + Timeline.kindHeight * stream.curves.length)})),
+      ...this.streams.slice(0, this.showsAll ? Infinity : Timeline.streamsAtFirst)
+          .map(stream => ({
+                 name: `${stream.channel} stream ${stream.number}`,
+                 stream,
+                 height:
+                     Math.max(Timeline.regionHeight, 6 + Timeline.kindHeight * stream.curves.length)
+               })),
       ...this.regions.filter(curve => this.showsAll || longest.has(curve))
           .map(curve => ({region: regions[curve.region], curve, height: Timeline.regionHeight})),
     ].map(row => ({...row, top: (top += row.height) - row.height}));
@@ -299,7 +305,10 @@ class Timeline {
           .fillText(label, x, bottom + 14);
     }
     for (const row of rows)
-      (row.curves ? this.paintChannel : row.stream ? this.paintStream : this.paintRegion).call(this, pen, row);
+      (row.curves     ? this.paintChannel :
+           row.stream ? this.paintStream :
+                        this.paintRegion)
+          .call(this, pen, row);
     if (this.pointer !== null) {
       const x = this.x(this.pointer), dragged = this.x(this.dragStart ?? this.pointer) - x;
       Object.assign(pen, {fillStyle: colour('--soft'), globalAlpha: dragged ? 0.25 : 0.8})

@@ -58,6 +58,7 @@ class Tree {
   }
 }
 
-for (const table of document.querySelectorAll(
-         ':is(.regions, .changes, .commands, .functions, .modules, .processes, .work, .sums, .kinds, .kernels, .launches) table'))
+for (
+    const table of document.querySelectorAll(
+        ':is(.regions, .changes, .commands, .functions, .modules, .processes, .work, .sums, .kinds, .kernels, .launches) table'))
   new Tree(table, (table.closest('.regions') && data.depth) || Infinity);
