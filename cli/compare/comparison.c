@@ -319,18 +319,18 @@ static int compare_benchmarks(struct comparing *comparing)
     for (int side = BEFORE; side <= AFTER; side++) {
         for (size_t i = 0; i < results[side]->benchmarks.count && status == 0; i++) {
             const struct jm_benchmark *own = &results[side]->benchmarks.at[i],
-                                      *pair[2] = {own, own};
+                                      *other = cli_counterpart(results[!side], results[side], i);
             struct jm_quantity figures[2][JM_METRICS];
-            pair[!side] = cli_counterpart(results[!side], results[side], i);
-            for (int s = BEFORE; s <= AFTER; s++) {
-                figures[s][JM_METRIC_TIME] = pair[s] ? pair[s]->seconds : JM_MISSING;
-                figures[s][JM_METRIC_ENERGY] = pair[s] ? pair[s]->joules : JM_MISSING;
-            }
-            if (side == BEFORE || !pair[BEFORE])
-                status = add_change(comparing, &comparing->comparison->changes,
-                                    pair[AFTER] ? pair[AFTER]->name : own->name, 0, figures);
-            if (status == 0 && side == BEFORE && pair[AFTER])
-                status = compare_parts(comparing, pair);
+            if (side == AFTER && other)
+                continue;
+            figures[side][JM_METRIC_TIME] = own->seconds;
+            figures[side][JM_METRIC_ENERGY] = own->joules;
+            figures[!side][JM_METRIC_TIME] = other ? other->seconds : JM_MISSING;
+            figures[!side][JM_METRIC_ENERGY] = other ? other->joules : JM_MISSING;
+            status = add_change(comparing, &comparing->comparison->changes,
+                                other ? other->name : own->name, 0, figures);
+            if (status == 0 && other)
+                status = compare_parts(comparing, (const struct jm_benchmark *[]){own, other});
         }
     }
     return status;
