@@ -410,6 +410,32 @@ TEST(a_traced_card_is_charged_to_the_ranks_that_used_it)
     assert_near(energy_of("step", "total").value, launched, 1e-6);
 }
 
+/* Each of two ranks gives `step` 1000 J of the card's 1200 J, and `step/layer` 600 J. */
+TEST(ranks_whose_kernels_share_a_card_do_not_count_it_twice)
+{
+    for (int rank = 0; rank < 2; rank++) {
+        struct jm_result *own = add_rank(rank, 0, 7);
+        sim_result_kernels(own, "gpu:0");
+        own->regions.at[0].gpu_seconds = 4;
+        own->regions.at[1].gpu_seconds = 3;
+    }
+    for (int saved = 0; saved < 2; saved++) {
+        if (saved)
+            merge_saved(2, (double[]){0, 0});
+        else
+            merge(2);
+        struct jm_quantity step = energy_of("step", "total"),
+                           layer = energy_of("step/layer", "total");
+        assert_near(energy_of(NULL, "total").value, 1200, 1e-6);
+        assert_true(step.flags & layer.flags & JM_SHARED);
+        assert_near(step.value, 1100, 20);
+        assert_near(step.uncertainty, 120, 20);
+        assert_near(layer.value, 900, 20);
+        assert_near(layer.uncertainty, 320, 20);
+        assert_contains(rendered_table(NULL), "several ranks ran kernels on one GPU");
+    }
+}
+
 TEST(the_power_of_a_large_job_is_summed_over_its_nodes)
 {
     for (int rank = 0; rank < MOST_RANKS; rank++) {
@@ -463,6 +489,7 @@ TEST(ranks_that_cannot_share_a_sampler_poll_less_often)
 
 RUN_TESTS(CASE(a_node_is_counted_once), CASE(work_is_summed_and_its_energy_counted_once),
           CASE(kernels_keep_their_device_and_their_region),
+          CASE(ranks_whose_kernels_share_a_card_do_not_count_it_twice),
           CASE(gpus_are_told_apart_by_their_uuids),
           CASE(a_rank_that_names_its_gpu_has_it_to_itself), CASE(trees_may_differ_or_be_empty),
           CASE(what_some_ranks_cannot_read_is_never_zero),

@@ -77,6 +77,7 @@ static int combine(struct jm_device *known, const struct jm_device *seen)
     }
     known->assignment.sharers += seen->assignment.sharers;
     known->assignment.tracers += seen->assignment.tracers;
+    known->assignment.traced += seen->assignment.traced;
     if (saw_more(seen, known)) {
         jm_result_channel_free(&known->channel);
         known->channel = seen->channel;
@@ -120,6 +121,18 @@ bool jm_rank_traces(const struct jm_result *own, size_t channel)
     return false;
 }
 
+double jm_rank_traced_joules(const struct jm_result *own, size_t channel)
+{
+    const struct jm_kernel_rows *rows = &own->kernels.lists[JM_KERNELS];
+    double joules = 0;
+    for (const struct jm_result_kernel *row = rows->at; row < JM_END(*rows); row++) {
+        if (row->kind != JM_KERNEL_IDLE && !jm_is_missing(row->energy) &&
+            strcmp(row->channel, own->channels.at[channel].name) == 0)
+            joules += row->energy.value;
+    }
+    return joules;
+}
+
 int jm_inventory_add_own(struct jm_inventory *inventory, const struct jm_result *own, uint32_t rank,
                          struct jm_node_name node, jm_inventory_places *places)
 {
@@ -136,6 +149,7 @@ int jm_inventory_add_own(struct jm_inventory *inventory, const struct jm_result 
                         : device.channel.name;
         device.assignment.sharers = jm_rank_shares(own, c);
         device.assignment.tracers = jm_rank_traces(own, c);
+        device.assignment.traced = jm_rank_traced_joules(own, c);
         has_total |= device.channel.in_total;
         status = add(inventory, &device, places);
     }

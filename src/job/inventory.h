@@ -17,6 +17,7 @@ struct jm_assignment {
     uint32_t sharers; /* the ranks whose regions are charged for it */
     uint32_t tracers; /* those that traced kernels on it. If any did, only they are charged */
     uint32_t longest; /* the rank with the longest span */
+    double traced;    /* the joules that the tracers gave their kernels, each seeing only its own */
 };
 
 /* A device, or with an empty id the node itself. */
@@ -50,9 +51,11 @@ int jm_inventory_add_own(struct jm_inventory *inventory, const struct jm_result 
 /* Whether a rank's regions are charged for one of its channels. */
 bool jm_rank_shares(const struct jm_result *own, size_t channel);
 
-/* Whether it traced kernels there. Its regions then have only the energy of those, to keep whole.
- */
+/* Whether it traced kernels there. Its regions then have only the energy of those. */
 bool jm_rank_traces(const struct jm_result *own, size_t channel);
+
+/* The joules of those kernels. */
+double jm_rank_traced_joules(const struct jm_result *own, size_t channel);
 
 /* NULL if there is none. */
 struct jm_device *jm_inventory_find(const struct jm_inventory *inventory, const char *node,

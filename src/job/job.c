@@ -19,9 +19,33 @@ struct addition {
     const struct jm_assignment
         *assignments;        /* for each channel; a column of none for one not shared */
     const uint32_t *columns; /* for each channel, shared or not; NULL for a subtree */
-    const double *start;     /* in the job's time; NULL to leave out the course of its regions */
+    const double *rivals;    /* for each channel, the joules of other ranks' kernels; or NULL */
+    uint32_t kernel_flags;
+    const double *start; /* in the job's time; NULL to leave out the course of its regions */
     int gauges[JM_MAX_GAUGES];
 };
+
+/*
+ * A rank took all that the card drew during its kernels for theirs. Those of other ranks may have
+ * run at the same moments or in between, and the ± reaches to both.
+ */
+static struct jm_quantity beside_rivals(struct jm_quantity claimed, double rivals, uint32_t tracers)
+{
+    double doubt = jm_min(rivals, claimed.value - claimed.value / tracers) / 2;
+    return jm_quantity_judged((struct jm_quantity){
+        claimed.value - doubt, claimed.uncertainty + doubt, claimed.flags | JM_SHARED});
+}
+
+/* Whatever each rank may have had, together they had no more than the card drew. */
+static struct jm_quantity within_whole(struct jm_quantity sum, struct jm_quantity whole)
+{
+    double most = whole.value + whole.uncertainty,
+           least = jm_clamp(sum.value - sum.uncertainty, 0, whole.value - whole.uncertainty);
+    if (!(sum.value + sum.uncertainty > most && least >= 0))
+        return sum;
+    return jm_quantity_judged(
+        (struct jm_quantity){(least + most) / 2, (most - least) / 2, sum.flags});
+}
 
 static void add_energies(struct jm_result_region *sum, const struct jm_result_region *added,
                          const struct addition *addition)
@@ -35,6 +59,8 @@ static void add_energies(struct jm_result_region *sum, const struct jm_result_re
                                *total = &sum->energy[share.column].of[kind];
             if (part.flags & JM_NOT_CHARGED)
                 continue;
+            if (addition->rivals && addition->rivals[c] > 0 && part.value > 0)
+                part = beside_rivals(part, addition->rivals[c], share.tracers);
             part = jm_is_missing(part)
                        ? (struct jm_quantity){0, 0, part.flags | JM_PARTIAL}
                        : (struct jm_quantity){part.value / share.sharers,
@@ -105,7 +131,8 @@ static int add_kernels(struct jm_result *job, const struct addition *addition,
 {
     const struct jm_result *from = addition->from;
     struct jm_renamed_channel *renamed = calloc(from->channels.count + 1, sizeof *renamed);
-    struct jm_kernel_mapping mapping = {places, JM_TOP_LEVEL, .renamed = renamed};
+    struct jm_kernel_mapping mapping = {places, JM_TOP_LEVEL, addition->kernel_flags,
+                                        .renamed = renamed};
     for (size_t c = 0; renamed && c < from->channels.count; c++) {
         size_t column = addition->columns ? addition->columns[c] : c;
         if (column < job->channels.count)
@@ -148,6 +175,16 @@ static int add_result(struct jm_result *job, struct addition *addition)
     return status < 0 ? status : 0;
 }
 
+/* The joules of other ranks' kernels on a card that this one used too. */
+static double rivals_on(const struct jm_result *own, size_t channel,
+                        struct jm_assignment assignment)
+{
+    /* Ranks often make a context on the first card, and run next to nothing there. */
+    const double negligible_part = 1e-3;
+    double joules = jm_rank_traced_joules(own, channel), rivals = assignment.traced - joules;
+    return jm_min(joules, rivals) > negligible_part * assignment.traced ? rivals : 0;
+}
+
 int jm_job_add(struct jm_result *job, const struct jm_inventory *inventory,
                const struct jm_job_part *part)
 {
@@ -155,7 +192,9 @@ int jm_job_add(struct jm_result *job, const struct jm_inventory *inventory,
     const jm_inventory_places *places = part->places;
     struct jm_assignment *assignments = calloc(own->channels.count + 1, sizeof *assignments);
     uint32_t *columns = calloc(own->channels.count + 1, sizeof *columns);
-    int status = assignments && columns ? 0 : jm_out_of_memory();
+    double *rivals = calloc(own->channels.count + 1, sizeof *rivals);
+    bool has_rivals = false;
+    int status = assignments && columns && rivals ? 0 : jm_out_of_memory();
     /* Only rank 0 knows, or needs, what the job's channels are. */
     while (job->channels.count < inventory->columns && status == 0) {
         char name[24];
@@ -169,12 +208,24 @@ int jm_job_add(struct jm_result *job, const struct jm_inventory *inventory,
         if (!jm_rank_shares(own, c) || (is_traced && !jm_rank_traces(own, c)))
             assignments[c].column = JM_NO_COLUMN;
         assignments[c].sharers = is_traced ? 1 : assignments[c].sharers;
+        rivals[c] = rivals_on(own, c, assignments[c]);
+        has_rivals |= rivals[c] > 0;
     }
+    if (status == 0 && has_rivals)
+        status = jm_result_warn(
+            job, "several ranks ran kernels on one GPU, and each saw only its own, so it is not "
+                 "known who drew how much. On one node, `joulemark profile -- mpirun ...` sees "
+                 "them all.");
     if (status == 0)
-        status = add_result(
-            job,
-            &(struct addition){
-                own, part->rank, assignments, columns, part->has_start ? &part->start : NULL, {0}});
+        status = add_result(job, &(struct addition){own,
+                                                    part->rank,
+                                                    assignments,
+                                                    columns,
+                                                    rivals,
+                                                    has_rivals ? JM_SHARED : 0,
+                                                    part->has_start ? &part->start : NULL,
+                                                    {0}});
+    free(rivals);
     free(columns);
     free(assignments);
     return status;
@@ -223,6 +274,8 @@ int jm_job_finish(struct jm_result *job, const struct jm_result *own)
                 *energy = JM_MISSING;
             else
                 energy->flags |= whole.flags & JM_PARTIAL;
+            if (job->regions.at[i / JM_ENERGY_KINDS].gpu_seconds > 0 && energy->flags & JM_SHARED)
+                *energy = within_whole(*energy, whole);
         }
     }
     jm_kernels_balance(job);
