@@ -84,7 +84,21 @@ TEST(devices_are_told_apart_and_added_up)
          "total_gpu_w + cpu_w",
          ""},
         {{"time,domain,power", PAIR("package-0,100", "core,70")}, 1000, "is package-0 power", ""},
-        {{"time,device,watts", PAIR("gpu0,100", "total,170")}, 1700, "is total watts", ""});
+        {{"time,device,watts", PAIR("gpu0,100", "total,170")}, 1700, "is total watts", ""},
+        {{"time,gpu,watts", "\"%d,0,100\\n%d,1,300\\n%d,all,400\\n\", t, t, t"},
+         4000,
+         "is all watts",
+         ""},
+        {{"time,gpu,watts",
+          "\"%d,0,100\\n%d,1,300\\n%s\", t, t, i < 10 ? \"\" : \",Total,4400\\n\""},
+         4000,
+         "could not be read",
+         ""},
+        {{"time,gpu,watts", "i < 10 ? \"%d,0,100\\n%d,1,300\\n\" : \"%d,0,100\\n\", t, t"},
+         4000,
+         "begin late or end early",
+         ""},
+        {{"time,GFLOPS/W,J/token,power/W", "\"%d,30,3,100\\n\", t"}, 1000, "one device", ""});
 }
 
 TEST(long_tables_give_their_power_alone)
@@ -185,7 +199,19 @@ TEST(energy_is_a_total_or_that_of_a_row)
          1111,
          "energy since the last row",
          ""},
-        {{"time,delta_energy_j", "\"%d,100\\n\", i"}, 1100, "energy since the last row", ""});
+        {{"time,delta_energy_j", "\"%d,100\\n\", i"}, 1100, "energy since the last row", ""},
+        {{"time,energy_j", "\"%d,%d\\n\", i, i == 4 || i == 5 ? 0 : 5000 + 100 * i"},
+         1000,
+         "has rows of 0",
+         ""},
+        {{"time,energy_j", "\"%d,%d\\n\", i, i == 0 ? 0 : 5000 + 100 * i"},
+         900,
+         "has rows of 0",
+         ""},
+        {{"time,energy_j", "\"%d,%d\\n\", i, i < 2 ? 100 * i : 100 * (i - 2)"},
+         900,
+         "1 gap or restart",
+         ""});
     assert_shell(0, "{ echo time,energy_j; seq 0 5 1000 | sed 's/.*/&,&00/'; } | joulemark analyze "
                     "- -o r.json");
     load_json("r.json");
@@ -300,6 +326,16 @@ static const struct {
     {{"time,rank,power_w", PAIR("0,100", "1,100")},
      "take turns by \"rank\"",
      {{"--device rank", "", 2000}, {"--where rank=0", "", 1000}}},
+    {{"time,gpu,gpu_instance,power_w", PAIR("0,0,100", "0,1,100")},
+     "take turns by \"gpu_instance\"",
+     {{"--where gpu_instance=0", "", 1000}}},
+    {{"time,power (0.1 W)", "\"%d,1000\\n\", i"},
+     "unknown unit \"0.1 W\"",
+     {{"0.1W", "--unit 0.1W", 1000}}},
+    {{"timestamp, power.draw [W], module.power.draw.average [W], gpu.power.x",
+      "i ? \"\" : \"2030/03/14 12:00:00.000, 100 W, [N/A], [N/A]\\n\""},
+     "single poll",
+     {{"--kind mean", "--kind mean --interval 5", 500}}},
     {{"time,power_w", PAIR("100", "300")}, "2 devices in turn", {{"--turns 2", "", 4000}}},
     {{"time,power_w", "\"%d,100\\n%d,100\\n\", 5 * i, 5 * i"},
      "share their times",
@@ -403,6 +439,18 @@ TEST(columns_that_may_overlap_get_a_total_once_they_are_chosen)
     assert_contains(shell_output.err, "no column \"heater\"");
     assert_shell(2, "joulemark analyze log --where pump_w=31");
     assert_contains(shell_output.err, "no row passes");
+
+    static const struct table overlapping[] = {
+        {"time,intel-rapl:0 (J),intel-rapl:0:0 (J)", "\"%d,%d,%d\\n\", i, 100 * i, 60 * i"},
+        {"time,power_1s_w,power_5s_w", "\"%d,100,100\\n\", i"},
+        {"time,device,watts", "\"%d,gpu0,100\\n%d,gpu1,300\\n%d,avg,200\\n\", t, t, t"}};
+    for (size_t i = 0; i < JM_COUNT_OF(overlapping); i++) {
+        write_table(overlapping[i]);
+        assert_shell(0, "joulemark analyze log -o r.json");
+        load_json("r.json");
+        assert_true(json_is_null(json_at("energy/total/value")));
+    }
+    assert_total(overlapping[2], "--sum 'gpu0 watts','gpu1 watts'", 4000);
 }
 
 /*

@@ -62,7 +62,10 @@ static int add_channels(const struct jm_analysis *analysis, struct span *span,
              jm_result_warn(result, "%s: %s.", channel->name, described.reason) != 0))
             return -ENOMEM;
         has_total |= channel->in_total;
-        fault = described.reason ? result->channels.at[result->channels.count - 1].reason : fault;
+        /* An empty column, such as nvidia-smi's for a module, must not hide what ails the rest. */
+        if (described.reason && (channel->samples.count > 0 || channel == log->channels.at ||
+                                 channel->judgement.watts > 0))
+            fault = result->channels.at[result->channels.count - 1].reason;
         if (!described.reason)
             *span = (struct span){
                 jm_min(span->begin, channel->samples.at[0].time),

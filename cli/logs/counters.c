@@ -192,6 +192,34 @@ static double find_wrap(const struct jm_log_channel *counter, double scale)
     return 0;
 }
 
+/*
+ * Loggers write 0 for a failed reading. That looks like a restart, and its return like the energy
+ * of one row. Returns how many of such rows it has taken out.
+ */
+static size_t drop_false_zeros(struct jm_log_channel *counter)
+{
+    enum { LEAST_LEAP = 10 };
+    struct jm_sample *samples = counter->samples.at;
+    size_t kept = 0, count = counter->samples.count;
+    double most_watts = LEAST_LEAP * jm_log_high_watts(counter);
+    for (size_t i = 0, end = 0; i < count; i++) {
+        if (i >= end && samples[i].value == 0) {
+            for (end = i + 1; end < count && samples[end].value == 0;)
+                end++;
+            /* A counter may also begin at 0, so there the leap must be beyond any one device. */
+            bool is_false =
+                end < count && most_watts > 0 &&
+                (kept == 0 || samples[end].value >= samples[kept - 1].value) &&
+                samples[end].value > jm_max(most_watts, kept > 0 ? 0 : JM_MOST_UNSTATED_WATTS) *
+                                         (samples[end].time - samples[i].time);
+            i = is_false ? end : i;
+        }
+        samples[kept++] = samples[i];
+    }
+    counter->samples.count = kept;
+    return count - kept;
+}
+
 /* The channel of a value that shows most of how it behaves. */
 static const struct jm_log_channel *liveliest(const struct jm_log *log, size_t value)
 {
@@ -224,10 +252,16 @@ static int settle(struct jm_table *table, size_t place)
             continue;
         if (counter != first && (power = jm_power_beside(table, counter)))
             status = match(table, counter, power);
-        if (value->kind == JM_VALUE_RUNNING_TOTAL)
-            counter->wrap = table->reading.options->wrap > 0
-                                ? table->reading.options->wrap * value->unit.scale
-                                : find_wrap(counter, value->unit.scale);
+        if (value->kind != JM_VALUE_RUNNING_TOTAL)
+            continue;
+        if (status == 0 && drop_false_zeros(counter) > 0)
+            status = jm_log_warn(log,
+                                 "\"%s\" has rows of 0 from which it leaps to its count. They are "
+                                 "taken as failed readings, and left out.",
+                                 counter->column);
+        counter->wrap = table->reading.options->wrap > 0
+                            ? table->reading.options->wrap * value->unit.scale
+                            : find_wrap(counter, value->unit.scale);
     }
     return status;
 }

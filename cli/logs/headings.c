@@ -68,9 +68,14 @@ static void find_odd_unit(struct jm_heading *heading, const char *text)
     jm_words_remove(words, READING_WORDS "|#");
     bool is_one_word =
         *inside && !strchr(inside, ' ') && (words[1] || !strpbrk(inside, "aeiouAEIOU0123456789"));
+    /* "(0.1 W)" and "(x10 W)" may be the size of a count, or say what the values were multiplied
+     * by. */
+    const char *after_factor = inside + strspn(inside, "x*/0123456789., ");
+    bool has_factor = strcspn(inside, "0123456789") < (size_t)(after_factor - inside) &&
+                      jm_unit_parse(after_factor).dimension == heading->measures;
     if (dimension == JM_UNIT_POWER || dimension == JM_UNIT_ENERGY) {
         heading->unit.dimension = dimension;
-    } else if (dimension == JM_UNIT_OTHER ||
+    } else if (dimension == JM_UNIT_OTHER || has_factor ||
                (is_one_word && jm_subject_part(words) == JM_KIND_UNKNOWN &&
                 (heading->unit.dimension == JM_UNIT_NONE ||
                  jm_unit_in_words(words, JM_UNIT_POWER).dimension != JM_UNIT_NONE))) {
@@ -86,6 +91,14 @@ static void find_odd_unit(struct jm_heading *heading, const char *text)
             jm_format_into(heading->odd_unit, sizeof heading->odd_unit, "%.*s",
                            (int)strlen(last) - 2, last + 1);
     }
+}
+
+/* As "GFLOPS/W" and "J/token" are. In "power/mW" and "gpu0/watts" the stroke only parts words. */
+static bool is_ratio(const char *text, const char *words)
+{
+    return strchr(text, '/') &&
+           jm_words_have(words, "flop|flops|mflops|gflop|gflops|tflops|ops|tops|fps|tok|token|"
+                                "tokens|img|image|images|inference|inferences|request|requests");
 }
 
 void jm_heading_read(struct jm_heading *heading, const char *text)
@@ -109,7 +122,7 @@ void jm_heading_read(struct jm_heading *heading, const char *text)
     heading->is_limit = heading->measures != JM_UNIT_ENERGY &&
                         jm_words_have(words, "limit|cap|tdp") &&
                         !jm_words_have(words, "min|minimum|default|reasons");
-    heading->is_no_reading = jm_words_have(words, NO_READING_WORDS) ||
+    heading->is_no_reading = jm_words_have(words, NO_READING_WORDS) || is_ratio(text, words) ||
                              (jm_words_have(words, "per") &&
                               !jm_words_have(words, "per row|per sample|per interval|per gpu"));
     heading->is_total = jm_words_have(words, "total|sum|all");
@@ -187,9 +200,10 @@ enum jm_key_kind jm_heading_key_kind(const char *words)
                                              : "pci|device|cpu|nvidia|physical|" IDENTIFIER_WORDS))
             return kind;
     }
-    return jm_words_have(words, "rank|pid|process|worker|thread|tid|cpu|core|task|job|user|pod|"
-                                "container|mig|i|xcp|partition|tile|sample|seq|step|iter|"
-                                "iteration|tick|count|n")
+    return jm_words_have(words,
+                         "rank|pid|process|worker|thread|tid|cpu|core|task|job|user|pod|"
+                         "container|mig|instance|gi|ci|i|xcp|partition|tile|sample|seq|step|iter|"
+                         "iteration|tick|count|n")
                ? JM_KEY_OBSERVER
                : JM_KEY_UNKNOWN;
 }

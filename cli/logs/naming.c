@@ -155,13 +155,19 @@ static void choose_by_kind(struct jm_log *log)
 static bool have_same_stem(const struct jm_value *a, const struct jm_value *b)
 {
     char stems[2][JM_WORDS_SIZE];
+    size_t words[2] = {0};
     for (int i = 0; i < 2; i++) {
         memcpy(stems[i], (i == 0 ? a : b)->heading.subject, sizeof stems[i]);
-        if (!jm_words_have(stems[i], "#"))
+        /* The numbers of windows and of repetitions are not those of devices. */
+        if (!jm_words_have(stems[i], "#") || jm_words_have(stems[i], "s|ms|sec|m|h|run|trial|rep"))
             return false;
+        for (const char *letter = stems[i]; *letter; letter++)
+            words[i] += *letter == ' ';
         jm_words_remove(stems[i], "#");
     }
-    return strcmp(stems[0], stems[1]) == 0 && strcmp(a->heading.subject, b->heading.subject) != 0;
+    /* "intel-rapl:0:1" lies inside "intel-rapl:0". */
+    return words[0] == words[1] && strcmp(stems[0], stems[1]) == 0 &&
+           strcmp(a->heading.subject, b->heading.subject) != 0;
 }
 
 /* The value that is headed as the sum of all the others, if just one is. */

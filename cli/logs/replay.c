@@ -280,6 +280,31 @@ static void flag_time_outside(const struct player *player, struct jm_result_regi
     }
 }
 
+/* In a short log that is cut off in a poll, this is a notable part of the total. */
+static int warn_of_short_ends(const struct player *player, struct jm_result *result)
+{
+    const double notable_part = 0.01, seconds = player->span.end - player->span.begin;
+    size_t devices = 0;
+    double longest = 0;
+    for (size_t c = 0; c < player->attribution->count; c++) {
+        const struct jm_log_channel *channel = player->channels[c].log;
+        const struct jm_sample *rows = channel->samples.at;
+        double lacking = jm_max(0, rows->time - player->span.begin) +
+                         jm_max(0, player->span.end - rows[channel->samples.count - 1].time);
+        if (channel->reading == JM_ENERGY_COUNTER || lacking <= notable_part * seconds ||
+            result->channels.at[player->channels[c].index].energy.flags & JM_GAP)
+            continue;
+        devices++;
+        longest = jm_max(longest, lacking);
+    }
+    return devices == 0 ? 0
+                        : jm_result_warn(result,
+                                         "the rows of %zu channel%s begin late or end early, by up "
+                                         "to %.3g s of the %.3g s. That time is counted, at the "
+                                         "power of the nearest rows.",
+                                         devices, devices > 1 ? "s" : "", longest, seconds);
+}
+
 static void add_calls(const struct player *player)
 {
     const jm_intervals *marks = &player->analysis->marks->intervals;
@@ -308,6 +333,8 @@ int jm_replay(const struct jm_analysis *analysis, struct jm_playback *playback, 
                 .arg = &player, .place = place_of, .count = count_directly, .judge = diagnose},
             result);
     }
+    if (status == 0)
+        status = warn_of_short_ends(&player, result);
     for (size_t r = 0; r < result->regions.count && status == 0; r++)
         flag_time_outside(&player, &result->regions.at[r], coverage[r]);
     jm_attribution_free(player.attribution);

@@ -221,21 +221,26 @@ static int merit_as_metric(const struct jm_interpretation *reading, size_t colum
     const struct jm_preview *preview = &reading->preview;
     struct jm_heading heading;
     unsigned parts = 0;
-    bool varies = false, measures = false, has_total = false;
+    bool varies = false, measures = false, has_summary = false;
     if (jm_preview_column(preview, column).texts == 0 || column == reading->unit ||
         (reading->options->device &&
          jm_heading_is_in(reading->options->device, column, jm_column_heading(reading, column))))
         return 0;
+    jm_heading_read(&heading, jm_column_heading(reading, column));
+    bool names_devices = jm_heading_key_kind(heading.words) < JM_KEY_UNKNOWN;
     for (size_t row = 0; row < preview->rows && row < ROWS_TO_LOOK_AT; row++) {
         const char *cell = jm_preview_cell(preview, row, column);
         if (row > 0 && strcmp(cell, jm_preview_cell(preview, row - 1, column)) == 0)
             continue;
-        if (row == 0 && jm_stamp_parse(&(struct jm_calendar){0}, cell, &(struct jm_stamp){0}))
+        if (row == 0 && !names_devices &&
+            jm_stamp_parse(&(struct jm_calendar){0}, cell, &(struct jm_stamp){0}))
             return 0;
         jm_heading_read(&heading, cell);
         varies |= row > 0;
         measures |= heading.measures != JM_UNIT_NONE;
-        has_total |= heading.is_total && !heading.subject[1];
+        has_summary |=
+            (heading.is_total && !heading.subject[1]) ||
+            (names_devices && jm_words_are(heading.words, "avg|average|mean|max|min", ""));
         parts |= JM_KIND_BIT(jm_subject_part(heading.subject));
     }
     jm_heading_read(&heading, jm_column_heading(reading, column));
@@ -253,7 +258,7 @@ static int merit_as_metric(const struct jm_interpretation *reading, size_t colum
     }
     shares_moment |=
         strcmp(jm_preview_cell(preview, 0, column), jm_preview_cell(preview, 1, column)) != 0;
-    return varies && shares_moment && (has_total || (parts & (parts - 1)) != 0);
+    return varies && shares_moment && (has_summary || (parts & (parts - 1)) != 0);
 }
 
 static void find_metric_column(struct jm_interpretation *reading, bool need_measure)
