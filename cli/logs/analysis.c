@@ -23,8 +23,10 @@ static const char *fault_of(const struct jm_log_channel *channel, char *found, s
     const struct jm_sample *samples = channel->samples.at;
     size_t count = channel->samples.count;
     if (count < 2 || samples[count - 1].time <= samples[0].time)
-        return count == 0
-                   ? "its column holds no readings"
+        return count == 0 ? "its column holds no readings"
+               : count > 1
+                   ? "all its rows have the same time, as when a spreadsheet has rounded it. Give "
+                     "the seconds between them with --interval"
                    : "it is a single poll, of one moment only, and energy needs a span of time. "
                      "Record more rows. If this one is a mean over some seconds, give those with "
                      "--interval, and --kind mean";

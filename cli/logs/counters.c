@@ -11,6 +11,9 @@ static const double LEAST_DISAGREEMENT = 0.15;
 /* The energy of single rows does not rise this often without once falling. */
 enum { RISES_OF_A_TOTAL = 30 };
 
+/* Nor does it fall this often for each time that it rises. */
+enum { LEAST_FALLS = 8 };
+
 struct course {
     size_t rises, falls;
     double risen, sum; /* the second is of all values but the first */
@@ -148,6 +151,12 @@ static int decide_kind(struct jm_table *table, const struct jm_log_channel *coun
         value->kind = says_row ? JM_VALUE_ENERGY_PER_ROW : JM_VALUE_RUNNING_TOTAL;
     else if (course.span == 0 || (mostly_rises && !(could_be_rows && has_barely_risen)))
         value->kind = JM_VALUE_RUNNING_TOTAL;
+    else if (course.falls >= LEAST_FALLS && LEAST_FALLS * course.rises < course.falls)
+        return jm_refuse(
+            &table->reading,
+            "\"%s\" keeps falling, as the energy left in a battery does. Record the power, or the "
+            "energy used so far. If it is the energy of each row, give --kind per-row",
+            counter->column);
     else if (!mostly_rises && could_be_rows && !says_total)
         value->kind = JM_VALUE_ENERGY_PER_ROW;
     else

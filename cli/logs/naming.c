@@ -69,6 +69,14 @@ static bool has_our_name(const struct naming *naming, const struct jm_log_channe
     return jm_kind_parse(name) != JM_KIND_UNKNOWN && (is_known || strchr(name, ':'));
 }
 
+/* Whether a column in a row for each card or socket is not of that, but of its host. */
+static bool is_of_host(const struct place *place, const char *subject)
+{
+    enum jm_kind part = jm_subject_part(subject);
+    return (part == JM_KIND_NODE && (place->kind == JM_KEY_GPU || place->kind == JM_KEY_SOCKET)) ||
+           (part == JM_KIND_CPU && place->kind == JM_KEY_GPU && jm_words_have(subject, "cpu|cpus"));
+}
+
 static void name_channel(const struct naming *naming, struct jm_log_channel *channel)
 {
     const struct jm_table *table = naming->table;
@@ -82,6 +90,10 @@ static void name_channel(const struct naming *naming, struct jm_log_channel *cha
     if (table->reading.format->names_channels || value->channel[0]) {
         jm_format_into(name, sizeof name, "%s", value->channel[0] ? value->channel : place.own);
         channel->kind = jm_kind_parse(name);
+    } else if (is_alone && is_of_host(&place, subject)) {
+        channel->kind = of_column;
+        channel->may_be_sum = true;
+        jm_format_into(name, sizeof name, "%.62s", channel->column);
     } else if ((value->is_nvidia && of_column != JM_KIND_CPU && of_column != JM_KIND_NODE &&
                 (is_alone || !subject[1])) ||
                (is_alone && of_device != JM_KIND_UNKNOWN &&
@@ -117,17 +129,54 @@ static void name_channel(const struct naming *naming, struct jm_log_channel *cha
                    name);
 }
 
-/* In a row for each card, a column for the whole host is the same in all of them. */
+/* Whether two devices have the same readings in one column. `varies` says if those ever change. */
+static bool read_alike(const struct jm_log_channel *a, const struct jm_log_channel *b, bool *varies)
+{
+    size_t count = a->samples.count < b->samples.count ? a->samples.count : b->samples.count;
+    bool are_alike = a->value == b->value && count > 1;
+    *varies = false;
+    for (size_t i = 0; i < count && are_alike; i++) {
+        are_alike = a->samples.at[i].value == b->samples.at[i].value;
+        *varies |= a->samples.at[i].value != a->samples.at->value;
+    }
+    return are_alike;
+}
+
+/* Whether a column headed as a total is clearly more than the other columns of its own row. */
+static bool exceeds_its_row(const struct jm_table *table, const struct jm_log_channel *total)
+{
+    const double least_excess = 1.25;
+    double watts = 0;
+    JM_FOR_EACH_LOG_CHANNEL (part, table->log)
+        watts += part != total && part->device == total->device ? jm_log_high_watts(part) : 0;
+    return watts > 0 && jm_log_high_watts(total) > least_excess * watts;
+}
+
+/* In a row for each device, a column for the whole host is the same in all of them. */
+static bool repeats(const struct jm_table *table, const struct jm_log_channel *channel,
+                    const struct jm_log_channel *earlier)
+{
+    if (earlier->value != channel->value)
+        return false;
+    struct place place = place_of(table, channel->device);
+    bool varies;
+    if (strcmp(place_of(table, earlier->device).host, place.host) != 0)
+        return false;
+    if (place.kind == JM_KEY_GPU && (channel->kind == JM_KIND_CPU || channel->kind == JM_KIND_NODE))
+        return true;
+    /* A socket may also be one in the wall, with a machine of its own. */
+    if (place.kind == JM_KEY_SOCKET && channel->kind == JM_KIND_NODE)
+        return read_alike(earlier, channel, &varies);
+    return jm_value_of(table, channel)->heading.is_total && read_alike(earlier, channel, &varies) &&
+           (exceeds_its_row(table, earlier) || exceeds_its_row(table, channel));
+}
+
 static void drop_repeats_of_host(struct jm_table *table)
 {
     JM_FOR_EACH_LOG_CHANNEL (channel, table->log) {
-        struct place place = place_of(table, channel->device);
-        if (place.kind != JM_KEY_GPU ||
-            (channel->kind != JM_KIND_CPU && channel->kind != JM_KIND_NODE))
-            continue;
-        for (const struct jm_log_channel *other = table->log->channels.at; other < channel; other++)
-            channel->is_dropped |= other->value == channel->value &&
-                                   strcmp(place_of(table, other->device).host, place.host) == 0;
+        for (const struct jm_log_channel *other = table->log->channels.at;
+             other < channel && !channel->is_dropped; other++)
+            channel->is_dropped = repeats(table, channel, other);
     }
     jm_log_remove_dropped(table->log);
 }
@@ -284,6 +333,23 @@ static int choose_total(const struct naming *naming)
                        "devices and added up. If they overlap, choose with --column or --sum.");
 }
 
+/* No two sensors agree to the last digit in every row. */
+static int warn_of_twins(struct jm_log *log)
+{
+    JM_FOR_EACH_LOG_CHANNEL (channel, log) {
+        bool varies;
+        for (const struct jm_log_channel *other = log->channels.at;
+             other < channel && channel->in_total; other++) {
+            if (other->in_total && read_alike(other, channel, &varies) && varies)
+                return jm_log_warn(log,
+                                   "%s and %s have the same readings in every row, and both are in "
+                                   "the total. If they are one sensor, keep one with --where.",
+                                   other->name, channel->name);
+        }
+    }
+    return 0;
+}
+
 /* Two columns can have one heading, and a result cannot have two channels of one name. */
 static void make_unique(struct jm_log *log, size_t c)
 {
@@ -314,5 +380,6 @@ int jm_name_channels(struct jm_table *table)
         drop_repeats_of_host(table);
     for (size_t c = 0; c < log->channels.count; c++)
         make_unique(log, c);
-    return log->channels.count > 0 ? choose_total(&naming) : 0;
+    int status = log->channels.count > 0 ? choose_total(&naming) : 0;
+    return status == 0 ? warn_of_twins(log) : status;
 }

@@ -43,6 +43,7 @@ static const struct {
     {"w|watt|watts", {JM_UNIT_POWER, 1}},
     {"j|joule|joules|ws|wattsecond|wattseconds|wattsec", {JM_UNIT_ENERGY, 1}},
     {"wh|whr|whrs|watth|watthr|watthrs|watthour|watthours|wattshour", {JM_UNIT_ENERGY, 3600}},
+    {"wmin|wattmin|wattminute|wattminutes", {JM_UNIT_ENERGY, 60}},
     {"s|sec|secs|second|seconds", {JM_UNIT_TIME, 1}}};
 
 /* Spellings that take no prefix. */
