@@ -36,6 +36,7 @@ static const struct condition {
     {"another program", SIM_H100_BOTH, .foreign_watts = 80},
     {"power cap", SIM_H100_BOTH, .cap_watts = 350},
     {"1 % of records dropped", SIM_H100_BOTH, .drop_every = 100},
+    {"0.1 % of records dropped", SIM_H100_BOTH, .drop_every = 1000},
 };
 
 static void add_run(struct sim_kernel_scores *scores, const char *path,
@@ -83,6 +84,7 @@ static void judge(const char *folder, const struct condition *condition, size_t 
     snprintf(what, sizeof what, "kernels, %s",
              end - first == 1 ? TIMELINES[first] : condition->name);
     report(what, &scores.kernels);
+    report("    their kinds", &scores.kinds);
     report("    their groups", &scores.groups);
     report("    the ranges that launched them", &scores.ranges);
 }

@@ -204,8 +204,15 @@ class Card:
     """The true power of one device, and the joules of each row that a result should have."""
 
     def __init__(
-        self, trace: Trace, stacks: Stacks, device: int, is_busy_around: bool, rng: random.Random
+        self,
+        trace: Trace,
+        stacks: Stacks,
+        device: int,
+        is_busy_around: bool,
+        rng: random.Random,
+        spread: float = 0,
     ):
+        """A kernel's power differs by `spread` between the operators that launch it."""
         self.kernels: dict[str, float] = defaultdict(float)
         self.regions: dict[tuple[str, ...], float] = defaultdict(float)
         self.stacks = stacks
@@ -215,9 +222,13 @@ class Card:
         }
         calls = [call for call in trace.kernels if call.place == device]
         watts = {name: rng.uniform(60, 560) for name in sorted({call.name for call in calls})}
+        launches = [(call.name, self.origins.get(call.correlation, ())) for call in calls]
+        factors = {key: rng.gauss(1, spread) if spread else 1 for key in sorted({*launches})}
         self.times, self.joules = [-2 * MARGIN], [0.0]
         self.draw_untraced(0, is_busy_around, rng)
-        self.draw_calls(calls, [watts[call.name] * rng.gauss(1, 0.03) for call in calls])
+        self.draw_calls(
+            calls, [watts[key[0]] * factors[key] * rng.gauss(1, 0.03) for key in launches]
+        )
         self.draw_gap(trace.seconds, None)
         self.total = self.joules[-1] - self.until(0)
         self.draw_untraced(trace.seconds + 2 * MARGIN, is_busy_around, rng)
@@ -348,14 +359,16 @@ def score(result: Any, card: Card, channel: str, scores: dict[str, Score]) -> No
             scores["regions"].add(region["energy"][channel], card.regions[path])
 
 
-def judge(command: str, path: Path, trace: Trace, what: str, runs: int, scratch: Path) -> None:
+def judge(
+    command: str, path: Path, trace: Trace, what: str, runs: int, scratch: Path, spread: float = 0
+) -> None:
     devices = range(len({call.place for call in trace.kernels}))
     rows = ["total", "kinds", "groups", "kernels", "regions"]
     scores = {sensor.name: {row: Score(sensor.scale) for row in rows} for sensor in SENSORS}
     stacks = Stacks(trace.ranges if trace.launches else [])
     for seed in range(runs):
         rng = random.Random(seed)
-        cards = [Card(trace, stacks, device, seed % 2 == 0, rng) for device in devices]
+        cards = [Card(trace, stacks, device, seed % 2 == 0, rng, spread) for device in devices]
         for sensor in SENSORS:
             log, saved = scratch / "log.csv", scratch / "result.json"
             write_log(log, trace, cards, sensor, rng)
@@ -383,10 +396,11 @@ def main(command: str, folder: str, runs: str = "4") -> None:
             trace = read_nsight(path) if path.suffix == ".sqlite" else read_torch(path)
             judge(command, path, trace, f"{path.name}, {trace.seconds:.2f} s", int(runs), scratch)
             if "resnet" in path.name:
-                longer = repeated(trace, 10, random.Random(0))
-                write_torch(longer, scratch / "longer.json")
-                what = "the same, repeated for 10 s"
-                judge(command, scratch / "longer.json", longer, what, (int(runs) + 1) // 2, scratch)
+                longer, file = repeated(trace, 10, random.Random(0)), scratch / "longer.json"
+                write_torch(longer, file)
+                for spread in (0, 0.2):
+                    what = f"the same for 10 s, {spread:.0%} between a kernel's operators"
+                    judge(command, file, longer, what, (int(runs) + 1) // 2, scratch, spread)
 
 
 if __name__ == "__main__":

@@ -2,6 +2,7 @@
 #include "check.h"
 
 #include "profile/kernel_log.h"
+#include "sim/files.h"
 #include "sim/kernel_runs.h"
 
 #include <string.h>
@@ -51,6 +52,62 @@ TEST(kernels_and_their_ranges_get_their_own_energy)
     assert_adds_up(JM_KERNEL_SUMS);
     assert_holds(jm_kernel_row(&run.result.kernels, run.trial.card.name, NULL)->energy,
                  run.idle_joules, 20);
+    sim_kernel_run_free(&run);
+}
+
+/*
+ * A step of 150 kernels of under 2 ms. Each operator launches several kernels, each kernel draws
+ * another power under each operator, and the mix changes through the step.
+ */
+static const char *write_operators(uint64_t random)
+{
+    struct jm_text text = {0};
+    double watts[12][6], time = 0;
+    for (size_t kernel = 0; kernel < JM_COUNT_OF(watts); kernel++) {
+        double usual = 150 + 400 * sim_uniform(&random);
+        for (size_t op = 0; op < JM_COUNT_OF(*watts); op++)
+            watts[kernel][op] = usual * (0.8 + 0.4 * sim_uniform(&random));
+    }
+    jm_text_printf(&text, "name,start,end,stream,range,watts\n");
+    for (size_t i = 0; i < 150; i++) {
+        size_t op = (size_t)(6 * sim_uniform(&random)), kernel = 2 * (op / 2) + i / 25;
+        double end = time + 0.002 * sim_uniform(&random);
+        jm_text_printf(&text, "k%zu,%.6f,%.6f,7,step/op%zu,%.0f\n", kernel, time, end, op,
+                       watts[kernel][op]);
+        time = end;
+    }
+    const char *path = sim_path(sim_directory(), "operators.csv");
+    sim_write(path, "%s", text.bytes);
+    jm_text_free(&text);
+    return path;
+}
+
+TEST(operators_that_mingle_within_an_update_hold_their_truth_and_add_up)
+{
+    struct sim_kernel_scores scores = {0};
+    for (uint64_t seed = 1; seed <= 10; seed++) {
+        sim_kernel_run_init(&run, write_operators(seed), SIM_H100_COUNTER, seed);
+        sim_kernel_run_play(&run, 10);
+        sim_kernel_scores_add(&scores, &run.result, &run.list);
+        const struct jm_result_region *step = run.result.regions.at;
+        double joules = step->energy[0].of[JM_EXCLUSIVE].value;
+        for (size_t i = 1; i < run.result.regions.count; i++)
+            joules += step[i].energy[0].of[JM_INCLUSIVE].value;
+        assert_within_percent(joules, step->energy[0].of[JM_INCLUSIVE].value, 0.01);
+        sim_kernel_run_free(&run);
+    }
+    assert_near(100 * scores.ranges.misplaced / scores.ranges.joules, 0, 6);
+    assert_near(100 * scores.ranges.width / scores.ranges.joules, 0, 16);
+    assert_true(scores.ranges.held >= 9 * scores.ranges.intervals / 10);
+}
+
+TEST(a_few_dropped_records_widen_kernels_that_always_run_together)
+{
+    sim_kernel_run_init(&run, write_operators(1), SIM_H100_COUNTER, 1);
+    run.drop_every = 101;
+    struct sim_score kernels = play(10).kernels;
+    assert_true(kernels.held + 1 >= kernels.intervals);
+    assert_true(kernels.width > 0.4 * kernels.joules);
     sim_kernel_run_free(&run);
 }
 
@@ -104,6 +161,8 @@ TEST(a_log_takes_the_memory_of_its_backlog_and_drops_what_has_no_room)
 }
 
 RUN_TESTS(CASE(kernels_and_their_ranges_get_their_own_energy),
+          CASE(operators_that_mingle_within_an_update_hold_their_truth_and_add_up),
+          CASE(a_few_dropped_records_widen_kernels_that_always_run_together),
           CASE(settling_waits_for_records_that_are_late),
           CASE(dropped_records_flag_kernels_and_ranges_and_widen_them),
           CASE(a_log_takes_the_memory_of_its_backlog_and_drops_what_has_no_room))

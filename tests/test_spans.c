@@ -105,7 +105,6 @@ TEST(a_region_lends_its_time_to_its_spans)
     end_span(query);
     end_span(request);
     pop();
-    draw(1, 40);
     world_collect();
     assert_near(region_at("serve")->exclusive_seconds, 1, 1e-6);
     assert_near(region_at("serve/request")->exclusive_seconds, 1, 1e-6);
@@ -114,6 +113,19 @@ TEST(a_region_lends_its_time_to_its_spans)
     assert_within_percent(joules("serve", JM_EXCLUSIVE), 50, 2);
     assert_within_percent(joules("serve/request", JM_SHARE), 300, 1);
     assert_false(energy_of("serve/request", "total").flags & JM_SHARED);
+}
+
+/* The counter's last reading is up to a millisecond old, and that costs more at a higher power. */
+TEST(a_run_may_end_far_above_its_mean_power)
+{
+    start();
+    begin("run");
+    draw(2, 20);
+    draw(0.1, 240);
+    pop();
+    world_collect();
+    assert_holds(world.result.channels.at[0].energy, 64, 0.5);
+    assert_holds(energy_of("run", "total"), 64, 0.5);
 }
 
 TEST(a_span_may_outlive_its_parent)
@@ -148,7 +160,6 @@ TEST(an_attached_thread_works_under_the_place)
     jm_place place = jm_profile_place(world.profile);
     on_another_thread(help, &place);
     pop();
-    draw(1, 40);
     world_collect();
     assert_int_equal(world.result.regions.count, 2);
     assert_int_equal(region_at("solve")->calls, 1);
@@ -343,8 +354,8 @@ TEST(a_worker_is_not_put_under_a_guess)
 }
 
 RUN_TESTS(CASE(spans_overlap_and_end_on_any_thread), CASE(a_share_counts_every_open_call),
-          CASE(a_region_lends_its_time_to_its_spans), CASE(a_span_may_outlive_its_parent),
-          CASE(an_attached_thread_works_under_the_place),
+          CASE(a_region_lends_its_time_to_its_spans), CASE(a_run_may_end_far_above_its_mean_power),
+          CASE(a_span_may_outlive_its_parent), CASE(an_attached_thread_works_under_the_place),
           CASE(a_paused_span_is_one_call_without_the_pause),
           CASE(misuse_is_refused_and_changes_nothing), CASE(work_is_counted_exactly),
           CASE(the_shares_of_a_server_add_up_in_flat_memory), CASE(threads_at_once_lose_no_call),

@@ -113,6 +113,16 @@ TEST(a_kernel_is_charged_to_the_operator_that_launched_it)
     assert_holds(quantity_at(STEP "regions/aten::relu/energy/total"), 160, 12);
 }
 
+/* Without the one between them, the other two would be too far apart for their gap to be relu's. */
+TEST(a_kernel_that_was_rounded_to_no_length_still_ends_a_gap)
+{
+    begin();
+    write_torch(A100(0),
+                KERNEL("relu", 0, 4000040, 0, 2) KERNEL("relu", 0, 4000080, 20, 2) KERNELS(0) HOST);
+    analyse("");
+    assert_near(number_at(STEP "regions/aten::relu/gpu_seconds/value"), 1 + 150e-6, 1e-6);
+}
+
 TEST(packing_and_piping_change_nothing)
 {
     begin();
@@ -398,6 +408,7 @@ TEST(real_traces_keep_every_kernel)
 }
 
 RUN_TESTS(CASE(a_kernel_is_charged_to_the_operator_that_launched_it),
+          CASE(a_kernel_that_was_rounded_to_no_length_still_ends_a_gap),
           CASE(packing_and_piping_change_nothing),
           CASE(the_oldest_files_have_other_categories_and_absolute_times),
           CASE(the_backward_pass_lies_under_the_range_that_waits_for_it),

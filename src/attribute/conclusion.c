@@ -2,7 +2,7 @@
 #include "attribute/attribution.h"
 
 #include "attribute/kernel_rows.h"
-#include "attribute/region_intervals.h"
+#include "attribute/region_energies.h"
 #include "attribute/wholes.h"
 #include "base/number.h"
 #include "estimate/groups.h"
@@ -289,12 +289,13 @@ static int add_kernels(const struct conclusion *conclusion, size_t c)
     if (status == 0)
         status = jm_kernel_shares_init(&shares, kernels, &estimate, whole,
                                        attribution->timeline.begin, question.until);
+    jm_kernel_shares_allow_for_drops(&shares, jm_kernels_dropped_part(attribution->kernels));
     if (status == 0)
         status = jm_kernels_add_rows(attribution->kernels, answer->traced->device, &question,
                                      &shares, &answer->diagnosis, conclusion->result);
     if (status == 0)
-        jm_regions_revise_intervals(&answer->estimate, &attribution->timeline, attribution->kernels,
-                                    answer->traced->device, &shares);
+        status = jm_regions_revise_energies(&answer->estimate, &attribution->timeline,
+                                            attribution->kernels, answer->traced, &shares);
     jm_kernel_shares_free(&shares);
     jm_estimate_free(&estimate);
     jm_kernels_diagnose_regions(attribution->kernels, &answer->diagnosis);

@@ -38,16 +38,22 @@ static bool was_silent(const struct jm_kernels *kernels, double until)
     return silent_seconds(kernels, until) > NOTABLE_SILENCE * (until - kernels->begin);
 }
 
-/* What is missing is taken to be like the rest. */
-void jm_kernels_diagnose(const struct jm_kernels *kernels, double until,
-                         struct jm_diagnosis *diagnosis)
+double jm_kernels_dropped_part(const struct jm_kernels *kernels)
 {
-    double calls = 1, silent = silent_seconds(kernels, until);
+    double calls = 1;
     for (size_t d = 0; d < kernels->devices.count; d++) {
         for (size_t i = 0; i < kernels->devices.at[d].launches.count; i++)
             calls += (double)kernels->devices.at[d].launches.at[i].calls;
     }
-    diagnosis->error += (double)kernels->dropped / calls;
+    return (double)kernels->dropped / calls;
+}
+
+/* What is missing is taken to be like the rest. */
+void jm_kernels_diagnose(const struct jm_kernels *kernels, double until,
+                         struct jm_diagnosis *diagnosis)
+{
+    double silent = silent_seconds(kernels, until);
+    diagnosis->error += jm_kernels_dropped_part(kernels);
     diagnosis->error += silent > 0 ? silent / jm_max(until - kernels->begin - silent, silent) : 0;
     if (kernels->dropped > 0 || kernels->lacks_memory || was_silent(kernels, until))
         diagnosis->flags |= JM_GAP;

@@ -12,6 +12,9 @@ struct jm_kernels_question {
     size_t origins;
 };
 
+/* The calls whose records were dropped, over those that came. */
+double jm_kernels_dropped_part(const struct jm_kernels *kernels);
+
 /* What the kernels that are missing mean for every figure that rests on the others. */
 void jm_kernels_diagnose(const struct jm_kernels *kernels, double until,
                          struct jm_diagnosis *diagnosis);

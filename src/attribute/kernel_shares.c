@@ -19,6 +19,17 @@ static const double BETWEEN_LAUNCHES = 0.2;
  */
 static const double OF_OVERLAP = 0.15;
 
+/*
+ * A dropped call leaves a hole in the timeline and none in the power. That tells the fit that the
+ * kernel draws what any other hole does, and so flattens the kernels' powers. They may then be off
+ * by the first of these, as a part of their mean. In periodic work the holes soon outweigh all
+ * other evidence: with the second part of the calls missing, half of the differences are lost.
+ */
+static const double OF_FLATTENING = 0.7, HALVING_DROPS = 0.001;
+
+/* An interval with a large offset is missed on one side only. In standard deviations. */
+static const double ONE_SIDED_95 = 1.645;
+
 /* A sum that has all but this of a path has the whole of it. */
 static const double ROUNDED_PART = 1e-9;
 
@@ -34,6 +45,7 @@ static void take_energies(struct jm_kernel_shares *shares, const struct jm_estim
     for (size_t p = 1; p < estimate->paths.count; p++) {
         joules += jm_is_missing(paths[p].inclusive) ? 0 : paths[p].inclusive.value;
         seconds += shares->paths[p].seconds;
+        shares->squared_seconds += jm_square(shares->paths[p].seconds);
         shares->idle_seconds -= paths[p].seconds;
     }
     shares->idle = paths[0].exclusive;
@@ -58,7 +70,8 @@ static void take_energies(struct jm_kernel_shares *shares, const struct jm_estim
     shares->idle.flags &= ~(uint32_t)JM_BELOW_RESOLUTION;
     shares->idle.flags |= idle > 0 && jm_is_unresolved(shares->idle) ? JM_BELOW_RESOLUTION : 0;
     shares->idle_seconds = jm_max(0, shares->idle_seconds);
-    shares->spread = BETWEEN_LAUNCHES * watts;
+    shares->watts = watts;
+    shares->seconds = seconds;
 }
 
 static int take_covariance(struct jm_kernel_shares *shares, const struct jm_estimate *estimate)
@@ -117,6 +130,11 @@ void jm_kernel_shares_free(struct jm_kernel_shares *shares)
     jm_arena_free(&shares->arena);
 }
 
+void jm_kernel_shares_allow_for_drops(struct jm_kernel_shares *shares, double part)
+{
+    shares->flattened = OF_FLATTENING * shares->watts * part / (part + HALVING_DROPS);
+}
+
 void jm_kernel_shares_add(struct jm_kernel_shares *shares, size_t launch)
 {
     for (size_t i = 0; i < JM_LAUNCH_PATHS && launch < shares->kernels->launches.count; i++) {
@@ -155,14 +173,31 @@ static double joint_width(const struct jm_kernel_shares *shares)
         apart += path->part * path->energy.uncertainty;
         count++;
     }
-    return count < 2 ? apart
-                     : jm_min(apart, hypot(JM_95_PERCENT * sqrt(jm_max(0, variance)), shift));
+    /* The bounds move single paths, and to a sum that was well known that is only an offset. */
+    double sigma = sqrt(jm_max(0, variance));
+    double width = jm_max(hypot(JM_95_PERCENT * sigma, shift), fabs(shift) + ONE_SIDED_95 * sigma);
+    return count < 2 ? apart : jm_min(apart, width);
+}
+
+/* The total is known, so a sum errs only as far as it has more of some paths than of others. */
+static double flattening_variance(const struct jm_kernel_shares *shares)
+{
+    double seconds = 0, squares = 0, products = 0;
+    for (size_t i = 0; i < shares->summed_count; i++) {
+        const struct jm_kernel_share *path = &shares->paths[shares->summed[i]];
+        seconds += path->part * path->seconds;
+        squares += jm_square(path->part * path->seconds);
+        products += path->part * jm_square(path->seconds);
+    }
+    double mean = seconds > 0 ? seconds / shares->seconds : 0;
+    return jm_square(shares->flattened) *
+           jm_max(0, squares - 2 * mean * products + mean * mean * shares->squared_seconds);
 }
 
 struct jm_quantity jm_kernel_shares_take(struct jm_kernel_shares *shares)
 {
     struct jm_quantity sum = {shares->summed_count > 0 ? NAN : 0, joint_width(shares), 0};
-    double within_paths = 0, unresolved = 0;
+    double variance = flattening_variance(shares), unresolved = 0;
     for (size_t i = 0; i < shares->summed_count; i++) {
         struct jm_kernel_share *path = &shares->paths[shares->summed[i]];
         double part = path->part;
@@ -174,7 +209,8 @@ struct jm_quantity jm_kernel_shares_take(struct jm_kernel_shares *shares)
         sum.uncertainty += path->place == 0 ? part * path->energy.uncertainty : 0;
         unresolved += path->energy.flags & JM_BELOW_RESOLUTION ? 1 : 0;
         if (part < 1 - ROUNDED_PART)
-            within_paths += jm_square(shares->spread * part * path->seconds) * (1 - part);
+            variance +=
+                jm_square(BETWEEN_LAUNCHES * shares->watts * part * path->seconds) * (1 - part);
     }
     /* A path can be flagged for what its ± does not show, such as being too brief for any reading.
      */
@@ -183,7 +219,7 @@ struct jm_quantity jm_kernel_shares_take(struct jm_kernel_shares *shares)
     sum.flags &= ~(uint32_t)JM_BELOW_RESOLUTION;
     if (jm_is_missing(sum))
         return (struct jm_quantity){NAN, NAN, sum.flags};
-    sum.uncertainty = jm_min(sum.value, hypot(sum.uncertainty, JM_95_PERCENT * sqrt(within_paths)));
+    sum.uncertainty = jm_min(sum.value, hypot(sum.uncertainty, JM_95_PERCENT * sqrt(variance)));
     sum.flags |=
         stays_flagged || (sum.value > 0 && jm_is_unresolved(sum)) ? JM_BELOW_RESOLUTION : 0;
     return sum;

@@ -23,7 +23,9 @@ struct jm_kernel_shares {
     struct jm_kernel_share *paths;
     struct jm_quantity idle;
     double idle_seconds;
-    double spread; /* the standard deviation of one kernel's watts between its launches */
+    double watts;                    /* the mean of all calls */
+    double seconds, squared_seconds; /* summed over the paths */
+    double flattened; /* the standard deviation that missing records add to each path's watts */
 
     /* Of the errors of the paths that have the widest intervals. */
     size_t size;
@@ -42,6 +44,9 @@ int jm_kernel_shares_init(struct jm_kernel_shares *shares, const struct jm_kerne
                           const struct jm_estimate *estimate, struct jm_quantity whole,
                           double begin, double until);
 void jm_kernel_shares_free(struct jm_kernel_shares *shares);
+
+/* Widens the sums, for a timeline that lacks this part of the calls. */
+void jm_kernel_shares_allow_for_drops(struct jm_kernel_shares *shares, double part);
 
 /* There is one sum at a time. Taking it starts the next. */
 void jm_kernel_shares_add(struct jm_kernel_shares *shares, size_t launch);

@@ -22,9 +22,11 @@ struct gap {
 
 typedef JM_ARRAY(struct gap) gap_list;
 
-int jm_region_timeline_init(struct jm_region_timeline *regions, double begin, uint64_t channel_bit)
+int jm_region_timeline_init(struct jm_region_timeline *regions, double begin, uint64_t channel_bit,
+                            double resolution)
 {
-    *regions = (struct jm_region_timeline){.channel_bit = channel_bit, .busy_until = -INFINITY};
+    *regions = (struct jm_region_timeline){
+        .channel_bit = channel_bit, .busy_until = -INFINITY, .resolution = resolution};
     int status = jm_timeline_init(&regions->timeline, begin);
     regions->timeline.has_waiting = true;
     return status == 0 ? jm_timeline_add_path(&regions->timeline, 0, 0) : status;
@@ -35,6 +37,7 @@ int jm_region_timeline_copy(struct jm_region_timeline *copy,
 {
     *copy = *regions;
     int status = JM_DUPLICATE(copy->runs);
+    status |= JM_DUPLICATE(copy->stretches);
     return jm_timeline_copy(&copy->timeline, &regions->timeline) != 0 ? -ENOMEM : status;
 }
 
@@ -42,6 +45,7 @@ void jm_region_timeline_free(struct jm_region_timeline *regions)
 {
     jm_timeline_free(&regions->timeline);
     free(regions->runs.at);
+    free(regions->stretches.at);
 }
 
 static int follow_paths(struct jm_timeline *timeline, const struct jm_timeline *host)
@@ -83,6 +87,46 @@ static int add_to_run(struct jm_region_timeline *regions, uint32_t path, double 
     return 0;
 }
 
+/* The latest stretch mingles with others' kernels up to `next`, as far as either is brief. */
+static double mingled_seconds(const struct jm_stretches *stretches, double next, double resolution)
+{
+    double seconds = jm_min(stretches->end - stretches->begin, next - stretches->end);
+    return seconds * jm_max(0, 1 - seconds / resolution);
+}
+
+static void add_to_stretch(struct jm_stretches *stretches, double begin, double end,
+                           double resolution)
+{
+    if (begin > stretches->end) {
+        stretches->mingled_seconds += mingled_seconds(stretches, begin, resolution);
+        stretches->begin = stretches->end = begin;
+    }
+    stretches->busy_seconds += jm_max(0, end - stretches->end);
+    stretches->end = jm_max(stretches->end, end);
+}
+
+/* Path 0 has every kernel, so its one stretch is the clock. */
+static void add_to_stretches(struct jm_region_timeline *regions, uint32_t path,
+                             struct jm_held_call call)
+{
+    struct jm_path_stretches *stretches = regions->stretches.at;
+    double begin = stretches[0].all.end - jm_max(0, regions->busy_until - call.begin);
+    double end = begin + (call.end - call.begin);
+    add_to_stretch(&stretches[path].own, begin, end, regions->resolution);
+    for (; path > 0; path = regions->timeline.paths.at[path].parent)
+        add_to_stretch(&stretches[path].all, begin, end, regions->resolution);
+    add_to_stretch(&stretches[0].all, begin, end, regions->resolution);
+}
+
+struct jm_kernel_seconds jm_region_timeline_seconds(const struct jm_region_timeline *regions,
+                                                    uint32_t origin, enum jm_energy_kind kind)
+{
+    const struct jm_path_stretches *path = &regions->stretches.at[origin + 1];
+    const struct jm_stretches *stretches = kind == JM_INCLUSIVE ? &path->all : &path->own;
+    double last = mingled_seconds(stretches, regions->stretches.at[0].all.end, regions->resolution);
+    return (struct jm_kernel_seconds){stretches->busy_seconds, stretches->mingled_seconds + last};
+}
+
 /* A gap is cut where the tracing began, since only from there on is it known to be idle. */
 static int add_gap(gap_list *gaps, double begin, double end, double cut)
 {
@@ -101,8 +145,10 @@ static int add_call(struct jm_region_timeline *regions, struct jm_held_call call
         jm_timeline_note_late(timeline, path);
         call.begin = timeline->watermark;
     }
-    if (call.end <= call.begin)
+    /* One of no length still ends a gap: older traces round a brief kernel down to that. */
+    if (call.end < call.begin)
         return 0;
+    add_to_stretches(regions, path, call);
     double idle_from = jm_max(regions->busy_until, timeline->watermark);
     if (call.begin > idle_from && call.begin - regions->busy_until <= SHORT_GAP)
         call.begin = idle_from;
@@ -160,6 +206,7 @@ int jm_region_timeline_advance(struct jm_region_timeline *regions, const struct 
     double untraced_until = kernels->lacks_origins ? INFINITY : kernels->untraced_until;
     gap_list gaps = {0};
     int status = follow_paths(timeline, host);
+    status |= JM_EXTEND(regions->stretches, timeline->paths.count);
     for (size_t i = 0; i < calls->count && status == 0; i++) {
         if (calls->at[i].origin > 0 || !kernels->lacks_origins)
             status = add_call(regions, calls->at[i], &gaps, untraced_until);
@@ -179,6 +226,7 @@ void jm_region_timeline_renumber(struct jm_estimate *estimate)
 {
     struct jm_path_energy *paths = estimate->paths.at;
     paths[0].exclusive = jm_quantity_sum(paths[0].exclusive, paths[OUTSIDE].share);
+    paths[0].exclusive_seconds += paths[OUTSIDE].seconds;
     estimate->paths.count--;
     memmove(&paths[OUTSIDE], &paths[OUTSIDE + 1], (estimate->paths.count - 1) * sizeof *paths);
     estimate->forecast.path -= estimate->forecast.path > 0;

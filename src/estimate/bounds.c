@@ -3,21 +3,18 @@
 #include "base/arena.h"
 #include "base/number.h"
 
-/* An energy, the most that it can be, and its share of the whole by time. */
-struct part {
-    struct jm_quantity *energy;
-    double most, by_time;
-};
+/* 95 % of one uniform age is this part more than 95 % of the difference of two. */
+static const double UNEQUAL_ENDS = 0.22;
 
 /* How far the whole interval lies from what is possible. */
-static double violation_of(struct part part)
+static double violation_of(struct jm_bounded_part part)
 {
     double value = part.energy->value;
     return jm_max(0, fabs(value - jm_clamp(value, 0, part.most)) - part.energy->uncertainty);
 }
 
 /* The possible part of the interval is kept, and the value moves to its middle. */
-static void truncate_interval(struct part part)
+static void truncate_interval(struct jm_bounded_part part)
 {
     struct jm_quantity *energy = part.energy;
     double value = jm_clamp(energy->value, 0, part.most);
@@ -31,17 +28,14 @@ static void truncate_interval(struct part part)
  * The lowest value that a part may move to if `excess` is positive, and else the highest. It stays
  * short of the bound itself, where the ± would be cut to nothing.
  */
-static double bound_towards(struct part part, double excess)
+static double bound_towards(struct jm_bounded_part part, double excess)
 {
     double room = part.energy->uncertainty / 2;
     return excess > 0 ? jm_min(room, part.by_time / 2)
                       : part.most - jm_min(room, jm_max(0, part.most - part.by_time) / 2);
 }
 
-/*
- * Makes parts add up to their whole. Each moves in proportion to its variance, within its bounds.
- */
-static void reconcile(struct part *parts, size_t count, double whole)
+void jm_reconcile(struct jm_bounded_part *parts, size_t count, double whole)
 {
     for (int round = 0; round < 32; round++) {
         double excess = -whole, give = 0;
@@ -66,7 +60,7 @@ static void reconcile(struct part *parts, size_t count, double whole)
  * others. Its error is at least that large, and the missing energy is in the others, so every
  * interval is widened before it is cut.
  */
-static void truncate_all(struct part *parts, size_t count)
+static void truncate_all(struct jm_bounded_part *parts, size_t count)
 {
     double misplaced = 0, all = 0;
     for (size_t i = 0; i < count; i++) {
@@ -83,7 +77,7 @@ static void truncate_all(struct part *parts, size_t count)
 }
 
 /* The flag is decided first: an interval that a bound has cut is no better resolved for it. */
-static void clip(struct part part)
+static void clip(struct jm_bounded_part part)
 {
     struct jm_quantity *energy = part.energy;
     energy->value = jm_clamp(energy->value, 0, part.most);
@@ -97,10 +91,11 @@ struct bounder {
     struct jm_estimate *estimate;
     const struct jm_ledger *ledger;
     double limit_watts;
+    double count_shift; /* by which a count of the whole differs from the fit */
     struct {
         uint32_t first_child, next_sibling;
     } * families;
-    struct part *parts;
+    struct jm_bounded_part *parts;
 };
 
 /* A busy lane beside idle ones may draw more than its equal part of the device's limit. */
@@ -116,9 +111,9 @@ static size_t add_part(struct bounder *bounder, size_t count, struct jm_quantity
     double seconds = bounder->ledger->accounts.at[account].seconds;
     if (jm_is_missing(*energy))
         return count;
-    struct part part = {energy,
-                        most_joules(&bounder->ledger->accounts.at[account], bounder->limit_watts),
-                        jm_max(0, bounder->ledger->accounts.at[account].plain)};
+    struct jm_bounded_part part = {
+        energy, most_joules(&bounder->ledger->accounts.at[account], bounder->limit_watts),
+        jm_max(0, bounder->ledger->accounts.at[account].plain)};
     if (whole && whole->seconds > 0) {
         part.most = jm_min(part.most, whole->inclusive.value + whole->inclusive.uncertainty);
         part.by_time = whole->inclusive.value * seconds / whole->seconds;
@@ -128,8 +123,8 @@ static size_t add_part(struct bounder *bounder, size_t count, struct jm_quantity
 }
 
 /* A total that is itself below resolution follows its parts, when bounds have moved those. */
-static void follow_parts(struct jm_quantity *total, const struct part *parts, size_t count,
-                         double most)
+static void follow_parts(struct jm_quantity *total, const struct jm_bounded_part *parts,
+                         size_t count, double most)
 {
     double sum = 0;
     for (size_t i = 0; i < count; i++)
@@ -138,6 +133,18 @@ static void follow_parts(struct jm_quantity *total, const struct part *parts, si
         total->value =
             jm_clamp(sum, total->value,
                      jm_min(total->value + total->uncertainty / 2, most - total->uncertainty));
+}
+
+/* A child that has moved to agree with a count has taken on that much of the count's error. */
+static void inherit_count(const struct bounder *bounder, uint32_t parent)
+{
+    for (uint32_t child = bounder->families[parent].first_child; child && bounder->count_shift > 0;
+         child = bounder->families[child].next_sibling) {
+        struct jm_path_energy *path = &bounder->estimate->paths.at[child];
+        double moved = fabs(path->inclusive.value - path->unbounded);
+        path->inclusive.uncertainty =
+            hypot(path->inclusive.uncertainty, fmin(moved, bounder->count_shift));
+    }
 }
 
 static void bound_children(struct bounder *bounder, uint32_t parent)
@@ -159,7 +166,8 @@ static void bound_children(struct bounder *bounder, uint32_t parent)
         if (parent == 0)
             follow_parts(&path->inclusive, bounder->parts, count,
                          bounder->limit_watts * path->seconds);
-        reconcile(bounder->parts, count, path->inclusive.value);
+        jm_reconcile(bounder->parts, count, path->inclusive.value);
+        inherit_count(bounder, parent);
     }
     for (size_t i = 0; i < count; i++) {
         struct jm_quantity *energy = bounder->parts[i].energy;
@@ -170,7 +178,7 @@ static void bound_children(struct bounder *bounder, uint32_t parent)
     }
 }
 
-static struct jm_quantity share_of(struct jm_quantity inclusive, double others)
+struct jm_quantity jm_share_of(struct jm_quantity inclusive, double others)
 {
     if (others > 0 && inclusive.value > 0) {
         double kept = jm_max(0, 1 - others / inclusive.value);
@@ -195,14 +203,32 @@ static double believed_limit(const struct jm_estimate *estimate, const struct jm
     return holds ? limit_watts : INFINITY;
 }
 
+/*
+ * A count's ± is for the age of its two readings, at the mean power. What they miss is drawn at the
+ * ends, though, and if those differ then the two ages no longer offset each other.
+ */
+static struct jm_quantity widen_for_ends(const struct jm_ledger *ledger, struct jm_quantity counted)
+{
+    double seconds = ledger->accounts.at[jm_account_of(0, JM_INCLUSIVE_ACCOUNT)].seconds;
+    double watts = jm_max(ledger->begin_watts, ledger->end_watts) +
+                   UNEQUAL_ENDS * fabs(ledger->end_watts - ledger->begin_watts);
+    if (counted.value > 0)
+        counted.uncertainty *= jm_max(1, watts * seconds / counted.value);
+    return counted;
+}
+
 int jm_estimate_bound(struct jm_estimate *estimate, const struct jm_ledger *ledger,
-                      const struct jm_timeline *timeline, double limit_watts)
+                      const struct jm_timeline *timeline, double limit_watts,
+                      const struct jm_quantity *counted)
 {
     struct jm_arena arena = {0};
     struct jm_path_energy *paths = estimate->paths.at;
     uint32_t count = (uint32_t)estimate->paths.count;
-    struct bounder bounder = {estimate, ledger, believed_limit(estimate, ledger, limit_watts), NULL,
-                              NULL};
+    double fitted = paths[0].inclusive.value;
+    if (counted)
+        paths[0].inclusive = widen_for_ends(ledger, *counted);
+    struct bounder bounder = {estimate, ledger, believed_limit(estimate, ledger, limit_watts),
+                              .count_shift = fmax(0, fabs(paths[0].inclusive.value - fitted))};
     JM_TAKE(&arena, bounder.families, count);
     JM_TAKE(&arena, bounder.parts, count + JM_FOLLOWED_CALLS);
     if (arena.failed) {
@@ -234,8 +260,9 @@ int jm_estimate_bound(struct jm_estimate *estimate, const struct jm_ledger *ledg
             ledger->accounts.at[jm_account_of(path, JM_EXCLUSIVE_ACCOUNT)].seconds;
         paths[path].divided_seconds =
             ledger->accounts.at[jm_account_of(path, JM_INCLUSIVE_ACCOUNT)].divided_seconds;
+        paths[path].others_seconds = ledger->paths.at[path].others_seconds;
         bound_children(&bounder, path);
-        paths[path].share = share_of(paths[path].inclusive, ledger->paths.at[path].others_share);
+        paths[path].share = jm_share_of(paths[path].inclusive, ledger->paths.at[path].others_share);
     }
     jm_arena_free(&arena);
     return 0;

@@ -277,10 +277,14 @@ static double respond(struct jm_design *design, const struct jm_filter *filter,
     const struct jm_mesh *mesh = design->mesh;
     struct jm_reach reach = jm_response_reach(filter, observation);
     double at_begin = 1 - jm_response_kept(filter, observation), watts = 0;
-    for (size_t s = slice_at(mesh, reach.from), last = false; !last; s++) {
+    struct jm_even_response even = jm_response_even(filter, observation);
+    for (size_t first = slice_at(mesh, reach.from), s = first, last = false; !last; s++) {
         const struct jm_slice *slice = &mesh->slices.at[s];
         last = slice[1].begin > reach.until || s + 2 == mesh->slices.count;
-        double at_end = last ? 0 : jm_response_to_step(filter, observation, slice[1].begin);
+        bool is_even = s > first && slice->begin >= even.from && slice[1].begin <= even.until;
+        double at_end = last      ? 0
+                        : is_even ? at_begin - even.per_second * (slice[1].begin - slice->begin)
+                                  : jm_response_to_step(filter, observation, slice[1].begin);
         watts += (at_begin - at_end) * design->slice_watts[s];
         for (size_t p = slice->first_part; row && p < slice[1].first_part; p++) {
             const struct jm_effect *effect = &design->effects[mesh->parts.at[p].element];

@@ -13,6 +13,7 @@ struct jm_path_energy {
     double seconds;           /* of `inclusive`, as the timeline had them */
     double exclusive_seconds; /* likewise */
     double divided_seconds;   /* for which it also ran, but which `divides_power` gave to others */
+    double others_seconds;    /* of `seconds`: what `share` leaves to other lanes */
     double unbounded;         /* the value of `inclusive` before bounds.h moved it */
     uint32_t loading;         /* of `inclusive`: its row in the estimate's loadings, plus 1; or 0 */
     float own_variance;       /* the rest of its variance */

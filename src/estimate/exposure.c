@@ -45,8 +45,10 @@ static void charge_list(const struct jm_mesh *mesh, size_t list, size_t kind,
         struct jm_path_record *record =
             &mesh->epoch->ledger->paths.at[mesh->activities.at[list].path];
         record->shared = true;
-        if (kind == JM_INCLUSIVE_ACCOUNT)
+        if (kind == JM_INCLUSIVE_ACCOUNT) {
+            record->others_seconds += portion->others * element->seconds;
             record->others_share += portion->others * element->seconds * watts[portion->element];
+        }
     }
 }
 

@@ -136,6 +136,16 @@ static void set_scale(struct jm_ledger *ledger, const struct jm_epoch *epoch)
     ledger->most_watts = jm_max(ledger->scale, most);
 }
 
+static void note_ends(struct jm_ledger *ledger, const struct jm_epoch *epoch)
+{
+    for (const struct jm_observation *row = epoch->rows.at; row < JM_END(epoch->rows); row++) {
+        if (row->end <= epoch->timeline->begin || (row == epoch->rows.at && ledger->epochs == 0))
+            ledger->begin_watts = row->watts;
+        if (row->end <= epoch->timeline->end)
+            ledger->end_watts = row->watts;
+    }
+}
+
 static int settle_epoch(const struct jm_epoch *epoch, const struct jm_readings *readings)
 {
     struct jm_ledger *ledger = epoch->ledger;
@@ -144,6 +154,7 @@ static int settle_epoch(const struct jm_epoch *epoch, const struct jm_readings *
     if (ledger->fitted != ledger->primary)
         forget_filter(ledger);
     set_scale(ledger, epoch);
+    note_ends(ledger, epoch);
     int status = JM_REFINED;
     while (status == JM_REFINED) {
         if ((status = jm_mesh_build(&mesh, epoch)) == 0)
@@ -301,7 +312,8 @@ int jm_fit_estimate(const struct jm_fit *fit, const struct jm_timeline *timeline
     }
     if (status == 0 &&
         (status = jm_ledger_evaluate(ledger, timeline, model, question, estimate)) == 0)
-        status = jm_estimate_bound(estimate, ledger, timeline, model->limit_watts);
+        status =
+            jm_estimate_bound(estimate, ledger, timeline, model->limit_watts, question->counted);
     if (copy)
         jm_ledger_free(copy);
     free(copy);

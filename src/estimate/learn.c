@@ -191,6 +191,7 @@ int jm_solver_learn(struct jm_solver *solver, struct jm_candidate *candidate, do
 {
     const struct jm_design *design = &solver->design;
     struct jm_squares of_terms[JM_TERMS] = {{0}};
+    const struct jm_fit_options *options = design->epoch->options;
     struct jm_parameters old = candidate->parameters;
     if (find_residual_covariance(solver) != 0)
         return -ENOMEM;
@@ -205,8 +206,9 @@ int jm_solver_learn(struct jm_solver *solver, struct jm_candidate *candidate, do
         candidate->squares[term] = (struct jm_squares){of_terms[term].sum * old.variances[term],
                                                        jm_max(0, of_terms[term].freedom)};
         add_squares(&all, candidate->squares[term].sum, candidate->squares[term].freedom);
-        double least = jm_max(prior->least,
-                              term == JM_KEY ? design->mesh->epoch->options->least_key_spread : 0);
+        double least = jm_max(prior->least, term == JM_KEY    ? options->least_key_spread
+                                            : term == JM_PATH ? options->least_path_spread
+                                                              : 0);
         if (prior->weight > 0)
             candidate->parameters.variances[term] =
                 jm_clamp(all.sum / all.freedom, jm_square(least), jm_square(prior->most));

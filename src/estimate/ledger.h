@@ -120,6 +120,7 @@ struct jm_zones {
 
 struct jm_path_record {
     double others_share;      /* joules of its inclusive account that fall to other lanes' time */
+    double others_seconds;    /* the time of that */
     struct jm_zones zones;    /* of a key */
     uint32_t calls;           /* of a key */
     uint32_t epoch, activity; /* where it stands in the mesh of that epoch */
@@ -142,6 +143,7 @@ struct jm_ledger {
     double scale;              /* watts: the unit of the columns' prior sigmas */
     double most_watts;         /* the same for JM_COMMON, whose levels no reading may have seen */
     double searched_variation; /* of the readings, when other filters were last tried */
+    double begin_watts, end_watts;    /* as read just before each end of the span */
     double variant_odds[JM_VARIANTS]; /* the log evidence by which each lost then */
 
     JM_ARRAY(struct jm_column) columns;

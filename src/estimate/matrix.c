@@ -154,8 +154,10 @@ void jm_solve_upper(const struct jm_matrix *factor, double *vector)
 static inline void divide(struct jm_panel *panel, double divisor)
 {
     double factor = 1 / divisor;
-    for (int i = 0; i < JM_PANEL; i++)
-        panel->of[i] = (panel->of[i] * factor + NEGLIGIBLE) - NEGLIGIBLE;
+    for (int i = 0; i < JM_PANEL; i += 4) {
+        jm_quad *values = (jm_quad *)&panel->of[i];
+        *values = (*values * factor + NEGLIGIBLE) - NEGLIGIBLE;
+    }
 }
 
 JM_WIDE_LOOPS void jm_solve_lower_panel(const struct jm_matrix *factor, struct jm_panel *vectors)

@@ -27,20 +27,24 @@ struct jm_panel {
     double of[JM_PANEL];
 };
 
+/*
+ * Four of a panel's values. Given plain loops, gcc vectorises the loop around them instead, and
+ * spends most of its time in shuffles.
+ */
+typedef double jm_quad __attribute__((vector_size(32), aligned(8), may_alias));
+
 static inline void jm_panel_add(struct jm_panel *restrict sum,
                                 const struct jm_panel *restrict added, double factor)
 {
-    for (int i = 0; i < JM_PANEL; i++)
-        sum->of[i] += factor * added->of[i];
+    for (int i = 0; i < JM_PANEL; i += 4)
+        *(jm_quad *)&sum->of[i] += factor * *(const jm_quad *)&added->of[i];
 }
 
 static inline double jm_panel_dot(const struct jm_panel *a, const struct jm_panel *b)
 {
-    double sums[4] = {0};
-    for (int i = 0; i < JM_PANEL; i += 4) {
-        for (int j = 0; j < 4; j++)
-            sums[j] += a->of[i + j] * b->of[i + j];
-    }
+    jm_quad sums = {0};
+    for (int i = 0; i < JM_PANEL; i += 4)
+        sums += *(const jm_quad *)&a->of[i] * *(const jm_quad *)&b->of[i];
     return (sums[0] + sums[2]) + (sums[1] + sums[3]);
 }
 

@@ -33,15 +33,17 @@ struct jm_fit_options {
      * energy is then its own power and an equal part of the base, so that the paths add up.
      */
     bool divides_power;
-    bool is_sampled;         /* its intervals are not calls, so they get no shape */
-    double least_key_spread; /* raises the floor of JM_KEY, for keys that are known to differ */
+    bool is_sampled;          /* its intervals are not calls, so they get no shape */
+    double least_key_spread;  /* raises the floor of JM_KEY, for keys that are known to differ */
+    double least_path_spread; /* the same for JM_PATH */
 };
 
 /* A request for the energies up to some time. */
 struct jm_question {
     double until;
     const struct jm_fit_sink *sink; /* for what is not yet settled; may be NULL */
-    /* The energy of path 0, where a fast counter was read at both its ends. May be NULL. */
+    /* The energy of path 0, where a fast counter was read at both its ends, with the ± that steady
+     * power would give. May be NULL. */
     const struct jm_quantity *counted;
     double least_step; /* watts by which one bin may differ from the next, whatever was learned */
 };

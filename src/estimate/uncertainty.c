@@ -228,10 +228,12 @@ static void keep_loading(struct evaluator *evaluator, size_t account, size_t vec
         return;
     float *loading = &estimate->loadings.at[(row - 1) * estimate->loading_size];
     for (size_t i = 0; i < estimate->loading_size; i++)
-        loading[i] = (float)(sqrt(allowance(evaluator->ledger)) *
-                             (i < count ? evaluator->panel[i].of[vector]
-                                        : sqrt(evaluator->posteriors[i - count].weight) *
-                                              (mixture->joules[i - count] - mixture->mean)));
+        loading[i] =
+            (float)(sqrt(allowance(evaluator->ledger)) *
+                    (i + JM_CORRECTIONS < count ? evaluator->panel[i].of[vector]
+                     : i < count ? sqrt(jm_tuning.linearised) * evaluator->panel[i].of[vector]
+                                 : sqrt(evaluator->posteriors[i - count].weight) *
+                                       (mixture->joules[i - count] - mixture->mean)));
     struct jm_path_energy *energy = &estimate->paths.at[(account - JM_FOLLOWED_CALLS) / 2];
     energy->loading = (uint32_t)row;
     energy->own_variance =
@@ -360,8 +362,6 @@ static int evaluate(struct evaluator *evaluator, const struct jm_timeline *timel
         return -ENOMEM;
     find_locked(evaluator, timeline);
     evaluate_all(evaluator);
-    if (evaluator->question->counted)
-        estimate->paths.at[0].inclusive = *evaluator->question->counted;
     return make_forecast(evaluator);
 }
 

@@ -7,13 +7,16 @@
 /* After this many time constants, a lag has forgotten all but 3 parts in 10,000. */
 static const double LAGS_REMEMBERED = 8;
 
+/* And after this many, it is taken to have forgotten all. */
+static const double LAGS_FORGOTTEN = 12;
+
 /* Jitter below a microsecond would only cost digits in the differences that average over it. */
 static const double LEAST_JITTER = 1e-6;
 
 /* What is left of a lag's memory after `age`. */
 static double memory_of(double age, double lag)
 {
-    return age < 1.5 * LAGS_REMEMBERED * lag ? exp(-age / lag) : 0;
+    return age < LAGS_FORGOTTEN * lag ? exp(-age / lag) : 0;
 }
 
 /* The joules that have passed a lag, `age` after a step of one watt: age - lag (1 - e^(-age/lag)).
@@ -74,6 +77,18 @@ struct jm_reach jm_response_reach(const struct jm_filter *filter,
                   settled_age(filter, observation->end_jitter);
     return (struct jm_reach){from - filter->delay,
                              observation->end + observation->end_jitter - filter->delay};
+}
+
+struct jm_even_response jm_response_even(const struct jm_filter *filter,
+                                         const struct jm_observation *observation)
+{
+    if (!filter->counter && (filter->average > 1 || filter->lag > 0))
+        return (struct jm_even_response){INFINITY, -INFINITY, 0};
+    double end = observation->end - filter->delay;
+    double length = filter->counter ? observation->end - observation->begin : filter->window;
+    return (struct jm_even_response){
+        end - length + (filter->counter ? observation->begin_jitter : observation->end_jitter),
+        end - observation->end_jitter - LAGS_FORGOTTEN * filter->board_lag, 1 / length};
 }
 
 double jm_response_to_step(const struct jm_filter *filter, const struct jm_observation *observation,

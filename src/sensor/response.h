@@ -30,6 +30,15 @@ struct jm_reach {
 struct jm_reach jm_response_reach(const struct jm_filter *filter,
                                   const struct jm_observation *observation);
 
+/* The time, if any, in which the response to a step falls evenly. It is cheap to follow there. */
+struct jm_even_response {
+    double from, until;
+    double per_second;
+};
+
+struct jm_even_response jm_response_even(const struct jm_filter *filter,
+                                         const struct jm_observation *observation);
+
 /*
  * The response to one watt that begins at `time` and stays, on average over the updates' jitter.
  * The response to a pulse is the difference of two of these.

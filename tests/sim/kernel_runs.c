@@ -301,6 +301,7 @@ void sim_kernel_scores_add(struct sim_kernel_scores *scores, const struct jm_res
                            const struct sim_playlist *list)
 {
     const struct jm_kernel_rows *rows = &result->kernels.lists[JM_KERNELS],
+                                *kinds = &result->kernels.lists[JM_KERNEL_SUMS],
                                 *groups = &result->kernels.lists[JM_KERNEL_GROUPS];
     double joules = 0, seconds = 0;
     for (const struct jm_result_kernel *row = rows->at; row < JM_END(*rows); row++) {
@@ -319,6 +320,15 @@ void sim_kernel_scores_add(struct sim_kernel_scores *scores, const struct jm_res
         for (size_t i = 0; i < group->members.count; i++)
             truth += joules_of(list->names, rows->at[group->members.at[i]].name);
         add_score(&scores->groups, group->energy, truth);
+    }
+    for (const struct jm_result_kernel *kind = kinds->at; kind < JM_END(*kinds); kind++) {
+        double truth = 0;
+        for (const struct jm_result_kernel *row = rows->at; row < JM_END(*rows); row++)
+            truth += row->kind == kind->kind && row->kind != JM_KERNEL_IDLE
+                         ? joules_of(list->names, row->name)
+                         : 0;
+        if (kind->kind != JM_KERNEL_IDLE)
+            add_score(&scores->kinds, kind->energy, truth);
     }
     score_ranges(&scores->ranges, result, list);
 }

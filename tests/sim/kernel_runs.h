@@ -32,7 +32,7 @@ void sim_kernel_run_free(struct sim_kernel_run *run);
 void sim_kernel_run_play(struct sim_kernel_run *run, double seconds);
 
 struct sim_kernel_scores {
-    struct sim_score kernels, groups, ranges;
+    struct sim_score kernels, kinds, groups, ranges;
 };
 
 /* Compares a result with the truth in a playlist's tallies. */
