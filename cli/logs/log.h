@@ -46,6 +46,7 @@ struct jm_log_channel {
     size_t rows;          /* with a reading or without */
     double limit_watts;   /* as the log states it, or 0 */
     double wrap;          /* the joules at which its counter returns to 0; or 0 */
+    bool has_limit;       /* the log's column of limits is its own */
     bool may_be_sum;      /* of several devices of its kind */
     bool is_dropped;      /* another column reads the same sensor better */
 };

@@ -116,6 +116,21 @@ static int find_device(struct reader *reader)
     return device;
 }
 
+/* A processor's limit says nothing of the card in the next column, nor one card's of another. */
+static bool has_limit(const struct jm_interpretation *reading, const struct jm_value *value)
+{
+    struct jm_heading limit;
+    const char *subject = value->heading.subject;
+    bool is_alone = true;
+    jm_heading_read(&limit, jm_column_heading(reading, reading->limit));
+    for (size_t i = 0; i < reading->values.count; i++)
+        is_alone &= strcmp(reading->values.at[i].heading.subject, subject) == 0;
+    return reading->limit != JM_NO_COLUMN &&
+           (strcmp(limit.subject, subject) == 0 || !subject[1] ||
+            (!limit.subject[1] &&
+             (is_alone || value->is_nvidia || jm_subject_part(subject) == JM_KIND_GPU)));
+}
+
 static int add_channel(struct reader *reader, size_t device, size_t value)
 {
     struct jm_log *log = reader->log;
@@ -133,6 +148,7 @@ static int add_channel(struct reader *reader, size_t device, size_t value)
     reader->devices.at[device].channels.at[value] = log->channels.count;
     channel->device = device;
     channel->value = value;
+    channel->has_limit = has_limit(reading, &reading->values.at[value]);
     channel->reading = reading->values.at[value].reading;
     jm_format_into(channel->column, sizeof channel->column, "%s", reading->values.at[value].name);
     jm_format_into(channel->product, sizeof channel->product, "%s",
@@ -212,7 +228,7 @@ static int read_cell(struct reader *reader, size_t device, size_t place, double 
     if ((jm_is_digit(*cell) || !jm_cell_is_missing(cell)) &&
         isnan(number = read_value(reader, value, cell)) && count_failure(&reader->bad_cells) != 0)
         return -ENOMEM;
-    if (reader->reading->limit != JM_NO_COLUMN)
+    if (channel->has_limit)
         read_limit(reader, value, channel);
     /* Where each value covers the time since the last, a missing one marks a hole. */
     if (isnan(number) ? value->kind != JM_VALUE_MEAN_POWER && value->kind != JM_VALUE_ENERGY_PER_ROW
