@@ -200,6 +200,8 @@ TEST(separate_files_merge_afterwards)
     assert_shell(0, "joulemark report --merge r2.json r0.json r1.json -o merged.json");
     load_json("merged.json");
     assert_within_percent(number_at("energy/total/value"), joules, 0.01);
+    assert_shell(0, "joulemark report r0.json merged.json");
+    assert_contains(shell_output.out, "the number of ranks goes from 1 to 3");
     assert_shell(0,
                  "joulemark report --merge r1.json -o merged.json && joulemark report merged.json "
                  "-qo again.json");

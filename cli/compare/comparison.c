@@ -214,6 +214,20 @@ static int unite_regions(struct comparing *comparing, int side)
     return status < 0 ? status : 0;
 }
 
+static int warn_of_ranks(const struct comparing *comparing)
+{
+    uint32_t ranks[2];
+    for (int side = BEFORE; side <= AFTER; side++)
+        ranks[side] = comparing->results[side]->ranks > 0 ? comparing->results[side]->ranks : 1;
+    if (ranks[BEFORE] == ranks[AFTER])
+        return 0;
+    return jm_result_warn(comparing->comparison,
+                          "the number of ranks goes from %u to %u. The time of every row but the "
+                          "total is summed over the ranks, so \"slower\" there means more time in "
+                          "all, and not a longer wait.",
+                          ranks[BEFORE], ranks[AFTER]);
+}
+
 static int compare_regions(struct comparing *comparing)
 {
     struct jm_quantity figures[2][JM_METRICS];
@@ -233,6 +247,8 @@ static int compare_regions(struct comparing *comparing)
         unite_regions(comparing, BEFORE) != 0 || unite_regions(comparing, AFTER) != 0 ||
         compare_work(comparing, JM_TOP_LEVEL) != 0 ||
         jm_result_walk(&comparing->all, add_region, comparing) != 0)
+        return -ENOMEM;
+    if (warn_of_ranks(comparing) != 0)
         return -ENOMEM;
     return jm_result_warn(comparing->comparison,
                           "each result is a single run, so the ± does not cover how runs differ "
