@@ -186,8 +186,12 @@ static PyObject *count_work(PyObject *module, PyObject *arguments, PyObject *key
     PyThreadState *state = jm_py_before_edge();
     int status = place == JM_HERE ? jm_work(unit, amount) : jm_span_work(place, unit, amount);
     jm_py_after_edge(state);
-    if (status != 0)
+    if (status != 0 && !is_loop_running())
         return jm_py_fail(status);
+    /* A request goes on. */
+    if (status != 0 && PyErr_WarnFormat(PyExc_RuntimeWarning, 1, "this work is not counted: %s",
+                                        jm_last_error()) != 0)
+        return NULL;
     Py_RETURN_NONE;
 }
 

@@ -154,6 +154,15 @@ class Tasks(Case):
 
         self.assertEqual(together(descend(1030)), [None])
 
+    def test_refused_work_raises_into_no_request(self):
+        async def request():
+            joulemark.work("token", float("nan"))
+            return "answered"
+
+        with self.assertWarnsRegex(RuntimeWarning, "not counted.*finite"):
+            self.assertEqual(together(request()), ["answered"])
+        self.assertRaises(joulemark.Error, joulemark.work, "token", float("nan"))
+
     def test_overlapping_meters_are_flagged(self):
         async def request():
             with joulemark.Meter("gpu") as meter:
