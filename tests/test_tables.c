@@ -347,6 +347,9 @@ static const struct {
     {{"time,gpu,gpu_instance,power_w", PAIR("0,0,100", "0,1,100")},
      "take turns by \"gpu_instance\"",
      {{"--where gpu_instance=0", "", 1000}}},
+    {{"time,cumulative_power", "\"%d,%d\\n\", i, 5000 + 100 * i"},
+     "may be a power or a running total",
+     {{"--unit J", "--column cumulative_power --unit J", 1000}}},
     {{"time,power (0.1 W)", "\"%d,1000\\n\", i"},
      "unknown unit \"0.1 W\"",
      {{"0.1W", "--unit 0.1W", 1000}}},
@@ -448,6 +451,16 @@ TEST(each_advice_leads_to_its_answer)
     }
 }
 
+TEST(a_total_that_each_device_repeats_is_pointed_out)
+{
+    struct table table = {"time,gpu,total_gpu_w", PAIR("0,400", "1,400")};
+    shell_new_directory();
+    write_table(table);
+    assert_shell(0, "joulemark analyze log");
+    assert_contains(shell_output.out, "have the same readings");
+    assert_total(table, "--where gpu=0", 4000);
+}
+
 TEST(columns_that_may_overlap_get_a_total_once_they_are_chosen)
 {
     struct table table = {"time,Fan (W),pump_w", "\"%d,100,30\\n\", i"};
@@ -540,5 +553,6 @@ RUN_TESTS(CASE(devices_are_told_apart_and_added_up), CASE(long_tables_give_their
           CASE(units_and_times_are_found_where_people_put_them),
           CASE(energy_is_a_total_or_that_of_a_row), CASE(known_tools_are_recognised),
           CASE(each_advice_leads_to_its_answer),
+          CASE(a_total_that_each_device_repeats_is_pointed_out),
           CASE(columns_that_may_overlap_get_a_total_once_they_are_chosen),
           CASE(high_resolution_power_gives_runs_and_their_waveform))

@@ -333,14 +333,16 @@ static int choose_total(const struct naming *naming)
                        "devices and added up. If they overlap, choose with --column or --sum.");
 }
 
-/* No two sensors agree to the last digit in every row. */
-static int warn_of_twins(struct jm_log *log)
+/* No two sensors agree to the last digit in every row, unless they read a steady power. */
+static int warn_of_twins(const struct jm_table *table)
 {
+    struct jm_log *log = table->log;
     JM_FOR_EACH_LOG_CHANNEL (channel, log) {
         bool varies;
         for (const struct jm_log_channel *other = log->channels.at;
              other < channel && channel->in_total; other++) {
-            if (other->in_total && read_alike(other, channel, &varies) && varies)
+            if (other->in_total && read_alike(other, channel, &varies) &&
+                (varies || jm_value_of(table, channel)->heading.is_total))
                 return jm_log_warn(log,
                                    "%s and %s have the same readings in every row, and both are in "
                                    "the total. If they are one sensor, keep one with --where.",
@@ -381,5 +383,5 @@ int jm_name_channels(struct jm_table *table)
     for (size_t c = 0; c < log->channels.count; c++)
         make_unique(log, c);
     int status = log->channels.count > 0 ? choose_total(&naming) : 0;
-    return status == 0 ? warn_of_twins(log) : status;
+    return status == 0 ? warn_of_twins(table) : status;
 }

@@ -358,6 +358,13 @@ static int check_chosen(const struct jm_interpretation *reading)
     return reading->options->sum ? 0 : -EINVAL;
 }
 
+/* People also say "power" of energy. */
+static bool may_be_energy(const struct jm_value *value)
+{
+    return value->source == JM_UNIT_ASSUMED && value->unit.dimension == JM_UNIT_POWER &&
+           jm_words_have(value->heading.words, "cumulative|cumul|cum|accumulated|integrated");
+}
+
 /* Gives the values their units, and takes out those whose unit is not of power or energy. */
 static int settle_values(struct jm_interpretation *reading, struct jm_log *log)
 {
@@ -377,6 +384,12 @@ static int settle_values(struct jm_interpretation *reading, struct jm_log *log)
         const char *odd = values[i].heading.odd_unit;
         if (*odd && (sound == 0 || chosen_list(reading)))
             return refuse_unit(reading, &values[i]);
+        if (may_be_energy(&values[i]))
+            return jm_refuse(reading,
+                             "\"%s\" states no unit, and may be a power or a running total of "
+                             "energy. Choose it with --column, and give --unit W or --unit J, or "
+                             "whatever its unit is",
+                             values[i].name);
         int status =
             !*odd ? settle_kind(reading, &values[i])
             : jm_unit_parse(odd).dimension != JM_UNIT_NONE
