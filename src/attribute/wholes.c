@@ -50,11 +50,10 @@ static int container_of(const struct jm_result *result, size_t part)
 
 static bool is_only_module(const struct jm_result *result, size_t whole)
 {
-    for (size_t c = 0; c < result->channels.count; c++) {
-        if ((result->channels.at[c].kind == JM_KIND_MODULE) != (c == whole))
-            return false;
-    }
-    return true;
+    bool is_only = result->channels.at[whole].kind == JM_KIND_MODULE;
+    for (size_t c = 0; c < result->channels.count && is_only; c++)
+        is_only = c == whole || result->channels.at[c].kind != JM_KIND_MODULE;
+    return is_only;
 }
 
 static bool contains(const struct jm_result *result, size_t whole, size_t part)
