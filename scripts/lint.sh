@@ -7,9 +7,10 @@ find $folders -name '*.[ch]' -o -name '*.[ch]pp' -o -name '*.cu' -o -name '*.js'
     xargs clang-format --dry-run --Werror
 
 tools=$build/python-tools
-if [ ! -x "$tools/bin/mypy" ]; then
+if ! cmp -s scripts/python-tools.txt "$tools/installed.txt"; then
     python3 -m venv "$tools"
     "$tools/bin/pip" install -q --disable-pip-version-check -r scripts/python-tools.txt
+    cp scripts/python-tools.txt "$tools/installed.txt"
 fi
 "$tools/bin/ruff" format -q --no-cache --check $folders
 "$tools/bin/ruff" check -q --no-cache $folders

@@ -16,11 +16,12 @@ TEST(every_exported_function_keeps_traps_flags_rounding_and_errno)
     shell_new_directory();
     assert_shell(0, SIMULATED "strict flags");
     assert_shell(0, SIMULATED "strict traps >calls");
-    assert_shell(0,
-                 "sed -n 's/^ *\\(jm_[a-z_]*\\);$/\\1/p' '%s/src/joulemark.map' >names && grep -q "
-                 "jm_begin names && while read name; do grep -q \"$name(\" calls || echo $name; "
-                 "done <names",
-                 JOULEMARK_SOURCE);
+    assert_shell(
+        0,
+        "sed -n 's/^ *\\(jm_[a-z0-9_]*\\);$/\\1/p' '%s/src/joulemark.map' >names && grep -q "
+        "jm_begin names && while read name; do grep -q \"$name(\" calls || echo $name; "
+        "done <names",
+        JOULEMARK_SOURCE);
     if (*shell_output.out)
         fail_msg("tests/programs/tour.c does not call these:\n%s", shell_output.out);
 }

@@ -2,6 +2,7 @@
 
 #include "api/private.h"
 #include "expect.h"
+#include "stats/gate.h"
 
 #include <errno.h>
 #include <math.h>
@@ -112,6 +113,17 @@ static void tour_start(void)
     STEP((rate = jm_clock_calibrate(NAN), !is_positive(&rate)));
     STEP((rate = jm_clock_calibrate(0.011), is_positive(&rate)));
     STEP((rate = jm_clock_seconds_per_tick(), is_positive(&rate)));
+}
+
+static void tour_gate(void)
+{
+    static const double before[] = {1.00, 1.01, 0.99, 1.00}, after[] = {2.00, 2.02, 1.98, 2.00};
+    const struct jm_gate_question question = {
+        {before, after}, {4, 4}, JM_RUNS_MIXED, .threshold = 0.03, .noise = NAN};
+    struct jm_gate_answer answer;
+    double bound;
+    STEP(jm_private_gate_judge(&question, 2, &answer) == 0 && answer.outcome == JM_GATE_FAILS);
+    STEP((bound = jm_private_student_95(3), is_positive(&bound)));
 }
 
 static void tour_cycle(jm_meter *meter)
@@ -280,6 +292,7 @@ void tour(const struct tour_checks *given)
     checks = given;
     touring = pthread_self();
     tour_start();
+    tour_gate();
     tour_meters();
     tour_profiles();
     tour_benchmarks();
