@@ -55,6 +55,12 @@ target_compile_options(joulemark_objects PRIVATE -pthread -fno-plt -fno-math-err
 file(GLOB estimator_sources src/estimate/*.c src/sensor/response.c)
 set_source_files_properties(${estimator_sources} PROPERTIES COMPILE_OPTIONS
   "$<$<CONFIG:RelWithDebInfo>:-O3>;$<$<BOOL:${JOULEMARK_FUZZ}>:-fno-sanitize=fuzzer-no-link>")
+if(JOULEMARK_FUZZ)
+  # Nor from the code that runs for every poll, none of which parses input.
+  file(GLOB polling_sources src/attribute/*.c src/clock/*.c src/sampler/*.c src/sensor/*.c
+    src/session/*.c src/stats/*.c src/timeline/timeline.c)
+  set_property(SOURCE ${polling_sources} APPEND PROPERTY COMPILE_OPTIONS -fno-sanitize=fuzzer-no-link)
+endif()
 if(JOULEMARK_SANITIZE STREQUAL "thread")
   # They would run twenty times slower, and a race on a fit already shows in the calls of fit.c.
   list(FILTER estimator_sources EXCLUDE REGEX "/fit\\.c$")

@@ -11,6 +11,11 @@ if(TARGET joulemark::mpi AND TARGET joulemark::fortran)
   find_package(OpenMP COMPONENTS Fortran QUIET)
 endif()
 
+# Tracing the simulator and the tests would teach a fuzzer nothing, and slows them severalfold.
+if(JOULEMARK_FUZZ)
+  add_compile_options(-fno-sanitize=fuzzer-no-link)
+endif()
+
 enable_testing()
 find_path(NVTX_INCLUDE nvtx3/nvToolsExt.h HINTS ENV CUDA_HOME /usr/local/cuda PATH_SUFFIXES include)
 add_subdirectory(tests/sim)

@@ -136,7 +136,7 @@ static int open_at(struct jm_preview *preview, struct jm_rows *rows, struct ahea
         return ahead->texts.count == 0 && rows->lines->taken < 8
                    ? jm_fail(EINVAL, "%s is empty", rows->lines->path)
                    : jm_fail(EINVAL, "%s has no rows with numbers in them", rows->lines->path);
-    if (layout.width == 0) {
+    if (layout.width == 0 || ahead->lines.count == 0) {
         /* The last few may be the headings of what follows. */
         status = pass_rows(rows, ahead->texts.count > 4 ? ahead->texts.count - 3 : 1);
         return status == 0 ? 1 : status;

@@ -49,6 +49,7 @@ void jm_text_repeat(struct jm_text *text, char character, size_t times)
 static int format_in_c_locale(char *buffer, size_t size, const char *format, va_list args)
 {
     locale_t previous = uselocale(jm_c_locale());
+    /* NOLINTNEXTLINE(clang-analyzer-valist.Uninitialized): every caller has started the list */
     int length = vsnprintf(buffer, size, format, args);
     uselocale(previous);
     return length;
