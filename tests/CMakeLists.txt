@@ -60,6 +60,9 @@ target_compile_definitions(test_mpi PRIVATE JOULEMARK_MPIEXEC="${MPIEXEC_EXECUTA
 # Its ranks take every core, and spin while they wait.
 set_tests_properties(test_mpi PROPERTIES RUN_SERIAL ON)
 target_link_libraries(test_nvml PRIVATE sim_cuda)
+# LeakSanitizer guesses the bounds of a loaded library's thread-local storage, and can crash on that.
+set_tests_properties(test_adapters test_cupti PROPERTIES
+  ENVIRONMENT ASAN_OPTIONS=intercept_tls_get_addr=0)
 
 set(objects "$<TARGET_OBJECTS:joulemark_objects>;$<TARGET_OBJECTS:joulemark_commands>")
 file(GENERATE OUTPUT objects.txt CONTENT "$<JOIN:${objects},\n>\n")

@@ -32,7 +32,7 @@ static void read_inventory(const struct jm_result *own, const uint8_t *changes, 
     struct jm_inventory inventory = {0};
     jm_inventory_places places = {0};
     struct jm_text message = {0};
-    if (jm_inventory_add_own(&inventory, own, (struct jm_node_name){"id", "node"}, &places) != 0)
+    if (jm_inventory_add_own(&inventory, own, 0, (struct jm_node_name){"id", "node"}, &places) != 0)
         abort();
     jm_inventory_write(&inventory, &message);
     damage(&message, changes, length);
