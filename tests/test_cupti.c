@@ -60,7 +60,8 @@ static const char *const STORIES[][2] = {
     {"asks", "JOULEMARK_KERNELS=1 " MACHINE
              "--gpu h100 -- joulemark run -o out.json -- launches nothing-runs"},
     {"reset", LINKED("reset")},
-    {"forks", LINKED("forks")},
+    /* A forked child leaves the parent's structures where they are. */
+    {"forks", "ASAN_OPTIONS=detect_leaks=0 " LINKED("forks")},
     {"late", "JOULEMARK_OUTPUT=out.json " MACHINE "--gpu h100 -- launches late"},
 };
 
