@@ -104,7 +104,10 @@ static int begin_span(struct jm_profile *profile, struct jm_session *session, ui
         return -ENOMEM;
     jm_measurement_free(profile->measurement);
     jm_tracing_clear(&profile->tracing);
-    profile->session = session;
+    /* A session's thread reads this without a lock, and only a new session has no such thread yet.
+     */
+    if (profile->session != session)
+        profile->session = session;
     profile->has_energy = has_energy;
     profile->measurement = measurement;
     profile->lost_energy = false;
