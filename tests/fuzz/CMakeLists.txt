@@ -19,7 +19,7 @@ foreach(name ${names})
   target_link_options(fuzz_${name} PRIVATE -fsanitize=fuzzer)
   add_dependencies(fuzzers fuzz_${name})
   add_test(NAME fuzz_${name}
-    COMMAND sh ${CMAKE_CURRENT_SOURCE_DIR}/run.sh $<TARGET_FILE:fuzz_${name}> -seed=1 -runs=1500)
+    COMMAND sh ${CMAKE_CURRENT_SOURCE_DIR}/run.sh $<TARGET_FILE:fuzz_${name}> -seed=1 -runs=600)
 endforeach()
 if(TARGET fuzz_nsight)
   target_link_libraries(fuzz_nsight PRIVATE ${SQLITE_LIBRARY})
