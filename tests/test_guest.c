@@ -104,6 +104,10 @@ TEST(forked_children_write_only_under_their_own_id)
 TEST(threads_may_come_go_and_outlive_the_report)
 {
     for (int sensors = 0; sensors < 2; sensors++) {
+#ifndef __SANITIZE_THREAD__ /* which leaves the estimator alone */
+        if (sensors)
+            skip_if_sanitized("the fit falls ever further behind the endless thread");
+#endif
         shell_new_directory();
         assert_shell(0, "JOULEMARK_OUTPUT=out.json %s guest threads", sensors ? SIMULATED : "");
         load_json("out.json");

@@ -64,10 +64,12 @@ TEST(a_thousand_threads_come_and_go)
 
 TEST(names_and_nesting_have_limits_that_are_told)
 {
+    shell_new_directory();
+    assert_shell(0, "unruly names");
+    skip_if_sanitized("four fits of a thousand levels would take minutes");
     run_host("nest");
     assert_contains(contents_of("r.md"), "more than 1020 deep");
     assert_shell(0, "joulemark report -q out.json -o again.json && cmp out.json again.json");
-    assert_shell(0, "unruly names");
 }
 
 RUN_TESTS(CASE(the_library_may_be_loaded_and_unloaded),
