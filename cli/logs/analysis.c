@@ -92,10 +92,10 @@ static int add_regions(const struct jm_marks *marks, struct span span, enum jm_c
     struct lane_sum {
         uint32_t lane_plus_one;
         double seconds;
-    } *sums = calloc(marks->names.count + 1, sizeof *sums);
+    } *sums = calloc(marks->names.texts.count + 1, sizeof *sums);
     int status = sums ? 0 : jm_out_of_memory();
-    for (size_t n = 0; n < marks->names.count && status >= 0; n++)
-        status = jm_result_region(result, JM_TOP_LEVEL, marks->names.at[n]);
+    for (size_t n = 0; n < marks->names.texts.count && status >= 0; n++)
+        status = jm_result_region(result, JM_TOP_LEVEL, marks->names.texts.at[n]);
     for (size_t i = 0; i < marks->intervals.count && status >= 0; i++) {
         const struct jm_interval *interval = &marks->intervals.at[i];
         struct jm_result_region *region = &result->regions.at[interval->path - 1];
@@ -164,8 +164,8 @@ int jm_analysis_run(const struct jm_analysis *analysis, struct jm_result *result
     const struct jm_trace *trace = analysis->marks->trace;
     struct jm_playback *playback = NULL;
     struct span span;
-    enum jm_coverage *coverage =
-        calloc(trace ? trace->paths.count : analysis->marks->names.count + 1, sizeof *coverage);
+    enum jm_coverage *coverage = calloc(
+        trace ? trace->paths.count : analysis->marks->names.texts.count + 1, sizeof *coverage);
     int status = coverage ? add_channels(analysis, &span, result) : jm_out_of_memory();
     for (size_t i = 0; i < analysis->log->interpretation.count && status == 0; i++)
         status =

@@ -6,9 +6,9 @@
 #ifndef JM_CLI_LOGS_INTERPRETATION_H
 #define JM_CLI_LOGS_INTERPRETATION_H
 
+#include "base/text_set.h"
 #include "cli/logs/headings.h"
 #include "cli/logs/preview.h"
-#include "cli/logs/text_set.h"
 
 /* Where a unit came from. */
 enum jm_unit_source { JM_UNIT_ASSUMED, JM_UNIT_STATED, JM_UNIT_MATCHED /* to a power column */ };

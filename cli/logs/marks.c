@@ -16,8 +16,7 @@ enum { MOST_MARKS = 4000000, MOST_NAMES = 1 << 20, MOST_NAME_MIB = 128 };
 
 void jm_marks_free(struct jm_marks *marks)
 {
-    jm_strings_free(&marks->names);
-    jm_index_free(&marks->by_name);
+    jm_text_set_free(&marks->names);
     free(marks->intervals.at);
     jm_trace_free(marks->trace);
     *marks = (struct jm_marks){0};
@@ -25,20 +24,11 @@ void jm_marks_free(struct jm_marks *marks)
 
 static int find_path(struct jm_marks *marks, const char *name)
 {
-    jm_strings *names = &marks->names;
-    uint32_t hash = jm_hash_string(name), item;
-    for (size_t cursor = 0; jm_index_next(&marks->by_name, hash, &cursor, &item);) {
-        if (strcmp(names->at[item], name) == 0)
-            return (int)item + 1;
-    }
-    marks->name_bytes += strlen(name);
-    if (names->count == MOST_NAMES || marks->name_bytes > (size_t)MOST_NAME_MIB << 20)
+    int name_number = jm_text_set_add(&marks->names, name);
+    if (marks->names.texts.count > MOST_NAMES || marks->names.bytes > (size_t)MOST_NAME_MIB << 20)
         return jm_fail(EFBIG, "the marks have too many different names: the limit is %d, or %d MiB",
                        MOST_NAMES, MOST_NAME_MIB);
-    if (jm_strings_add(names, strdup(name)) != 0 ||
-        jm_index_add(&marks->by_name, hash, names->count - 1) != 0)
-        return -ENOMEM;
-    return (int)names->count;
+    return name_number < 0 ? name_number : name_number + 1;
 }
 
 int jm_marks_add(struct jm_marks *marks, const char *name, double begin, double end)
@@ -76,9 +66,9 @@ static void sort_marks(struct jm_marks *marks)
 /* A name keeps to its lane where it can, so that its calls count as one thread's. */
 int jm_marks_assign_lanes(struct jm_marks *marks, const char *path)
 {
-    jm_index_free(&marks->by_name);
+    jm_index_free(&marks->names.index); /* no more names will come */
     double free_from[MAX_LANES] = {0};
-    uint32_t *usual_lane = calloc(marks->names.count + 1, sizeof *usual_lane);
+    uint32_t *usual_lane = calloc(marks->names.texts.count + 1, sizeof *usual_lane);
     if (!usual_lane)
         return jm_out_of_memory();
     sort_marks(marks);

@@ -2,18 +2,17 @@
 #ifndef JM_CLI_LOGS_MARKS_H
 #define JM_CLI_LOGS_MARKS_H
 
+#include "base/text_set.h"
 #include "cli/logs/marks_time.h"
 #include "cli/traces/trace.h"
 #include "timeline/timeline.h"
 
 /* Marks that overlap are put on different lanes, as if threads had made them. */
 struct jm_marks {
-    jm_strings names;       /* of paths 1 and up */
-    jm_intervals intervals; /* by lane, and within one by time */
+    struct jm_text_set names; /* of paths 1 and up */
+    jm_intervals intervals;   /* by lane, and within one by time */
     uint32_t lanes;
-    size_t name_bytes;
-    struct jm_index by_name; /* until the lanes are assigned */
-    struct jm_trace *trace;  /* if the file was a profiler's trace; the rest is then empty */
+    struct jm_trace *trace; /* if the file was a profiler's trace; the rest is then empty */
 };
 
 /*

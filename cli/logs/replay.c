@@ -95,7 +95,7 @@ static bool count_directly(void *arg, size_t c, struct jm_quantity *counted)
         0, 0, samples->time > span.begin + period || last->time < span.end - period ? JM_GAP : 0};
     /* Without marks or a model, a fit has nothing to add to any counter's own rise. */
     bool is_direct = channel->is_exact || (channel->reading == JM_ENERGY_COUNTER &&
-                                           player->analysis->marks->names.count == 0 &&
+                                           player->analysis->marks->names.texts.count == 0 &&
                                            player->channels[c].model.readouts[0].guessed);
     for (const struct jm_sample *sample = samples + 1; sample <= last && is_direct; sample++) {
         counted->value += jm_max(0, sample->value - sample[-1].value);
@@ -202,7 +202,7 @@ static int open_player(struct player *player, const struct jm_result *result)
         player->next_mark[marks->intervals.at[i].lane] = i;
     for (uint32_t path = 0; path <= result->regions.count; path++)
         player->regions[path] = path - 1;
-    for (size_t name = 0; name < marks->names.count && status == 0; name++)
+    for (size_t name = 0; name < marks->names.texts.count && status == 0; name++)
         status = jm_timeline_add_path(timeline, 0, 0);
     return player->playback
                ? jm_playback_attach(player->playback, player->attribution, analysis->most_calls)

@@ -156,7 +156,8 @@ static struct jm_range_cursor caller_of(const struct jm_trace *trace,
 /* Before PyTorch 1.10 the nodes of the graph, such as AddBackward0, were the outermost ranges. */
 static bool begins_with_backward(const struct jm_trace *trace, const struct jm_trace_thread *thread)
 {
-    const char *name = thread->ranges.count > 0 ? trace->names.at[thread->ranges.at->name] : "";
+    const char *name =
+        thread->ranges.count > 0 ? trace->names.texts.at[thread->ranges.at->name] : "";
     const char *word = strstr(name, "Backward");
     return jm_starts_with(name, "autograd::engine::") ||
            (word && word > name && !strchr(name, ' ') && !word[8 + strspn(word + 8, "0123456789")]);

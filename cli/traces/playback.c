@@ -52,7 +52,7 @@ int jm_playback_open(struct jm_playback **opened, const struct jm_trace *trace,
     playback->log = log;
     JM_TAKE(&playback->arena, playback->channels, trace->devices.count);
     JM_TAKE(&playback->arena, playback->devices, trace->devices.count);
-    JM_TAKE(&playback->arena, playback->names_plus_one, trace->names.count);
+    JM_TAKE(&playback->arena, playback->names_plus_one, trace->names.texts.count);
     int status = playback->arena.failed
                      ? -ENOMEM
                      : jm_trace_align(&playback->aligned, trace, log, *span, options.start, result);
@@ -112,7 +112,7 @@ int jm_playback_add_regions(const struct jm_playback *playback, enum jm_coverage
     for (const struct jm_trace_path *path = trace->paths.at + 1; path < JM_END(trace->paths);
          path++) {
         int index = jm_result_add_region(result, path->parent > 0 ? path->parent - 1 : JM_TOP_LEVEL,
-                                         trace->names.at[path->name]);
+                                         trace->names.texts.at[path->name]);
         if (index < 0)
             return index;
         struct jm_result_region *region = &result->regions.at[index];
@@ -187,8 +187,8 @@ static int add_kernel(struct jm_playback *playback, const struct jm_trace_kernel
         return 0;
     uint32_t *name = &playback->names_plus_one[kernel->name];
     if (*name == 0) {
-        int number =
-            jm_kernels_name(playback->kernels, playback->aligned.trace->names.at[kernel->name]);
+        int number = jm_kernels_name(playback->kernels,
+                                     playback->aligned.trace->names.texts.at[kernel->name]);
         if (number < 0)
             return number;
         *name = (uint32_t)number + 1;

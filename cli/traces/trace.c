@@ -26,9 +26,8 @@ void jm_trace_free(struct jm_trace *trace)
         free(trace->threads.at[t].launches.at);
     }
     jm_folder_free(&trace->folder);
-    jm_strings_free(&trace->names);
+    jm_text_set_free(&trace->names);
     jm_strings_free(&trace->warnings);
-    jm_index_free(&trace->name_index);
     jm_index_free(&trace->thread_index);
     free(trace->threads.at);
     free(trace->kernels.at);
@@ -39,21 +38,11 @@ void jm_trace_free(struct jm_trace *trace)
 
 int jm_trace_name(struct jm_trace *trace, const char *name)
 {
-    jm_strings *names = &trace->names;
-    name = *name ? name : "unnamed";
-    uint32_t hash = jm_hash_string(name), item;
-    for (size_t cursor = 0; jm_index_next(&trace->name_index, hash, &cursor, &item);) {
-        if (strcmp(names->at[item], name) == 0)
-            return (int)item;
-    }
-    trace->name_bytes += strlen(name);
-    if (names->count == MOST_NAMES || trace->name_bytes > (size_t)MOST_NAME_MIB << 20)
+    int number = jm_text_set_add(&trace->names, *name ? name : "unnamed");
+    if (trace->names.texts.count > MOST_NAMES || trace->names.bytes > (size_t)MOST_NAME_MIB << 20)
         return jm_fail(EFBIG, "%s has too many different names: the limit is %d, or %d MiB",
                        trace->file, MOST_NAMES, MOST_NAME_MIB);
-    if (jm_strings_add(names, strdup(name)) != 0 ||
-        jm_index_add(&trace->name_index, hash, names->count - 1) != 0)
-        return -ENOMEM;
-    return (int)names->count - 1;
+    return number;
 }
 
 int jm_trace_thread(struct jm_trace *trace, uint64_t process, uint64_t id)

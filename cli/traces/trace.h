@@ -8,8 +8,7 @@
 #ifndef JM_CLI_TRACES_TRACE_H
 #define JM_CLI_TRACES_TRACE_H
 
-#include "base/index.h"
-#include "base/sysfs.h"
+#include "base/text_set.h"
 #include "stats/moments.h"
 #include "timeline/fold.h"
 
@@ -70,9 +69,7 @@ struct jm_trace {
     const char *file; /* borrowed */
     int64_t epoch;    /* the Unix time of the clock's 0; 0 if that is unknown, or 1970 */
     int64_t begin, end;
-    jm_strings names;
-    size_t name_bytes;
-    struct jm_index name_index;
+    struct jm_text_set names;
     JM_ARRAY(struct jm_trace_thread) threads;
     struct jm_index thread_index;
     JM_ARRAY(struct jm_trace_kernel) kernels;

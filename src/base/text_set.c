@@ -1,5 +1,6 @@
-#include "cli/logs/text_set.h"
+#include "base/text_set.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 int jm_text_set_find(const struct jm_text_set *set, const char *text)
@@ -17,9 +18,13 @@ int jm_text_set_add(struct jm_text_set *set, const char *text)
     int found = jm_text_set_find(set, text);
     if (found >= 0)
         return found;
-    if (jm_strings_add(&set->texts, strdup(text)) != 0 ||
-        jm_index_add(&set->index, jm_hash_string(text), set->texts.count - 1) != 0)
+    if (jm_strings_add(&set->texts, strdup(text)) != 0)
         return -ENOMEM;
+    if (jm_index_add(&set->index, jm_hash_string(text), set->texts.count - 1) != 0) {
+        free(set->texts.at[--set->texts.count]);
+        return -ENOMEM;
+    }
+    set->bytes += strlen(text);
     return (int)set->texts.count - 1;
 }
 
