@@ -110,6 +110,15 @@ function job() {
   expect(/\d % imbalance/.test($('#ranks').textContent), 'imbalance is shown');
 }
 
+function unevenRanks() {
+  const labels = all('#ranks .label').map(label => label.textContent).sort().join();
+  expect(labels === 'step,step/solve', `the rows are ${labels}`);
+  const whisker = $('#ranks path.mark'), {x, y, width, height} = whisker.getBBox();
+  expect(
+      !whisker.isPointInFill(new DOMPoint(x + 0.95 * width, y + 0.8 * height)),
+      'a whisker is a line, and not a wedge');
+}
+
 function comparison() {
   expect(all('#intervals circle').length > 4 && $('.verdict'), 'changes and the verdict are shown');
 }

@@ -81,6 +81,16 @@ TEST(one_wild_change_does_not_stretch_the_chart)
     use_page("outliers");
 }
 
+TEST(the_chart_of_ranks_has_the_paths_that_several_ranks_ran)
+{
+    need_chromium();
+    assert_shell(0, "for rank in 0 1; do PMI_RANK=$rank PMI_SIZE=2 joulemark run -q -o %%r.json -- "
+                    "joulemark run --region step -- joulemark run --region solve -- "
+                    "joulemark run --region \"rank $rank\" -- sleep 0.$rank; done\n"
+                    "joulemark report -q --merge 0.json 1.json -o r.html");
+    use_page("unevenRanks");
+}
+
 /* A recursion 20,000 calls deep, and 40,000 functions whose names are long and need escapes. */
 TEST(a_huge_profile_makes_a_small_page)
 {
@@ -102,6 +112,7 @@ TEST(a_huge_profile_makes_a_small_page)
 }
 
 RUN_TESTS(CASE(streams_are_drawn_and_groups_of_kernels_fold),
+          CASE(the_chart_of_ranks_has_the_paths_that_several_ranks_ran),
           CASE(one_wild_change_does_not_stretch_the_chart),
           CASE(a_profile_can_be_searched_and_inverted), CASE(a_huge_profile_makes_a_small_page),
           CASE(each_kind_of_result_can_be_used_from_the_keyboard),

@@ -10,6 +10,12 @@ const plot = {
   widestChange: 3
 };
 
+// Commands and paths differ at their ends as often as at their starts, so the middle gives way.
+function shorten(label) {
+  const letters = [...label];
+  return letters.length > 34 ? [...letters.slice(0, 13), '…', ...letters.slice(-20)].join('') : label;
+}
+
 // Each row has a label, a value, its low and high ends, and a text. It may have a colour.
 // One that is `offScale` is cut off at the ends of the axis, and does not widen it.
 function plotIntervals(title, unit, rows) {
@@ -31,16 +37,14 @@ function plotIntervals(title, unit, rows) {
       [make('path', {
          class: 'mark',
          d: `M${x(row.low)} ${y - 5}v10M${x(row.low)} ${y}H${x(row.high)}` +
-             (row.high > high ? 'v-4l7 4l-7 4z' : 'v-5v10')
+             (row.high > high ? 'm0 -4l7 4l-7 4z' : 'm0 -5v10')
        }),
        make('circle', {class: 'mark', cx: x(row.value), cy: y, r: row.value > high ? 0 : 3})];
   rows.forEach((row, i) => {
-    const y = (i + 0.5) * plot.rowHeight, letters = [...row.label];
+    const y = (i + 0.5) * plot.rowHeight;
     svg.append(make(
         'g', {style: `--mark: var(--${row.colour ?? 'accent'})`}, make('title', {}, row.label),
-        make(
-            'text', {class: 'label', y: y + 4},
-            letters.length > 34 ? `${letters.slice(0, 33).join('')}…` : row.label),
+        make('text', {class: 'label', y: y + 4}, shorten(row.label)),
         ...(row.isNoise ? [] : marksOf(row, y)),
         make('text', {x: plot.right + 16, y: y + 4}, row.text)));
   });
@@ -100,12 +104,17 @@ function plotWaveform({name, watts, uncertainty, bin_seconds}) {
 }
 
 function plotRanks() {
-  const waiting = ({ranks: [, mean, most]}) => most - mean;
+  const waiting = ({ranks: [, mean, most]}) => most - mean, parents = [];
   const rows =
-      [...regions]
+      regions
+          .map(({name, depth, ranks}) => {
+            parents.splice(depth, Infinity, name);
+            return {path: parents.join('/'), ranks};
+          })
+          .filter(({ranks}) => ranks.length > 0)
           .sort((a, b) => waiting(b) - waiting(a))
-          .map(({name, ranks: [low, value, high]}) => ({
-                 label: name,
+          .map(({path, ranks: [low, value, high]}) => ({
+                 label: path,
                  low,
                  value,
                  high,
@@ -113,7 +122,7 @@ function plotRanks() {
                }));
   addSection('ranks', 'rank imbalance', '#flame')
       .append(...plotIntervals(
-          'The least, mean and most time of a rank. The longest waits come first.', 's', rows));
+          'The least, mean and most time that a rank spent. The largest differences come first.', 's', rows));
 }
 
 if (data.benchmarks)
@@ -126,7 +135,7 @@ if (data.changes)
   addSection('intervals', 'with 95 % intervals', '.note').append(...plotEach(data.changes, [
     ['Change of energy', 'energy_change', '%'], ['Change of time', 'time_change', '%']
   ]));
-if (data.ranks > 0 && regions.length > 0) plotRanks();
+if (regions.some(({ranks}) => ranks.length > 0)) plotRanks();
 document.querySelectorAll('.waveform pre').forEach((text, i) => {
   const section = text.parentElement;
   text.replaceWith(plotWaveform(data.waveforms[i]));

@@ -155,7 +155,8 @@ static int emit_region(const struct jm_result_region *region, uint32_t depth, vo
     jm_emit_rounded(json, NULL, "%.6g", region->seconds);
     jm_emit_rounded(json, NULL, "%.6g", share.value);
     jm_emit_rounded(json, NULL, "%.3g", share.uncertainty);
-    if (region->across) {
+    /* A region that one rank had, such as that rank's row under an MPI call, has no imbalance. */
+    if (region->across && region->across->seconds.count > 1) {
         jm_emit_rounded(json, NULL, "%.6g", region->across->seconds.min);
         jm_emit_rounded(json, NULL, "%.6g", jm_spread_mean(&region->across->seconds));
         jm_emit_rounded(json, NULL, "%.6g", region->across->seconds.max);
