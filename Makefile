@@ -21,7 +21,7 @@ deps:
 
 demo: configure
 	@echo "Building..."
-	@$(compile) --target joulemark_command joulemark-sim example_regions >/dev/null
+	@$(compile) --target joulemark_command joulemark-sim example_nbody >/dev/null
 	@sh scripts/demo.sh $(BUILD)
 
 test: all

@@ -1,19 +1,23 @@
 #!/bin/sh
-# Measures examples/regions.c on this machine, and on the simulator if this one has no sensor.
+# Profiles examples/nbody.c, as the README shows. A machine without a sensor runs it on the simulator.
 set -eu
 build=$1
-"$build/joulemark" run -- "$build/examples/regions" 2>&1
-if "$build/joulemark" sensors -o "$build/demo.json" >/dev/null &&
-    grep -q '"total": {"value": [0-9]' "$build/demo.json"; then
-    exit 0
-fi
-cat <<'END'
 
-No energy can be read here, for the reason above. The same program now runs on a SIMULATED
-machine with one processor and an idle H100. Its times are real, and its joules are not.
+simulator=
+if ! "$build/joulemark" run -q -o "$build/demo.json" -- sleep 0.2 2>/dev/null ||
+    ! grep -q '"total": {"value": [0-9]' "$build/demo.json"; then
+    simulator="$build/joulemark-sim --sockets 1 --follow-cpu --"
+    cat <<END
 
+No energy can be read on this machine, and \`$build/joulemark sensors\` says why. So the demo runs on
+a SIMULATED processor, which draws 48 W and 30 W more for each busy core. The times are real.
 END
-"$build/joulemark-sim" --sockets 1 --gpu h100 --follow-cpu -- \
-    "$build/joulemark" run -- "$build/examples/regions" 2>&1
+fi
+
+set -- profile -o "$build/demo.html" -- "$build/examples/nbody"
+printf '\n$ joulemark %s\n' "$*"
+$simulator "$build/joulemark" "$@" 2>&1
+
 echo
-echo "(The energy above is simulated.)"
+[ -z "$simulator" ] || echo "The energy above is simulated."
+echo "Open $build/demo.html in a browser for the plots. docs/tutorial-cpu.md goes on from here."

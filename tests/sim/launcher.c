@@ -3,10 +3,13 @@
 #include "sim/machine.h"
 
 #include <getopt.h>
+#include <linux/perf_event.h>
+#include <math.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -18,7 +21,8 @@ static const char USAGE[] =
     "  --fault NAME     of the last GPU: stuck, lossy, lost, slow, no-counter, sampled-counter,\n"
     "                   fast-counter, very-slow\n"
     "  --replay FILE    the last GPU's true power: CSV of seconds and watts, from the start\n"
-    "  --follow-cpu     the first package draws 30 W more for each running thread of this machine\n"
+    "  --follow-cpu     the first package draws 30 W more for each core that the command keeps "
+    "busy\n"
     "  --old-driver     an NVML without field values\n"
     "  --cupti FAULTS   of libcupti, with commas between: late=SECONDS, drop=EVERY, zero=EVERY,\n"
     "                   refuse=CODE, version=N, and the others in tests/sim/cupti_faults.h\n";
@@ -58,22 +62,55 @@ static void add_sockets(struct sim_machine *machine, long count)
     }
 }
 
+/* A counter of the CPU time of the command, its threads and its children, or -1. */
+static int count_cpu_time(void)
+{
+    struct perf_event_attr event = {.size = sizeof event,
+                                    .type = PERF_TYPE_SOFTWARE,
+                                    .config = PERF_COUNT_SW_TASK_CLOCK,
+                                    .disabled = 1,
+                                    .enable_on_exec = 1,
+                                    .inherit = 1,
+                                    .exclude_kernel = 1};
+    return (int)syscall(SYS_perf_event_open, &event, 0, -1, -1, PERF_FLAG_FD_CLOEXEC);
+}
+
 /* The fourth field of loadavg counts the threads that can run at this instant, this one too. */
-static void follow_cpu(struct sim_machine *machine)
+static double runnable_threads(void)
 {
     char *text = sim_read("/proc/loadavg"), *slash = strchr(text, '/');
     while (slash && slash > text && slash[-1] != ' ')
         slash--;
     long others = slash ? strtol(slash, NULL, 10) - 1 : 0;
-    struct sim_zone *package = &machine->zones[0];
-    sim_machine_draw(machine, &package->trace,
-                     package->card.idle_watts + 30 * (double)(others < 8 ? others : 8));
     free(text);
+    return (double)others;
+}
+
+/* The cores that the command kept busy since the last call. Without perf, the machine's. */
+static double busy_cores(int counter, double now)
+{
+    static uint64_t last_ns;
+    static double last_time;
+    uint64_t ns;
+    if (counter < 0 || read(counter, &ns, sizeof ns) != sizeof ns)
+        return runnable_threads();
+    double cores = (double)(ns - last_ns) * 1e-9 / (now - last_time);
+    last_ns = ns;
+    last_time = now;
+    return cores;
+}
+
+static void follow_cpu(struct sim_machine *machine, int counter)
+{
+    enum { WATTS_PER_CORE = 30, CORES = 8 };
+    struct sim_zone *package = &machine->zones[0];
+    double cores = fmin(busy_cores(counter, sim_machine_now(machine)), CORES);
+    sim_machine_draw(machine, &package->trace, package->card.idle_watts + WATTS_PER_CORE * cores);
 }
 
 static int supervise(struct sim_machine *machine, char **command, bool follows_cpu)
 {
-    int status;
+    int status, counter = follows_cpu ? count_cpu_time() : -1;
     pid_t child = fork();
     if (child == 0) {
         execvp(command[0], command);
@@ -88,7 +125,7 @@ static int supervise(struct sim_machine *machine, char **command, bool follows_c
         sim_machine_sleep_until(
             machine, period * (double)(1 + (long long)(sim_machine_now(machine) / period)));
         if (follows_cpu)
-            follow_cpu(machine);
+            follow_cpu(machine, counter);
         sim_machine_write_zones(machine);
     }
     return WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status);
