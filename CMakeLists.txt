@@ -46,7 +46,7 @@ set_source_files_properties(src/base/adapters.c PROPERTIES
   COMPILE_DEFINITIONS JOULEMARK_LIBDIR_FROM_BINDIR="${libdir_from_bindir}")
 
 file(GLOB_RECURSE library_sources CONFIGURE_DEPENDS src/*.c)
-list(FILTER library_sources EXCLUDE REGEX "_read\\.c$") # they need jansson: see cli
+list(FILTER library_sources EXCLUDE REGEX "(_read|/libraries)\\.c$") # the command's alone: see cli
 add_library(joulemark_objects OBJECT ${library_sources})
 target_include_directories(joulemark_objects PRIVATE include src)
 target_compile_options(joulemark_objects PRIVATE -pthread -fno-plt -fno-math-errno

@@ -1,9 +1,9 @@
 /* Finds the command that was asked for, and runs it. */
+#include "base/error.h"
+#include "base/libraries.h"
 #include "cli/commands.h"
 #include "cli/common/help.h"
 #include "cli/common/status.h"
-#include "cli/profile/symbols/symbols.h"
-#include "cli/traces/libraries.h"
 
 #include <errno.h>
 #include <joulemark.h>
@@ -34,9 +34,10 @@ static void print_version(void)
 {
     printf("joulemark %s\n", jm_version());
     fflush(stdout);
-    if (cli_symbols_why_no_stacks())
-        fprintf(stderr, "%s\n", cli_symbols_why_no_stacks());
-    jm_trace_libraries_print_absent(stderr);
+    for (enum jm_library library = 0; library < JM_LIBRARIES; library++) {
+        if (jm_library_load(library, NULL, 0, NULL) != 0)
+            fprintf(stderr, "%s.\n", jm_error_message());
+    }
 }
 
 /* `joulemark --complete [COMMAND [OPTION]]` lists what may follow, for the scripts in packaging/.

@@ -279,6 +279,15 @@ TEST(only_this_user_can_open_the_shared_memory_and_none_is_left)
     assert_shell(0, "test -s inbox && test ! -e \"$(cat inbox)\"");
 }
 
+TEST(the_next_run_removes_what_a_killed_one_left_but_nothing_of_a_live_one)
+{
+    shell_new_directory();
+    assert_shell(0, "TMPDIR=$PWD joulemark run -- sh -c 'echo $JOULEMARK_RUN_INBOX >inbox; "
+                    "joulemark run -- true; ls -d joulemark-* $JOULEMARK_RUN_INBOX/page && "
+                    "touch was_kept; kill -9 $PPID'; test -e was_kept");
+    assert_shell(0, "joulemark run -- true && test ! -e \"$(cat inbox)\" && ! ls -d joulemark-*");
+}
+
 TEST(threads_come_and_go_in_bounded_memory)
 {
     /* Without reuse their rings would need 70 MB. */
@@ -337,6 +346,7 @@ RUN_TESTS(CASE(a_child_that_only_marks_regions_starts_no_thread),
           CASE(a_child_without_room_for_a_segment_samples_for_itself),
           CASE(a_change_of_user_loses_nothing_in_silence),
           CASE(only_this_user_can_open_the_shared_memory_and_none_is_left),
+          CASE(the_next_run_removes_what_a_killed_one_left_but_nothing_of_a_live_one),
           CASE(threads_come_and_go_in_bounded_memory),
           CASE(a_child_that_damages_its_segment_cannot_harm_the_run),
           CASE(a_signal_handler_may_begin_a_new_region),

@@ -1,7 +1,5 @@
 #include "cli/bench/regions.h"
 
-#include "cli/common/session.h"
-#include "format/wire.h"
 #include "profile/collect.h"
 
 #include <sys/resource.h>
@@ -9,24 +7,20 @@
 int cli_run_regions_open(struct cli_run_regions *regions, const struct cli_options *options,
                          struct jm_session *session, cli_environment *environment)
 {
-    struct jm_machine_options machine = cli_machine_options(options);
     struct rlimit files;
     regions->profile = NULL;
     cli_collector_open(&regions->collector);
-    cli_receiver_open(&regions->receiver, &machine);
-    if (cli_environment_pass_channels(environment, options) != 0 ||
-        cli_environment_set(environment, JM_COLLECT_VARIABLE, regions->collector.directory) != 0 ||
-        cli_environment_set(environment, JM_INBOX_VARIABLE,
-                            regions->receiver.inbox.page ? regions->receiver.directory : "") != 0 ||
+    if (cli_receiver_open(&regions->receiver, options, &regions->collector, environment) != 0 ||
+        cli_environment_pass_channels(environment, options) != 0 ||
         jm_profile_new(&regions->profile, session,
                        &(struct jm_measurement_options){.channels = JM_ALL_CHANNELS}) != 0)
         return -ENOMEM;
     /* The receiver raises this limit, which the commands must not inherit. */
     bool has_limit = getrlimit(RLIMIT_NOFILE, &files) == 0;
-    int status = cli_receiver_start(&regions->receiver, regions->profile);
+    cli_receiver_start(&regions->receiver, regions->profile);
     if (has_limit)
         setrlimit(RLIMIT_NOFILE, &files);
-    return status;
+    return cli_receiver_keep_draining(&regions->receiver);
 }
 
 int cli_run_regions_collect(struct cli_run_regions *regions, struct jm_result *result)

@@ -205,7 +205,7 @@ static int conclude(struct cli_measured_run *run)
     if (!profile->rings)
         return profile->scans ? cli_process_scan_conclude(&profile->scan, result) : 0;
     if (wants(profile, CLI_BY_FUNCTIONS) && !profile->no_stacks && cli_symbols_why_no_stacks() &&
-        jm_result_warn(result, "%s", cli_symbols_why_no_stacks()) != 0)
+        jm_result_warn(result, "%s.", cli_symbols_why_no_stacks()) != 0)
         return -ENOMEM;
     return cli_recording_conclude(profile->recording, result);
 }

@@ -30,7 +30,8 @@ void cli_collector_read(struct cli_collector *collector)
         return;
     jm_processes_free(&collector->processes);
     int status = jm_sysfs_list(collector->directory, JM_COLLECT_PREFIX, &paths);
-    jm_result_set(&collector->failure, status != 0 ? "their directory cannot be read" : NULL);
+    jm_result_set(&collector->failure,
+                  status != 0 ? "the temporary directory that holds them cannot be read" : NULL);
     for (size_t i = 0; i < paths.count; i++) {
         if (read_profile(collector, paths.at[i]) != 0)
             jm_result_set(&collector->failure, jm_last_error());
@@ -44,9 +45,8 @@ int cli_collector_merge(const struct cli_collector *collector, double deducted_w
 {
     int status = jm_processes_merge(&collector->processes, deducted_wait, others, result);
     if (status == 0 && collector->failure)
-        status =
-            jm_result_warn(result, "the regions of an instrumented program may be missing: %s.",
-                           collector->failure);
+        status = jm_result_warn(result, "the regions of a process may be missing: %s.",
+                                collector->failure);
     return status;
 }
 

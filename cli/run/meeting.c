@@ -125,14 +125,15 @@ static int make_folder(const char *path)
 {
     struct stat made, place;
     if ((mkdir(path, 0700) != 0 && errno != EEXIST) || lstat(path, &made) != 0)
-        return jm_fail_errno("cannot make the folder %s, in which the ranks meet", path);
+        return jm_fail_errno("cannot make the folder %s for the ranks' results", path);
     if (!S_ISDIR(made.st_mode))
-        return jm_fail(ENOTDIR, "the ranks cannot meet in %s: it is not a folder", path);
+        return jm_fail(ENOTDIR, "cannot keep the ranks' results in %s: it is not a folder", path);
     if (stat(path_in(path, "..").text, &place) != 0)
-        return jm_fail_errno("the ranks cannot meet in %s", path);
+        return jm_fail_errno("cannot keep the ranks' results in %s", path);
     return made.st_uid == geteuid() || !(place.st_mode & S_ISVTX)
                ? 0
-               : jm_fail(EPERM, "the ranks cannot meet in %s: it is another user's", path);
+               : jm_fail(EPERM, "cannot keep the ranks' results in %s: it belongs to another user",
+                         path);
 }
 
 int cli_meeting_join(struct cli_meeting *meeting, const struct jm_launcher_job *job,

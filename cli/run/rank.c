@@ -87,8 +87,8 @@ int cli_rank_open(struct cli_rank *rank, const struct cli_options *options,
     if (status != 0 || (status = sort_outputs(rank, options, is_rank)) != 0)
         return status;
     if (job.ranks == 0 && job.rank == 1)
-        cli_fail(0, "the launcher does not tell how many ranks there are, so each reports alone. "
-                    "Set PMI_SIZE to their number to get one report.");
+        cli_fail(0, "the launcher does not say how many ranks there are, so each rank writes its "
+                    "own report. To get one report, set PMI_SIZE to the number of ranks.");
     if (!is_rank || (status = cli_environment_set(environment, TAKEN_VARIABLE, name)) != 0 ||
         (rank->job_outputs.count == 0 && options->quiet))
         return status;
@@ -124,11 +124,13 @@ static int write_job(const struct cli_rank *rank, const struct cli_options *opti
 static int report_alone(const struct cli_rank *rank, const struct cli_options *options,
                         struct jm_result *own)
 {
-    if (jm_result_warn(own,
-                       "this is only rank %u of %u. The others are missing: none came to %s. For "
-                       "one report, give every rank the same output, in a folder that all the "
-                       "nodes share. For a file each, put %%r in its name.",
-                       own->rank.number, own->rank.ranks, rank->meeting.root) != 0)
+    if (jm_result_warn(
+            own,
+            "this is only rank %u of %u. The others are missing, because none of them wrote to %s. "
+            "To get one report, give every rank the same -o FILE, in a folder that all the nodes "
+            "share. "
+            "To get a file for each rank, put %%r in the file's name.",
+            own->rank.number, own->rank.ranks, rank->meeting.root) != 0)
         return cli_pass_on(-ENOMEM);
     return write_job(rank, options, own, true);
 }

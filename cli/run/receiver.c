@@ -1,6 +1,8 @@
 #include "cli/run/receiver.h"
 
+#include "cli/common/session.h"
 #include "cli/run/scratch.h"
+#include "format/wire.h"
 
 #include <malloc.h>
 #include <stdlib.h>
@@ -13,11 +15,20 @@ static const double DRAIN_INTERVAL = 0.05;
 /* Helpers, such as Python's fork server, often end just after the program that started them. */
 static const double LONGEST_GRACE = 0.25, GRACE_STEP = 0.005;
 
-void cli_receiver_open(struct cli_receiver *receiver, const struct jm_machine_options *options)
+int cli_receiver_open(struct cli_receiver *receiver, const struct cli_options *options,
+                      const struct cli_collector *collector, cli_environment *environment)
 {
+    struct jm_machine_options machine = cli_machine_options(options);
+    cli_scratch_remove_abandoned();
     *receiver = (struct cli_receiver){.directory = cli_scratch_make(CLI_SCRATCH_IN_MEMORY)};
-    if (receiver->directory)
-        jm_inbox_create(&receiver->inbox, receiver->directory, jm_export_layout(), options);
+    bool has_inbox = receiver->directory && jm_inbox_create(&receiver->inbox, receiver->directory,
+                                                            jm_export_layout(), &machine) == 0;
+    if (has_inbox)
+        cli_scratch_note_other(receiver->directory, collector->directory);
+    int status = cli_environment_set(environment, JM_COLLECT_VARIABLE, collector->directory);
+    return status == 0 ? cli_environment_set(environment, JM_INBOX_VARIABLE,
+                                             has_inbox ? receiver->directory : "")
+                       : status;
 }
 
 /* Once it is mapped, its file is not needed, and so is not left behind if we are killed. */
@@ -87,11 +98,11 @@ static void spare_address_space(void)
 #endif
 }
 
-int cli_receiver_start(struct cli_receiver *receiver, struct jm_profile *profile)
+void cli_receiver_start(struct cli_receiver *receiver, struct jm_profile *profile)
 {
     struct rlimit files;
     if (!receiver->inbox.page)
-        return 0;
+        return;
     /* Each process takes two descriptors here. The child, which exists already, keeps its limit. */
     if (getrlimit(RLIMIT_NOFILE, &files) == 0)
         setrlimit(RLIMIT_NOFILE, &(struct rlimit){files.rlim_max, files.rlim_max});
@@ -100,12 +111,18 @@ int cli_receiver_start(struct cli_receiver *receiver, struct jm_profile *profile
     cli_answerers_init(&receiver->answerers, profile->session);
     set_finder(receiver, find_segments);
     if (!profile->has_energy)
-        return jm_ticker_start(&receiver->ticker, DRAIN_INTERVAL, drain, profile);
+        return;
     jm_inbox_offer(&receiver->inbox, &profile->session->machine,
                    jm_session_channels(profile->session));
     receiver->inbox.page->shortest_listed =
         jm_drain_shortest_listed(1, jm_instant_now().seconds_per_tick);
-    return 0;
+}
+
+int cli_receiver_keep_draining(struct cli_receiver *receiver)
+{
+    return receiver->profile && !receiver->profile->has_energy
+               ? jm_ticker_start(&receiver->ticker, DRAIN_INTERVAL, drain, receiver->profile)
+               : 0;
 }
 
 struct jm_lifetimes cli_receiver_lifetimes(const struct cli_receiver *receiver)
@@ -136,16 +153,17 @@ int cli_receiver_conclude(struct cli_receiver *receiver, struct jm_result *resul
     pthread_mutex_unlock(&profile->estimating);
     if (status == 0 && (has_later_edges || jm_inbox_has_members(&receiver->inbox)))
         status = jm_result_warn(
-            result, "a process that uses joulemark outlived the command, and its regions count "
-                    "only up to the command's end. Have the command wait for it.");
+            result,
+            "a process that uses joulemark outlived the command, so its regions are counted "
+            "only until the command ended. Make the command wait for it.");
     int32_t owed = receiver->inbox.page->owed;
     if (status == 0 && owed > 0)
         status = jm_result_warn(
             result,
-            "regions of %d process%s are missing or unfinished. A process hands them over only at "
-            "exit() if it has merged profiles or reset them often, estimates its energy, has "
-            "changed its "
-            "user, or finds no room in /dev/shm.",
+            "the regions of %d process%s are missing or unfinished. Some processes hand them over "
+            "only "
+            "when they call exit(): those that merge profiles or reset them often, estimate their "
+            "energy, change their user or find /dev/shm full.",
             (int)owed, owed > 1 ? "es" : "");
     return status;
 }

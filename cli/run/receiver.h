@@ -4,7 +4,9 @@
 
 #include "attribute/processes.h"
 #include "base/ticker.h"
+#include "cli/common/environment.h"
 #include "cli/run/answerers.h"
+#include "cli/run/collector.h"
 
 struct cli_receiver {
     char *directory; /* NULL if none could be made */
@@ -19,13 +21,17 @@ struct cli_receiver {
 };
 
 /*
- * Before the child is made, which must get the inbox's directory in JM_INBOX_VARIABLE. Without one,
- * processes hand over results to the collector, so this cannot fail.
+ * Before the child is made: names the inbox and the collector in its environment. Without an inbox,
+ * processes hand over results to the collector, so this fails only for lack of memory.
  */
-void cli_receiver_open(struct cli_receiver *receiver, const struct jm_machine_options *options);
+int cli_receiver_open(struct cli_receiver *receiver, const struct cli_options *options,
+                      const struct cli_collector *collector, cli_environment *environment);
 
 /* Before the child starts. */
-int cli_receiver_start(struct cli_receiver *receiver, struct jm_profile *profile);
+void cli_receiver_start(struct cli_receiver *receiver, struct jm_profile *profile);
+
+/* Soon after it has started. Where no sampler drains the lanes, this starts a thread for that. */
+int cli_receiver_keep_draining(struct cli_receiver *receiver);
 
 /* Of the processes whose lanes were read. */
 struct jm_lifetimes cli_receiver_lifetimes(const struct cli_receiver *receiver);

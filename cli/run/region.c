@@ -101,8 +101,9 @@ static int join_run(struct step *step, const char *name)
 {
     const char *directory = getenv(JM_INBOX_VARIABLE);
     if (!directory || !*directory || !jm_inbox_join(&step->inbox, directory, jm_export_layout()))
-        return jm_fail(EACCES, "the outer `joulemark run` shares no memory with this process. "
-                               "Use the same user, computer and release for both");
+        return jm_fail(EACCES,
+                       "this process cannot share memory with the outer `joulemark run`. "
+                       "Run both as one user, on one computer, with one version of joulemark");
     if (jm_inbox_run_state(&step->inbox) == JM_RUN_HAS_GONE)
         return jm_fail(ESRCH, "the outer `joulemark run` has ended");
     return cli_steps_open(&step->steps, directory, name, &step->child.environment);

@@ -8,12 +8,14 @@
 #include "cli/common/session.h"
 #include "cli/common/status.h"
 #include "cli/run/region.h"
-#include "format/wire.h"
 #include "profile/collect.h"
 #include "profile/profile.h"
 
 #include <stdlib.h>
 #include <unistd.h>
+
+/* A program that ends within this time is spared the cost of a thread to drain its lanes. */
+static const double SHORT_RUN_SECONDS = 0.01;
 
 static int name_subject(const struct cli_measured_run *run, struct jm_result *result)
 {
@@ -83,6 +85,21 @@ static int conclude(struct cli_measured_run *run)
     return failed && run->child.status == 0 ? CLI_RUN_FAILED : run->child.status;
 }
 
+/* The program is already running, so a thread that cannot be started is only reported. */
+static void await_end(struct cli_measured_run *run)
+{
+    if (run->every > 0 && jm_ticker_start(&run->ticker, run->every, write_interim_report, run) != 0)
+        cli_pass_on(0);
+    if (!run->await && cli_child_wait(&run->child, jm_now() + SHORT_RUN_SECONDS))
+        return;
+    if (cli_receiver_keep_draining(&run->receiver) != 0)
+        cli_pass_on(0);
+    if (run->await)
+        run->await(run);
+    else
+        cli_telemetry_wait(&run->telemetry, &run->child, INFINITY);
+}
+
 static int measure(struct cli_measured_run *run)
 {
     struct jm_measurement_options measurement = {
@@ -94,19 +111,15 @@ static int measure(struct cli_measured_run *run)
         cli_check_required(&run->options, &run->session) != 0 ||
         (run->options.series && jm_series_open(&run->series, run->rank.series) != 0) ||
         cli_telemetry_open(&run->telemetry, &run->session, &run->options.counters) != 0 ||
-        jm_profile_new(&run->profile, &run->session, &measurement) != 0 ||
-        cli_receiver_start(&run->receiver, run->profile) != 0 ||
-        (run->start && run->start(run) != 0))
+        jm_profile_new(&run->profile, &run->session, &measurement) != 0)
+        return cli_pass_on(CLI_RUN_FAILED);
+    cli_receiver_start(&run->receiver, run->profile);
+    if (run->start && run->start(run) != 0)
         return cli_pass_on(CLI_RUN_FAILED);
     run->load = cli_load_now(0);
     if (cli_child_start(&run->child) != 0)
         return cli_pass_on(run->child.status);
-    if (run->every > 0 && jm_ticker_start(&run->ticker, run->every, write_interim_report, run) != 0)
-        cli_pass_on(0);
-    if (run->await)
-        run->await(run);
-    else
-        cli_telemetry_wait(&run->telemetry, &run->child, INFINITY);
+    await_end(run);
     return conclude(run);
 }
 
@@ -117,20 +130,16 @@ static int read_every(struct cli_measured_run *run)
     return every.text && *every.text ? cli_take_seconds(&run->every, &every) : 0;
 }
 
-/* Tells instrumented programs where to hand in their regions, how often, and with how many calls.
- */
+/* Tells instrumented programs how often to hand in their regions, and with how many calls. */
 static int set_child_environment(struct cli_measured_run *run, size_t calls)
 {
     cli_environment *environment = &run->child.environment;
     char text[32];
     jm_format_into(text, sizeof text, "%zu", calls);
-    bool failed =
-        cli_environment_set(environment, "JOULEMARK_EVERY", run->every_text) != 0 ||
-        cli_environment_set(environment, "JOULEMARK_TRACE", calls > 0 ? text : NULL) != 0 ||
-        cli_environment_set(environment, JM_COLLECT_VARIABLE, run->collector.directory) != 0 ||
-        cli_environment_set(environment, JM_INBOX_VARIABLE,
-                            run->receiver.inbox.page ? run->receiver.directory : "") != 0;
-    return failed ? -ENOMEM : 0;
+    int status = cli_environment_set(environment, "JOULEMARK_EVERY", run->every_text);
+    return status == 0
+               ? cli_environment_set(environment, "JOULEMARK_TRACE", calls > 0 ? text : NULL)
+               : status;
 }
 
 int cli_measure_run(struct cli_measured_run *run, char **argv)
@@ -146,10 +155,10 @@ int cli_measure_run(struct cli_measured_run *run, char **argv)
     }
 
     jm_result_init(&run->result, JM_RESULT_RUN);
-    struct jm_machine_options machine = cli_machine_options(&run->options);
     cli_collector_open(&run->collector);
-    cli_receiver_open(&run->receiver, &machine);
-    int status = set_child_environment(run, calls) == 0 &&
+    int status = cli_receiver_open(&run->receiver, &run->options, &run->collector,
+                                   &run->child.environment) == 0 &&
+                         set_child_environment(run, calls) == 0 &&
                          cli_child_open(&run->child, &run->options, argv) == 0
                      ? measure(run)
                      : cli_pass_on(CLI_RUN_FAILED);

@@ -64,7 +64,7 @@ static int ask_outer_step(struct cli_steps *steps, const char *directory, const 
     jm_format_into(address.sun_path, sizeof address.sun_path, "%s", path);
     int connection = socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0), status = 0;
     if (connection < 0)
-        return jm_fail_errno("cannot reach the step around it");
+        return jm_fail_errno("cannot reach the `run --region` that encloses it");
     limit_waits(connection);
     bool has_asked = connect(connection, (struct sockaddr *)&address, sizeof address) == 0 &&
                      send_message(connection, around, name);

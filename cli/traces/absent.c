@@ -1,5 +1,5 @@
 /* For a build without yajl, zlib or SQLite. */
-#include "cli/traces/libraries.h"
+#include "base/libraries.h"
 #include "cli/traces/readers.h"
 
 #define UNUSED __attribute__((unused))
@@ -7,7 +7,7 @@
 #if !JM_HAS_YAJL
 int jm_torch_read(struct jm_trace *trace UNUSED, struct jm_trace_input input UNUSED)
 {
-    return jm_trace_library_load(JM_YAJL, NULL, 0, NULL);
+    return jm_library_load(JM_YAJL, NULL, 0, NULL);
 }
 #endif
 
@@ -16,7 +16,7 @@ int jm_gzip_open(struct jm_gzip **gzip, struct jm_trace_input packed UNUSED,
                  const char *path UNUSED)
 {
     *gzip = NULL;
-    return jm_trace_library_load(JM_ZLIB, NULL, 0, NULL);
+    return jm_library_load(JM_ZLIB, NULL, 0, NULL);
 }
 
 int jm_gzip_read(void *gzip UNUSED, unsigned char *bytes UNUSED, size_t size UNUSED,
@@ -33,6 +33,6 @@ void jm_gzip_free(struct jm_gzip *gzip UNUSED)
 #if !JM_HAS_SQLITE
 int jm_nsight_read(struct jm_trace *trace UNUSED)
 {
-    return jm_trace_library_load(JM_SQLITE, NULL, 0, NULL);
+    return jm_library_load(JM_SQLITE, NULL, 0, NULL);
 }
 #endif

@@ -1,4 +1,4 @@
-#include "cli/traces/libraries.h"
+#include "base/libraries.h"
 #include "cli/traces/readers.h"
 
 #include <stdlib.h>
@@ -32,7 +32,7 @@ int jm_gzip_open(struct jm_gzip **opened, struct jm_trace_input packed, const ch
         return jm_out_of_memory();
     gzip->packed = packed;
     gzip->path = path;
-    int status = jm_trace_library_load(JM_ZLIB, symbols, JM_COUNT_OF(symbols), &gzip->zlib);
+    int status = jm_library_load(JM_ZLIB, symbols, JM_COUNT_OF(symbols), &gzip->zlib);
     if (status == 0 && gzip->zlib.inflateInit2_(&gzip->stream, GZIP_WINDOW_BITS, ZLIB_VERSION,
                                                 sizeof gzip->stream) != Z_OK)
         return jm_out_of_memory();

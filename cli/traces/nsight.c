@@ -2,7 +2,7 @@
  * The database that `nsys export --type sqlite` writes. It has only the tables for which there were
  * events, and older versions lack some columns. Times are nanoseconds since the session's start.
  */
-#include "cli/traces/libraries.h"
+#include "base/libraries.h"
 #include "cli/traces/readers.h"
 
 #include <sqlite3.h>
@@ -267,7 +267,7 @@ int jm_nsight_read(struct jm_trace *trace)
 {
     static const struct jm_symbol symbols[] = {FUNCTIONS(JM_FUNCTION_SYMBOL)};
     struct reader reader = {.trace = trace};
-    int status = jm_trace_library_load(JM_SQLITE, symbols, JM_COUNT_OF(symbols), &reader.sqlite);
+    int status = jm_library_load(JM_SQLITE, symbols, JM_COUNT_OF(symbols), &reader.sqlite);
     if (status != 0)
         return status;
     status =

@@ -8,8 +8,8 @@
  * Times are microseconds since the base, or since 1970 where there is none. The oldest files are
  * the list of events alone. Keys come in any order, so an event is judged at its closing brace.
  */
+#include "base/libraries.h"
 #include "base/number.h"
-#include "cli/traces/libraries.h"
 #include "cli/traces/readers.h"
 
 #include <inttypes.h>
@@ -341,7 +341,7 @@ int jm_torch_read(struct jm_trace *trace, struct jm_trace_input input)
                                              .yajl_start_array = on_list,
                                              .yajl_end_array = on_close};
     struct functions yajl;
-    int status = jm_trace_library_load(JM_YAJL, symbols, JM_COUNT_OF(symbols), &yajl);
+    int status = jm_library_load(JM_YAJL, symbols, JM_COUNT_OF(symbols), &yajl);
     if (status != 0)
         return status;
     struct reader reader = {.trace = trace, .next = IGNORED};

@@ -1,11 +1,9 @@
 /* For a build without jansson. */
+#include "base/libraries.h"
 #include "format/json.h"
 
 int jm_json_read(struct jm_result *result, const struct jm_text *json, const char *name)
 {
-    (void)result, (void)json;
-    return jm_fail(ENOSYS,
-                   "cannot read %s: this joulemark was built without jansson. Install it "
-                   "(libjansson-dev or jansson-devel) and build again",
-                   name);
+    (void)result, (void)json, (void)name;
+    return jm_library_load(JM_JANSSON, NULL, 0, NULL);
 }

@@ -472,6 +472,8 @@ static int check_schema(const json_t *root, const char *name)
 int jm_json_read(struct jm_result *result, const struct jm_text *json, const char *name)
 {
     json_error_t error;
+    if (jm_jansson_load() != 0)
+        return -ENOSYS;
     json_t *root = json_loadb(jm_text_string(json), json->length, 0, &error);
     if (!root)
         return jm_fail(EINVAL,
@@ -493,6 +495,6 @@ int jm_json_read(struct jm_result *result, const struct jm_text *json, const cha
         saved_benchmarks(&saved, root);
         saved_lists(&saved, root);
     }
-    json_decref(root);
+    json_delete(root);
     return saved.status;
 }

@@ -5,9 +5,8 @@
 #ifndef JM_FORMAT_VALUES_READ_H
 #define JM_FORMAT_VALUES_READ_H
 
+#include "format/jansson_read.h"
 #include "result/result.h"
-
-#include <jansson.h>
 
 struct saved {
     const char *name;

@@ -101,6 +101,19 @@ bool jm_inbox_has_members(const struct jm_inbox *inbox)
     return false;
 }
 
+/* The page is tried last, since locking that of a live `run` would keep a program from joining. */
+bool jm_inbox_is_abandoned(const char *directory)
+{
+    int fd = open(directory, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    int page_fd = fd >= 0 && flock(fd, LOCK_SH | LOCK_NB) == 0 ? open_page(directory, 0) : -1;
+    bool is_abandoned = page_fd >= 0 && flock(page_fd, LOCK_EX | LOCK_NB) == 0;
+    if (page_fd >= 0)
+        close(page_fd);
+    if (fd >= 0)
+        close(fd);
+    return is_abandoned;
+}
+
 bool jm_inbox_join(struct jm_inbox *inbox, const char *directory, uint64_t layout)
 {
     struct jm_inbox_page here = {0}, *page = NULL;

@@ -46,6 +46,9 @@ void jm_inbox_end(struct jm_inbox *inbox);
 /* Whether any program that loaded the library is still running. */
 bool jm_inbox_has_members(const struct jm_inbox *inbox);
 
+/* Whether the `run` that made an inbox here has gone, and so have all of its programs. */
+bool jm_inbox_is_abandoned(const char *directory);
+
 /* For a program, which keeps it until it ends. False if it cannot share memory with that `run`. */
 bool jm_inbox_join(struct jm_inbox *inbox, const char *directory, uint64_t layout);
 

@@ -368,14 +368,16 @@ static int add_cards(struct jm_machine *machine, struct state *state)
 
 static int discover(struct jm_machine *machine)
 {
-    struct state *state = machine->nvml = calloc(1, sizeof *state);
-    if (!state)
-        return jm_out_of_memory();
-    if (jm_nvml_load(&state->nvml) != 0)
+    struct jm_nvml nvml;
+    if (jm_nvml_load(&nvml) != 0)
         return jm_machine_explain(machine, &jm_nvml_source,
                                   "If there is an NVIDIA GPU, install its driver. In a container, "
                                   "pass the GPU in (--gpus all).",
                                   "%s", jm_error_message());
+    struct state *state = machine->nvml = calloc(1, sizeof *state);
+    if (!state)
+        return jm_out_of_memory();
+    state->nvml = nvml;
     int code = list_cards(machine, state);
     if (code != 0)
         return explain_failed_start(machine, state, code);

@@ -9,7 +9,8 @@
 #include "cli/profile/symbols/elf_file.h"
 #include "cli/profile/symbols/frame.h"
 
-bool cli_libdw_is_present(void);
+/* Loads libdw. NULL if it is there, or else what to install, borrowed until the next failure. */
+const char *cli_libdw_why_absent(void);
 
 struct cli_frame_rules;
 

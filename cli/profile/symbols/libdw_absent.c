@@ -1,10 +1,12 @@
+#include "base/libraries.h"
 #include "cli/profile/symbols/libdw.h"
 
 #define UNUSED __attribute__((unused))
 
-bool cli_libdw_is_present(void)
+const char *cli_libdw_why_absent(void)
 {
-    return false;
+    jm_library_load(JM_LIBDW, NULL, 0, NULL);
+    return jm_error_message();
 }
 
 struct cli_frame_rules *cli_frame_rules_read(int fd UNUSED)

@@ -1,8 +1,7 @@
 /* Turns DWARF's call frame information into rules that take nanoseconds to apply. */
 #include "cli/profile/symbols/libdw.h"
+#include "cli/profile/symbols/libdw_functions.h"
 
-#include <dwarf.h>
-#include <elfutils/libdw.h>
 #include <stdlib.h>
 
 struct cli_frame_rules {
@@ -10,20 +9,14 @@ struct cli_frame_rules {
     Dwarf_CFI *information;
 };
 
-bool cli_libdw_is_present(void)
-{
-    return true;
-}
-
 struct cli_frame_rules *cli_frame_rules_read(int fd)
 {
-    struct cli_frame_rules *rules = calloc(1, sizeof *rules);
+    struct cli_frame_rules *rules = cli_libdw_why_absent() ? NULL : calloc(1, sizeof *rules);
     if (!rules)
         return NULL;
-    elf_version(EV_CURRENT);
-    rules->elf = elf_begin(fd, ELF_C_READ, NULL);
-    rules->information = rules->elf ? dwarf_getcfi_elf(rules->elf) : NULL;
-    elf_cntl(rules->elf, ELF_C_FDDONE);
+    rules->elf = cli_dw.elf_begin(fd, ELF_C_READ, NULL);
+    rules->information = rules->elf ? cli_dw.dwarf_getcfi_elf(rules->elf) : NULL;
+    cli_dw.elf_cntl(rules->elf, ELF_C_FDDONE);
     return rules;
 }
 
@@ -31,8 +24,8 @@ void cli_frame_rules_free(struct cli_frame_rules *rules)
 {
     if (!rules)
         return;
-    dwarf_cfi_end(rules->information);
-    elf_end(rules->elf);
+    cli_dw.dwarf_cfi_end(rules->information);
+    cli_dw.elf_end(rules->elf);
     free(rules);
 }
 
@@ -92,7 +85,7 @@ static bool translate_cfa(Dwarf_Frame *frame, uint64_t address, struct cli_recov
     Dwarf_Op *operations;
     size_t count;
     *recovery = (struct cli_recovery){.target = CLI_CFA, .base = CLI_NO_REGISTER};
-    if (dwarf_frame_cfa(frame, &operations, &count) != 0 || count == 0)
+    if (cli_dw.dwarf_frame_cfa(frame, &operations, &count) != 0 || count == 0)
         return false;
     if (!is_stub_rule(operations, count))
         return translate(operations, count, recovery);
@@ -120,13 +113,13 @@ static enum cli_frame_kind translate_frame(Dwarf_Frame *frame, uint64_t address,
                                            struct cli_frame_rule *rule)
 {
     bool is_signal;
-    if (dwarf_frame_info(frame, NULL, NULL, &is_signal) != CLI_RETURN_ADDRESS)
+    if (cli_dw.dwarf_frame_info(frame, NULL, NULL, &is_signal) != CLI_RETURN_ADDRESS)
         return CLI_FRAME_UNKNOWN;
     bool has_cfa = translate_cfa(frame, address, &rule->recoveries[rule->count++]);
     for (int number = 0; number < CLI_REGISTERS; number++) {
         Dwarf_Op room[3], *operations;
         size_t count;
-        if (dwarf_frame_register(frame, number, room, &operations, &count) != 0)
+        if (cli_dw.dwarf_frame_register(frame, number, room, &operations, &count) != 0)
             return CLI_FRAME_UNKNOWN;
         /* No operations means "undefined" with a pointer and "unchanged" without. Compilers say
          * nothing of a register that they leave alone, so only the return address is ever lost. */
@@ -146,7 +139,7 @@ void cli_frame_rules_find(struct cli_frame_rules *rules, uint64_t address,
     Dwarf_Frame *frame;
     *rule = (struct cli_frame_rule){.kind = CLI_FRAME_UNKNOWN};
     if (!rules || !rules->information ||
-        dwarf_cfi_addrframe(rules->information, address, &frame) != 0)
+        cli_dw.dwarf_cfi_addrframe(rules->information, address, &frame) != 0)
         return;
     rule->kind = translate_frame(frame, address, rule);
     free(frame);

@@ -186,7 +186,7 @@ static void read_debug_info(struct cli_module *module, const struct cli_elf *elf
 
 void cli_module_need_debug_info(struct cli_module *module, const struct cli_user *user)
 {
-    int fd = module->has_debug_info || !cli_libdw_is_present() ? -1 : open_module(module, user);
+    int fd = module->has_debug_info || cli_libdw_why_absent() ? -1 : open_module(module, user);
     module->has_debug_info = true;
     if (fd < 0)
         return;

@@ -104,18 +104,15 @@ size_t cli_symbols_count(const struct cli_symbols *symbols)
 
 const char *cli_symbols_why_no_stacks(void)
 {
-    if (!cli_libdw_is_present())
-        return "This joulemark was built without libdw, so it cannot give stacks, inlined "
-               "functions "
-               "or source lines. Install libdw-dev (Debian, Ubuntu) or elfutils-devel (Fedora), "
-               "and build it again.";
-    return cli_frame_register_mask() == 0 ? "Stacks can be unwound only on x86-64 and aarch64."
+    if (cli_libdw_why_absent())
+        return cli_libdw_why_absent();
+    return cli_frame_register_mask() == 0 ? "stacks can be unwound only on x86-64 and aarch64"
                                           : NULL;
 }
 
 uint64_t cli_symbols_register_mask(void)
 {
-    return cli_libdw_is_present() ? cli_frame_register_mask() : 0;
+    return cli_libdw_why_absent() ? 0 : cli_frame_register_mask();
 }
 
 /* Adds the functions at an address to the stack, and tells how to go on from there. */
@@ -145,7 +142,7 @@ int cli_symbols_unwind(struct cli_symbols *symbols, const struct cli_stack_sampl
 {
     struct cli_space *space = cli_spaces_find(&symbols->spaces, sample->pid);
     struct cli_frame frame;
-    cli_frame_begin(&frame, sample->address, cli_libdw_is_present() ? sample->registers : NULL,
+    cli_frame_begin(&frame, sample->address, cli_libdw_why_absent() ? NULL : sample->registers,
                     sample->stack, sample->stack_size);
     symbols->samples++;
     stack->count = 0;
