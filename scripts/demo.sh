@@ -6,7 +6,7 @@ build=$1
 simulator=
 if ! "$build/joulemark" run -q -o "$build/demo.json" -- sleep 0.2 2>/dev/null ||
     ! grep -q '"total": {"value": [0-9]' "$build/demo.json"; then
-    simulator="$build/joulemark-sim --sockets 1 --follow-cpu --"
+    simulator="../joulemark-sim --sockets 1 --follow-cpu --"
     cat <<END
 
 No energy can be read on this machine, and \`$build/joulemark sensors\` says why. So the demo runs on
@@ -14,10 +14,11 @@ a SIMULATED processor, which draws 48 W and 30 W more for each busy core. The ti
 END
 fi
 
-set -- profile -o "$build/demo.html" -- "$build/examples/nbody"
-printf '\n$ joulemark %s\n' "$*"
-$simulator "$build/joulemark" "$@" 2>&1
+cd "$build/examples"
+arguments="profile -o nbody.html -- ./nbody"
+printf '\n$ joulemark %s\n' "$arguments"
+$simulator ../joulemark $arguments 2>&1
 
 echo
 [ -z "$simulator" ] || echo "The energy above is simulated."
-echo "Open $build/demo.html in a browser for the plots. docs/tutorial-cpu.md goes on from here."
+echo "Open $build/examples/nbody.html in a browser for the plots. docs/tutorial-cpu.md goes on from here."

@@ -13,7 +13,8 @@ const plot = {
 // Commands and paths differ at their ends as often as at their starts, so the middle gives way.
 function shorten(label) {
   const letters = [...label];
-  return letters.length > 34 ? [...letters.slice(0, 13), '…', ...letters.slice(-20)].join('') : label;
+  return letters.length > 34 ? [...letters.slice(0, 13), '…', ...letters.slice(-20)].join('') :
+                               label;
 }
 
 // Each row has a label, a value, its low and high ends, and a text. It may have a colour.
@@ -122,7 +123,8 @@ function plotRanks() {
                }));
   addSection('ranks', 'rank imbalance', '#flame')
       .append(...plotIntervals(
-          'The least, mean and most time that a rank spent. The largest differences come first.', 's', rows));
+          'The least, mean and most time that a rank spent. The largest differences come first.',
+          's', rows));
 }
 
 if (data.benchmarks)
