@@ -280,9 +280,10 @@ class Docs(unittest.TestCase):
         )
         for name in ("CMakeLists.txt", "cmake/optional.cmake", ".ci/run"):
             code += (SOURCE / name).read_text()
+        name = r"(?:\b|(?<=-D))(?:jm|JM|JOULEMARK)_\w+"
+        known = set(re.findall(name, code))
         for page in PAGES:
-            for name in re.findall(r"\b(?:jm|JM|JOULEMARK)_\w+", page.read_text()):
-                self.assertTrue(re.search(rf"(\b|-D){name}\b", code), f"{page.name}: {name}")
+            self.assertEqual(set(re.findall(name, page.read_text())) - known, set(), page.name)
 
 
 class TwoAtATime(unittest.TestSuite):
