@@ -115,6 +115,24 @@ TEST(devices_are_told_apart_and_added_up)
          4000,
          "begin late or end early",
          ""},
+        {{"time,gpu,watts", "i < 5 ? \"%d,0,100\\n\" : \"%d,0,100\\n%d,1,300\\n\", t, t"},
+         2500,
+         "cover only a part",
+         ""},
+        {{"time,gpu,watts", "5 < i ? \"%d,0,100\\n\" : \"%d,0,100\\n%d,1,300\\n\", t, t"},
+         2500,
+         "cover only a part",
+         ""},
+        {{"time,gpu,gpu_w,total_gpu_w", PAIR("0,100,400", "1,300,400")},
+         4000,
+         "is total_gpu_w.",
+         ""},
+        {{"time,gpu,gpu_w,total_w",
+          "\"%d,0,100,%d\\n%d,1,300,%d\\n\", t, 400 + i % 2, t, 400 + i % 2"},
+         4005,
+         "total_w",
+         "--column total_w"},
+        {{"time,gpu,total board power (W)", PAIR("0,100", "1,100")}, 2000, "gpu:0 + gpu:1", ""},
         {{"time,GFLOPS/W,J/token,power/W", "\"%d,30,3,100\\n\", t"}, 1000, "one device", ""});
 }
 
@@ -181,6 +199,18 @@ TEST(units_and_times_are_found_where_people_put_them)
          1000,
          "1 cell could not be read",
          ""},
+        {{"time,gpu,power", PAIR("0,100/750 W", "1,300/750 W")}, 4000, "as power in W.", ""},
+        {{"time,draw", "\"%d,100W / 300W\\n\", i"}, 1000, "as power in W.", ""},
+        {{"time gpu usage", "\"%d 0 100/750 W\\n\", t"}, 1000, "as power in W.", ""},
+        {{"time,power", "\"%d,100/750\\n\", i"}, 1000, "(assumed)", ""},
+        {{"time,power_w", "\"%.1f,%d\\n\", i / 10, i % 2 ? -1 : 100"},
+         100,
+         "5 cells could not be read",
+         ""},
+        {{"time,PCIe x16 power,RTX10 limit", "\"%d,100,300\\n\", i"}, 1000, "in W (assumed)", ""},
+        {{"time,power", "\"%d,%d\\n\", i, 2000 + i"}, 20050, "it only rises", ""},
+        {{"time,duration_ms,avg_power_w", "\"%d,1000,100\\n\", i"}, 1000, "as power", ""},
+        {{"time,duration_ms,power_w", "\"%d,3,100\\n\", i"}, 1000, "--duration duration_ms", ""},
         {{"time,power_w", "\"%d,%d\\n\", i, i == 4 ? 65535 : 100"}, 1000, "not believed", ""},
         {{"time,gpu,power,power_limit", "\"%d,0,%d,80\\n\", i, i == 4 ? 590 : 20"},
          200,
@@ -350,9 +380,36 @@ static const struct {
     {{"time,cumulative_power", "\"%d,%d\\n\", i, 5000 + 100 * i"},
      "may be a power or a running total",
      {{"--unit J", "--column cumulative_power --unit J", 1000}}},
-    {{"time,power (0.1 W)", "\"%d,1000\\n\", i"},
-     "unknown unit \"0.1 W\"",
-     {{"0.1W", "--unit 0.1W", 1000}}},
+    {{"time,power (0.1 W)", "\"%d,1000\\n\", i"}, "has a factor", {{"--unit 0.1W", "", 1000}}},
+    {{"time,power x10", "\"%d,1000\\n\", i"},
+     "has a factor",
+     {{"--unit 0.1W", "", 1000}, {"--unit 10W", "", 1e5}}},
+    {{"time,power [W] *100", "\"%d,1000\\n\", i"},
+     "has a factor",
+     {{"--unit", "--unit 0.01W", 100}}},
+    {{"time,power_0.1W", "\"%d,1000\\n\", i"}, "has a factor", {{"--unit 0.1W", "", 1000}}},
+    {{"time,energy J/10", "\"%d,%d\\n\", i, 1000 * i"},
+     "has a factor",
+     {{"--unit 0.1J", "", 1000}}},
+    {{"", "\"%d %d\\n\", t, 2000 + i"},
+     "only rises",
+     {{"--kind total", "", 10}, {"--kind power", "", 20050}}},
+    {{"time,gpu,total_gpu_w", PAIR("0,400", "1,400")},
+     "the total of them all",
+     {{"--where gpu=0", "", 4000}, {"--sum total_gpu_w", "", 8000}}},
+    {{"time,battery_mw", "\"%d,-9000\\n\", i"}, "negative readings", {{"--unit -mW", "", 90}}},
+    {{"time,battery_w", "\"%d,%d\\n\", i, i < 6 ? -10 : 40"},
+     "negative readings",
+     {{"--unit -W", "", 50}}},
+    {{"time,duration_s,avg_power_w", "\"%d,0.5,100\\n\", t"},
+     "not the time between the rows",
+     {{"--duration duration_s", "", 550}, {"--duration none", "", 1000}}},
+    {{"phase,duration_ms,power_w", "i % 2 ? \"load,100,300\\n\" : \"solve,20000,100\\n\""},
+     "no time column",
+     {{"--duration duration_ms", "", 12150}}},
+    {{"step,step_time_s,energy_j", "\"%d,2,%d\\n\", i, 95 + i * i * 7 % 11"},
+     "no time column",
+     {{"--duration step_time_s", "", 1111}}},
     {{"timestamp, power.draw [W], module.power.draw.average [W], gpu.power.x",
       "i ? \"\" : \"2030/03/14 12:00:00.000, 100 W, [N/A], [N/A]\\n\""},
      "single poll",
@@ -451,14 +508,16 @@ TEST(each_advice_leads_to_its_answer)
     }
 }
 
-TEST(a_total_that_each_device_repeats_is_pointed_out)
+TEST(an_option_that_applies_to_no_column_is_refused)
 {
-    struct table table = {"time,gpu,total_gpu_w", PAIR("0,400", "1,400")};
+    struct table table = {"time,power", "\"%d,%d\\n\", i, 100 * i"};
     shell_new_directory();
     write_table(table);
-    assert_shell(0, "joulemark analyze log");
-    assert_contains(shell_output.out, "have the same readings");
-    assert_total(table, "--where gpu=0", 4000);
+    assert_shell(2, "joulemark analyze log --kind total");
+    assert_contains(shell_output.err, "--kind is for an energy");
+    assert_shell(2, "joulemark analyze log --unit J");
+    assert_contains(shell_output.err, "--column power --unit J");
+    assert_total(table, "--column power --unit J", 1000);
 }
 
 TEST(columns_that_may_overlap_get_a_total_once_they_are_chosen)
@@ -553,6 +612,6 @@ RUN_TESTS(CASE(devices_are_told_apart_and_added_up), CASE(long_tables_give_their
           CASE(units_and_times_are_found_where_people_put_them),
           CASE(energy_is_a_total_or_that_of_a_row), CASE(known_tools_are_recognised),
           CASE(each_advice_leads_to_its_answer),
-          CASE(a_total_that_each_device_repeats_is_pointed_out),
+          CASE(an_option_that_applies_to_no_column_is_refused),
           CASE(columns_that_may_overlap_get_a_total_once_they_are_chosen),
           CASE(high_resolution_power_gives_runs_and_their_waveform))

@@ -7,20 +7,23 @@
 
 int cli_take_units(void *field, struct cli_argument *argument)
 {
-    double *units = field;
+    struct jm_log_options *options = field;
     const char *list = argument->text;
     do {
         char text[48];
         double factor = 1;
         jm_format_into(text, sizeof text, "%.*s", (int)strcspn(list, ","), list);
-        const char *name = jm_is_digit(*text) ? jm_scan_double(text, &factor) : text;
+        const char *name = text + (*text == '-');
+        name = jm_is_digit(*name) ? jm_scan_double(name, &factor) : name;
         struct jm_unit unit = jm_unit_parse(name ? name : "");
-        if (!(factor * unit.scale > 1e-18 && factor * unit.scale < 1e18))
+        if (!(factor * unit.scale > 1e-18 && factor * unit.scale < 1e18) ||
+            (*text == '-' && unit.dimension == JM_UNIT_TIME))
             return jm_fail(
                 EINVAL,
                 "%s %s: give a unit of power, energy or time, such as mW, kWh, 15.3uJ or ms",
                 argument->option, argument->text);
-        units[unit.dimension] = factor * unit.scale;
+        options->units[unit.dimension] = factor * unit.scale;
+        options->is_negated |= *text == '-';
         list += strcspn(list, ",");
     } while (*list++);
     return 0;

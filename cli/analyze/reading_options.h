@@ -4,7 +4,7 @@
 
 #include "cli/common/command.h"
 
-/* Each fills the field of that name in a jm_log_options. */
+/* The first takes a whole jm_log_options, and each of the others the field of its name. */
 cli_take cli_take_units, cli_take_kind, cli_take_wrap, cli_take_turns, cli_take_decimal;
 
 #endif

@@ -3,6 +3,7 @@
 #include "base/array.h"
 #include "base/number.h"
 #include "base/text.h"
+#include "cli/logs/units.h"
 
 #include <string.h>
 #include <strings.h>
@@ -84,6 +85,28 @@ const char *jm_cell_number(const char *cell, char grouping, double *value)
     return has_mark ? read_marked(cell, grouping, value) : rest;
 }
 
+const char *jm_cell_reading(const char *cell, char grouping, double *value)
+{
+    double limit;
+    const char *rest = jm_cell_number(cell, grouping, value),
+               *slash = rest && *rest ? strchr(rest, '/') : NULL,
+               *unit = slash ? jm_cell_number(slash + 1, grouping, &limit) : NULL;
+    if (!unit)
+        return rest;
+    const char *own_unit = jm_skip_space(rest);
+    size_t length = strcspn(own_unit, " /");
+    bool has_one_unit = own_unit == slash || (strlen(jm_skip_space(unit)) == length &&
+                                              strncmp(own_unit, jm_skip_space(unit), length) == 0);
+    return has_one_unit ? unit : rest;
+}
+
+const char *jm_cell_any_number(const char *cell, double *value)
+{
+    const char *unit = strchr(cell, '/') ? jm_cell_reading(cell, 0, value) : NULL;
+    return unit && jm_unit_parse(unit).dimension == JM_UNIT_POWER ? unit
+                                                                  : jm_cell_number(cell, 0, value);
+}
+
 bool jm_cell_is_missing(const char *cell)
 {
     static const char *const signs[] = {"", "na", "nan", "null", "none", "nil", "#n/a", "\u2014"};
@@ -92,89 +115,4 @@ bool jm_cell_is_missing(const char *cell)
     for (size_t i = 0; i < JM_COUNT_OF(signs) && !is_missing; i++)
         is_missing = strcasecmp(cell, signs[i]) == 0;
     return is_missing;
-}
-
-static bool is_lower(char letter)
-{
-    return letter >= 'a' && letter <= 'z';
-}
-
-static bool is_upper(char letter)
-{
-    return letter >= 'A' && letter <= 'Z';
-}
-
-/* `so_far` is how much of the word has been read. "mW", "MWh" and "GPUs" stay whole. */
-static bool begins_word(const char *at, const char *words_end, size_t so_far)
-{
-    if (jm_is_digit(*at) != jm_is_digit(words_end[-1]))
-        return true;
-    return is_upper(*at) && so_far > 1 &&
-           (is_lower(at[-1]) || (is_lower(at[1]) && (at[1] != 's' || is_lower(at[2]))));
-}
-
-void jm_heading_words(const char *heading, char *words, size_t size)
-{
-    size_t length = 1, so_far = 0;
-    words[0] = ' ';
-    for (const char *at = heading; *at && length + 4 < size; at++) {
-        char letter = jm_lower(*at);
-        if (jm_starts_with(at, "µ") || jm_starts_with(at, "μ"))
-            letter = 'u', at++;
-        bool is_in_word = is_lower(letter) || jm_is_digit(letter);
-        if (so_far > 0 && (!is_in_word || begins_word(at, &words[length], so_far))) {
-            words[length++] = ' ';
-            so_far = 0;
-        }
-        if (is_in_word) {
-            words[length++] = letter;
-            so_far++;
-        }
-    }
-    jm_format_into(&words[length], 2, "%s", so_far > 0 ? " " : "");
-}
-
-/* Whether the words from here on begin with an entry of the list. */
-static bool match(const char *word, const char *list)
-{
-    for (size_t length; *list; list += length + (list[length] == '|')) {
-        length = strcspn(list, "|");
-        if (*list == '#'
-                ? jm_is_digit(*word)
-                : *list == *word && strncmp(word, list, length) == 0 && word[length] == ' ')
-            return true;
-    }
-    return false;
-}
-
-bool jm_words_have(const char *words, const char *list)
-{
-    for (; (words = strchr(words, ' ')) && words[1]; words++) {
-        if (match(words + 1, list))
-            return true;
-    }
-    return false;
-}
-
-void jm_words_remove(char *words, const char *list)
-{
-    for (char *word = words + 1; *word;) {
-        size_t length = strcspn(word, " ") + 1;
-        if (match(word, list))
-            memmove(word, word + length, strlen(word + length) + 1);
-        else
-            word += length;
-    }
-}
-
-bool jm_words_are(const char *words, const char *needed, const char *allowed)
-{
-    bool has_needed = false;
-    for (const char *word = words + 1; *word; word += strcspn(word, " ") + 1) {
-        if (match(word, needed))
-            has_needed = true;
-        else if (!match(word, allowed))
-            return false;
-    }
-    return has_needed;
 }

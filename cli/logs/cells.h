@@ -1,4 +1,4 @@
-/* The text of one cell: a number as a spreadsheet writes it, or the words of a heading. */
+/* The number in a cell, as a spreadsheet or a logger writes it. */
 #ifndef JM_CLI_LOGS_CELLS_H
 #define JM_CLI_LOGS_CELLS_H
 
@@ -11,23 +11,16 @@
  */
 const char *jm_cell_number(const char *cell, char grouping, double *value);
 
+/*
+ * The same for a reading, which a limit may follow, as in "100/750 W" and "97W / 300W". What is
+ * returned is then the unit after the limit.
+ */
+const char *jm_cell_reading(const char *cell, char grouping, double *value);
+
+/* Like jm_cell_number(), but it passes over a limit if that is in a unit of power. */
+const char *jm_cell_any_number(const char *cell, double *value);
+
 /* Whether the cell says that there is no reading, as "[N/A]" does. */
 bool jm_cell_is_missing(const char *cell);
-
-enum { JM_WORDS_SIZE = 256 };
-
-/* Lower-case words and numbers: "GPU0_PowerDraw [mW]" becomes " gpu 0 power draw mw ". */
-void jm_heading_words(const char *heading, char *words, size_t size);
-
-/* In the lists below, words are separated by '|', and '#' stands for any number. */
-
-/* Whether the words hold any of the list. Here alone, an entry may be a phrase. */
-bool jm_words_have(const char *words, const char *list);
-
-/* Takes those of the list out of the words. " " is left if there were no others. */
-void jm_words_remove(char *words, const char *list);
-
-/* Whether each word is in one of the two lists, and at least one is in the first. */
-bool jm_words_are(const char *words, const char *needed, const char *allowed);
 
 #endif

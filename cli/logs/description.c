@@ -8,6 +8,13 @@ static void write_time(const struct jm_table *table, struct jm_text *text)
 {
     const struct jm_interpretation *reading = &table->reading;
     const struct jm_log *log = table->log;
+    if (reading->time.duration != JM_NO_COLUMN) {
+        jm_text_printf(text, "rows laid end to end, each as long as \"%s\" in %s%s",
+                       jm_column_heading(reading, reading->time.duration),
+                       jm_unit_name((struct jm_unit){JM_UNIT_TIME, reading->time.unit}).text,
+                       reading->time.source == JM_UNIT_ASSUMED ? " (assumed)" : "");
+        return;
+    }
     if (reading->time.column == JM_NO_COLUMN) {
         jm_text_printf(text, "a poll every %s", jm_period_text(reading->options->interval).text);
         return;

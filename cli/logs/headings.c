@@ -1,8 +1,10 @@
 #include "cli/logs/headings.h"
 
+#include "base/array.h"
 #include "base/number.h"
 
 #include <fnmatch.h>
+#include <math.h>
 #include <string.h>
 
 /* Letters with accents are no part of words, so that "Énergie" is "nergie". */
@@ -60,6 +62,49 @@ static bool says_mega(const char *text)
            (unit == text || strpbrk(text, "abcdefghijklmnopqrstuvwxyz"));
 }
 
+static bool is_letter(char character)
+{
+    return jm_lower(character) >= 'a' && jm_lower(character) <= 'z';
+}
+
+/* Whether the number from `begin` to `end` multiplies or divides: x10, 10x, W/10 or 0.1W. */
+static bool is_factor(const char *text, const char *begin, const char *end)
+{
+    const char *before = begin, *after = end + strspn(end, " _)]");
+    char unit[8];
+    while (before > text && strchr(" _", before[-1]))
+        before--;
+    char sign = before > text ? jm_lower(before[-1]) : ' ';
+    /* The x of "RTX10" is a part of a name. */
+    bool is_in_name = before - text > 1 && is_letter(before[-2]) && before[-2] != 'W';
+    jm_format_into(unit, sizeof unit, "%.*s", (int)strcspn(end, " _)]"), end);
+    return (sign == 'x' && !is_in_name) || sign == '*' || (sign == '/' && !*after) ||
+           (before - text > 1 && jm_starts_with(before - 2, "×")) ||
+           ((begin == text || !is_letter(begin[-1])) &&
+            (strcasecmp(unit, "x") == 0 || jm_unit_parse(unit).dimension == JM_UNIT_POWER ||
+             jm_unit_parse(unit).dimension == JM_UNIT_ENERGY));
+}
+
+/*
+ * "power x10" may be the size of a count, or say what the values were multiplied by. Only powers of
+ * ten are taken for such factors, since "PCIe x16" is none.
+ */
+static bool names_factor(const struct jm_heading *heading, const char *text)
+{
+    for (const char *at = text, *end; *(at += strcspn(at, "0123456789")); at = end) {
+        double factor = 1;
+        if (!(end = jm_scan_double(at, &factor)))
+            return false;
+        double exponent = round(log10(factor));
+        if (exponent != 0 && fabs(factor / pow(10, exponent) - 1) < 1e-9 &&
+            is_factor(text, at, end))
+            return true;
+    }
+    return jm_words_have(heading->words, "tenths|hundredths|thousandths") ||
+           (heading->unit.dimension == JM_UNIT_NONE &&
+            jm_words_have(heading->words, "scaled|milli|centi|deci|kilo"));
+}
+
 static void find_odd_unit(struct jm_heading *heading, const char *text)
 {
     char inside[sizeof heading->odd_unit], words[JM_WORDS_SIZE];
@@ -68,14 +113,15 @@ static void find_odd_unit(struct jm_heading *heading, const char *text)
     jm_words_remove(words, READING_WORDS "|#");
     bool is_one_word =
         *inside && !strchr(inside, ' ') && (words[1] || !strpbrk(inside, "aeiouAEIOU0123456789"));
-    /* "(0.1 W)" and "(x10 W)" may be the size of a count, or say what the values were multiplied
-     * by. */
+    /* In brackets, any number before the unit is a factor: "(0.25 W)". */
     const char *after_factor = inside + strspn(inside, "x*/0123456789., ");
     bool has_factor = strcspn(inside, "0123456789") < (size_t)(after_factor - inside) &&
                       jm_unit_parse(after_factor).dimension == heading->measures;
-    if (dimension == JM_UNIT_POWER || dimension == JM_UNIT_ENERGY) {
+    if (has_factor || names_factor(heading, text)) {
+        strcpy(heading->odd_unit, JM_SCALED_UNIT);
+    } else if (dimension == JM_UNIT_POWER || dimension == JM_UNIT_ENERGY) {
         heading->unit.dimension = dimension;
-    } else if (dimension == JM_UNIT_OTHER || has_factor ||
+    } else if (dimension == JM_UNIT_OTHER ||
                (is_one_word && jm_subject_part(words) == JM_KIND_UNKNOWN &&
                 (heading->unit.dimension == JM_UNIT_NONE ||
                  jm_unit_in_words(words, JM_UNIT_POWER).dimension != JM_UNIT_NONE))) {
@@ -148,15 +194,20 @@ bool jm_heading_is(const char *name, size_t index, const char *heading)
     return !*rest || jm_unit_parse(rest).dimension != JM_UNIT_NONE;
 }
 
+bool jm_heading_list_next(const char **list, char name[JM_HEADING_SIZE])
+{
+    const char *start = jm_skip_space(*list);
+    size_t length = strcspn(start, ",");
+    jm_format_into(name, JM_HEADING_SIZE, "%.*s", (int)length, start);
+    *list = start + length + (start[length] == ',');
+    return *start != '\0';
+}
+
 bool jm_heading_is_in(const char *list, size_t index, const char *heading)
 {
     bool is_in = strcmp(list, heading) == 0;
-    for (size_t length; *list && !is_in; list += length + (list[length] == ',')) {
-        char name[JM_HEADING_SIZE];
-        length = strcspn(list, ",");
-        jm_format_into(name, sizeof name, "%.*s", (int)length, list);
-        is_in = jm_heading_is(jm_skip_space(name), index, heading);
-    }
+    for (char name[JM_HEADING_SIZE]; !is_in && jm_heading_list_next(&list, name);)
+        is_in = jm_heading_is(name, index, heading);
     return is_in;
 }
 

@@ -2,7 +2,14 @@
 #ifndef JM_CLI_LOGS_HEADINGS_H
 #define JM_CLI_LOGS_HEADINGS_H
 
-#include "cli/logs/rows.h"
+#include "cli/logs/units.h"
+#include "cli/logs/words.h"
+#include "sensor/kind.h"
+
+enum { JM_HEADING_SIZE = 192 };
+
+/* The odd unit of a heading with a factor in it, such as "power x10". */
+#define JM_SCALED_UNIT "scaled"
 
 struct jm_heading {
     char words[JM_WORDS_SIZE];
@@ -27,7 +34,10 @@ bool jm_heading_measures(const char *text);
  */
 bool jm_heading_is(const char *name, size_t index, const char *heading);
 
-/* The same for any name in a list with commas. */
+/* Copies the next name of a list with commas, and moves past it. False at the list's end. */
+bool jm_heading_list_next(const char **list, char name[JM_HEADING_SIZE]);
+
+/* jm_heading_is() for any name in such a list. */
 bool jm_heading_is_in(const char *list, size_t index, const char *heading);
 
 /* How sure it is that a column holds the rows' time: 0 for not at all, 1 as for "cpu_time". */

@@ -99,8 +99,8 @@ int jm_column_named(const struct jm_interpretation *reading, const char *name, s
 bool jm_column_is_taken(const struct jm_interpretation *reading, size_t column)
 {
     bool is_taken = column == reading->time.column || column == reading->time.date ||
-                    column == reading->metric || column == reading->unit ||
-                    column == reading->limit;
+                    column == reading->time.duration || column == reading->metric ||
+                    column == reading->unit || column == reading->limit;
     for (size_t i = 0; i < reading->values.count; i++)
         is_taken |= reading->values.at[i].column == column;
     for (size_t i = 0; i < reading->metric_columns.count; i++)

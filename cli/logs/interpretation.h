@@ -14,10 +14,11 @@
 enum jm_unit_source { JM_UNIT_ASSUMED, JM_UNIT_STATED, JM_UNIT_MATCHED /* to a power column */ };
 
 struct jm_time_column {
-    size_t column; /* none with --interval */
-    size_t date;   /* the column with the date of a time of day */
-    double unit;   /* seconds, for numbers that name none */
-    double tick;   /* the seconds of a number's last digit */
+    size_t column;   /* none with --interval or --duration */
+    size_t duration; /* the column of --duration */
+    size_t date;     /* the column with the date of a time of day */
+    double unit;     /* seconds, for numbers that name none */
+    double tick;     /* the seconds of a number's last digit */
     enum jm_unit_source source;
 };
 

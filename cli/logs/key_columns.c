@@ -226,12 +226,10 @@ static int add_given_keys(struct search *search)
     struct jm_interpretation *reading = search->reading;
     const char *list = reading->options->device;
     int status = 0;
-    for (size_t length, column; *list && status == 0; list += length + (list[length] == ',')) {
-        char name[JM_HEADING_SIZE], words[JM_WORDS_SIZE];
-        length = strcspn(list, ",");
-        jm_format_into(name, sizeof name, "%.*s", (int)length, list);
-        if (strcmp(name, "none") == 0 ||
-            (status = jm_column_named(reading, jm_skip_space(name), &column)) != 0)
+    for (char name[JM_HEADING_SIZE]; status == 0 && jm_heading_list_next(&list, name);) {
+        char words[JM_WORDS_SIZE];
+        size_t column;
+        if (strcmp(name, "none") == 0 || (status = jm_column_named(reading, name, &column)) != 0)
             continue;
         jm_heading_words(jm_column_heading(reading, column), words, sizeof words);
         status = add_key(search, column, kind_of(reading, column, words));
@@ -277,7 +275,10 @@ int jm_find_keys(struct jm_interpretation *reading, struct jm_log *log)
     if (reading->format->columns ||
         (options->device && jm_heading_is_in(options->device, JM_NO_COLUMN - 1, "none")))
         return status;
-    enum jm_key_kind last = options->device || options->turns > 0 ? JM_KEY_DEVICE : JM_KEY_OBSERVER;
+    enum jm_key_kind last =
+        options->device || options->turns > 0 || reading->time.duration != JM_NO_COLUMN
+            ? JM_KEY_DEVICE
+            : JM_KEY_OBSERVER;
     for (enum jm_key_kind kind = 0; kind <= last; kind++) {
         for (int rank = 0; rank <= 2 && status == 0; rank++)
             status = try_kind(&search, kind, rank);

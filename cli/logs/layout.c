@@ -1,6 +1,7 @@
 #include "cli/logs/layout.h"
 
 #include "base/number.h"
+#include "cli/logs/cells.h"
 #include "cli/logs/headings.h"
 
 #include <stdlib.h>
@@ -22,7 +23,7 @@ bool jm_cell_is_data(const char *cell)
 {
     struct jm_stamp stamp;
     double value;
-    const char *rest = jm_cell_number(cell, 0, &value);
+    const char *rest = jm_cell_any_number(cell, &value);
     return (rest && (!*rest || jm_unit_parse(rest).dimension != JM_UNIT_NONE)) ||
            (strpbrk(cell, "0123456789") && jm_stamp_parse(&(struct jm_calendar){0}, cell, &stamp));
 }

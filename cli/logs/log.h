@@ -4,10 +4,13 @@
 
 #include "base/sysfs.h"
 #include "base/text.h"
+#include "cli/logs/headings.h"
 #include "cli/logs/stamp.h"
 #include "cli/logs/units.h"
 #include "sensor/judge.h"
 #include "sensor/model.h"
+
+#include <string.h>
 
 /* Seconds. A time further than this from the first row is a mistake. */
 #define JM_LONGEST_LOG 1e10
@@ -15,8 +18,6 @@
 /* More than one device draws. A figure above it is more likely to be misread, unless its unit is
  * stated. */
 #define JM_MOST_UNSTATED_WATTS 3000
-
-enum { JM_HEADING_SIZE = 192 };
 
 struct jm_sample {
     double time;  /* seconds since the log's origin */
@@ -44,10 +45,12 @@ struct jm_log_channel {
     /* These serve only while the log is read. */
     size_t device, value; /* in its interpretation */
     size_t rows;          /* with a reading or without */
+    double elapsed;       /* the sum of its rows' durations, if those are given */
     double limit_watts;   /* as the log states it, or 0 */
     double wrap;          /* the joules at which its counter returns to 0; or 0 */
     bool has_limit;       /* the log's column of limits is its own */
     bool may_be_sum;      /* of several devices of its kind */
+    bool is_of_host;      /* it stood in the row of each of a host's devices, and is kept once */
     bool is_dropped;      /* another column reads the same sensor better */
 };
 
@@ -98,6 +101,8 @@ struct jm_log_options {
     const char *sum, *device;  /* lists of those, with commas */
     jm_strings where;          /* each is COLUMN=VALUE */
     double units[JM_DIMENSIONS];
+    bool is_negated;      /* the log writes a draw as a negative number */
+    const char *duration; /* the column of the time that each row covers, or "none" */
     enum jm_value_kind kind;
     double wrap;     /* in the counter's own unit */
     double interval; /* between rows, in place of any time column */
@@ -105,6 +110,11 @@ struct jm_log_options {
     char decimal;    /* ',' or '.' */
     struct jm_progress progress;
 };
+
+static inline bool jm_durations_are_given(const struct jm_log_options *options)
+{
+    return options->duration && strcmp(options->duration, "none") != 0;
+}
 
 void jm_log_free(struct jm_log *log);
 

@@ -1,38 +1,13 @@
 #include "cli/logs/naming.h"
 
 #include "base/number.h"
+#include "cli/logs/total.h"
 
-#include <fnmatch.h>
 #include <stdlib.h>
 #include <string.h>
 
-/* A device's cells in the key columns. */
-struct place {
-    char host[48], own[64]; /* the second is the first other key, or its turn */
-    enum jm_key_kind kind;  /* of that */
-};
-
-static struct place place_of(const struct jm_table *table, size_t device)
-{
-    struct place place = {.kind = JM_KEY_UNKNOWN};
-    const char *text = table->devices.texts.at[device];
-    for (size_t i = 0; i < table->reading.keys.count; i++) {
-        enum jm_key_kind kind = table->reading.keys.at[i].kind;
-        int length = (int)strcspn(text, "\n");
-        if (kind == JM_KEY_HOST && !place.host[0]) {
-            jm_format_into(place.host, sizeof place.host, "%.*s", length, text);
-        } else if (kind != JM_KEY_HOST && !place.own[0]) {
-            jm_format_into(place.own, sizeof place.own, "%.*s", length, text);
-            place.kind = kind;
-        }
-        text += length + (text[length] != '\0');
-    }
-    if (*text && !place.own[0])
-        jm_format_into(place.own, sizeof place.own, "%s", text);
-    return place;
-}
-
-static enum jm_kind part_of_device(const struct place *place, const struct jm_log_channel *channel)
+static enum jm_kind part_of_device(const struct jm_device_place *place,
+                                   const struct jm_log_channel *channel)
 {
     char words[JM_WORDS_SIZE];
     jm_heading_words(place->own, words, sizeof words);
@@ -70,7 +45,7 @@ static bool has_our_name(const struct naming *naming, const struct jm_log_channe
 }
 
 /* Whether a column in a row for each card or socket is not of that, but of its host. */
-static bool is_of_host(const struct place *place, const char *subject)
+static bool is_of_host(const struct jm_device_place *place, const char *subject)
 {
     enum jm_kind part = jm_subject_part(subject);
     return (part == JM_KIND_NODE && (place->kind == JM_KEY_GPU || place->kind == JM_KEY_SOCKET)) ||
@@ -81,7 +56,7 @@ static void name_channel(const struct naming *naming, struct jm_log_channel *cha
 {
     const struct jm_table *table = naming->table;
     const struct jm_value *value = jm_value_of(table, channel);
-    struct place place = place_of(table, channel->device);
+    struct jm_device_place place = jm_device_place(table, channel->device);
     const char *subject = value->heading.subject;
     enum jm_kind of_device = part_of_device(&place, channel), of_column = jm_subject_part(subject);
     bool is_alone = naming->columns == 1, has_devices = table->devices.texts.count > 1;
@@ -129,227 +104,16 @@ static void name_channel(const struct naming *naming, struct jm_log_channel *cha
                    name);
 }
 
-/* Whether two devices have the same readings in one column. `varies` says if those ever change. */
-static bool read_alike(const struct jm_log_channel *a, const struct jm_log_channel *b, bool *varies)
+/* It was named after the device in whose row it first stood. */
+static void name_as_of_host(const struct naming *naming, struct jm_log_channel *channel)
 {
-    size_t count = a->samples.count < b->samples.count ? a->samples.count : b->samples.count;
-    bool are_alike = a->value == b->value && count > 1;
-    *varies = false;
-    for (size_t i = 0; i < count && are_alike; i++) {
-        are_alike = a->samples.at[i].value == b->samples.at[i].value;
-        *varies |= a->samples.at[i].value != a->samples.at->value;
-    }
-    return are_alike;
-}
-
-/* Whether a column headed as a total is clearly more than the other columns of its own row. */
-static bool exceeds_its_row(const struct jm_table *table, const struct jm_log_channel *total)
-{
-    const double least_excess = 1.25;
-    double watts = 0;
-    JM_FOR_EACH_LOG_CHANNEL (part, table->log)
-        watts += part != total && part->device == total->device ? jm_log_high_watts(part) : 0;
-    return watts > 0 && jm_log_high_watts(total) > least_excess * watts;
-}
-
-/* In a row for each device, a column for the whole host is the same in all of them. */
-static bool repeats(const struct jm_table *table, const struct jm_log_channel *channel,
-                    const struct jm_log_channel *earlier)
-{
-    if (earlier->value != channel->value)
-        return false;
-    struct place place = place_of(table, channel->device);
-    bool varies;
-    if (strcmp(place_of(table, earlier->device).host, place.host) != 0)
-        return false;
-    if (place.kind == JM_KEY_GPU && (channel->kind == JM_KIND_CPU || channel->kind == JM_KIND_NODE))
-        return true;
-    /* A socket may also be one in the wall, with a machine of its own. */
-    if (place.kind == JM_KEY_SOCKET && channel->kind == JM_KIND_NODE)
-        return read_alike(earlier, channel, &varies);
-    return jm_value_of(table, channel)->heading.is_total && read_alike(earlier, channel, &varies) &&
-           (exceeds_its_row(table, earlier) || exceeds_its_row(table, channel));
-}
-
-static void drop_repeats_of_host(struct jm_table *table)
-{
-    JM_FOR_EACH_LOG_CHANNEL (channel, table->log) {
-        for (const struct jm_log_channel *other = table->log->channels.at;
-             other < channel && !channel->is_dropped; other++)
-            channel->is_dropped = repeats(table, channel, other);
-    }
-    jm_log_remove_dropped(table->log);
-}
-
-/*
- * As on a live machine, the total is the modules, or else the CPUs, memory and GPUs. Without a CPU,
- * a sensor for the whole node or its battery is preferred to those.
- */
-static void choose_by_kind(struct jm_log *log)
-{
-    const unsigned parts =
-        JM_KIND_BIT(JM_KIND_CPU) | JM_KIND_BIT(JM_KIND_DRAM) | JM_KIND_BIT(JM_KIND_GPU);
-    unsigned present = 0;
-    JM_FOR_EACH_LOG_CHANNEL (channel, log)
-        present |= channel->samples.count > 0 ? JM_KIND_BIT(channel->kind) : 0;
-    unsigned chosen = present & JM_KIND_BIT(JM_KIND_MODULE)    ? JM_KIND_BIT(JM_KIND_MODULE)
-                      : present & JM_KIND_BIT(JM_KIND_CPU)     ? parts
-                      : present & JM_KIND_BIT(JM_KIND_NODE)    ? JM_KIND_BIT(JM_KIND_NODE)
-                      : present & JM_KIND_BIT(JM_KIND_BATTERY) ? JM_KIND_BIT(JM_KIND_BATTERY)
-                                                               : parts;
-    JM_FOR_EACH_LOG_CHANNEL (channel, log)
-        channel->in_total = JM_KIND_BIT(channel->kind) & chosen;
-}
-
-static bool have_same_stem(const struct jm_value *a, const struct jm_value *b)
-{
-    char stems[2][JM_WORDS_SIZE];
-    size_t words[2] = {0};
-    for (int i = 0; i < 2; i++) {
-        memcpy(stems[i], (i == 0 ? a : b)->heading.subject, sizeof stems[i]);
-        /* The numbers of windows and of repetitions are not those of devices. */
-        if (!jm_words_have(stems[i], "#") || jm_words_have(stems[i], "s|ms|sec|m|h|run|trial|rep"))
-            return false;
-        for (const char *letter = stems[i]; *letter; letter++)
-            words[i] += *letter == ' ';
-        jm_words_remove(stems[i], "#");
-    }
-    /* "intel-rapl:0:1" lies inside "intel-rapl:0". */
-    return words[0] == words[1] && strcmp(stems[0], stems[1]) == 0 &&
-           strcmp(a->heading.subject, b->heading.subject) != 0;
-}
-
-/* The value that is headed as the sum of all the others, if just one is. */
-static const struct jm_value *find_total(const struct jm_table *table)
-{
-    const char *known = table->reading.format->total;
-    const struct jm_value *found = NULL;
-    JM_FOR_EACH_LOG_CHANNEL (channel, table->log) {
-        const struct jm_value *value = jm_value_of(table, channel);
-        bool is_total =
-            known ? fnmatch(known, value->name, 0) == 0
-                  : value->heading.is_total && !value->heading.subject[1] && !value->is_nvidia;
-        if (is_total && found && found != value)
-            return NULL;
-        found = is_total ? value : found;
-    }
-    return found;
-}
-
-/* Whether the headings say enough to know that what choose_by_kind() adds does not overlap. */
-static bool are_parts_clear(const struct jm_table *table)
-{
-    unsigned kinds = 0;
-    JM_FOR_EACH_LOG_CHANNEL (channel, table->log) {
-        const struct jm_value *value = jm_value_of(table, channel);
-        kinds |= JM_KIND_BIT(channel->kind);
-        for (const struct jm_log_channel *other = table->log->channels.at; other < channel;
-             other++) {
-            if (other->device == channel->device && other->kind == channel->kind &&
-                channel->in_total && other->in_total &&
-                !have_same_stem(value, jm_value_of(table, other)))
-                return false;
-        }
-    }
-    /* A card has a core and a package too. Only beside RAPL's other domains are they a CPU's. */
-    bool is_rapl = kinds & (JM_KIND_BIT(JM_KIND_DRAM) | JM_KIND_BIT(JM_KIND_IGPU)) ||
-                   table->reading.metric != JM_NO_COLUMN;
-    return !(kinds & JM_KIND_BIT(JM_KIND_UNKNOWN)) &&
-           (is_rapl || !(kinds & JM_KIND_BIT(JM_KIND_CORE)));
-}
-
-static bool are_numbered_alike(const struct jm_table *table)
-{
-    const struct jm_value *first = jm_value_of(table, table->log->channels.at);
-    JM_FOR_EACH_LOG_CHANNEL (channel, table->log) {
-        if (jm_value_of(table, channel) != first &&
-            !have_same_stem(first, jm_value_of(table, channel)))
-            return false;
-    }
-    return true;
-}
-
-/* "total_gpu_power" holds "gpu0_power" and "gpu1_power". */
-static void take_subtotals(const struct jm_table *table)
-{
-    JM_FOR_EACH_LOG_CHANNEL (whole, table->log) {
-        const struct jm_heading *heading = &jm_value_of(table, whole)->heading;
-        if (!heading->is_total || jm_words_have(heading->subject, "#"))
-            continue;
-        JM_FOR_EACH_LOG_CHANNEL (part, table->log)
-            part->in_total &= part->device != whole->device || part->kind != whole->kind ||
-                              !jm_words_have(jm_value_of(table, part)->heading.subject, "#");
-    }
-}
-
-static int leave_without_total(const struct jm_table *table)
-{
-    struct jm_text list = {0};
-    size_t count = 0;
-    JM_FOR_EACH_LOG_CHANNEL (channel, table->log) {
-        channel->in_total = false;
-        if (channel->device == 0 && count++ < 16)
-            jm_text_printf(&list, "%s%s", count > 1 ? "," : "",
-                           jm_value_argument(&table->reading, jm_value_of(table, channel)).text);
-    }
-    table->log->remedy = list.failed
-                             ? NULL
-                             : jm_format("Choose one with --column, or add those that do not "
-                                         "overlap with --sum: they are %s%s",
-                                         jm_text_string(&list), count > 16 ? " and more." : ".");
-    jm_text_free(&list);
-    return table->log->remedy ? 0 : jm_out_of_memory();
-}
-
-static int choose_total(const struct naming *naming)
-{
-    const struct jm_table *table = naming->table;
-    const struct jm_log_format *format = table->reading.format;
-    struct jm_log *log = table->log;
-    const struct jm_value *total = format->columns && !format->total ? NULL : find_total(table);
-    bool has_total = false, has_card = false;
-    choose_by_kind(log);
-    if (log->channels.count == 1 || table->reading.options->sum || total ||
-        (naming->columns == 1 && !format->names_channels)) {
-        JM_FOR_EACH_LOG_CHANNEL (channel, log)
-            channel->in_total =
-                !total || table->reading.options->sum || jm_value_of(table, channel) == total;
-        return 0;
-    }
-    take_subtotals(table);
-    JM_FOR_EACH_LOG_CHANNEL (channel, log) {
-        has_total |= channel->in_total;
-        has_card |= jm_value_of(table, channel)->is_nvidia && jm_starts_with(channel->name, "gpu:");
-    }
-    if (has_total &&
-        (format->columns || format->names_channels || has_card || are_parts_clear(table)))
-        return 0;
-    if (format->columns || !are_numbered_alike(table))
-        return leave_without_total(table);
-    JM_FOR_EACH_LOG_CHANNEL (channel, log)
-        channel->in_total = true;
-    return jm_log_warn(log,
-                       "the columns differ only in their numbers, so they are taken as separate "
-                       "devices and added up. If they overlap, choose with --column or --sum.");
-}
-
-/* No two sensors agree to the last digit in every row, unless they read a steady power. */
-static int warn_of_twins(const struct jm_table *table)
-{
-    struct jm_log *log = table->log;
-    JM_FOR_EACH_LOG_CHANNEL (channel, log) {
-        bool varies;
-        for (const struct jm_log_channel *other = log->channels.at;
-             other < channel && channel->in_total; other++) {
-            if (other->in_total && read_alike(other, channel, &varies) &&
-                (varies || jm_value_of(table, channel)->heading.is_total))
-                return jm_log_warn(log,
-                                   "%s and %s have the same readings in every row, and both are in "
-                                   "the total. If they are one sensor, keep one with --where.",
-                                   other->name, channel->name);
-        }
-    }
-    return 0;
+    struct jm_device_place place = jm_device_place(naming->table, channel->device);
+    jm_format_into(channel->name, sizeof channel->name, "%s%s%.62s",
+                   naming->has_hosts ? place.host : "", naming->has_hosts ? "/" : "",
+                   channel->column);
+    channel->key[0] = '\0';
+    channel->may_be_sum = true;
+    channel->limit_watts = 0;
 }
 
 /* Two columns can have one heading, and a result cannot have two channels of one name. */
@@ -373,15 +137,18 @@ int jm_name_channels(struct jm_table *table)
         JM_FOR_EACH_LOG_CHANNEL (other, log)
             columns += other->device == channel->device;
         naming.columns = columns > naming.columns ? columns : naming.columns;
-        naming.has_hosts |=
-            strcmp(place_of(table, channel->device).host, place_of(table, 0).host) != 0;
+        naming.has_hosts |= strcmp(jm_device_place(table, channel->device).host,
+                                   jm_device_place(table, 0).host) != 0;
     }
     JM_FOR_EACH_LOG_CHANNEL (channel, log)
         name_channel(&naming, channel);
     if (!table->reading.options->sum)
-        drop_repeats_of_host(table);
+        jm_drop_repeats_of_host(table);
+    JM_FOR_EACH_LOG_CHANNEL (channel, log) {
+        if (channel->is_of_host)
+            name_as_of_host(&naming, channel);
+    }
     for (size_t c = 0; c < log->channels.count; c++)
         make_unique(log, c);
-    int status = log->channels.count > 0 ? choose_total(&naming) : 0;
-    return status == 0 ? warn_of_twins(table) : status;
+    return jm_choose_total(table, naming.columns == 1);
 }

@@ -1,6 +1,7 @@
 #include "cli/logs/preview.h"
 
 #include "base/number.h"
+#include "cli/logs/cells.h"
 #include "cli/logs/layout.h"
 
 #include <math.h>
@@ -198,7 +199,7 @@ struct jm_column_cells jm_preview_column(const struct jm_preview *preview, size_
     for (size_t row = 0; row < preview->rows; row++) {
         double value;
         const char *cell = jm_preview_cell(preview, row, column),
-                   *rest = jm_cell_number(cell, 0, &value);
+                   *rest = jm_cell_any_number(cell, &value);
         /* What has further digits, such as a date or an address, is no number with a unit. */
         if (!rest || strpbrk(rest, "0123456789")) {
             cells.texts += !jm_cell_is_missing(cell);

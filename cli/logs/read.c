@@ -4,6 +4,7 @@
 #include "cli/logs/alternatives.h"
 #include "cli/logs/counters.h"
 #include "cli/logs/description.h"
+#include "cli/logs/durations.h"
 #include "cli/logs/judging.h"
 #include "cli/logs/naming.h"
 #include "cli/logs/registry.h"
@@ -64,9 +65,10 @@ static int finish_channel(const struct jm_table *table, struct jm_log_channel *c
            first = channel->samples.count > 0 ? channel->samples.at[0].time + log->origin : 0;
     bool from_zero =
         table->reading.format->begins_at_zero && interval == 0 && (step == 0 || first < 1.5 * step);
-    channel->has_no_gaps = log->has_one_kernel;
+    bool has_durations = table->reading.time.duration != JM_NO_COLUMN;
+    channel->has_no_gaps = log->has_one_kernel || has_durations;
     if (kind == JM_VALUE_MEAN_POWER || kind == JM_VALUE_ENERGY_PER_ROW)
-        return jm_log_accumulate(channel, from_zero ? first : interval);
+        return jm_log_accumulate(channel, from_zero || has_durations ? first : interval);
     if (channel->reading == JM_ENERGY_COUNTER)
         rate_counter(table, channel);
     return from_zero ? begin_at_zero(channel, -log->origin) : 0;
@@ -78,13 +80,14 @@ static int finish(struct jm_table *table)
     int status;
     if ((status = jm_check_turns(table)) != 0 ||
         (status = jm_log_order_rows(log, &table->has_shared_stamps)) != 0 ||
-        (status = jm_check_time_unit(table)) != 0)
+        (status = jm_check_time_unit(table)) != 0 || (status = jm_check_durations(table)) != 0)
         return status;
     jm_mark_alternatives(table);
     if ((status = jm_settle_counters(table)) != 0)
         return status;
     jm_log_remove_dropped(log);
-    status = jm_name_channels(table);
+    if ((status = jm_check_options_apply(table)) == 0)
+        status = jm_name_channels(table);
     for (size_t c = 0; c < log->channels.count && status == 0; c++) {
         struct jm_log_channel *channel = &log->channels.at[c];
         if ((status = finish_channel(table, channel)) == 0 &&

@@ -171,6 +171,17 @@ static struct played_channel channel_to_play(const struct player *player, size_t
     return played;
 }
 
+/*
+ * The fit bridges the time to a device's first or last row, if only one poll is missing there. More
+ * than that is a gap, of which no part is counted.
+ */
+static bool is_gap(const struct played_channel *channel, double seconds)
+{
+    const double most_polls = 1.5;
+    return seconds > most_polls * jm_max(jm_log_spacing(channel->log, false),
+                                         channel->model.readouts[0].period);
+}
+
 static int open_player(struct player *player, const struct jm_result *result)
 {
     const struct jm_analysis *analysis = player->analysis;
@@ -254,7 +265,12 @@ static int play(struct player *player)
                 struct jm_poll poll = poll_at(channel->log, channel->polling, channel->next_row);
                 if (poll.after > until)
                     break;
+                if (channel->next_row == 0 && is_gap(channel, poll.before - player->span.begin))
+                    jm_attribution_break(player->attribution, c, poll.before);
                 jm_attribution_poll(player->attribution, c, 0, &poll);
+                if (channel->next_row + 1 == channel->log->samples.count &&
+                    is_gap(channel, player->span.end - poll.before))
+                    jm_attribution_break(player->attribution, c, poll.before);
             }
             jm_attribution_settle(player->attribution, c, player->span.end);
         }

@@ -1,6 +1,7 @@
 #include "cli/logs/rows.h"
 
 #include "base/number.h"
+#include "cli/logs/cells.h"
 #include "cli/logs/units.h"
 
 #include <stdlib.h>
@@ -107,7 +108,7 @@ static bool continues_cell(const char *cell, const char *word, size_t length)
         return false;
     memcpy(text, word, length);
     text[length] = '\0';
-    const char *rest = jm_cell_number(cell, 0, &value);
+    const char *rest = jm_cell_reading(cell, 0, &value);
     if (rest)
         return *rest ? strchr(cell, ':') && (strcmp(text, "AM") == 0 || strcmp(text, "PM") == 0)
                      : jm_unit_parse(text).dimension != JM_UNIT_NONE;

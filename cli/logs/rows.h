@@ -3,7 +3,6 @@
 #define JM_CLI_LOGS_ROWS_H
 
 #include "base/array.h"
-#include "cli/logs/cells.h"
 #include "cli/logs/format.h"
 #include "cli/logs/lines.h"
 

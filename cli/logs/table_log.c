@@ -2,6 +2,7 @@
 
 #include "base/number.h"
 #include "cli/logs/alternatives.h"
+#include "cli/logs/cells.h"
 #include "cli/logs/interpreter.h"
 #include "cli/logs/value_columns.h"
 
@@ -34,6 +35,12 @@ struct reader {
     struct jm_text key;
     struct failures bad_rows, bad_cells;
     size_t good_cells;
+    /* Of the bad cells, those whose only fault is their sign. */
+    struct {
+        size_t count, value;
+        double first;
+        bool vary;
+    } negatives;
     double last_stamp, cycles;
     double last_time; /* of a row that had a reading */
 };
@@ -79,6 +86,22 @@ static int read_time(struct reader *reader, double *time)
     return fabs(*time) < JM_LONGEST_LOG
                ? 0
                : jm_rows_fail(&reader->rows, "\"%.40s\" is centuries from the first row", cell);
+}
+
+static int read_duration(const struct reader *reader, double *seconds)
+{
+    const struct jm_time_column *time = &reader->reading->time;
+    const char *cell = jm_rows_cell(&reader->rows, time->duration);
+    struct jm_stamp stamp;
+    bool is_read =
+        jm_stamp_parse(&reader->log->calendar, cell, &stamp) && stamp.kind != JM_STAMP_DATE;
+    *seconds = !is_read ? NAN
+                        : stamp.value * (stamp.kind != JM_STAMP_NUMBER ? 1
+                                         : stamp.unit > 0              ? stamp.unit
+                                                                       : time->unit);
+    return *seconds >= 0 && *seconds < JM_LONGEST_LOG
+               ? 0
+               : jm_rows_fail(&reader->rows, "\"%.40s\" is not a duration", cell);
 }
 
 static bool is_device(const struct reader *reader, const char *text)
@@ -157,13 +180,12 @@ static int add_channel(struct reader *reader, size_t device, size_t value)
 }
 
 /* In watts or joules. NaN, with a failure recorded, if the cell is not one of this value. */
-static double read_value(const struct reader *reader, const struct jm_value *value,
-                         const char *cell)
+static double read_value(struct reader *reader, const struct jm_value *value, const char *cell)
 {
     const struct jm_interpretation *reading = reader->reading;
     struct jm_unit unit = value->unit;
     double number;
-    const char *rest = jm_cell_number(cell, value->grouping, &number);
+    const char *rest = jm_cell_reading(cell, value->grouping, &number);
     if (rest && !*rest && reading->unit != JM_NO_COLUMN &&
         (reading->unit == value->column + 1 || reading->values.count == 1 ||
          reading->metric != JM_NO_COLUMN) &&
@@ -175,11 +197,20 @@ static double read_value(const struct reader *reader, const struct jm_value *val
         if (own.dimension != JM_UNIT_NONE || reading->options->units[unit.dimension] == 0)
             unit = own;
     }
-    if (rest && unit.dimension == value->unit.dimension && number >= 0 &&
-        number * unit.scale < 1e18)
-        return number * unit.scale;
-    jm_rows_fail(&reader->rows, "\"%.40s\" in \"%s\" is not %s", cell, value->name,
-                 value->unit.dimension == JM_UNIT_ENERGY ? "an energy" : "a power");
+    if (!rest || unit.dimension != value->unit.dimension || !(fabs(number) * unit.scale < 1e18)) {
+        jm_rows_fail(&reader->rows, "\"%.40s\" in \"%s\" is not %s", cell, value->name,
+                     value->unit.dimension == JM_UNIT_ENERGY ? "an energy" : "a power");
+        return NAN;
+    }
+    if (reading->options->is_negated ? number <= 0 : number >= 0)
+        return fabs(number) * unit.scale;
+    if (reader->negatives.count++ == 0) {
+        reader->negatives.first = number;
+        reader->negatives.value = (size_t)(value - reading->values.at);
+    }
+    reader->negatives.vary |= number != reader->negatives.first;
+    jm_rows_fail(&reader->rows, "\"%.40s\" in \"%s\" is %s", cell, value->name,
+                 number < 0 ? "negative" : "positive, and --unit says that a draw is negative");
     return NAN;
 }
 
@@ -208,6 +239,7 @@ static void read_limit(const struct reader *reader, const struct jm_value *value
         channel->limit_watts = jm_max(channel->limit_watts, limit * scale);
 }
 
+/* With --duration, `time` is the row's duration. */
 static int read_cell(struct reader *reader, size_t device, size_t place, double time)
 {
     const struct device *own = &reader->devices.at[device];
@@ -222,6 +254,11 @@ static int read_cell(struct reader *reader, size_t device, size_t place, double 
         return 0;
     if (reader->reading->options->interval > 0)
         time = reader->reading->options->interval * (double)channel->rows;
+    if (reader->reading->time.duration != JM_NO_COLUMN) {
+        if (time == 0 && value->unit.dimension == JM_UNIT_POWER)
+            return 0;
+        time = channel->elapsed += time;
+    }
     channel->rows++;
     const char *cell = jm_rows_cell(&reader->rows, value->column);
     double number = NAN;
@@ -302,7 +339,8 @@ static int read_row(struct reader *reader)
         if (values.first == values.end)
             return 0;
     }
-    if (reading->time.column != JM_NO_COLUMN && read_time(reader, &time) != 0)
+    if ((reading->time.column != JM_NO_COLUMN && read_time(reader, &time) != 0) ||
+        (reading->time.duration != JM_NO_COLUMN && read_duration(reader, &time) != 0))
         return count_failure(&reader->bad_rows);
     int device = find_device(reader), status = device < 0 ? device : 0;
     for (size_t place = values.first; place < values.end && status == 0; place++)
@@ -311,32 +349,55 @@ static int read_row(struct reader *reader)
     return status;
 }
 
+/*
+ * Many loggers write -1 for a failed reading, and a battery has the other sign while it charges.
+ * Such cells are holes in a log that is otherwise read rightly, however many they are.
+ */
+static int check_cells(const struct reader *reader)
+{
+    const struct jm_interpretation *reading = reader->reading;
+    bool are_holes =
+        reader->good_cells > 0 && (reading->options->is_negated ||
+                                   (reader->negatives.first == -1 && !reader->negatives.vary));
+    size_t unexplained = reader->bad_cells.count - (are_holes ? reader->negatives.count : 0);
+    if (unexplained <= reader->good_cells / 2)
+        return 0;
+    if (2 * reader->negatives.count <= unexplained || are_holes || reading->options->is_negated)
+        return jm_fail(EINVAL, "%s", reader->bad_cells.first);
+    const struct jm_value *value = &reading->values.at[reader->negatives.value];
+    return jm_refuse(reading,
+                     "\"%s\" has negative readings, such as %g. If that is how the log writes a "
+                     "draw, as a battery's does, put a minus before its unit: --unit -%s",
+                     value->name, reader->negatives.first, jm_unit_name(value->unit).text);
+}
+
+static int warn_of_failures(struct jm_log *log, const struct failures *failures, const char *what)
+{
+    bool is_one = failures->count == 1;
+    return failures->count == 0
+               ? 0
+               : jm_log_warn(log, "%zu %s%s could not be read and %s left out. The first: %s.",
+                             failures->count, what, is_one ? "" : "s", is_one ? "is" : "are",
+                             failures->first);
+}
+
 static int conclude(struct reader *reader)
 {
     const struct jm_table *table = reader->table;
     const struct jm_interpretation *reading = reader->reading;
-    const struct failures *rows = &reader->bad_rows, *cells = &reader->bad_cells;
+    const struct failures *rows = &reader->bad_rows;
     if (table->rows == 0 && table->filtered_rows > 0 && reading->metrics.texts.count == 0)
         return jm_refuse(reading, "no row passes --where. The first has \"%.60s\" in \"%s\"",
                          jm_preview_cell(&reading->preview, 0, reading->filters.at->column),
                          jm_column_heading(reading, reading->filters.at->column));
     if (rows->count > (table->rows + table->filtered_rows) / 2)
         return jm_fail(EINVAL, "%s", rows->first);
-    if (cells->count > reader->good_cells / 2)
-        return jm_fail(EINVAL, "%s", cells->first);
+    if (check_cells(reader) != 0)
+        return -EINVAL;
     if (reading->values.count == 0)
         return jm_refuse_for_no_values(reading);
-    if (rows->count > 0 &&
-        jm_log_warn(reader->log, "%zu row%s could not be read and %s left out. The first: %s.",
-                    rows->count, rows->count > 1 ? "s" : "", rows->count > 1 ? "are" : "is",
-                    rows->first) != 0)
-        return -ENOMEM;
-    return cells->count == 0
-               ? 0
-               : jm_log_warn(reader->log,
-                             "%zu cell%s could not be read and %s left out. The first: %s.",
-                             cells->count, cells->count > 1 ? "s" : "",
-                             cells->count > 1 ? "are" : "is", cells->first);
+    int status = warn_of_failures(reader->log, rows, "row");
+    return status == 0 ? warn_of_failures(reader->log, &reader->bad_cells, "cell") : status;
 }
 
 static int read_rows(struct reader *reader)

@@ -1,8 +1,8 @@
 #include "cli/logs/table_marks.h"
 
 #include "base/number.h"
-#include "cli/logs/cells.h"
 #include "cli/logs/preview.h"
+#include "cli/logs/words.h"
 
 #include <math.h>
 #include <string.h>

@@ -1,6 +1,8 @@
 #include "cli/logs/time_column.h"
 
 #include "base/number.h"
+#include "cli/logs/cells.h"
+#include "cli/logs/durations.h"
 
 #include <fnmatch.h>
 #include <math.h>
@@ -108,7 +110,7 @@ static int merit_of(const struct jm_interpretation *reading, size_t column)
 static int refuse_for_lack(const struct jm_interpretation *reading)
 {
     const struct jm_log_format *format = reading->format;
-    char advice[JM_HEADING_SIZE * 2 + 64] = "";
+    char advice[JM_HEADING_SIZE * 4 + 256] = "";
     if (format->usual_step)
         jm_format_into(advice, sizeof advice, "; for %s that is usually %s", format->name,
                        format->usual_step);
@@ -120,6 +122,12 @@ static int refuse_for_lack(const struct jm_interpretation *reading)
                 ". Or, if \"%s\" is the time, give --time %s, and its --unit unless that is s",
                 jm_column_heading(reading, i), jm_column_argument(reading, i).text);
     }
+    size_t durations = jm_find_durations(reading, true), length = strlen(advice);
+    if (durations != JM_NO_COLUMN)
+        jm_format_into(advice + length, sizeof advice - length,
+                       ". Or, if \"%s\" is how long each row lasted, give --duration %s",
+                       jm_column_heading(reading, durations),
+                       jm_column_argument(reading, durations).text);
     return jm_fail(EINVAL,
                    "%s, line %zu: there is no time column. Give the seconds between its polls with "
                    "--interval%s",
@@ -161,6 +169,7 @@ static int find_unit(struct jm_interpretation *reading, struct jm_log *log, cons
                      const struct times *times)
 {
     struct jm_time_column *time = &reading->time;
+    size_t column = time->column != JM_NO_COLUMN ? time->column : time->duration;
     struct jm_unit stated = jm_unit_in_words(words, JM_UNIT_TIME);
     double given = reading->options->units[JM_UNIT_TIME];
     time->unit = given > 0                 ? given
@@ -170,10 +179,20 @@ static int find_unit(struct jm_interpretation *reading, struct jm_log *log, cons
                            is_absolute(times) || reading->format->columns
                        ? JM_UNIT_STATED
                        : JM_UNIT_ASSUMED;
-    time->tick = time->unit * pow(10, -jm_preview_column(&reading->preview, time->column).decimals);
+    time->tick = time->unit * pow(10, -jm_preview_column(&reading->preview, column).decimals);
     if (times->clocks > 0)
         return 0;
-    return jm_find_grouping(reading, time->column, &log->calendar.grouping);
+    return jm_find_grouping(reading, column, &log->calendar.grouping);
+}
+
+static int take_durations(struct jm_interpretation *reading, struct jm_log *log)
+{
+    char words[JM_WORDS_SIZE];
+    if (jm_column_named(reading, reading->options->duration, &reading->time.duration) != 0)
+        return -EINVAL;
+    jm_heading_words(jm_column_heading(reading, reading->time.duration), words, sizeof words);
+    struct times times = look_at(&reading->preview, reading->time.duration, words);
+    return find_unit(reading, log, words, &times);
 }
 
 int jm_find_time(struct jm_interpretation *reading, struct jm_log *log)
@@ -181,8 +200,13 @@ int jm_find_time(struct jm_interpretation *reading, struct jm_log *log)
     struct jm_time_column *time = &reading->time;
     const struct jm_log_options *options = reading->options;
     char words[JM_WORDS_SIZE];
+    if ((options->time != NULL) + (options->interval > 0) + jm_durations_are_given(options) > 1)
+        return jm_fail(EINVAL, "--time, --interval and --duration each say when the rows were "
+                               "taken, so give only one of them");
     if (options->interval > 0)
-        return options->time ? jm_fail(EINVAL, "give --time or --interval, and not both") : 0;
+        return 0;
+    if (jm_durations_are_given(options))
+        return take_durations(reading, log);
     int status = options->time ? jm_column_named(reading, options->time, &time->column)
                                : choose_column(reading, log);
     if (status != 0)

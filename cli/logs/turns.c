@@ -163,7 +163,8 @@ int jm_check_turns(struct jm_table *table)
 {
     const struct jm_log_format *format = table->reading.format;
     /* A known tool's layout says what its rows are. */
-    if (table->turns > 0 || format->columns || format->translate || table->log->resolution >= 60)
+    if (table->turns > 0 || format->columns || format->translate || table->log->resolution >= 60 ||
+        table->reading.time.duration != JM_NO_COLUMN)
         return 0;
     for (size_t c = 0; c < table->log->channels.count; c++) {
         const struct jm_log_channel *channel = &table->log->channels.at[c];

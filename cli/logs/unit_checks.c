@@ -33,8 +33,67 @@ int jm_check_time_unit(const struct jm_table *table)
                : 0;
 }
 
+/* A power seldom rises this often without falling. A counter falls only where it wraps. */
+static bool only_rises(const struct jm_log_channel *channel)
+{
+    enum { LEAST_RISES = 8, RISES_PER_WRAP = 30 };
+    size_t rises = 0, falls = 0;
+    for (size_t i = 1; i < channel->samples.count; i++) {
+        rises += channel->samples.at[i].value > channel->samples.at[i - 1].value;
+        falls += channel->samples.at[i].value < channel->samples.at[i - 1].value;
+    }
+    return rises >= LEAST_RISES && falls <= rises / RISES_PER_WRAP;
+}
+
+/* People also head a counter "power", but a load that is ramped up is likelier there. */
+static int check_is_power(const struct jm_table *table, const struct jm_log_channel *channel)
+{
+    const struct jm_interpretation *reading = &table->reading;
+    const struct jm_value *value = jm_value_of(table, channel);
+    if (value->source != JM_UNIT_ASSUMED || value->unit.dimension != JM_UNIT_POWER ||
+        reading->options->kind != JM_VALUE_UNDECIDED || value->kind != JM_VALUE_POWER ||
+        !channel->in_total || !only_rises(channel))
+        return 0;
+    if (value->heading.measures == JM_UNIT_NONE)
+        return jm_refuse(reading,
+                         "\"%s\" only rises, and nothing says whether it is a power or a running "
+                         "total of energy. Give --kind total or --kind power, and its --unit "
+                         "unless that is J or W",
+                         channel->column);
+    return jm_log_warn(table->log,
+                       "\"%s\" is taken as watts, but it only rises. If it is a running total of "
+                       "energy, give --column %s --unit J, or whatever its unit is.",
+                       channel->column, jm_value_argument(reading, value).text);
+}
+
+int jm_check_options_apply(const struct jm_table *table)
+{
+    const struct jm_interpretation *reading = &table->reading;
+    const struct jm_log_options *options = reading->options;
+    bool is_kind_taken = options->kind == JM_VALUE_UNDECIDED,
+         is_unit_taken = options->units[JM_UNIT_POWER] + options->units[JM_UNIT_ENERGY] == 0;
+    for (const struct jm_value *value = reading->values.at; value < JM_END(reading->values);
+         value++) {
+        is_kind_taken |= value->kind == options->kind;
+        is_unit_taken |= options->units[value->unit.dimension] > 0;
+    }
+    if (is_kind_taken && is_unit_taken)
+        return 0;
+    const struct jm_value *first = reading->values.at;
+    bool is_power = first->unit.dimension == JM_UNIT_POWER;
+    return jm_refuse(reading,
+                     "%s is for %s, but \"%s\" is read as %s. If that is wrong, give --column %s "
+                     "--unit %s, or whatever its unit is",
+                     is_kind_taken ? "--unit" : "--kind", is_power ? "an energy" : "a power",
+                     first->name, is_power ? "a power" : "an energy",
+                     jm_value_argument(reading, first).text, is_power ? "J" : "W");
+}
+
 int jm_check_value_unit(const struct jm_table *table, const struct jm_log_channel *channel)
 {
+    int status = check_is_power(table, channel);
+    if (status != 0)
+        return status;
     const struct jm_value *value = jm_value_of(table, channel);
     double watts = jm_log_high_watts(channel);
     if (value->source != JM_UNIT_ASSUMED || watts == 0 || !channel->in_total ||

@@ -2,7 +2,7 @@
 
 #include "base/array.h"
 #include "base/number.h"
-#include "cli/logs/cells.h"
+#include "cli/logs/words.h"
 
 #include <math.h>
 #include <string.h>

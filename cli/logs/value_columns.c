@@ -1,6 +1,7 @@
 #include "cli/logs/value_columns.h"
 
 #include "base/number.h"
+#include "cli/logs/cells.h"
 
 #include <fnmatch.h>
 #include <stdlib.h>
@@ -108,12 +109,13 @@ static int settle_kind(const struct jm_interpretation *reading, struct jm_value 
     enum jm_value_kind given = reading->options->kind;
     bool is_given_energy = given == JM_VALUE_RUNNING_TOTAL || given == JM_VALUE_ENERGY_PER_ROW;
     bool are_means = reading->format->values == JM_SINCE_THE_LAST_ROW;
+    bool has_durations = jm_durations_are_given(reading->options);
     if (is_given_energy && value->heading.measures == JM_UNIT_NONE &&
         value->source == JM_UNIT_ASSUMED)
         value->unit.dimension = JM_UNIT_ENERGY;
     if (value->unit.dimension == JM_UNIT_POWER) {
         value->kind = given != JM_VALUE_UNDECIDED && !is_given_energy ? given
-                      : are_means                                     ? JM_VALUE_MEAN_POWER
+                      : are_means || has_durations                    ? JM_VALUE_MEAN_POWER
                                                                       : JM_VALUE_POWER;
     } else {
         value->reading = JM_ENERGY_COUNTER;
@@ -124,6 +126,14 @@ static int settle_kind(const struct jm_interpretation *reading, struct jm_value 
 
 static int refuse_unit(const struct jm_interpretation *reading, const struct jm_value *value)
 {
+    if (strcmp(value->heading.odd_unit, JM_SCALED_UNIT) == 0)
+        return jm_refuse(
+            reading,
+            "\"%s\" has a factor in its heading, which does not say whether the numbers "
+            "were multiplied by it or have yet to be. Say what a 1 in that column "
+            "stands for, as with --unit 0.1%s or --unit 10%s",
+            value->name, value->unit.dimension == JM_UNIT_POWER ? "W" : "J",
+            value->unit.dimension == JM_UNIT_POWER ? "W" : "J");
     if (jm_unit_parse(value->heading.odd_unit).dimension != JM_UNIT_NONE)
         return jm_refuse(reading,
                          "\"%s\" is in %s, which is no unit of power or energy. Record watts, or "
@@ -302,7 +312,7 @@ static int add_metric_value(struct jm_interpretation *reading, const struct jm_r
     struct jm_value value = {column,
                              .decimals = jm_preview_column(&reading->preview, column).decimals};
     double number;
-    const char *suffix = jm_cell_number(jm_rows_cell(rows, column), 0, &number);
+    const char *suffix = jm_cell_reading(jm_rows_cell(rows, column), 0, &number);
     suffix = suffix && *suffix ? jm_skip_space(suffix) : jm_rows_cell(rows, reading->unit);
     bool is_in_heading = jm_heading_measures(heading);
     jm_format_into(value.name, sizeof value.name, "%s%s%s", metric, is_in_heading ? " " : "",
@@ -348,11 +358,8 @@ static int check_chosen(const struct jm_interpretation *reading)
     size_t column;
     if (jm_column_named(reading, list, &column) == 0)
         return 0;
-    for (size_t length; *list && reading->options->sum; list += length + (list[length] == ',')) {
-        char name[JM_HEADING_SIZE];
-        length = strcspn(list, ",");
-        jm_format_into(name, sizeof name, "%.*s", (int)length, list);
-        if (jm_column_named(reading, jm_skip_space(name), &column) != 0)
+    for (char name[JM_HEADING_SIZE]; reading->options->sum && jm_heading_list_next(&list, name);) {
+        if (jm_column_named(reading, name, &column) != 0)
             return -EINVAL;
     }
     return reading->options->sum ? 0 : -EINVAL;
@@ -395,9 +402,8 @@ static int settle_values(struct jm_interpretation *reading, struct jm_log *log)
             : jm_unit_parse(odd).dimension != JM_UNIT_NONE
                 ? 0
                 : jm_log_warn(
-                      log,
-                      "\"%s\" is left out, since its unit \"%s\" is unknown. Give it with --unit.",
-                      values[i].name, odd);
+                      log, "\"%s\" is left out, since its unit is not known. Give it with --unit.",
+                      values[i].name);
         if (status != 0)
             return status;
         if (!*odd)

@@ -136,6 +136,18 @@ void jm_attribution_poll(struct jm_attribution *attribution, size_t c, int reado
                                      readout, poll) != 0;
 }
 
+void jm_attribution_break(struct jm_attribution *attribution, size_t c, double time)
+{
+    struct jm_attributed_channel *channel = &attribution->channels[c];
+    if (attribution->kernels)
+        jm_attribution_take_kernels(attribution, c, jm_min(time, attribution->timeline.end));
+    if (!channel->failed)
+        channel->failed = jm_fit_break(channel->fit, timeline_of(attribution, c), time) != 0;
+    if (!channel->failed && channel->traced)
+        channel->failed =
+            jm_fit_break(channel->traced->fit, &channel->traced->kernels.timeline, time) != 0;
+}
+
 void jm_attribution_fall_back(struct jm_attribution *attribution, size_t c, int readout)
 {
     const struct jm_attributed_channel *channel = &attribution->channels[c];

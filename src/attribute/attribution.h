@@ -66,6 +66,9 @@ int jm_attribution_advance(struct jm_attribution *attribution, const struct jm_i
 void jm_attribution_poll(struct jm_attribution *attribution, size_t channel, int readout,
                          const struct jm_poll *poll);
 
+/* See jm_fit_break(). */
+void jm_attribution_break(struct jm_attribution *attribution, size_t channel, double time);
+
 /* See jm_fit_fall_back(). */
 void jm_attribution_fall_back(struct jm_attribution *attribution, size_t channel, int readout);
 

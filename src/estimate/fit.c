@@ -280,6 +280,14 @@ int jm_fit_finish(struct jm_fit *fit, const struct jm_timeline *timeline, double
     return finish(&fit->ledger, &fit->readings, timeline, &fit->readings.options.sink, until);
 }
 
+int jm_fit_break(struct jm_fit *fit, const struct jm_timeline *timeline, double time)
+{
+    int status = jm_fit_finish(fit, timeline, jm_min(time, timeline->end));
+    for (int readout = 0; readout < JM_MAX_READOUTS; readout++)
+        fit->readings.plateaus[readout].count = 0;
+    return status;
+}
+
 void jm_fit_follow(struct jm_fit *fit, int place, double begin, double end)
 {
     if (begin != fit->ledger.followed[place].begin)

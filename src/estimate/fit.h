@@ -23,6 +23,12 @@ void jm_fit_free(struct jm_fit *fit);
 
 const struct jm_fit_options *jm_fit_options(const struct jm_fit *fit);
 
+/*
+ * The polls begin at `time`, or have ended there. The power on its other side is unknown, and is
+ * not extrapolated.
+ */
+int jm_fit_break(struct jm_fit *fit, const struct jm_timeline *timeline, double time);
+
 /* Polls come in order of time, and once the timeline is known up to them. */
 int jm_fit_add(struct jm_fit *fit, const struct jm_timeline *timeline, int readout,
                const struct jm_poll *poll);

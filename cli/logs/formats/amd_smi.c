@@ -1,6 +1,6 @@
 /*
- * `amd-smi monitor`: cells such as "100 W" between spaces, under headings that recur. With --watch
- * a TIMESTAMP comes first. Its CSV is a plain table.
+ * `amd-smi monitor`: cells such as "100 W" or "100/750 W" between spaces, under headings that
+ * recur. With --watch a TIMESTAMP comes first. Its CSV is a plain table.
  */
 #include "cli/logs/format.h"
 
@@ -31,9 +31,7 @@ static int translate(struct jm_translation *state, const char *line, struct jm_t
     jm_text_printf(
         row, "%s\t%s\t",
         places[GPU] > 0 ? jm_line_word(line, BLANKS, 0, word, sizeof word) : state->stamp, card);
-    jm_line_word(line, BLANKS, places[POWER], word, sizeof word);
-    /* Some versions give the limit too, as "100/750 W". */
-    jm_text_printf(row, "%.*s", (int)strcspn(word, jm_is_digit(*word) ? "/" : ""), word);
+    jm_text_add(row, jm_line_word(line, BLANKS, places[POWER], word, sizeof word));
     return 0;
 }
 

@@ -4,6 +4,8 @@
  */
 #include "cli/logs/rows.h"
 
+#include "cli/logs/cells.h"
+
 #include <string.h>
 #include <strings.h>
 

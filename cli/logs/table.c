@@ -1,0 +1,23 @@
+#include "cli/logs/table.h"
+
+#include <string.h>
+
+struct jm_device_place jm_device_place(const struct jm_table *table, size_t device)
+{
+    struct jm_device_place place = {.kind = JM_KEY_UNKNOWN};
+    const char *text = table->devices.texts.at[device];
+    for (size_t i = 0; i < table->reading.keys.count; i++) {
+        enum jm_key_kind kind = table->reading.keys.at[i].kind;
+        int length = (int)strcspn(text, "\n");
+        if (kind == JM_KEY_HOST && !place.host[0]) {
+            jm_format_into(place.host, sizeof place.host, "%.*s", length, text);
+        } else if (kind != JM_KEY_HOST && !place.own[0]) {
+            jm_format_into(place.own, sizeof place.own, "%.*s", length, text);
+            place.kind = kind;
+        }
+        text += length + (text[length] != '\0');
+    }
+    if (*text && !place.own[0])
+        jm_format_into(place.own, sizeof place.own, "%s", text);
+    return place;
+}

@@ -1,0 +1,282 @@
+#include "cli/logs/total.h"
+
+#include <fnmatch.h>
+#include <string.h>
+
+/* Whether two devices have the same readings in one column. `varies` says if those ever change. */
+static bool read_alike(const struct jm_log_channel *a, const struct jm_log_channel *b, bool *varies)
+{
+    size_t count = a->samples.count < b->samples.count ? a->samples.count : b->samples.count;
+    bool are_alike = a->value == b->value && count > 1;
+    *varies = false;
+    for (size_t i = 0; i < count && are_alike; i++) {
+        are_alike = a->samples.at[i].value == b->samples.at[i].value;
+        *varies |= a->samples.at[i].value != a->samples.at->value;
+    }
+    return are_alike;
+}
+
+static bool have_one_host(const struct jm_table *table, const struct jm_log_channel *a,
+                          const struct jm_log_channel *b)
+{
+    return strcmp(jm_device_place(table, a->device).host, jm_device_place(table, b->device).host) ==
+           0;
+}
+
+/* Whether a column headed as a total is clearly more than the other columns of its own row. */
+static bool exceeds_its_row(const struct jm_table *table, const struct jm_log_channel *total)
+{
+    const double least_excess = 1.25;
+    double watts = 0;
+    JM_FOR_EACH_LOG_CHANNEL (part, table->log)
+        watts += part != total && part->device == total->device ? jm_log_high_watts(part) : 0;
+    return watts > 0 && jm_log_high_watts(total) > least_excess * watts;
+}
+
+/* "total_w" and "total_gpu_w" may be of all a host's devices. "total board power" is of one. */
+static bool may_be_total_of_host(const struct jm_table *table, const struct jm_log_channel *channel)
+{
+    const struct jm_value *value = jm_value_of(table, channel);
+    const char *subject = value->heading.subject;
+    return value->heading.is_total && !value->is_nvidia && !table->reading.format->name &&
+           (!subject[1] || jm_words_are(subject, "gpu|gpus|cpu|cpus", ""));
+}
+
+/* In a row for each device, a column for the whole host is the same in all of them. */
+static bool repeats(const struct jm_table *table, const struct jm_log_channel *channel,
+                    const struct jm_log_channel *earlier)
+{
+    if (earlier->value != channel->value || !have_one_host(table, earlier, channel))
+        return false;
+    struct jm_device_place place = jm_device_place(table, channel->device);
+    bool varies;
+
+    if (place.kind == JM_KEY_GPU && (channel->kind == JM_KIND_CPU || channel->kind == JM_KIND_NODE))
+        return true;
+    /* A socket may also be one in the wall, with a machine of its own. */
+    if (place.kind == JM_KEY_SOCKET && channel->kind == JM_KIND_NODE)
+        return read_alike(earlier, channel, &varies);
+    return jm_value_of(table, channel)->heading.is_total && read_alike(earlier, channel, &varies) &&
+           ((varies && may_be_total_of_host(table, channel) &&
+             channel->reading != JM_ENERGY_COUNTER) ||
+            exceeds_its_row(table, earlier) || exceeds_its_row(table, channel));
+}
+
+void jm_drop_repeats_of_host(struct jm_table *table)
+{
+    JM_FOR_EACH_LOG_CHANNEL (channel, table->log) {
+        for (struct jm_log_channel *other = table->log->channels.at;
+             other < channel && !channel->is_dropped; other++) {
+            channel->is_dropped = repeats(table, channel, other);
+            other->is_of_host |= channel->is_dropped;
+        }
+    }
+    jm_log_remove_dropped(table->log);
+}
+
+/*
+ * As on a live machine, the total is the modules, or else the CPUs, memory and GPUs. Without a CPU,
+ * a sensor for the whole node or its battery is preferred to those.
+ */
+static void choose_by_kind(struct jm_log *log)
+{
+    const unsigned parts =
+        JM_KIND_BIT(JM_KIND_CPU) | JM_KIND_BIT(JM_KIND_DRAM) | JM_KIND_BIT(JM_KIND_GPU);
+    unsigned present = 0;
+    JM_FOR_EACH_LOG_CHANNEL (channel, log)
+        present |= channel->samples.count > 0 ? JM_KIND_BIT(channel->kind) : 0;
+    unsigned chosen = present & JM_KIND_BIT(JM_KIND_MODULE)    ? JM_KIND_BIT(JM_KIND_MODULE)
+                      : present & JM_KIND_BIT(JM_KIND_CPU)     ? parts
+                      : present & JM_KIND_BIT(JM_KIND_NODE)    ? JM_KIND_BIT(JM_KIND_NODE)
+                      : present & JM_KIND_BIT(JM_KIND_BATTERY) ? JM_KIND_BIT(JM_KIND_BATTERY)
+                                                               : parts;
+    JM_FOR_EACH_LOG_CHANNEL (channel, log)
+        channel->in_total = JM_KIND_BIT(channel->kind) & chosen;
+}
+
+static bool have_same_stem(const struct jm_value *a, const struct jm_value *b)
+{
+    char stems[2][JM_WORDS_SIZE];
+    size_t words[2] = {0};
+    for (int i = 0; i < 2; i++) {
+        memcpy(stems[i], (i == 0 ? a : b)->heading.subject, sizeof stems[i]);
+        /* The numbers of windows and of repetitions are not those of devices. */
+        if (!jm_words_have(stems[i], "#") || jm_words_have(stems[i], "s|ms|sec|m|h|run|trial|rep"))
+            return false;
+        for (const char *letter = stems[i]; *letter; letter++)
+            words[i] += *letter == ' ';
+        jm_words_remove(stems[i], "#");
+    }
+    /* "intel-rapl:0:1" lies inside "intel-rapl:0". */
+    return words[0] == words[1] && strcmp(stems[0], stems[1]) == 0 &&
+           strcmp(a->heading.subject, b->heading.subject) != 0;
+}
+
+/* The value that is headed as the sum of all the others, if just one is. */
+static const struct jm_value *find_total(const struct jm_table *table)
+{
+    const char *known = table->reading.format->total;
+    const struct jm_value *found = NULL;
+    JM_FOR_EACH_LOG_CHANNEL (channel, table->log) {
+        const struct jm_value *value = jm_value_of(table, channel);
+        bool is_total =
+            known ? fnmatch(known, value->name, 0) == 0
+                  : value->heading.is_total && !value->heading.subject[1] && !value->is_nvidia;
+        if (is_total && found && found != value)
+            return NULL;
+        found = is_total ? value : found;
+    }
+    return found;
+}
+
+/* Whether the headings say enough to know that what choose_by_kind() adds does not overlap. */
+static bool are_parts_clear(const struct jm_table *table)
+{
+    unsigned kinds = 0;
+    JM_FOR_EACH_LOG_CHANNEL (channel, table->log) {
+        const struct jm_value *value = jm_value_of(table, channel);
+        kinds |= JM_KIND_BIT(channel->kind);
+        for (const struct jm_log_channel *other = table->log->channels.at; other < channel;
+             other++) {
+            if (other->device == channel->device && other->kind == channel->kind &&
+                channel->in_total && other->in_total &&
+                !have_same_stem(value, jm_value_of(table, other)))
+                return false;
+        }
+    }
+    /* A card has a core and a package too. Only beside RAPL's other domains are they a CPU's. */
+    bool is_rapl = kinds & (JM_KIND_BIT(JM_KIND_DRAM) | JM_KIND_BIT(JM_KIND_IGPU)) ||
+                   table->reading.metric != JM_NO_COLUMN;
+    return !(kinds & JM_KIND_BIT(JM_KIND_UNKNOWN)) &&
+           (is_rapl || !(kinds & JM_KIND_BIT(JM_KIND_CORE)));
+}
+
+static bool are_numbered_alike(const struct jm_table *table)
+{
+    const struct jm_value *first = jm_value_of(table, table->log->channels.at);
+    JM_FOR_EACH_LOG_CHANNEL (channel, table->log) {
+        if (jm_value_of(table, channel) != first &&
+            !have_same_stem(first, jm_value_of(table, channel)))
+            return false;
+    }
+    return true;
+}
+
+/* "total_gpu_power" holds "gpu0_power" and "gpu1_power", or the "gpu_power" of each card's row. */
+static bool is_part_of(const struct jm_table *table, const struct jm_log_channel *part,
+                       const struct jm_log_channel *whole)
+{
+    if (part->kind != whole->kind || part->value == whole->value)
+        return false;
+    return whole->is_of_host ? have_one_host(table, part, whole)
+                             : part->device == whole->device &&
+                                   jm_words_have(jm_value_of(table, part)->heading.subject, "#");
+}
+
+static void take_subtotals(const struct jm_table *table)
+{
+    JM_FOR_EACH_LOG_CHANNEL (whole, table->log) {
+        const struct jm_heading *heading = &jm_value_of(table, whole)->heading;
+        if (!heading->is_total || jm_words_have(heading->subject, "#"))
+            continue;
+        JM_FOR_EACH_LOG_CHANNEL (part, table->log)
+            part->in_total &= !is_part_of(table, part, whole);
+    }
+}
+
+static int leave_without_total(const struct jm_table *table)
+{
+    struct jm_text list = {0};
+    size_t count = 0;
+    JM_FOR_EACH_LOG_CHANNEL (channel, table->log) {
+        channel->in_total = false;
+        if (channel->device == 0 && count++ < 16)
+            jm_text_printf(&list, "%s%s", count > 1 ? "," : "",
+                           jm_value_argument(&table->reading, jm_value_of(table, channel)).text);
+    }
+    table->log->remedy = list.failed
+                             ? NULL
+                             : jm_format("Choose one with --column, or add those that do not "
+                                         "overlap with --sum: they are %s%s",
+                                         jm_text_string(&list), count > 16 ? " and more." : ".");
+    jm_text_free(&list);
+    return table->log->remedy ? 0 : jm_out_of_memory();
+}
+
+static int choose_total(const struct jm_table *table, bool has_one_column)
+{
+    const struct jm_log_format *format = table->reading.format;
+    struct jm_log *log = table->log;
+    const struct jm_value *total = format->columns && !format->total ? NULL : find_total(table);
+    bool has_total = false, has_card = false;
+    choose_by_kind(log);
+    if (log->channels.count == 1 || table->reading.options->sum || total ||
+        (has_one_column && !format->names_channels)) {
+        JM_FOR_EACH_LOG_CHANNEL (channel, log)
+            channel->in_total =
+                !total || table->reading.options->sum || jm_value_of(table, channel) == total;
+        return 0;
+    }
+    take_subtotals(table);
+    JM_FOR_EACH_LOG_CHANNEL (channel, log) {
+        has_total |= channel->in_total;
+        has_card |= jm_value_of(table, channel)->is_nvidia && jm_starts_with(channel->name, "gpu:");
+    }
+    if (has_total &&
+        (format->columns || format->names_channels || has_card || are_parts_clear(table)))
+        return 0;
+    if (format->columns || !are_numbered_alike(table))
+        return leave_without_total(table);
+    JM_FOR_EACH_LOG_CHANNEL (channel, log)
+        channel->in_total = true;
+    return jm_log_warn(log,
+                       "the columns differ only in their numbers, so they are taken as separate "
+                       "devices and added up. If they overlap, choose with --column or --sum.");
+}
+
+static int refuse_twins(const struct jm_table *table, const struct jm_log_channel *first)
+{
+    const struct jm_interpretation *reading = &table->reading;
+    size_t key = 0;
+    while (key + 1 < reading->keys.count && reading->keys.at[key].kind == JM_KEY_HOST)
+        key++;
+    return jm_refuse(reading,
+                     "\"%s\" is the same in the row of each device, so it may be the total of them "
+                     "all. If it is, count it once with --where %s=%s. If each device has its own, "
+                     "add them up with --sum %s",
+                     first->column, jm_column_argument(reading, reading->keys.at[key].column).text,
+                     jm_text_argument(first->key).text,
+                     jm_value_argument(reading, jm_value_of(table, first)).text);
+}
+
+/* No two sensors agree to the last digit in every row, unless they read a steady power. */
+static int check_twins(const struct jm_table *table, bool has_one_column)
+{
+    struct jm_log *log = table->log;
+    /* Beside other columns, a total that is not more than they are is their sum. */
+    bool may_refuse = has_one_column && !table->reading.options->sum &&
+                      table->reading.keys.count > 0 && table->turns <= 1;
+    JM_FOR_EACH_LOG_CHANNEL (channel, log) {
+        bool varies;
+        for (const struct jm_log_channel *other = log->channels.at;
+             other < channel && channel->in_total; other++) {
+            if (!other->in_total || !read_alike(other, channel, &varies) ||
+                !(varies || jm_value_of(table, channel)->heading.is_total))
+                continue;
+            if (may_refuse && may_be_total_of_host(table, channel) &&
+                have_one_host(table, other, channel))
+                return refuse_twins(table, other);
+            return jm_log_warn(log,
+                               "%s and %s have the same readings in every row, and both are in "
+                               "the total. If they are one sensor, keep one with --where.",
+                               other->name, channel->name);
+        }
+    }
+    return 0;
+}
+
+int jm_choose_total(const struct jm_table *table, bool has_one_column)
+{
+    int status = table->log->channels.count > 0 ? choose_total(table, has_one_column) : 0;
+    return status == 0 ? check_twins(table, has_one_column) : status;
+}

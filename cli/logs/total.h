@@ -1,0 +1,16 @@
+/* Which of a log's channels make its total, so that nothing is counted twice. */
+#ifndef JM_CLI_LOGS_TOTAL_H
+#define JM_CLI_LOGS_TOTAL_H
+
+#include "cli/logs/table.h"
+
+/* Keeps one channel of a column that repeats a host's figure in the row of each of its devices. */
+void jm_drop_repeats_of_host(struct jm_table *table);
+
+/*
+ * The channels must have their names and kinds. `has_one_column` says that no device has more. If
+ * there is no total, the log gets a remedy.
+ */
+int jm_choose_total(const struct jm_table *table, bool has_one_column);
+
+#endif
