@@ -6,6 +6,7 @@ build=$1 data=$2
 "$build/bench/bench_programs" "$data/gpu/kernels"
 "$build/bench/bench_kernels" "$data/gpu/kernels"
 python3 -B bench/traces.py "$build/joulemark" "$data/gpu/traces"
+python3 -B bench/no_sensor.py "$build/joulemark" "$data"
 "$build/bench/bench_faults"
 "$build/bench/bench_simulated"
 "$build/bench/bench_repeated"

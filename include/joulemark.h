@@ -47,7 +47,7 @@ enum {
     JM_INTEGRATED = 0x04,       /* from power readings, not from an energy counter */
     JM_GAP = 0x08,              /* the sensor missed part of the time, which is not counted */
     JM_SHARED = 0x10,           /* other threads, tasks or processes measured the same time */
-    JM_ESTIMATED = 0x20,        /* computed from a figure that the user gave, not measured */
+    JM_ESTIMATED = 0x20,        /* computed from CPU time, not measured */
     JM_UNSYNCHRONISED = 0x40    /* GPU work may have crossed the region's edges */
 };
 
@@ -138,6 +138,7 @@ typedef double (*jm_gauge_fn)(void *arg);
  * `what` is "time", "cycles", "cpu-time", "rss", "heap", "cuda-time", or energy channels joined by
  * '+': "total", "cpu", "gpu:0", "cuda:0", "cpu+gpu:1". Fails with -ENODEV when none of the channels
  * can be read and with -EINVAL for an unknown name. Release *meter with jm_meter_close().
+ * "estimate" needs no sensor: it is rough joules from CPU time, flagged JM_ESTIMATED.
  */
 JM_API int jm_meter_open(jm_meter **meter, const char *what);
 
@@ -410,7 +411,7 @@ JM_API int jm_region_info_value(const jm_region_info *info, const char *what, jm
 /* Set `size` to sizeof(jm_bench_options). 0 or NULL in any other field means its default. */
 typedef struct jm_bench_options {
     size_t size;
-    const char *meter;  /* energy channels, or "time"; by default the total, if there is any */
+    const char *meter;  /* energy channels, "estimate" or "time"; by default the total, if any */
     double max_seconds; /* in all: just under 3 by default, or 20 with a waveform */
     const char *waveform_path; /* a CSV file for the power inside a call */
     void (*reset)(void *arg);  /* runs before each call, maybe several times, and is not counted */

@@ -13,11 +13,11 @@ static char empty_root[128];
 void check_set_up(void)
 {
     static const char *const variables[] = {
-        "JOULEMARK_OUTPUT",         "JOULEMARK_CHANNELS",   "JOULEMARK_COLUMNS",
-        "JOULEMARK_KERNELS",        "JOULEMARK_CUPTI",      "JOULEMARK_SERIES",
-        "JOULEMARK_SYNC",           "JOULEMARK_TRACE",      "JOULEMARK_EVERY",
-        "JOULEMARK_WATTS_PER_CORE", "CUDA_VISIBLE_DEVICES", "CUDA_DEVICE_ORDER",
-        "ROCR_VISIBLE_DEVICES",     "HIP_VISIBLE_DEVICES"};
+        "JOULEMARK_OUTPUT",   "JOULEMARK_CHANNELS",       "JOULEMARK_COLUMNS",
+        "JOULEMARK_KERNELS",  "JOULEMARK_CUPTI",          "JOULEMARK_SERIES",
+        "JOULEMARK_SYNC",     "JOULEMARK_TRACE",          "JOULEMARK_EVERY",
+        "JOULEMARK_ESTIMATE", "JOULEMARK_WATTS_PER_CORE", "CUDA_VISIBLE_DEVICES",
+        "CUDA_DEVICE_ORDER",  "ROCR_VISIBLE_DEVICES",     "HIP_VISIBLE_DEVICES"};
     for (size_t i = 0; i < JM_COUNT_OF(variables); i++)
         unsetenv(variables[i]);
     /* Whatever sensors this machine has, the tests are not to see them. */

@@ -175,8 +175,8 @@ static struct jm_quantity energy_of_run(struct cli_runs *runs, const struct jm_r
 {
     jm_reading reading;
     if (is_estimated(runs))
-        return jm_cpu_estimate(runs->session.machine.watts_per_core,
-                               run->user_seconds + run->system_seconds);
+        return jm_quantity_times(runs->session.machine.estimated_watts,
+                                 run->user_seconds + run->system_seconds);
     if (!runs->meter)
         return JM_MISSING;
     bool on_its_own = jm_run_is_measurable(run->seconds, runs->period) &&
@@ -200,6 +200,9 @@ static int keep_regions(struct cli_runs *runs, struct cli_run_regions *regions,
              channel < JM_END(result.channels); channel++)
             channel->energy = jm_quantity_times(channel->energy, seconds / result.seconds);
         result.seconds = seconds;
+        result.user_seconds = runs->child.user_seconds;
+        result.system_seconds = runs->child.system_seconds;
+        jm_result_estimate_from_cpu_time(&result, runs->session.machine.estimated_watts, 0);
         status = jm_benchmark_add_regions(benchmark, &result);
     }
     if (runs->warnings.count == 0) {

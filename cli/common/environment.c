@@ -30,6 +30,8 @@ int cli_environment_set(cli_environment *environment, const char *name, const ch
 int cli_environment_pass_channels(cli_environment *environment, const struct cli_options *options)
 {
     int status = cli_environment_set(environment, "JOULEMARK_CHANNELS", options->channels);
+    if (status == 0 && options->estimates)
+        status = cli_environment_set(environment, "JOULEMARK_ESTIMATE", "1");
     return status == 0 ? cli_environment_set(environment, "JOULEMARK_WATTS_PER_CORE",
                                              options->watts_per_core)
                        : status;

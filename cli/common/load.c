@@ -59,10 +59,12 @@ int cli_load_warn(struct cli_load begin, struct cli_load end, struct jm_result *
     if (cores <= LEAST_CORES)
         cores = jm_min(others / seconds, jm_min(begin.others_runnable, end.others_runnable));
     return cores > LEAST_CORES
-               ? jm_result_warn(result,
-                                WARNING " other programs kept %.1f cores busy, and their energy is "
-                                        "counted too. Stop them if you can.",
-                                cores)
+               ? jm_result_warn(
+                     result,
+                     WARNING " other programs kept %.1f cores busy, and %s. Stop them if you can.",
+                     cores,
+                     jm_result_is_estimated(result) ? "may have slowed this one"
+                                                    : "their energy is counted too")
                : 0;
 }
 

@@ -34,7 +34,7 @@ struct cli_options {
     struct jm_counters_request counters; /* its list is NULL for none */
     size_t top, depth;                   /* 0 if they were not given */
     struct jm_labels labels;
-    bool quiet;
+    bool quiet, estimates;
     bool reads_results; /* so the labels in the environment, which are for new ones, do not apply */
 };
 
@@ -50,6 +50,7 @@ struct cli_options {
     {"require", 0, "LIST", help, cli_take_text, CLI_SHARED(required), CLI_CHANNEL_CHOICES}
 #define CLI_CHANNELS(help) \
     {"channels", 0, "LIST", help, cli_take_text, CLI_SHARED(channels), CLI_CHANNEL_CHOICES}
+#define CLI_ESTIMATE(help) {"estimate", 0, NULL, help, cli_take_flag, CLI_SHARED(estimates), NULL}
 #define CLI_WATTS_PER_CORE(help) \
     {"watts-per-core", 0, "W", help, cli_take_text, CLI_SHARED(watts_per_core), NULL}
 
@@ -78,7 +79,8 @@ struct cli_options {
     {"series", 0, "PREFIX", "save readings, updates and reconstructed power as PREFIX.*.csv", \
      cli_take_text, CLI_SHARED(series), NULL}
 #define CLI_CHANNELS_AS_FOR_RUN \
-    CLI_REQUIRE(""), CLI_CHANNELS(", {}"), CLI_WATTS_PER_CORE(", {}   as for `joulemark run`")
+    CLI_REQUIRE(""), CLI_CHANNELS(", {}"), CLI_ESTIMATE(", {}"), \
+    CLI_WATTS_PER_CORE(", {}   as for `joulemark run`")
 #define CLI_COUNTERS \
     {"counters", 0, "LIST", \
      "add power-management counters: all, or some of energy, frequency, bands,\n" \

@@ -8,6 +8,8 @@ struct jm_machine_options cli_machine_options(const struct cli_options *options)
         machine.channels = options->channels;
     if (options->watts_per_core)
         machine.watts_per_core = options->watts_per_core;
+    if (options->estimates)
+        machine.estimate = "1";
     return machine;
 }
 

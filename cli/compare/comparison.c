@@ -33,9 +33,23 @@ bool cli_benchmark_is_unfinished(const struct jm_result *result)
     return result->is_unfinished || jm_result_has_warning(result, "unfinished:");
 }
 
+/* A benchmark has an estimate for each command, and none for the channel. */
 static bool counts_in_total(const struct jm_result_channel *channel)
 {
-    return channel->in_total && !jm_is_missing(channel->energy);
+    return channel->in_total &&
+           (!jm_is_missing(channel->energy) || channel->kind == JM_KIND_ESTIMATE);
+}
+
+static bool is_same_text(const char *a, const char *b)
+{
+    return a && b && strcmp(a, b) == 0;
+}
+
+/* The error of published watts cancels only against the same watts. A user's own are believed. */
+static bool is_same_estimate(const struct jm_result_channel *a, const struct jm_result_channel *b)
+{
+    return is_same_text(a->device, b->device) || (is_same_text(a->source, JM_GIVEN_WATTS_SOURCE) &&
+                                                  is_same_text(b->source, JM_GIVEN_WATTS_SOURCE));
 }
 
 static const char *without_node(const char *name)
@@ -46,6 +60,8 @@ static const char *without_node(const char *name)
 /* A log's columns may not say what they measure. Those are alike if their headings are. */
 static bool is_same_kind(const struct jm_result_channel *a, const struct jm_result_channel *b)
 {
+    if (a->kind == JM_KIND_ESTIMATE && b->kind == JM_KIND_ESTIMATE)
+        return is_same_estimate(a, b);
     if (a->kind != JM_KIND_UNKNOWN || b->kind != JM_KIND_UNKNOWN)
         return a->kind == b->kind;
     const char *first = without_node(a->name), *second = without_node(b->name);
@@ -81,6 +97,17 @@ static int compare_totals(struct comparing *comparing)
 {
     comparing->same_total =
         cli_totals_are_alike(comparing->results[BEFORE], comparing->results[AFTER]);
+    bool estimated[] = {jm_result_is_estimated(comparing->results[BEFORE]),
+                        jm_result_is_estimated(comparing->results[AFTER])};
+    if (!comparing->same_total && (estimated[BEFORE] || estimated[AFTER]))
+        return estimated[BEFORE] && estimated[AFTER]
+                   ? jm_result_warn(comparing->comparison,
+                                    "the two were estimated with different watts, so their "
+                                    "energies are not compared.")
+                   : jm_result_warn(comparing->comparison,
+                                    "the energy of %s is estimated and that of the other is not, "
+                                    "so they are not compared.",
+                                    comparing->comparison->subject.at[estimated[AFTER]]);
     for (int side = BEFORE; side <= AFTER; side++) {
         const struct jm_result *own = comparing->results[side], *other = comparing->results[!side];
         for (size_t c = 0; c < own->channels.count; c++) {

@@ -16,6 +16,7 @@ struct gate {
     bool is_unfinished, totals_differ, processors_differ;
     struct jm_result *result; /* gets the verdicts */
     int status;
+    bool is_estimated;
 };
 
 static bool parse_percentage(const char *text, double *fraction)
@@ -73,6 +74,9 @@ static int find_obstacle(const struct gate *gate, const struct jm_benchmark *con
         return *words = "cannot be judged, since a command failed", CLI_COMMAND_FAILED;
     if (gate->is_unfinished)
         return *words = "is inconclusive, since a benchmark is unfinished", CLI_INCONCLUSIVE;
+    if (gate->totals_differ && flags & JM_ESTIMATED)
+        return *words = "cannot be judged, since the sides' energies were not estimated in one way",
+               CLI_NO_SENSOR;
     if (is_energy && (jm_is_missing(pair[0]->joules) || jm_is_missing(pair[1]->joules) ||
                       flags & JM_PARTIAL || gate->totals_differ))
         return *words = "cannot be judged, since energy is missing", CLI_NO_SENSOR;
@@ -88,8 +92,9 @@ static void describe(const struct gate *gate, struct jm_gate_verdict verdict, st
 {
     const struct jm_gate_answer *answer = &verdict.answer;
     const char *metric = gate->rules.is_cpu_time                  ? "CPU time"
-                         : gate->rules.metric == JM_METRIC_ENERGY ? "energy"
-                                                                  : "time";
+                         : gate->rules.metric != JM_METRIC_ENERGY ? "time"
+                         : gate->is_estimated                     ? "estimated energy"
+                                                                  : "energy";
     bool fails = answer->outcome == JM_GATE_FAILS, passes = answer->outcome == JM_GATE_PASSES;
     jm_text_printf(text, "%s: its %s",
                    fails    ? "FAILS"
@@ -177,6 +182,7 @@ static void judge(struct gate *gate, const struct jm_benchmark *before,
     const struct jm_benchmark *const pair[] = {before, after};
     const char *words;
     jm_gate_verdicts verdicts = {0};
+    gate->is_estimated = after->joules.flags & JM_ESTIMATED;
     int obstacle = find_obstacle(gate, pair, &words);
     if (obstacle != 0) {
         struct jm_text text = {0};

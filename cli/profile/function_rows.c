@@ -216,7 +216,8 @@ static int add_groups(struct builder *builder)
             add_own(builder, r);
             is_needed |= is_unresolved(result, functions->at[r].energy);
         }
-        if (count < 2 || count > JM_MOST_GROUP_MEMBERS || !is_needed)
+        if (count < 2 || count > JM_MOST_GROUP_MEMBERS || !is_needed ||
+            jm_result_is_estimated(result))
             continue;
         for (size_t c = 0; c < result->channels.count; c++)
             energy[c].of[JM_SHARE] = JM_MISSING;
@@ -281,6 +282,7 @@ static int describe_sampling(struct builder *builder, double rate, double timers
 static int warn_of_mixing(const struct builder *builder)
 {
     if (cli_shares_mixed_part(builder->shares) < NOTABLE_MIXING ||
+        jm_result_is_estimated(builder->result) ||
         isnan(cli_shares_joules(builder->shares, CLI_KERNEL)))
         return 0;
     return jm_result_warn(

@@ -148,7 +148,7 @@ int cli_region_run(const char *name, const struct cli_options *options, char **a
 {
     static struct step step = {.steps = CLI_NO_STEPS};
     if (options->outputs.count > 0 || options->series || options->required || options->channels ||
-        options->watts_per_core || options->counters.list || options->bands)
+        options->estimates || options->watts_per_core || options->counters.list || options->bands)
         cli_fail(0,
                  "\"%s\" is a region of an outer run, so its other options have no effect. Give "
                  "them to that run.",

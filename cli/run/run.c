@@ -45,15 +45,15 @@ static void write_interim_report(void *arg)
     jm_result_free(&result);
 }
 
-static int describe_child(const struct cli_measured_run *run, struct jm_result *result)
+static int describe_child(const struct cli_measured_run *run, double wait, struct jm_result *result)
 {
     const struct cli_child *child = &run->child;
     result->exit_status = child->status;
     result->user_seconds = child->user_seconds;
     result->system_seconds = child->system_seconds;
     result->peak_memory = child->peak_bytes;
-    /* The sampler saw the child's own CPU time, but not that of the programs that it ran. */
-    jm_result_estimate_from_cpu_time(result, run->session.machine.watts_per_core);
+    /* The kernel's final account is exact, where the sampler's lags. */
+    jm_result_estimate_from_cpu_time(result, run->session.machine.estimated_watts, wait);
     return name_subject(run, result);
 }
 
@@ -73,7 +73,7 @@ static int conclude(struct cli_measured_run *run)
     /* The other ranks of a job are no background. */
     if (status == 0 && !jm_launcher_job().is_rank)
         status = cli_load_warn(run->load, load, &run->result);
-    if (status != 0 || counted != 0 || describe_child(run, &run->result) != 0 ||
+    if (status != 0 || counted != 0 || describe_child(run, wait, &run->result) != 0 ||
         cli_collector_merge(&run->collector, wait, cli_receiver_lifetimes(&run->receiver),
                             &run->result) != 0 ||
         (run->conclude && run->conclude(run) != 0))

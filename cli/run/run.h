@@ -48,7 +48,8 @@ struct cli_measured_run {
     CLI_QUIET("print no table"), \
     CLI_REQUIRE("fail unless these channels can be read: cpu,gpu"), \
     CLI_CHANNELS("measure only these: cpu, gpu:0, total, none"), \
-    CLI_WATTS_PER_CORE("\nwithout a sensor: estimate energy from CPU time, flagged as such"), \
+    CLI_ESTIMATE("without a sensor: estimate energy from CPU time and the processor's model"), \
+    CLI_WATTS_PER_CORE("\nestimate it with your own watts for each busy core"), \
     CLI_COLUMNS("the columns for regions: calls,time%,energy,gpu:0"), \
     CLI_DEPTH, \
     CLI_TOP, \

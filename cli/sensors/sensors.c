@@ -128,7 +128,8 @@ static int print_sensors(const struct jm_machine *machine, const struct jm_resul
     else
         jm_text_add(&out, machine->switched_off
                               ? "Energy is switched off: the channels are \"none\".\n"
-                              : "No energy sensor was found, so only time can be measured here.\n");
+                              : "No energy sensor was found, so only time can be measured "
+                                "here.\n" JM_ESTIMATE_OFFER "\n");
     add_note_on_dram(machine, &out);
     jm_text_add(&out, result->warnings.count > 0 ? "\n" : "");
     for (size_t i = 0; i < result->warnings.count; i++)

@@ -35,7 +35,7 @@ int jm_bench(void (*work)(void *), void *arg, const jm_bench_options *given,
     JM_REQUIRE(work);
     int status = take_options(given, &options);
     if (status == 0)
-        status = jm_bench_repeat(jm_runtime_session(), work, arg, &options, result,
+        status = jm_bench_repeat(jm_runtime_session_for(options.meter), work, arg, &options, result,
                                  options.waveform_path ? &waveform : NULL);
     if (status != 0 || !options.waveform_path)
         return status;

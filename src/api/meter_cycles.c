@@ -163,8 +163,10 @@ int jm_meter_stats(jm_meter *meter, jm_stats *all)
     if (status != 0)
         return status;
     *all = jm_moments_to_stats(&cycles.moments);
-    all->total_uncertainty = cycles.uncertainty;
-    all->flags = cycles.flags;
+    struct jm_quantity total =
+        jm_quantity_widened((struct jm_quantity){all->total, cycles.uncertainty, cycles.flags});
+    all->total_uncertainty = total.uncertainty;
+    all->flags = total.flags;
     return 0;
 }
 

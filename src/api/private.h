@@ -15,6 +15,9 @@ JM_API int jm_private_job_report(const struct jm_transport *transport, jm_profil
 JM_API int jm_private_job_meter(const struct jm_transport *transport, jm_meter *meter,
                                 jm_job_stats *all);
 
+/* Fails unless the regions of this process get an estimate. */
+JM_API int jm_private_check_estimate(void);
+
 /* Does what exit would, in a worker process that will not call it. It counts as a forked child. */
 JM_API void jm_private_end_worker(void);
 

@@ -28,6 +28,9 @@ extern struct jm_process {
     bool has_looked;
     atomic_bool samples;
     struct jm_session session, no_sensors;
+    /* For meters that name the estimate in a process that has not asked for it. */
+    struct jm_session estimate;
+    bool has_estimate;
     bool hands_over; /* its regions go to `run` as a result, and not through a segment */
     struct jm_series series;
     _Atomic(struct jm_profile *) profile;

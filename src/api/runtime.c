@@ -102,7 +102,7 @@ static void choose_sampling(void)
     const struct jm_machine_options options = jm_machine_options_from_environment();
     const struct jm_inbox *inbox = &jm_process.inbox;
     const struct jm_environment *asked = &jm_process.environment;
-    jm_process.hands_over = !inbox->page || (options.watts_per_core && *options.watts_per_core);
+    jm_process.hands_over = !inbox->page || jm_asks_for_estimate(&options);
     if (jm_process.hands_over || !inbox->page->has_energy || inbox->page->has_ended ||
         asked->output || asked->series || jm_inbox_has_other_channels(inbox, &options))
         start_sampling();
@@ -156,6 +156,30 @@ struct jm_session *jm_runtime_session(void)
     if (!jm_process.samples || !jm_process.started)
         start_and(start_sampling);
     return &jm_process.session;
+}
+
+static void start_estimate(void)
+{
+    struct jm_machine_options options = jm_machine_options_from_environment();
+    if (jm_process.has_estimate)
+        return;
+    options.channels = jm_kind_name(JM_KIND_ESTIMATE);
+    options.estimate = "1";
+    options.job = 0;
+    jm_process.has_estimate = true;
+    /* A failure stays in the session, and the meter reports it. */
+    if (jm_session_open(&jm_process.estimate, &options, &jm_real_time) == 0)
+        jm_process_note_start(jm_session_start(&jm_process.estimate));
+    jm_last_thread_watch();
+}
+
+struct jm_session *jm_runtime_session_for(const char *what)
+{
+    if (!what || strcmp(what, jm_kind_name(JM_KIND_ESTIMATE)) != 0 ||
+        jm_machine_find(&jm_runtime_sensors()->machine, JM_KIND_ESTIMATE, 0))
+        return jm_runtime_session();
+    start_and(start_estimate);
+    return &jm_process.estimate;
 }
 
 const struct jm_session *jm_runtime_sensors(void)
@@ -225,6 +249,8 @@ static void advance_exit(enum jm_exit_stage next)
         jm_log("%s", jm_last_error());
     if (jm_process.samples && (next == JM_ENDED || uses_nvml()))
         jm_session_pause(&jm_process.session, false);
+    if (next == JM_ENDED)
+        jm_session_pause(&jm_process.estimate, false);
     jm_process.exit_stage = stage == JM_ENDED ? stage : next;
     pthread_mutex_unlock(&jm_process.lock);
 }
@@ -298,6 +324,8 @@ int jm_init(void)
                      ? first_failure(jm_process.samples ? jm_session_start(&jm_process.session) : 0,
                                      jm_outputs_start_interim())
                      : 0;
+    if (jm_process.finalised)
+        status = first_failure(status, jm_session_start(&jm_process.estimate));
     jm_process.finalised = false;
     jm_last_thread_watch();
     if (status == 0 && jm_process.status != 0)
@@ -305,6 +333,17 @@ int jm_init(void)
                          jm_process.failure ? jm_process.failure : "out of memory");
     pthread_mutex_unlock(&jm_process.lock);
     return status;
+}
+
+int jm_private_check_estimate(void)
+{
+    JM_ENTRY;
+    const struct jm_machine *machine = &jm_runtime_sensors()->machine;
+    if (!(machine->kinds & JM_KIND_BIT(JM_KIND_ESTIMATE)))
+        return jm_fail(EINVAL, "JOULEMARK_CHANNELS leaves out the estimate");
+    return jm_process.hands_over && jm_machine_find(machine, JM_KIND_ESTIMATE, 0)
+               ? 0
+               : jm_fail(EALREADY, "ask for the estimate before the first region or meter");
 }
 
 int jm_finalize(void)
@@ -316,6 +355,7 @@ int jm_finalize(void)
     jm_ticker_stop(&jm_process.ticker);
     if (jm_process.samples)
         jm_session_pause(&jm_process.session, true);
+    jm_session_pause(&jm_process.estimate, true);
     int status = jm_outputs_write_final(false);
     jm_process.finalised = true;
     pthread_mutex_unlock(&jm_process.lock);

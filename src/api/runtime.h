@@ -7,7 +7,11 @@
 /* The first call reads the environment, finds the sensors and starts sampling. Never NULL. */
 struct jm_session *jm_runtime_session(void);
 
-/* The same, for knowing the channels: under `joulemark run` it starts no sampling. */
+/* The session for a meter of `what`, which may be NULL. Naming "estimate" is asking for it. */
+struct jm_session *jm_runtime_session_for(const char *what);
+
+/* As jm_runtime_session(), for knowing the channels: under `joulemark run` it starts no sampling.
+ */
 const struct jm_session *jm_runtime_sensors(void);
 
 /*

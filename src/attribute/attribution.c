@@ -58,7 +58,8 @@ int jm_attribution_add_channel(struct jm_attribution *attribution, const char *n
                                   options->begin,
                                   {.history = options->keeps_history ? &channel->history : NULL,
                                    .channels = options->channels,
-                                   .until = INFINITY}};
+                                   .until = INFINITY},
+                                  0};
     bool writes_series = options->recorder || options->keeps_history;
     return jm_fit_new(&channel->fit,
                       &(struct jm_fit_options){

@@ -1,15 +1,14 @@
-/* Energy estimated from CPU time, where the user has asked for that in place of a sensor. */
+/* Energy from CPU time alone, for a machine with no sensor. */
 #ifndef JM_ATTRIBUTE_CPU_ESTIMATE_H
 #define JM_ATTRIBUTE_CPU_ESTIMATE_H
 
 #include "result/result.h"
 
-static inline struct jm_quantity jm_cpu_estimate(double watts_per_core, double cpu_seconds)
-{
-    return (struct jm_quantity){watts_per_core * cpu_seconds, 0, JM_ESTIMATED};
-}
-
-/* Sets the estimate's channel, if the result has one, from the result's user and system time. */
-void jm_result_estimate_from_cpu_time(struct jm_result *result, double watts_per_core);
+/*
+ * Sets the estimate channel, if there is one, from the result's user and system time. Those
+ * include the program's report at exit, whose `deducted` seconds are no part of the result's span.
+ */
+void jm_result_estimate_from_cpu_time(struct jm_result *result, struct jm_quantity watts,
+                                      double deducted);
 
 #endif

@@ -11,6 +11,10 @@ struct jm_quantity jm_with_diagnosis(struct jm_quantity energy,
     if (diagnosis->unusable)
         return JM_MISSING;
     energy.flags |= diagnosis->flags;
+    /* The fit takes a region's power for steady, and a thread that waits for a CPU draws none. */
+    if (diagnosis->flags & JM_MODEL_FLAGS && energy.flags & JM_BELOW_RESOLUTION &&
+        !jm_is_missing(energy))
+        energy.uncertainty = jm_max(energy.uncertainty, energy.value);
     if (diagnosis->error > 0)
         energy.uncertainty =
             jm_min(energy.uncertainty + diagnosis->error * energy.value, energy.value);
@@ -23,7 +27,7 @@ static int warn_of_contradictions(struct jm_result *result, const struct jm_resu
                                   const struct jm_filter *expected,
                                   const struct jm_estimate *estimate)
 {
-    if (!channel->in_total)
+    if (!channel->in_total || channel->kind == JM_KIND_ESTIMATE)
         return 0;
     if (expected->guessed)
         return jm_result_warn(
@@ -187,7 +191,7 @@ static int give_forecast(struct jm_result *result)
         [JM_SENSOR_TIMING] = "the sensor's delay and window are not known well enough",
         [JM_MODEL_FORM] = "the marks or the sensor's model do not explain the readings"};
     const struct jm_result_forecast *forecast = &result->forecast;
-    if (!(forecast->uncertainty > 0))
+    if (!(forecast->uncertainty > 0) || jm_result_is_estimated(result))
         return 0;
     const struct jm_result_region *region = &result->regions.at[forecast->region];
     if (!(jm_result_total(result, region, JM_INCLUSIVE).flags & JM_BELOW_RESOLUTION))

@@ -21,13 +21,18 @@ static void pass_piece(void *arg, const struct jm_piece *piece)
     struct jm_piece moved = *piece;
     moved.begin = jm_max(piece->begin, writer->from) - writer->origin;
     moved.end -= writer->origin;
+    if (writer->flags & JM_MODEL_FLAGS)
+        moved.uncertainty =
+            jm_quantity_widened(
+                (struct jm_quantity){piece->watts, piece->uncertainty, writer->flags})
+                .uncertainty;
     if (writer->recorder && moved.end > moved.begin)
         writer->recorder->piece(writer->recorder, writer->channel, &moved);
     if (writer->target.history)
         add_to_history(writer, JM_CURVE_POWER,
                        (struct jm_span){piece->begin, piece->end, (float)(moved.end - moved.begin),
                                         (float)piece->watts,
-                                        .uncertainty = (float)piece->uncertainty});
+                                        .uncertainty = (float)moved.uncertainty});
 }
 
 /*

@@ -39,6 +39,7 @@ struct jm_series_writer {
     double origin; /* of the recorder's times */
     double from;   /* power before this is left out */
     struct jm_history_target target;
+    uint32_t flags; /* that the channel's figures carry */
 };
 
 struct jm_fit_sink jm_series_writer_sink(struct jm_series_writer *writer);

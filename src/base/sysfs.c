@@ -85,7 +85,7 @@ int jm_sysfs_reread_u64(int fd, uint64_t *value)
 void jm_cpuinfo_field(const char *root, const char *key, char *value, size_t size)
 {
     /* The first lines suffice, and the kernel is slow to describe hundreds of processors. */
-    char path[PATH_MAX], text[512];
+    char path[PATH_MAX], text[1536];
     value[0] = '\0';
     jm_format_into(path, sizeof path, "%s/proc/cpuinfo", root);
     if (read_file(path, text, sizeof text) != 0)

@@ -265,6 +265,10 @@ int jm_bench_repeat(struct jm_session *session, void (*work)(void *), void *arg,
     int status = choose_channels(bench, session);
     if (waveform)
         waveform->bins = 0;
+    JM_FOR_EACH_CHANNEL (c, waveform ? bench->schedule.channels : 0) {
+        if (session->machine.channels.at[c].flags & JM_MODEL_FLAGS)
+            status = jm_fail(ENODEV, "a waveform needs a sensor, and an estimate is none");
+    }
     if (waveform && bench->schedule.channels) {
         bench->waveform = waveform;
         bench->schedule.folding = &bench->folding;

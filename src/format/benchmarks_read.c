@@ -4,10 +4,15 @@
 
 #include <string.h>
 
-static struct jm_quantity load_joules(struct saved *saved, const json_t *run)
+/* Only the mean of the runs says whether they are estimates. */
+static struct jm_quantity load_joules(struct saved *saved, const json_t *run,
+                                      struct jm_quantity mean)
 {
-    return (struct jm_quantity){saved_number(saved, run, "joules"),
-                                saved_number(saved, run, "joules_uncertainty"), 0};
+    return jm_quantity_unwidened(
+        (struct jm_quantity){saved_number(saved, run, "joules"),
+                             saved_number(saved, run, "joules_uncertainty"),
+                             mean.flags & JM_ESTIMATED},
+        jm_model_error(mean.flags));
 }
 
 static void load_part(struct saved *saved, const json_t *object, struct jm_benchmark *benchmark)
@@ -28,9 +33,9 @@ static void load_part(struct saved *saved, const json_t *object, struct jm_bench
     part->change[JM_METRIC_TIME] = saved_quantity(saved, object, "time_change");
     for (size_t i = 0; i < json_array_size(runs); i++) {
         const json_t *run = json_array_get(runs, i);
-        struct jm_part_sample sample = {
-            {load_joules(saved, run), jm_exactly(saved_number(saved, run, "seconds"))},
-            saved_number(saved, run, "amount")};
+        struct jm_part_sample sample = {{load_joules(saved, run, part->mean.of[JM_METRIC_ENERGY]),
+                                         jm_exactly(saved_number(saved, run, "seconds"))},
+                                        saved_number(saved, run, "amount")};
         saved_note(saved, JM_APPEND(part->runs, sample));
     }
 }
@@ -43,7 +48,7 @@ static void load_runs(struct saved *saved, const json_t *runs, struct jm_benchma
         struct jm_run_sample sample = {saved_number(saved, run, "seconds"),
                                        saved_number(saved, run, "user_seconds"),
                                        saved_number(saved, run, "system_seconds"),
-                                       load_joules(saved, run),
+                                       load_joules(saved, run, benchmark->joules),
                                        (int)saved_count(saved, run, "exit_status", 255),
                                        saved_number(saved, run, "peak_memory_bytes")};
         benchmark->failures += sample.status != 0;

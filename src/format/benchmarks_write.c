@@ -13,7 +13,7 @@ static void emit_runs(struct jm_emitter *json, const struct jm_benchmark *benchm
         jm_emit_open_inline(json, NULL, '{');
         jm_emit_number(json, "seconds", run->seconds);
         jm_emit_number(json, "joules", run->joules.value);
-        jm_emit_number(json, "joules_uncertainty", run->joules.uncertainty);
+        jm_emit_number(json, "joules_uncertainty", jm_quantity_widened(run->joules).uncertainty);
         jm_emit_number(json, "user_seconds", run->user_seconds);
         jm_emit_number(json, "system_seconds", run->system_seconds);
         jm_emit_count(json, "exit_status", (uint64_t)run->status);
@@ -46,7 +46,8 @@ static void emit_part(struct jm_emitter *json, const struct jm_benchmark_part *p
         jm_emit_open_inline(json, NULL, '{');
         jm_emit_number(json, "seconds", run->of[JM_METRIC_TIME].value);
         jm_emit_number(json, "joules", run->of[JM_METRIC_ENERGY].value);
-        jm_emit_number(json, "joules_uncertainty", run->of[JM_METRIC_ENERGY].uncertainty);
+        jm_emit_number(json, "joules_uncertainty",
+                       jm_quantity_widened(run->of[JM_METRIC_ENERGY]).uncertainty);
         if (part->unit)
             jm_emit_number(json, "amount", run->amount);
         jm_emit_close(json, '}');

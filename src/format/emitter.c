@@ -135,7 +135,10 @@ void jm_emit_quantity(struct jm_emitter *json, const char *key, struct jm_quanti
 {
     jm_emit_open_inline(json, key, '{');
     jm_emit_number(json, "value", quantity.value);
-    jm_emit_number(json, "uncertainty", jm_is_missing(quantity) ? NAN : quantity.uncertainty);
+    jm_emit_number(json, "uncertainty",
+                   jm_is_missing(quantity) ? NAN : jm_quantity_widened(quantity).uncertainty);
+    if (quantity.flags & JM_MODEL_FLAGS)
+        jm_emit_number(json, "model_error", jm_model_error(quantity.flags));
     jm_emit_open(json, "flags", '[');
     jm_flags_write(json->out, quantity.flags, "\"", ", ");
     jm_emit_close(json, ']');

@@ -103,7 +103,9 @@ struct jm_quantity saved_quantity(struct saved *saved, const json_t *object, con
         for (unsigned bit = 0; flag && bit < JM_FLAGS; bit++)
             read.flags |= strcmp(flag, jm_flag_names[bit]) == 0 ? 1U << bit : 0;
     }
-    return read;
+    return read.flags & JM_ESTIMATED
+               ? jm_quantity_unwidened(read, saved_number(saved, quantity, "model_error"))
+               : read;
 }
 
 int saved_choice(struct saved *saved, const json_t *object, const char *key,

@@ -31,6 +31,7 @@ static void choose_total(struct jm_inventory *inventory)
     for (const struct jm_device *device = inventory->devices.at; device < end; device++) {
         has_total |= device->channel.in_total;
         measures |= device->channel.in_total && !is_node(device) &&
+                    !jm_is_missing(device->channel.energy) &&
                     !(device->channel.energy.flags & JM_ESTIMATED);
     }
     for (struct jm_device *device = inventory->devices.at; device < end; device++) {

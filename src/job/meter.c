@@ -69,9 +69,11 @@ static void conclude(const struct sums *sums, const struct jm_result *job, jm_jo
         total = jm_is_missing(energy) ? energy : jm_quantity_sum(total, energy);
     }
     all->cycles = jm_moments_to_stats(&sums->cycles);
-    all->cycles.total_uncertainty = sums->uncertainty;
-    all->cycles.flags = total.flags;
     all->total = jm_quantity_to_reading(total);
+    all->cycles.total_uncertainty =
+        jm_quantity_widened((struct jm_quantity){all->cycles.total, sums->uncertainty, total.flags})
+            .uncertainty;
+    all->cycles.flags = all->total.flags;
     all->ranks = totals->count;
     if (totals->count == 0)
         return;

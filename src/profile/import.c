@@ -44,13 +44,12 @@ void jm_import_free(struct jm_import *import)
     free(import);
 }
 
-/* An estimate is of one process's CPU time, and so says nothing of another's regions. */
 static jm_channel_set find_channel(const struct jm_session *session, const char *name, size_t size)
 {
     jm_channel_set found = 0;
     for (size_t c = 0; c < session->machine.channels.count; c++) {
         const struct jm_channel *channel = &session->machine.channels.at[c];
-        if (channel->kind != JM_KIND_ESTIMATE && (!name || strncmp(channel->name, name, size) == 0))
+        if (!name || strncmp(channel->name, name, size) == 0)
             found |= JM_CHANNEL_BIT(c);
     }
     return found;

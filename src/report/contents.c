@@ -213,6 +213,15 @@ static void write_notes(const struct jm_derived *derived, struct jm_page *page)
                            "is a 95 % interval, without the sensors' gain error.");
         jm_page_note(page, JM_NOTE_PLAIN, &note);
     }
+    if ((result->kind == JM_RESULT_BENCH && result->benchmarks.count > 1 &&
+         jm_result_is_estimated(result)) ||
+        (result->changes.count > 0 &&
+         result->changes.at[0].change[JM_METRIC_ENERGY].flags & JM_ESTIMATED)) {
+        jm_text_add(&note,
+                    "A change in estimated energy is the change in CPU time. Its ± is that of the "
+                    "CPU time, and it cannot show that one program draws more power than another.");
+        jm_page_note(page, JM_NOTE_PLAIN, &note);
+    }
     jm_functions_explain(result, page);
     jm_kernels_explain(result, page);
     jm_idle_explain(derived, page);

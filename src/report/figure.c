@@ -70,6 +70,7 @@ static struct jm_figure figure_on(struct jm_quantity quantity, struct scale scal
     if (!isfinite(quantity.value))
         return (struct jm_figure){.value = "n/a", .number = NAN};
     struct jm_figure figure = {.number = quantity.value};
+    quantity = jm_quantity_widened(quantity);
     double error = quantity.uncertainty > 0 ? quantity.uncertainty : 0;
     double value = quantity.value / scale.size;
     int decimals = decimals_for(fabs(value), EXACT_DIGITS);
@@ -119,7 +120,8 @@ bool jm_is_noise(struct jm_quantity quantity)
 
 struct jm_figure jm_figure_or_bound(struct jm_quantity quantity, const char *unit)
 {
-    double bound = jm_max(quantity.value, 0) + quantity.uncertainty;
+    double bound =
+        (jm_max(quantity.value, 0) + quantity.uncertainty) * (1 + jm_model_error(quantity.flags));
     if (!jm_is_noise(quantity) || !isfinite(bound))
         return jm_figure_of(quantity, unit);
     struct jm_figure figure = {.number = quantity.value};

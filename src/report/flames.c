@@ -132,7 +132,7 @@ static void emit_own_figures(const struct flames *flames, struct jm_emitter *jso
                                      ? jm_result_total_of(flames->result, row->energy, JM_SHARE)
                                      : row->seconds;
         jm_emit_rounded(json, NULL, "%.6g", own.value);
-        jm_emit_rounded(json, NULL, "%.2g", own.uncertainty);
+        jm_emit_rounded(json, NULL, "%.2g", jm_quantity_widened(own).uncertainty);
     }
     jm_emit_close(json, ']');
 }

@@ -162,7 +162,7 @@ static struct jm_figure share_figure(struct jm_quantity part, double whole)
  */
 static struct jm_figure power_figure(const struct line *line)
 {
-    struct jm_quantity power = {line->energy.value / line->seconds.value, 0, 0};
+    struct jm_quantity power = {line->energy.value / line->seconds.value, 0, line->energy.flags};
     power.uncertainty = power.value * fmax(line->energy.uncertainty / line->energy.value,
                                            line->seconds.uncertainty / line->seconds.value);
     return !isfinite(power.value) || jm_is_noise(line->energy) || jm_is_noise(line->seconds) ||
@@ -263,7 +263,11 @@ void jm_functions_explain(const struct jm_result *result, struct jm_page *page)
     if (sampling->lost_samples > 0)
         jm_text_printf(&note, ", and %" PRIu64 " more were lost", sampling->lost_samples);
     jm_text_add(&note, ".");
-    if (!jm_is_missing(jm_result_total(result, NULL, JM_INCLUSIVE)))
+    if (jm_result_is_estimated(result))
+        jm_text_add(
+            &note,
+            " The estimate gives them all one power, so it ranks them as their CPU time does.");
+    else if (!jm_is_missing(jm_result_total(result, NULL, JM_INCLUSIVE)))
         jm_text_add(&note, " A function's energy includes its share of the base power, and its "
                            "power is that of one thread.");
     jm_page_note(page, JM_NOTE_PLAIN, &note);

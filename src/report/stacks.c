@@ -113,6 +113,7 @@ int jm_stacks_make(struct jm_stacks *stacks, const struct jm_result *result)
         frame->seconds = positive(frame->seconds);
         frame->joules = positive(frame->joules);
         stacks->has_energy |= frame->joules > 0;
+        stacks->is_estimated = stacks->has_energy && jm_result_is_estimated(result);
     }
     return status;
 }

@@ -18,7 +18,7 @@ struct jm_stacks {
     JM_ARRAY(struct jm_stack_label) labels; /* for functions, in their order */
     /* A frame's function is a label. Its figures are finite, and 0 or more. */
     JM_ARRAY(struct jm_result_frame) frames;
-    bool has_energy;
+    bool has_energy, is_estimated;
     bool is_cpu_time; /* and so leaves out the time in which nothing ran */
 };
 

@@ -340,6 +340,15 @@ struct jm_quantity jm_result_total_of(const struct jm_result *result,
     return total;
 }
 
+bool jm_result_is_estimated(const struct jm_result *result)
+{
+    for (size_t c = 0; c < result->channels.count; c++) {
+        if (result->channels.at[c].in_total && result->channels.at[c].kind == JM_KIND_ESTIMATE)
+            return true;
+    }
+    return false;
+}
+
 const struct jm_result_channel *jm_result_total_cause(const struct jm_result *result)
 {
     for (size_t c = 0; c < result->channels.count; c++) {

@@ -201,6 +201,9 @@ struct jm_quantity jm_result_total(const struct jm_result *result,
 struct jm_quantity jm_result_total_of(const struct jm_result *result,
                                       const struct jm_energies *energy, enum jm_energy_kind kind);
 
+/* Whether the total is an estimate from CPU time. It is never partly one. */
+bool jm_result_is_estimated(const struct jm_result *result);
+
 /* The first channel of the total that has a reason to be missing or incomplete, or NULL. */
 const struct jm_result_channel *jm_result_total_cause(const struct jm_result *result);
 

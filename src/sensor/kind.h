@@ -22,6 +22,9 @@ enum jm_kind {
     JM_KINDS
 };
 
+/* The source of an estimate at watts that the user gave, as results name it. */
+#define JM_GIVEN_WATTS_SOURCE "cpu-time"
+
 #define JM_KIND_BIT(kind) (1U << (kind))
 
 /* Why a channel has no energy, for code to act on. Its reason says the same for people. */

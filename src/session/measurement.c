@@ -26,8 +26,11 @@ static int open_reader(struct jm_measurement *measurement, size_t channel,
     reader->cursor = jm_feed_seek(reader->feed, measurement->attribution->timeline.begin -
                                                     (options->is_experiment ? 0 : JM_LEAD_IN));
     const struct jm_channel *polled = jm_feed_channel(reader->feed);
-    return jm_attribution_add_channel(measurement->attribution, polled->name, &polled->model,
-                                      JM_CHANNEL_BIT(channel));
+    int status = jm_attribution_add_channel(measurement->attribution, polled->name, &polled->model,
+                                            JM_CHANNEL_BIT(channel));
+    if (status == 0)
+        measurement->attribution->channels[measurement->count - 1].writer.flags = polled->flags;
+    return status;
 }
 
 int jm_measurement_new(struct jm_measurement **created, struct jm_session *session,

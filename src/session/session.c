@@ -189,7 +189,14 @@ static int describe_channel(const struct jm_channel *channel, struct jm_result *
         return -ENOMEM;
     if (jm_result_warn_of_whole(result, result->channels.count - 1) != 0)
         return -ENOMEM;
-    return channel->caveat ? jm_result_warn(result, "%s.", channel->caveat) : 0;
+    bool stands_aside = channel->kind == JM_KIND_ESTIMATE && !channel->in_total;
+    return channel->caveat
+               ? jm_result_warn(result, "%s.%s", channel->caveat,
+                                stands_aside
+                                    ? " It is not in the total, which has only what is measured. "
+                                      "For the estimate alone, give --channels estimate."
+                                    : "")
+               : 0;
 }
 
 static int explain_absence(const struct jm_session *session, struct jm_result *result)
@@ -210,7 +217,10 @@ static int explain_absence(const struct jm_session *session, struct jm_result *r
 /* A set of causes is told once, however many channels it stops. */
 static int warn_of_unreadable(struct jm_result *result)
 {
+    bool offers_estimate = true;
     int status = 0;
+    for (size_t c = 0; c < result->channels.count; c++)
+        offers_estimate &= result->channels.at[c].reason || !result->channels.at[c].in_total;
     for (size_t c = 0; c < result->channels.count && status == 0; c++) {
         const struct jm_result_channel *first = &result->channels.at[c];
         struct jm_text names = {0};
@@ -223,8 +233,10 @@ static int warn_of_unreadable(struct jm_result *result)
             jm_text_printf(&names, "%s%s", other > c ? ", " : "", channel->name);
         }
         if (names.length > 0)
-            status = jm_result_warn(result, "%s cannot be measured: %s. %s", names.bytes,
-                                    first->reason, first->remedy);
+            status = jm_result_warn(
+                result, "%s cannot be measured: %s. %s%s", names.bytes, first->reason,
+                first->remedy,
+                offers_estimate && first->kind == JM_KIND_CPU ? " " JM_ESTIMATE_OFFER : "");
         jm_text_free(&names);
     }
     return status;

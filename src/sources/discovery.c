@@ -29,6 +29,7 @@ struct jm_machine_options jm_machine_options_from_environment(void)
         .rocm_devices = getenv("ROCR_VISIBLE_DEVICES"),
         .hip_devices = getenv("HIP_VISIBLE_DEVICES"),
         .watts_per_core = getenv("JOULEMARK_WATTS_PER_CORE"),
+        .estimate = getenv("JOULEMARK_ESTIMATE"),
         .neighbours = neighbours,
         .job = has_company ? job.id | 1 : 0,
     };

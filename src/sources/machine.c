@@ -149,4 +149,6 @@ void jm_machine_explain_absence(const struct jm_machine *machine, struct jm_text
             jm_text_printf(reason, "%s%s", i == 0 ? ": " : "; ", machine->absences.at[i].reason);
     }
     jm_text_add(remedy, "`joulemark sensors` shows what was tried, and what may help.");
+    if (machine->kinds & JM_KIND_BIT(JM_KIND_ESTIMATE))
+        jm_text_add(remedy, " " JM_ESTIMATE_OFFER);
 }

@@ -4,7 +4,10 @@
 
 #include "base/array.h"
 #include "sources/channel.h"
+#include "sources/program_clock.h"
+#include "stats/quantity.h"
 
+#include <string.h>
 #include <sys/types.h>
 
 enum { JM_MAX_CHANNELS = 64 };
@@ -26,12 +29,28 @@ struct jm_machine_options {
     const char *visible_devices, *device_order; /* CUDA's */
     const char *rocm_devices, *hip_devices;
     const char *watts_per_core; /* asks for the estimate channel */
+    const char *estimate;       /* "1" does too, at published watts */
     unsigned neighbours;        /* the ranks on this node, this one included; 0 if unknown */
     uint64_t job;               /* the same for ranks that are to share a sampler; else 0 */
     pid_t process;              /* whose CPU time that counts; 0 for this one's */
     struct jm_text *record;     /* receives what discovery reads; may be NULL */
     bool may_start_cuda;        /* only in a process of our own */
 };
+
+static inline bool jm_is_switched_on(const char *setting)
+{
+    return setting && *setting && strcmp(setting, "0") != 0;
+}
+
+static inline bool jm_asks_for_estimate(const struct jm_machine_options *options)
+{
+    return jm_is_switched_on(options->estimate) ||
+           (options->watts_per_core && *options->watts_per_core);
+}
+
+/* Ends the advice where nothing can be measured. */
+#define JM_ESTIMATE_OFFER                                                                          \
+    "For a rough figure from CPU time, give --estimate or set JOULEMARK_ESTIMATE=1."
 
 /* Why a back end found no channel. */
 struct jm_absence {
@@ -48,7 +67,8 @@ struct jm_machine {
     bool cuda_order_is_unknown, may_start_cuda;
     unsigned kinds;   /* that were looked for */
     char hiding[160]; /* the variables that choose the visible GPUs, with their values; or "" */
-    double watts_per_core; /* 0 without an estimate */
+    struct jm_quantity estimated_watts; /* of a busy thread; 0 without an estimate */
+    struct jm_program_clock program_clock;
     JM_ARRAY(struct jm_channel) channels;
     size_t dropped_channels; /* beside the total, for which there was no room */
     JM_ARRAY(struct jm_absence) absences;

@@ -41,7 +41,8 @@ struct jm_source {
     X(jm_hwmon_source)                                                                             \
     X(jm_cray_source)                                                                              \
     X(jm_battery_source)                                                                           \
-    X(jm_cpu_time_source)
+    X(jm_cpu_time_source)                                                                          \
+    X(jm_cpu_model_source)
 
 #define JM_DECLARE_SOURCE(name) extern const struct jm_source name;
 JM_SOURCES(JM_DECLARE_SOURCE)

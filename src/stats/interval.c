@@ -41,8 +41,9 @@ struct jm_quantity jm_paired_change(const struct jm_quantity *first,
         own_squares += jm_square(other[i].uncertainty) + jm_square(ratio * first[i].uncertainty);
     }
     double scatter = jm_mean_of(&misfits).uncertainty * (double)count;
-    return (struct jm_quantity){
-        ratio - 1, count > 1 ? jm_max(scatter, sqrt(own_squares)) / first_sum : NAN, flags};
+    return (struct jm_quantity){ratio - 1,
+                                count > 1 ? jm_max(scatter, sqrt(own_squares)) / first_sum : NAN,
+                                flags & ~JM_MODEL_FLAGS};
 }
 
 struct jm_quantity jm_quantity_product(struct jm_quantity a, struct jm_quantity b)
@@ -56,6 +57,8 @@ struct jm_quantity jm_quantity_ratio(struct jm_quantity a, struct jm_quantity b)
 {
     if (!(b.value > 0))
         return JM_MISSING;
-    return jm_quantity_product(
+    struct jm_quantity ratio = jm_quantity_product(
         a, (struct jm_quantity){1 / b.value, b.uncertainty / jm_square(b.value), b.flags});
+    ratio.flags &= ~(a.flags & b.flags & JM_MODEL_FLAGS);
+    return ratio;
 }

@@ -18,7 +18,7 @@ struct jm_quantity jm_mean_of(const struct jm_moments *samples);
 struct jm_quantity jm_paired_change(const struct jm_quantity *first,
                                     const struct jm_quantity *other, size_t count);
 
-/* For quantities whose errors are independent. */
+/* For quantities whose errors are independent, but for that of published watts, which cancels. */
 struct jm_quantity jm_quantity_product(struct jm_quantity a, struct jm_quantity b);
 struct jm_quantity jm_quantity_ratio(struct jm_quantity a, struct jm_quantity b);
 

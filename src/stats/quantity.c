@@ -63,8 +63,43 @@ int jm_descending(double a, double b)
     return isnan(a) || isnan(b) ? !isnan(b) - !isnan(a) : (a < b) - (a > b);
 }
 
+/* docs/no-sensor.md says what these rest on. */
+double jm_model_error(uint32_t flags)
+{
+    return flags & JM_BORROWED_MODEL ? 0.95 : flags & JM_OWN_MODEL ? 0.75 : 0;
+}
+
+/* The new ± reaches down to (value - uncertainty) * (1 - error), and so never below zero. */
+struct jm_quantity jm_quantity_widened(struct jm_quantity quantity)
+{
+    double error = jm_model_error(quantity.flags);
+    if (error > 0 && !jm_is_missing(quantity)) {
+        double own = isnan(quantity.uncertainty) ? 0 : quantity.uncertainty;
+        quantity.uncertainty = own + error * fmax(0, fabs(quantity.value) - own);
+    }
+    quantity.flags &= ~JM_MODEL_FLAGS;
+    return quantity;
+}
+
+struct jm_quantity jm_quantity_unwidened(struct jm_quantity quantity, double model_error)
+{
+    uint32_t flag = model_error == jm_model_error(JM_OWN_MODEL)        ? JM_OWN_MODEL
+                    : model_error == jm_model_error(JM_BORROWED_MODEL) ? JM_BORROWED_MODEL
+                                                                       : 0;
+    double size = fabs(quantity.value);
+    if (flag && !jm_is_missing(quantity) && !isnan(quantity.uncertainty) &&
+        quantity.uncertainty < size) {
+        double own = (quantity.uncertainty - model_error * size) / (1 - model_error);
+        /* What rounding leaves of no ± at all would count as one. */
+        quantity.uncertainty = own > 1e-9 * size ? own : 0;
+    }
+    quantity.flags |= flag;
+    return quantity;
+}
+
 jm_reading jm_quantity_to_reading(struct jm_quantity quantity)
 {
+    quantity = jm_quantity_widened(quantity);
     return (jm_reading){
         .value = quantity.value, .uncertainty = quantity.uncertainty, .flags = quantity.flags};
 }

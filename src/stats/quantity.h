@@ -17,6 +17,15 @@ struct jm_quantity {
 enum { JM_FLAGS = 7 };
 extern const char *const jm_flag_names[JM_FLAGS];
 
+/*
+ * Private flags, on an estimate from published watts. Those are wrong by one factor for all the
+ * figures of a machine. So that error stays out of `uncertainty`, where a mean would shrink it and
+ * a ratio could not cancel it, and jm_quantity_widened() adds it to whatever is shown or saved.
+ */
+#define JM_OWN_MODEL 0x20000000U      /* the watts are those of this processor's family */
+#define JM_BORROWED_MODEL 0x40000000U /* they are not */
+#define JM_MODEL_FLAGS (JM_OWN_MODEL | JM_BORROWED_MODEL)
+
 /* The half-width of a 95 % interval, in standard deviations. */
 #define JM_95_PERCENT 1.96
 
@@ -62,6 +71,16 @@ int jm_descending(double a, double b);
 /* With JM_BELOW_RESOLUTION set or cleared, to suit a ± that was worked out anew. */
 struct jm_quantity jm_quantity_judged(struct jm_quantity quantity);
 
+/* The error of the published watts that these flags stand for, as a part of the value; or 0. */
+double jm_model_error(uint32_t flags);
+
+/* With that error in its ±, and without the private flags for it. */
+struct jm_quantity jm_quantity_widened(struct jm_quantity quantity);
+
+/* Undoes that. With an error that no flag stands for, the quantity stays as wide as it is. */
+struct jm_quantity jm_quantity_unwidened(struct jm_quantity quantity, double model_error);
+
+/* Widened. */
 jm_reading jm_quantity_to_reading(struct jm_quantity quantity);
 
 #endif

@@ -11,6 +11,7 @@ function(add_program source)
   add_dependencies(test_programs ${name})
 endfunction()
 
+add_program(burning.c joulemark -pthread)
 add_program(child.c joulemark sim_machine)
 add_program(launches.c joulemark sim_cuda sim_machine)
 add_program(guest.c joulemark sim_machine)

@@ -300,5 +300,6 @@ void tour(const struct tour_checks *given)
     tour_job();
     STEP(jm_finalize() == 0);
     STEP(jm_init() == -EINVAL);
+    STEP(jm_private_check_estimate() < 0);
     STEP((jm_private_end_worker(), true));
 }

@@ -14,7 +14,7 @@ import joulemark
 def _parse() -> argparse.Namespace:
     parser = argparse.ArgumentParser(
         prog="python -m joulemark",
-        usage="%(prog)s [-o FILE]... {SCRIPT | -m MODULE} [ARGUMENT...]",
+        usage="%(prog)s [--estimate] [-o FILE]... {SCRIPT | -m MODULE} [ARGUMENT...]",
         description="Run a Python program, and then print its time and energy, with those of "
         "its regions, on stderr. To include other processes, use `joulemark run -- python ...`.",
     )
@@ -25,6 +25,11 @@ def _parse() -> argparse.Namespace:
         default=[],
         metavar="FILE",
         help="also save the result, in the format that the extension names: .json, .html, .csv",
+    )
+    parser.add_argument(
+        "--estimate",
+        action="store_true",
+        help="without a sensor: estimate energy from CPU time and the processor's model",
     )
     parser.add_argument("-m", dest="is_module", action="store_true", help="run a module")
     parser.add_argument("--version", action="version", version=joulemark.__version__)
@@ -57,7 +62,7 @@ def main() -> None:
     # The program may change its directory.
     outputs = [path if path == "-" else os.path.abspath(path) for path in options.output]
     try:
-        joulemark.init()
+        joulemark.init(estimate=options.estimate)
         # This refuses a path that cannot be written, before hours are spent on the program.
         for path in outputs:
             joulemark.report_every(path.replace("%", "%%"), 3600)

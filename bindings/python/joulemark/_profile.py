@@ -18,9 +18,17 @@ from ._results import Result, result_from_json
 from ._sites import classify, is_loop_running
 
 
-def init() -> None:
-    """Find the sensors and start sampling now, and not at the first region."""
+def init(*, estimate: bool = False) -> None:
+    """Find the sensors and start sampling now, and not at the first region.
+
+    With `estimate`, also estimate energy from CPU time, as JOULEMARK_ESTIMATE=1 does. That sets the
+    variable, and must come before the first region or meter.
+    """
+    if estimate:
+        os.environ["JOULEMARK_ESTIMATE"] = "1"
     check(lib.jm_init())
+    if estimate:
+        check(lib.jm_private_check_estimate())
 
 
 def finalize() -> None:

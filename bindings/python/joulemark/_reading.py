@@ -182,6 +182,9 @@ def _combine(operation: Callable[[float, float], float], left: object, right: ob
     flags = list(dict.fromkeys(a.flags + b.flags))
     if a.value is None or b.value is None:
         return Reading(None, None, flags, a.reason if a.value is None else b.reason, unit)
+    is_mixed = ("estimated" in a.flags) != ("estimated" in b.flags)
+    if operation is operator.add and is_mixed and a.unit and b.unit and a.value and b.value:
+        raise ValueError("an estimate cannot be added to what is measured")
     of_a, of_b = a.uncertainty or 0, b.uncertainty or 0
     if operation is operator.truediv and of_b > 0 and of_b >= abs(b.value):
         return Reading(None, None, flags, "the divisor may be 0", unit)
@@ -192,7 +195,8 @@ def _combine(operation: Callable[[float, float], float], left: object, right: ob
         uncertainty = (of_a + abs(value) * of_b) / (abs(b.value) - of_b)
     else:
         uncertainty = of_a + of_b
-    if uncertainty > 0 and uncertainty >= _RESOLVED * abs(value):
+    # An estimate is always wide, and no more readings would narrow it.
+    if uncertainty > 0 and uncertainty >= _RESOLVED * abs(value) and "estimated" not in flags:
         flags = list(dict.fromkeys([*flags, "below-resolution"]))
     return Reading(known(value), known(uncertainty), flags, None, unit)
 

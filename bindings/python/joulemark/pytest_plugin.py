@@ -16,7 +16,7 @@ import warnings
 from collections.abc import Callable, Iterator
 from contextlib import closing
 from ctypes import c_bool, c_double, c_int, c_size_t, c_void_p
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -145,13 +145,14 @@ def _save(path: Path, measured: dict[str, _Json]) -> None:
     """Tests that did not run this time keep their baselines."""
     benchmarks = list({**(_load(path) if path.exists() else {}), **measured}.values())
     joules = [benchmark["joules"]["value"] for benchmark in benchmarks]
+    is_estimated = any("estimated" in each["joules"].get("flags", []) for each in benchmarks)
     saved = {
         "schema": 1,
         "kind": "bench",
         "version": __version__,
         "finished": True,
         "seconds": {"value": sum(benchmark["seconds"]["value"] for benchmark in benchmarks)},
-        "energy": {"total": {"value": None if None in joules else sum(joules)}},
+        "energy": {"total": {"value": None if None in joules or is_estimated else sum(joules)}},
         "benchmarks": benchmarks,
         "warnings": sorted({text for each in benchmarks for text in each.get("warnings", [])}),
         "machine": {"processor": _processor()},
@@ -241,6 +242,13 @@ def _cpu_part(benchmark: _Json) -> float:
 
 def _judge(sides: tuple[_Json, _Json], rules: _Rules, tests: int) -> tuple[bool | None, str]:
     """Whether it passes, or None if that is not known, and why."""
+    name = rules.metric
+    estimated = ["estimated" in side.get("joules", {}).get("flags", []) for side in sides]
+    if rules.metric == "energy" and any(estimated):
+        if not all(estimated):
+            return False, "cannot be judged, since the energy of only one side is estimated"
+        # The watts, and their error, are the same on both sides.
+        name, rules = "estimated energy", replace(rules, metric="cpu-time")
     values = [_values(side, rules.metric) for side in sides]
     is_energy = rules.metric == "energy"
     flags = {flag for side in sides for flag in side.get("joules", {}).get("flags", [])}
@@ -265,7 +273,7 @@ def _judge(sides: tuple[_Json, _Json], rules: _Rules, tests: int) -> tuple[bool 
     )
     answer = _Answer()
     check(lib.jm_private_gate_judge(ctypes.byref(question), c_size_t(tests), ctypes.byref(answer)))
-    change = f"its {rules.metric} differs by {answer.change:+.1%}"
+    change = f"its {name} differs by {answer.change:+.1%}"
     limit = f"(limit {100 * rules.fail_above:g}%)"
     if answer.outcome == _FAILS:
         return False, f"FAILS: {change}, and surely by more than {answer.least:+.1%} {limit}"

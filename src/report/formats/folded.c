@@ -43,6 +43,8 @@ int jm_folded_write(const struct jm_result *result, const struct jm_report_optio
         for (uint32_t at = i; count > 0 && at != JM_TOP_LEVEL && status == 0;
              at = stacks.frames.at[at].parent)
             status = JM_APPEND(path, stacks.frames.at[at].function);
+        /* The format has no other place to say so. */
+        jm_text_add(out, path.count > 0 && stacks.is_estimated ? "[estimated];" : "");
         while (path.count > 0) {
             add_name(out, stacks.labels.at[path.at[--path.count]].name);
             jm_text_add(out, path.count > 0 ? ";" : "");

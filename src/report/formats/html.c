@@ -154,7 +154,7 @@ static int emit_region(const struct jm_result_region *region, uint32_t depth, vo
     jm_emit_count(json, NULL, depth);
     jm_emit_rounded(json, NULL, "%.6g", region->seconds);
     jm_emit_rounded(json, NULL, "%.6g", share.value);
-    jm_emit_rounded(json, NULL, "%.3g", share.uncertainty);
+    jm_emit_rounded(json, NULL, "%.3g", jm_quantity_widened(share).uncertainty);
     /* A region that one rank had, such as that rank's row under an MPI call, has no imbalance. */
     if (region->across && region->across->seconds.count > 1) {
         jm_emit_rounded(json, NULL, "%.6g", region->across->seconds.min);

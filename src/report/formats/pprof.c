@@ -124,7 +124,8 @@ static void add_samples(struct profile *profile, const struct jm_stacks *stacks)
     struct jm_rounding time = {.unit = 1e-9}, energy = {.unit = 1e-6};
     add_sample_type(profile, "time", "nanoseconds");
     if (stacks->has_energy)
-        add_sample_type(profile, "energy", "microjoules");
+        add_sample_type(profile, stacks->is_estimated ? "estimated_energy" : "energy",
+                        "microjoules");
     for (uint32_t i = 0; i < stacks->frames.count; i++) {
         const struct jm_result_frame *frame = &stacks->frames.at[i];
         struct jm_text sample = {0}, locations = {0}, values = {0};

@@ -20,7 +20,7 @@ static void add_number(struct jm_text *out, double number)
 static void add_quantity(struct jm_text *out, struct jm_quantity quantity)
 {
     add_number(out, quantity.value);
-    add_number(out, jm_is_missing(quantity) ? NAN : quantity.uncertainty);
+    add_number(out, jm_is_missing(quantity) ? NAN : jm_quantity_widened(quantity).uncertainty);
 }
 
 static void add_flags(struct jm_text *out, uint32_t flags)
