@@ -49,8 +49,11 @@ Where the machine's sys/, dev/cpu/ and proc/cpuinfo are: the host's, in a contai
 .B JOULEMARK_TRACE
 The number of single calls to record for a trace.
 .TP
+.B JOULEMARK_ESTIMATE
+With 1, estimate energy from CPU time and the processor's model.
+.TP
 .B JOULEMARK_WATTS_PER_CORE
-Without a sensor, estimate energy from CPU time.
+Estimate it with these watts for each busy core.
 .TP
 .B CUDA_VISIBLE_DEVICES
 Only these GPUs count.
