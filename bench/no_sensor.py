@@ -88,7 +88,9 @@ def read_ratings(machines: Path) -> Iterator[Recording]:
         threads = re.search(r"siblings\s*: (\d+)", cpuinfo)
         if threads and "0x614" in registers:
             counts, unit = int(registers["0x614"], 16) & 0x7FFF, int(registers["0x606"], 16) & 0xF
-            yield Recording(path.parent.name, cpuinfo, int(threads[1]), rated_watts=counts / 2**unit)
+            yield Recording(
+                path.parent.name, cpuinfo, int(threads[1]), rated_watts=counts / 2**unit
+            )
 
 
 def ask(command: str, cpuinfo: str) -> Model:
@@ -119,7 +121,8 @@ def compare(title: str, cases: list[tuple[Recording, Model, float, float]]) -> N
         print(
             f"  {recording.name:23} {model.name:18} {recording.busy_threads:5.2f} of "
             f"{recording.threads:3} busy {estimate:7.2f} ± {model.error * estimate:6.2f} W "
-            f"against {recorded:7.2f} W {estimate / recorded - 1:+6.0%}{'' if holds else '  missed'}"
+            f"against {recorded:7.2f} W {estimate / recorded - 1:+6.0%}",
+            *([] if holds else ["missed"]),
         )
     typical = statistics.median(abs(case[2] / case[3] - 1) for case in cases)
     print(f"  the ± holds {held} of {len(cases)}, and the median error is {typical:.0%}")

@@ -28,7 +28,7 @@ static void assert_wide(struct jm_quantity energy)
     assert_true(energy.uncertainty <= 1.0001 * energy.value);
 }
 
-/* Checks every figure with a unit of energy in it, wherever it is, and returns their number. */
+/* Checks every estimated figure but a change, wherever it is, and returns their number. */
 static size_t count_wide_figures(json_t *json)
 {
     size_t count = 0, index;
@@ -186,10 +186,12 @@ TEST(it_stands_beside_a_measurement)
 {
     shell_new_directory();
     assert_shell(0, "joulemark-sim --sockets 0 --gpu h100 -- joulemark run --estimate -o r.json -- "
-                    "burning plain 0.3");
+                    "burning regions 0.1");
     load_json("r.json");
     assert_near(number_at("energy/total/value"), number_at("energy/gpu:0/value"), 0);
     assert_int_equal(count_wide_figures(json_at("energy")), 1);
+    assert_wide(quantity_at("regions/own/energy/estimate"));
+    assert_true(number_at("regions/own/energy/estimate/value") > 0);
     assert_contains(contents_of("r.json"), "It is not in the total");
 }
 

@@ -94,15 +94,24 @@ static void start_sampling(void)
 }
 
 /*
- * `run` samples for a process unless that is known to want figures of its own, or other sensors. It
- * cannot make an estimate for it, since that is of the process's own CPU time.
+ * From outside, CPU time shows up to a tick late, which would move a short call's energy into what
+ * follows it. So a process makes its own estimate, unless that only stands beside a measured total.
  */
+static bool makes_own_estimate(const struct jm_inbox *inbox,
+                               const struct jm_machine_options *options)
+{
+    return jm_asks_for_estimate(options) &&
+           (!inbox->page->estimates_beside || options->watts_per_core ||
+            jm_inbox_has_other_channels(inbox, options));
+}
+
+/* `run` samples for a process unless that is known to want figures of its own, or other sensors. */
 static void choose_sampling(void)
 {
     const struct jm_machine_options options = jm_machine_options_from_environment();
     const struct jm_inbox *inbox = &jm_process.inbox;
     const struct jm_environment *asked = &jm_process.environment;
-    jm_process.hands_over = !inbox->page || jm_asks_for_estimate(&options);
+    jm_process.hands_over = !inbox->page || makes_own_estimate(inbox, &options);
     if (jm_process.hands_over || !inbox->page->has_energy || inbox->page->has_ended ||
         asked->output || asked->series || jm_inbox_has_other_channels(inbox, &options))
         start_sampling();
@@ -341,7 +350,8 @@ int jm_private_check_estimate(void)
     const struct jm_machine *machine = &jm_runtime_sensors()->machine;
     if (!(machine->kinds & JM_KIND_BIT(JM_KIND_ESTIMATE)))
         return jm_fail(EINVAL, "JOULEMARK_CHANNELS leaves out the estimate");
-    return jm_process.hands_over && jm_machine_find(machine, JM_KIND_ESTIMATE, 0)
+    return (jm_process.hands_over || jm_process.inbox.page->estimates_beside) &&
+                   jm_machine_find(machine, JM_KIND_ESTIMATE, 0)
                ? 0
                : jm_fail(EALREADY, "ask for the estimate before the first region or meter");
 }

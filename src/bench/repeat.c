@@ -113,7 +113,9 @@ static int take_stock(struct bench *bench)
     jm_result_init(&result, JM_RESULT_PROFILE);
     int status = jm_schedule_collect(&bench->schedule, &result);
     bench->all.watts = mean_watts(bench, &result, JM_BENCH_WORK);
-    bench->all.idle_watts = mean_watts(bench, &result, JM_BENCH_PAUSE);
+    /* An estimate knows nothing of the idle machine. */
+    if (!(bench->all.watts.flags & JM_MODEL_FLAGS))
+        bench->all.idle_watts = mean_watts(bench, &result, JM_BENCH_PAUSE);
     jm_result_free(&result);
     if (status == 0 && bench->waveform && (status = fold(bench)) == -ENODATA)
         status = 0;

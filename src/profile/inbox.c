@@ -151,7 +151,9 @@ enum jm_run_state jm_inbox_run_state(const struct jm_inbox *inbox)
 void jm_inbox_offer(struct jm_inbox *inbox, const struct jm_machine *machine,
                     jm_channel_set channels)
 {
+    const struct jm_channel *estimate = jm_machine_find(machine, JM_KIND_ESTIMATE, 0);
     inbox->page->has_energy = channels != 0;
+    inbox->page->estimates_beside = estimate && estimate->selected && !estimate->in_total;
     JM_FOR_EACH_CHANNEL (c, channels)
         inbox->page->offered[c] = jm_hash_string(machine->channels.at[c].name);
 }

@@ -22,6 +22,7 @@ struct jm_inbox_page {
     uint64_t layout; /* of everything shared. A program with another hands over a file instead */
     char boot[48];   /* another node may see the directory, but not the memory */
     uint32_t has_counter, has_energy;
+    uint32_t estimates_beside;            /* `run` makes an estimate, but its total is measured */
     uint32_t channels_hash, devices_hash; /* of the settings that choose them */
     uint32_t offered[JM_MAX_CHANNELS]; /* the hash of the name of each channel that `run` samples */
     int64_t shortest_listed;           /* for a new lane */
