@@ -230,7 +230,7 @@ class Docs(unittest.TestCase):
             (self.place / "test_it.py").write_text(code)
             self.run_script(
                 f"PYTEST_DISABLE_PLUGIN_AUTOLOAD=1 {CLIENT_PYTHON} -B -m pytest "
-                "-p joulemark.pytest_plugin --joulemark-runs 3"
+                "-p joulemark.pytest_plugin --joulemark-runs 3 test_it.py"
             )
 
     def test_workflow(self):
