@@ -87,25 +87,29 @@ static double runnable_threads(void)
 }
 
 /* The cores that the command kept busy since the last call. Without perf, the machine's. */
-static double busy_cores(int counter, double now)
+static double busy_cores(int counter, double seconds)
 {
     static uint64_t last_ns;
-    static double last_time;
     uint64_t ns;
     if (counter < 0 || read(counter, &ns, sizeof ns) != sizeof ns)
         return runnable_threads();
-    double cores = (double)(ns - last_ns) * 1e-9 / (now - last_time);
+    double cores = (double)(ns - last_ns) * 1e-9 / seconds;
     last_ns = ns;
-    last_time = now;
     return cores;
 }
 
+/* Sets the power of the time that has just passed, so that a late wake-up adds no energy. */
 static void follow_cpu(struct sim_machine *machine, int counter)
 {
     enum { WATTS_PER_CORE = 30, CORES = 8 };
+    static double last_time;
     struct sim_zone *package = &machine->zones[0];
-    double cores = fmin(busy_cores(counter, sim_machine_now(machine)), CORES);
-    sim_machine_draw(machine, &package->trace, package->card.idle_watts + WATTS_PER_CORE * cores);
+    double now = sim_machine_now(machine);
+    double cores = fmin(busy_cores(counter, now - last_time), CORES);
+    sim_trace_set(&package->trace, last_time, package->card.idle_watts + WATTS_PER_CORE * cores);
+    /* Until the next call says more, so that the counter never has to go back. */
+    sim_trace_set(&package->trace, now, package->card.idle_watts);
+    last_time = now;
 }
 
 static int supervise(struct sim_machine *machine, char **command, bool follows_cpu)
