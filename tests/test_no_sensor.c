@@ -29,23 +29,35 @@ static void assert_wide(struct jm_quantity energy)
 }
 
 /* Checks every estimated figure but a change, wherever it is, and returns their number. */
-static size_t count_wide_figures(json_t *json)
+static size_t count_wide_figures(json_t *top)
 {
+    JM_ARRAY(void *) pending = {0};
     size_t count = 0, index;
     const char *key;
     json_t *member;
-    json_array_foreach(json_object_get(json, "flags"), index, member)
-    {
+    assert_ok(JM_APPEND(pending, top));
+    while (pending.count > 0) {
+        json_t *json = pending.at[--pending.count];
         double value = json_number_value(json_object_get(json, "value")),
                uncertainty = json_number_value(json_object_get(json, "uncertainty"));
-        if (strcmp(json_string_value(member), "estimated") != 0)
-            continue;
-        assert_true(uncertainty >= 0.9999 * MODEL_ERROR * value);
-        count++;
+        json_array_foreach(json_object_get(json, "flags"), index, member)
+        {
+            if (strcmp(json_string_value(member), "estimated") != 0)
+                continue;
+            assert_true(uncertainty >= 0.9999 * MODEL_ERROR * value);
+            count++;
+        }
+        json_array_foreach(json, index, member)
+        {
+            assert_ok(JM_APPEND(pending, member));
+        }
+        json_object_foreach(json, key, member)
+        {
+            if (strcmp(key, "energy_change") != 0)
+                assert_ok(JM_APPEND(pending, member));
+        }
     }
-    json_array_foreach(json, index, member) count += count_wide_figures(member);
-    json_object_foreach(json, key, member) count +=
-        strcmp(key, "energy_change") == 0 ? 0 : count_wide_figures(member);
+    free(pending.at);
     return count;
 }
 
@@ -141,7 +153,7 @@ TEST(regions_have_their_threads_and_children_in_every_format)
     assert_wide(quantity_at("energy/total"));
     assert_true(number_at("regions/sleep/energy/total/value") < 0.08 * WATTS);
     assert_wide(quantity_at("carbon_grams"));
-    assert_true(count_wide_figures(json_at("regions")) >= 3 * 4);
+    assert_true(count_wide_figures(json_at("regions")) >= 12);
     struct jm_quantity saved = quantity_at(busy[0]);
 
     assert_shell(
