@@ -1,16 +1,16 @@
 #!/bin/sh
-# Profiles examples/nbody.c, as the README shows. A machine without a sensor runs it on the simulator.
+# Profiles examples/nbody.c, as the README shows. Without a sensor for the processor, it uses the simulator.
 set -eu
 build=$1
 
 simulator=
-if ! "$build/joulemark" run -q -o "$build/demo.json" -- sleep 0.2 2>/dev/null ||
-    ! grep -q '"total": {"value": [0-9]' "$build/demo.json"; then
+if ! "$build/joulemark" run -q --require cpu -- sleep 0.2 2>/dev/null; then
     simulator="../joulemark-sim --sockets 1 --follow-cpu --"
     cat <<END
 
-No energy can be read on this machine, and \`$build/joulemark sensors\` says why. So the demo runs on
-a SIMULATED processor, which draws 48 W and 30 W more for each busy core. The times are real.
+The energy of this machine's processor cannot be read, and \`$build/joulemark sensors\` says why.
+So the demo runs on a SIMULATED processor, which draws 48 W and 30 W more for each busy core.
+The times are real.
 END
 fi
 
