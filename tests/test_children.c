@@ -156,7 +156,7 @@ TEST(a_child_that_asks_after_the_run_is_told_why_it_has_no_energy)
     assert_shell(0, "timeout 60 sh -c 'until [ -e late.json ]; do sleep 0.1; done'");
     load_json("late.json");
     assert_near(number_at("regions/work/calls"), 1, 0);
-    assert_contains(string_at("energy/total/reason"), "`joulemark run`, which has ended");
+    assert_contains(string_at("energy/total/reason"), "to read the sensors, and that has ended");
 }
 
 TEST(a_reset_or_a_merge_shows_in_the_run)

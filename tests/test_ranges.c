@@ -137,7 +137,7 @@ TEST(ranges_that_are_never_popped_leave_room_for_regions)
     world_collect();
     assert_int_equal(world.result.regions.count, JM_MOST_OPEN_RANGES + 1);
     assert_int_equal(region_at("leak")->open_calls, 0);
-    assert_contains(all_warnings(), "some ranges count as the region around them");
+    assert_contains(all_warnings(), "too many ranges, so some count towards the region around");
 }
 
 TEST(paths_are_capped)

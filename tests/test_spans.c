@@ -350,7 +350,7 @@ TEST(a_worker_is_not_put_under_a_guess)
     assert_int_equal(region_at("solve/part")->calls, 2);
     assert_near(jm_work_amount_of(&region_at("solve")->work, "cell"), 2, 0);
     assert_int_equal(region_at("lost")->calls, 1);
-    assert_contains(all_warnings(), "several threads could have started their team");
+    assert_contains(all_warnings(), "which of several threads started their team");
 }
 
 RUN_TESTS(CASE(spans_overlap_and_end_on_any_thread), CASE(a_share_counts_every_open_call),

@@ -42,7 +42,8 @@ int jm_bench(void (*work)(void *), void *arg, const jm_bench_options *given,
     if (waveform.bins == 0)
         return jm_fail(
             ENODATA, "the figures are valid, but %s was not written: %s", options.waveform_path,
-            isnan(result->watts.value) ? "a waveform needs an energy sensor"
-                                       : "too few updates of the sensor fell among the calls");
+            isnan(result->watts.value)
+                ? "a waveform needs an energy sensor"
+                : "the sensor updated too few times during the calls. Raise max_seconds");
     return jm_waveform_save(&waveform, options.waveform_path);
 }

@@ -125,7 +125,8 @@ int jm_environment_read(struct jm_environment *environment)
     int labels = jm_labels_read_environment(&environment->labels);
     int calls = jm_environment_calls(environment->output, &environment->most_calls);
     if (every && *every && !jm_parse_seconds(every, &environment->every))
-        return jm_fail(EINVAL, "JOULEMARK_EVERY=%s: give a time above 0, such as 30 or 10m", every);
+        return jm_fail(
+            EINVAL, "JOULEMARK_EVERY=%s: give a time above 0, such as 30 (seconds) or 10m", every);
     return calls != 0 ? calls : labels != 0 ? labels : columns;
 }
 

@@ -24,11 +24,11 @@ int jm_meter_open(jm_meter **meter, const char *what)
     if (jm_gauge_find(what, false, &gauge))
         return jm_gauge_meter_open(meter, &gauge);
     if (jm_selection_kinds(what) <= 0 || strcmp(what, "all") == 0)
-        return jm_fail(EINVAL,
-                       "unknown meter \"%s\": there are time, cycles, cpu-time, rss, heap, "
-                       "cuda-time, and energy channels joined by '+' (total, cpu, dram, gpu:0, "
-                       "cuda:0, estimate)",
-                       what);
+        return jm_fail(
+            EINVAL,
+            "unknown meter \"%s\": choose from time, cycles, cpu-time, rss, heap, cuda-time, or "
+            "energy channels joined by '+' (total, cpu, dram, gpu:0, cuda:0, estimate)",
+            what);
     return jm_energy_meter_open(meter, jm_runtime_session_for(what), what);
 }
 

@@ -91,9 +91,9 @@ static int send_to_run(struct jm_result *result)
     const struct jm_inbox_page *page = jm_process.inbox.page;
     if (page && page->has_energy && result->channels.count == 0 && result->regions.count > 0)
         jm_result_warn(result,
-                       "some regions have no energy: a process could not share them with "
-                       "`joulemark run`, and %s.",
-                       result->reason ? result->reason : "had no sensor");
+                       "some regions have no energy. Their process could not share them with "
+                       "`joulemark run`, and could not measure them itself: %s.",
+                       result->reason ? result->reason : "it had no sensor");
     int status = jm_hand_over(result, jm_process.environment.collector);
     if (status == 0) {
         jm_export_set_owed(jm_process_export(), false);

@@ -81,9 +81,9 @@ int jm_process_collect(struct jm_profile *profile, bool last, struct jm_result *
     if (status == 0 && copies > 1)
         status = jm_result_warn(
             result,
-            "this process holds %u copies of joulemark, and each reports only "
-            "its own regions. The second adds \".copy2\" to the names of its "
-            "files, and so on. Link every part with the shared library to get one report.",
+            "this process holds %u copies of joulemark, and each reports only its own regions. The "
+            "second copy adds \".copy2\" to the names of its files, and so on. To get one report, "
+            "link every part of the program with the shared library.",
             copies);
     return status;
 }

@@ -33,8 +33,8 @@ int jm_profile_add_gauge(jm_profile *profile, const char *what)
     JM_REQUIRE(what);
     if (!jm_gauge_find(what, true, &gauge))
         return jm_fail(EINVAL,
-                       "unknown gauge \"%s\": there are rss, heap, cpu-time and cycles. Time and "
-                       "energy are always on",
+                       "unknown gauge \"%s\": choose from rss, heap, cpu-time and cycles. Time and "
+                       "energy are always measured",
                        what);
     return (profile = jm_runtime_profile(profile)) ? jm_profile_take_gauge(profile, gauge)
                                                    : -ENOMEM;

@@ -10,7 +10,8 @@ static int count_slowly(jm_profile *given, jm_place place, const char *unit, dou
     if (!unit || !*unit)
         return jm_fail(EINVAL, "cannot count work without a unit: give one such as \"token\"");
     if (!isfinite(amount) || amount < 0)
-        return jm_fail(EINVAL, "cannot count %g of \"%s\": an amount is finite and not negative",
+        return jm_fail(EINVAL,
+                       "cannot count %g of \"%s\": the amount must be finite and not negative",
                        amount, unit);
     struct jm_lane *lane = jm_api_lane(given);
     if (!lane)

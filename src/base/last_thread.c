@@ -181,7 +181,8 @@ void jm_last_thread_watch(void)
     pthread_mutex_lock(&lock);
     if (!is_torn_down && !watcher.started && list_others(NULL).guests > 0 &&
         jm_ticker_start(&watcher, LOOK_INTERVAL, look, NULL) != 0)
-        jm_log("the process will not end with its last thread: %s", jm_error_message());
+        jm_log("the process will not exit by itself when its last thread ends, so call exit(): %s",
+               jm_error_message());
     pthread_mutex_unlock(&lock);
 }
 

@@ -455,12 +455,14 @@ static int check_schema(const json_t *root, const char *name)
     const json_t *schema = json_object_get(root, "schema");
     const char *version = json_string_value(json_object_get(root, "version"));
     if (json_object_get(root, "traceEvents"))
-        return jm_fail(
-            EINVAL, "%s is a trace, which holds only a part of a result. Save one as .json", name);
+        return jm_fail(EINVAL,
+                       "%s is a trace, which holds only a part of a result. Give a file that was "
+                       "saved as .json, and not as .trace.json",
+                       name);
     if (json_number_value(schema) > JM_SCHEMA)
         return jm_fail(ENOTSUP,
                        "%s has schema %g, from a newer joulemark (%.20s). This is %s, which reads "
-                       "up to schema %d: upgrade it",
+                       "up to schema %d. Upgrade joulemark to open it",
                        name, json_number_value(schema), version ? version : "unknown",
                        JOULEMARK_VERSION, JM_SCHEMA);
     return json_number_value(schema) == JM_SCHEMA
@@ -476,10 +478,11 @@ int jm_json_read(struct jm_result *result, const struct jm_text *json, const cha
         return -ENOSYS;
     json_t *root = json_loadb(jm_text_string(json), json->length, 0, &error);
     if (!root)
-        return jm_fail(EINVAL,
-                       "%s, line %d: this is not whole JSON (%s). A result is saved with -o "
-                       "FILE.json; for a log, use `joulemark analyze`",
-                       name, error.line, error.text);
+        return jm_fail(
+            EINVAL,
+            "%s, line %d: this is not whole JSON (%s). It may be cut short, or not be a result. "
+            "Results are saved with -o FILE.json. For a power log, use `joulemark analyze`",
+            name, error.line, error.text);
     struct saved saved = {name, result, check_schema(root, name)};
     if (saved.status == 0) {
         load_heading(&saved, root);

@@ -200,7 +200,9 @@ int jm_inventory_absorb(struct jm_inventory *inventory, const struct jm_text *by
     uint64_t most_regions = 0;
     int status = 0;
     if (strcmp(jm_pack_string(&packing, NULL), JOULEMARK_VERSION) != 0)
-        return jm_fail(EPROTO, "the ranks use different versions of joulemark");
+        return jm_fail(
+            EPROTO,
+            "the ranks use different versions of joulemark. Install the same one on every node");
     JM_PACK(&packing, most_regions);
     inventory->most_regions =
         most_regions > inventory->most_regions ? most_regions : inventory->most_regions;

@@ -213,9 +213,9 @@ int jm_job_add(struct jm_result *job, const struct jm_inventory *inventory,
     }
     if (status == 0 && has_rivals)
         status = jm_result_warn(
-            job, "several ranks ran kernels on one GPU, and each saw only its own, so it is not "
-                 "known who drew how much. On one node, `joulemark profile -- mpirun ...` sees "
-                 "them all.");
+            job, "several ranks ran kernels on one GPU. Each saw only its own, so it is not known "
+                 "how that GPU's energy divides among them, and the ± allows for that. On one "
+                 "node, `joulemark profile -- mpirun ...` sees the kernels of all ranks.");
     if (status == 0)
         status = add_result(job, &(struct addition){own,
                                                     part->rank,

@@ -80,8 +80,9 @@ static int check_belongs(struct merging *merging, struct part *part)
                        part->path);
     if (rank->ranks == 0)
         return jm_fail(EINVAL,
-                       "%s is not the result of a rank, so nothing tells which devices it shares. "
-                       "Save those under mpirun, srun or torchrun, with %%r in the file's name",
+                       "%s is not the result of a rank, so it does not say which devices it shares "
+                       "with the others. Run under mpirun, srun or torchrun, with %%r in the "
+                       "output's name, to get a file for each rank",
                        part->path);
     if (rank->ranks > MOST_RANKS || !(part->own->seconds >= 0))
         return jm_fail(EINVAL, "%s is damaged: it has no time, or too many ranks", part->path);
@@ -253,10 +254,11 @@ static int warn_of_strays(const struct merging *merging)
     const double usual_seconds = 2;
     double gap = latest->start - end_of(earliest);
     return gap > usual_seconds
-               ? jm_result_warn(merging->job,
-                                "rank %u ended %.0f s before rank %u began. Check that its file is "
-                                "not from an earlier job, and that the nodes' clocks agree.",
-                                earliest->rank, gap, latest->rank)
+               ? jm_result_warn(
+                     merging->job,
+                     "rank %u ended %.0f s before rank %u began. Check that its file is not left "
+                     "over from an earlier job, and that the nodes' clocks agree.",
+                     earliest->rank, gap, latest->rank)
                : 0;
 }
 
@@ -265,7 +267,7 @@ static int conclude(struct merging *merging)
     struct jm_result *job = merging->job;
     char failed[64] = "failed.";
     if (merging->failed.count > 1)
-        jm_format_into(failed, sizeof failed, "failed. Rank %u was the first, with status %d.",
+        jm_format_into(failed, sizeof failed, "failed. Rank %u was the first, with exit status %d.",
                        merging->first_failed->rank, job->exit_status);
     int status = jm_job_finish(job, merging->parts->own);
     jm_job_balance_rows(job);

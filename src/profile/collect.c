@@ -111,47 +111,57 @@ static int warn_of_problems(uint32_t problems, struct jm_result *result)
     int status = 0;
     if (problems & JM_TOO_DEEP)
         status = jm_result_warn(result,
-                                "regions nested more than %d deep count as the region around them.",
+                                "some regions were nested more than %d deep. Their time and energy "
+                                "count towards the region around them.",
                                 JM_MAX_DEPTH);
     if (status == 0 && problems & JM_REFUSED_IN_HANDLER)
-        status =
-            jm_result_warn(result, "a signal handler began a new region while it had interrupted "
-                                   "joulemark. That call counts as the region around it.");
-    if (status == 0 && problems & JM_NO_TRACK)
         status = jm_result_warn(
-            result,
-            "spans of more than %d different paths were open at once, or memory ran out, so some "
-            "have partial energy. Leave ids and counters out of their names.",
-            JM_MAX_TRACKS);
+            result, "a signal handler began a new region while it had interrupted joulemark, which "
+                    "could not record it. That call counts towards the region around it.");
+    if (status == 0 && problems & JM_NO_TRACK)
+        status =
+            jm_result_warn(result,
+                           "some spans lack a part of their energy, because more than %d different "
+                           "spans were open at once, or memory ran out. Spans with the same name "
+                           "and parent count as one, so leave ids and counters out of their names.",
+                           JM_MAX_TRACKS);
     if (status == 0 && problems & JM_TEAM_UNKNOWN)
         status = jm_result_warn(
-            result, "some regions of OpenMP workers are at the top level, because several threads "
-                    "could have started their team. Call jm_thread_attach() in the workers.");
+            result, "some regions of OpenMP workers are at the top level, because joulemark cannot "
+                    "tell which of several threads started their team. To put them under the right "
+                    "region, call jm_thread_attach() in the workers.");
     if (status == 0 && problems & JM_TOO_MANY_RANGES)
-        status = jm_result_warn(result,
-                                "some ranges count as the region around them: a process follows %d "
-                                "paths, and %d open ranges on a thread.",
-                                JM_MOST_RANGE_PATHS, JM_MOST_OPEN_RANGES);
+        status = jm_result_warn(
+            result,
+            "there were too many ranges, so some count towards the region around them. The limits "
+            "are %d different paths in a process, and %d ranges open at once on a thread.",
+            JM_MOST_RANGE_PATHS, JM_MOST_OPEN_RANGES);
     if (status == 0 && problems & JM_TOO_MANY_NAMES)
         status = jm_result_warn(result, JM_FOLD_WARNING);
     if (status == 0 && problems & JM_RANGES_ENDED_LATE)
-        status = jm_result_warn(result, "some ranges were popped while their thread was attached "
-                                        "to a span, and count until it was detached.");
+        status = jm_result_warn(
+            result, "some ranges look longer than they were. They were popped while their thread "
+                    "was attached to a span, so they count until it was detached. Pop them before "
+                    "the thread is attached, or after it is detached.");
     if (status == 0 && problems & JM_TOO_MANY_UNITS)
-        status = jm_result_warn(result, "some work is left out: a run counts at most %d units.",
+        status = jm_result_warn(result,
+                                "some work is left out, because the processes of a run can count "
+                                "at most %d different units between them.",
                                 JM_MAX_UNITS);
     if (status == 0 && problems & JM_SEGMENT_INCOMPLETE)
         status = jm_result_warn(
-            result, "some regions or calls of a process are missing: the memory that it shares "
-                    "with `joulemark run` was full or damaged, or the processes together have over "
-                    "a million paths. See whether /dev/shm is full.");
+            result, "some regions or calls of a process are missing. The memory that it shares "
+                    "with `joulemark run` was full or damaged, or the processes have over a "
+                    "million different regions between them. See whether /dev/shm is full.");
     if (status == 0 && problems & JM_OTHER_CHANNELS)
         status = jm_result_warn(
-            result, "a process used a device that `joulemark run` does not measure, so its regions "
-                    "are partial. Let `run` see every GPU that its processes use.");
+            result,
+            "a process used a device that `joulemark run` does not measure, so its regions are "
+            "partial: they lack that device's energy. Check that the --channels and the "
+            "CUDA_VISIBLE_DEVICES of `run` include every device that its processes use.");
     if (status == 0 && problems & JM_TOO_MANY_GAUGES)
-        status = jm_result_warn(result, "some gauges are left out: a result holds at most %d.",
-                                JM_MAX_GAUGES);
+        status = jm_result_warn(
+            result, "some gauges are left out, because a result holds at most %d.", JM_MAX_GAUGES);
     return status;
 }
 
@@ -201,8 +211,8 @@ static int add_regions(struct snapshot *snapshot, struct jm_result *result)
         open = result->regions.at[i].open_calls > 0 ? &result->regions.at[i] : open;
     return open ? jm_result_warn(
                       result,
-                      "\"%s\" was still open. Open calls count up to the report, or "
-                      "to the end of their thread.",
+                      "\"%s\" was still open. A call that has not ended counts up to the report, "
+                      "or to the end of its thread.",
                       jm_result_short_path(result, (uint32_t)(open - result->regions.at)).text)
                 : 0;
 }
@@ -265,10 +275,12 @@ static int flag_unsynchronised(const struct snapshot *snapshot, struct jm_result
         }
     }
     return flagged
-               ? jm_result_warn(result,
-                                "unsynchronised: GPU work may have run after the region that "
-                                "launched it had ended. Set JOULEMARK_KERNELS=1 to follow the "
-                                "kernels, or JOULEMARK_SYNC=1 to wait for the GPU at each edge.")
+               ? jm_result_warn(
+                     result,
+                     "unsynchronised: GPU work may have run after the region that launched it had "
+                     "ended, so its energy may be in the wrong region. Set JOULEMARK_KERNELS=1 to "
+                     "charge each kernel to the region that launched it, or JOULEMARK_SYNC=1 to "
+                     "wait for the GPU whenever a region begins or ends.")
                : 0;
 }
 
@@ -329,8 +341,9 @@ static int add_energy(struct jm_profile *profile, struct snapshot *snapshot,
                                                .last = snapshot->how.last};
     int status =
         profile->lost_energy
-            ? jm_result_warn(result,
-                             "energy is missing, because memory ran out while it was estimated.")
+            ? jm_result_warn(
+                  result,
+                  "energy is missing, because memory ran out while it was being worked out.")
             : jm_measurement_conclude(profile->measurement, question, result);
     pthread_mutex_unlock(&profile->estimating);
     allow_for_imports(snapshot, result);
@@ -421,8 +434,9 @@ static int ask_run(struct jm_profile *profile, struct jm_collection how, struct 
     int status = collect_here(profile, how, result);
     if (status == 0)
         status = jm_result_set(&result->reason, reason);
-    return status == 0 ? jm_result_set(&result->remedy,
-                                       "With JOULEMARK_OUTPUT set, a process samples for itself.")
+    return status == 0 ? jm_result_set(
+                             &result->remedy,
+                             "Set JOULEMARK_OUTPUT, and the process will read the sensors itself.")
                        : status;
 }
 
@@ -443,7 +457,8 @@ static int note_depth(const struct jm_result_region *region, uint32_t depth, voi
 {
     (void)region;
     return depth >= *(const uint32_t *)arg
-               ? jm_fail(EOVERFLOW, "cannot merge the lap: regions nest at most %d deep",
+               ? jm_fail(EOVERFLOW,
+                         "cannot merge the lap under this region: regions nest at most %d deep",
                          JM_MAX_DEPTH)
                : 0;
 }

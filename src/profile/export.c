@@ -231,13 +231,12 @@ int jm_export_ask(struct jm_export *export, struct jm_result *result)
     root->asked_at = jm_real_time.ticks();
     while (root->answered_at != root->asked_at) {
         if (jm_inbox_run_state(export->inbox) != JM_RUN_IS_THERE)
-            return jm_fail(ECONNRESET, "this process left the sampling to `joulemark run`, which "
-                                       "has ended or can no longer be reached");
+            return jm_fail(ECONNRESET, "this process relied on `joulemark run` to read the "
+                                       "sensors, and that has ended or can no longer be reached");
         if (!(root->readers & JM_READER_OF_ANSWERS) ||
             (!root->is_imported && jm_now() > asked + LONGEST_IMPORT))
-            return jm_fail(
-                ENOMEM,
-                "this process left the sampling to `joulemark run`, which could not follow it");
+            return jm_fail(ENOMEM, "this process relied on `joulemark run` to read the sensors, "
+                                   "and that could not follow its regions");
         jm_sleep_until(jm_now() + ANSWER_POLL);
     }
     char *path = jm_export_answer_path(export->path);

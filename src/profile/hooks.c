@@ -78,8 +78,10 @@ int jm_hooks_add_unit(struct jm_hooks *hooks, const char *name)
     if (same >= 0)
         return same;
     if (hooks->unit_count == JM_MAX_UNITS)
-        return jm_fail(ENOSPC, "no room for the unit \"%s\": a profile counts at most %d", name,
-                       JM_MAX_UNITS);
+        return jm_fail(
+            ENOSPC,
+            "no room for the unit \"%s\": a profile counts at most %d different units of work",
+            name, JM_MAX_UNITS);
     int status = jm_region_intern(name, &hooks->units[hooks->unit_count]);
     return status == 0 ? (int)hooks->unit_count++ : status;
 }

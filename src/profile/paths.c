@@ -36,7 +36,9 @@ int jm_paths_add(struct jm_paths *paths, uint32_t parent, const struct jm_region
     if (known >= 0)
         return known;
     if (count > JM_MAX_PATHS)
-        return jm_fail(ENOSPC, "no room for the region \"%s\": a profile can have %d paths",
+        return jm_fail(ENOSPC,
+                       "no room for the region \"%s\": a profile can have %d different paths. "
+                       "Leave ids and counters out of the names",
                        region->name, JM_MAX_PATHS);
     if (JM_POOL_RESERVE(&paths->pool, paths->list, count + 1) != 0 ||
         jm_pool_index_add(&paths->pool, &paths->index, jm_hash_under(region->hash, parent),

@@ -19,8 +19,10 @@ static int find_or_add(const char *name, const struct jm_region **found)
             return 0;
     }
     if (regions.count == JM_MAX_REGIONS)
-        return jm_fail(ENOSPC, "no room for the region \"%s\": a process can have %d names", name,
-                       JM_MAX_REGIONS);
+        return jm_fail(ENOSPC,
+                       "no room for the region \"%s\": a process can have %d names. Leave ids and "
+                       "counters out of them",
+                       name, JM_MAX_REGIONS);
     size_t size = strlen(name) + 1;
     struct jm_pool *pool = &jm_process_pool;
     struct jm_region *region = jm_pool_take(pool, sizeof *region + size);

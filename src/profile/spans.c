@@ -99,7 +99,9 @@ static int add_tally(struct jm_spans *spans, struct jm_tally tally, uint32_t nam
     }
     /* A place that was made up has led to the top level. */
     if (timer->path != tally.parent)
-        return jm_fail(EINVAL, "cannot begin \"%s\": its parent is not a place",
+        return jm_fail(EINVAL,
+                       "cannot begin \"%s\": its parent is not a place. Give JM_TOP, JM_HERE, a "
+                       "span, or what jm_thread_place() returned",
                        tally.region->name);
     pthread_mutex_lock(&lane->paths->lock);
     int path = jm_paths_add(lane->paths, timer->path, tally.region, 0);
@@ -156,7 +158,10 @@ static int take_branch(struct jm_spans *spans, uint32_t path)
     if (spans->first_free == 0) {
         size_t count = spans->branches.count > 0 ? spans->branches.count : 1;
         if (count == 1U << JM_BRANCH_BITS)
-            return jm_fail(ENOSPC, "no room for another span: %zu are open", count - 1);
+            return jm_fail(
+                ENOSPC,
+                "no room for another span: %zu are open. See that each is ended with jm_span_end()",
+                count - 1);
         if (JM_POOL_RESERVE(&spans->tracks.pool, spans->branches, count + 1) != 0)
             return -ENOMEM;
         spans->branches.count = count + 1;

@@ -145,7 +145,7 @@ static void write_rows(const jm_changes *changes, enum jm_compared_list list, bo
     }
     jm_page_table(page, style->topic, &layout);
     if (changes->count > top) {
-        jm_text_printf(&rest, "%zu more changed by less. `--top all` shows every row.",
+        jm_text_printf(&rest, "%zu more rows had smaller changes. `--top all` shows every row.",
                        changes->count - top);
         jm_page_note(page, JM_NOTE_PLAIN, &rest);
     }
@@ -217,7 +217,8 @@ void jm_changes_write(const struct jm_result *result, const struct jm_report_opt
             write_rows(&result->row_changes[list], list, has_energy,
                        jm_functions_top(page, options->top), page);
     }
-    jm_text_add(&note, "A word marks each change that exceeds its ±, a 95 % interval, or 1 % where "
-                       "there is none.");
+    jm_text_add(&note,
+                "Changes larger than their ±, which is a 95 % interval, are marked faster, slower, "
+                "less or more. A change that has no ± is marked if it is above 1 %.");
     jm_page_note(page, JM_NOTE_PLAIN, &note);
 }

@@ -82,8 +82,8 @@ static int classify(struct column *column)
     struct jm_text known = {0};
     for (size_t i = 0; i < FIXED_KINDS; i++)
         jm_text_printf(&known, "%s, ", column_names[i]);
-    jm_error_set("unknown column \"%s\": there are %sa channel (gpu:0), and a gauge (rss, "
-                 "self-rss, gauge:NAME)",
+    jm_error_set("unknown column \"%s\": choose from %sa channel such as gpu:0, or a gauge such as "
+                 "rss, self-rss or gauge:NAME",
                  name, jm_text_string(&known));
     jm_text_free(&known);
     return -EINVAL;

@@ -209,8 +209,9 @@ static void write_notes(const struct jm_derived *derived, struct jm_page *page)
         measured |= !jm_is_missing(result->channels.at[c].energy) &&
                     !(result->channels.at[c].energy.flags & JM_ESTIMATED);
     if (measured) {
-        jm_text_add(&note, "Energy is the devices' own, idle draw and other programs included. ± "
-                           "is a 95 % interval, without the sensors' gain error.");
+        jm_text_add(&note, "Energy is all that the devices drew, including idle power and other "
+                           "programs. Each ± is a 95 % interval, and leaves out the sensors' gain "
+                           "error (how far off their calibration is).");
         jm_page_note(page, JM_NOTE_PLAIN, &note);
     }
     if ((result->kind == JM_RESULT_BENCH && result->benchmarks.count > 1 &&

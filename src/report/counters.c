@@ -158,10 +158,11 @@ void jm_counters_explain(const jm_result_counters *counters, bool all, struct jm
     }
     if (counted < 0.99) {
         struct jm_text note = {0};
-        jm_text_printf(
-            &note,
-            "Events took turns, some for only %.0f %% of the time. Their counts are scaled up.",
-            100 * counted);
+        jm_text_printf(&note,
+                       "There were more events than hardware counters, so they took turns, and "
+                       "some were counted for only %.0f %% of the time. Their counts are scaled up "
+                       "to the whole time. Ask for fewer groups to avoid that.",
+                       100 * counted);
         jm_page_note(page, JM_NOTE_WARNING, &note);
     }
 }

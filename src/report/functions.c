@@ -258,8 +258,9 @@ void jm_functions_explain(const struct jm_result *result, struct jm_page *page)
     struct jm_text note = {0};
     if (result->rows[JM_FUNCTIONS].count == 0 || !(sampling->rate > 0))
         return;
-    jm_text_printf(&note, "Functions come from %" PRIu64 " samples, at %.6g a second",
-                   sampling->samples, sampling->rate);
+    jm_text_printf(
+        &note, "The figures for functions come from %" PRIu64 " samples, taken %.6g times a second",
+        sampling->samples, sampling->rate);
     if (sampling->lost_samples > 0)
         jm_text_printf(&note, ", and %" PRIu64 " more were lost", sampling->lost_samples);
     jm_text_add(&note, ".");
@@ -268,7 +269,8 @@ void jm_functions_explain(const struct jm_result *result, struct jm_page *page)
             &note,
             " The estimate gives them all one power, so it ranks them as their CPU time does.");
     else if (!jm_is_missing(jm_result_total(result, NULL, JM_INCLUSIVE)))
-        jm_text_add(&note, " A function's energy includes its share of the base power, and its "
-                           "power is that of one thread.");
+        jm_text_add(
+            &note, " A function's energy includes its share of the base power, which the processor "
+                   "draws whatever it runs. The power shown is for one thread in that function.");
     jm_page_note(page, JM_NOTE_PLAIN, &note);
 }

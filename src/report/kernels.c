@@ -217,9 +217,10 @@ void jm_kernels_explain(const struct jm_result *result, struct jm_page *page)
         has_energy |= !jm_is_missing(lists[JM_KERNELS].at[i].energy);
     if (!has_energy)
         return;
-    jm_text_add(&note, "A kernel's energy includes its share of the GPU's base power.");
+    jm_text_add(&note, "A kernel's energy includes its share of the base power, which the GPU "
+                       "draws whatever it runs.");
     if (lists[JM_LAUNCHES].count > 0)
-        jm_text_add(&note, " A region's also includes the pauses between its kernels.");
+        jm_text_add(&note, " A region's energy also includes the pauses between its kernels.");
     if (lists[JM_KERNEL_GROUPS].count > 0)
         jm_text_add(&note, " The sensor cannot tell apart kernels that always run together, so "
                            "their sum is known far better than each of them.");

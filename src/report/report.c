@@ -25,7 +25,7 @@ static const struct format *find_format(const char *path)
         }
         jm_text_printf(&known, "%s%s", i > 0 ? ", " : "", formats[i].extension);
     }
-    jm_error_set("cannot write %s: its extension names no format (there are %s)", path,
+    jm_error_set("cannot write %s: its extension names no format. Use one of %s", path,
                  jm_text_string(&known));
     jm_text_free(&known);
     return NULL;

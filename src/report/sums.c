@@ -163,7 +163,7 @@ void jm_labels_explain(const struct jm_result *result, struct jm_page *page)
     struct jm_date_text date = jm_date_text(result->date);
     struct jm_text note = {0};
     if (labels->has_carbon) {
-        jm_text_printf(&note, "CO2e is the %s energy at your %g g/kWh",
+        jm_text_printf(&note, "CO2e is worked out from the %s energy, with your %g g/kWh",
                        jm_result_is_estimated(result) ? "estimated" : "measured",
                        labels->grams_per_kwh);
         jm_text_printf(&note, labels->pue > 0 ? " and PUE of %g." : ".", labels->pue);

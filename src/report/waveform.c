@@ -38,13 +38,14 @@ void jm_waveform_describe(const struct jm_waveform *waveform, const char *name, 
     for (size_t bin = 0; bin < waveform->bins; bin++)
         widths[bin] = waveform->uncertainty[bin];
     double width = jm_quantile(widths, waveform->bins, 0.5);
-    jm_text_printf(out, "Power inside a call of \"%.60s\", typically ± %.*f W.", name,
-                   width < 10 ? 2 : 0, width);
+    jm_text_printf(out, "Power inside a call of \"%.60s\". A typical point is known to ± %.*f W.",
+                   name, width < 10 ? 2 : 0, width);
     if (waveform->resolution < 0.999 * length)
-        jm_text_printf(out, " The readings resolve %.*f ms; finer detail is smoothed.",
+        jm_text_printf(out, " The readings resolve %.*f ms, so anything shorter is smoothed out.",
                        waveform->resolution < 0.01 ? 1 : 0, 1000 * waveform->resolution);
     else
-        jm_text_add(out, " The readings resolve nothing shorter than the call.");
+        jm_text_add(
+            out, " The readings resolve nothing shorter than the call, so only the mean is known.");
 }
 
 void jm_waveform_plot(const struct jm_waveform *waveform, struct jm_text *out)

@@ -24,7 +24,7 @@ static void add_box(struct sums *sums, const struct jm_unit *unit,
     if (enabled == 0) /* its CPU has gone offline */
         return;
     if (running == 0) {
-        sums->failure = "no counter was free: choose a longer interval, or fewer groups";
+        sums->failure = "no hardware counter was free: choose a longer interval, or fewer groups";
         return;
     }
     for (size_t i = 0; i < after->count; i++) {
@@ -71,7 +71,7 @@ static double evaluate(enum jm_formula formula, struct sums *sums,
     bool of_rank =
         formula == JM_OFF_PERCENT || formula == JM_OFF_AVERAGE || formula == JM_PER_TRANSITION;
     if (of_rank && sums->second == 0 && off > 0.9999 * sums->clocks)
-        sums->failure = "the rank never woke, and is probably not installed";
+        sums->failure = "the rank of memory never woke, and is probably not installed";
     else if (of_rank && sums->second == 0 && formula != JM_OFF_PERCENT)
         sums->failure = "there was no transition";
     else if (formula == JM_ACTIVE_RATE && sums->second == 0)

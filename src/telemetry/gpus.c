@@ -57,7 +57,7 @@ static int add_gpu(struct jm_counters *counters, size_t c)
                                                         : "this process reads no sensor");
         else if (isnan(read_figure(&probe, counters).amount))
             status = jm_counters_refuse(counters, label, JM_COUNTER_UNSUPPORTED,
-                                        "its driver does not tell");
+                                        "its driver does not report it");
         else
             status = jm_counters_add_probe(counters, label, probe);
     }

@@ -104,8 +104,9 @@ static int add_figure(struct jm_counters *counters, const jm_strings *chips, siz
     if (!headroom || probe.paths.count == 0 || !isnan(degrees(probe.paths.at[0], "crit")))
         return jm_counters_add_files(counters, label, probe, false, "coretemp or k10temp sensor");
     jm_strings_free(&probe.paths);
-    return jm_counters_refuse(counters, label, JM_COUNTER_UNSUPPORTED,
-                              "this processor does not tell its highest temperature");
+    return jm_counters_refuse(
+        counters, label, JM_COUNTER_UNSUPPORTED,
+        "this processor does not report the highest temperature that it allows");
 }
 
 int jm_plan_heat(struct jm_counters *counters)

@@ -36,7 +36,7 @@ static int add_domain(struct jm_counters *counters, int socket, enum jm_kind kin
                                             : "no RAPL counter is being read for it");
         else if (i == 0 && channel->unit_joules == 0)
             status = jm_counters_refuse(counters, label, JM_COUNTER_UNAVAILABLE,
-                                        "the kernel does not tell the counter's unit");
+                                        "the kernel does not report the counter's unit");
         else
             status = jm_counters_add_probe(counters, label,
                                            (struct jm_probe){figures[i].kind, read_joules,

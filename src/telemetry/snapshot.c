@@ -83,7 +83,7 @@ static void apply_probe(const struct jm_probe *probe, struct jm_sums change, dou
     bool broke = (!divides && change.base != 0) || (probe->kind != JM_PROBE_LEVEL && value < 0);
     if (broke || !isfinite(value) || (probe->must_move && value == 0)) {
         jm_format_into(figure->reason, sizeof figure->reason, "%s",
-                       broke        ? "its count was broken off (a suspend or a restart)"
+                       broke        ? "its count was broken off, as by a suspend or a restart"
                        : value == 0 ? "its counter did not move"
                                     : "it gave no reading");
         return;
@@ -118,8 +118,8 @@ int jm_snapshot_subtract(const struct jm_snapshot *before, const struct jm_snaps
     int status = 0;
     figures->count = 0;
     if (before->counters != counters || !(after->time > before->time))
-        return jm_fail(EINVAL,
-                       "the snapshots must be of the same counters, and the earlier one first");
+        return jm_fail(EINVAL, "cannot compare the snapshots: they must be of the same counters, "
+                               "and the earlier one must come first");
     for (char *rest = groups, *group; (group = strsep(&rest, ","));) {
         for (size_t i = 0; i < counters->entries.count && status == 0; i++) {
             if (strcmp(counters->entries.at[i].figure.group, group) == 0)

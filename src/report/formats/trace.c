@@ -260,8 +260,8 @@ int jm_trace_write(const struct jm_result *result, const struct jm_report_option
     if (history->most_calls == 0)
         jm_emit_string(&trace.json, "note",
                        result->kind == JM_RESULT_JOB
-                           ? "a job has no single calls: have each rank write a trace, with %r in "
-                             "JOULEMARK_OUTPUT"
+                           ? "a job's result has no single calls. To see them, have each rank "
+                             "write its own trace, with %r in JOULEMARK_OUTPUT"
                            : "single calls were not recorded: set JOULEMARK_TRACE=1");
     jm_emit_close(&trace.json, '}');
 
