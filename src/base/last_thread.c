@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "base/guard.h"
+#include "base/proc_stat.h"
 #include "base/thread.h"
 #include "base/ticker.h"
 
@@ -22,20 +23,23 @@ static const double LOOK_INTERVAL = 0.05;
  * signal mask that no program has, since Linux never sends the first of these two signals. It may
  * change both, so threads that appear while the host has only one are also remembered.
  */
-enum { MARK_BLOCKED = SIGSTKFLT, MARK_UNBLOCKED = SIGPWR, MOST_REMEMBERED = 32 };
+enum { MARK_BLOCKED = SIGSTKFLT, MARK_UNBLOCKED = SIGPWR };
+
+/* A library that is being opened starts a few threads at most. */
+enum { MOST_REMEMBERED = 32 };
 
 struct task {
     long id;
-    unsigned long long started_at; /* ids recur */
-    unsigned long blocked;         /* signals 1 to 31 */
-    long threads;                  /* in the process */
+    uint64_t started_at; /* ids recur */
+    uint64_t blocked;    /* signals 1 to 31 */
+    long threads;        /* in the process */
     bool has_ended;
     char name[16];
 };
 
 static struct {
     long id;
-    unsigned long long started_at;
+    uint64_t started_at;
 } remembered[MOST_REMEMBERED];
 static atomic_size_t remembered_count;
 
@@ -49,8 +53,6 @@ static bool is_torn_down;
 
 static bool read_task(const char *directory, struct task *task)
 {
-    /* Their numbers in proc(5). */
-    enum { STATE = 3, THREADS = 20, STARTED_AT = 22, BLOCKED = 32 };
     char path[64], text[1024];
     jm_format_into(path, sizeof path, "%s/stat", directory);
     int fd = open(path, O_RDONLY | O_CLOEXEC);
@@ -59,23 +61,16 @@ static bool read_task(const char *directory, struct task *task)
     ssize_t length = read(fd, text, sizeof text - 1);
     close(fd);
     text[length > 0 ? length : 0] = '\0';
-    const char *name = strchr(text, '('), *space = strrchr(text, ')');
-    if (!name || !space)
+    const char *name = strchr(text, '('), *state = jm_stat_field(text, JM_STAT_STATE);
+    if (!name || !state || !jm_stat_field(text, JM_STAT_BLOCKED))
         return false;
-    *task = (struct task){.id = strtol(text, NULL, 10)};
-    jm_format_into(task->name, sizeof task->name, "%.*s", (int)(space - name - 1), name + 1);
-    for (int field = STATE; field <= BLOCKED; field++) {
-        if (!(space = strchr(space + 1, ' ')))
-            return false;
-        if (field == STATE)
-            task->has_ended = space[1] == 'Z' || space[1] == 'X';
-        else if (field == THREADS)
-            task->threads = strtol(space, NULL, 10);
-        else if (field == STARTED_AT)
-            task->started_at = strtoull(space, NULL, 10);
-        else if (field == BLOCKED)
-            task->blocked = strtoul(space, NULL, 10);
-    }
+    *task = (struct task){.id = strtol(text, NULL, 10),
+                          .started_at = jm_stat_number(text, JM_STAT_STARTED_AT),
+                          .blocked = jm_stat_number(text, JM_STAT_BLOCKED),
+                          .threads = (long)jm_stat_number(text, JM_STAT_THREADS),
+                          .has_ended = *state == 'Z' || *state == 'X'};
+    jm_format_into(task->name, sizeof task->name, "%.*s", (int)(strrchr(text, ')') - name - 1),
+                   name + 1);
     return true;
 }
 

@@ -7,6 +7,7 @@
 
 #include "base/index.h"
 #include "base/number.h"
+#include "base/proc_stat.h"
 #include "base/sysfs.h"
 #include "base/text.h"
 
@@ -24,9 +25,6 @@
     "OMPI_COMM_WORLD_LOCAL_SIZE", "MPI_LOCALNRANKS", "MV2_COMM_WORLD_LOCAL_SIZE", "PALS_LOCAL_SIZE"
 
 #define MPI_SIZES "OMPI_COMM_WORLD_SIZE", "PMI_SIZE", "MV2_COMM_WORLD_SIZE"
-
-/* Fields of /proc/PID/stat, counted from 1. */
-enum { STAT_NAME = 2, STAT_PARENT = 4, STAT_START = 22 };
 
 /* Slurm's numbers for a batch script and an interactive shell lie above those of real steps. */
 static const uint64_t FIRST_SPECIAL_STEP = 0xFFFFFFF0U;
@@ -71,21 +69,17 @@ static bool has_inherited(pid_t process, const char *variable)
     return found;
 }
 
-/* 0 if it is unknown. The file begins "pid (name) ", and the name may hold anything. */
-static uint64_t stat_field(pid_t process, int field)
+/* 0 if it is unknown. */
+static uint64_t stat_field(pid_t process, enum jm_stat_field field)
 {
     char path[48], text[512];
-    uint64_t value;
     jm_format_into(path, sizeof path, "/proc/%ld/stat", (long)process);
-    const char *end = jm_sysfs_text(path, NULL, text, sizeof text) == 0 ? strrchr(text, ')') : NULL;
-    for (int i = STAT_NAME; end && i < field; i++)
-        end = strchr(end + 1, ' ');
-    return end && jm_scan_u64(end + 1, &value) ? value : 0;
+    return jm_sysfs_text(path, NULL, text, sizeof text) == 0 ? jm_stat_number(text, field) : 0;
 }
 
 static pid_t parent_of(pid_t process)
 {
-    return (pid_t)stat_field(process, STAT_PARENT);
+    return (pid_t)stat_field(process, JM_STAT_PARENT);
 }
 
 /* Whether some ancestor had the outer variable already, and not yet the inner one. */
@@ -240,7 +234,7 @@ double jm_launcher_age(const struct jm_launcher_job *job)
     pid_t process = getppid();
     for (int i = 0; i < MOST_ANCESTORS && process > 0 && has_inherited(process, job->variable); i++)
         process = parent_of(process);
-    uint64_t start = process > 0 ? stat_field(process, STAT_START) : 0;
+    uint64_t start = process > 0 ? stat_field(process, JM_STAT_STARTED_AT) : 0;
     if (start == 0 || clock_gettime(CLOCK_BOOTTIME, &now) != 0)
         return INFINITY;
     return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec -

@@ -42,6 +42,12 @@ static inline double jm_clamp(double value, double low, double high)
     return jm_min(jm_max(value, low), high);
 }
 
+/* A sum in which NaN, for a figure that is unknown, counts as nothing. NaN if both are. */
+static inline double jm_add_known(double a, double b)
+{
+    return __builtin_isnan(a) ? b : __builtin_isnan(b) ? a : a + b;
+}
+
 static inline double jm_square(double value)
 {
     return value * value;

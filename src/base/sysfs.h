@@ -2,7 +2,7 @@
 #ifndef JM_BASE_SYSFS_H
 #define JM_BASE_SYSFS_H
 
-#include "base/array.h"
+#include "base/string_list.h"
 
 #include <stdbool.h>
 #include <stdint.h>
@@ -28,15 +28,7 @@ int jm_sysfs_take_trouble(void);
 /* For a file that is read in another way. Returns the negated error. */
 int jm_sysfs_note_trouble(int error);
 
-typedef JM_ARRAY(char *) jm_strings;
-
 /* Appends the sorted paths of the entries whose names start with `prefix`. */
 int jm_sysfs_list(const char *directory, const char *prefix, jm_strings *paths);
-
-/* Takes `string`, also on failure. NULL stands for a failed allocation. */
-int jm_strings_add(jm_strings *strings, char *string);
-/* So that "hwmon9" comes before "hwmon10". */
-void jm_strings_sort_by_number(jm_strings *strings);
-void jm_strings_free(jm_strings *strings);
 
 #endif

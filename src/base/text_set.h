@@ -3,7 +3,7 @@
 #define JM_BASE_TEXT_SET_H
 
 #include "base/index.h"
-#include "base/sysfs.h"
+#include "base/string_list.h"
 
 struct jm_text_set {
     jm_strings texts;

@@ -41,7 +41,8 @@ double jm_now(void)
     return (double)nanoseconds_now() * 1e-9;
 }
 
-double jm_suspended_seconds(void)
+/* How long the machine has spent suspended. */
+static double suspended_seconds(void)
 {
     return (double)read_nanoseconds(CLOCK_BOOTTIME) * 1e-9 - jm_now();
 }
@@ -195,6 +196,11 @@ double jm_trusted_seconds_per_tick(void)
     return window >= TRUSTED_WINDOW ? now.seconds_per_tick : -1.0;
 }
 
-const struct jm_time_source jm_real_time = {
-    jm_now,         jm_suspended_seconds, jm_sleep_as_host_until, jm_sleep_until, read_ticks,
-    jm_instant_now, has_counter,          nanoseconds_now};
+const struct jm_time_source jm_real_time = {.now = jm_now,
+                                            .suspended_seconds = suspended_seconds,
+                                            .sleep_until = jm_sleep_as_host_until,
+                                            .idle_until = jm_sleep_until,
+                                            .ticks = read_ticks,
+                                            .instant = jm_instant_now,
+                                            .has_counter = has_counter,
+                                            .nanoseconds = nanoseconds_now};

@@ -28,9 +28,6 @@ bool jm_counter_is_safe(const char *clocksource);
 /* CLOCK_MONOTONIC, in seconds. */
 double jm_now(void);
 
-/* How long the machine has spent suspended. */
-double jm_suspended_seconds(void);
-
 struct timespec jm_timespec(double seconds);
 void jm_sleep_until(double time);
 /* With the guard lifted meanwhile: see JM_AS_HOST. */

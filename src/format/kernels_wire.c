@@ -33,9 +33,9 @@ static void pack_row(struct jm_packing *wire, const struct jm_result_kernel *row
 
 static void pack_streams(struct jm_packing *wire, const struct jm_streams *streams)
 {
-    struct streams_header header = {streams->streams.count, streams->lacks_streams,
-                                    streams->most_calls,    streams->dropped_calls,
-                                    streams->names.count,   streams->calls.count};
+    struct streams_header header = {streams->streams.count,     streams->lacks_streams,
+                                    streams->most_calls,        streams->dropped_calls,
+                                    streams->names.texts.count, streams->calls.count};
     JM_PACK(wire, header);
     for (struct jm_stream *stream = streams->streams.at; stream < JM_END(streams->streams);
          stream++) {
@@ -49,8 +49,8 @@ static void pack_streams(struct jm_packing *wire, const struct jm_streams *strea
                 JM_PACK(wire, curve->spans.at[i]);
         }
     }
-    for (size_t i = 0; i < streams->names.count; i++)
-        jm_pack_string(wire, streams->names.at[i]);
+    for (size_t i = 0; i < streams->names.texts.count; i++)
+        jm_pack_string(wire, streams->names.texts.at[i]);
     for (size_t i = 0; i < streams->calls.count; i++)
         JM_PACK(wire, streams->calls.at[i]);
 }

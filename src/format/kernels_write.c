@@ -116,7 +116,7 @@ static void emit_calls(const struct jm_streams *streams, struct jm_emitter *json
 {
     jm_emit_count(json, "limit", streams->most_calls);
     jm_emit_count(json, "dropped", streams->dropped_calls);
-    jm_emit_strings(json, "names", streams->names.at, streams->names.count);
+    jm_emit_strings(json, "names", streams->names.texts.at, streams->names.texts.count);
     jm_emit_open(json, "calls", '[');
     for (const struct jm_stream_call *call = streams->calls.at; call < JM_END(streams->calls);
          call++)

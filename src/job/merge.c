@@ -14,6 +14,7 @@ enum { MOST_KEPT = 256 };
 /* Far beyond any machine. A damaged file must not make us list billions of missing ranks. */
 enum { MOST_RANKS = 1 << 24 };
 
+/* About one line of a warning. */
 enum { MOST_RANGES_NAMED = 12 };
 
 struct part {
@@ -37,7 +38,8 @@ struct merging {
     const struct part *first_failed; /* its launcher then stopped the others, so it is the cause */
 };
 
-void jm_ranks_describe(const uint32_t *ranks, size_t count, struct jm_text *text)
+/* Such as "rank 3" or "ranks 1, 4-7", for ascending numbers. A long list is cut short. */
+static void describe_ranks(const uint32_t *ranks, size_t count, struct jm_text *text)
 {
     size_t first = 0;
     jm_text_add(text, count == 1 ? "rank " : "ranks ");
@@ -177,11 +179,6 @@ static struct jm_row_column add_channel(struct merging *merging, const struct pa
         column, is_shared ? jm_sharing_code_part(sharing, part->sightings.at[c]) : jm_exactly(1)};
 }
 
-static double add_known(double sum, double added)
-{
-    return isnan(sum) ? added : isnan(added) ? sum : sum + added;
-}
-
 static double end_of(const struct part *part)
 {
     return part->start + part->seconds;
@@ -193,8 +190,8 @@ static int add_process(struct merging *merging, const struct part *part)
     const struct jm_result *own = part->own;
     bool is_first = job->subject.count == 0;
     int status = own->exit_status != 0 ? JM_APPEND(merging->failed, part->rank) : 0;
-    job->user_seconds = add_known(job->user_seconds, own->user_seconds);
-    job->system_seconds = add_known(job->system_seconds, own->system_seconds);
+    job->user_seconds = jm_add_known(job->user_seconds, own->user_seconds);
+    job->system_seconds = jm_add_known(job->system_seconds, own->system_seconds);
     job->peak_memory = fmax(job->peak_memory, own->peak_memory);
     if (own->exit_status != 0 &&
         (!merging->first_failed || end_of(part) < end_of(merging->first_failed))) {
@@ -235,7 +232,7 @@ static int warn_of_ranks(struct jm_result *job, const uint32_t *ranks, size_t co
     struct jm_text names = {0};
     if (count == 0)
         return 0;
-    jm_ranks_describe(ranks, count, &names);
+    describe_ranks(ranks, count, &names);
     int status = jm_result_warn(job, "%s of %u %s", jm_text_string(&names), job->ranks, what);
     jm_text_free(&names);
     return status;

@@ -14,7 +14,4 @@ struct jm_rank_files {
 /* Fills the empty `job`, and notes the ranks that have no file. */
 int jm_job_merge(struct jm_result *job, const struct jm_rank_files *files);
 
-/* Such as "rank 3" or "ranks 1, 4-7", for ascending numbers. A long list is cut short. */
-void jm_ranks_describe(const uint32_t *ranks, size_t count, struct jm_text *text);
-
 #endif

@@ -12,6 +12,8 @@
  * been used, which tells a span that has ended from its successor; and the profile's tag.
  */
 enum { JM_PATH_BITS = 21, JM_BRANCH_BITS = 19, JM_USE_BITS = 16, JM_TAG_BITS = 8 };
+_Static_assert(JM_PATH_BITS + JM_BRANCH_BITS + JM_USE_BITS + JM_TAG_BITS == 64,
+               "they fill a place");
 
 /* From a profile's id, which changes in a forked child. Never 0, the tag of JM_TOP and JM_HERE. */
 static inline uint64_t jm_place_tag(uint64_t profile_id)

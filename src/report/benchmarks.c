@@ -33,12 +33,6 @@ static struct jm_figure time_of(const struct view *view, struct jm_quantity seco
     return unit ? jm_figure_in(seconds, unit) : jm_figure_of(seconds, "s");
 }
 
-static void add_headings(struct jm_layout *layout, const char *const *headings, size_t count)
-{
-    for (size_t i = 0; i < count; i++)
-        jm_layout_heading(layout, headings[i]);
-}
-
 static struct jm_figure if_known(struct jm_quantity quantity, const char *unit, bool has_energy)
 {
     return has_energy ? jm_figure_of(quantity, unit) : JM_NO_FIGURE;
@@ -71,7 +65,7 @@ static void write_spreads(const struct view *view)
 {
     static const char *const headings[] = {"time of a run", "median", "range", "user", "system"};
     struct jm_layout layout = {0};
-    add_headings(&layout, headings, JM_COUNT_OF(headings));
+    jm_layout_headings(&layout, headings, JM_COUNT_OF(headings));
     for (size_t i = 0; i < view->result->benchmarks.count; i++) {
         struct jm_run_times times;
         view->page->out->failed |= jm_benchmark_times(command_at(view, i), &times) != 0;
@@ -92,7 +86,7 @@ static void write_changes(const struct view *view)
 {
     static const char *const headings[] = {"against the first", "time", "", "energy", ""};
     struct jm_layout layout = {0};
-    add_headings(&layout, headings, JM_COUNT_OF(headings));
+    jm_layout_headings(&layout, headings, JM_COUNT_OF(headings));
     for (size_t row = 0; row < view->result->benchmarks.count; row++) {
         size_t i = view->options->order == JM_ORDER_AS_GIVEN ? row : view->by_time[row];
         const struct jm_benchmark *benchmark = &view->result->benchmarks.at[i];
@@ -111,10 +105,9 @@ static void write_changes(const struct view *view)
 static void add_part(struct jm_layout *layout, const struct view *view,
                      const struct jm_benchmark_part *part)
 {
-    struct jm_text name = {0}, flags = {0};
+    struct jm_text name = {0};
     jm_text_printf(&name, "%s%s%s", part->path, part->unit ? ", per " : "",
                    part->unit ? part->unit : "");
-    jm_flags_write(&flags, part->mean.of[JM_METRIC_ENERGY].flags, "", ", ");
     jm_layout_row(layout);
     jm_layout_taking_text(layout, &name);
     for (int metric = JM_METRIC_TIME; metric >= JM_METRIC_ENERGY; metric--) {
@@ -128,7 +121,7 @@ static void add_part(struct jm_layout *layout, const struct view *view,
             jm_change_lay_out(layout, change, (enum jm_metric)metric, "");
         }
     }
-    jm_layout_taking_text(layout, &flags);
+    jm_layout_flags(layout, part->mean.of[JM_METRIC_ENERGY].flags);
 }
 
 static void write_parts(const struct view *view, const struct jm_benchmark *benchmark)
@@ -139,7 +132,7 @@ static void write_parts(const struct view *view, const struct jm_benchmark *benc
     char title[100];
     jm_format_into(title, sizeof title, "regions of %s", benchmark->name);
     jm_layout_heading(&layout, title);
-    add_headings(&layout, headings, JM_COUNT_OF(headings));
+    jm_layout_headings(&layout, headings, JM_COUNT_OF(headings));
     for (int is_work = 0; is_work < 2; is_work++) {
         for (size_t i = 0; i < benchmark->parts.count; i++) {
             const struct jm_benchmark_part *part = &benchmark->parts.at[i];
@@ -185,7 +178,7 @@ void jm_benchmarks_write(const struct jm_result *result, const struct jm_report_
         view.by_time[i] = i;
     }
     qsort_r(view.by_time, count, sizeof *view.by_time, compare_times, (void *)result);
-    add_headings(&layout, headings, JM_COUNT_OF(headings));
+    jm_layout_headings(&layout, headings, JM_COUNT_OF(headings));
     for (size_t i = 0; i < count; i++)
         add_row(&layout, &view, command_at(&view, i));
     jm_page_table(page, "commands", &layout);

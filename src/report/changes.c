@@ -1,7 +1,6 @@
 #include "report/changes.h"
 
-#include "report/functions.h"
-#include "report/sums.h"
+#include "report/work.h"
 #include "result/kernel_names.h"
 #include "stats/interval.h"
 
@@ -10,7 +9,8 @@ static const char *const words[JM_METRICS][2] = {{"less", "more"}, {"faster", "s
 /* Where there is no ±, a smaller change than this gets no word. */
 static const double LEAST_EXACT_CHANGE = 0.01;
 
-struct jm_figure jm_figure_change(struct jm_quantity fraction)
+/* Such as "+6.1 ± 1.0 %", or "not resolved" where the ± leaves nothing of the figure. */
+static struct jm_figure change_figure(struct jm_quantity fraction)
 {
     struct jm_figure figure = {.value = "n/a", .number = fraction.value};
     if (jm_is_missing(fraction))
@@ -40,13 +40,12 @@ static const char *word_for(struct jm_quantity change, enum jm_metric metric, co
 void jm_change_lay_out(struct jm_layout *layout, struct jm_quantity change, enum jm_metric metric,
                        const char *unclear)
 {
-    jm_layout_figure(layout, jm_figure_change(change));
+    jm_layout_figure(layout, change_figure(change));
     jm_layout_text(layout, 0, word_for(change, metric, unclear));
 }
 
 static void add_line(struct jm_layout *layout, const struct jm_change *line, bool has_energy)
 {
-    struct jm_text flags = {0};
     bool is_new = jm_is_missing(line->before[JM_METRIC_TIME]),
          is_gone = jm_is_missing(line->after[JM_METRIC_TIME]);
     jm_layout_row(layout);
@@ -63,10 +62,8 @@ static void add_line(struct jm_layout *layout, const struct jm_change *line, boo
             jm_change_lay_out(layout, line->change[metric], (enum jm_metric)metric, "");
         }
     }
-    jm_flags_write(&flags,
-                   line->before[JM_METRIC_ENERGY].flags | line->after[JM_METRIC_ENERGY].flags, "",
-                   ", ");
-    jm_layout_taking_text(layout, &flags);
+    jm_layout_flags(layout,
+                    line->before[JM_METRIC_ENERGY].flags | line->after[JM_METRIC_ENERGY].flags);
 }
 
 /*
@@ -92,7 +89,7 @@ static void add_row_metric(struct jm_layout *layout, const struct jm_change *lin
         word = words[metric][after.value > before.value];
     jm_layout_figure(layout, is_new || is_idle ? JM_NO_FIGURE : jm_figure_or_bound(before, unit));
     jm_layout_figure(layout, is_gone || is_idle ? JM_NO_FIGURE : jm_figure_or_bound(after, unit));
-    jm_layout_figure(layout, has_ratio ? jm_figure_change(change) : JM_NO_FIGURE);
+    jm_layout_figure(layout, has_ratio ? change_figure(change) : JM_NO_FIGURE);
     jm_layout_text(layout, 0, word);
 }
 
@@ -129,16 +126,15 @@ static void write_rows(const jm_changes *changes, enum jm_compared_list list, bo
     jm_strings names = {0};
     page->out->failed |=
         list == JM_COMPARED_KERNELS && shorten_kernels(changes, &kernels, &names) != 0;
-    for (size_t i = 0; i < JM_COUNT_OF(headings); i++)
-        jm_layout_heading(&layout, headings[i]);
+    jm_layout_headings(&layout, headings, JM_COUNT_OF(headings));
     for (size_t i = 0; i < changes->count && i < top; i++) {
         jm_layout_row(&layout);
         if (list == JM_COMPARED_KERNELS)
             jm_layout_text(&layout, 0,
                            jm_kernel_short_name(&kernels, &names, "", changes->at[i].name));
         else
-            jm_functions_name(page, &layout, changes->at[i].name);
-        jm_functions_name(page, &layout, changes->at[i].module ? changes->at[i].module : "");
+            jm_page_name(page, &layout, changes->at[i].name);
+        jm_page_name(page, &layout, changes->at[i].module ? changes->at[i].module : "");
         add_row_metric(&layout, &changes->at[i], JM_METRIC_TIME);
         if (has_energy)
             add_row_metric(&layout, &changes->at[i], JM_METRIC_ENERGY);
@@ -160,23 +156,20 @@ static void add_work_line(struct jm_layout *layout, const struct jm_change *line
     struct jm_quantity before = jm_quantity_ratio(jm_exactly(1), line->before[JM_METRIC_TIME]),
                        after = jm_quantity_ratio(jm_exactly(1), line->after[JM_METRIC_TIME]),
                        change = jm_quantity_ratio(after, before);
-    struct jm_text flags = {0};
     change.value -= 1;
     jm_layout_row(layout);
     jm_layout_text(layout, 0, line->name);
     jm_layout_figure(layout, jm_figure_rate(before, unit));
     jm_layout_figure(layout, jm_figure_rate(after, unit));
-    jm_layout_figure(layout, jm_figure_change(change));
+    jm_layout_figure(layout, change_figure(change));
     jm_layout_text(layout, 0, word_for(line->change[JM_METRIC_TIME], JM_METRIC_TIME, ""));
     if (!has_energy)
         return;
     jm_layout_figure(layout, jm_figure_per_unit(line->before[JM_METRIC_ENERGY], unit));
     jm_layout_figure(layout, jm_figure_per_unit(line->after[JM_METRIC_ENERGY], unit));
     jm_change_lay_out(layout, line->change[JM_METRIC_ENERGY], JM_METRIC_ENERGY, "");
-    jm_flags_write(&flags,
-                   line->before[JM_METRIC_ENERGY].flags | line->after[JM_METRIC_ENERGY].flags, "",
-                   ", ");
-    jm_layout_taking_text(layout, &flags);
+    jm_layout_flags(layout,
+                    line->before[JM_METRIC_ENERGY].flags | line->after[JM_METRIC_ENERGY].flags);
 }
 
 static void write_work(const jm_changes *changes, bool has_energy, struct jm_page *page)
@@ -185,8 +178,8 @@ static void write_work(const jm_changes *changes, bool has_energy, struct jm_pag
                                            "",     "energy before", "after", "change",
                                            "",     "flags"};
     struct jm_layout layout = {0};
-    for (size_t i = 0; i < JM_COUNT_OF(headings) && changes->count > 0; i++)
-        jm_layout_heading(&layout, headings[i]);
+    if (changes->count > 0)
+        jm_layout_headings(&layout, headings, JM_COUNT_OF(headings));
     for (size_t i = 0; i < changes->count; i++)
         add_work_line(&layout, &changes->at[i], has_energy);
     jm_page_table(page, "work", &layout);
@@ -197,14 +190,14 @@ void jm_changes_write(const struct jm_result *result, const struct jm_report_opt
 {
     static const char *const headings[] = {
         "", "time before", "after", "change", "", "energy before", "after", "change", ""};
+    enum { OF_ENERGY = 4 }; /* the last of those */
     struct jm_layout layout = {0};
     struct jm_text note = {0};
     bool has_energy = false;
     for (size_t i = 0; i < result->changes.count; i++)
         has_energy |= !jm_is_missing(result->changes.at[i].before[JM_METRIC_ENERGY]) ||
                       !jm_is_missing(result->changes.at[i].after[JM_METRIC_ENERGY]);
-    for (size_t i = 0; i < (has_energy ? JM_COUNT_OF(headings) : 5); i++)
-        jm_layout_heading(&layout, headings[i]);
+    jm_layout_headings(&layout, headings, JM_COUNT_OF(headings) - (has_energy ? 0 : OF_ENERGY));
     jm_layout_heading(&layout, "flags");
     for (size_t i = 0; i < result->changes.count; i++) {
         if (options->depth == 0 || result->changes.at[i].depth <= options->depth)
@@ -215,7 +208,7 @@ void jm_changes_write(const struct jm_result *result, const struct jm_report_opt
     for (enum jm_compared_list list = 0; list < JM_COMPARED_WORK; list++) {
         if (result->row_changes[list].count > 0)
             write_rows(&result->row_changes[list], list, has_energy,
-                       jm_functions_top(page, options->top), page);
+                       jm_page_top(page, options->top), page);
     }
     jm_text_add(&note,
                 "Changes larger than their ±, which is a 95 % interval, are marked faster, slower, "

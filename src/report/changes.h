@@ -10,7 +10,4 @@ void jm_changes_write(const struct jm_result *result, const struct jm_report_opt
 /* Two cells: the change, and a word if it exceeds its uncertainty, or else `unclear`. */
 void jm_change_lay_out(struct jm_layout *layout, struct jm_quantity change, enum jm_metric metric,
                        const char *unclear);
-/* Such as "+6.1 ± 1.0 %", or "not resolved" where the ± leaves nothing of the figure. */
-struct jm_figure jm_figure_change(struct jm_quantity fraction);
-
 #endif

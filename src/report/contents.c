@@ -8,6 +8,7 @@
 #include "report/kernels.h"
 #include "report/sums.h"
 #include "report/waveform.h"
+#include "report/work.h"
 #include "result/labels.h"
 
 #include <string.h>
@@ -60,12 +61,10 @@ static void add_labelled_lines(struct jm_layout *layout, const struct jm_result 
     } lines[] = {{labels->pue > 0, "energy × PUE", "J", jm_facility_energy(labels, total)},
                  {labels->has_carbon, "CO2e", "g", jm_carbon_grams(labels, total)}};
     for (size_t i = 0; i < JM_COUNT_OF(lines); i++) {
-        struct jm_text flags = {0};
         if (!lines[i].is_given)
             continue;
         add_line(layout, lines[i].name, jm_figure_of(lines[i].figure, lines[i].unit));
-        jm_flags_write(&flags, total.flags & ~(uint32_t)JM_INTEGRATED, "", ", ");
-        jm_layout_taking_text(layout, &flags);
+        jm_layout_flags(layout, total.flags & ~(uint32_t)JM_INTEGRATED);
     }
 }
 
@@ -108,9 +107,8 @@ static void add_energy_row(struct jm_layout *layout, const struct jm_derived *de
                                        : jm_total_above_idle(result, NULL, derived->idle);
     struct jm_quantity energy =
         channel ? channel->energy : jm_result_total(result, NULL, JM_INCLUSIVE);
-    struct jm_text flags = {0}, about = {0};
+    struct jm_text about = {0};
     struct jm_figure gain = JM_NO_FIGURE;
-    jm_flags_write(&flags, energy.flags, "", ", ");
     if (channel && !isnan(channel->gain_error) && !jm_is_missing(energy))
         jm_format_into(gain.value, sizeof gain.value, "%.2g %%", 100 * channel->gain_error);
     if (channel && channel->device)
@@ -128,7 +126,7 @@ static void add_energy_row(struct jm_layout *layout, const struct jm_derived *de
     jm_layout_figure(layout, jm_is_missing(above) ? JM_NO_FIGURE : jm_figure_or_bound(above, "J"));
     jm_layout_figure(layout, gain);
     jm_layout_taking_text(layout, &about);
-    jm_layout_taking_text(layout, &flags);
+    jm_layout_flags(layout, energy.flags);
 }
 
 static void write_channels(const struct jm_derived *derived, struct jm_page *page)
@@ -137,8 +135,7 @@ static void write_channels(const struct jm_derived *derived, struct jm_page *pag
     static const char *const headings[] = {"channel",    "energy", "mean power", "above idle",
                                            "gain error", "device", "flags"};
     struct jm_layout layout = {0};
-    for (size_t i = 0; i < JM_COUNT_OF(headings); i++)
-        jm_layout_heading(&layout, headings[i]);
+    jm_layout_headings(&layout, headings, JM_COUNT_OF(headings));
     add_energy_row(&layout, derived, NULL);
     for (int in_total = 1; in_total >= 0; in_total--) {
         for (size_t c = 0; c < result->channels.count; c++) {
@@ -155,7 +152,7 @@ static void add_group_row(struct jm_layout *layout, const struct jm_result *resu
 {
     enum { NAMES_WIDTH = 48 };
     struct jm_quantity energy = jm_result_total(result, &group->sum, JM_INCLUSIVE);
-    struct jm_text names = {0}, flags = {0};
+    struct jm_text names = {0};
     double seconds = 0;
     bool has_kernels = false; /* their energy is then not that of their own time */
     size_t named = 0;
@@ -170,22 +167,20 @@ static void add_group_row(struct jm_layout *layout, const struct jm_result *resu
     }
     if (named < group->count)
         jm_text_printf(&names, " + %zu more", group->count - named);
-    jm_flags_write(&flags, energy.flags, "", ", ");
     jm_layout_row(layout);
     jm_layout_taking_text(layout, &names);
     jm_layout_figure(layout, jm_figure_exact(seconds, "s"));
     jm_layout_figure(layout, jm_figure_of(energy, "J"));
     jm_layout_figure(layout, has_kernels ? JM_NO_FIGURE
                                          : jm_figure_of(jm_mean_power(energy, seconds), "W"));
-    jm_layout_taking_text(layout, &flags);
+    jm_layout_flags(layout, energy.flags);
 }
 
 static void write_groups(const struct jm_result *result, struct jm_page *page)
 {
     static const char *const headings[] = {"group", "time", "energy", "power", "flags"};
     struct jm_layout layout = {0};
-    for (size_t i = 0; i < JM_COUNT_OF(headings); i++)
-        jm_layout_heading(&layout, headings[i]);
+    jm_layout_headings(&layout, headings, JM_COUNT_OF(headings));
     for (size_t g = 0; g < result->groups.count; g++)
         add_group_row(&layout, result, &result->groups.at[g]);
     jm_page_table(page, "groups", &layout);

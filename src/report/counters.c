@@ -1,11 +1,13 @@
 #include "report/counters.h"
 
+#include "base/number.h"
+
 #include <stdlib.h>
 #include <string.h>
 
 typedef const struct jm_result_counter *counter_ref;
 
-struct jm_figure jm_counter_figure(const struct jm_result_counter *counter)
+static struct jm_figure figure_of(const struct jm_result_counter *counter)
 {
     if (isnan(counter->value) ||
         (*counter->unit && strcmp(counter->unit, "%") != 0 && strcmp(counter->unit, "cores") != 0 &&
@@ -24,7 +26,7 @@ static void pattern_of(counter_ref counter, char pattern[48])
     size_t length = 3;
     memcpy(pattern, counter->device, length);
     for (const char *letter = counter->part; *letter; letter++) {
-        if (*letter < '0' || *letter > '9')
+        if (!jm_is_digit(*letter))
             pattern[length++] = *letter;
     }
     pattern[length] = '\0';
@@ -68,7 +70,7 @@ static void add_cell(struct jm_layout *layout, const jm_result_counters *counter
                      counter_ref place, counter_ref name)
 {
     counter_ref found = jm_result_counters_find(counters, place->device, place->part, name->name);
-    jm_layout_figure(layout, found ? jm_counter_figure(found) : jm_figure_exact(NAN, ""));
+    jm_layout_figure(layout, found ? figure_of(found) : jm_figure_exact(NAN, ""));
 }
 
 /*

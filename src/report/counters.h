@@ -13,6 +13,4 @@ void jm_counters_write(const jm_result_counters *counters, struct jm_page *page)
  */
 void jm_counters_explain(const jm_result_counters *counters, bool all, struct jm_page *page);
 
-struct jm_figure jm_counter_figure(const struct jm_result_counter *counter);
-
 #endif

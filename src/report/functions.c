@@ -5,9 +5,6 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-/* Rows that fit on a screen with the rest of the report, and names that leave room for figures. */
-enum { TOP = 20, WIDE_TOP = 100, NAME_WIDTH = 48, WIDE_NAME_WIDTH = 72 };
-
 /* A row's figures, or the sum of those that are not shown. */
 struct line {
     const struct jm_result_row *row; /* NULL for that sum */
@@ -23,23 +20,6 @@ struct table {
     double busy_seconds; /* on a CPU, of which the shares of time are shares */
     size_t hidden;
 };
-
-size_t jm_functions_top(const struct jm_page *page, size_t top)
-{
-    return top > 0 ? top : page->style->is_wide ? WIDE_TOP : TOP;
-}
-
-static size_t name_width(const struct jm_page *page)
-{
-    return page->style->is_wide ? WIDE_NAME_WIDTH : NAME_WIDTH;
-}
-
-void jm_functions_name(const struct jm_page *page, struct jm_layout *layout, const char *name)
-{
-    struct jm_text text = {0};
-    jm_name_shorten(&text, name, name_width(page));
-    jm_layout_taking_text(layout, &text);
-}
 
 /* The program's own code comes first, from the largest down. */
 static int compare_lines(const void *first, const void *second)
@@ -113,7 +93,7 @@ static struct line sum_rest(const struct table *table, const struct line *lines,
 static void add_members(struct table *table, const struct jm_result_row *group)
 {
     struct jm_text names = {0};
-    size_t named = 0, count = group->members.count, width = name_width(table->page);
+    size_t named = 0, count = group->members.count, width = jm_page_name_width(table->page);
     struct line *members = calloc(count + 1, sizeof *members);
     names.failed = !members;
     for (size_t i = 0; members && i < count; i++)
@@ -140,13 +120,13 @@ static void add_names(struct table *table, const struct jm_result_row *row)
     } else if (table->list == JM_FUNCTION_GROUPS) {
         add_members(table, row);
     } else {
-        jm_functions_name(table->page, &table->layout, row->name);
+        jm_page_name(table->page, &table->layout, row->name);
     }
     if (row && row->pid > 0)
         jm_format_into(text, sizeof text, "%" PRIu32, row->pid);
     else if (row && row->processes > 1)
         jm_format_into(text, sizeof text, "%" PRIu32 " processes", row->processes);
-    jm_functions_name(table->page, &table->layout, row && row->module ? row->module : text);
+    jm_page_name(table->page, &table->layout, row && row->module ? row->module : text);
 }
 
 static struct jm_figure share_figure(struct jm_quantity part, double whole)
@@ -184,7 +164,6 @@ static struct jm_figure inclusive_figure(const struct table *table, const struct
 static void add_line(struct table *table, const struct line *line)
 {
     struct jm_layout *layout = &table->layout;
-    struct jm_text flags = {0};
     bool is_idle = line->row && line->row->kind == JM_ROW_IDLE;
     jm_layout_row(layout);
     add_names(table, line->row);
@@ -200,8 +179,7 @@ static void add_line(struct table *table, const struct line *line)
         share_figure(line->energy, jm_result_total(table->result, NULL, JM_INCLUSIVE).value));
     jm_layout_figure(layout, power_figure(line));
     jm_layout_figure(layout, inclusive_figure(table, line->row));
-    jm_flags_write(&flags, line->energy.flags | line->seconds.flags, "", ", ");
-    jm_layout_taking_text(layout, &flags);
+    jm_layout_flags(layout, line->energy.flags | line->seconds.flags);
 }
 
 static void write_table(const struct jm_result *result, enum jm_row_list list, size_t top,
@@ -228,8 +206,8 @@ static void write_table(const struct jm_result *result, enum jm_row_list list, s
     /* One module's sum says nothing that the functions do not. */
     if (list == JM_MODULES && of_code < 2)
         count = 0;
-    for (size_t i = 0; count > 0 && i < JM_COUNT_OF(headings); i++)
-        jm_layout_heading(&table.layout, headings[i]);
+    if (count > 0)
+        jm_layout_headings(&table.layout, headings, JM_COUNT_OF(headings));
     for (size_t i = 0; i < count; i++) {
         struct line line = lines[i];
         if (i == top && table.hidden > 0) {
@@ -248,7 +226,7 @@ void jm_functions_write(const struct jm_result *result, size_t top, struct jm_pa
                                              JM_PROCESSES};
     for (size_t i = 0; i < JM_COUNT_OF(order); i++) {
         if (result->rows[order[i]].count > 0)
-            write_table(result, order[i], jm_functions_top(page, top), page);
+            write_table(result, order[i], jm_page_top(page, top), page);
     }
 }
 

@@ -4,12 +4,6 @@
 
 #include "report/page.h"
 
-/* How many rows a table shows, if `top` were asked for. */
-size_t jm_functions_top(const struct jm_page *page, size_t top);
-
-/* Adds a cell with a name, shortened to suit the page. */
-void jm_functions_name(const struct jm_page *page, struct jm_layout *layout, const char *name);
-
 void jm_functions_write(const struct jm_result *result, size_t top, struct jm_page *page);
 
 /* The note on how to read them. */

@@ -24,15 +24,13 @@ void jm_kernel_table_start(struct jm_kernel_table *table, const char *heading)
 {
     const char *const headings[] = {heading,  "kind",    "calls", "time",
                                     "energy", "energy%", "power", "flags"};
-    for (size_t i = 0; i < JM_COUNT_OF(headings); i++)
-        jm_layout_heading(&table->layout, headings[i]);
+    jm_layout_headings(&table->layout, headings, JM_COUNT_OF(headings));
 }
 
 void jm_kernel_table_line(struct jm_kernel_table *table, size_t depth,
                           const struct jm_kernel_line *line)
 {
     struct jm_layout *layout = &table->layout;
-    struct jm_text flags = {0};
     bool has_energy = !jm_is_missing(line->energy);
     /* A percentage has no ± beside it, and a power that is this vague would only fill the table. */
     bool is_clear = line->energy.uncertainty <= line->energy.value / 2;
@@ -49,8 +47,7 @@ void jm_kernel_table_line(struct jm_kernel_table *table, size_t depth,
     jm_layout_figure(layout, is_clear && line->seconds > 0
                                  ? jm_figure_of(jm_mean_power(line->energy, line->seconds), "W")
                                  : JM_NO_FIGURE);
-    jm_flags_write(&flags, line->energy.flags, "", ", ");
-    jm_layout_taking_text(layout, &flags);
+    jm_layout_flags(layout, line->energy.flags);
 }
 
 static int largest_first(const void *first, const void *second)

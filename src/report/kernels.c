@@ -1,6 +1,5 @@
 #include "report/kernels.h"
 
-#include "report/functions.h"
 #include "report/kernel_table.h"
 #include "report/launches.h"
 #include "result/kernel_merge.h"
@@ -191,7 +190,7 @@ static int write_together(const struct jm_result *result, const device_list *dev
 int jm_kernels_write(const struct jm_result *result, const struct jm_report_options *options,
                      struct jm_page *page)
 {
-    size_t top = jm_functions_top(page, options->top);
+    size_t top = jm_page_top(page, options->top);
     struct view view = {&result->kernels, .top = top,
                         .members_top = top > ROWS_PER_MEMBER ? top / ROWS_PER_MEMBER : 1};
     device_list devices = {0};

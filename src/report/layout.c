@@ -1,10 +1,12 @@
 #include "report/layout.h"
 
 #include "base/utf8.h"
+#include "format/values.h"
 
 #include <stdlib.h>
 #include <string.h>
 
+/* The spaces between columns, and a width that fits a terminal of 100 with a margin. */
 enum { GAP = 2, PARAGRAPH_WIDTH = 96 };
 
 /* One very long name pushes its own figures aside, and not everyone's. */
@@ -49,6 +51,19 @@ void jm_layout_heading(struct jm_layout *layout, const char *text)
 {
     add_cell(layout, (struct jm_layout_cell){.style = JM_LAYOUT_HEADING,
                                              .parts = {add_string(layout, text)}});
+}
+
+void jm_layout_headings(struct jm_layout *layout, const char *const *headings, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        jm_layout_heading(layout, headings[i]);
+}
+
+void jm_layout_flags(struct jm_layout *layout, uint32_t flags)
+{
+    struct jm_text names = {0};
+    jm_flags_write(&names, flags, "", ", ");
+    jm_layout_taking_text(layout, &names);
 }
 
 void jm_layout_figure(struct jm_layout *layout, struct jm_figure figure)

@@ -30,8 +30,13 @@ void jm_layout_text(struct jm_layout *layout, size_t indent, const char *text);
 
 /* The same for a text, which is freed. */
 void jm_layout_taking_text(struct jm_layout *layout, struct jm_text *text);
-/* Set as the rest of its column is. A column that has nothing else is left out. */
+
+/* Aligned as the rest of its column is. A column that has nothing else is left out. */
 void jm_layout_heading(struct jm_layout *layout, const char *text);
+void jm_layout_headings(struct jm_layout *layout, const char *const *headings, size_t count);
+
+/* A cell with the names of these flags, such as "shared, gap". */
+void jm_layout_flags(struct jm_layout *layout, uint32_t flags);
 
 void jm_layout_figure(struct jm_layout *layout, struct jm_figure figure);
 

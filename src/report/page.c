@@ -1,6 +1,27 @@
 #include "report/page.h"
 
 #include "base/utf8.h"
+#include "report/names.h"
+
+/* Rows that fit on a screen with the rest of the report, and names that leave room for figures. */
+enum { TOP = 20, WIDE_TOP = 100, NAME_WIDTH = 48, WIDE_NAME_WIDTH = 72 };
+
+size_t jm_page_top(const struct jm_page *page, size_t top)
+{
+    return top > 0 ? top : page->style->is_wide ? WIDE_TOP : TOP;
+}
+
+size_t jm_page_name_width(const struct jm_page *page)
+{
+    return page->style->is_wide ? WIDE_NAME_WIDTH : NAME_WIDTH;
+}
+
+void jm_page_name(const struct jm_page *page, struct jm_layout *layout, const char *name)
+{
+    struct jm_text text = {0};
+    jm_name_shorten(&text, name, jm_page_name_width(page));
+    jm_layout_taking_text(layout, &text);
+}
 
 void jm_page_table(struct jm_page *page, const char *topic, struct jm_layout *layout)
 {

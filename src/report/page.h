@@ -26,6 +26,13 @@ struct jm_page {
     enum jm_note_kind last_note; /* none after anything else */
 };
 
+/* How many rows a table shows: `top`, or for 0 as many as suit the page. */
+size_t jm_page_top(const struct jm_page *page, size_t top);
+
+/* The characters that a function's name may take, and a cell with a name cut to that. */
+size_t jm_page_name_width(const struct jm_page *page);
+void jm_page_name(const struct jm_page *page, struct jm_layout *layout, const char *name);
+
 /* Frees the layout. */
 void jm_page_table(struct jm_page *page, const char *topic, struct jm_layout *layout);
 /* These free the text. */

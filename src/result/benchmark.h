@@ -3,7 +3,7 @@
 #define JM_RESULT_BENCHMARK_H
 
 #include "base/index.h"
-#include "base/sysfs.h"
+#include "base/string_list.h"
 #include "stats/interval.h"
 
 struct jm_run_sample {

@@ -2,7 +2,7 @@
 #ifndef JM_RESULT_KERNEL_NAMES_H
 #define JM_RESULT_KERNEL_NAMES_H
 
-#include "base/sysfs.h"
+#include "base/string_list.h"
 #include "base/text.h"
 #include "result/kernels.h"
 

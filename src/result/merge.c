@@ -7,11 +7,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-static double add_known(double a, double b)
-{
-    return isnan(a) ? b : isnan(b) ? a : a + b;
-}
-
 static double wall_seconds_of(const struct jm_result_region *region)
 {
     return region->threads <= 1 ? region->seconds : region->wall_seconds;
@@ -24,8 +19,8 @@ int jm_result_region_add(struct jm_result_region *sum, const struct jm_result_re
         if (gauges[g] < 0)
             continue;
         struct jm_gauge_change *change = &sum->gauges[gauges[g]];
-        change->inclusive = add_known(change->inclusive, added->gauges[g].inclusive);
-        change->exclusive = add_known(change->exclusive, added->gauges[g].exclusive);
+        change->inclusive = jm_add_known(change->inclusive, added->gauges[g].inclusive);
+        change->exclusive = jm_add_known(change->exclusive, added->gauges[g].exclusive);
     }
     /* The ranks of a job run side by side. Of other processes, only the lifetimes overlap. */
     double before = wall_seconds_of(sum), more = wall_seconds_of(added);

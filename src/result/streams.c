@@ -15,8 +15,7 @@ void jm_streams_free(struct jm_streams *streams)
     }
     free(streams->streams.at);
     free(streams->calls.at);
-    jm_strings_free(&streams->names);
-    jm_index_free(&streams->name_index);
+    jm_text_set_free(&streams->names);
     *streams = (struct jm_streams){0};
 }
 
@@ -39,27 +38,14 @@ struct jm_stream *jm_streams_stream(struct jm_streams *streams, const char *chan
     return NULL;
 }
 
-static int place_of_name(struct jm_streams *streams, const char *name)
-{
-    uint32_t hash = jm_hash_string(name), item;
-    for (size_t cursor = 0; jm_index_next(&streams->name_index, hash, &cursor, &item);) {
-        if (strcmp(streams->names.at[item], name) == 0)
-            return (int)item;
-    }
-    size_t place = streams->names.count;
-    return jm_strings_add(&streams->names, strdup(name)) == 0 &&
-                   jm_index_add(&streams->name_index, hash, place) == 0
-               ? (int)place
-               : -ENOMEM;
-}
-
 void jm_streams_add_call(struct jm_streams *streams, const struct jm_stream *stream,
                          const char *name, double begin, double end)
 {
     if (streams->most_calls == 0)
         return;
-    int place =
-        stream && streams->calls.count < streams->most_calls ? place_of_name(streams, name) : -1;
+    int place = stream && streams->calls.count < streams->most_calls
+                    ? jm_text_set_add(&streams->names, name)
+                    : -1;
     streams->dropped_calls +=
         place < 0 ||
         JM_APPEND(streams->calls,
@@ -119,6 +105,6 @@ void jm_streams_merge(struct jm_streams *into, const struct jm_streams *from, do
         double begin = jm_max(0, call->begin + shift), end = jm_min(call->end + shift, until);
         if (end >= begin)
             jm_streams_add_call(into, jm_streams_stream(into, added->channel, added->number),
-                                from->names.at[call->name], begin, end);
+                                from->names.texts.at[call->name], begin, end);
     }
 }

@@ -2,8 +2,7 @@
 #ifndef JM_RESULT_STREAMS_H
 #define JM_RESULT_STREAMS_H
 
-#include "base/index.h"
-#include "base/sysfs.h"
+#include "base/text_set.h"
 #include "result/curve.h"
 #include "result/kernel_kind.h"
 
@@ -29,8 +28,7 @@ struct jm_streams {
     size_t most_calls; /* 0 if calls are not recorded */
     JM_ARRAY(struct jm_stream_call) calls;
     uint64_t dropped_calls;
-    jm_strings names; /* of the kernels in those calls */
-    struct jm_index name_index;
+    struct jm_text_set names; /* of the kernels in those calls */
 };
 
 /* One execution of a kernel. Its strings are borrowed. */

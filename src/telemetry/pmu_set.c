@@ -7,11 +7,6 @@
 #include <string.h>
 #include <unistd.h>
 
-static int by_number(const void *left, const void *right)
-{
-    return strverscmp(*(char *const *)left, *(char *const *)right);
-}
-
 /* "uncore_imc" stands for itself and "uncore_imc_3", but not for "uncore_imc_free_running_0". */
 static int list_pmus(const char *root, const char *name, jm_strings *pmus)
 {
@@ -28,8 +23,8 @@ static int list_pmus(const char *root, const char *name, jm_strings *pmus)
         else
             free(pmus->at[i]);
     }
-    if ((pmus->count = kept) > 1)
-        qsort(pmus->at, kept, sizeof *pmus->at, by_number);
+    pmus->count = kept;
+    jm_strings_sort_by_number(pmus);
     return 0;
 }
 

@@ -43,7 +43,7 @@ void recording_begin(struct recording *recording, struct card *card)
     static const enum jm_reading_kind kinds[CHECK_READOUTS] = {
         JM_ENERGY_COUNTER, JM_USUAL_POWER, JM_INSTANT_POWER, JM_AVERAGE_POWER, JM_INSTANT_POWER};
     *recording = (struct recording){.card = card, .origin = card->host->now(), .kernels.lanes = 1};
-    recording->failed = jm_strings_add(&recording->kernels.names, strdup("kernel")) != 0;
+    recording->failed = jm_text_set_add(&recording->kernels.names, "kernel") < 0;
     for (int readout = 0; readout < CHECK_READOUTS; readout++)
         recording->readouts[readout] =
             (struct jm_log_channel){.name = "gpu:0", .reading = kinds[readout], .in_total = true};

@@ -1,6 +1,7 @@
 /* The report for a pull request. */
 #include "report/writer.h"
 
+#include "base/number.h"
 #include "report/contents.h"
 #include "report/waveform.h"
 
@@ -9,7 +10,7 @@
 
 static bool is_alphanumeric(char letter)
 {
-    return (jm_lower(letter) >= 'a' && jm_lower(letter) <= 'z') || (letter >= '0' && letter <= '9');
+    return (jm_lower(letter) >= 'a' && jm_lower(letter) <= 'z') || jm_is_digit(letter);
 }
 
 /* Escapes what could be markup anywhere in a line. Our lines never begin with a user's text. */

@@ -142,10 +142,10 @@ static int write_kernels(struct trace *trace)
             name_stream(trace, stream, track, level > 0 ? "overlapping" : "");
         tracks[call->stream][level].is_named = true;
         tracks[call->stream][level].free_from = round(1e9 * call->end);
-        open_event(
-            trace, "X",
-            jm_kernel_short_name(kernels, &names, stream->channel, streams.names.at[call->name]),
-            STREAMS, track);
+        open_event(trace, "X",
+                   jm_kernel_short_name(kernels, &names, stream->channel,
+                                        streams.names.texts.at[call->name]),
+                   STREAMS, track);
         emit_times(trace, call->begin, call->end, 1000);
         jm_emit_close(&trace->json, '}');
     }
