@@ -5,9 +5,11 @@
  * a negative errno value on failure, unless it says otherwise. A failed call changes nothing, and
  * jm_last_error() then names the cause. Any thread may call any function; exceptions are stated.
  *
- * A call hits no floating-point trap, and leaves the flags, the rounding mode and errno as they
- * were. It needs under 24 kB of stack, besides what callbacks and vendors' libraries need. One that
- * interrupts the library, from a signal handler or the log callback, may fail with -EDEADLK.
+ * A call raises no floating-point exception, and leaves the exception flags, the rounding mode and
+ * errno as they were. It needs under 24 kB of stack, besides what callbacks and vendors' libraries
+ * need. A call from the log callback, or from a signal handler that has interrupted the library,
+ * may fail with -EDEADLK. Any call that needs memory may fail with -ENOMEM, and a NULL where none
+ * is allowed gives -EINVAL.
  *
  * Define JOULEMARK_DISABLE to compile every call out. The library need not be linked then.
  */
@@ -163,25 +165,34 @@ JM_API int jm_meter_read(jm_meter *meter, jm_reading *last);
 
 /* One finished cycle of a meter. */
 typedef struct jm_cycle {
-    uint64_t number; /* from 0, since jm_meter_keep_cycles() or the last reset */
-    double seconds;  /* its length, for a meter of energy; else NaN */
-    jm_reading reading;
+    uint64_t number;    /* from 0, since jm_meter_keep_cycles() or the last reset */
+    double seconds;     /* its length, for a meter of energy; else NaN */
+    jm_reading reading; /* in the meter's unit */
     uint64_t reserved[9];
 } jm_cycle;
 
 /*
- * From now on, works out each cycle's figure in the background, so that a loop need not wait in
- * jm_meter_read(). With a NULL `take` they are kept for jm_meter_poll(), up to the latest 262,144.
- * Otherwise jm_meter_stop() and jm_meter_flush() call `take` with those that have become known, in
- * order and on their own thread. It must not use this meter. -EBUSY while a cycle is running.
+ * From now on, works out each cycle's reading in the background, so that a loop need not wait for
+ * the sensor in jm_meter_read(). -EBUSY while a cycle is running.
+ *
+ * If `take` is NULL, the cycles are kept for jm_meter_poll(). Only the latest 262,144 are, and a
+ * jump in their numbers shows a loss. Otherwise jm_meter_stop() and jm_meter_flush() call `take`,
+ * on the caller's thread, once for each cycle whose reading has become known, oldest first. `cycle`
+ * is borrowed for that call, and `take` must not use this meter.
  */
 JM_API int jm_meter_keep_cycles(jm_meter *meter, void (*take)(const jm_cycle *cycle, void *arg),
                                 void *arg);
 
-/* Never waits. Returns 1 and the oldest kept cycle if its figure is known, and else 0. */
+/*
+ * Takes the oldest kept cycle, and never waits. Returns 1 if it has filled in *next, and 0 if no
+ * reading is known yet. -EINVAL before jm_meter_keep_cycles().
+ */
 JM_API int jm_meter_poll(jm_meter *meter, jm_cycle *next);
 
-/* Waits like jm_meter_read(), after which the figures of all finished cycles are known. */
+/*
+ * Waits like jm_meter_read(), until the readings of all finished cycles are known. They then go to
+ * `take`, or can be polled for. -EINVAL before jm_meter_keep_cycles().
+ */
 JM_API int jm_meter_flush(jm_meter *meter);
 
 /* Statistics over the finished cycles. Waits like jm_meter_read(). */
@@ -242,9 +253,10 @@ JM_API int jm_leave(jm_region *region);
 JM_API int jm_pop(void);
 
 /*
- * Counts work, such as 128 of "token", towards this thread's innermost region, or outside any
- * towards the whole result. `amount` must be finite and not negative. `unit` is copied, and a
- * profile can have 16 different ones.
+ * Counts work, such as 128 of "token", so that reports can give joules per token and tokens a
+ * second. It counts towards this thread's innermost open region, or towards the whole result if
+ * none is open. `unit` is copied. -EINVAL for an empty unit, or an amount that is negative or not
+ * finite. -ENOSPC for a profile's 17th different unit.
  */
 JM_API int jm_work(const char *unit, double amount);
 
@@ -255,17 +267,17 @@ JM_API int jm_work(const char *unit, double amount);
 JM_API int jm_thread_channels(const char *channels);
 
 /*
- * Names the CUDA stream that this thread works on; NULL forgets it. CUDA tells of a capture on a
- * non-blocking stream only when asked about that stream, and waiting for the GPU would break it.
- * No thread waits while any named stream is captured. Any thread may ask CUDA about a named
- * stream, so forget it before you destroy it.
+ * Names the CUDA stream that this thread works on; NULL forgets it. Waiting for the GPU would break
+ * the capture of a graph, and CUDA reports a capture on a non-blocking stream only when asked about
+ * that very stream. No thread waits for the GPU while any named stream is being captured. Any
+ * thread may ask CUDA about a named stream, so forget it before you destroy it.
  */
 JM_API int jm_thread_stream(void *stream);
 
 /*
- * Writes the global profile, in the format that the extension names: .txt, .json, .html, .md,
- * .csv or .trace.json. NULL writes the table to stderr. Open regions count up to now. Waits like
- * jm_meter_read().
+ * Writes the global profile, in the format that the extension names: .txt, .json, .html, .md, .csv,
+ * .trace.json, .folded, or .pprof (also .pb.gz). NULL writes the table to stderr. Open regions
+ * count up to now. Waits like jm_meter_read().
  */
 JM_API int jm_report(const char *path);
 
@@ -281,40 +293,58 @@ JM_API int jm_report_columns(const char *columns);
 /* ---- Spans ---- */
 
 /*
- * A place in the tree of regions, to put things under: JM_TOP, JM_HERE, a span, or what
- * jm_thread_place() gave. It is a plain value that any thread may use, also after that call has
- * ended, and it needs no release. In a forked child, the parent's places are the top level.
+ * A place in the tree of regions, under which spans and other threads' regions can be put. It is
+ * JM_TOP, JM_HERE, a span, or what jm_thread_place() returned. It is a plain value that needs no
+ * release. Any thread may use it, also after the region or span that it names has ended. In a
+ * forked child, the parent's places count as JM_TOP.
  */
 typedef uint64_t jm_place;
 
-/* A call of a region that belongs to no thread. Spans may overlap, and end in any order. */
+/*
+ * One call of a region that belongs to no thread, such as a request in a server. Unlike regions,
+ * spans may overlap, end in any order, and end on another thread than they began on.
+ */
 typedef jm_place jm_span;
 
 enum {
     JM_TOP = 0, /* the top level */
-    JM_HERE = 1 /* the place of the thread that passes it */
+    JM_HERE = 1 /* what jm_thread_place() would return on the calling thread */
 };
 
-/* This thread's innermost open region, or else what it is attached to, or else JM_TOP. */
+/*
+ * The place of this thread's innermost open region. Without one it is the place that the thread is
+ * attached to, or else JM_TOP. It is JM_TOP after a failure too.
+ */
 JM_API jm_place jm_thread_place(void);
 
-/* Opens a span under `parent`. *span is 0 on failure, and only then. */
+/*
+ * Opens a span under `parent`, by name or by handle. `name` is copied. End it with jm_span_end().
+ * *span is 0 on failure, and only then. -ENOSPC when some 500,000 are open, and -EOVERFLOW when it
+ * would be nested more than 1,020 deep.
+ */
 JM_API int jm_span_begin(jm_span *span, const char *name, jm_place parent);
 JM_API int jm_span_enter(jm_span *span, jm_region *region, jm_place parent);
 
-/* On any thread, also after its parent. -EINVAL if it is not open, as in a forked child. */
+/*
+ * Ends a span, on any thread, even after its parent has ended. -EINVAL if it is not open: it has
+ * ended already, or it began before a fork.
+ */
 JM_API int jm_span_end(jm_span span);
 
-/* As jm_work(), towards a span or any other place. It need not be open any more. */
+/* As jm_work(), but towards a span or any other place, even one that has ended. */
 JM_API int jm_span_work(jm_place span, const char *unit, double amount);
 
 /*
- * Until jm_thread_detach(), this thread's new regions, work and kernels go under `parent`. Regions
- * that it has open stay open, and cannot be ended meanwhile. Attachments nest.
+ * Until jm_thread_detach(), the regions that this thread begins, the work that it counts and the
+ * kernels that it launches go under `parent`. Regions that it already has open stay open, and
+ * cannot be ended meanwhile. Attachments nest, and fail with -EOVERFLOW beyond 1,020.
  */
 JM_API int jm_thread_attach(jm_place parent);
 
-/* -EBUSY while a region that began since is open, and -EINVAL if the thread is not attached. */
+/*
+ * Undoes this thread's latest attachment. -EBUSY while a region that it has begun since is still
+ * open, and -EINVAL if it is not attached.
+ */
 JM_API int jm_thread_detach(void);
 
 /* ---- Profiles ---- */
@@ -328,6 +358,7 @@ JM_API int jm_profile_open(jm_profile **profile);
 /* No other thread may be using the profile. NULL does nothing. */
 JM_API void jm_profile_close(jm_profile *profile);
 
+/* As jm_begin(), jm_end(), jm_enter() and so on, but in the given profile. */
 JM_API int jm_profile_begin(jm_profile *profile, const char *name);
 JM_API int jm_profile_end(jm_profile *profile, const char *name);
 JM_API int jm_profile_enter(jm_profile *profile, jm_region *region);
@@ -336,7 +367,10 @@ JM_API int jm_profile_pop(jm_profile *profile);
 JM_API int jm_profile_work(jm_profile *profile, const char *unit, double amount);
 JM_API int jm_profile_report(jm_profile *profile, const char *path);
 
-/* Places and spans belong to one profile. Those of another count as JM_TOP, and as not open. */
+/*
+ * As jm_thread_place(), jm_span_enter() and so on, but in the given profile. A place or a span
+ * belongs to one profile. In any other, the place counts as JM_TOP and the span as not open.
+ */
 JM_API jm_place jm_profile_place(jm_profile *profile);
 JM_API int jm_profile_span_enter(jm_profile *profile, jm_span *span, jm_region *region,
                                  jm_place parent);
@@ -369,15 +403,21 @@ JM_API int jm_profile_synchronise(jm_profile *profile, int on);
 JM_API int jm_profile_set_synchroniser(jm_profile *profile, void (*hook)(void *arg), void *arg);
 
 /*
- * Follows this process's CUDA kernels from now on, through NVIDIA's CUPTI. The global profile's
- * reports then list them, and each counts towards the region that launched it, with no waiting for
- * the GPU. It is best called before CUDA is used. JOULEMARK_KERNELS=1 does the same. After a
- * failure the program goes on untraced: -ENODEV without a driver, -ENOENT without libcupti, and
- * -EBUSY beside another profiler.
+ * Follows this process's CUDA kernels from now on, through NVIDIA's CUPTI. Reports of the global
+ * profile then list them, and charge each to the region that launched it, without waiting for the
+ * GPU. Call it before the program first uses CUDA, since earlier kernels are not seen. A second
+ * call does no harm. JOULEMARK_KERNELS=1 does the same.
+ *
+ * After a failure the program goes on untraced. It is -ENODEV without NVIDIA's driver, -ENOENT
+ * without a usable libcupti or libjoulemark_cupti.so, -EBUSY while another profiler is using CUPTI,
+ * and -ENOTSUP if CUPTI refuses.
  */
 JM_API int jm_trace_kernels(void);
 
-/* Forgets all figures. -EBUSY while a region is open. No other thread may be using the profile. */
+/*
+ * Forgets all figures. -EBUSY while a region or a span is open. No other thread may be using the
+ * profile.
+ */
 JM_API int jm_profile_reset(jm_profile *profile);
 
 /* Adds the tree of `lap`, which keeps it, under this thread's innermost open region of `into`. */

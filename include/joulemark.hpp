@@ -1,4 +1,5 @@
-// joulemark for C++11: scoped regions, an owning meter and bench() for any callable.
+// joulemark for C++11: scoped regions and spans, an owning meter and bench() for any callable.
+// joulemark.h has the units, and the rules for threads.
 #ifndef JOULEMARK_HPP
 #define JOULEMARK_HPP
 
@@ -62,7 +63,9 @@ class region
     jm_region *handle_;
 };
 
-// Open until end() or its destruction, on any thread. Like a region, it never throws.
+// A call that belongs to no thread: see jm_span_begin(). It is open until end() or its destruction,
+// and can be moved, also to another thread. Like a region it never throws: one that could not begin
+// does nothing, and its place is JM_TOP. Only one thread at a time may move or end it.
 class span
 {
   public:
@@ -104,10 +107,12 @@ class span
             jm_span_end(place_);
         is_open_ = false;
     }
+    // See jm_span_work(). A failure is ignored.
     void work(const char *unit, double amount) const noexcept
     {
         jm_span_work(place_, unit, amount);
     }
+    // To put other spans or threads under. It stays valid after the end.
     jm_place place() const noexcept
     {
         return place_;
@@ -118,7 +123,8 @@ class span
     bool is_open_ = false;
 };
 
-// Until the end of its scope, this thread's new regions go under `parent`.
+// Until the end of its scope, this thread's new regions go under `parent`: see jm_thread_attach().
+// It never throws, and must be destroyed on the thread that made it.
 class attachment
 {
   public:
@@ -137,7 +143,7 @@ class attachment
     bool is_attached_;
 };
 
-// Counts towards this thread's innermost region.
+// Counts work towards this thread's innermost region: see jm_work(). A failure is ignored.
 inline void work(const char *unit, double amount) noexcept
 {
     jm_work(unit, amount);

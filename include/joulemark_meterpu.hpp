@@ -64,14 +64,15 @@ struct energy_traits {
     }
 };
 
-// Like the library, it hits no trap and raises no flag. Volatile keeps the product in its place.
+// Like the library, it raises no floating-point exception. Without `volatile` the compiler could
+// move the multiplication out from between the two calls.
 inline double scaled(double value, double scale)
 {
-    std::fenv_t hosts;
+    std::fenv_t saved;
     volatile double product = value;
-    std::feholdexcept(&hosts);
+    std::feholdexcept(&saved);
     product = product * scale;
-    std::fesetenv(&hosts);
+    std::fesetenv(&saved);
     return product;
 }
 
