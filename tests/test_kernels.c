@@ -2,6 +2,7 @@
 #include "check.h"
 
 #include "profile/kernel_log.h"
+#include "profile/tracing.h"
 #include "sim/files.h"
 #include "sim/kernel_runs.h"
 
@@ -160,7 +161,22 @@ TEST(a_log_takes_the_memory_of_its_backlog_and_drops_what_has_no_room)
     jm_pool_free(&pool);
 }
 
-RUN_TESTS(CASE(kernels_and_their_ranges_get_their_own_energy),
+/* As a launching thread finds it, if it was preempted while the leader's lane was given back. */
+TEST(a_launch_survives_the_end_of_the_thread_that_it_works_for)
+{
+    struct jm_pool pool = {0};
+    struct jm_lane *lane = jm_pool_take(&pool, sizeof *lane);
+    struct jm_timer open = {.path = 7};
+    struct jm_tracing tracing = {.leader = lane};
+    lane->current = &open;
+    assert_int_equal(jm_tracing_origin(&tracing, NULL), 7);
+    jm_pool_give_back(&pool, lane, sizeof *lane);
+    assert_int_equal(jm_tracing_origin(&tracing, NULL), 0);
+    jm_pool_free(&pool);
+}
+
+RUN_TESTS(CASE(a_launch_survives_the_end_of_the_thread_that_it_works_for),
+          CASE(kernels_and_their_ranges_get_their_own_energy),
           CASE(operators_that_mingle_within_an_update_hold_their_truth_and_add_up),
           CASE(a_few_dropped_records_widen_kernels_that_always_run_together),
           CASE(settling_waits_for_records_that_are_late),

@@ -16,11 +16,23 @@ void jm_tracing_clear(struct jm_tracing *tracing)
     tracing->lacks_memory = false;
 }
 
+/*
+ * The leader's thread may have exited, and a drain may be giving its lane back to the pool. That
+ * memory stays mapped, and the drain first takes the lane out of `tracing`. So whatever was read
+ * holds if the lane is still there afterwards.
+ */
+static uint32_t path_of_leader(struct jm_tracing *tracing, struct jm_lane *leader)
+{
+    const struct jm_timer *open = JM_ACQUIRE(leader->current);
+    uint32_t path = open ? open->path : 0;
+    return tracing->leader == leader ? path : 0;
+}
+
 uint32_t jm_tracing_origin(struct jm_tracing *tracing, struct jm_lane *lane)
 {
     struct jm_lane *leader = tracing ? JM_ACQUIRE(tracing->leader) : NULL;
     if (!lane)
-        return leader ? JM_ACQUIRE(leader->current)->path : 0;
+        return leader ? path_of_leader(tracing, leader) : 0;
     uint32_t path = jm_lane_path(lane);
     if (tracing && path > 0 && lane != leader)
         JM_RELEASE(tracing->leader, lane);
