@@ -144,6 +144,35 @@ TEST(time_that_threads_share_counts_once)
     assert_near(jm_per_unit_of(result, 0, 300).per_second.uncertainty, 0, 0);
 }
 
+/* Four threads alternate between two regions for 2 s, in which the card draws 300 W. */
+TEST(a_group_gives_no_power_from_the_summed_time_of_threads)
+{
+    shell_new_directory();
+    start(&world.result, 2, 600);
+    uint32_t members[] = {add(&world.result, JM_TOP_LEVEL, "pack", 1, 300, 0),
+                          add(&world.result, JM_TOP_LEVEL, "send", 1, 300, 0)};
+    struct jm_result_group *group = jm_result_add_group(&world.result, members, 2);
+    group->sum.energy[0].of[JM_INCLUSIVE] = (struct jm_quantity){600, 6, 0};
+    save("one.json");
+    assert_contains(report("one.json"), "pack + send 2.000 s 600.0 ± 6.0 J 300.0 ± 3.0 W\n");
+    for (size_t i = 0; i < JM_COUNT_OF(members); i++) {
+        world.result.regions.at[members[i]].threads = 4;
+        world.result.regions.at[members[i]].seconds = 4;
+    }
+    save("four.json");
+    assert_contains(report("four.json"), "pack + send 8.000 s 600.0 ± 6.0 J\n");
+}
+
+TEST(a_region_whose_energy_is_noise_gets_a_bound_and_no_power)
+{
+    shell_new_directory();
+    start(&world.result, 2, 600);
+    uint32_t brief = add(&world.result, JM_TOP_LEVEL, "brief", 0.001, 0.073, 0);
+    world.result.regions.at[brief].energy[0].of[JM_INCLUSIVE].uncertainty = 0.073;
+    save("a.json");
+    assert_contains(report("a.json --columns energy,gpu:0,power"), " brief < 146 mJ < 146 mJ\n");
+}
+
 TEST(a_comparison_gives_the_change_per_unit)
 {
     shell_new_directory();
@@ -316,6 +345,8 @@ TEST(kernels_work_and_labels_cross_processes_whole_or_not_at_all)
 RUN_TESTS(CASE(work_that_is_only_launched_takes_the_time_of_the_gpu),
           CASE(merged_laps_all_leave_the_time_outside), CASE(time_that_threads_share_counts_once),
           CASE(work_counts_for_the_regions_around_it), CASE(work_is_added_up_by_a_merge),
+          CASE(a_group_gives_no_power_from_the_summed_time_of_threads),
+          CASE(a_region_whose_energy_is_noise_gets_a_bound_and_no_power),
           CASE(a_comparison_gives_the_change_per_unit),
           CASE(a_change_that_is_noise_is_not_given_as_a_figure),
           CASE(sums_by_name_count_recursion_once_and_add_their_uncertainties),

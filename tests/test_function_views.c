@@ -55,6 +55,11 @@ TEST(noise_gets_only_a_bound)
     sim_result_add_call(&world.result, 0, "rare", 0.001, 100);
     save("a.json");
     assert_contains(report("a.json"), " rare solver < 2.9 ms < 290 mJ\n");
+    sim_result_add_call(&world.result, 0, "seldom", 0.001, 100);
+    save("b.json");
+    assert_contains(report("b.json"), " [2 more] < ");
+    assert_lacks(shell_output.out, " rare ");
+    assert_contains(report("b.json --top 20"), " seldom solver < 2.9 ms");
 }
 
 TEST(long_names_lose_what_says_least)

@@ -121,6 +121,15 @@ TEST(a_node_is_counted_once)
     assert_contains(rendered_table("cpu,time%"), "95.0 ± 1.6 J  62.5 %");
 }
 
+TEST(a_region_of_one_rank_shows_no_imbalance)
+{
+    for (int rank = 0; rank < 2; rank++)
+        add_region(add_rank(rank, 0, 4), JM_TOP_LEVEL, rank == 0 ? "read" : "write", rank + 1);
+    merge(2);
+    assert_contains(rendered_table(NULL), "ranks  calls  rank-mean  max-rank\n");
+    assert_contains(rendered_table(NULL), "write       1      1    2.000 s         1\n");
+}
+
 /* Eight ranks draw 160 J on two nodes in 4 s, and the slowest is in the region for all that time.
  */
 TEST(work_is_summed_and_its_energy_counted_once)
@@ -487,7 +496,8 @@ TEST(ranks_that_cannot_share_a_sampler_poll_less_often)
     assert_int_equal(jm_machine_options_from_environment().neighbours, 6);
 }
 
-RUN_TESTS(CASE(a_node_is_counted_once), CASE(work_is_summed_and_its_energy_counted_once),
+RUN_TESTS(CASE(a_node_is_counted_once), CASE(a_region_of_one_rank_shows_no_imbalance),
+          CASE(work_is_summed_and_its_energy_counted_once),
           CASE(kernels_keep_their_device_and_their_region),
           CASE(ranks_whose_kernels_share_a_card_do_not_count_it_twice),
           CASE(gpus_are_told_apart_by_their_uuids),

@@ -4,6 +4,7 @@
 #include "format/wire.h"
 #include "report/csv.h"
 #include "report/figure.h"
+#include "report/layout.h"
 #include "report/report.h"
 
 #include <sys/resource.h>
@@ -100,6 +101,18 @@ TEST(the_table_is_aligned_at_any_magnitude)
         "partial\n");
 }
 
+TEST(a_paragraph_keeps_a_percent_sign_with_its_number)
+{
+    for (int width = 80; width < 100; width++) {
+        struct jm_text text = {0};
+        char sentence[128];
+        jm_format_into(sentence, sizeof sentence, "%0*d is a 95 %% interval", width, 0);
+        jm_paragraph_write(&text, "", sentence);
+        assert_contains(jm_text_string(&text), "95 %");
+        jm_text_free(&text);
+    }
+}
+
 TEST(json_has_the_contracts_shape)
 {
     make_result();
@@ -178,6 +191,7 @@ TEST(regions_cross_processes_whole_or_not_at_all)
 }
 
 RUN_TESTS(CASE(digits_follow_the_uncertainty), CASE(the_table_is_aligned_at_any_magnitude),
+          CASE(a_paragraph_keeps_a_percent_sign_with_its_number),
           CASE(json_has_the_contracts_shape), CASE(names_stay_text),
           CASE(the_deepest_tree_can_be_read_back), CASE(a_failed_write_leaves_the_old_file_whole),
           CASE(regions_cross_processes_whole_or_not_at_all))

@@ -210,8 +210,7 @@ void jm_changes_write(const struct jm_result *result, const struct jm_report_opt
             write_rows(&result->row_changes[list], list, has_energy,
                        jm_page_top(page, options->top), page);
     }
-    jm_text_add(&note,
-                "Changes larger than their ±, which is a 95 % interval, are marked faster, slower, "
-                "less or more. A change that has no ± is marked if it is above 1 %.");
+    jm_text_add(&note, "Changes larger than their ±, which is a 95 % interval, are marked with a "
+                       "word such as `more`. A change that has no ± is marked if it is above 1 %.");
     jm_page_note(page, JM_NOTE_PLAIN, &note);
 }

@@ -70,10 +70,10 @@ static int classify(struct column *column)
             return 0;
     }
     bool own = jm_starts_with(name, "self-");
-    const char *gauge = own ? name + 5 : name;
+    const char *gauge = own ? name + strlen("self-") : name;
     if (jm_starts_with(gauge, "gauge:") || is_builtin_gauge(gauge)) {
         column->kind = own ? SELF_GAUGE : GAUGE;
-        column->subject = is_builtin_gauge(gauge) ? gauge : gauge + 6;
+        column->subject = is_builtin_gauge(gauge) ? gauge : gauge + strlen("gauge:");
         return 0;
     }
     column->subject = name;
@@ -238,7 +238,8 @@ static struct jm_figure gauge_figure(const struct jm_result *result,
                            result->gauges.at[g].unit);
 }
 
-static struct jm_figure rank_figure(const struct jm_result_region *region, enum column_kind kind)
+static struct jm_figure rank_figure(const struct jm_result *result,
+                                    const struct jm_result_region *region, enum column_kind kind)
 {
     struct jm_spread seconds =
         region->across ? region->across->seconds : jm_spread_of(region->seconds, 0);
@@ -246,6 +247,9 @@ static struct jm_figure rank_figure(const struct jm_result_region *region, enum 
         return jm_figure_count(kind == RANKS      ? seconds.count
                                : kind == MIN_RANK ? seconds.min_rank
                                                   : seconds.max_rank);
+    /* Nothing differs in a region that only one of the job's ranks had. */
+    if (seconds.count == 1 && result->ranks > 1 && kind != RANK_MEAN)
+        return JM_NO_FIGURE;
     if (kind == IMBALANCE)
         return jm_figure_percent(jm_spread_imbalance(&seconds), 1);
     return jm_figure_exact(kind == RANK_MIN   ? seconds.min
@@ -263,7 +267,7 @@ static struct jm_figure figure_for(const struct jm_derived *derived,
     struct jm_quantity energy = jm_result_total(result, region, JM_INCLUSIVE);
     double whole = result->seconds * (result->ranks > 0 ? result->ranks : 1);
     if (column->kind >= RANKS && column->kind <= IMBALANCE)
-        return rank_figure(region, column->kind);
+        return rank_figure(result, region, column->kind);
     switch (column->kind) {
     case CALLS:
         return jm_figure_count(region->calls);
@@ -290,26 +294,27 @@ static struct jm_figure figure_for(const struct jm_derived *derived,
     case STDDEV:
         return jm_figure_exact(calls.count > 1 ? calls.stddev : NAN, "s");
     case ENERGY:
-        return jm_figure_of(energy, "J");
+        return jm_figure_or_bound(energy, "J");
     case ENERGY_PERCENT:
         return jm_figure_percent(energy.value, jm_result_total(result, NULL, JM_INCLUSIVE).value);
     case SELF_ENERGY:
-        return jm_figure_of(jm_result_total(result, region, JM_EXCLUSIVE), "J");
+        return jm_figure_or_bound(jm_result_total(result, region, JM_EXCLUSIVE), "J");
     case SHARE:
-        return jm_figure_of(jm_result_total(result, region, JM_SHARE), "J");
+        return jm_figure_or_bound(jm_result_total(result, region, JM_SHARE), "J");
     case PER_CALL:
-        return jm_figure_of(jm_mean_power(energy, (double)region->calls), "J");
+        return jm_figure_or_bound(jm_mean_power(energy, (double)region->calls), "J");
     case POWER:
-        /* With several threads, the time in which any of them was inside is not known. */
-        return region->threads > 1 ? JM_NO_FIGURE
-                                   : jm_figure_of(region_power(result, region, energy), "W");
+        /* With several threads the time is their sum, while the energy is the device's. */
+        return region->threads > 1 || jm_is_noise(energy)
+                   ? JM_NO_FIGURE
+                   : jm_figure_of(region_power(result, region, energy), "W");
     case ABOVE_IDLE:
         return jm_figure_or_bound(jm_total_above_idle(result, region, derived->idle), "J");
     case CARBON:
-        return jm_figure_of(jm_carbon_grams(&result->labels, jm_region_own_part(result, region)),
-                            "g");
+        return jm_figure_or_bound(
+            jm_carbon_grams(&result->labels, jm_region_own_part(result, region)), "g");
     case CHANNEL:
-        return jm_figure_of(channel_energy(result, region, column->subject), "J");
+        return jm_figure_or_bound(channel_energy(result, region, column->subject), "J");
     default:
         return gauge_figure(result, region, column);
     }
@@ -323,13 +328,11 @@ static struct jm_figure outside_figure(const struct jm_derived *derived,
     enum column_kind kind = column->kind;
     bool applies = (kind >= TIME && kind <= SELF_PERCENT) || kind == CHANNEL ||
                    (kind >= ENERGY && kind <= CARBON && kind != PER_CALL);
-    struct jm_quantity energy = jm_result_total(derived->result, outside, JM_INCLUSIVE);
+
     /* Where kernels were traced, it also has the GPU's idle time from inside the regions. */
-    if (!applies || (kind == POWER && (jm_is_noise(energy) || derived->kernel_names.count > 0)))
+    if (!applies || (kind == POWER && derived->kernel_names.count > 0))
         return JM_NO_FIGURE;
-    struct jm_figure figure = kind == ENERGY || kind == SHARE || kind == SELF_ENERGY
-                                  ? jm_figure_or_bound(energy, "J")
-                                  : figure_for(derived, outside, column);
+    struct jm_figure figure = figure_for(derived, outside, column);
     return isnan(figure.number) ? JM_NO_FIGURE : figure;
 }
 

@@ -154,14 +154,16 @@ static void add_group_row(struct jm_layout *layout, const struct jm_result *resu
     struct jm_quantity energy = jm_result_total(result, &group->sum, JM_INCLUSIVE);
     struct jm_text names = {0};
     double seconds = 0;
-    bool has_kernels = false; /* their energy is then not that of their own time */
+    /* Not if the energy is that of kernels which ran later, or if the time is a sum over threads.
+     */
+    bool has_power = true;
     size_t named = 0;
     if (group->sum.parent != JM_TOP_LEVEL)
         jm_text_printf(&names, "%s: ", jm_result_short_path(result, group->sum.parent).text);
     for (size_t i = 0; i < group->count; i++) {
         const struct jm_result_region *member = &result->regions.at[group->regions[i]];
         seconds += member->seconds;
-        has_kernels |= member->gpu_seconds > 0;
+        has_power &= !(member->gpu_seconds > 0) && member->threads <= 1;
         if (i < 2 || names.length < NAMES_WIDTH)
             jm_text_printf(&names, "%s%s", named++ > 0 ? " + " : "", member->name);
     }
@@ -171,8 +173,8 @@ static void add_group_row(struct jm_layout *layout, const struct jm_result *resu
     jm_layout_taking_text(layout, &names);
     jm_layout_figure(layout, jm_figure_exact(seconds, "s"));
     jm_layout_figure(layout, jm_figure_of(energy, "J"));
-    jm_layout_figure(layout, has_kernels ? JM_NO_FIGURE
-                                         : jm_figure_of(jm_mean_power(energy, seconds), "W"));
+    jm_layout_figure(layout,
+                     has_power ? jm_figure_of(jm_mean_power(energy, seconds), "W") : JM_NO_FIGURE);
     jm_layout_flags(layout, energy.flags);
 }
 

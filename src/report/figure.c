@@ -7,6 +7,7 @@
 #include <inttypes.h>
 #include <string.h>
 
+/* The significant digits of a figure that has no ±, and the most for one whose ± is tiny. */
 enum { EXACT_DIGITS = 4, MOST_DIGITS = 6 };
 
 struct scale {

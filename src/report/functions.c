@@ -182,6 +182,22 @@ static void add_line(struct table *table, const struct line *line)
     jm_layout_flags(layout, line->energy.flags | line->seconds.flags);
 }
 
+/*
+ * Unless the user has chosen their number, the rows end where only upper bounds are left, of one or
+ * two samples each. A few are still named, as a hint of what a very short run did.
+ */
+static size_t rows_to_show(const struct jm_page *page, const struct line *lines, size_t count,
+                           size_t top)
+{
+    enum { FEWEST = 3 };
+    size_t telling = count;
+    while (top == 0 && telling > FEWEST && jm_is_noise(lines[telling - 1].seconds))
+        telling--;
+    top = jm_page_top(page, top);
+    /* A sum of one row would take as much room as the row. */
+    return telling < top && telling + 1 < count ? telling : top;
+}
+
 static void write_table(const struct jm_result *result, enum jm_row_list list, size_t top,
                         struct jm_page *page)
 {
@@ -202,6 +218,7 @@ static void write_table(const struct jm_result *result, enum jm_row_list list, s
     page->out->failed |= !lines;
     while (of_code < count && lines[of_code].row->kind == JM_ROW_CODE)
         of_code++;
+    top = rows_to_show(page, lines, of_code, top);
     table.hidden = of_code > top ? of_code - top : 0;
     /* One module's sum says nothing that the functions do not. */
     if (list == JM_MODULES && of_code < 2)
@@ -226,7 +243,7 @@ void jm_functions_write(const struct jm_result *result, size_t top, struct jm_pa
                                              JM_PROCESSES};
     for (size_t i = 0; i < JM_COUNT_OF(order); i++) {
         if (result->rows[order[i]].count > 0)
-            write_table(result, order[i], jm_page_top(page, top), page);
+            write_table(result, order[i], top, page);
     }
 }
 

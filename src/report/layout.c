@@ -1,5 +1,6 @@
 #include "report/layout.h"
 
+#include "base/number.h"
 #include "base/utf8.h"
 #include "format/values.h"
 
@@ -201,6 +202,15 @@ void jm_layout_finish(struct jm_layout *layout, struct jm_text *out)
     jm_layout_free(layout);
 }
 
+/* Of the next word. A percent sign stays on the line of its number. */
+static size_t unbroken_length(const char *word)
+{
+    size_t length = strcspn(word, " ");
+    if (jm_is_digit(word[length > 0 ? length - 1 : 0]) && jm_starts_with(&word[length], " %"))
+        length += 1 + strcspn(&word[length + 1], " ");
+    return length;
+}
+
 void jm_paragraph_write(struct jm_text *out, const char *first, const char *paragraph)
 {
     struct jm_text printable = {0};
@@ -208,7 +218,7 @@ void jm_paragraph_write(struct jm_text *out, const char *first, const char *para
     size_t indent = jm_utf8_width(first), used = indent;
     jm_text_add(out, first);
     for (const char *word = jm_text_string(&printable); *word; word += strspn(word, " ")) {
-        size_t length = strcspn(word, " ");
+        size_t length = unbroken_length(word);
         if (used > indent) {
             bool fits = used + 1 + length <= PARAGRAPH_WIDTH;
             jm_text_add(out, fits ? "" : "\n");
