@@ -1,6 +1,7 @@
 #include "cli/common/outputs.h"
 
 #include "api/environment.h"
+#include "api/output_path.h"
 #include "base/file.h"
 #include "cli/common/status.h"
 #include "cli/profile/symbols/demangle_cxx.h"

@@ -1,6 +1,6 @@
 #include "cli/run/rank.h"
 
-#include "api/environment.h"
+#include "api/output_path.h"
 #include "attribute/findings.h"
 #include "base/file.h"
 #include "base/number.h"

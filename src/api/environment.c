@@ -1,13 +1,12 @@
 #include "api/environment.h"
 
 #include "api/copies.h"
+#include "api/output_path.h"
 #include "base/file.h"
-#include "base/launcher.h"
 #include "base/number.h"
 #include "format/wire.h"
 #include "result/labels.h"
 
-#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -31,54 +30,13 @@ void jm_environment_note_load(void)
         at_load.directory = getcwd(NULL, 0);
 }
 
-/* The directory's own percent signs are doubled, to survive the expansion. */
-static int anchor_in(const char *directory, const char *value, char **path)
-{
-    struct jm_text text = {0};
-    if (*value != '/' && strcmp(value, "-") != 0 && directory) {
-        for (const char *letter = directory; *letter; letter++)
-            jm_text_repeat(&text, *letter, *letter == '%' ? 2 : 1);
-        jm_text_add(&text, "/");
-    }
-    jm_text_add(&text, value);
-    return (*path = jm_text_take(&text)) ? 0 : jm_out_of_memory();
-}
-
-int jm_path_anchor(const char *value, char **path)
-{
-    if (!value || !*value)
-        return 0;
-    char *directory = getcwd(NULL, 0);
-    int status =
-        !directory && errno == ENOMEM ? jm_out_of_memory() : anchor_in(directory, value, path);
-    free(directory);
-    return status;
-}
-
 /* A path that the user gave means the user's directory, and one that the program set, its own. */
 static int anchor_variable(const char *name, const char *value_at_load, char **path)
 {
     const char *value = secure_getenv(name);
     bool is_users = value && *value && value_at_load && strcmp(value, value_at_load) == 0;
-    return is_users && at_load.directory ? anchor_in(at_load.directory, value, path)
+    return is_users && at_load.directory ? jm_path_anchor_in(at_load.directory, value, path)
                                          : jm_path_anchor(value, path);
-}
-
-/* Makes "out.copy2.json" of "out.json", and keeps an extension of two parts in one piece. */
-static int mark_with_copy(char **path, unsigned copy, bool has_extension)
-{
-    const char *slash = strrchr(*path, '/'), *name = slash ? slash + 1 : *path;
-    const char *end = name + strlen(name), *dot = strrchr(name, '.');
-    if (has_extension && jm_ends_with_any_case(name, ".trace.json"))
-        dot = end - strlen(".trace.json");
-    if (has_extension && jm_ends_with_any_case(name, ".pb.gz"))
-        dot = end - strlen(".pb.gz");
-    /* A name without a dot means a table, and one with an unknown extension is refused. */
-    char *marked = has_extension && dot
-                       ? jm_format("%.*s.copy%u%s", (int)(dot - *path), *path, copy, dot)
-                       : jm_format("%s.copy%u%s", *path, copy, has_extension ? ".txt" : "");
-    free(*path);
-    return (*path = marked) ? 0 : jm_out_of_memory();
 }
 
 /* Only copies that have something to write are counted. */
@@ -86,9 +44,11 @@ static int keep_apart_from_other_copies(struct jm_environment *environment)
 {
     bool has_file = environment->output && !jm_file_is_stream(environment->output);
     unsigned copy = has_file || environment->series ? jm_copy_take_number() : 1;
-    int output = copy > 1 && has_file ? mark_with_copy(&environment->output, copy, true) : 0;
-    int series =
-        copy > 1 && environment->series ? mark_with_copy(&environment->series, copy, false) : 0;
+    int output =
+        copy > 1 && has_file ? jm_path_mark_with_copy(&environment->output, copy, true) : 0;
+    int series = copy > 1 && environment->series
+                     ? jm_path_mark_with_copy(&environment->series, copy, false)
+                     : 0;
     return output != 0 ? output : series;
 }
 
@@ -128,28 +88,4 @@ int jm_environment_read(struct jm_environment *environment)
         return jm_fail(
             EINVAL, "JOULEMARK_EVERY=%s: give a time above 0, such as 30 (seconds) or 10m", every);
     return calls != 0 ? calls : labels != 0 ? labels : columns;
-}
-
-char *jm_path_expand(const char *pattern)
-{
-    struct jm_text path = {0};
-    for (; *pattern; pattern++) {
-        int code = pattern[0] == '%' ? pattern[1] : 0;
-        if (code == 'p' || code == 'r')
-            jm_text_printf(&path, "%" PRIu64,
-                           code == 'p' ? (uint64_t)getpid() : jm_launcher_rank());
-        else
-            jm_text_write(&path, pattern, 1);
-        pattern += code == 'p' || code == 'r' || code == '%';
-    }
-    return jm_text_take(&path);
-}
-
-bool jm_path_has(const char *pattern, char code)
-{
-    for (; (pattern = strchr(pattern, '%')) && pattern[1]; pattern += 2) {
-        if (pattern[1] == code)
-            return true;
-    }
-    return false;
 }

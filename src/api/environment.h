@@ -23,12 +23,4 @@ int jm_environment_read(struct jm_environment *environment);
 /* JOULEMARK_TRACE, or else what a report of this name needs. `path` may be NULL. */
 int jm_environment_calls(const char *path, size_t *most);
 
-/* Makes a pattern absolute, for free(). NULL and "" leave `path` alone. */
-int jm_path_anchor(const char *value, char **path);
-/* Replaces %p by the process id, %r by the rank and %% by %. For free(); NULL without memory. */
-char *jm_path_expand(const char *pattern);
-
-/* Whether it has %p, for a `code` of 'p', or %r. */
-bool jm_path_has(const char *pattern, char code);
-
 #endif

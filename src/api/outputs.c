@@ -2,6 +2,7 @@
 
 #include "api/entry.h"
 #include "api/handover.h"
+#include "api/output_path.h"
 #include "attribute/findings.h"
 #include "base/file.h"
 #include "job/rank.h"

@@ -1,6 +1,7 @@
 #include "api/process.h"
 
 #include "api/copies.h"
+#include "api/output_path.h"
 #include "api/tracer.h"
 #include "profile/teams.h"
 

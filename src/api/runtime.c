@@ -1,6 +1,7 @@
 #include "api/runtime.h"
 
 #include "api/entry.h"
+#include "api/output_path.h"
 #include "api/outputs.h"
 #include "api/private.h"
 #include "api/tracer.h"

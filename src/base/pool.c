@@ -5,7 +5,7 @@
 #include <string.h>
 #include <sys/mman.h>
 
-enum { LINE = 64 };
+enum { LINE = 64 }; /* of the cache */
 
 /* A thread's ring and its first timers fit into one, so a small program makes few system calls. */
 enum { CHUNK = 32768 };

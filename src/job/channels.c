@@ -15,7 +15,8 @@ static bool is_node(const struct jm_device *device)
 /* Ranks with different permissions may have chosen a whole and its parts. */
 static bool is_covered(const struct jm_inventory *inventory, const struct jm_device *device)
 {
-    for (int depth = 0; device && device->channel.inside && depth < 4; depth++) {
+    enum { DEEPEST = 4 }; /* beyond core, cpu, module and node, a damaged file has made a loop */
+    for (int depth = 0; device && device->channel.inside && depth < DEEPEST; depth++) {
         device = jm_inventory_find(inventory, device->node, device->channel.inside);
         if (device && device->channel.in_total && !jm_is_missing(device->channel.energy))
             return true;

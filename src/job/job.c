@@ -19,7 +19,7 @@ struct addition {
     const struct jm_assignment
         *assignments;        /* for each channel; a column of none for one not shared */
     const uint32_t *columns; /* for each channel, shared or not; NULL for a subtree */
-    const double *rivals;    /* for each channel, the joules of other ranks' kernels; or NULL */
+    const double *others;    /* for each channel, the joules of other ranks' kernels; or NULL */
     uint32_t kernel_flags;
     const double *start; /* in the job's time; NULL to leave out the course of its regions */
     int gauges[JM_MAX_GAUGES];
@@ -29,11 +29,12 @@ struct addition {
  * A rank took all that the card drew during its kernels for theirs. Those of other ranks may have
  * run at the same moments or in between, and the ± reaches to both.
  */
-static struct jm_quantity beside_rivals(struct jm_quantity claimed, double rivals, uint32_t tracers)
+static struct jm_quantity beside_other_ranks(struct jm_quantity claimed, double others,
+                                             uint32_t tracers)
 {
-    double doubt = jm_min(rivals, claimed.value - claimed.value / tracers) / 2;
+    double half_range = jm_min(others, claimed.value - claimed.value / tracers) / 2;
     return jm_quantity_judged((struct jm_quantity){
-        claimed.value - doubt, claimed.uncertainty + doubt, claimed.flags | JM_SHARED});
+        claimed.value - half_range, claimed.uncertainty + half_range, claimed.flags | JM_SHARED});
 }
 
 /* Whatever each rank may have had, together they had no more than the card drew. */
@@ -59,8 +60,8 @@ static void add_energies(struct jm_result_region *sum, const struct jm_result_re
                                *total = &sum->energy[share.column].of[kind];
             if (part.flags & JM_NOT_CHARGED)
                 continue;
-            if (addition->rivals && addition->rivals[c] > 0 && part.value > 0)
-                part = beside_rivals(part, addition->rivals[c], share.tracers);
+            if (addition->others && addition->others[c] > 0 && part.value > 0)
+                part = beside_other_ranks(part, addition->others[c], share.tracers);
             part = jm_is_missing(part)
                        ? (struct jm_quantity){0, 0, part.flags | JM_PARTIAL}
                        : (struct jm_quantity){part.value / share.sharers,
@@ -176,13 +177,13 @@ static int add_result(struct jm_result *job, struct addition *addition)
 }
 
 /* The joules of other ranks' kernels on a card that this one used too. */
-static double rivals_on(const struct jm_result *own, size_t channel,
-                        struct jm_assignment assignment)
+static double joules_of_others(const struct jm_result *own, size_t channel,
+                               struct jm_assignment assignment)
 {
     /* Ranks often make a context on the first card, and run next to nothing there. */
     const double negligible_part = 1e-3;
-    double joules = jm_rank_traced_joules(own, channel), rivals = assignment.traced - joules;
-    return jm_min(joules, rivals) > negligible_part * assignment.traced ? rivals : 0;
+    double joules = jm_rank_traced_joules(own, channel), others = assignment.traced - joules;
+    return jm_min(joules, others) > negligible_part * assignment.traced ? others : 0;
 }
 
 int jm_job_add(struct jm_result *job, const struct jm_inventory *inventory,
@@ -192,9 +193,9 @@ int jm_job_add(struct jm_result *job, const struct jm_inventory *inventory,
     const jm_inventory_places *places = part->places;
     struct jm_assignment *assignments = calloc(own->channels.count + 1, sizeof *assignments);
     uint32_t *columns = calloc(own->channels.count + 1, sizeof *columns);
-    double *rivals = calloc(own->channels.count + 1, sizeof *rivals);
-    bool has_rivals = false;
-    int status = assignments && columns && rivals ? 0 : jm_out_of_memory();
+    double *others = calloc(own->channels.count + 1, sizeof *others);
+    bool is_gpu_shared = false;
+    int status = assignments && columns && others ? 0 : jm_out_of_memory();
     /* Only rank 0 knows, or needs, what the job's channels are. */
     while (job->channels.count < inventory->columns && status == 0) {
         char name[24];
@@ -208,10 +209,10 @@ int jm_job_add(struct jm_result *job, const struct jm_inventory *inventory,
         if (!jm_rank_shares(own, c) || (is_traced && !jm_rank_traces(own, c)))
             assignments[c].column = JM_NO_COLUMN;
         assignments[c].sharers = is_traced ? 1 : assignments[c].sharers;
-        rivals[c] = rivals_on(own, c, assignments[c]);
-        has_rivals |= rivals[c] > 0;
+        others[c] = joules_of_others(own, c, assignments[c]);
+        is_gpu_shared |= others[c] > 0;
     }
-    if (status == 0 && has_rivals)
+    if (status == 0 && is_gpu_shared)
         status = jm_result_warn(
             job, "several ranks ran kernels on one GPU. Each saw only its own, so it is not known "
                  "how that GPU's energy divides among them, and the ± allows for that. On one "
@@ -221,11 +222,11 @@ int jm_job_add(struct jm_result *job, const struct jm_inventory *inventory,
                                                     part->rank,
                                                     assignments,
                                                     columns,
-                                                    rivals,
-                                                    has_rivals ? JM_SHARED : 0,
+                                                    others,
+                                                    is_gpu_shared ? JM_SHARED : 0,
                                                     part->has_start ? &part->start : NULL,
                                                     {0}});
-    free(rivals);
+    free(others);
     free(columns);
     free(assignments);
     return status;

@@ -23,7 +23,7 @@ struct part {
     uint32_t rank;
     double start, seconds;
     jm_inventory_places places; /* of its channels, and then of its node */
-    JM_ARRAY(size_t) sightings; /* for each channel, its place in that device's sharing */
+    JM_ARRAY(size_t) uses;      /* for each channel, its place in that device's sharing */
 };
 
 struct merging {
@@ -101,7 +101,7 @@ static int check_belongs(struct merging *merging, struct part *part)
 }
 
 /* The job's time counts from the start of its first file, until all the starts are known. */
-static int take_stock(struct merging *merging, struct part *part)
+static int add_to_inventory(struct merging *merging, struct part *part)
 {
     const struct jm_result *own = part->own;
     part->rank = own->rank.number;
@@ -115,11 +115,11 @@ static int take_stock(struct merging *merging, struct part *part)
         status = JM_EXTEND(merging->sharings, merging->inventory.devices.count);
     for (size_t c = 0; c < own->channels.count && status == 0; c++) {
         struct jm_sharing *sharing = &merging->sharings.at[part->places.at[c]];
-        struct jm_sighting seen = {part->start, part->start + own->seconds,
-                                   !jm_is_missing(own->channels.at[c].energy),
-                                   jm_rank_shares(own, c), jm_rank_busy_part(own, c)};
-        if ((status = JM_APPEND(part->sightings, sharing->sightings.count)) == 0)
-            status = JM_APPEND(sharing->sightings, seen);
+        struct jm_device_use seen = {part->start, part->start + own->seconds,
+                                     !jm_is_missing(own->channels.at[c].energy),
+                                     jm_rank_shares(own, c), jm_rank_busy_part(own, c)};
+        if ((status = JM_APPEND(part->uses, sharing->uses.count)) == 0)
+            status = JM_APPEND(sharing->uses, seen);
     }
     return status;
 }
@@ -142,13 +142,12 @@ static int settle(struct merging *merging)
 }
 
 static void divide_regions(struct jm_result *own, size_t c, const struct jm_sharing *sharing,
-                           size_t sighting)
+                           size_t use)
 {
     for (size_t i = 0; i < own->regions.count; i++) {
         struct jm_result_region *region = &own->regions.at[i];
-        struct jm_quantity part =
-            jm_sharing_region_part(sharing, sighting, jm_result_curve(own, JM_CURVE_REGION, i),
-                                   region->longest_thread_seconds);
+        struct jm_quantity part = jm_sharing_region_part(
+            sharing, use, jm_result_curve(own, JM_CURVE_REGION, i), region->longest_thread_seconds);
         for (int kind = 0; kind < JM_ENERGY_KINDS; kind++)
             region->energy[c].of[kind] = jm_sharing_apply(region->energy[c].of[kind], part);
     }
@@ -162,7 +161,7 @@ static struct jm_row_column add_channel(struct merging *merging, const struct pa
     /* An estimate is of the rank's own CPU time. */
     bool is_shared = !(own->channels.at[c].energy.flags & JM_ESTIMATED);
     struct jm_rank_stretch stretch = is_shared
-                                         ? jm_sharing_stretch(sharing, part->sightings.at[c])
+                                         ? jm_sharing_stretch(sharing, part->uses.at[c])
                                          : (struct jm_rank_stretch){0, own->seconds, part->start};
     uint32_t column = device->assignment.column;
     stretch.shift -= merging->start;
@@ -174,9 +173,9 @@ static struct jm_row_column add_channel(struct merging *merging, const struct pa
         jm_job_add_power(job, column, jm_result_curve(own, JM_CURVE_POWER, c), stretch);
     }
     if (is_shared && device->assignment.tracers == 0)
-        divide_regions(own, c, sharing, part->sightings.at[c]);
+        divide_regions(own, c, sharing, part->uses.at[c]);
     return (struct jm_row_column){
-        column, is_shared ? jm_sharing_code_part(sharing, part->sightings.at[c]) : jm_exactly(1)};
+        column, is_shared ? jm_sharing_code_part(sharing, part->uses.at[c]) : jm_exactly(1)};
 }
 
 static double end_of(const struct part *part)
@@ -211,7 +210,7 @@ static int add_part(struct merging *merging, struct part *part)
     struct jm_result *own = part->own;
     if (status != 0)
         return status;
-    if (own->channels.count != part->sightings.count || own->rank.number != part->rank)
+    if (own->channels.count != part->uses.count || own->rank.number != part->rank)
         return jm_fail(EAGAIN, "%s changed while it was being merged", part->path);
     struct jm_row_column *columns = calloc(own->channels.count + 1, sizeof *columns);
     if (!columns)
@@ -239,7 +238,7 @@ static int warn_of_ranks(struct jm_result *job, const uint32_t *ranks, size_t co
 }
 
 /* A file that an earlier job left has the same id, unless the launcher gives each job its own. */
-static int warn_of_strays(const struct merging *merging)
+static int warn_of_stale_files(const struct merging *merging)
 {
     const struct part *earliest = merging->parts, *latest = earliest;
     for (const struct part *part = earliest; part < &merging->parts[merging->files->paths->count];
@@ -279,7 +278,7 @@ static int conclude(struct merging *merging)
                                      "device that only they saw.");
     if (status == 0)
         status = warn_of_ranks(job, merging->failed.at, merging->failed.count, failed);
-    return status == 0 ? warn_of_strays(merging) : status;
+    return status == 0 ? warn_of_stale_files(merging) : status;
 }
 
 static int merge(struct merging *merging)
@@ -290,7 +289,7 @@ static int merge(struct merging *merging)
         struct part *part = &merging->parts[i];
         part->path = paths->at[i];
         if ((status = load(merging, part)) == 0 && (status = check_belongs(merging, part)) == 0)
-            status = take_stock(merging, part);
+            status = add_to_inventory(merging, part);
         if (i >= MOST_KEPT)
             forget(part);
     }
@@ -313,7 +312,7 @@ int jm_job_merge(struct jm_result *job, const struct jm_rank_files *files)
     for (size_t i = 0; merging.parts && i < count; i++) {
         forget(&merging.parts[i]);
         free(merging.parts[i].places.at);
-        free(merging.parts[i].sightings.at);
+        free(merging.parts[i].uses.at);
     }
     for (size_t i = 0; i < merging.sharings.count; i++)
         jm_sharing_free(&merging.sharings.at[i]);

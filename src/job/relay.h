@@ -10,6 +10,7 @@
 
 #include <stdint.h>
 
+/* One for each bit of a rank, which is an int. */
 enum { JM_MOST_CHILDREN = 31 };
 
 struct jm_relay {

@@ -6,7 +6,7 @@
 
 void jm_sharing_free(struct jm_sharing *sharing)
 {
-    free(sharing->sightings.at);
+    free(sharing->uses.at);
     free(sharing->steps.at);
     *sharing = (struct jm_sharing){0};
 }
@@ -19,8 +19,8 @@ static int by_time(const void *left, const void *right)
 
 int jm_sharing_settle(struct jm_sharing *sharing)
 {
-    for (size_t i = 0; i < sharing->sightings.count; i++) {
-        const struct jm_sighting *seen = &sharing->sightings.at[i];
+    for (size_t i = 0; i < sharing->uses.count; i++) {
+        const struct jm_device_use *seen = &sharing->uses.at[i];
         if (seen->is_charged &&
             (JM_APPEND(sharing->steps, (struct jm_sharing_step){seen->begin, 0, 1}) != 0 ||
              JM_APPEND(sharing->steps, (struct jm_sharing_step){seen->end, 0, -1}) != 0))
@@ -39,18 +39,18 @@ int jm_sharing_settle(struct jm_sharing *sharing)
     return 0;
 }
 
-static double length_of(const struct jm_sighting *sighting)
+static double length_of(const struct jm_device_use *use)
 {
-    return sighting->end - sighting->begin;
+    return use->end - use->begin;
 }
 
 /* A longer span cannot lie inside this one, so it can only cut off an end. */
-struct jm_rank_stretch jm_sharing_stretch(const struct jm_sharing *sharing, size_t sighting)
+struct jm_rank_stretch jm_sharing_stretch(const struct jm_sharing *sharing, size_t use)
 {
-    const struct jm_sighting *own = &sharing->sightings.at[sighting];
+    const struct jm_device_use *own = &sharing->uses.at[use];
     double begin = own->begin, end = own->has_energy ? own->end : begin;
-    for (const struct jm_sighting *other = sharing->sightings.at;
-         other < JM_END(sharing->sightings); other++) {
+    for (const struct jm_device_use *other = sharing->uses.at; other < JM_END(sharing->uses);
+         other++) {
         if (!other->has_energy || length_of(other) < length_of(own) ||
             (length_of(other) == length_of(own) && other >= own))
             continue;
@@ -85,10 +85,10 @@ static double mean_part(const struct jm_sharing *sharing, double begin, double e
                     1.0 / sharing->most_ranks, 1);
 }
 
-struct jm_quantity jm_sharing_region_part(const struct jm_sharing *sharing, size_t sighting,
+struct jm_quantity jm_sharing_region_part(const struct jm_sharing *sharing, size_t use,
                                           const struct jm_curve *curve, double seconds)
 {
-    const struct jm_sighting *own = &sharing->sightings.at[sighting];
+    const struct jm_device_use *own = &sharing->uses.at[use];
     double sum = 0, weights = 0;
     if (sharing->most_ranks <= 1)
         return jm_exactly(1);
@@ -109,12 +109,12 @@ struct jm_quantity jm_sharing_region_part(const struct jm_sharing *sharing, size
  * Nothing tells whether the ranks were busy at the same moments. If so, they shared the device with
  * the most others; if they took turns as far as they could, with the fewest. The ± reaches to both.
  */
-struct jm_quantity jm_sharing_code_part(const struct jm_sharing *sharing, size_t sighting)
+struct jm_quantity jm_sharing_code_part(const struct jm_sharing *sharing, size_t use)
 {
-    const struct jm_sighting *own = &sharing->sightings.at[sighting];
+    const struct jm_device_use *own = &sharing->uses.at[use];
     double together = 1, unavoidable = 1, mean = own->busy;
-    for (const struct jm_sighting *other = sharing->sightings.at;
-         other < JM_END(sharing->sightings) && own->busy > 0 && length_of(own) > 0; other++) {
+    for (const struct jm_device_use *other = sharing->uses.at;
+         other < JM_END(sharing->uses) && own->busy > 0 && length_of(own) > 0; other++) {
         if (other == own || !other->has_energy)
             continue;
         double busy = other->busy * jm_overlap(own->begin, own->end, other->begin, other->end) /

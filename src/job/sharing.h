@@ -8,7 +8,7 @@
 #include "job/power.h"
 
 /* One rank's measurement of the device. Times are the job's. */
-struct jm_sighting {
+struct jm_device_use {
     double begin, end;
     bool has_energy; /* of the whole span */
     bool is_charged; /* its regions are */
@@ -24,31 +24,31 @@ struct jm_sharing_step {
 
 /* All zero is a device that no rank has seen. */
 struct jm_sharing {
-    JM_ARRAY(struct jm_sighting) sightings;
+    JM_ARRAY(struct jm_device_use) uses;
     JM_ARRAY(struct jm_sharing_step) steps;
     int most_ranks; /* at one time */
 };
 
 void jm_sharing_free(struct jm_sharing *sharing);
 
-/* Once all the sightings are there. */
+/* Call it after adding all the uses, and before the functions below. */
 int jm_sharing_settle(struct jm_sharing *sharing);
 
 /*
- * The stretch for which this sighting stands for the device: all that no longer one covers. So the
+ * The stretch in which this use counts for the device: the part that no longer use covers. So the
  * stretches of all cover each moment once. It is in the rank's own time, and may be empty.
  */
-struct jm_rank_stretch jm_sharing_stretch(const struct jm_sharing *sharing, size_t sighting);
+struct jm_rank_stretch jm_sharing_stretch(const struct jm_sharing *sharing, size_t use);
 
 /*
  * The part of a region's energy that is this rank's: at each moment, an equal part with the other
  * ranks that were running. The region's curve, which may be NULL, tells when it was open.
  */
-struct jm_quantity jm_sharing_region_part(const struct jm_sharing *sharing, size_t sighting,
+struct jm_quantity jm_sharing_region_part(const struct jm_sharing *sharing, size_t use,
                                           const struct jm_curve *curve, double seconds);
 
 /* The same for its functions, which share the device only with ranks that are not idle. */
-struct jm_quantity jm_sharing_code_part(const struct jm_sharing *sharing, size_t sighting);
+struct jm_quantity jm_sharing_code_part(const struct jm_sharing *sharing, size_t use);
 
 /* An energy times such a part. */
 struct jm_quantity jm_sharing_apply(struct jm_quantity energy, struct jm_quantity part);

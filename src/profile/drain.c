@@ -5,7 +5,12 @@
 /* Listing shorter visits would cost more than any sensor could make of them. */
 static const double SHORTEST_LISTED = 50e-6;
 
+/*
+ * The seconds between rounds. Time that is known only as sums is spread over its round, so rounds
+ * are shorter once more than one part in BLURRED_PARTS is known only so.
+ */
 static const double BLURRED_INTERVAL = 0.025, EXACT_INTERVAL = 0.05;
+enum { BLURRED_PARTS = 20 };
 
 /* Scanning a timer is given this much of the interval, which keeps huge trees cheap. */
 static const double SECONDS_PER_TIMER = 4e-6;
@@ -181,10 +186,9 @@ static int add_intervals(struct jm_drain *drain, const struct jm_lane_reader *la
         unlisted += is_listed(&drain->stretches.at[i]) ? 0 : length(&drain->stretches.at[i]);
     for (size_t r = 0; r < drain->residuals.count; r++)
         unaccounted += residuals[r].ticks;
-    drain->blurred |= unaccounted > (drain->until.ticks - drain->from.ticks) / 20;
-    /*
-     * Sums read from a running thread are a little off. That must not leave slivers of idle time.
-     */
+    drain->blurred |= unaccounted > (drain->until.ticks - drain->from.ticks) / BLURRED_PARTS;
+    /* Sums read from a running thread are a little off. So they fill the time if they come within a
+     * sixteenth of it, and leave no slivers that would count as idle. */
     double whole = (double)(unaccounted > unlisted - unlisted / 16 ? unaccounted : unlisted);
     /*
      * If either thread was preempted, the sums can hold far more than there is room for. The rest

@@ -201,7 +201,7 @@ int jm_import_update(struct jm_import *import, struct jm_paths *paths, struct jm
                      struct jm_instant now, uint32_t *lanes_made)
 {
     struct jm_lane_source *source = &import->lanes.source;
-    /* First, so that whatever is read of a process that has ended is its last word. */
+    /* This is checked first, so that all that is then read of an ended process is final. */
     import->has_ended =
         import->reader == JM_READER_OF_RUN && !jm_segment_has_owner(&import->segment);
     if (!import->has_ended) {

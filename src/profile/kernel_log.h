@@ -16,6 +16,7 @@
 /* At most 32 MB, for readers that are ten seconds behind 100,000 kernels a second. */
 enum { JM_CHUNK_RECORDS = 2048, JM_KERNEL_CHUNKS = 512 };
 
+/* A tracer gives each of its few warnings once. */
 enum { JM_MOST_TRACER_WARNINGS = 8 };
 
 /* A reader's number is the place of its bit: those of enum jm_export_reader, and then this. */

@@ -7,7 +7,7 @@
  *
  * Only the lane's own thread writes it. Others read it while that thread goes on: the drain, some
  * forty times a second, and whoever makes a report. Under `joulemark run` the lane lies in shared
- * memory, and they are in that process. They never make the writer wait, and four devices keep what
+ * memory, and they are in that process. They never make the writer wait, and four things keep what
  * they read sound.
  *
  * 1. A timer's own time is one word, `balance`, so it cannot be read half-changed. Beginning a
@@ -44,7 +44,7 @@
 
 #include <string.h>
 
-/* A saved result nests twice as deep, and JSON readers stop at 2048. */
+/* In a saved result each level is an object in a list, and JSON readers stop at 2048 of those. */
 enum { JM_MAX_DEPTH = 1020 };
 
 struct jm_timer_gauge {
@@ -142,9 +142,10 @@ struct jm_visit {
     _Atomic uint32_t others;
 };
 
+/* Of a ring. At 50 µs each they last 50 ms, which is the longest usual time between drains. */
 enum { JM_LANE_VISITS = 1024 };
 
-/* Problems have a bit for each gauge that gave no number, and then these. */
+/* A lane's `problems`. The lowest bits are for gauges that gave no number, and these follow. */
 enum {
     JM_TOO_DEEP = 1 << JM_MAX_GAUGES,
     JM_REFUSED_IN_HANDLER = JM_TOO_DEEP << 1,

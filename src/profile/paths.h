@@ -9,6 +9,7 @@
 #include <pthread.h>
 #include <stdatomic.h>
 
+/* Bounds the memory that made-up names can take. A path must also fit into a place: see place.h. */
 enum { JM_MAX_PATHS = 1 << 20 };
 
 struct jm_region_path {

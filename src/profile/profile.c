@@ -179,8 +179,7 @@ static struct jm_lane *exited_and_tied(struct jm_profile *profile)
     return found;
 }
 
-/* The first look spares the spans from waiting for the paths, and the others keep the lane there.
- */
+/* Usually there is no such lane, which the first look finds without taking the spans' lock. */
 void jm_profile_untie_lanes(struct jm_profile *profile)
 {
     if (!exited_and_tied(profile))
@@ -194,8 +193,9 @@ void jm_profile_untie_lanes(struct jm_profile *profile)
 /* A report can keep the profile for a while, and the sampler must go on polling meanwhile. */
 double jm_profile_update(struct jm_profile *profile)
 {
+    const double retry_seconds = 0.02; /* less than the shortest time between drains */
     if (pthread_mutex_trylock(&profile->estimating) != 0)
-        return profile->session->clock->now() + 0.02;
+        return profile->session->clock->now() + retry_seconds;
     jm_profile_untie_lanes(profile);
     pthread_mutex_lock(&profile->paths.lock);
     double next = jm_profile_drain(profile).time + jm_drain_interval(&profile->drain);

@@ -185,8 +185,11 @@ static void free_if_done(struct jm_spans *spans, uint32_t number)
     spans->first_free = number;
 }
 
-/* `lent` is a balance on the clock of the timer's own ticks, which any thread can read. */
-static void turn_loan(const struct jm_branch *branch, uint64_t now)
+/*
+ * Begins or ends a loan (loans.h), as the timer has its first child or loses its last. `lent` is a
+ * balance on the clock of the timer's own ticks, which any thread can read.
+ */
+static void toggle_loan(const struct jm_branch *branch, uint64_t now)
 {
     struct jm_timer_extras *extras = JM_LOAD(branch->timer->extras);
     uint64_t start = jm_balance_start(jm_timer_own_ticks(branch->timer, now));
@@ -203,7 +206,7 @@ static uint32_t hold(struct jm_spans *spans, jm_place place, uint64_t now)
         struct jm_branch *branch = &spans->branches.at[number];
         number = 0;
         if (branch->timer)
-            turn_loan(branch, now);
+            toggle_loan(branch, now);
         else if (branch->is_running)
             count(spans, branch->tally, 0, -1, now);
         else
@@ -218,7 +221,7 @@ static void release(struct jm_spans *spans, uint32_t number, uint64_t now)
         struct jm_branch *branch = &spans->branches.at[number];
         uint32_t next = 0;
         if (branch->timer)
-            turn_loan(branch, now);
+            toggle_loan(branch, now);
         else if (branch->is_running)
             count(spans, branch->tally, 0, 1, now);
         else

@@ -21,7 +21,7 @@ bool jm_curve_absorbs(const struct jm_curve *curve, double begin, double end)
 }
 
 /* A long call arrives as several intervals, and a parent's as those of its children. */
-static bool is_same_stay(const struct jm_span *last, const struct jm_span *next)
+static bool is_same_call(const struct jm_span *last, const struct jm_span *next)
 {
     const double sliver = 1e-4;
     double length = next->end - next->begin, last_length = last->end - last->begin;
@@ -85,7 +85,7 @@ int jm_curve_add(struct jm_curve *curve, struct jm_span span, size_t most)
     if (curve->spans.count > 0) {
         struct jm_span *last = &curve->spans.at[curve->spans.count - 1];
         if (share_a_grain(last, span.begin, span.end, curve->grain) ||
-            (curve->kind == JM_CURVE_REGION && is_same_stay(last, &span))) {
+            (curve->kind == JM_CURVE_REGION && is_same_call(last, &span))) {
             merge(last, &span);
             return 0;
         }

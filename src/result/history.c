@@ -36,6 +36,8 @@ void jm_history_add_call(struct jm_history *history, struct jm_call call)
         history->calls.count >= history->most_calls || JM_APPEND(history->calls, call) != 0;
 }
 
+/* All the regions share a number of spans that keeps a page small. Each keeps enough to be drawn.
+ */
 size_t jm_history_region_room(const struct jm_history *history)
 {
     return (size_t)jm_clamp(24000 / (double)history->region_curves, 100, 2000);
@@ -118,6 +120,7 @@ void jm_history_merge(struct jm_history *into, const struct jm_history *from,
     }
 }
 
+/* A span for about every pixel of a page, and fewer where many channels would swell the file. */
 size_t jm_history_room(size_t channels)
 {
     return (size_t)jm_clamp(8000 / (double)channels, 200, 1200);

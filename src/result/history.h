@@ -4,7 +4,11 @@
 
 #include "result/curve.h"
 
-enum { JM_USUAL_CALLS = 100000, JM_MOST_CALLS = 10000000, JM_MOST_REGION_CURVES = 192 };
+/* At 24 bytes a call, these take 2.4 MB and 240 MB. */
+enum { JM_USUAL_CALLS = 100000, JM_MOST_CALLS = 10000000 };
+
+/* More rows than anybody reads in a timeline, and each would be left with too few spans. */
+enum { JM_MOST_REGION_CURVES = 192 };
 
 struct jm_call {
     double begin, end;

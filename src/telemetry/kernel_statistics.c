@@ -11,7 +11,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { MOST_IDLE_STATES = 10 };
+enum { MOST_IDLE_STATES = 10 }; /* the kernel's CPUIDLE_STATE_MAX */
 
 #define CPUS "%s/sys/devices/system/cpu"
 

@@ -1,7 +1,7 @@
 /* What people type into options and variables. Each parser gets the same text. */
 #include "fuzz.h"
 
-#include "api/environment.h"
+#include "api/output_path.h"
 #include "base/number.h"
 #include "base/perf.h"
 #include "base/utf8.h"
