@@ -155,7 +155,7 @@ TEST(paths_are_capped)
     world_collect();
     assert_int_equal(world.result.regions.count, JM_MOST_RANGE_PATHS + 1);
     assert_int_equal(region_at("n0")->calls, 2);
-    assert_contains(all_warnings(), "20000 paths");
+    assert_contains(all_warnings(), "20000 different paths");
 }
 
 RUN_TESTS(CASE(stacks_need_not_nest), CASE(the_programs_own_ends_pass_over_ranges),

@@ -256,7 +256,7 @@ TEST(without_permission_the_kernels_statistics_remain)
     assert_int_equal(jm_snapshot_compare(before, after, find_idle, &percent), 7);
     assert_near(percent, 50, 1e-6);
     assert_fails(jm_snapshot_compare(after, before, find_idle, &percent), EINVAL,
-                 "earlier one first");
+                 "earlier one must come first");
     jm_snapshot_free(before);
     jm_snapshot_free(after);
     jm_counters_close(counters);
