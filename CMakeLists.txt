@@ -97,11 +97,11 @@ target_link_libraries(joulemark_internal INTERFACE joulemark_static)
 
 add_subdirectory(cli)
 add_subdirectory(adapters)
+include(cmake/install.cmake)
 if(SKBUILD)
   add_subdirectory(bindings/python)
   return()
 endif()
-include(cmake/install.cmake)
 include(cmake/optional.cmake)
 
 if(JOULEMARK_DEVELOP)

@@ -2,12 +2,14 @@
 BUILD ?= build
 DATA ?= ../shared/data
 PREFIX ?= /usr/local
+DIST ?= dist
+TOOLCHAIN ?= auto
 FUZZ_SECONDS ?= 120
 JOBS ?= $(shell getconf _NPROCESSORS_ONLN)
 MAKEFLAGS += --no-print-directory
 compile = cmake --build $(BUILD) --parallel $(JOBS)
 
-.PHONY: all configure deps demo test lint abi fuzz bench bench-accuracy check-gpu install clean
+.PHONY: all configure deps demo test lint abi fuzz bench bench-accuracy check-gpu install dist clean
 .NOTPARALLEL:
 
 all: configure
@@ -55,9 +57,15 @@ check-gpu: configure
 	python3 -B tools/check-gpu/tracing.py $(BUILD) $(BUILD)/check-gpu/tracing \
 		$(BUILD)/check-gpu/recordings && exit $$sensor
 
+# Only some shells expand the ~ of PREFIX=~/.local.
 install: configure
 	@$(compile) --target installed
-	@cmake --install $(BUILD) --prefix $(PREFIX)
+	@prefix="$(PREFIX)"; case $$prefix in "~"*) prefix=$$HOME$${prefix#"~"};; esac; \
+		cmake --install $(BUILD) --prefix "$$prefix"
+	@[ -n "$(DESTDIR)" ] || sh packaging/advise.sh $(BUILD)/install_manifest.txt
+
+dist:
+	@CMAKE_BUILD_PARALLEL_LEVEL=$(JOBS) sh packaging/dist.sh "$(BUILD)/dist" "$(DIST)" $(TOOLCHAIN)
 
 clean:
 	rm -rf $(BUILD)

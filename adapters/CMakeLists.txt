@@ -24,11 +24,8 @@ function(add_adapter name)
     LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
   add_dependencies(${target} joulemark)
   add_dependencies(joulemark_command ${target})
-  if(SKBUILD)
-    install(TARGETS ${target} DESTINATION joulemark)
-  else()
-    install(TARGETS ${target} DESTINATION ${CMAKE_INSTALL_LIBDIR})
-  endif()
+  install(TARGETS ${target} DESTINATION ${CMAKE_INSTALL_LIBDIR})
+  install(TARGETS ${target} DESTINATION joulemark COMPONENT wheel EXCLUDE_FROM_ALL)
 endfunction()
 
 

@@ -16,9 +16,17 @@ endfunction()
 
 # Relative to the file itself, so that `cmake --install --prefix` and a moved tree both work.
 file(RELATIVE_PATH includedir_from_libdir ${CMAKE_INSTALL_FULL_LIBDIR} ${CMAKE_INSTALL_FULL_INCLUDEDIR})
+# The loader does not search most prefixes. nvcc knows -Xlinker, but not -Wl.
+option(JOULEMARK_RPATH "Let pkg-config's flags tell a program where the shared library is" ON)
+if(JOULEMARK_RPATH)
+  set(rpath " -Xlinker -rpath=\${libdir}")
+endif()
 install_part("joulemark;joulemark_static" core)
 install(TARGETS joulemark_command)
 install(DIRECTORY include/ TYPE INCLUDE)
+# A .mod file suits one compiler. Users of another compile these.
+install(FILES bindings/fortran/joulemark.f90 bindings/fortran/joulemark_mpi.f90
+  DESTINATION ${CMAKE_INSTALL_LIBDIR}/joulemark/fortran)
 install(FILES LICENSE README.md TYPE DOC)
 install(DIRECTORY docs examples TYPE DOC PATTERN CMakeLists.txt EXCLUDE)
 install(FILES packaging/joulemark.bash RENAME joulemark

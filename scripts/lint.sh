@@ -2,7 +2,7 @@
 # Checks the format of all the code, and runs the linters on it.
 set -eu
 build=$1 jobs=$2
-folders="include src cli tests bench bindings examples adapters tools"
+folders="include src cli tests bench bindings examples adapters tools packaging"
 find $folders -name '*.[ch]' -o -name '*.[ch]pp' -o -name '*.cu' -o -name '*.js' |
     xargs clang-format --dry-run --Werror
 

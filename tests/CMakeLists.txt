@@ -86,7 +86,7 @@ if(JOULEMARK_PYTHON)
   add_test(NAME docs COMMAND joulemark-sim --sockets 1 --gpu h100 --
     ${JOULEMARK_PYTHON} -B ${CMAKE_CURRENT_SOURCE_DIR}/docs/test_docs.py)
   set_tests_properties(docs PROPERTIES COST 100 ENVIRONMENT JOULEMARK_BUILD=${PROJECT_BINARY_DIR})
-  add_test(NAME python_install COMMAND sh ${CMAKE_CURRENT_SOURCE_DIR}/python/install.sh
-    ${PROJECT_SOURCE_DIR} ${JOULEMARK_PYTHON})
-  set_tests_properties(python_install PROPERTIES COST 100 SKIP_RETURN_CODE 77)
+  add_test(NAME packages COMMAND sh ${CMAKE_CURRENT_SOURCE_DIR}/dist/test.sh
+    ${PROJECT_SOURCE_DIR} ${PROJECT_BINARY_DIR} ${JOULEMARK_PYTHON})
+  set_tests_properties(packages PROPERTIES COST 100 SKIP_RETURN_CODE 77)
 endif()

@@ -14,7 +14,9 @@ shows_regions() {
     prefix/bin/joulemark run -- "$1" 2>&1 | grep -q 'wait for input'
 }
 
-$cc regions.c -o shared $(pkg-config --cflags --libs joulemark) -Wl,-rpath,"$lib"
+CC=$cc sh "$source/tests/dist/example.sh" "$place/prefix"
+
+$cc regions.c -o shared $(pkg-config --cflags --libs joulemark)
 readelf -d shared | grep -q 'libjoulemark\.so\.0'
 shows_regions ./shared
 

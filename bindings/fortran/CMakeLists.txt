@@ -10,6 +10,4 @@ set_target_properties(joulemark_fortran PROPERTIES OUTPUT_NAME joulemark-fortran
   POSITION_INDEPENDENT_CODE ON Fortran_MODULE_DIRECTORY ${modules})
 
 install_part(joulemark_fortran fortran)
-# A .mod file suits one compiler. Users of another compile the sources.
-install(FILES ${modules}/joulemark.mod joulemark.f90 joulemark_mpi.f90
-  DESTINATION ${installed_modules})
+install(FILES ${modules}/joulemark.mod DESTINATION ${installed_modules})

@@ -1,5 +1,8 @@
 if(SKBUILD)
-  find_package(Python REQUIRED COMPONENTS Interpreter Development.Module)
+  find_package(Python COMPONENTS Interpreter Development.Module)
+  if(NOT Python_FOUND)
+    message(FATAL_ERROR "joulemark needs Python's headers. Install python3-dev or python3-devel.")
+  endif()
 elseif(NOT JOULEMARK_SANITIZE AND CMAKE_VERSION VERSION_GREATER_EQUAL 3.18)
   find_package(Python 3.9 QUIET COMPONENTS Interpreter Development.Module)
 endif()
@@ -17,10 +20,13 @@ set_target_properties(joulemark_python PROPERTIES OUTPUT_NAME _native INSTALL_RP
   C_VISIBILITY_PRESET hidden LIBRARY_OUTPUT_DIRECTORY ${package})
 
 if(SKBUILD)
+  # One file serves every Python: see native.h.
+  set_target_properties(joulemark_python PROPERTIES SUFFIX .abi3.so)
   # Under its soname, so that C code in the same process shares it. A wheel cannot hold links.
-  install(FILES $<TARGET_FILE:joulemark> DESTINATION joulemark RENAME libjoulemark.so.0)
-  install(TARGETS joulemark_python DESTINATION joulemark)
-  install(TARGETS joulemark_command DESTINATION ${SKBUILD_SCRIPTS_DIR})
+  set(in_wheel COMPONENT wheel EXCLUDE_FROM_ALL)
+  install(FILES $<TARGET_FILE:joulemark> DESTINATION joulemark RENAME libjoulemark.so.0 ${in_wheel})
+  install(TARGETS joulemark_python DESTINATION joulemark ${in_wheel})
+  install(TARGETS joulemark_command DESTINATION ${SKBUILD_SCRIPTS_DIR} ${in_wheel})
 else()
   # The tests and benchmarks import the package from the build tree.
   file(GLOB_RECURSE modules CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}/joulemark joulemark/*.py)

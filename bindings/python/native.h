@@ -15,6 +15,11 @@
 #define METH_FASTCALL 0x0080
 #endif
 
+/* Since 3.12, Python's own macro takes no reference, which would free None in an older Python. */
+#undef Py_RETURN_NONE
+#define Py_RETURN_NONE /* NOLINT(readability-identifier-naming) */                                 \
+    return Py_INCREF(Py_None), Py_None
+
 /* A type's slots hold functions as void *, which POSIX allows and ISO C does not. */
 #define JM_PY_SLOT(function) (__extension__(void *)(function))
 

@@ -211,7 +211,7 @@ static int run_command(const struct cli_command *command, int argc, char **argv)
 static const struct cli_option option_table[] = {
     CLI_RUN_OPTIONS,
     {"region", 0, "NAME",
-     "mark the program as a region; under another run or profile, do only that",
+     "make the program a region; in a measured script, the outer run reports it",
      cli_region_take_name, .field = offsetof(struct request, region)},
     {0},
 };
@@ -227,10 +227,10 @@ const struct cli_command cli_run = {
         "Runs a program once and prints its time, CPU time, peak memory and energy on stderr. A\n"
         "program that calls jm_begin() and jm_end() also shows its regions.\n\n"
         "Under mpirun, srun or torchrun, the ranks give one report that counts each device once.\n"
-        "An output with %r (the rank) or %p (the process id) in its name is each rank's own.\n",
+        "For a file for each rank, put %r (the rank) or %p (the process id) in its name.\n",
     .notes =
-        "Exits with the program's status (128 + signal), 125 for a failure of its own, 126 if the\n"
-        "program cannot be run and 127 if it is not found.\n\n"
+        "Exits with the program's status, or 128 plus the signal that ended it. Exits with 125 if\n"
+        "joulemark itself fails, 126 if the program cannot be run, and 127 if it is not found.\n\n"
         "Examples:\n"
         "  joulemark run -- gzip -9 -k big.tar\n"
         "  joulemark run -o result.json --require gpu -- python train.py\n"

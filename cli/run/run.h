@@ -43,7 +43,7 @@ struct cli_measured_run {
 /* clang-format off */
 #define CLI_RUN_OPTIONS \
     CLI_REPORT_OUTPUT, \
-    {"every", 0, "TIME", "rewrite those files while it runs, so that a kill loses little: 10m", \
+    {"every", 0, "TIME", "rewrite the -o files this often, such as 10m, in case the run is killed", \
      cli_take_text, .field = offsetof(struct cli_measured_run, every_text)}, \
     CLI_QUIET("print no table"), \
     CLI_REQUIRE("fail unless these channels can be read: cpu,gpu"), \

@@ -278,7 +278,7 @@ class Docs(unittest.TestCase):
             for path in (SOURCE / folder).rglob("*")
             if path.is_file()
         )
-        for name in ("CMakeLists.txt", "cmake/optional.cmake", ".ci/run"):
+        for name in ("CMakeLists.txt", "cmake/optional.cmake", "cmake/install.cmake", ".ci/run"):
             code += (SOURCE / name).read_text()
         name = r"(?:\b|(?<=-D))(?:jm|JM|JOULEMARK)_\w+"
         known = set(re.findall(name, code))
