@@ -122,7 +122,7 @@ static void check_stripped(const char *flags)
     assert_int_equal(function_at(PARENT, BASE + hidden), function_at(PARENT, BASE + hidden + 20));
     assert_string_equal(name_at(PARENT, BASE + outer), "specimen_outer");
     assert_contains(name_at(PARENT, BASE + offset_of("s.so", "_fini")), "..0x");
-    assert_contains(warnings(), "functions in bare.so are shown by their offset");
+    assert_contains(warnings(), "shown as a file and an offset");
 }
 
 TEST(stripped_code_is_grouped_by_function_and_takes_no_neighbours_name)

@@ -34,17 +34,15 @@ static int check_paths(const struct request *request)
 {
     static const char *const endings[] = {"readings", "updates", "power"};
     const struct cli_options *options = &request->options;
-    for (size_t i = 0; i < options->outputs.count + (options->series ? JM_SERIES_FILES : 0); i++) {
-        char series[4096];
-        const char *path = i < options->outputs.count ? options->outputs.at[i] : series;
-        if (path == series)
-            jm_format_into(series, sizeof series, "%s.%s.csv", options->series,
-                           endings[i - options->outputs.count]);
+    for (size_t i = 0; options->series && i < JM_SERIES_FILES; i++) {
+        char path[4096];
+        jm_format_into(path, sizeof path, "%s.%s.csv", options->series, endings[i]);
         if (check_not_input(request, path) != 0)
             return -EINVAL;
     }
-
-    if (check_not_input(request, request->waveform) != 0)
+    if (cli_check_input_is_kept(options, request->log) != 0 ||
+        cli_check_input_is_kept(options, request->marks) != 0 ||
+        check_not_input(request, request->waveform) != 0)
         return -EINVAL;
     int status = request->waveform ? jm_file_check_writable(request->waveform) : 0;
     return status == 0 ? cli_check_outputs(options) : status;
@@ -58,8 +56,9 @@ static int suggest_sensor(const struct jm_analysis *analysis, struct jm_result *
                            (result->regions.count > 0 && !channel->is_exact);
         if (needs_model && !jm_sensor_find(channel->product) &&
             (channel->kind == JM_KIND_GPU || result->regions.count > 0))
-            return jm_result_warn(result, "the log names no known card. Give its sensor with "
-                                          "--sensor (a100, rtx3090, or period=0.1,window=25ms).");
+            return jm_result_warn(
+                result, "the log names no known card. To narrow the ±, name it, as in --sensor "
+                        "a100, or describe its sensor, as in --sensor period=100ms,window=25ms.");
     }
     return 0;
 }
@@ -209,12 +208,12 @@ static const struct cli_option option_table[] = {
     {"kind", 0, "KIND",
      "what a value is: power; mean, since the last row; total, a running\n"
      "total of energy; or per-row, the energy since the last row",
-     cli_take_kind, FIELD(log_options.kind), "power mean total per-row"},
+     cli_take_kind, FIELD(log_options.kind), CLI_VALUE_KINDS},
     {"wrap", 0, "COUNT", "where a running total returns to 0, in its own unit", cli_take_wrap,
      FIELD(log_options.wrap)},
     {"device", 0, "COLUMN", "tells devices apart, which are added up; a list, or none",
      cli_take_text, FIELD(log_options.device)},
-    {"turns", 0, "N", "the rows are of N devices in turn, and no column says which", cli_take_turns,
+    {"turns", 0, "N", "the rows are of N devices in turn, and no column says which", cli_take_count,
      FIELD(log_options.turns)},
     {"where", 0, "COLUMN=VALUE", "use only such rows. It may be repeated", cli_take_texts,
      FIELD(log_options.where)},

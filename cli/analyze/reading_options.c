@@ -1,6 +1,7 @@
 #include "cli/analyze/reading_options.h"
 
 #include "base/number.h"
+#include "cli/common/options.h"
 #include "cli/logs/log.h"
 
 #include <string.h>
@@ -31,18 +32,10 @@ int cli_take_units(void *field, struct cli_argument *argument)
 
 int cli_take_kind(void *field, struct cli_argument *argument)
 {
-    static const char *const names[] = {[JM_VALUE_POWER] = "power",
-                                        [JM_VALUE_MEAN_POWER] = "mean",
-                                        [JM_VALUE_RUNNING_TOTAL] = "total",
-                                        [JM_VALUE_ENERGY_PER_ROW] = "per-row"};
-    for (enum jm_value_kind kind = JM_VALUE_POWER; kind < JM_COUNT_OF(names); kind++) {
-        if (strcmp(argument->text, names[kind]) == 0) {
-            *(enum jm_value_kind *)field = kind;
-            return 0;
-        }
-    }
-    return jm_fail(EINVAL, "%s %s: give power, mean, total or per-row", argument->option,
-                   argument->text);
+    int choice = cli_choose(argument, CLI_VALUE_KINDS);
+    if (choice >= 0)
+        *(enum jm_value_kind *)field = (enum jm_value_kind)(JM_VALUE_POWER + choice);
+    return choice < 0 ? choice : 0;
 }
 
 int cli_take_wrap(void *field, struct cli_argument *argument)
@@ -51,16 +44,6 @@ int cli_take_wrap(void *field, struct cli_argument *argument)
         return 0;
     return jm_fail(EINVAL, "%s %s: give the count at which the counter returns to 0",
                    argument->option, argument->text);
-}
-
-int cli_take_turns(void *field, struct cli_argument *argument)
-{
-    uint64_t count;
-    if (!jm_parse_u64(argument->text, &count) || count == 0)
-        return jm_fail(EINVAL, "%s %s: give the number of devices", argument->option,
-                       argument->text);
-    *(size_t *)field = count;
-    return 0;
 }
 
 int cli_take_decimal(void *field, struct cli_argument *argument)

@@ -4,7 +4,10 @@
 
 #include "cli/common/command.h"
 
+/* In the order of enum jm_value_kind. */
+#define CLI_VALUE_KINDS "power mean total per-row"
+
 /* The first takes a whole jm_log_options, and each of the others the field of its name. */
-cli_take cli_take_units, cli_take_kind, cli_take_wrap, cli_take_turns, cli_take_decimal;
+cli_take cli_take_units, cli_take_kind, cli_take_wrap, cli_take_decimal;
 
 #endif

@@ -54,12 +54,14 @@ static int check_sensors(const struct bench *bench)
         (status = cli_check_required(&(struct cli_options){.required = "total"},
                                      &bench->runs.session)) != 0)
         return cli_fail(CLI_NO_SENSOR,
-                        "%s Gate on --metric time, or on the --channels that can be read.",
+                        "%s To judge time instead, give --metric time. Or choose only channels "
+                        "that can be read, with --channels.",
                         jm_last_error());
     if (status == 0 && plan->waveform &&
         (status = jm_session_resolve(&bench->runs.session, "total", &total)) == 0 &&
         !bench->runs.meter)
-        status = jm_fail(ENODEV, "a waveform needs a sensor, and an estimate is none");
+        status = jm_fail(ENODEV, "--waveform needs a sensor: an estimate from CPU time cannot show "
+                                 "the power inside a run");
     return status == 0 ? 0 : cli_pass_on(status == -ENODEV ? CLI_NO_SENSOR : CLI_BAD_INPUT);
 }
 

@@ -7,7 +7,8 @@ static int warn_of_runs(const struct cli_bench_plan *plan, const struct jm_bench
         benchmark->runs.count > 0 && benchmark->runs.at[0].seconds == benchmark->times.max;
     if (benchmark->failures > 0)
         return jm_result_warn(result,
-                              "\"%.60s\" failed in %zu runs, so it is compared with nothing.",
+                              "\"%.60s\" failed in %zu runs. A run that fails may do less work, so "
+                              "this command is compared with nothing.",
                               benchmark->name, benchmark->failures);
     if (benchmark->joules.flags & JM_BELOW_RESOLUTION &&
         jm_result_warn(result,
@@ -33,7 +34,7 @@ int cli_bench_warn(const struct cli_bench_plan *plan, struct cli_disturbances di
     if (status == 0 && disturbances.wants_shell)
         status = jm_result_warn(
             result, "the commands ran without a shell, so signs such as |, > and $ were passed on "
-                    "as they are. To have them acted on, give --shell sh.");
+                    "as they are. To have a shell interpret them, give --shell sh.");
     if (status == 0)
         status = cli_load_warn(disturbances.loads[0], disturbances.loads[1], result);
     if (status == 0 && disturbances.throttled)

@@ -10,22 +10,17 @@
 #define TIME_UNITS "second millisecond microsecond"
 #define ORDERS "auto command mean-time"
 
-static int parse_count(const struct cli_argument *argument, uint64_t least, uint64_t *count)
-{
-    if (jm_parse_u64(argument->text, count) && *count >= least && *count <= 1000000000)
-        return 0;
-    return jm_fail(EINVAL, "%s %s: give a whole number of at least %d", argument->option,
-                   argument->text, (int)least);
-}
+/* More than anyone would wait for. */
+enum { MOST_RUNS = 1000000000 };
 
 static int take_warmup(void *count, struct cli_argument *argument)
 {
-    return parse_count(argument, 0, count);
+    return cli_parse_count(argument, 0, MOST_RUNS, count);
 }
 
 static int take_runs(void *count, struct cli_argument *argument)
 {
-    return parse_count(argument, 1, count);
+    return cli_parse_count(argument, 1, MOST_RUNS, count);
 }
 
 static int take_exact_runs(void *field, struct cli_argument *argument)
@@ -50,7 +45,9 @@ static int take_scan(void *given, struct cli_argument *argument)
     char **rest = argument->rest;
     if (!rest[0] || !rest[1] || !jm_parse_double(rest[0], &scan.first) ||
         !jm_parse_double(rest[1], &scan.last) || scan.last < scan.first)
-        return jm_fail(EINVAL, "%s takes a name, a least and a greatest number", argument->option);
+        return jm_fail(EINVAL,
+                       "%s takes a name, a least and a greatest number, as in -P threads 1 8",
+                       argument->option);
     argument->rest += 2;
     return add_parameter(given, scan);
 }
@@ -58,7 +55,8 @@ static int take_scan(void *given, struct cli_argument *argument)
 static int take_list(void *given, struct cli_argument *argument)
 {
     if (!*argument->rest)
-        return jm_fail(EINVAL, "%s takes a name and a list of values", argument->option);
+        return jm_fail(EINVAL, "%s takes a name and a list of values, as in -L level 1,6,9",
+                       argument->option);
     return add_parameter(given, (struct cli_parameter){argument->text, .list = *argument->rest++});
 }
 

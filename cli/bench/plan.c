@@ -12,7 +12,7 @@
 
 enum { MOST_COMMANDS = 1000, USUAL_RUNS = 10 };
 
-struct spelling {
+struct expansion {
     const struct cli_bench_given *given;
     jm_strings values[CLI_MOST_PARAMETERS];
     size_t lines, count; /* of the commands as given, and with all values; without the reference */
@@ -50,13 +50,13 @@ static bool mentions(const char *text, const char *name)
     return text && strstr(text, braced);
 }
 
-static int count_commands(struct spelling *spelling)
+static int count_commands(struct expansion *expansion)
 {
-    const struct cli_bench_given *given = spelling->given;
-    spelling->count = spelling->lines = given->texts[CLI_MEASURED].count;
-    if (spelling->lines == 0)
+    const struct cli_bench_given *given = expansion->given;
+    expansion->count = expansion->lines = given->texts[CLI_MEASURED].count;
+    if (expansion->lines == 0)
         return jm_fail(EINVAL, "nothing to measure. Try: joulemark bench 'sleep 0.1' 'sleep 0.2'");
-    for (size_t p = 0; p < given->parameter_count && spelling->count <= MOST_COMMANDS; p++) {
+    for (size_t p = 0; p < given->parameter_count && expansion->count <= MOST_COMMANDS; p++) {
         const char *name = given->parameters[p].name;
         if (mentions(given->plan.setup, name) || mentions(given->plan.cleanup, name))
             return jm_fail(EINVAL,
@@ -67,38 +67,42 @@ static int count_commands(struct spelling *spelling)
             if (strcmp(given->parameters[earlier].name, name) == 0)
                 return jm_fail(EINVAL, "the parameter %s is given twice", name);
         }
-        if (list_values(&given->parameters[p], given->step, &spelling->values[p]) != 0)
+        if (list_values(&given->parameters[p], given->step, &expansion->values[p]) != 0)
             return -ENOMEM;
-        spelling->count *= spelling->values[p].count;
+        expansion->count *= expansion->values[p].count;
     }
-    return spelling->count > MOST_COMMANDS
-               ? jm_fail(EINVAL, "that makes more than %d commands", MOST_COMMANDS)
+    return expansion->count > MOST_COMMANDS
+               ? jm_fail(EINVAL,
+                         "with every value of the parameters, there would be more than %d commands",
+                         MOST_COMMANDS)
                : 0;
 }
 
 /* Names may run out before the commands do, and the reference has an option for its own. */
-static int check_repeats(const struct spelling *spelling, enum cli_step step)
+static int check_repeats(const struct expansion *expansion, enum cli_step step)
 {
     static const char *const options[CLI_STEPS] = {"--prepare", "", "--conclude", "--command-name",
                                                    "--output"};
-    size_t have = spelling->given->texts[step].count,
-           extra = spelling->given->reference && step != CLI_NAME;
-    bool fits = step == CLI_MEASURED || have <= 1 || have == spelling->lines + extra ||
-                have == spelling->count + extra || (step == CLI_NAME && have < spelling->lines);
+    size_t have = expansion->given->texts[step].count,
+           extra = expansion->given->reference && step != CLI_NAME;
+    bool fits = step == CLI_MEASURED || have <= 1 || have == expansion->lines + extra ||
+                have == expansion->count + extra || (step == CLI_NAME && have < expansion->lines);
     return fits ? 0
-                : jm_fail(EINVAL, "%s is given %zu times, for %zu commands", options[step], have,
-                          spelling->count + extra);
+                : jm_fail(EINVAL,
+                          "%s is given %zu times, for %zu commands. Give it once, or once for each "
+                          "command",
+                          options[step], have, expansion->count + extra);
 }
 
 /* `index` counts without the reference. NULL if the command has no such text. */
-static const char *text_of(const struct spelling *spelling, enum cli_step step, size_t index)
+static const char *text_of(const struct expansion *expansion, enum cli_step step, size_t index)
 {
-    const jm_strings *texts = &spelling->given->texts[step];
-    size_t extra = spelling->given->reference && step != CLI_NAME && step != CLI_MEASURED;
+    const jm_strings *texts = &expansion->given->texts[step];
+    size_t extra = expansion->given->reference && step != CLI_NAME && step != CLI_MEASURED;
     if (texts->count == 1 && step != CLI_NAME)
         return texts->at[0];
     size_t place =
-        extra + (texts->count == spelling->count + extra ? index : index % spelling->lines);
+        extra + (texts->count == expansion->count + extra ? index : index % expansion->lines);
     return place < texts->count ? texts->at[place] : NULL;
 }
 
@@ -151,22 +155,23 @@ static int compare_parameters(const void *first, const void *second)
 }
 
 /* As in hyperfine, the commands change fastest, and then each parameter's values in turn. */
-static int add_expanded(struct cli_bench_plan *plan, const struct spelling *spelling, size_t index)
+static int add_expanded(struct cli_bench_plan *plan, const struct expansion *expansion,
+                        size_t index)
 {
-    const struct cli_bench_given *given = spelling->given;
+    const struct cli_bench_given *given = expansion->given;
     const char *texts[CLI_STEPS];
     for (enum cli_step step = 0; step < CLI_STEPS; step++)
-        texts[step] = text_of(spelling, step, index);
+        texts[step] = text_of(expansion, step, index);
     int status = add_command(plan, texts);
     if (status != 0 || given->parameter_count == 0)
         return status;
     struct cli_bench_command *command = &plan->commands.at[plan->commands.count - 1];
-    index /= spelling->lines;
+    index /= expansion->lines;
     for (size_t p = 0; p < given->parameter_count && status == 0; p++) {
-        const jm_strings *values = &spelling->values[p];
+        const jm_strings *values = &expansion->values[p];
         status =
             set_parameter(command, given->parameters[p].name, values->at[index % values->count],
-                          given->texts[CLI_NAME].count > spelling->lines);
+                          given->texts[CLI_NAME].count > expansion->lines);
         index /= values->count;
     }
     if (status == 0)
@@ -185,20 +190,20 @@ static int add_reference(struct cli_bench_plan *plan, const struct cli_bench_giv
     return add_command(plan, texts);
 }
 
-static int spell_out(struct cli_bench_plan *plan, const struct cli_bench_given *given)
+static int expand(struct cli_bench_plan *plan, const struct cli_bench_given *given)
 {
-    struct spelling spelling = {.given = given};
+    struct expansion expansion = {.given = given};
     int status = given->reference_name && !given->reference
                      ? jm_fail(EINVAL, "--reference-name needs --reference")
-                     : count_commands(&spelling);
+                     : count_commands(&expansion);
     for (enum cli_step step = 0; step < CLI_STEPS && status == 0; step++)
-        status = check_repeats(&spelling, step);
+        status = check_repeats(&expansion, step);
     if (status == 0 && given->reference)
         status = add_reference(plan, given);
-    for (size_t i = 0; i < spelling.count && status == 0; i++)
-        status = add_expanded(plan, &spelling, i);
+    for (size_t i = 0; i < expansion.count && status == 0; i++)
+        status = add_expanded(plan, &expansion, i);
     for (size_t p = 0; p < CLI_MOST_PARAMETERS; p++)
-        jm_strings_free(&spelling.values[p]);
+        jm_strings_free(&expansion.values[p]);
     return status;
 }
 
@@ -215,7 +220,7 @@ int cli_bench_check_input(const struct cli_bench_plan *plan)
 
 int cli_bench_plan_complete(struct cli_bench_plan *plan, const struct cli_bench_given *given)
 {
-    int status = spell_out(plan, given);
+    int status = expand(plan, given);
     /* A file that --setup or --prepare makes is not there yet. */
     if (status == 0 && !plan->setup && given->texts[CLI_PREPARE].count == 0)
         status = cli_bench_check_input(plan);

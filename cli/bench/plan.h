@@ -56,7 +56,7 @@ struct cli_bench_given {
     const char *reference, *reference_name;
 };
 
-/* Spells the commands out and checks the rest. Free the plan in any case. */
+/* Puts the parameters' values into the commands, and checks the rest. Free the plan in any case. */
 int cli_bench_plan_complete(struct cli_bench_plan *plan, const struct cli_bench_given *given);
 void cli_bench_plan_free(struct cli_bench_plan *plan);
 

@@ -3,6 +3,7 @@
 #include "base/number.h"
 #include "result/labels.h"
 
+#include <inttypes.h>
 #include <string.h>
 
 int cli_take_flag(void *field, struct cli_argument *argument)
@@ -29,6 +30,23 @@ int cli_take_seconds(void *field, struct cli_argument *argument)
         return 0;
     return jm_fail(EINVAL, "%s %s: give a time above 0, such as 0.5, 100ms or 2m", argument->option,
                    argument->text);
+}
+
+int cli_parse_count(const struct cli_argument *argument, uint64_t least, uint64_t most,
+                    uint64_t *count)
+{
+    if (jm_parse_u64(argument->text, count) && *count >= least && *count <= most)
+        return 0;
+    return most == UINT64_MAX
+               ? jm_fail(EINVAL, "%s %s: give a whole number of at least %" PRIu64,
+                         argument->option, argument->text, least)
+               : jm_fail(EINVAL, "%s %s: give a whole number from %" PRIu64 " to %" PRIu64,
+                         argument->option, argument->text, least, most);
+}
+
+int cli_take_count(void *field, struct cli_argument *argument)
+{
+    return cli_parse_count(argument, 1, UINT64_MAX, field);
 }
 
 int cli_take_top(void *field, struct cli_argument *argument)

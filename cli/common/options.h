@@ -12,9 +12,14 @@ cli_take cli_take_flag;    /* bool */
 cli_take cli_take_text;    /* const char * */
 cli_take cli_take_texts;   /* jm_strings, for an option that may be repeated */
 cli_take cli_take_seconds; /* double: "0.5", "500ms", "2m" or "1h", above 0 */
+cli_take cli_take_count;   /* uint64_t, above 0 */
 cli_take cli_take_top;     /* size_t: a count above 0, or "all" */
 cli_take cli_take_tag, cli_take_carbon, cli_take_pue; /* struct jm_labels */
 cli_take cli_take_format;                             /* const char *: the format's extension */
+
+/* For an option whose value is a whole number. The message leaves out a `most` of UINT64_MAX. */
+int cli_parse_count(const struct cli_argument *argument, uint64_t least, uint64_t most,
+                    uint64_t *count);
 
 /* For an option that has one of the words of `choices`. Returns its place there. */
 int cli_choose(const struct cli_argument *argument, const char *choices);

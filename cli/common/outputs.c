@@ -102,6 +102,14 @@ int cli_check_not_input(const char *output, const char *input)
     return is_same ? jm_fail(EINVAL, "cannot write %s: it is one of the inputs", output) : 0;
 }
 
+int cli_check_input_is_kept(const struct cli_options *options, const char *input)
+{
+    int status = 0;
+    for (size_t i = 0; i < options->outputs.count && status == 0; i++)
+        status = cli_check_not_input(options->outputs.at[i], input);
+    return status;
+}
+
 int cli_calls_to_record(const struct cli_options *options, size_t *most)
 {
     int status = jm_environment_calls(NULL, most);

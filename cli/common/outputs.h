@@ -13,6 +13,9 @@ bool cli_has_outputs(const struct cli_options *options);
 /* Refuses an output that would replace this file, which may be NULL. */
 int cli_check_not_input(const char *output, const char *input);
 
+/* The same for every file of -o. */
+int cli_check_input_is_kept(const struct cli_options *options, const char *input);
+
 /* How many single calls the outputs and JOULEMARK_TRACE ask for. */
 int cli_calls_to_record(const struct cli_options *options, size_t *most);
 

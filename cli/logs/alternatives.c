@@ -22,9 +22,9 @@ static bool is_coarse(const struct jm_log_channel *counter)
 }
 
 /* The least filtered is best, unless it is stuck, coarse or mostly empty. */
-static int merit_of(const struct jm_table *table, const struct jm_log_channel *channel)
+static int score_of(const struct jm_table *table, const struct jm_log_channel *channel)
 {
-    static const int merits[] = {[JM_AVERAGE_POWER] = 2,
+    static const int scores[] = {[JM_AVERAGE_POWER] = 2,
                                  [JM_USUAL_POWER] = 4,
                                  [JM_INSTANT_POWER] = 6,
                                  [JM_ENERGY_COUNTER] = 8};
@@ -32,7 +32,7 @@ static int merit_of(const struct jm_table *table, const struct jm_log_channel *c
         return -1;
     if (is_counter(channel) && is_coarse(channel))
         return 0;
-    return merits[channel->reading] + (jm_value_of(table, channel)->source == JM_UNIT_STATED);
+    return scores[channel->reading] + (jm_value_of(table, channel)->source == JM_UNIT_STATED);
 }
 
 static double mean_of(const struct jm_log_channel *channel)
@@ -46,8 +46,8 @@ static double mean_of(const struct jm_log_channel *channel)
 /* Whether all of the table's values that are of this one's dimension have its subject. */
 static bool has_only_subject(const struct jm_table *table, const struct jm_value *value)
 {
-    for (const struct jm_value *other = table->reading.values.at;
-         other < JM_END(table->reading.values); other++) {
+    for (const struct jm_value *other = table->interpretation.values.at;
+         other < JM_END(table->interpretation.values); other++) {
         if (other->unit.dimension == value->unit.dimension &&
             strcmp(other->heading.subject, value->heading.subject) != 0)
             return false;
@@ -58,10 +58,10 @@ static bool has_only_subject(const struct jm_table *table, const struct jm_value
 static bool is_same_sensor(const struct jm_table *table, const struct jm_log_channel *first,
                            const struct jm_log_channel *second)
 {
-    if (first->device != second->device || first == second || table->reading.options->sum)
+    if (first->device != second->device || first == second || table->interpretation.options->sum)
         return false;
     const struct jm_value *a = jm_value_of(table, first), *b = jm_value_of(table, second);
-    if (table->reading.format->columns)
+    if (table->interpretation.format->columns)
         return a->channel[0] && strcmp(a->channel, b->channel) == 0;
     bool has_same_subject = strcmp(a->heading.subject, b->heading.subject) == 0;
     if (is_counter(first) != is_counter(second))
@@ -80,7 +80,7 @@ static bool is_same_sensor(const struct jm_table *table, const struct jm_log_cha
 static bool is_better(const struct jm_table *table, const struct jm_log_channel *one,
                       const struct jm_log_channel *other)
 {
-    int advantage = merit_of(table, one) - merit_of(table, other);
+    int advantage = score_of(table, one) - score_of(table, other);
     return advantage > 0 || (advantage == 0 && one < other);
 }
 

@@ -74,7 +74,7 @@ static int add_channels(const struct jm_analysis *analysis, struct span *span,
                 jm_max(span->end, channel->samples.at[channel->samples.count - 1].time)};
     }
     if (span->begin > span->end)
-        return jm_fail(EINVAL, "the log is of no use: %s", fault);
+        return jm_fail(EINVAL, "the log gives no energy: %s", fault);
     if (!has_total &&
         (jm_result_set(
              &result->reason,

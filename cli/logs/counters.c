@@ -14,41 +14,41 @@ enum { RISES_OF_A_TOTAL = 30 };
 /* Nor does it fall this often for each time that it rises. */
 enum { LEAST_FALLS = 8 };
 
-struct course {
+struct trend {
     size_t rises, falls;
     double risen, sum; /* the second is of all values but the first */
     double seconds;    /* without those in which it fell */
     double span, least, most;
 };
 
-static struct course course_of(const struct jm_log_channel *channel, double until)
+static struct trend trend_of(const struct jm_log_channel *channel, double until)
 {
-    struct course course = {.least = INFINITY};
+    struct trend trend = {.least = INFINITY};
     const struct jm_sample *samples = channel->samples.at;
     for (size_t i = 1; i < channel->samples.count && samples[i].time <= until; i++) {
         double rise = samples[i].value - samples[i - 1].value,
                step = samples[i].time - samples[i - 1].time;
         if (isnan(rise))
             continue;
-        course.rises += rise > 0;
-        course.falls += rise < 0;
-        course.sum += samples[i].value;
-        course.span += step;
-        course.least = jm_min(course.least, samples[i].value);
-        course.most = jm_max(course.most, samples[i].value);
+        trend.rises += rise > 0;
+        trend.falls += rise < 0;
+        trend.sum += samples[i].value;
+        trend.span += step;
+        trend.least = jm_min(trend.least, samples[i].value);
+        trend.most = jm_max(trend.most, samples[i].value);
         /* The rise after a fall may be a return from a bad reading. */
         if (rise >= 0 && !(i > 1 && samples[i - 1].value < samples[i - 2].value)) {
-            course.risen += rise;
-            course.seconds += step;
+            trend.risen += rise;
+            trend.seconds += step;
         }
     }
-    return course;
+    return trend;
 }
 
-static double watts_as(enum jm_value_kind kind, const struct course *course)
+static double watts_as(enum jm_value_kind kind, const struct trend *trend)
 {
-    return kind == JM_VALUE_RUNNING_TOTAL ? course->risen / jm_max(course->seconds, 1e-9)
-                                          : course->sum / jm_max(course->span, 1e-9);
+    return kind == JM_VALUE_RUNNING_TOTAL ? trend->risen / jm_max(trend->seconds, 1e-9)
+                                          : trend->sum / jm_max(trend->span, 1e-9);
 }
 
 /* A power's mean, and by how much a counter may differ from it without either being wrong. */
@@ -88,7 +88,7 @@ static bool agrees(double watts, struct reference reference)
 
 static void rescale(struct jm_table *table, size_t place, double scale)
 {
-    struct jm_value *value = &table->reading.values.at[place];
+    struct jm_value *value = &table->interpretation.values.at[place];
     JM_FOR_EACH_LOG_CHANNEL (channel, table->log) {
         for (size_t i = 0; i < channel->samples.count && channel->value == place; i++)
             channel->samples.at[i].value *= scale / value->unit.scale;
@@ -102,16 +102,16 @@ static int match(struct jm_table *table, const struct jm_log_channel *counter,
                  const struct jm_log_channel *power)
 {
     static const enum jm_value_kind kinds[] = {JM_VALUE_RUNNING_TOTAL, JM_VALUE_ENERGY_PER_ROW};
-    const struct jm_interpretation *reading = &table->reading;
+    const struct jm_interpretation *interpretation = &table->interpretation;
     struct jm_value *value = jm_value_of(table, counter);
     struct reference reference = reference_of(power);
-    struct course course = course_of(counter, reference.until);
-    if (reference.watts == 0 || course.span == 0)
+    struct trend trend = trend_of(counter, reference.until);
+    if (reference.watts == 0 || trend.span == 0)
         return 0;
     for (size_t k = 0; k < JM_COUNT_OF(kinds); k++) {
-        double watts = watts_as(kinds[k], &course);
+        double watts = watts_as(kinds[k], &trend);
         if (value->kind != JM_VALUE_UNDECIDED ? value->kind != kinds[k]
-                                              : k == 0 && 3 * course.falls > course.rises)
+                                              : k == 0 && 3 * trend.falls > trend.rises)
             continue;
         for (const struct jm_named_unit *usual = jm_usual_units; usual->name; usual++) {
             double factor = value->source == JM_UNIT_ASSUMED ? usual->unit.scale : 1;
@@ -123,48 +123,49 @@ static int match(struct jm_table *table, const struct jm_log_channel *counter,
             return 0;
         }
     }
-    bool is_per_row = value->kind == JM_VALUE_ENERGY_PER_ROW || 3 * course.falls > course.rises;
+    bool is_per_row = value->kind == JM_VALUE_ENERGY_PER_ROW || 3 * trend.falls > trend.rises;
     return jm_refuse(
-        reading,
+        interpretation,
         "\"%s\" gives a mean of %.4g W if it is in %s, but \"%s\" gives %.4g W. Choose "
         "the one to believe: --column %s or --column %s, with --unit if that is wrong",
-        counter->column, watts_as(kinds[is_per_row], &course), jm_unit_name(value->unit).text,
-        power->column, reference.watts, jm_value_argument(reading, jm_value_of(table, power)).text,
-        jm_value_argument(reading, value).text);
+        counter->column, watts_as(kinds[is_per_row], &trend), jm_unit_name(value->unit).text,
+        power->column, reference.watts,
+        jm_value_argument(interpretation, jm_value_of(table, power)).text,
+        jm_value_argument(interpretation, value).text);
 }
 
 static int decide_kind(struct jm_table *table, const struct jm_log_channel *counter)
 {
     struct jm_value *value = jm_value_of(table, counter);
     const char *words = value->heading.words;
-    struct course course = course_of(counter, INFINITY);
+    struct trend trend = trend_of(counter, INFINITY);
     double first = counter->samples.count > 0 ? counter->samples.at->value : 0;
     bool says_total = jm_words_have(
              words, "cumulative|cum|accumulated|counter|since|total energy consumption"),
          says_row = jm_words_have(words, "delta|diff|increment|interval|row|sample|step");
-    bool mostly_rises = course.falls < 2 || 3 * course.falls <= course.rises;
-    bool could_be_rows = watts_as(JM_VALUE_ENERGY_PER_ROW, &course) < JM_MOST_UNSTATED_WATTS;
+    bool mostly_rises = trend.falls < 2 || 3 * trend.falls <= trend.rises;
+    bool could_be_rows = watts_as(JM_VALUE_ENERGY_PER_ROW, &trend) < JM_MOST_UNSTATED_WATTS;
     bool has_barely_risen =
-        first > 0 && course.rises < RISES_OF_A_TOTAL &&
-        (course.most - course.least < first / 2 || course.rises < 3 + 2 * course.falls);
+        first > 0 && trend.rises < RISES_OF_A_TOTAL &&
+        (trend.most - trend.least < first / 2 || trend.rises < 3 + 2 * trend.falls);
     if (says_row != says_total && (says_row || mostly_rises))
         value->kind = says_row ? JM_VALUE_ENERGY_PER_ROW : JM_VALUE_RUNNING_TOTAL;
-    else if (course.span == 0 || (mostly_rises && !(could_be_rows && has_barely_risen)))
+    else if (trend.span == 0 || (mostly_rises && !(could_be_rows && has_barely_risen)))
         value->kind = JM_VALUE_RUNNING_TOTAL;
-    else if (course.falls >= LEAST_FALLS && LEAST_FALLS * course.rises < course.falls)
+    else if (trend.falls >= LEAST_FALLS && LEAST_FALLS * trend.rises < trend.falls)
         return jm_refuse(
-            &table->reading,
+            &table->interpretation,
             "\"%s\" keeps falling, as the energy left in a battery does. Record the power, or the "
             "energy used so far. If it is the energy of each row, give --kind per-row",
             counter->column);
     else if (!mostly_rises && could_be_rows && !says_total)
         value->kind = JM_VALUE_ENERGY_PER_ROW;
     else
-        return jm_refuse(&table->reading,
+        return jm_refuse(&table->interpretation,
                          "\"%s\" may be a running total, which gives %.4g W, or the energy of each "
                          "row, which gives %.4g W. Give --kind total or --kind per-row",
-                         counter->column, watts_as(JM_VALUE_RUNNING_TOTAL, &course),
-                         watts_as(JM_VALUE_ENERGY_PER_ROW, &course));
+                         counter->column, watts_as(JM_VALUE_RUNNING_TOTAL, &trend),
+                         watts_as(JM_VALUE_ENERGY_PER_ROW, &trend));
     return 0;
 }
 
@@ -237,10 +238,10 @@ static const struct jm_log_channel *liveliest(const struct jm_log *log, size_t v
     JM_FOR_EACH_LOG_CHANNEL (channel, log) {
         if (channel->value != value || channel->is_dropped)
             continue;
-        struct course course = course_of(channel, INFINITY);
-        if (!best || course.rises + course.falls > most) {
+        struct trend trend = trend_of(channel, INFINITY);
+        if (!best || trend.rises + trend.falls > most) {
             best = channel;
-            most = course.rises + course.falls;
+            most = trend.rises + trend.falls;
         }
     }
     return best;
@@ -249,7 +250,7 @@ static const struct jm_log_channel *liveliest(const struct jm_log *log, size_t v
 static int settle(struct jm_table *table, size_t place)
 {
     struct jm_log *log = table->log;
-    const struct jm_value *value = &table->reading.values.at[place];
+    const struct jm_value *value = &table->interpretation.values.at[place];
     const struct jm_log_channel *first = liveliest(log, place),
                                 *power = first ? jm_power_beside(table, first) : NULL;
     int status = power ? match(table, first, power) : 0;
@@ -268,8 +269,8 @@ static int settle(struct jm_table *table, size_t place)
                                  "\"%s\" has rows of 0 from which it leaps to its count. They are "
                                  "taken as failed readings, and left out.",
                                  counter->column);
-        counter->wrap = table->reading.options->wrap > 0
-                            ? table->reading.options->wrap * value->unit.scale
+        counter->wrap = table->interpretation.options->wrap > 0
+                            ? table->interpretation.options->wrap * value->unit.scale
                             : find_wrap(counter, value->unit.scale);
     }
     return status;
@@ -278,8 +279,9 @@ static int settle(struct jm_table *table, size_t place)
 int jm_settle_counters(struct jm_table *table)
 {
     int status = 0;
-    for (size_t place = 0; place < table->reading.values.count && status == 0; place++)
-        status =
-            table->reading.values.at[place].reading == JM_ENERGY_COUNTER ? settle(table, place) : 0;
+    for (size_t place = 0; place < table->interpretation.values.count && status == 0; place++)
+        status = table->interpretation.values.at[place].reading == JM_ENERGY_COUNTER
+                     ? settle(table, place)
+                     : 0;
     return status;
 }

@@ -6,29 +6,31 @@ enum { MOST_LISTED = 6 };
 
 static void write_time(const struct jm_table *table, struct jm_text *text)
 {
-    const struct jm_interpretation *reading = &table->reading;
+    const struct jm_interpretation *interpretation = &table->interpretation;
     const struct jm_log *log = table->log;
-    if (reading->time.duration != JM_NO_COLUMN) {
+    if (interpretation->time.duration != JM_NO_COLUMN) {
         jm_text_printf(text, "rows laid end to end, each as long as \"%s\" in %s%s",
-                       jm_column_heading(reading, reading->time.duration),
-                       jm_unit_name((struct jm_unit){JM_UNIT_TIME, reading->time.unit}).text,
-                       reading->time.source == JM_UNIT_ASSUMED ? " (assumed)" : "");
+                       jm_column_heading(interpretation, interpretation->time.duration),
+                       jm_unit_name((struct jm_unit){JM_UNIT_TIME, interpretation->time.unit}).text,
+                       interpretation->time.source == JM_UNIT_ASSUMED ? " (assumed)" : "");
         return;
     }
-    if (reading->time.column == JM_NO_COLUMN) {
-        jm_text_printf(text, "a poll every %s", jm_period_text(reading->options->interval).text);
+    if (interpretation->time.column == JM_NO_COLUMN) {
+        jm_text_printf(text, "a poll every %s",
+                       jm_period_text(interpretation->options->interval).text);
         return;
     }
     jm_text_add(text, "time from ");
-    if (reading->time.date != JM_NO_COLUMN)
-        jm_text_printf(text, "\"%s\" and ", jm_column_heading(reading, reading->time.date));
-    jm_text_printf(text, "\"%s\" ", jm_column_heading(reading, reading->time.column));
+    if (interpretation->time.date != JM_NO_COLUMN)
+        jm_text_printf(text, "\"%s\" and ",
+                       jm_column_heading(interpretation, interpretation->time.date));
+    jm_text_printf(text, "\"%s\" ", jm_column_heading(interpretation, interpretation->time.column));
     if (log->axis != JM_STAMP_NUMBER)
         jm_text_add(text, log->axis == JM_STAMP_DATE ? "as dates" : "as times of day");
     else
         jm_text_printf(text, "%s %s%s", jm_is_unix_time(log->origin) ? "as Unix time in" : "in",
                        jm_unit_name((struct jm_unit){JM_UNIT_TIME, log->unit}).text,
-                       reading->time.source == JM_UNIT_ASSUMED ? " (assumed)" : "");
+                       interpretation->time.source == JM_UNIT_ASSUMED ? " (assumed)" : "");
 }
 
 static bool is_used(const struct jm_table *table, size_t place, double *wrap)
@@ -57,10 +59,10 @@ static void write_alike(const struct jm_table *table, size_t first, struct jm_te
     static const char *const sources[] = {[JM_UNIT_ASSUMED] = " (assumed)",
                                           [JM_UNIT_STATED] = "",
                                           [JM_UNIT_MATCHED] = " (to agree with the power)"};
-    const struct jm_value *values = table->reading.values.at;
+    const struct jm_value *values = table->interpretation.values.at;
     size_t count = 0;
     double wrap = 0;
-    for (size_t i = 0; i < table->reading.values.count; i++) {
+    for (size_t i = 0; i < table->interpretation.values.count; i++) {
         if (!are_alike(&values[i], &values[first]) || !is_used(table, i, &wrap))
             continue;
         if (i < first)
@@ -80,35 +82,36 @@ static void write_values(const struct jm_table *table, struct jm_text *text)
 {
     size_t unused = 0;
     double wrap = 0;
-    for (size_t i = 0; i < table->reading.values.count; i++) {
+    for (size_t i = 0; i < table->interpretation.values.count; i++) {
         if (is_used(table, i, &wrap))
             write_alike(table, i, text);
     }
-    for (size_t i = 0; i < table->reading.values.count; i++) {
+    for (size_t i = 0; i < table->interpretation.values.count; i++) {
         if (!is_used(table, i, &wrap) && unused++ < MOST_LISTED)
             jm_text_printf(text, "%s\"%s\"", unused > 1 ? ", " : ", in place of ",
-                           table->reading.values.at[i].name);
+                           table->interpretation.values.at[i].name);
     }
 }
 
 static void write_rows(const struct jm_table *table, struct jm_text *text)
 {
-    const struct jm_interpretation *reading = &table->reading;
+    const struct jm_interpretation *interpretation = &table->interpretation;
     size_t devices = table->devices.texts.count, added = 0;
     jm_text_printf(text, "%zu row%s", table->rows, table->rows == 1 ? "" : "s");
-    for (size_t i = 0; i < reading->filters.count; i++)
+    for (size_t i = 0; i < interpretation->filters.count; i++)
         jm_text_printf(text, " %s \"%s\" is %s", i > 0 ? "and" : "where",
-                       jm_column_heading(reading, reading->filters.at[i].column),
-                       reading->filters.at[i].wanted);
-    if (reading->metric != JM_NO_COLUMN)
-        jm_text_printf(text, ", chosen by \"%s\"", jm_column_heading(reading, reading->metric));
+                       jm_column_heading(interpretation, interpretation->filters.at[i].column),
+                       interpretation->filters.at[i].wanted);
+    if (interpretation->metric != JM_NO_COLUMN)
+        jm_text_printf(text, ", chosen by \"%s\"",
+                       jm_column_heading(interpretation, interpretation->metric));
     if (devices > 1)
         jm_text_printf(text, ", of %zu devices told apart by ", devices);
-    for (size_t i = 0; i < reading->keys.count && devices > 1; i++)
+    for (size_t i = 0; i < interpretation->keys.count && devices > 1; i++)
         jm_text_printf(text, "%s\"%s\"", i > 0 ? " and " : "",
-                       jm_column_heading(reading, reading->keys.at[i].column));
+                       jm_column_heading(interpretation, interpretation->keys.at[i].column));
     if (table->turns > 1)
-        jm_text_printf(text, "%stheir turns", reading->keys.count > 0 ? " and " : "");
+        jm_text_printf(text, "%stheir turns", interpretation->keys.count > 0 ? " and " : "");
     if (devices <= 1 && table->log->channels.count == 1)
         jm_text_add(text, ", of one device");
     if (table->has_shared_stamps)
@@ -120,13 +123,13 @@ static void write_rows(const struct jm_table *table, struct jm_text *text)
     if (added > MOST_LISTED)
         jm_text_printf(text, " + %zu more", added - MOST_LISTED);
     jm_text_add(text, ".");
-    if (reading->format->note)
-        jm_text_printf(text, " %s", reading->format->note);
+    if (interpretation->format->note)
+        jm_text_printf(text, " %s", interpretation->format->note);
 }
 
 int jm_describe_table(const struct jm_table *table)
 {
-    const char *name = table->reading.format->name;
+    const char *name = table->interpretation.format->name;
     struct jm_text text = {0};
     jm_text_printf(&text, "Read as %s: ", name ? name : "a table");
     write_time(table, &text);

@@ -8,7 +8,7 @@
  * The first unused column that is headed as a duration, or JM_NO_COLUMN. With `of_anything`, that
  * may be the duration of something that the heading names, as "step_time" is.
  */
-size_t jm_find_durations(const struct jm_interpretation *reading, bool of_anything);
+size_t jm_find_durations(const struct jm_interpretation *interpretation, bool of_anything);
 
 /*
  * For rows that are in order, and are read as polls. Where such a column disagrees with the time

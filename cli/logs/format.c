@@ -35,15 +35,15 @@ size_t jm_line_find(const char *line, const char *separators, const char *word)
     return SIZE_MAX;
 }
 
-size_t jm_translation_thing(struct jm_translation *state, const char *name)
+size_t jm_translation_find(struct jm_translation *state, const char *name)
 {
-    uint32_t hash = jm_hash_string(name);
-    for (size_t i = 0; i < state->thing_count && i < JM_COUNT_OF(state->things); i++) {
-        if (state->things[i].hash == hash)
+    uint64_t hash = jm_hash_more(0, name);
+    for (size_t i = 0; i < state->entry_count && i < JM_COUNT_OF(state->entries); i++) {
+        if (state->entries[i].hash == hash)
             return i;
     }
-    size_t place = state->thing_count++ % JM_COUNT_OF(state->things);
-    state->things[place] = (struct jm_named_thing){.hash = hash};
+    size_t place = state->entry_count++ % JM_COUNT_OF(state->entries);
+    state->entries[place] = (struct jm_translation_entry){.hash = hash};
     return place;
 }
 

@@ -23,12 +23,12 @@ struct jm_translation {
     double time, first_time;
     double numbers[8];
     bool started;
-    /* The things that the log has named so far, such as sockets or runs. The oldest make room. */
-    struct jm_named_thing {
-        uint32_t hash;
+    /* What the log has named so far, such as sockets or runs. The oldest make room. */
+    struct jm_translation_entry {
+        uint64_t hash;
         double numbers[5];
-    } things[128];
-    size_t thing_count;
+    } entries[128];
+    size_t entry_count;
 };
 
 /* What a row's value is. */
@@ -61,8 +61,8 @@ const char *jm_line_word(const char *line, const char *separators, size_t place,
 /* The place of a word, or SIZE_MAX. */
 size_t jm_line_find(const char *line, const char *separators, const char *word);
 
-/* The place among the `things` of one with that name. A new one's numbers are 0. */
-size_t jm_translation_thing(struct jm_translation *state, const char *name);
+/* The place among the `entries` of the one with that name. A new one's numbers are 0. */
+size_t jm_translation_find(struct jm_translation *state, const char *name);
 
 /* If the line is a date or a Unix time and nothing else, as `date` writes, keeps it as the stamp.
  */

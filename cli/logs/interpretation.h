@@ -72,43 +72,49 @@ struct jm_interpretation {
     JM_ARRAY(struct jm_value_range) metric_values; /* of each metric */
 };
 
-void jm_interpretation_free(struct jm_interpretation *reading);
+void jm_interpretation_free(struct jm_interpretation *interpretation);
 
 /* Whether a cell passes a --where. */
 bool jm_filter_passes(const struct jm_filter_on_column *filter, const char *cell);
 
 /* The column that the user names, or an error that lists the columns. */
-int jm_column_named(const struct jm_interpretation *reading, const char *name, size_t *column);
+int jm_column_named(const struct jm_interpretation *interpretation, const char *name,
+                    size_t *column);
+
+/* The first column whose heading jm_words_are() those, or JM_NO_COLUMN. */
+size_t jm_column_headed(const struct jm_interpretation *interpretation, const char *needed,
+                        const char *allowed);
 
 /* Whether a column is already the time, a value, a key or the like. */
-bool jm_column_is_taken(const struct jm_interpretation *reading, size_t column);
+bool jm_column_is_taken(const struct jm_interpretation *interpretation, size_t column);
 
 /* The mark that groups a column's thousands, or 0. Refuses numbers that can be read both ways. */
-int jm_find_grouping(const struct jm_interpretation *reading, size_t column, char *grouping);
+int jm_find_grouping(const struct jm_interpretation *interpretation, size_t column, char *grouping);
 
 /* "" for JM_NO_COLUMN. */
-const char *jm_column_heading(const struct jm_interpretation *reading, size_t column);
+const char *jm_column_heading(const struct jm_interpretation *interpretation, size_t column);
 
 /* Such as "The columns in line 1 are: time, load". */
 struct jm_column_list {
     char text[640];
 };
 
-struct jm_column_list jm_column_list(const struct jm_interpretation *reading);
+struct jm_column_list jm_column_list(const struct jm_interpretation *interpretation);
 
 /* What to type, in a shell, after a flag that takes a column. */
 struct jm_argument {
     char text[JM_HEADING_SIZE + 8];
 };
 
-struct jm_argument jm_column_argument(const struct jm_interpretation *reading, size_t column);
-struct jm_argument jm_value_argument(const struct jm_interpretation *reading,
+struct jm_argument jm_column_argument(const struct jm_interpretation *interpretation,
+                                      size_t column);
+struct jm_argument jm_value_argument(const struct jm_interpretation *interpretation,
                                      const struct jm_value *value);
 
 /* A text as one word of a shell. What cannot simply be quoted becomes a glob pattern's '?'. */
 struct jm_argument jm_text_argument(const char *text);
 
 /* Records "PATH: ...", and returns -EINVAL. */
-int jm_refuse(const struct jm_interpretation *reading, const char *format, ...) JM_PRINTF(2);
+#define jm_refuse(interpretation, ...) jm_fail_in((interpretation)->path, 0, __VA_ARGS__)
 
 #endif

@@ -5,7 +5,7 @@
 #include "cli/logs/interpretation.h"
 
 /* Leaves `rows` before the first row of data. Free it also when this fails. */
-int jm_interpret(struct jm_interpretation *reading, struct jm_rows *rows,
+int jm_interpret(struct jm_interpretation *interpretation, struct jm_rows *rows,
                  const struct jm_log_options *options, struct jm_log *log);
 
 #endif

@@ -46,13 +46,13 @@ static int find_groups(struct groups *groups, const struct jm_preview *preview,
 }
 
 /* How many different rows there are in the keys so far, the metric, and two more columns. */
-static int count_groups(const struct jm_interpretation *reading, size_t first, size_t second)
+static int count_groups(const struct jm_interpretation *interpretation, size_t first, size_t second)
 {
-    size_t columns[16] = {first, second, reading->metric}, count = 3;
+    size_t columns[16] = {first, second, interpretation->metric}, count = 3;
     struct groups groups = {0};
-    for (size_t i = 0; i < reading->keys.count && count < JM_COUNT_OF(columns); i++)
-        columns[count++] = reading->keys.at[i].column;
-    int status = find_groups(&groups, &reading->preview, columns, count);
+    for (size_t i = 0; i < interpretation->keys.count && count < JM_COUNT_OF(columns); i++)
+        columns[count++] = interpretation->keys.at[i].column;
+    int status = find_groups(&groups, &interpretation->preview, columns, count);
     status = status == 0 ? (int)groups.sizes.count : status;
     free_groups(&groups);
     return status;
@@ -92,11 +92,11 @@ static bool look_like_indices(const struct groups *groups)
     return few <= (count > 2) && (largest < LARGEST_STRAY_INDEX || largest <= count);
 }
 
-static int examine(struct evidence *evidence, const struct jm_interpretation *reading,
+static int examine(struct evidence *evidence, const struct jm_interpretation *interpretation,
                    size_t column, const char *words)
 {
-    const struct jm_preview *preview = &reading->preview;
-    const char *heading = jm_column_heading(reading, column);
+    const struct jm_preview *preview = &interpretation->preview;
+    const char *heading = jm_column_heading(interpretation, column);
     struct jm_column_cells cells = jm_preview_column(preview, column);
     struct groups groups = {0};
     *evidence = (struct evidence){0};
@@ -121,48 +121,49 @@ static int examine(struct evidence *evidence, const struct jm_interpretation *re
     return status;
 }
 
-static void find_product(struct jm_interpretation *reading)
+static void find_product(struct jm_interpretation *interpretation)
 {
-    for (size_t i = reading->preview.columns; i-- > 0;) {
+    for (size_t i = interpretation->preview.columns; i-- > 0;) {
         char words[JM_WORDS_SIZE];
-        const char *cell = jm_preview_cell(&reading->preview, 0, i);
-        jm_heading_words(jm_column_heading(reading, i), words, sizeof words);
+        const char *cell = jm_preview_cell(&interpretation->preview, 0, i);
+        jm_heading_words(jm_column_heading(interpretation, i), words, sizeof words);
         bool is_card =
             !jm_is_digit(*cell) && (jm_sensor_find(cell) || jm_starts_with(cell, "NVIDIA"));
-        bool is_nvidia = reading->values.count > 0 && reading->values.at->is_nvidia;
-        if (reading->preview.has_headings
+        bool is_nvidia = interpretation->values.count > 0 && interpretation->values.at->is_nvidia;
+        if (interpretation->preview.has_headings
                 ? jm_words_are(words, "name|product|model", "gpu|device|card") &&
                       (is_card || is_nvidia || jm_words_have(words, "product"))
                 : is_card)
-            reading->product = i;
+            interpretation->product = i;
     }
 }
 
 /* A bare "index" is nvidia-smi's word for a card, and pandas' for a row. */
-static enum jm_key_kind kind_of(const struct jm_interpretation *reading, size_t column,
+static enum jm_key_kind kind_of(const struct jm_interpretation *interpretation, size_t column,
                                 const char *words)
 {
     bool is_nvidia = false;
-    for (size_t i = 0; i < reading->values.count; i++)
-        is_nvidia |= reading->values.at[i].is_nvidia;
-    return column == reading->product || (is_nvidia && strcmp(words, " index ") == 0)
+    for (size_t i = 0; i < interpretation->values.count; i++)
+        is_nvidia |= interpretation->values.at[i].is_nvidia;
+    return column == interpretation->product || (is_nvidia && strcmp(words, " index ") == 0)
                ? JM_KEY_GPU
                : jm_heading_key_kind(words);
 }
 
 struct search {
-    struct jm_interpretation *reading;
+    struct jm_interpretation *interpretation;
     struct jm_log *log;
     int devices, moments; /* the groups by the keys so far, without the time and with it */
 };
 
 static int add_key(struct search *search, size_t column, enum jm_key_kind kind)
 {
-    struct jm_interpretation *reading = search->reading;
-    if (column != JM_NO_COLUMN && JM_APPEND(reading->keys, (struct jm_key){column, kind}) != 0)
+    struct jm_interpretation *interpretation = search->interpretation;
+    if (column != JM_NO_COLUMN &&
+        JM_APPEND(interpretation->keys, (struct jm_key){column, kind}) != 0)
         return -ENOMEM;
-    search->devices = count_groups(reading, JM_NO_COLUMN, JM_NO_COLUMN);
-    search->moments = count_groups(reading, reading->time.column, JM_NO_COLUMN);
+    search->devices = count_groups(interpretation, JM_NO_COLUMN, JM_NO_COLUMN);
+    search->moments = count_groups(interpretation, interpretation->time.column, JM_NO_COLUMN);
     return search->devices < 0 || search->moments < 0 ? -ENOMEM : 0;
 }
 
@@ -170,12 +171,12 @@ static int add_key(struct search *search, size_t column, enum jm_key_kind kind)
 static int try_known(struct search *search, size_t column, enum jm_key_kind kind,
                      const struct evidence *evidence)
 {
-    const struct jm_interpretation *reading = search->reading;
-    bool is_first = column != reading->product;
-    for (size_t i = 0; i < reading->keys.count; i++)
-        is_first &= reading->keys.at[i].kind != kind;
-    int devices = count_groups(reading, column, JM_NO_COLUMN);
-    bool numbers_rows = evidence->count == reading->preview.rows && evidence->count > 1 &&
+    const struct jm_interpretation *interpretation = search->interpretation;
+    bool is_first = column != interpretation->product;
+    for (size_t i = 0; i < interpretation->keys.count; i++)
+        is_first &= interpretation->keys.at[i].kind != kind;
+    int devices = count_groups(interpretation, column, JM_NO_COLUMN);
+    bool numbers_rows = evidence->count == interpretation->preview.rows && evidence->count > 1 &&
                         (size_t)search->moments == evidence->count && kind != JM_KEY_GPU;
     if (devices < 0 || numbers_rows || (!is_first && devices == search->devices))
         return devices < 0 ? devices : 0;
@@ -186,27 +187,28 @@ static int try_known(struct search *search, size_t column, enum jm_key_kind kind
 static int try_unknown(struct search *search, size_t column, enum jm_key_kind kind,
                        const struct evidence *evidence)
 {
-    const struct jm_interpretation *reading = search->reading;
-    int rows = (int)reading->preview.rows, devices = count_groups(reading, column, JM_NO_COLUMN),
-        moments = count_groups(reading, column, reading->time.column);
+    const struct jm_interpretation *interpretation = search->interpretation;
+    int rows = (int)interpretation->preview.rows,
+        devices = count_groups(interpretation, column, JM_NO_COLUMN),
+        moments = count_groups(interpretation, column, interpretation->time.column);
     if (devices < 0 || moments < 0)
         return -ENOMEM;
-    bool explains = reading->time.column != JM_NO_COLUMN && 2 * devices <= rows &&
+    bool explains = interpretation->time.column != JM_NO_COLUMN && 2 * devices <= rows &&
                     2 * moments >= 3 * search->moments &&
                     /* A state that often changes within a second parts those rows as well. */
                     (10 * (rows - moments) <= rows - search->moments ||
                      10.0 * moments * search->devices >= 9.0 * search->moments * devices);
     if (devices == search->devices || !(explains || evidence->takes_turns))
         return 0;
-    const char *heading = jm_column_heading(reading, column);
-    struct jm_argument argument = jm_column_argument(reading, column);
+    const char *heading = jm_column_heading(interpretation, column);
+    struct jm_argument argument = jm_column_argument(interpretation, column);
     char words[JM_WORDS_SIZE];
     jm_heading_words(heading, words, sizeof words);
-    bool is_named = !reading->preview.has_headings || jm_heading_is_identifier(words);
+    bool is_named = !interpretation->preview.has_headings || jm_heading_is_identifier(words);
     jm_heading_words(evidence->examples[0], words, sizeof words);
     is_named |= jm_subject_part(words) != JM_KIND_UNKNOWN;
     if (kind == JM_KEY_OBSERVER || !evidence->has_one_stem || !(explains || is_named))
-        return jm_refuse(reading,
+        return jm_refuse(interpretation,
                          "its rows take turns by \"%s\" (%s, %s%s). If those are separate devices, "
                          "add them up with --device %s. If they overlap, keep one, as with --where "
                          "%s=%s. If it is all one sensor, give --turns 1",
@@ -223,16 +225,17 @@ static int try_unknown(struct search *search, size_t column, enum jm_key_kind ki
 
 static int add_given_keys(struct search *search)
 {
-    struct jm_interpretation *reading = search->reading;
-    const char *list = reading->options->device;
+    struct jm_interpretation *interpretation = search->interpretation;
+    const char *list = interpretation->options->device;
     int status = 0;
     for (char name[JM_HEADING_SIZE]; status == 0 && jm_heading_list_next(&list, name);) {
         char words[JM_WORDS_SIZE];
         size_t column;
-        if (strcmp(name, "none") == 0 || (status = jm_column_named(reading, name, &column)) != 0)
+        if (strcmp(name, "none") == 0 ||
+            (status = jm_column_named(interpretation, name, &column)) != 0)
             continue;
-        jm_heading_words(jm_column_heading(reading, column), words, sizeof words);
-        status = add_key(search, column, kind_of(reading, column, words));
+        jm_heading_words(jm_column_heading(interpretation, column), words, sizeof words);
+        status = add_key(search, column, kind_of(interpretation, column, words));
     }
     return status;
 }
@@ -240,19 +243,19 @@ static int add_given_keys(struct search *search)
 /* Of one kind, numbers make the better names, and a product's name tells least. */
 static int try_kind(struct search *search, enum jm_key_kind kind, int rank)
 {
-    const struct jm_interpretation *reading = search->reading;
+    const struct jm_interpretation *interpretation = search->interpretation;
     int status = 0;
-    for (size_t i = 0; i < reading->preview.columns && status == 0; i++) {
+    for (size_t i = 0; i < interpretation->preview.columns && status == 0; i++) {
         char words[JM_WORDS_SIZE];
         struct evidence evidence;
         uint64_t number;
-        jm_heading_words(jm_column_heading(reading, i), words, sizeof words);
-        const char *cell = jm_preview_cell(&reading->preview, 0, i);
+        jm_heading_words(jm_column_heading(interpretation, i), words, sizeof words);
+        const char *cell = jm_preview_cell(&interpretation->preview, 0, i);
         int own_rank =
-            i == reading->product ? 2 : !(jm_parse_u64(cell, &number) && strlen(cell) < 5);
-        if (own_rank != rank || kind_of(reading, i, words) != kind ||
-            jm_column_is_taken(reading, i) ||
-            (status = examine(&evidence, reading, i, words)) != 0 || !evidence.is_identifier)
+            i == interpretation->product ? 2 : !(jm_parse_u64(cell, &number) && strlen(cell) < 5);
+        if (own_rank != rank || kind_of(interpretation, i, words) != kind ||
+            jm_column_is_taken(interpretation, i) ||
+            (status = examine(&evidence, interpretation, i, words)) != 0 || !evidence.is_identifier)
             continue;
         status = kind < JM_KEY_UNKNOWN ? try_known(search, i, kind, &evidence)
                  : evidence.count > 1  ? try_unknown(search, i, kind, &evidence)
@@ -261,22 +264,22 @@ static int try_kind(struct search *search, enum jm_key_kind kind, int rank)
     return status;
 }
 
-int jm_find_keys(struct jm_interpretation *reading, struct jm_log *log)
+int jm_find_keys(struct jm_interpretation *interpretation, struct jm_log *log)
 {
-    const struct jm_log_options *options = reading->options;
-    struct search search = {reading, log, 0, 0};
-    if (!reading->format->columns)
-        find_product(reading);
+    const struct jm_log_options *options = interpretation->options;
+    struct search search = {interpretation, log, 0, 0};
+    if (!interpretation->format->columns)
+        find_product(interpretation);
     int status = add_key(&search, JM_NO_COLUMN, JM_KEY_UNKNOWN);
     if (status == 0 && options->device)
         status = add_given_keys(&search);
     /* A column that the user names adds to those that are plainly keys, unless the list has "none".
      */
-    if (reading->format->columns ||
+    if (interpretation->format->columns ||
         (options->device && jm_heading_is_in(options->device, JM_NO_COLUMN - 1, "none")))
         return status;
     enum jm_key_kind last =
-        options->device || options->turns > 0 || reading->time.duration != JM_NO_COLUMN
+        options->device || options->turns > 0 || interpretation->time.duration != JM_NO_COLUMN
             ? JM_KEY_DEVICE
             : JM_KEY_OBSERVER;
     for (enum jm_key_kind kind = 0; kind <= last; kind++) {

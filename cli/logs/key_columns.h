@@ -8,6 +8,6 @@
  * Sets the keys and the product, once the values and the time are known. Refuses a log whose rows
  * take turns by a column that may not name devices.
  */
-int jm_find_keys(struct jm_interpretation *reading, struct jm_log *log);
+int jm_find_keys(struct jm_interpretation *interpretation, struct jm_log *log);
 
 #endif

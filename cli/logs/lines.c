@@ -187,3 +187,18 @@ void jm_lines_close(struct jm_lines *lines)
     jm_text_free(&lines->ahead);
     jm_text_free(&lines->line);
 }
+
+int jm_fail_in(const char *path, size_t line, const char *format, ...)
+{
+    struct jm_text what = {0};
+    va_list args;
+    va_start(args, format);
+    jm_text_vprintf(&what, format, args);
+    va_end(args);
+    if (line > 0)
+        jm_error_set("%s, line %zu: %s", path, line, jm_text_string(&what));
+    else
+        jm_error_set("%s: %s", path, jm_text_string(&what));
+    jm_text_free(&what);
+    return -EINVAL;
+}

@@ -60,4 +60,7 @@ int jm_lines_read_all(struct jm_lines *lines, double most_bytes);
 
 void jm_lines_close(struct jm_lines *lines);
 
+/* Records "PATH, line N: ...", without the line if that is 0. Returns -EINVAL. */
+int jm_fail_in(const char *path, size_t line, const char *format, ...) JM_PRINTF(3);
+
 #endif

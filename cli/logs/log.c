@@ -21,16 +21,6 @@ void jm_log_free(struct jm_log *log)
     *log = (struct jm_log){0};
 }
 
-int jm_log_warn(struct jm_log *log, const char *format, ...)
-{
-    struct jm_text text = {0};
-    va_list args;
-    va_start(args, format);
-    jm_text_vprintf(&text, format, args);
-    va_end(args);
-    return jm_strings_add(&log->warnings, jm_text_take(&text));
-}
-
 double jm_log_spacing(const struct jm_log_channel *channel, bool of_changes)
 {
     double steps[ROWS_FOR_SPACING];

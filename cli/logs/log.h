@@ -106,7 +106,7 @@ struct jm_log_options {
     enum jm_value_kind kind;
     double wrap;     /* in the counter's own unit */
     double interval; /* between rows, in place of any time column */
-    size_t turns;    /* devices whose rows take turns */
+    uint64_t turns;  /* devices whose rows take turns */
     char decimal;    /* ',' or '.' */
     struct jm_progress progress;
 };
@@ -118,7 +118,7 @@ static inline bool jm_durations_are_given(const struct jm_log_options *options)
 
 void jm_log_free(struct jm_log *log);
 
-int jm_log_warn(struct jm_log *log, const char *format, ...) JM_PRINTF(2);
+#define jm_log_warn(log, ...) jm_strings_add(&(log)->warnings, jm_format(__VA_ARGS__))
 
 /* The median time between rows, or between those at which the reading changes. 0 if none does. */
 double jm_log_spacing(const struct jm_log_channel *channel, bool of_changes);

@@ -121,8 +121,8 @@ int jm_marks_from_markers(struct jm_marks *marks, struct jm_log *log)
     }
     if (status == 0 && marks->intervals.count > 0 && late > 0.002)
         status = jm_log_warn(log,
-                             "the log's markers stand among rows %.3f s later than their times "
-                             "say, so they were moved there.",
+                             "the log's markers are written among rows that are %.3f s later than "
+                             "their own times. They were moved that much later, to match the rows.",
                              late);
     return status == 0 && marks->intervals.count > 0 ? jm_marks_assign_lanes(marks, "the log")
                                                      : status;

@@ -37,7 +37,7 @@ struct naming {
 static bool has_our_name(const struct naming *naming, const struct jm_log_channel *channel,
                          char *name, size_t size)
 {
-    bool is_known = naming->table->reading.format->columns;
+    bool is_known = naming->table->interpretation.format->columns;
     jm_format_into(name, size, "%.*s", (int)strcspn(channel->column, " "), channel->column);
     for (char *letter = name; *letter && is_known; letter++)
         *letter = jm_lower(*letter);
@@ -62,7 +62,7 @@ static void name_channel(const struct naming *naming, struct jm_log_channel *cha
     bool is_alone = naming->columns == 1, has_devices = table->devices.texts.count > 1;
     char name[sizeof channel->name];
     jm_format_into(channel->key, sizeof channel->key, "%s", place.own);
-    if (table->reading.format->names_channels || value->channel[0]) {
+    if (table->interpretation.format->names_channels || value->channel[0]) {
         jm_format_into(name, sizeof name, "%s", value->channel[0] ? value->channel : place.own);
         channel->kind = jm_kind_parse(name);
     } else if (is_alone && is_of_host(&place, subject)) {
@@ -81,8 +81,8 @@ static void name_channel(const struct naming *naming, struct jm_log_channel *cha
     } else {
         bool is_of_card = of_device == JM_KIND_GPU;
         /* In a card's row, "socket power" is the card's own, and "memory power" a part of it. */
-        channel->kind = table->reading.format->columns ? JM_KIND_UNKNOWN
-                        : !subject[1]                  ? of_device
+        channel->kind = table->interpretation.format->columns ? JM_KIND_UNKNOWN
+                        : !subject[1]                         ? of_device
                         : is_of_card && jm_words_are(subject, "socket|package|board", "")
                             ? JM_KIND_GPU
                         : is_of_card && of_column == JM_KIND_DRAM ? JM_KIND_OTHER
@@ -142,7 +142,7 @@ int jm_name_channels(struct jm_table *table)
     }
     JM_FOR_EACH_LOG_CHANNEL (channel, log)
         name_channel(&naming, channel);
-    if (!table->reading.options->sum)
+    if (!table->interpretation.options->sum)
         jm_drop_repeats_of_host(table);
     JM_FOR_EACH_LOG_CHANNEL (channel, log) {
         if (channel->is_of_host)

@@ -42,9 +42,10 @@ static void rate_counter(const struct jm_table *table, struct jm_log_channel *ch
         repeats += rise == 0;
         least_rise = rise > 0 ? jm_min(least_rise, rise) : least_rise;
     }
-    channel->is_exact = table->reading.format->columns || 100 * repeats <= channel->samples.count;
+    channel->is_exact =
+        table->interpretation.format->columns || 100 * repeats <= channel->samples.count;
     channel->may_wrap = channel->wrap == 0;
-    if (table->reading.format->columns)
+    if (table->interpretation.format->columns)
         return;
     bool is_rapl = channel->kind == JM_KIND_CPU || channel->kind == JM_KIND_DRAM ||
                    (channel->kind != JM_KIND_GPU && value->unit.scale == 1e-6);
@@ -59,13 +60,13 @@ static int finish_channel(const struct jm_table *table, struct jm_log_channel *c
 {
     const struct jm_log *log = table->log;
     enum jm_value_kind kind = jm_value_of(table, channel)->kind;
-    double interval = table->reading.options->interval;
+    double interval = table->interpretation.options->interval;
     /* A log whose start was cut off does not begin at 0 any more. */
     double step = jm_log_spacing(channel, false),
            first = channel->samples.count > 0 ? channel->samples.at[0].time + log->origin : 0;
-    bool from_zero =
-        table->reading.format->begins_at_zero && interval == 0 && (step == 0 || first < 1.5 * step);
-    bool has_durations = table->reading.time.duration != JM_NO_COLUMN;
+    bool from_zero = table->interpretation.format->begins_at_zero && interval == 0 &&
+                     (step == 0 || first < 1.5 * step);
+    bool has_durations = table->interpretation.time.duration != JM_NO_COLUMN;
     channel->has_no_gaps = log->has_one_kernel || has_durations;
     if (kind == JM_VALUE_MEAN_POWER || kind == JM_VALUE_ENERGY_PER_ROW)
         return jm_log_accumulate(channel, from_zero || has_durations ? first : interval);

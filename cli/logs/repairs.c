@@ -43,7 +43,7 @@ static int take_out_clock_steps(struct jm_log *log, struct jm_log_channel *chann
             status = jm_log_warn(
                 log,
                 "the log's clock steps back by %.6g s, %.6g s after its first row. The rows after "
-                "that are taken to follow on, so marks after it are out by as much.",
+                "that are taken to follow on, so any marks after it are misplaced by as much.",
                 back, samples[i - 1].time);
     }
     return status;

@@ -122,12 +122,14 @@ static int warn_of_gaps(const struct jm_log_channel *channel, struct jm_result *
     }
     if (gaps == 0)
         return jm_result_warn(
-            result, "%s: its readings cover only a part of the log, and the gap is not counted.",
-            channel->name);
+            result,
+            "%s: its readings cover only a part of the log, from %.6g to %.6g s after the first "
+            "row. Its energy in that gap is unknown, and is not counted.",
+            channel->name, channel->samples.at->time, JM_END(channel->samples)[-1].time);
     return jm_result_warn(
         result,
-        "%s: %zu gap%s or restart%s of %.6g s in all, the first %.6g s after the "
-        "first row. That time is not counted.%s",
+        "%s: the readings have %zu gap%s or restart%s of %.6g s in all, of which the first is %.6g "
+        "s after the first row. The energy in that time is unknown, and is not counted.%s",
         channel->name, gaps, gaps > 1 ? "s" : "", gaps > 1 ? "s" : "", seconds, first,
         channel->may_wrap ? " If its counter wraps, give the count at which it does with --wrap."
                           : "");

@@ -16,18 +16,6 @@ void jm_rows_close(struct jm_rows *rows)
     free(rows->starts.at);
 }
 
-int jm_rows_fail(const struct jm_rows *rows, const char *format, ...)
-{
-    struct jm_text what = {0};
-    va_list args;
-    va_start(args, format);
-    jm_text_vprintf(&what, format, args);
-    va_end(args);
-    jm_error_set("%s, line %zu: %s", rows->lines->path, rows->lines->number, jm_text_string(&what));
-    jm_text_free(&what);
-    return -EINVAL;
-}
-
 /* Where the separator is a semicolon or a tab, commas may be decimal. */
 char jm_separator_of(const char *text)
 {

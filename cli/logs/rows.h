@@ -46,7 +46,7 @@ static inline const char *jm_rows_cell(const struct jm_rows *rows, size_t column
 char jm_separator_of(const char *text);
 
 /* Records a failure at the present row, and returns -EINVAL. */
-int jm_rows_fail(const struct jm_rows *rows, const char *format, ...) JM_PRINTF(2);
+#define jm_rows_fail(rows, ...) jm_fail_in((rows)->lines->path, (rows)->lines->number, __VA_ARGS__)
 
 /* Leaves the lines open. */
 void jm_rows_close(struct jm_rows *rows);

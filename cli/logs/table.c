@@ -6,8 +6,8 @@ struct jm_device_place jm_device_place(const struct jm_table *table, size_t devi
 {
     struct jm_device_place place = {.kind = JM_KEY_UNKNOWN};
     const char *text = table->devices.texts.at[device];
-    for (size_t i = 0; i < table->reading.keys.count; i++) {
-        enum jm_key_kind kind = table->reading.keys.at[i].kind;
+    for (size_t i = 0; i < table->interpretation.keys.count; i++) {
+        enum jm_key_kind kind = table->interpretation.keys.at[i].kind;
         int length = (int)strcspn(text, "\n");
         if (kind == JM_KEY_HOST && !place.host[0]) {
             jm_format_into(place.host, sizeof place.host, "%.*s", length, text);

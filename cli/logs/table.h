@@ -6,7 +6,7 @@
 
 /* A table that is being made into a log. Each of the log's channels is one value of one device. */
 struct jm_table {
-    struct jm_interpretation reading;
+    struct jm_interpretation interpretation;
     struct jm_log *log;
     /* Each is the cells of the keys, with a line end after each, and its turn if it takes turns. */
     struct jm_text_set devices;
@@ -18,7 +18,7 @@ struct jm_table {
 static inline struct jm_value *jm_value_of(const struct jm_table *table,
                                            const struct jm_log_channel *channel)
 {
-    return &table->reading.values.at[channel->value];
+    return &table->interpretation.values.at[channel->value];
 }
 
 /* A device's cells in the key columns. */

@@ -4,6 +4,7 @@
 #include "cli/logs/alternatives.h"
 #include "cli/logs/cells.h"
 #include "cli/logs/interpreter.h"
+#include "cli/logs/metrics.h"
 #include "cli/logs/value_columns.h"
 
 #include <math.h>
@@ -27,7 +28,7 @@ struct device {
 
 struct reader {
     struct jm_table *table;
-    struct jm_interpretation *reading;
+    struct jm_interpretation *interpretation;
     struct jm_log *log;
     struct jm_rows rows;
     JM_ARRAY(struct device) devices;
@@ -56,7 +57,7 @@ static int count_failure(struct failures *failures)
 static int read_time(struct reader *reader, double *time)
 {
     struct jm_log *log = reader->log;
-    const struct jm_time_column *column = &reader->reading->time;
+    const struct jm_time_column *column = &reader->interpretation->time;
     struct jm_stamp stamp;
     const char *cell = jm_rows_cell(&reader->rows, column->column);
     char joined[96];
@@ -90,7 +91,7 @@ static int read_time(struct reader *reader, double *time)
 
 static int read_duration(const struct reader *reader, double *seconds)
 {
-    const struct jm_time_column *time = &reader->reading->time;
+    const struct jm_time_column *time = &reader->interpretation->time;
     const char *cell = jm_rows_cell(&reader->rows, time->duration);
     struct jm_stamp stamp;
     bool is_read =
@@ -106,8 +107,8 @@ static int read_duration(const struct reader *reader, double *seconds)
 
 static bool is_device(const struct reader *reader, const char *text)
 {
-    for (size_t i = 0; i < reader->reading->keys.count; i++) {
-        const char *cell = jm_rows_cell(&reader->rows, reader->reading->keys.at[i].column);
+    for (size_t i = 0; i < reader->interpretation->keys.count; i++) {
+        const char *cell = jm_rows_cell(&reader->rows, reader->interpretation->keys.at[i].column);
         for (; *cell && *cell == *text; cell++)
             text++;
         if (*cell || *text++ != '\n')
@@ -124,8 +125,9 @@ static int find_device(struct reader *reader)
     if (next < reader->devices.count && is_device(reader, table->devices.texts.at[next]))
         return (int)(reader->last_device = next);
     jm_text_truncate(&reader->key, 0);
-    for (size_t i = 0; i < reader->reading->keys.count; i++) {
-        jm_text_add(&reader->key, jm_rows_cell(&reader->rows, reader->reading->keys.at[i].column));
+    for (size_t i = 0; i < reader->interpretation->keys.count; i++) {
+        jm_text_add(&reader->key,
+                    jm_rows_cell(&reader->rows, reader->interpretation->keys.at[i].column));
         jm_text_add(&reader->key, "\n");
     }
     if (table->turns > 1)
@@ -140,15 +142,15 @@ static int find_device(struct reader *reader)
 }
 
 /* A processor's limit says nothing of the card in the next column, nor one card's of another. */
-static bool has_limit(const struct jm_interpretation *reading, const struct jm_value *value)
+static bool has_limit(const struct jm_interpretation *interpretation, const struct jm_value *value)
 {
     struct jm_heading limit;
     const char *subject = value->heading.subject;
     bool is_alone = true;
-    jm_heading_read(&limit, jm_column_heading(reading, reading->limit));
-    for (size_t i = 0; i < reading->values.count; i++)
-        is_alone &= strcmp(reading->values.at[i].heading.subject, subject) == 0;
-    return reading->limit != JM_NO_COLUMN &&
+    jm_heading_read(&limit, jm_column_heading(interpretation, interpretation->limit));
+    for (size_t i = 0; i < interpretation->values.count; i++)
+        is_alone &= strcmp(interpretation->values.at[i].heading.subject, subject) == 0;
+    return interpretation->limit != JM_NO_COLUMN &&
            (strcmp(limit.subject, subject) == 0 || !subject[1] ||
             (!limit.subject[1] &&
              (is_alone || value->is_nvidia || jm_subject_part(subject) == JM_KIND_GPU)));
@@ -157,7 +159,7 @@ static bool has_limit(const struct jm_interpretation *reading, const struct jm_v
 static int add_channel(struct reader *reader, size_t device, size_t value)
 {
     struct jm_log *log = reader->log;
-    const struct jm_interpretation *reading = reader->reading;
+    const struct jm_interpretation *interpretation = reader->interpretation;
     if (log->channels.count == MOST_CHANNELS)
         return jm_rows_fail(
             &reader->rows,
@@ -171,30 +173,31 @@ static int add_channel(struct reader *reader, size_t device, size_t value)
     reader->devices.at[device].channels.at[value] = log->channels.count;
     channel->device = device;
     channel->value = value;
-    channel->has_limit = has_limit(reading, &reading->values.at[value]);
-    channel->reading = reading->values.at[value].reading;
-    jm_format_into(channel->column, sizeof channel->column, "%s", reading->values.at[value].name);
+    channel->has_limit = has_limit(interpretation, &interpretation->values.at[value]);
+    channel->reading = interpretation->values.at[value].reading;
+    jm_format_into(channel->column, sizeof channel->column, "%s",
+                   interpretation->values.at[value].name);
     jm_format_into(channel->product, sizeof channel->product, "%s",
-                   jm_rows_cell(&reader->rows, reading->product));
+                   jm_rows_cell(&reader->rows, interpretation->product));
     return 0;
 }
 
 /* In watts or joules. NaN, with a failure recorded, if the cell is not one of this value. */
 static double read_value(struct reader *reader, const struct jm_value *value, const char *cell)
 {
-    const struct jm_interpretation *reading = reader->reading;
+    const struct jm_interpretation *interpretation = reader->interpretation;
     struct jm_unit unit = value->unit;
     double number;
     const char *rest = jm_cell_reading(cell, value->grouping, &number);
-    if (rest && !*rest && reading->unit != JM_NO_COLUMN &&
-        (reading->unit == value->column + 1 || reading->values.count == 1 ||
-         reading->metric != JM_NO_COLUMN) &&
-        !jm_cell_is_missing(jm_rows_cell(&reader->rows, reading->unit)))
-        rest = jm_rows_cell(&reader->rows, reading->unit);
+    if (rest && !*rest && interpretation->unit != JM_NO_COLUMN &&
+        (interpretation->unit == value->column + 1 || interpretation->values.count == 1 ||
+         interpretation->metric != JM_NO_COLUMN) &&
+        !jm_cell_is_missing(jm_rows_cell(&reader->rows, interpretation->unit)))
+        rest = jm_rows_cell(&reader->rows, interpretation->unit);
     if (rest && *rest) {
         struct jm_unit own = jm_unit_parse(rest);
         /* A unit that is unknown to us is the one that the user has given. */
-        if (own.dimension != JM_UNIT_NONE || reading->options->units[unit.dimension] == 0)
+        if (own.dimension != JM_UNIT_NONE || interpretation->options->units[unit.dimension] == 0)
             unit = own;
     }
     if (!rest || unit.dimension != value->unit.dimension || !(fabs(number) * unit.scale < 1e18)) {
@@ -202,11 +205,11 @@ static double read_value(struct reader *reader, const struct jm_value *value, co
                      value->unit.dimension == JM_UNIT_ENERGY ? "an energy" : "a power");
         return NAN;
     }
-    if (reading->options->is_negated ? number <= 0 : number >= 0)
+    if (interpretation->options->is_negated ? number <= 0 : number >= 0)
         return fabs(number) * unit.scale;
     if (reader->negatives.count++ == 0) {
         reader->negatives.first = number;
-        reader->negatives.value = (size_t)(value - reading->values.at);
+        reader->negatives.value = (size_t)(value - interpretation->values.at);
     }
     reader->negatives.vary |= number != reader->negatives.first;
     jm_rows_fail(&reader->rows, "\"%.40s\" in \"%s\" is %s", cell, value->name,
@@ -230,11 +233,12 @@ static bool is_cut_short(const struct reader *reader, const struct jm_log_channe
 static void read_limit(const struct reader *reader, const struct jm_value *value,
                        struct jm_log_channel *channel)
 {
-    const struct jm_interpretation *reading = reader->reading;
-    double limit, scale = reading->limit_scale > 0                 ? reading->limit_scale
+    const struct jm_interpretation *interpretation = reader->interpretation;
+    double limit, scale = interpretation->limit_scale > 0          ? interpretation->limit_scale
                           : value->unit.dimension == JM_UNIT_POWER ? value->unit.scale
                                                                    : 1;
-    if (jm_cell_number(jm_rows_cell(&reader->rows, reading->limit), value->grouping, &limit) &&
+    if (jm_cell_number(jm_rows_cell(&reader->rows, interpretation->limit), value->grouping,
+                       &limit) &&
         limit * scale < 1e15)
         channel->limit_watts = jm_max(channel->limit_watts, limit * scale);
 }
@@ -243,7 +247,7 @@ static void read_limit(const struct reader *reader, const struct jm_value *value
 static int read_cell(struct reader *reader, size_t device, size_t place, double time)
 {
     const struct device *own = &reader->devices.at[device];
-    const struct jm_value *value = &reader->reading->values.at[place];
+    const struct jm_value *value = &reader->interpretation->values.at[place];
     int status = place < own->channels.count && own->channels.at[place] > 0
                      ? 0
                      : add_channel(reader, device, place);
@@ -252,9 +256,9 @@ static int read_cell(struct reader *reader, size_t device, size_t place, double 
     struct jm_log_channel *channel = &reader->log->channels.at[own->channels.at[place] - 1];
     if (channel->is_dropped)
         return 0;
-    if (reader->reading->options->interval > 0)
-        time = reader->reading->options->interval * (double)channel->rows;
-    if (reader->reading->time.duration != JM_NO_COLUMN) {
+    if (reader->interpretation->options->interval > 0)
+        time = reader->interpretation->options->interval * (double)channel->rows;
+    if (reader->interpretation->time.duration != JM_NO_COLUMN) {
         if (time == 0 && value->unit.dimension == JM_UNIT_POWER)
             return 0;
         time = channel->elapsed += time;
@@ -282,18 +286,18 @@ static int read_cell(struct reader *reader, size_t device, size_t place, double 
 
 static int check_width(const struct reader *reader)
 {
-    const struct jm_interpretation *reading = reader->reading;
-    size_t columns = reading->preview.columns, count = reader->rows.starts.count;
-    size_t first = reading->metric != JM_NO_COLUMN ? reading->metric_columns.at[0]
-                                                   : reading->values.at->column;
+    const struct jm_interpretation *interpretation = reader->interpretation;
+    size_t columns = interpretation->preview.columns, count = reader->rows.starts.count;
+    size_t first = interpretation->metric != JM_NO_COLUMN ? interpretation->metric_columns.at[0]
+                                                          : interpretation->values.at->column;
     while (count > columns && !*jm_rows_cell(&reader->rows, count - 1))
         count--;
     /* Between spaces, a cell that is missing shifts those after it. */
-    if (count == columns || (count < columns && count > first && reading->separator != ' '))
+    if (count == columns || (count < columns && count > first && interpretation->separator != ' '))
         return 0;
     return jm_rows_fail(&reader->rows, "it has %zu cell%s, where the first row has %zu%s", count,
                         count > 1 ? "s" : "", columns,
-                        count > columns && reading->separator == ','
+                        count > columns && interpretation->separator == ','
                             ? ". If its numbers have commas in them, save it with semicolons "
                               "between the cells"
                             : "");
@@ -302,7 +306,7 @@ static int check_width(const struct reader *reader)
 /* As happens where a shell loop appends. The second row of headings is one of units. */
 static bool repeats_headings(const struct reader *reader)
 {
-    const struct jm_preview *preview = &reader->reading->preview;
+    const struct jm_preview *preview = &reader->interpretation->preview;
     const char *cell = jm_rows_cell(&reader->rows, reader->heading_column);
     for (size_t i = reader->heading_column; i < preview->repeats.count; i += preview->columns) {
         if (*cell && *cell == *preview->repeats.at[i] &&
@@ -316,31 +320,31 @@ static bool repeats_headings(const struct reader *reader)
 
 static int read_row(struct reader *reader)
 {
-    struct jm_interpretation *reading = reader->reading;
-    struct jm_value_range values = {0, reading->values.count};
+    struct jm_interpretation *interpretation = reader->interpretation;
+    struct jm_value_range values = {0, interpretation->values.count};
     double time = 0;
-    if (repeats_headings(reader) ||
-        (reader->rows.starts.count < reading->preview.columns && !reader->rows.lines->complete))
+    if (repeats_headings(reader) || (reader->rows.starts.count < interpretation->preview.columns &&
+                                     !reader->rows.lines->complete))
         return 0;
     if (check_width(reader) != 0)
         return count_failure(&reader->bad_rows);
-    for (size_t i = 0; i < reading->filters.count; i++) {
-        const struct jm_filter_on_column *filter = &reading->filters.at[i];
+    for (size_t i = 0; i < interpretation->filters.count; i++) {
+        const struct jm_filter_on_column *filter = &interpretation->filters.at[i];
         if (!jm_filter_passes(filter, jm_rows_cell(&reader->rows, filter->column))) {
             reader->table->filtered_rows++;
             return 0;
         }
     }
-    if (reading->metric != JM_NO_COLUMN) {
-        int metric = jm_find_metric(reading, &reader->rows);
+    if (interpretation->metric != JM_NO_COLUMN) {
+        int metric = jm_find_metric(interpretation, &reader->rows);
         if (metric < 0)
             return metric;
-        values = reading->metric_values.at[metric];
+        values = interpretation->metric_values.at[metric];
         if (values.first == values.end)
             return 0;
     }
-    if ((reading->time.column != JM_NO_COLUMN && read_time(reader, &time) != 0) ||
-        (reading->time.duration != JM_NO_COLUMN && read_duration(reader, &time) != 0))
+    if ((interpretation->time.column != JM_NO_COLUMN && read_time(reader, &time) != 0) ||
+        (interpretation->time.duration != JM_NO_COLUMN && read_duration(reader, &time) != 0))
         return count_failure(&reader->bad_rows);
     int device = find_device(reader), status = device < 0 ? device : 0;
     for (size_t place = values.first; place < values.end && status == 0; place++)
@@ -355,17 +359,18 @@ static int read_row(struct reader *reader)
  */
 static int check_cells(const struct reader *reader)
 {
-    const struct jm_interpretation *reading = reader->reading;
+    const struct jm_interpretation *interpretation = reader->interpretation;
     bool are_holes =
-        reader->good_cells > 0 && (reading->options->is_negated ||
+        reader->good_cells > 0 && (interpretation->options->is_negated ||
                                    (reader->negatives.first == -1 && !reader->negatives.vary));
     size_t unexplained = reader->bad_cells.count - (are_holes ? reader->negatives.count : 0);
     if (unexplained <= reader->good_cells / 2)
         return 0;
-    if (2 * reader->negatives.count <= unexplained || are_holes || reading->options->is_negated)
+    if (2 * reader->negatives.count <= unexplained || are_holes ||
+        interpretation->options->is_negated)
         return jm_fail(EINVAL, "%s", reader->bad_cells.first);
-    const struct jm_value *value = &reading->values.at[reader->negatives.value];
-    return jm_refuse(reading,
+    const struct jm_value *value = &interpretation->values.at[reader->negatives.value];
+    return jm_refuse(interpretation,
                      "\"%s\" has negative readings, such as %g. If that is how the log writes a "
                      "draw, as a battery's does, put a minus before its unit: --unit -%s",
                      value->name, reader->negatives.first, jm_unit_name(value->unit).text);
@@ -384,30 +389,32 @@ static int warn_of_failures(struct jm_log *log, const struct failures *failures,
 static int conclude(struct reader *reader)
 {
     const struct jm_table *table = reader->table;
-    const struct jm_interpretation *reading = reader->reading;
+    const struct jm_interpretation *interpretation = reader->interpretation;
     const struct failures *rows = &reader->bad_rows;
-    if (table->rows == 0 && table->filtered_rows > 0 && reading->metrics.texts.count == 0)
-        return jm_refuse(reading, "no row passes --where. The first has \"%.60s\" in \"%s\"",
-                         jm_preview_cell(&reading->preview, 0, reading->filters.at->column),
-                         jm_column_heading(reading, reading->filters.at->column));
+    if (table->rows == 0 && table->filtered_rows > 0 && interpretation->metrics.texts.count == 0)
+        return jm_refuse(
+            interpretation, "no row passes --where. The first has \"%.60s\" in \"%s\"",
+            jm_preview_cell(&interpretation->preview, 0, interpretation->filters.at->column),
+            jm_column_heading(interpretation, interpretation->filters.at->column));
     if (rows->count > (table->rows + table->filtered_rows) / 2)
         return jm_fail(EINVAL, "%s", rows->first);
     if (check_cells(reader) != 0)
         return -EINVAL;
-    if (reading->values.count == 0)
-        return jm_refuse_for_no_values(reading);
+    if (interpretation->values.count == 0)
+        return jm_refuse_for_no_values(interpretation);
     int status = warn_of_failures(reader->log, rows, "row");
     return status == 0 ? warn_of_failures(reader->log, &reader->bad_cells, "cell") : status;
 }
 
 static int read_rows(struct reader *reader)
 {
-    const struct jm_interpretation *reading = reader->reading;
-    const struct jm_progress *progress = &reading->options->progress;
+    const struct jm_interpretation *interpretation = reader->interpretation;
+    const struct jm_progress *progress = &interpretation->options->progress;
     const struct jm_lines *lines = reader->rows.lines;
     int status;
-    reader->heading_column = reading->metric != JM_NO_COLUMN ? reading->metric_columns.at[0]
-                                                             : reading->values.at->column;
+    reader->heading_column = interpretation->metric != JM_NO_COLUMN
+                                 ? interpretation->metric_columns.at[0]
+                                 : interpretation->values.at->column;
     for (size_t count = 1; (status = jm_rows_next(&reader->rows)) > 0; count++) {
         if ((status = read_row(reader)) != 0)
             return status;
@@ -425,10 +432,10 @@ static int read_rows(struct reader *reader)
 int jm_table_read(struct jm_table *table, struct jm_log *log, struct jm_lines *lines,
                   const struct jm_log_format *format, const struct jm_log_options *options)
 {
-    struct reader reader = {table, &table->reading, log,
+    struct reader reader = {table, &table->interpretation, log,
                             .rows = {lines, format, .translation = {.log = log}}};
     *table = (struct jm_table){.log = log, .turns = options->turns};
-    int status = jm_interpret(&table->reading, &reader.rows, options, log);
+    int status = jm_interpret(&table->interpretation, &reader.rows, options, log);
     if (status == 0)
         status = read_rows(&reader);
     for (size_t d = 0; d < reader.devices.count; d++)
@@ -443,6 +450,6 @@ int jm_table_read(struct jm_table *table, struct jm_log *log, struct jm_lines *l
 
 void jm_table_free(struct jm_table *table)
 {
-    jm_interpretation_free(&table->reading);
+    jm_interpretation_free(&table->interpretation);
     jm_text_set_free(&table->devices);
 }

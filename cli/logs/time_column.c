@@ -76,15 +76,15 @@ static bool is_in_order(const struct times *times)
 }
 
 /* 0 for a column that cannot be the time. */
-static int merit_of(const struct jm_interpretation *reading, size_t column)
+static int score_of(const struct jm_interpretation *interpretation, size_t column)
 {
     enum { VARIES = 100, PARSES = 200 };
-    const struct jm_preview *preview = &reading->preview;
-    const char *heading = jm_column_heading(reading, column);
+    const struct jm_preview *preview = &interpretation->preview;
+    const char *heading = jm_column_heading(interpretation, column);
     char words[JM_WORDS_SIZE];
     jm_heading_words(heading, words, sizeof words);
-    if (reading->format->time)
-        return fnmatch(reading->format->time, heading, FNM_CASEFOLD) == 0 &&
+    if (interpretation->format->time)
+        return fnmatch(interpretation->format->time, heading, FNM_CASEFOLD) == 0 &&
                look_at(preview, column, words).filled > 0;
     int rank = jm_heading_time_rank(words);
     const char *first = jm_preview_cell(preview, 0, column);
@@ -107,57 +107,57 @@ static int merit_of(const struct jm_interpretation *reading, size_t column)
                      : rank + (parses ? PARSES : 0) + (times.rises + times.falls > 0 ? VARIES : 0);
 }
 
-static int refuse_for_lack(const struct jm_interpretation *reading)
+static int refuse_for_lack(const struct jm_interpretation *interpretation)
 {
-    const struct jm_log_format *format = reading->format;
+    const struct jm_log_format *format = interpretation->format;
     char advice[JM_HEADING_SIZE * 4 + 256] = "";
     if (format->usual_step)
         jm_format_into(advice, sizeof advice, "; for %s that is usually %s", format->name,
                        format->usual_step);
-    for (size_t i = 0; i < reading->preview.columns && !*advice; i++) {
-        struct times times = look_at(&reading->preview, i, "");
-        if (!jm_column_is_taken(reading, i) && times.rises > 0 && times.falls == 0)
+    for (size_t i = 0; i < interpretation->preview.columns && !*advice; i++) {
+        struct times times = look_at(&interpretation->preview, i, "");
+        if (!jm_column_is_taken(interpretation, i) && times.rises > 0 && times.falls == 0)
             jm_format_into(
                 advice, sizeof advice,
                 ". Or, if \"%s\" is the time, give --time %s, and its --unit unless that is s",
-                jm_column_heading(reading, i), jm_column_argument(reading, i).text);
+                jm_column_heading(interpretation, i), jm_column_argument(interpretation, i).text);
     }
-    size_t durations = jm_find_durations(reading, true), length = strlen(advice);
+    size_t durations = jm_find_durations(interpretation, true), length = strlen(advice);
     if (durations != JM_NO_COLUMN)
         jm_format_into(advice + length, sizeof advice - length,
                        ". Or, if \"%s\" is how long each row lasted, give --duration %s",
-                       jm_column_heading(reading, durations),
-                       jm_column_argument(reading, durations).text);
+                       jm_column_heading(interpretation, durations),
+                       jm_column_argument(interpretation, durations).text);
     return jm_fail(EINVAL,
                    "%s, line %zu: there is no time column. Give the seconds between its polls with "
                    "--interval%s",
-                   reading->path, reading->preview.heading_line, advice);
+                   interpretation->path, interpretation->preview.heading_line, advice);
 }
 
-static int choose_column(struct jm_interpretation *reading, struct jm_log *log)
+static int choose_column(struct jm_interpretation *interpretation, struct jm_log *log)
 {
     size_t chosen = JM_NO_COLUMN;
     int best = 0;
-    for (size_t i = 0; i < reading->preview.columns; i++) {
-        int merit = jm_column_is_taken(reading, i) ? 0 : merit_of(reading, i);
-        chosen = merit > best ? i : chosen;
-        best = merit > best ? merit : best;
+    for (size_t i = 0; i < interpretation->preview.columns; i++) {
+        int score = jm_column_is_taken(interpretation, i) ? 0 : score_of(interpretation, i);
+        chosen = score > best ? i : chosen;
+        best = score > best ? score : best;
     }
     if (chosen == JM_NO_COLUMN)
-        return refuse_for_lack(reading);
-    const char *heading = jm_column_heading(reading, reading->time.column = chosen);
+        return refuse_for_lack(interpretation);
+    const char *heading = jm_column_heading(interpretation, interpretation->time.column = chosen);
     char words[JM_WORDS_SIZE];
     jm_heading_words(heading, words, sizeof words);
-    struct times times = look_at(&reading->preview, chosen, words);
-    if (is_absolute(&times) || reading->format->translate)
+    struct times times = look_at(&interpretation->preview, chosen, words);
+    if (is_absolute(&times) || interpretation->format->translate)
         return 0;
     if (!is_in_order(&times))
-        return jm_refuse(reading,
+        return jm_refuse(interpretation,
                          "\"%s\" goes down as often as up, so it may not be the rows' time. If it "
                          "is, give --time %s to have them sorted. If not, name another column, or "
                          "give --interval",
-                         heading, jm_column_argument(reading, chosen).text);
-    return jm_heading_time_rank(words) == 1 && !reading->format->time
+                         heading, jm_column_argument(interpretation, chosen).text);
+    return jm_heading_time_rank(words) == 1 && !interpretation->format->time
                ? jm_log_warn(log,
                              "\"%s\" is taken as the rows' time, since it only rises. If it is a "
                              "duration, give --time or --interval.",
@@ -165,40 +165,43 @@ static int choose_column(struct jm_interpretation *reading, struct jm_log *log)
                : 0;
 }
 
-static int find_unit(struct jm_interpretation *reading, struct jm_log *log, const char *words,
-                     const struct times *times)
+static int find_unit(struct jm_interpretation *interpretation, struct jm_log *log,
+                     const char *words, const struct times *times)
 {
-    struct jm_time_column *time = &reading->time;
+    struct jm_time_column *time = &interpretation->time;
     size_t column = time->column != JM_NO_COLUMN ? time->column : time->duration;
     struct jm_unit stated = jm_unit_in_words(words, JM_UNIT_TIME);
-    double given = reading->options->units[JM_UNIT_TIME];
+    double given = interpretation->options->units[JM_UNIT_TIME];
     time->unit = given > 0                 ? given
                  : times->example.unit > 0 ? times->example.unit
                                            : jm_stamp_unit(words, times->example.value);
     time->source = given > 0 || times->example.unit > 0 || stated.dimension == JM_UNIT_TIME ||
-                           is_absolute(times) || reading->format->columns
+                           is_absolute(times) || interpretation->format->columns
                        ? JM_UNIT_STATED
                        : JM_UNIT_ASSUMED;
-    time->tick = time->unit * pow(10, -jm_preview_column(&reading->preview, column).decimals);
+    time->tick =
+        time->unit * pow(10, -jm_preview_column(&interpretation->preview, column).decimals);
     if (times->clocks > 0)
         return 0;
-    return jm_find_grouping(reading, column, &log->calendar.grouping);
+    return jm_find_grouping(interpretation, column, &log->calendar.grouping);
 }
 
-static int take_durations(struct jm_interpretation *reading, struct jm_log *log)
+static int take_durations(struct jm_interpretation *interpretation, struct jm_log *log)
 {
     char words[JM_WORDS_SIZE];
-    if (jm_column_named(reading, reading->options->duration, &reading->time.duration) != 0)
+    if (jm_column_named(interpretation, interpretation->options->duration,
+                        &interpretation->time.duration) != 0)
         return -EINVAL;
-    jm_heading_words(jm_column_heading(reading, reading->time.duration), words, sizeof words);
-    struct times times = look_at(&reading->preview, reading->time.duration, words);
-    return find_unit(reading, log, words, &times);
+    jm_heading_words(jm_column_heading(interpretation, interpretation->time.duration), words,
+                     sizeof words);
+    struct times times = look_at(&interpretation->preview, interpretation->time.duration, words);
+    return find_unit(interpretation, log, words, &times);
 }
 
-int jm_find_time(struct jm_interpretation *reading, struct jm_log *log)
+int jm_find_time(struct jm_interpretation *interpretation, struct jm_log *log)
 {
-    struct jm_time_column *time = &reading->time;
-    const struct jm_log_options *options = reading->options;
+    struct jm_time_column *time = &interpretation->time;
+    const struct jm_log_options *options = interpretation->options;
     char words[JM_WORDS_SIZE];
     if ((options->time != NULL) + (options->interval > 0) + jm_durations_are_given(options) > 1)
         return jm_fail(EINVAL, "--time, --interval and --duration each say when the rows were "
@@ -206,21 +209,21 @@ int jm_find_time(struct jm_interpretation *reading, struct jm_log *log)
     if (options->interval > 0)
         return 0;
     if (jm_durations_are_given(options))
-        return take_durations(reading, log);
-    int status = options->time ? jm_column_named(reading, options->time, &time->column)
-                               : choose_column(reading, log);
+        return take_durations(interpretation, log);
+    int status = options->time ? jm_column_named(interpretation, options->time, &time->column)
+                               : choose_column(interpretation, log);
     if (status != 0)
         return status;
-    jm_heading_words(jm_column_heading(reading, time->column), words, sizeof words);
-    struct times times = look_at(&reading->preview, time->column, words);
+    jm_heading_words(jm_column_heading(interpretation, time->column), words, sizeof words);
+    struct times times = look_at(&interpretation->preview, time->column, words);
     log->calendar.is_compact = times.is_compact;
-    for (size_t i = reading->preview.columns;
+    for (size_t i = interpretation->preview.columns;
          i-- > 0 && times.example.kind == JM_STAMP_TIME_OF_DAY;) {
-        const char *cell = jm_preview_cell(&reading->preview, 0, i);
-        jm_heading_words(jm_column_heading(reading, i), words, sizeof words);
+        const char *cell = jm_preview_cell(&interpretation->preview, 0, i);
+        jm_heading_words(jm_column_heading(interpretation, i), words, sizeof words);
         if (jm_is_bare_date(cell) && (i + 1 == time->column || jm_heading_time_rank(words) > 1))
             time->date = i;
     }
-    jm_heading_words(jm_column_heading(reading, time->column), words, sizeof words);
-    return find_unit(reading, log, words, &times);
+    jm_heading_words(jm_column_heading(interpretation, time->column), words, sizeof words);
+    return find_unit(interpretation, log, words, &times);
 }

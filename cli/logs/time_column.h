@@ -5,6 +5,6 @@
 #include "cli/logs/interpretation.h"
 
 /* Sets `time`, and prepares the log's calendar. The values must have been found. */
-int jm_find_time(struct jm_interpretation *reading, struct jm_log *log);
+int jm_find_time(struct jm_interpretation *interpretation, struct jm_log *log);
 
 #endif

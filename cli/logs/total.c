@@ -38,7 +38,7 @@ static bool may_be_total_of_host(const struct jm_table *table, const struct jm_l
 {
     const struct jm_value *value = jm_value_of(table, channel);
     const char *subject = value->heading.subject;
-    return value->heading.is_total && !value->is_nvidia && !table->reading.format->name &&
+    return value->heading.is_total && !value->is_nvidia && !table->interpretation.format->name &&
            (!subject[1] || jm_words_are(subject, "gpu|gpus|cpu|cpus", ""));
 }
 
@@ -115,7 +115,7 @@ static bool have_same_stem(const struct jm_value *a, const struct jm_value *b)
 /* The value that is headed as the sum of all the others, if just one is. */
 static const struct jm_value *find_total(const struct jm_table *table)
 {
-    const char *known = table->reading.format->total;
+    const char *known = table->interpretation.format->total;
     const struct jm_value *found = NULL;
     JM_FOR_EACH_LOG_CHANNEL (channel, table->log) {
         const struct jm_value *value = jm_value_of(table, channel);
@@ -146,7 +146,7 @@ static bool are_parts_clear(const struct jm_table *table)
     }
     /* A card has a core and a package too. Only beside RAPL's other domains are they a CPU's. */
     bool is_rapl = kinds & (JM_KIND_BIT(JM_KIND_DRAM) | JM_KIND_BIT(JM_KIND_IGPU)) ||
-                   table->reading.metric != JM_NO_COLUMN;
+                   table->interpretation.metric != JM_NO_COLUMN;
     return !(kinds & JM_KIND_BIT(JM_KIND_UNKNOWN)) &&
            (is_rapl || !(kinds & JM_KIND_BIT(JM_KIND_CORE)));
 }
@@ -191,8 +191,9 @@ static int leave_without_total(const struct jm_table *table)
     JM_FOR_EACH_LOG_CHANNEL (channel, table->log) {
         channel->in_total = false;
         if (channel->device == 0 && count++ < 16)
-            jm_text_printf(&list, "%s%s", count > 1 ? "," : "",
-                           jm_value_argument(&table->reading, jm_value_of(table, channel)).text);
+            jm_text_printf(
+                &list, "%s%s", count > 1 ? "," : "",
+                jm_value_argument(&table->interpretation, jm_value_of(table, channel)).text);
     }
     table->log->remedy = list.failed
                              ? NULL
@@ -205,16 +206,16 @@ static int leave_without_total(const struct jm_table *table)
 
 static int choose_total(const struct jm_table *table, bool has_one_column)
 {
-    const struct jm_log_format *format = table->reading.format;
+    const struct jm_log_format *format = table->interpretation.format;
     struct jm_log *log = table->log;
     const struct jm_value *total = format->columns && !format->total ? NULL : find_total(table);
     bool has_total = false, has_card = false;
     choose_by_kind(log);
-    if (log->channels.count == 1 || table->reading.options->sum || total ||
+    if (log->channels.count == 1 || table->interpretation.options->sum || total ||
         (has_one_column && !format->names_channels)) {
         JM_FOR_EACH_LOG_CHANNEL (channel, log)
-            channel->in_total =
-                !total || table->reading.options->sum || jm_value_of(table, channel) == total;
+            channel->in_total = !total || table->interpretation.options->sum ||
+                                jm_value_of(table, channel) == total;
         return 0;
     }
     take_subtotals(table);
@@ -236,17 +237,18 @@ static int choose_total(const struct jm_table *table, bool has_one_column)
 
 static int refuse_twins(const struct jm_table *table, const struct jm_log_channel *first)
 {
-    const struct jm_interpretation *reading = &table->reading;
+    const struct jm_interpretation *interpretation = &table->interpretation;
     size_t key = 0;
-    while (key + 1 < reading->keys.count && reading->keys.at[key].kind == JM_KEY_HOST)
+    while (key + 1 < interpretation->keys.count && interpretation->keys.at[key].kind == JM_KEY_HOST)
         key++;
-    return jm_refuse(reading,
+    return jm_refuse(interpretation,
                      "\"%s\" is the same in the row of each device, so it may be the total of them "
                      "all. If it is, count it once with --where %s=%s. If each device has its own, "
                      "add them up with --sum %s",
-                     first->column, jm_column_argument(reading, reading->keys.at[key].column).text,
+                     first->column,
+                     jm_column_argument(interpretation, interpretation->keys.at[key].column).text,
                      jm_text_argument(first->key).text,
-                     jm_value_argument(reading, jm_value_of(table, first)).text);
+                     jm_value_argument(interpretation, jm_value_of(table, first)).text);
 }
 
 /* No two sensors agree to the last digit in every row, unless they read a steady power. */
@@ -254,8 +256,8 @@ static int check_twins(const struct jm_table *table, bool has_one_column)
 {
     struct jm_log *log = table->log;
     /* Beside other columns, a total that is not more than they are is their sum. */
-    bool may_refuse = has_one_column && !table->reading.options->sum &&
-                      table->reading.keys.count > 0 && table->turns <= 1;
+    bool may_refuse = has_one_column && !table->interpretation.options->sum &&
+                      table->interpretation.keys.count > 0 && table->turns <= 1;
     JM_FOR_EACH_LOG_CHANNEL (channel, log) {
         bool varies;
         for (const struct jm_log_channel *other = log->channels.at;

@@ -84,11 +84,12 @@ static size_t count_turns(const struct jm_table *table, const struct jm_log_chan
                         channel->samples.count < ROWS_TO_JUDGE_BY ? channel->samples.count
                                                                   : ROWS_TO_JUDGE_BY,
                         channel->reading == JM_ENERGY_COUNTER};
-    double tick = table->log->resolution > 0 ? table->log->resolution : table->reading.time.tick,
+    double tick = table->log->resolution > 0 ? table->log->resolution
+                                             : table->interpretation.time.tick,
            least_step, sharing = rows_per_moment(rows, &least_step);
     /* One device's rows share stamps too, if it is polled faster than those can show. */
     bool may_be_fast = least_step < 1.5 * tick || isinf(least_step);
-    bool has_key = table->reading.keys.count > 0;
+    bool has_key = table->interpretation.keys.count > 0;
     for (size_t turns = 2; turns <= MOST_TURNS && 3 * turns < rows.count; turns++) {
         struct likeness sums = likeness_of(rows, turns);
         bool alternates = sums.to_next > (may_be_fast ? 2 : 1) * sums.to_own;
@@ -110,7 +111,7 @@ static int separate(struct jm_table *table, size_t turns)
     size_t count = log->channels.count;
     jm_text_set_free(&table->devices);
     table->turns = turns;
-    table->reading.keys.count = 0;
+    table->interpretation.keys.count = 0;
     if (JM_EXTEND(log->channels, count * turns) != 0)
         return -ENOMEM;
     /* The first device comes last, since it takes over the samples of all. */
@@ -136,11 +137,11 @@ static int separate(struct jm_table *table, size_t turns)
         if (jm_text_set_add(&table->devices, text) < 0)
             return -ENOMEM;
     }
-    return jm_log_warn(
-        log,
-        "the rows come %zu at a time and no column names the card, so they are "
-        "taken as %zu cards in turn. Record `index` too, to be sure, or give --turns.",
-        turns, turns);
+    return jm_log_warn(log,
+                       "the rows come %zu at a time and no column names the card, so they are "
+                       "taken as %zu cards in turn. To be sure, add `index` to nvidia-smi's query, "
+                       "or give the number of cards with --turns.",
+                       turns, turns);
 }
 
 /* Whether the rows are nvidia-smi's without an index, and none is missing from its turn. */
@@ -149,9 +150,9 @@ static bool may_separate(const struct jm_table *table, const struct jm_log_chann
 {
     const struct jm_log *log = table->log;
     bool may =
-        table->devices.texts.count == 1 && table->reading.keys.count == 0 &&
+        table->devices.texts.count == 1 && table->interpretation.keys.count == 0 &&
         (jm_value_of(table, channel)->is_nvidia || channel->product[0] ||
-         (!table->reading.preview.has_headings && log->axis == JM_STAMP_DATE)) &&
+         (!table->interpretation.preview.has_headings && log->axis == JM_STAMP_DATE)) &&
         come_in_bursts((struct rows){channel->samples.at, channel->samples.count, false}, turns);
     for (size_t c = 0; c < log->channels.count; c++)
         may &= log->channels.at[c].samples.count == log->channels.at[c].rows ||
@@ -161,10 +162,10 @@ static bool may_separate(const struct jm_table *table, const struct jm_log_chann
 
 int jm_check_turns(struct jm_table *table)
 {
-    const struct jm_log_format *format = table->reading.format;
+    const struct jm_log_format *format = table->interpretation.format;
     /* A known tool's layout says what its rows are. */
     if (table->turns > 0 || format->columns || format->translate || table->log->resolution >= 60 ||
-        table->reading.time.duration != JM_NO_COLUMN)
+        table->interpretation.time.duration != JM_NO_COLUMN)
         return 0;
     for (size_t c = 0; c < table->log->channels.count; c++) {
         const struct jm_log_channel *channel = &table->log->channels.at[c];
@@ -174,7 +175,7 @@ int jm_check_turns(struct jm_table *table)
             continue;
         if (may_separate(table, channel, turns))
             return separate(table, turns);
-        return jm_refuse(&table->reading,
+        return jm_refuse(&table->interpretation,
                          "the rows of \"%s\" %s, as if they were of %zu devices in turn, and no "
                          "column is known to tell them apart. Name one with --device, or add them "
                          "up with --turns %zu. If they are all one sensor's, give --turns 1",

@@ -108,7 +108,8 @@ static int take_word(struct cli_argument *argument, struct cli_pcm_flags *flags)
         return jm_fail(
             EINVAL, "%s is neither a flag nor a delay. A program comes after --; see --help", word);
     } else if (!(flags->delay >= 0 && flags->delay < 1e9)) {
-        return jm_fail(EINVAL, "the delay cannot be %s seconds", word);
+        return jm_fail(EINVAL, "the delay cannot be %s seconds: give a number from 0, such as 0.5",
+                       word);
     }
     return 0;
 }

@@ -10,7 +10,7 @@ struct cli_proc_status {
     char name[64];
     pid_t parent;
     bool has_ended;                      /* it only waits to be reaped */
-    uint64_t started;                    /* tells it from a later process of the same pid */
+    uint64_t started;                    /* in ticks since the boot; it tells a reused pid */
     double user_seconds, system_seconds; /* its own, in whole ticks */
     double children_seconds;             /* of those that it has waited for, likewise */
 };

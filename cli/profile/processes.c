@@ -36,15 +36,9 @@ int cli_processes_command(struct cli_processes *processes, const char *name)
 
 static size_t place_of(const struct cli_processes *processes, pid_t pid)
 {
-    size_t low = 0, high = processes->living.count;
-    while (low < high) {
-        size_t middle = low + (high - low) / 2;
-        if (processes->living.at[middle].pid < pid)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
+    size_t place;
+    JM_BISECT(place, processes->living.count, processes->living.at[place].pid < pid);
+    return place;
 }
 
 struct cli_process *cli_processes_find(const struct cli_processes *processes, pid_t pid)

@@ -27,7 +27,7 @@ static const double READ_INTERVAL = 0.05, LOOK_INTERVAL = 0.02;
 struct profile {
     struct cli_measured_run run; /* first, for its options */
     unsigned by;                 /* 0 for all */
-    size_t rate, pid;
+    uint64_t rate, pid;
     bool no_stacks;
 
     struct cli_hooks hooks;
@@ -223,7 +223,7 @@ static int attach(struct profile *profile)
 {
     int pid = cli_proc_leader((pid_t)profile->pid);
     if (pid < 0 || cli_proc_status(pid, &profile->attached) != 0 || profile->attached.has_ended)
-        return cli_fail(CLI_RUN_FAILED, "there is no running process %zu", profile->pid);
+        return cli_fail(CLI_RUN_FAILED, "there is no running process %d", (int)profile->pid);
     jm_format_into(profile->pid_text, sizeof profile->pid_text, "(pid %d)", pid);
     profile->subject[0] = profile->attached.name;
     profile->subject[1] = profile->pid_text;
@@ -286,24 +286,14 @@ static int take_by(void *field, struct cli_argument *argument)
     }
 }
 
-static int take_between(size_t *field, const struct cli_argument *argument, int least, int most)
-{
-    uint64_t value;
-    if (!jm_parse_u64(argument->text, &value) || value < (uint64_t)least || value > (uint64_t)most)
-        return jm_fail(EINVAL, "%s %s: give a whole number from %d to %d", argument->option,
-                       argument->text, least, most);
-    *field = value;
-    return 0;
-}
-
 static int take_rate(void *field, struct cli_argument *argument)
 {
-    return take_between(field, argument, LEAST_RATE, MOST_RATE);
+    return cli_parse_count(argument, LEAST_RATE, MOST_RATE, field);
 }
 
 static int take_pid(void *field, struct cli_argument *argument)
 {
-    return take_between(field, argument, 1, INT_MAX);
+    return cli_parse_count(argument, 1, INT_MAX, field);
 }
 
 static const struct cli_option option_table[] = {

@@ -9,12 +9,7 @@
 
 static int load_rank(struct jm_result *own, const char *path, void *arg)
 {
-    const struct cli_options *options = arg;
-    for (size_t i = 0; i < options->outputs.count; i++) {
-        if (cli_check_not_input(options->outputs.at[i], path) != 0)
-            return -EINVAL;
-    }
-    return cli_result_load(own, path);
+    return cli_check_input_is_kept(arg, path) == 0 ? cli_result_load(own, path) : -EINVAL;
 }
 
 int cli_report_merge(const struct cli_options *options, char *const *paths, size_t count)

@@ -20,10 +20,8 @@ struct request {
 
 static int load(const struct request *request, const char *path, struct jm_result *result)
 {
-    for (size_t i = 0; i < request->options.outputs.count; i++) {
-        if (cli_check_not_input(request->options.outputs.at[i], path) != 0)
-            return -EINVAL;
-    }
+    if (cli_check_input_is_kept(&request->options, path) != 0)
+        return -EINVAL;
     int status = cli_result_load(result, path);
     return status == 0 ? cli_complete_result(&request->options, result) : status;
 }

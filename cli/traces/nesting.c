@@ -186,17 +186,13 @@ static int nest_thread(struct nesting *nesting, struct jm_trace_thread *thread)
 /* The kernels are in order of correlation. One launch of a graph starts many. */
 static void charge_launch(struct jm_trace *trace, uint64_t correlation, uint32_t path)
 {
-    struct jm_trace_kernel *kernel = trace->kernels.at;
-    for (size_t count = trace->kernels.count; count > 0;) {
-        size_t half = count / 2;
-        bool is_later = kernel[half].correlation < correlation;
-        kernel += is_later ? half + 1 : 0;
-        count = is_later ? count - half - 1 : half;
-    }
-    for (; kernel < JM_END(trace->kernels) && kernel->correlation == correlation &&
-           kernel->origin != path && kernel->origin != CONTESTED;
-         kernel++)
-        kernel->origin = kernel->origin == NOT_LAUNCHED ? path : CONTESTED;
+    struct jm_trace_kernel *kernels = trace->kernels.at;
+    size_t k;
+    JM_BISECT(k, trace->kernels.count, kernels[k].correlation < correlation);
+    for (; k < trace->kernels.count && kernels[k].correlation == correlation &&
+           kernels[k].origin != path && kernels[k].origin != CONTESTED;
+         k++)
+        kernels[k].origin = kernels[k].origin == NOT_LAUNCHED ? path : CONTESTED;
 }
 
 static void charge_launches(struct jm_trace *trace, struct jm_trace_thread *thread)

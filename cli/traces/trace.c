@@ -130,13 +130,3 @@ int jm_trace_add_kernel(struct jm_trace *trace, struct jm_trace_kernel kernel)
     trace->devices.at[kernel.device].is_used = true;
     return JM_APPEND(trace->kernels, kernel);
 }
-
-int jm_trace_warn(struct jm_trace *trace, const char *format, ...)
-{
-    struct jm_text text = {0};
-    va_list args;
-    va_start(args, format);
-    jm_text_vprintf(&text, format, args);
-    va_end(args);
-    return jm_strings_add(&trace->warnings, jm_text_take(&text));
-}

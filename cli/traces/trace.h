@@ -97,7 +97,7 @@ int jm_trace_add_launch(struct jm_trace *trace, int thread, uint64_t correlation
                         int64_t end);
 int jm_trace_add_kernel(struct jm_trace *trace, struct jm_trace_kernel kernel);
 
-int jm_trace_warn(struct jm_trace *trace, const char *format, ...) JM_PRINTF(2);
+#define jm_trace_warn(trace, ...) jm_strings_add(&(trace)->warnings, jm_format(__VA_ARGS__))
 
 /* Since the trace's first event. */
 static inline double jm_trace_seconds(const struct jm_trace *trace, int64_t time)

@@ -41,7 +41,7 @@ static int announce(const struct watch *watch)
     if (about->reason)
         cli_fail(0, "no energy: %s. %s", about->reason, about->remedy ? about->remedy : "");
     else if (!measures)
-        cli_fail(0, "no channel can be read.");
+        cli_fail(0, "no channel can be read. `joulemark sensors` says why.");
     return measures ? 0 : CLI_NO_SENSOR;
 }
 
@@ -127,16 +127,9 @@ static int take_interval(void *field, struct cli_argument *argument)
 {
     int status = cli_take_seconds(field, argument);
     if (status == 0 && *(double *)field < SHORTEST_INTERVAL * 0.999)
-        return jm_fail(EINVAL, "%s %s: the shortest is 10ms", argument->option, argument->text);
+        return jm_fail(EINVAL, "%s %s: give an interval of at least 10ms", argument->option,
+                       argument->text);
     return status;
-}
-
-static int take_count(void *field, struct cli_argument *argument)
-{
-    uint64_t *count = field;
-    if (jm_parse_u64(argument->text, count) && *count > 0)
-        return 0;
-    return jm_fail(EINVAL, "%s %s: give a whole number above 0", argument->option, argument->text);
 }
 
 static int take_format(void *field, struct cli_argument *argument)
@@ -150,7 +143,7 @@ static int take_format(void *field, struct cli_argument *argument)
 static const struct cli_option option_table[] = {
     {"interval", 'i', "S", "between rows: 1 s by default, and at least 10ms", take_interval,
      FIELD(interval)},
-    {"count", 'n', "N", "stop after so many rows", take_count, FIELD(count)},
+    {"count", 'n', "N", "stop after so many rows", cli_take_count, FIELD(count)},
     CLI_OUTPUT("also write each row at once, as .csv, .jsonl or .txt, or keep a .prom\n"
                "file for node_exporter's textfile collector; may be repeated"),
     {"format", 0, "NAME", "print csv, jsonl, txt or prom on stdout", take_format,

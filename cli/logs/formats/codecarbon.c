@@ -58,7 +58,7 @@ static void take_run(struct jm_translation *state, const struct jm_rows *cells, 
         }
     }
     double *before =
-        state->things[jm_translation_thing(state, jm_rows_cell(cells, state->places[RUN]))].numbers;
+        state->entries[jm_translation_find(state, jm_rows_cell(cells, state->places[RUN]))].numbers;
     bool goes_on = state->places[TASK] == SIZE_MAX && figures[DURATION] >= before[DURATION];
     for (size_t i = 0; i < FIGURES; i++) {
         state->numbers[i] += figures[i] - (goes_on ? before[i] : 0);

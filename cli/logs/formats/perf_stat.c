@@ -38,7 +38,7 @@ static int translate(struct jm_translation *state, const char *line, struct jm_t
                    : jm_starts_with(place, "CPU") ? 2
                                                   : 3,
            last = jm_line_find(line, separators, "Joules"),
-           number = has_place ? jm_translation_thing(state, place) : 0;
+           number = has_place ? jm_translation_find(state, place) : 0;
     uint64_t socket;
     if (*place == 'S' && jm_parse_u64(place + 1, &socket))
         number = socket;

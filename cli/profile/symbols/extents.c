@@ -30,16 +30,10 @@ void cli_extents_sort(cli_extents *extents)
 
 struct cli_extent *cli_extents_find(const cli_extents *extents, uint64_t address)
 {
-    size_t low = 0, high = extents->count;
-    while (low < high) {
-        size_t middle = low + (high - low) / 2;
-        if (extents->at[middle].start <= address)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    for (size_t back = 1; back <= low && back <= MOST_NESTED; back++) {
-        struct cli_extent *extent = &extents->at[low - back];
+    size_t place;
+    JM_BISECT(place, extents->count, extents->at[place].start <= address);
+    for (size_t back = 1; back <= place && back <= MOST_NESTED; back++) {
+        struct cli_extent *extent = &extents->at[place - back];
         if (address - extent->start < extent->size)
             return extent;
     }

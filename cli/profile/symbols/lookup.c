@@ -27,9 +27,9 @@ static int number_at(struct cli_catalogue *catalogue, struct cli_module *module,
 }
 
 int cli_lookup_function(struct cli_catalogue *catalogue, struct cli_module *module,
-                        const struct cli_user *user, uint64_t offset, uint32_t *function)
+                        const struct cli_mapped_at *mapped, uint64_t offset, uint32_t *function)
 {
-    if (cli_module_need_table(module, user) != 0)
+    if (cli_module_need_table(module, mapped) != 0)
         return -ENOMEM;
     const struct cli_table *table = &module->table;
     uint64_t address = offset;
@@ -78,7 +78,7 @@ static int add_inlined(struct cli_catalogue *catalogue, struct cli_module *modul
 }
 
 static int add_site(struct cli_catalogue *catalogue, struct cli_module *module,
-                    const struct cli_user *user, uint64_t offset)
+                    const struct cli_mapped_at *mapped, uint64_t offset)
 {
     struct cli_sites *sites = &module->sites;
     struct cli_declaration declared[MOST_INLINED];
@@ -86,10 +86,10 @@ static int add_site(struct cli_catalogue *catalogue, struct cli_module *module,
     size_t depth = 0;
     uint32_t outermost;
     uint64_t address;
-    int status = cli_lookup_function(catalogue, module, user, offset, &outermost);
+    int status = cli_lookup_function(catalogue, module, mapped, offset, &outermost);
     if (status == 0 && cli_table_address(&module->table, offset, &address)) {
-        cli_module_need_rules(module, user);
-        cli_module_need_debug_info(module, user);
+        cli_module_need_rules(module, mapped);
+        cli_module_need_debug_info(module, mapped);
         cli_frame_rules_find(module->rules, address, &rule);
         depth = cli_debug_info_find(module->debug_info, address, declared, MOST_INLINED);
         if (rule.kind == CLI_FRAME_UNKNOWN && module->table.entry != 0 &&
@@ -117,7 +117,8 @@ static int add_site(struct cli_catalogue *catalogue, struct cli_module *module,
 }
 
 int cli_lookup_site(struct cli_catalogue *catalogue, struct cli_module *module,
-                    const struct cli_user *user, uint64_t offset, const struct cli_site **site)
+                    const struct cli_mapped_at *mapped, uint64_t offset,
+                    const struct cli_site **site)
 {
     struct cli_sites *sites = &module->sites;
     uint32_t hash = (uint32_t)(offset * 0x9E3779B97F4A7C15 >> 32), item;
@@ -128,7 +129,7 @@ int cli_lookup_site(struct cli_catalogue *catalogue, struct cli_module *module,
     }
     if (sites->all.count >= MOST_SITES)
         cli_module_forget_sites(module);
-    if (add_site(catalogue, module, user, offset) != 0)
+    if (add_site(catalogue, module, mapped, offset) != 0)
         return -ENOMEM;
     *site = &sites->all.at[sites->all.count - 1];
     return jm_index_add(&sites->index, hash, sites->all.count - 1);
@@ -137,7 +138,7 @@ int cli_lookup_site(struct cli_catalogue *catalogue, struct cli_module *module,
 int cli_lookup_sources(struct cli_catalogue *catalogue, struct cli_module *module)
 {
     int status = 0;
-    cli_module_need_debug_info(module, &(struct cli_user){0});
+    cli_module_need_debug_info(module, &(struct cli_mapped_at){0});
     for (uint32_t i = 0; status == 0 && i < catalogue->functions.count; i++) {
         struct cli_declaration declared = {0};
         if (catalogue->functions.at[i].module != module)

@@ -7,11 +7,12 @@
 
 /* `offset` is in the file. */
 int cli_lookup_function(struct cli_catalogue *catalogue, struct cli_module *module,
-                        const struct cli_user *user, uint64_t offset, uint32_t *function);
+                        const struct cli_mapped_at *mapped, uint64_t offset, uint32_t *function);
 
 /* The site is borrowed until the next call. */
 int cli_lookup_site(struct cli_catalogue *catalogue, struct cli_module *module,
-                    const struct cli_user *user, uint64_t offset, const struct cli_site **site);
+                    const struct cli_mapped_at *mapped, uint64_t offset,
+                    const struct cli_site **site);
 
 /* Gives files and lines to all the module's functions, so that it is read only once. */
 int cli_lookup_sources(struct cli_catalogue *catalogue, struct cli_module *module);

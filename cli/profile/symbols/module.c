@@ -63,15 +63,15 @@ static int open_vdso(void)
  * namespace; by its path here; or, if it is deleted, through /proc. Devices are not compared, since
  * on btrfs and overlayfs stat() gives another than the mapping does.
  */
-static int open_mapped(const char *path, uint64_t inode, const struct cli_user *user,
+static int open_mapped(const char *path, uint64_t inode, const struct cli_mapped_at *mapped,
                        struct cli_file_version *version)
 {
     char places[4][PATH_MAX + 32];
-    jm_format_into(places[0], sizeof *places, "/proc/%d/root%s", user->pid, path);
+    jm_format_into(places[0], sizeof *places, "/proc/%d/root%s", mapped->pid, path);
     jm_format_into(places[1], sizeof *places, "%s", path);
-    jm_format_into(places[2], sizeof *places, "/proc/%d/map_files/%" PRIx64 "-%" PRIx64, user->pid,
-                   user->start, user->end);
-    jm_format_into(places[3], sizeof *places, "/proc/%d/exe", user->pid);
+    jm_format_into(places[2], sizeof *places, "/proc/%d/map_files/%" PRIx64 "-%" PRIx64,
+                   mapped->pid, mapped->start, mapped->end);
+    jm_format_into(places[3], sizeof *places, "/proc/%d/exe", mapped->pid);
     for (size_t i = 0; i < (inode != 0 ? JM_COUNT_OF(places) : 2); i++) {
         struct stat status;
         int fd = cli_open_regular(places[i], &status);
@@ -93,24 +93,24 @@ static bool is_unchanged(const struct cli_module *module, int fd)
 }
 
 /* A descriptor of its own, or -1 if the file is no longer what was mapped. */
-static int open_module(const struct cli_module *module, const struct cli_user *user)
+static int open_module(const struct cli_module *module, const struct cli_mapped_at *mapped)
 {
     struct cli_file_version version;
     int fd = strcmp(module->path, VDSO) == 0 ? open_vdso()
              : module->fd >= 0               ? fcntl(module->fd, F_DUPFD_CLOEXEC, 0)
-                               : open_mapped(module->path, module->version.inode, user, &version);
+                               : open_mapped(module->path, module->version.inode, mapped, &version);
     if (fd < 0 || is_unchanged(module, fd))
         return fd;
     close(fd);
     return -1;
 }
 
-int cli_module_need_table(struct cli_module *module, const struct cli_user *user)
+int cli_module_need_table(struct cli_module *module, const struct cli_mapped_at *mapped)
 {
     if (module->has_table)
         return 0;
     module->has_table = true;
-    int fd = open_module(module, user), status = 0;
+    int fd = open_module(module, mapped), status = 0;
     if (fd < 0) {
         module->faults |= module->path[0] == '/' ? CLI_MODULE_GONE : 0;
         return 0;
@@ -136,9 +136,9 @@ int cli_module_need_table(struct cli_module *module, const struct cli_user *user
     return status;
 }
 
-void cli_module_need_rules(struct cli_module *module, const struct cli_user *user)
+void cli_module_need_rules(struct cli_module *module, const struct cli_mapped_at *mapped)
 {
-    int fd = module->has_rules ? -1 : open_module(module, user);
+    int fd = module->has_rules ? -1 : open_module(module, mapped);
     module->has_rules = true;
     if (fd < 0)
         return;
@@ -184,9 +184,9 @@ static void read_debug_info(struct cli_module *module, const struct cli_elf *elf
         close(shared_fd);
 }
 
-void cli_module_need_debug_info(struct cli_module *module, const struct cli_user *user)
+void cli_module_need_debug_info(struct cli_module *module, const struct cli_mapped_at *mapped)
 {
-    int fd = module->has_debug_info || cli_libdw_why_absent() ? -1 : open_module(module, user);
+    int fd = module->has_debug_info || cli_libdw_why_absent() ? -1 : open_module(module, mapped);
     module->has_debug_info = true;
     if (fd < 0)
         return;
@@ -298,8 +298,8 @@ int cli_modules_acquire(struct cli_modules *modules, pid_t pid, const struct cli
     if (strcmp(path, VDSO) == 0 && mapping->start <= UINT32_MAX)
         jm_format_into(path, sizeof path, "[vdso32]");
     struct cli_file_version version = {.inode = mapping->inode};
-    struct cli_user user = {pid, mapping->start, mapping->start + mapping->length};
-    int fd = path[0] == '/' ? open_mapped(path, mapping->inode, &user, &version) : -1;
+    struct cli_mapped_at mapped = {pid, mapping->start, mapping->start + mapping->length};
+    int fd = path[0] == '/' ? open_mapped(path, mapping->inode, &mapped, &version) : -1;
     if (fd >= 0 && may_be_rebuilt(modules, pid, version)) {
         close(fd);
         fd = -1;

@@ -69,16 +69,16 @@ int cli_modules_acquire(struct cli_modules *modules, pid_t pid, const struct cli
 void cli_modules_release(struct cli_modules *modules, struct cli_module *module);
 void cli_modules_free(struct cli_modules *modules);
 
-/* A process that has the file mapped, through which it can be reached if its path fails. */
-struct cli_user {
+/* Where a process has the file mapped. It can be reached through there if its path fails. */
+struct cli_mapped_at {
     pid_t pid;
     uint64_t start, end;
 };
 
 /* Each reads a part, unless that has been done. */
-int cli_module_need_table(struct cli_module *module, const struct cli_user *user);
-void cli_module_need_rules(struct cli_module *module, const struct cli_user *user);
-void cli_module_need_debug_info(struct cli_module *module, const struct cli_user *user);
+int cli_module_need_table(struct cli_module *module, const struct cli_mapped_at *mapped);
+void cli_module_need_rules(struct cli_module *module, const struct cli_mapped_at *mapped);
+void cli_module_need_debug_info(struct cli_module *module, const struct cli_mapped_at *mapped);
 
 void cli_module_forget_sites(struct cli_module *module);
 void cli_module_forget(struct cli_module *module);

@@ -1,6 +1,6 @@
 #include "cli/profile/symbols/spaces.h"
 
-#include "base/number.h"
+#include "cli/profile/proc.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -9,15 +9,9 @@
 
 static size_t position_of(const struct cli_spaces *spaces, pid_t pid)
 {
-    size_t low = 0, high = spaces->all.count;
-    while (low < high) {
-        size_t middle = low + (high - low) / 2;
-        if (spaces->all.at[middle].pid < pid)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
+    size_t place;
+    JM_BISECT(place, spaces->all.count, spaces->all.at[place].pid < pid);
+    return place;
 }
 
 struct cli_space *cli_spaces_find(const struct cli_spaces *spaces, pid_t pid)
@@ -41,15 +35,9 @@ static struct cli_space *find_or_add(struct cli_spaces *spaces, pid_t pid)
 
 static size_t first_ending_after(const struct cli_space *space, uint64_t address)
 {
-    size_t low = 0, high = space->areas.count;
-    while (low < high) {
-        size_t middle = low + (high - low) / 2;
-        if (space->areas.at[middle].end <= address)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
+    size_t place;
+    JM_BISECT(place, space->areas.count, space->areas.at[place].end <= address);
+    return place;
 }
 
 const struct cli_area *cli_space_area(const struct cli_space *space, uint64_t address)
@@ -155,23 +143,15 @@ static int map_line(struct cli_spaces *spaces, pid_t pid, char *line)
     return cli_spaces_map(spaces, pid, &mapping);
 }
 
-/* 0 if it cannot be told. The 22nd field of the file counts ticks since the machine started. */
+/* 0 if it cannot be told. */
 static time_t start_of(pid_t pid)
 {
-    char line[1024];
-    jm_format_into(line, sizeof line, "/proc/%d/stat", pid);
-    FILE *file = fopen(line, "re");
-    if (!file)
-        return 0;
-    char *name_end = fgets(line, sizeof line, file) ? strrchr(line, ')') : NULL;
-    fclose(file);
-    uint64_t ticks;
+    struct cli_proc_status process;
     struct timespec up;
-    if (!name_end || !jm_scan_u64(after_words(name_end, 20), &ticks) ||
-        clock_gettime(CLOCK_BOOTTIME, &up) != 0)
+    if (cli_proc_status(pid, &process) != 0 || clock_gettime(CLOCK_BOOTTIME, &up) != 0)
         return 0;
     /* Two seconds allow for the rounding of the three terms. */
-    return time(NULL) - up.tv_sec + (time_t)ticks / sysconf(_SC_CLK_TCK) - 2;
+    return time(NULL) - up.tv_sec + (time_t)process.started / sysconf(_SC_CLK_TCK) - 2;
 }
 
 int cli_spaces_read_proc(struct cli_spaces *spaces, pid_t pid)

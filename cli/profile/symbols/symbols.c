@@ -1,5 +1,6 @@
 #include "cli/profile/symbols/symbols.h"
 
+#include "base/sysfs.h"
 #include "base/utf8.h"
 #include "cli/profile/symbols/demangle.h"
 #include "cli/profile/symbols/lookup.h"
@@ -17,7 +18,7 @@ struct cli_symbols {
     struct cli_cxx_demangler cxx;
     uint64_t samples;
     bool has_finished_jits;
-    JM_ARRAY(char *) warnings;
+    jm_strings warnings;
 };
 
 int cli_symbols_new(struct cli_symbols **symbols)
@@ -36,9 +37,7 @@ void cli_symbols_free(struct cli_symbols *symbols)
     cli_cxx_demangler_close(&symbols->cxx);
     cli_spaces_free(&symbols->spaces);
     cli_catalogue_free(&symbols->catalogue);
-    for (size_t i = 0; i < symbols->warnings.count; i++)
-        free(symbols->warnings.at[i]);
-    free(symbols->warnings.at);
+    jm_strings_free(&symbols->warnings);
     free(symbols);
 }
 
@@ -93,7 +92,7 @@ int cli_symbols_find(struct cli_symbols *symbols, pid_t pid, uint64_t address, u
     if (!area || !area->module)
         return find_outside_files(symbols, space, area, address, function);
     return cli_lookup_function(&symbols->catalogue, area->module,
-                               &(struct cli_user){pid, area->start, area->end},
+                               &(struct cli_mapped_at){pid, area->start, area->end},
                                address - area->start + area->offset, function);
 }
 
@@ -126,7 +125,7 @@ static int add_frame(struct cli_symbols *symbols, struct cli_space *space, uint6
         return find_outside_files(symbols, space, area, address, &stack->functions[stack->count++]);
     const struct cli_site *found;
     if (cli_lookup_site(&symbols->catalogue, area->module,
-                        &(struct cli_user){space->pid, area->start, area->end},
+                        &(struct cli_mapped_at){space->pid, area->start, area->end},
                         address - area->start + area->offset, &found) != 0)
         return -ENOMEM;
     const struct cli_sites *sites = &area->module->sites;
@@ -200,12 +199,6 @@ int cli_symbols_describe(struct cli_symbols *symbols, uint32_t function,
     return known->name ? 0 : jm_out_of_memory();
 }
 
-static void add_warning(struct cli_symbols *symbols, char *warning)
-{
-    if (warning && JM_APPEND(symbols->warnings, warning) != 0)
-        free(warning);
-}
-
 /* `format` takes a list of the files with that fault. */
 static void warn_of_files(struct cli_symbols *symbols, unsigned fault, const char *format)
 {
@@ -230,7 +223,7 @@ static void warn_of_files(struct cli_symbols *symbols, unsigned fault, const cha
     if (others > 0)
         jm_text_printf(&list, " and %zu more", others);
     if (count > 0)
-        add_warning(symbols, jm_format(format, jm_text_string(&list)));
+        jm_strings_add(&symbols->warnings, jm_format(format, jm_text_string(&list)));
     jm_text_free(&list);
 }
 
@@ -242,25 +235,32 @@ static void gather_warnings(struct cli_symbols *symbols)
     warn_of_files(symbols, CLI_MODULE_UNREADABLE,
                   "Code in %s may lack its names, because the file is damaged or is not a "
                   "64-bit ELF file.");
-    warn_of_files(
-        symbols, CLI_MODULE_STRIPPED,
-        "Some functions in %s are shown by their offset, because their names were stripped. "
-        "Install the debug symbols, or build without stripping.");
+    /* The rows name these files. A list would differ between a job's ranks, and so be repeated. */
+    bool has_stripped = false;
+    for (size_t i = 0; i < symbols->spaces.modules.all.count; i++)
+        has_stripped |= symbols->spaces.modules.all.at[i]->faults & CLI_MODULE_STRIPPED;
+    if (has_stripped)
+        jm_strings_add(&symbols->warnings,
+                       strdup("Some functions are shown as a file and an offset, because their "
+                              "names were stripped. "
+                              "Install that file's debug symbols, or build it without stripping."));
     warn_of_files(symbols, CLI_MODULE_TOO_LARGE,
                   "There are no source lines or inlined functions for %s, because the debug "
                   "information is larger than 512 MB. Building with -g1 makes it smaller.");
     if (symbols->jit.has_unnamed)
-        add_warning(symbols, strdup("Some code that was compiled at run time has no name. Have the "
-                                    "runtime write a perf map: for Node use --perf-basic-prof, and "
-                                    "for Java -XX:+UnlockDiagnosticVMOptions "
-                                    "-XX:+DumpPerfMapAtExit."));
+        jm_strings_add(&symbols->warnings,
+                       strdup("Some code that was compiled at run time has no name. Have the "
+                              "runtime write a perf map: for Node use --perf-basic-prof, and "
+                              "for Java -XX:+UnlockDiagnosticVMOptions "
+                              "-XX:+DumpPerfMapAtExit."));
     if (symbols->jit.has_bad_lines)
-        add_warning(symbols,
-                    strdup("Some lines of a perf map in /tmp were skipped, because it is "
-                           "damaged or too large, so some compiled code may lack its name."));
+        jm_strings_add(&symbols->warnings,
+                       strdup("Some lines of a perf map in /tmp were skipped, because it is "
+                              "damaged or too large, so some compiled code may lack its name."));
     if (symbols->cxx.is_missing)
-        add_warning(symbols, strdup("C++ names are shown as the compiler encoded them. Install "
-                                    "libstdc++ to have them decoded."));
+        jm_strings_add(&symbols->warnings,
+                       strdup("C++ names are shown as the compiler encoded them. Install "
+                              "libstdc++ to have them decoded."));
 }
 
 const char *cli_symbols_warning(struct cli_symbols *symbols, size_t index)

@@ -6,6 +6,7 @@
  */
 #include "report/writer.h"
 
+#include "base/crc32.h"
 #include "base/utf8.h"
 #include "report/stacks.h"
 
@@ -148,18 +149,6 @@ static void add_little_endian(struct jm_text *out, size_t number, size_t bytes)
         jm_text_write(out, &(uint8_t){(uint8_t)(number >> 8 * i)}, 1);
 }
 
-/* RFC 1952, section 8. */
-static uint32_t crc_of(const struct jm_text *text)
-{
-    uint32_t crc = UINT32_MAX;
-    for (size_t i = 0; i < text->length; i++) {
-        crc ^= (uint8_t)text->bytes[i];
-        for (int bit = 0; bit < 8; bit++)
-            crc = crc >> 1 ^ (crc & 1 ? 0xEDB88320U : 0);
-    }
-    return ~crc;
-}
-
 static void wrap_in_gzip(const struct jm_text *text, struct jm_text *out)
 {
     static const uint8_t header[] = {0x1F, 0x8B, 8, 0, 0,
@@ -172,7 +161,7 @@ static void wrap_in_gzip(const struct jm_text *text, struct jm_text *out)
         add_little_endian(out, ~length, 2);
         jm_text_write(out, &text->bytes[done], length);
     }
-    add_little_endian(out, crc_of(text), 4);
+    add_little_endian(out, jm_crc32(0, text->bytes, text->length), 4);
     add_little_endian(out, text->length, 4);
     out->failed |= text->failed;
 }
