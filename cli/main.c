@@ -12,13 +12,15 @@
 
 static void print_help(FILE *out)
 {
-    fputs("joulemark: the time and energy of programs, with their uncertainty.\n\n"
-          "Usage: joulemark COMMAND [OPTION]...\n\n",
-          out);
+    fputs(
+        "joulemark shows where the time and energy of a program go, and how far to trust that.\n\n"
+        "Usage: joulemark COMMAND [OPTION]...\n\n",
+        out);
     for (const struct cli_command *const *command = cli_commands; *command; command++)
         fprintf(out, "  %-9s %s\n", (*command)->name, (*command)->summary);
     fputs("\nExamples:\n"
           "  joulemark run -- gzip -9 -k big.tar\n"
+          "  joulemark profile -o profile.html -- ./solver\n"
           "  joulemark run -o result.json --require gpu -- python train.py\n"
           "  joulemark sensors\n"
           "  joulemark bench --fail-above 3% ./solver-old ./solver-new\n"

@@ -18,10 +18,13 @@ joulemark \\- the time and energy of programs, with their uncertainty
 .RI [ OPTION ]...
 .SH DESCRIPTION
 .B joulemark
-reads the energy sensors of processors, GPUs and whole machines, and undoes their filters.
-Energy is the device's, idle draw and other programs included.
-A \\(+- is the half-width of a 95\\ % interval, without the sensor's gain error.
-What cannot be measured is missing, with a reason, and never 0.
+reads the energy sensors of processors, GPUs and whole machines, and corrects for their delay and
+smoothing.
+.PP
+An energy is all that a device used in that time, so it includes idle power and other programs.
+A \\(+- is the half-width of a 95\\ % interval.
+It leaves out the sensor's gain error, which scales all of its readings alike.
+What cannot be measured is reported as missing, with the reason, and never as 0.
 .SH COMMANDS
 END
 for command in $("$joulemark" --complete); do
@@ -36,7 +39,10 @@ cat <<'END'
 Measure only these channels, such as cpu,gpu:0.
 .TP
 .B JOULEMARK_COLUMNS
-The table's columns for regions.
+Choose the columns of the table of regions, as \-\-columns does.
+.TP
+.BR JOULEMARK_TAGS ", " JOULEMARK_CARBON ", " JOULEMARK_PUE
+Label new results, as \-\-tag, \-\-carbon and \-\-pue do.
 .TP
 .B JOULEMARK_EVERY
 Rewrite the reports of
@@ -44,10 +50,11 @@ Rewrite the reports of
 at this interval.
 .TP
 .B JOULEMARK_SYSROOT
-Where the machine's sys/, dev/cpu/ and proc/cpuinfo are: the host's, in a container.
+The directory that holds the machine's sys/, dev/cpu/ and proc/cpuinfo.
+In a container, set it to where the host's are mounted.
 .TP
 .B JOULEMARK_TRACE
-The number of single calls to record for a trace.
+Record this many single calls for a .trace.json timeline.
 .TP
 .B JOULEMARK_ESTIMATE
 With 1, estimate energy from CPU time and the processor's model.
@@ -56,12 +63,15 @@ With 1, estimate energy from CPU time and the processor's model.
 Estimate it with these watts for each busy core.
 .TP
 .B CUDA_VISIBLE_DEVICES
-Only these GPUs count.
+Only these GPUs are measured.
 .SH EXIT STATUS
 0 for success, 1 for a regression, 2 for bad usage or input, 3 if a needed sensor is missing,
 4 if a measured command failed and 5 if a gate is inconclusive.
 .B run
-exits with its program's status.
+and
+.B profile
+exit with their program's status, or with 125 if they fail themselves, 126 if the program cannot be
+run and 127 if it is not found.
 .SH SEE ALSO
 The manual in share/doc/joulemark, and
 .I joulemark.h

@@ -49,7 +49,7 @@ TEST(mistakes_are_refused_before_anything_runs)
                  {2, "-m 5 -M 2", "more than --max-runs"},
                  {2, "--fail-above lots true", "percentage"},
                  {2, "--fail-above 3%", "two commands"},
-                 {2, "--metric watts", "energy and time"},
+                 {2, "--metric watts", "energy, time or cpu-time"},
                  {2, "'echo \"open'", "never closed"},
                  {2, "-o missing/r.json", "missing"},
                  {2, "-P n 5 1", "--parameter-scan"},
@@ -167,8 +167,9 @@ TEST(run_warns_of_background_load_as_bench_does)
     shell_new_directory();
     assert_shell(0,
                  "mkfifo go done; (read x <go; ulimit -t 1; (while :; do :; done); echo >done) & "
-                 "joulemark run -- sh -c 'echo >go; read x <done'");
+                 "joulemark run -o r.json --channels none -- sh -c 'echo >go; read x <done'");
     assert_contains(shell_output.err, "background load");
+    assert_null(strstr(contents_of("r.json"), "their energy is counted"));
 }
 
 RUN_TESTS(CASE(regions_and_work_are_kept_and_judged),

@@ -31,17 +31,14 @@ static void assert_lists(const char *text, const char *word)
     fail_msg("%s is not in:\n%s", word, text);
 }
 
-/* Only another name for an option that is listed may go without a line of its own. */
 static void assert_lists_options(const char *text, const struct cli_command *command)
 {
-    assert_non_null(command->options[0].take);
+    size_t count = 0;
     CLI_FOR_EACH_OPTION (option, command->options) {
-        if (option->help)
-            assert_lists(text, word_of(command, option));
-        else
-            assert_true(option > command->options && option->letter &&
-                        option[-1].letter == option->letter);
+        assert_lists(text, word_of(command, option));
+        count++;
     }
+    assert_true(count > 0);
 }
 
 static void complete(const char *words)
@@ -90,7 +87,7 @@ TEST(no_option_hides_another)
             assert_int_not_equal(option->letter, 'h');
             CLI_FOR_EACH_OPTION (later, option + 1) {
                 assert_false(option->name && later->name && strcmp(option->name, later->name) == 0);
-                assert_false(option->letter && option->letter == later->letter && later->help);
+                assert_false(option->letter && option->letter == later->letter);
             }
         }
     }

@@ -176,56 +176,70 @@ static int take_sensor(void *sensor, struct cli_argument *argument)
 #define FIELD(name) .field = offsetof(struct request, name)
 
 static const struct cli_option option_table[] = {
+    CLI_HEADING("The work and the sensor:"),
     {"marks", 0, "FILE",
-     "CSV with the columns start, end and, if wanted, name. Dates, or numbers\n"
-     "on the log's own axis; beside dates, seconds since its first row.\n"
-     "Or a trace: torch.profiler's JSON, gzipped or not, or the export of\n"
-     "Nsight Systems to SQLite",
+     "When each piece of work ran. Either a CSV file with the columns start, end and optionally "
+     "name, or a trace: torch.profiler's JSON, gzipped or not, or Nsight Systems' export to "
+     "SQLite. In a CSV file, times are dates, or numbers like the log's. If the log has dates, a "
+     "number is the seconds since its first row.",
      cli_take_text, FIELD(marks)},
     {"trace-gpus", 0, "LIST",
-     "the log's channel for each of the trace's devices: 0=gpu:2,1=none, or\n"
-     "the program's CUDA_VISIBLE_DEVICES, such as 2,3",
+     "Say which of the log's channels measures each of the trace's devices, as in 0=gpu:2,1=none. "
+     "Or give the program's CUDA_VISIBLE_DEVICES, such as 2,3.",
      cli_take_text, FIELD(trace.gpus)},
-    {"trace-start", 0, "TIME", "the time of the trace's first event, as the log would write it",
+    {"trace-start", 0, "TIME",
+     "The time of the trace's first event, as the log would write it. Give it if the two files "
+     "have different clocks.",
      cli_take_text, FIELD(trace.start)},
     {"sensor", 0, "MODEL",
-     "a card (a100, h100, rtx3090, k20), or period=100ms,window=25ms with\n"
-     "any of lag, delay and average. A name column in the log does too",
+     "The card that was measured, such as a100, h100, rtx3090 or k20, unless the log has its name. "
+     "Or describe the sensor, as in period=100ms,window=25ms, with any of lag, delay and average.",
      take_sensor, FIELD(sensor),
      "a100 h100 gh200 v100 p100 t4 a40 l40s rtx3090 rtx4090 k20 k40 k80 rapl"},
-    {"time", 0, "COLUMN", "the time column. A column is a heading, or a number from 1",
-     cli_take_text, FIELD(log_options.time)},
-    {"interval", 0, "S", "the time between polls, for a log without times", cli_take_seconds,
+    {"waveform", 0, "FILE", "Save how the power varies during one marked call as CSV, and plot it.",
+     cli_take_text, FIELD(waveform)},
+    {"waveform-of", 0, "NAME", "Do that for the marks of this name. The default is the first name.",
+     cli_take_text, FIELD(waveform_of)},
+    CLI_HEADING(
+        "How to read the log (a COLUMN is a heading, a pattern, or a number counted from 1):"),
+    {"time", 0, "COLUMN", "The column of times.", cli_take_text, FIELD(log_options.time)},
+    {"interval", 0, "S", "The time between polls, for a log without times.", cli_take_seconds,
      FIELD(log_options.interval)},
-    {"duration", 0, "COLUMN", "the time that each row covers", cli_take_text,
-     FIELD(log_options.duration)},
-    {"column", 0, "NAME", "the column of power or energy, or a long table's metric", cli_take_text,
-     FIELD(log_options.column)},
-    {"sum", 0, "COLUMNS", "add up these columns: cpu_w,gpu_w or 'psu*'", cli_take_text,
+    {"duration", 0, "COLUMN",
+     "The column that says how long each row lasted, for a table of runs or steps. Give none to "
+     "ignore such a column.",
+     cli_take_text, FIELD(log_options.duration)},
+    {"column", 0, "NAME",
+     "The one column of power or energy to use. In a table with a row for each metric, the one "
+     "metric.",
+     cli_take_text, FIELD(log_options.column)},
+    {"sum", 0, "COLUMNS", "Add up these columns, such as cpu_w,gpu_w or 'psu*'.", cli_take_text,
      FIELD(log_options.sum)},
-    {"unit", 0, "UNIT", "of the power, the energy or the time: mW, kWh, 15.3uJ, ms, or mW,ms",
+    {"unit", 0, "UNIT",
+     "The unit of the power, the energy or the time, such as mW, kWh, 15.3uJ or ms, or two, as in "
+     "mW,ms. With a minus, as in -W, a draw is written as a negative number.",
      cli_take_units, FIELD(log_options), "W mW uW kW J mJ uJ Wh kWh s ms us ns min h days"},
     {"kind", 0, "KIND",
-     "what a value is: power; mean, since the last row; total, a running\n"
-     "total of energy; or per-row, the energy since the last row",
+     "What a value is: the power at the row's time (power), the mean power since the last row "
+     "(mean), a running total of energy (total), or the energy since the last row (per-row).",
      cli_take_kind, FIELD(log_options.kind), CLI_VALUE_KINDS},
-    {"wrap", 0, "COUNT", "where a running total returns to 0, in its own unit", cli_take_wrap,
-     FIELD(log_options.wrap)},
-    {"device", 0, "COLUMN", "tells devices apart, which are added up; a list, or none",
+    {"wrap", 0, "COUNT", "The value at which a running total returns to 0, in its own unit.",
+     cli_take_wrap, FIELD(log_options.wrap)},
+    {"device", 0, "COLUMN",
+     "The column that tells devices apart, or several. The devices are added up. Give none if the "
+     "log has only one.",
      cli_take_text, FIELD(log_options.device)},
-    {"turns", 0, "N", "the rows are of N devices in turn, and no column says which", cli_take_count,
-     FIELD(log_options.turns)},
-    {"where", 0, "COLUMN=VALUE", "use only such rows. It may be repeated", cli_take_texts,
+    {"turns", 0, "N", "The rows are of N devices in turn, and no column says which.",
+     cli_take_count, FIELD(log_options.turns)},
+    {"where", 0, "COLUMN=VALUE",
+     "Use only the rows that have this value. You can repeat this option.", cli_take_texts,
      FIELD(log_options.where)},
-    {"decimal", 0, "MARK", "point or comma, where 1,200 could be read either way", cli_take_decimal,
-     FIELD(log_options.decimal), "point comma"},
-    {"waveform", 0, "FILE", "save the power inside a marked call as CSV, and plot it",
-     cli_take_text, FIELD(waveform)},
-    {"waveform-of", 0, "NAME", "for the marks of this name, and not the first", cli_take_text,
-     FIELD(waveform_of)},
+    {"decimal", 0, "MARK", "The decimal mark, point or comma, if 1,200 could be read either way.",
+     cli_take_decimal, FIELD(log_options.decimal), "point comma"},
+    CLI_HEADING("The report:"),
     CLI_REPORT_OUTPUT,
-    CLI_QUIET("print no table"),
-    CLI_COLUMNS("the columns for marks: calls,time,energy/call"),
+    CLI_QUIET("Print no table."),
+    CLI_COLUMNS("Choose the columns for marks, such as calls,time,energy/call."),
     CLI_DEPTH,
     CLI_TOP,
     CLI_LABELS,
@@ -239,15 +253,20 @@ const struct cli_command cli_analyze = {
     .run = analyze_command,
     .options = option_table,
     .usage =
-        "Usage: joulemark analyze LOG [OPTION]...\n\n"
-        "Reads a power log (- is stdin), says how it read it, undoes the sensor's filter, and "
-        "prints the\n"
-        "energy of the whole log and of each marked piece of work. It reads any table of time with "
-        "power\n"
-        "or energy, and knows nvidia-smi, DCGM, amd-smi, rocm-smi, tegrastats, PMT, perf stat -I,\n"
-        "turbostat, powerstat, pcm-power, Power Gadget, EnergiBridge, PTDaemon, CodeCarbon,\n"
+        "Usage: joulemark analyze LOG [OPTION]...\n"
+        "\n"
+        "Gives the energy of a recorded power log, and of each piece of work that you mark in it. "
+        "It\n"
+        "corrects for the sensor's delay and smoothing. The report begins with how the log was "
+        "read.\n"
+        "\n"
+        "LOG is any table of times with power or energy, or - for stdin. The logs of these tools "
+        "are\n"
+        "known: nvidia-smi, DCGM, amd-smi, rocm-smi, tegrastats, PMT, perf stat -I, turbostat,\n"
+        "powerstat, pcm-power, Power Gadget, EnergiBridge, PTDaemon, CodeCarbon,\n"
         "high_resolution_power.h and joulemark watch.\n",
     .notes =
+        "Exits with 2 if the input is bad, or could be read in more than one way.\n\n"
         "Examples:\n"
         "  nvidia-smi --query-gpu=timestamp,index,name,power.draw.instant --format=csv -lms 10 "
         ">smi.csv\n"

@@ -272,13 +272,15 @@ const struct cli_command cli_bench = {
     .options = cli_bench_options,
     .syntax = CLI_OPERANDS_IN_ORDER,
     .take_operand = cli_bench_take_command,
-    .help_column = 26,
-    .usage =
-        "Usage: joulemark bench [OPTION]... 'COMMAND' ['COMMAND']...\n\n"
-        "Runs the commands in turn, without a shell, and gives each one's time and energy per "
-        "run and\n"
-        "its difference from the first, with 95 % intervals. It takes hyperfine's options, but\n"
-        "the first command is the reference, and --setup and --cleanup run once.\n",
+    .usage = "Usage: joulemark bench [OPTION]... 'COMMAND' ['COMMAND']...\n"
+             "\n"
+             "Runs the commands in turn, many times. Gives each one's time and energy per run, and "
+             "how it\n"
+             "differs from the first command, with 95 % intervals.\n"
+             "\n"
+             "It takes hyperfine's options. Unlike there, no shell is used unless you ask for one, "
+             "the first\n"
+             "command is the reference, and --setup and --cleanup run only once.\n",
     .notes =
         "Exits with 1 for a regression, 2 for bad usage, 3 if a needed sensor is missing, 4 if a\n"
         "command fails, and 5 if the gate is inconclusive.\n\n"

@@ -10,23 +10,15 @@
 #define TIME_UNITS "second millisecond microsecond"
 #define ORDERS "auto command mean-time"
 
-/* More than anyone would wait for. */
-enum { MOST_RUNS = 1000000000 };
-
 static int take_warmup(void *count, struct cli_argument *argument)
 {
-    return cli_parse_count(argument, 0, MOST_RUNS, count);
-}
-
-static int take_runs(void *count, struct cli_argument *argument)
-{
-    return cli_parse_count(argument, 1, MOST_RUNS, count);
+    return cli_parse_count(argument, 0, UINT64_MAX, count);
 }
 
 static int take_exact_runs(void *field, struct cli_argument *argument)
 {
     struct cli_bench_plan *plan = field;
-    int status = take_runs(&plan->least_runs, argument);
+    int status = cli_take_count(&plan->least_runs, argument);
     plan->most_runs = plan->least_runs;
     return status;
 }
@@ -125,61 +117,86 @@ int cli_bench_take_command(void *field, struct cli_argument *argument)
 #define FIELD(name) .field = offsetof(struct cli_bench_given, name)
 
 const struct cli_option cli_bench_options[] = {
-    {"warmup", 'w', "N", "runs of each that do not count", take_warmup, FIELD(plan.warmup)},
-    {"runs", 'r', "N", "exactly so many", take_exact_runs, FIELD(plan)},
-    {"min-runs", 'm', "", "; else {} (10)", take_runs, FIELD(plan.least_runs)},
-    {"max-runs", 'M', "", " and {}", take_runs, FIELD(plan.most_runs)},
-    {"time", 0, "S", "to spend on each command: 3 s, or 20 s with a waveform", cli_take_seconds,
-     FIELD(plan.seconds)},
-    {"prepare", 'p', "CMD", "before each run; once, or once for each command", cli_take_texts,
+    CLI_HEADING("How often to run:"),
+    {"warmup", 'w', "N", "Run each command N times first, without counting those runs.",
+     take_warmup, FIELD(plan.warmup)},
+    {"runs", 'r', "N", "Run each command exactly N times.", take_exact_runs, FIELD(plan)},
+    {"min-runs", 'm', "N", "Run each command at least N times. The default is 10.", cli_take_count,
+     FIELD(plan.least_runs)},
+    {"max-runs", 'M', "N", "Run each command at most N times.", cli_take_count,
+     FIELD(plan.most_runs)},
+    {"time", 0, "S",
+     "Spend this long on each command, within those limits. The default is 3 s, or 20 s with "
+     "--waveform.",
+     cli_take_seconds, FIELD(plan.seconds)},
+    CLI_HEADING("What to run:"),
+    {"prepare", 'p', "CMD",
+     "Run CMD before each run. Give it once for all commands, or once for each.", cli_take_texts,
      FIELD(texts[CLI_PREPARE])},
-    {"conclude", 'C', "CMD", "likewise, after each run", cli_take_texts,
+    {"conclude", 'C', "CMD",
+     "Run CMD after each run. Give it once for all commands, or once for each.", cli_take_texts,
      FIELD(texts[CLI_CONCLUDE])},
-    {"setup", 's', "CMD", "once, before all runs", cli_take_text, FIELD(plan.setup)},
-    {"cleanup", 'c', "CMD", "; {} after them", cli_take_text, FIELD(plan.cleanup)},
-    {"parameter-scan", 'P', "NAME MIN MAX", "replace {NAME}", .take = take_scan},
-    {"parameter-step-size", 'D', "STEP", "; {}", take_step, FIELD(step)},
-    {"parameter-list", 'L', "NAME A,B,C", "  likewise", .take = take_list},
-    {"command-name", 'n', "NAME", "the next command's name in the report", cli_take_texts,
+    {"setup", 's', "CMD", "Run CMD once, before all runs.", cli_take_text, FIELD(plan.setup)},
+    {"cleanup", 'c', "CMD", "Run CMD once, after all runs.", cli_take_text, FIELD(plan.cleanup)},
+    {"parameter-scan", 'P', "NAME MIN MAX",
+     "Make a command for each number from MIN to MAX, with that number in place of {NAME}.",
+     .take = take_scan},
+    {"parameter-step-size", 'D', "STEP", "The step between those numbers. The default is 1.",
+     take_step, FIELD(step)},
+    {"parameter-list", 'L', "NAME A,B,C",
+     "Make a command for each of these values, with it in place of {NAME}.", .take = take_list},
+    {"command-name", 'n', "NAME", "The name of the next command in the report.", cli_take_texts,
      FIELD(texts[CLI_NAME])},
-    {"reference", 0, "CMD", "put it first, to compare the others with", cli_take_text,
-     FIELD(reference)},
-    {"reference-name", 0, "NAME", "; {}", cli_take_text, FIELD(reference_name)},
-    {"shell", 'S', "SHELL", "run the commands with SHELL -c", take_shell, FIELD(plan.shell)},
-    {NULL, 'N', NULL, "; {}, the default, without", take_shell, FIELD(plan.shell)},
-    {"ignore-failure", 'i', NULL, "go on when a command fails", cli_take_flag,
+    {"reference", 0, "CMD", "Put this command first, so that the others are compared with it.",
+     cli_take_text, FIELD(reference)},
+    {"reference-name", 0, "NAME", "The name of that command in the report.", cli_take_text,
+     FIELD(reference_name)},
+    {"shell", 'S', "SHELL",
+     "Run the commands with SHELL -c. Pipes, redirections and variables need that.", take_shell,
+     FIELD(plan.shell)},
+    {NULL, 'N', NULL, "Run the commands without a shell. This is the default.", take_shell,
+     FIELD(plan.shell)},
+    {"ignore-failure", 'i', NULL, "Go on when a command fails.", cli_take_flag,
      FIELD(plan.ignores_failure)},
-    {"show-output", 0, NULL, "do not silence the commands", cli_take_flag,
+    {"show-output", 0, NULL, "Show what the commands print.", cli_take_flag,
      FIELD(plan.shows_output)},
-    {"output", 0, "WHERE", "the commands' stdout: null, pipe or inherit; or a file, as for -o",
+    {"output", 0, "WHERE",
+     "Where the commands' stdout goes: null (the default), pipe or inherit. Anything else is a "
+     "file for the report, as with -o.",
      take_output, .choices = OUTPUTS},
-    {"input", 0, "FILE", "the commands' stdin, or null", take_input, FIELD(plan.input)},
-    CLI_FAIL_ABOVE(
-        FIELD(plan.gate),
-        "exit with 1 if a command, or a region of it, surely takes P % more\nthan the first"),
+    {"input", 0, "FILE", "Give the commands this file as their stdin, or null.", take_input,
+     FIELD(plan.input)},
+    CLI_HEADING("A gate for CI:"),
+    CLI_FAIL_ABOVE(FIELD(plan.gate),
+                   "Exit with 1 if a command, or one of its regions, takes over P % more than the "
+                   "first command does, beyond what noise can explain."),
     CLI_METRIC(FIELD(plan.gate)),
-    {"waveform", 0, "FILE", "save the power inside a run as CSV, and plot it", cli_take_text,
-     FIELD(plan.waveform)},
+    CLI_HEADING("The report:"),
+    {"waveform", 0, "FILE", "Save how the power varies during one run as CSV, and plot it.",
+     cli_take_text, FIELD(plan.waveform)},
     {NULL, 'o', "FILE",
-     "save the report as it grows, as .json (with every run), .html,\n.md, .csv or .txt",
+     "Save the report, also while the benchmark runs. The extension chooses the format: .json "
+     "(which has every run), .html, .md, .csv or .txt.",
      cli_take_texts, FIELD(plan.options.outputs)},
-    {"export-json", 0, "FILE", "the same under any name, with hyperfine's fields too",
+    {"export-json", 0, "FILE", "Save it as JSON under any name, with hyperfine's fields too.",
      cli_take_texts, FIELD(plan.options.exports[CLI_EXPORT_JSON])},
-    {"export-csv", 0, "FILE", "likewise", cli_take_texts,
-     FIELD(plan.options.exports[CLI_EXPORT_CSV])},
-    {"export-markdown", 0, "FILE", "; {}", cli_take_texts,
+    {"export-csv", 0, "FILE", "Save it as CSV under any name, with hyperfine's columns too.",
+     cli_take_texts, FIELD(plan.options.exports[CLI_EXPORT_CSV])},
+    {"export-markdown", 0, "FILE", "Save it as Markdown under any name.", cli_take_texts,
      FIELD(plan.options.exports[CLI_EXPORT_MARKDOWN])},
     CLI_FORMAT,
-    {"time-unit", 'u', "UNIT", "of the tables: second, millisecond or microsecond", take_time_unit,
+    {"time-unit", 'u', "UNIT",
+     "The unit of time in the tables: second, millisecond or microsecond.", take_time_unit,
      FIELD(plan.options.time_unit), TIME_UNITS},
-    {"sort", 0, "ORDER", "of the tables: command, mean-time or auto", take_order,
+    {"sort", 0, "ORDER", "The order of the tables' rows: command, mean-time or auto.", take_order,
      FIELD(plan.options.order), ORDERS},
-    {"style", 0, "STYLE", "full has a progress bar, basic has not, and none prints nothing",
-     take_style, FIELD(plan.style), CLI_STYLES},
+    {"style", 0, "STYLE",
+     "full shows a progress bar, basic shows none, and none prints nothing at all.", take_style,
+     FIELD(plan.style), CLI_STYLES},
     CLI_DEPTH,
-    CLI_QUIET("print no table"),
+    CLI_QUIET("Print no table."),
     CLI_LABELS,
-    CLI_CHANNELS_AS_FOR_RUN,
+    CLI_SENSORS,
     {0},
 };
 

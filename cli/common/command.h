@@ -23,15 +23,10 @@ typedef int cli_take(void *field, struct cli_argument *argument);
 enum { CLI_ANSWERED = 1 };
 
 struct cli_option {
-    const char *name; /* without its dashes; NULL if it has only a letter */
-    char letter;      /* 0 for none */
-    const char
-        *value; /* the help's word for its value; "" to leave that out, NULL if it has none */
-    /*
-     * A '\n' begins a new, indented line. A text with "{}" carries on the line of the option before
-     * it, and has this option's label in that place. NULL for another name of the same letter.
-     */
-    const char *help;
+    const char *name;  /* without its dashes; NULL if it has only a letter */
+    char letter;       /* 0 for none */
+    const char *value; /* the help's word for its value; NULL if it has none */
+    const char *help;  /* in sentences, which are wrapped to fit. A '\n' begins a new line */
     cli_take *take;
     size_t field;        /* the offset in the command's settings that `take` is given */
     const char *choices; /* values for bash to offer, with spaces between them; may be NULL */
@@ -51,10 +46,17 @@ struct cli_command {
     enum cli_syntax syntax;
     cli_take *take_operand;
     const char *usage, *notes; /* the help above the options, and below them */
-    size_t help_column;        /* where the options' texts begin; 0 for the usual one */
 };
 
+/* A line of the table that is no option, but the help's heading for those after it. */
+#define CLI_HEADING(text)                                                                          \
+    {                                                                                              \
+        .help = (text)                                                                             \
+    }
+
+/* It passes over the headings. */
 #define CLI_FOR_EACH_OPTION(option, table)                                                         \
-    for (const struct cli_option *(option) = (table); (option)->take; (option)++)
+    for (const struct cli_option *(option) = (table); (option)->help; (option)++)                  \
+        if ((option)->take)
 
 #endif

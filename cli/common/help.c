@@ -1,60 +1,65 @@
 #include "cli/common/help.h"
 
 #include "base/text.h"
+#include "report/layout.h"
 
 #include <stdio.h>
 #include <string.h>
 
-enum { USUAL_COLUMN = 23 };
+/* Where the text beside an option begins. */
+enum { TEXT_COLUMN = 26 };
 
 static const char *dashes_of(const struct cli_command *command)
 {
     return command->syntax == CLI_SINGLE_DASH ? "-" : "--";
 }
 
-/* Prints "-o, --output FILE", and returns its width. */
-static int print_label(const struct cli_command *command, const struct cli_option *option)
+/* Such as "  -o, --output FILE". Long names stand under each other, with or without a letter. */
+static void write_label(const struct cli_command *command, const struct cli_option *option,
+                        struct jm_text *label)
 {
-    int width = 0;
+    bool has_one_dash = command->syntax == CLI_SINGLE_DASH;
+    jm_text_add(label, option->letter || has_one_dash ? "  " : "      ");
     if (option->letter)
-        width += printf("-%c%s", option->letter, option->name ? ", " : "");
+        jm_text_printf(label, "-%c%s", option->letter, option->name ? ", " : "");
     if (option->name)
-        width += printf("%s%s", dashes_of(command), option->name);
-    if (option->value && *option->value)
-        width += printf("%c%s", option->name && command->syntax == CLI_SINGLE_DASH ? '=' : ' ',
-                        option->value);
-    return width;
+        jm_text_printf(label, "%s%s", dashes_of(command), option->name);
+    if (option->value)
+        jm_text_printf(label, "%c%s", option->name && has_one_dash ? '=' : ' ', option->value);
 }
 
-static void print_option(const struct cli_command *command, const struct cli_option *option)
+static void write_option(const struct cli_command *command, const struct cli_option *option,
+                         struct jm_text *out)
 {
-    int column = command->help_column > 0 ? (int)command->help_column : USUAL_COLUMN;
-    if (!strstr(option->help, "{}")) {
-        /* Long names stand under each other, with or without a letter before them. */
-        int width = option->letter || command->syntax == CLI_SINGLE_DASH ? 2 : 6;
-        printf("\n%*s", width, "");
-        width += print_label(command, option);
-        if (*option->help && *option->help != '\n')
-            printf("%*s", width < column ? column - width : 3, "");
+    struct jm_text label = {0};
+    write_label(command, option, &label);
+    if (label.length + 2 > TEXT_COLUMN) {
+        jm_text_printf(out, "%s\n", jm_text_string(&label));
+        jm_text_truncate(&label, 0);
     }
-    for (const char *text = option->help; *text; text++) {
-        if (jm_starts_with(text, "{}")) {
-            print_label(command, option);
-            text++;
-        } else {
-            printf("%c%*s", *text, *text == '\n' ? column : 0, "");
-        }
+    for (const char *rest = option->help; *rest; rest += *rest == '\n') {
+        char line[512];
+        jm_format_into(line, sizeof line, "%.*s", (int)strcspn(rest, "\n"), rest);
+        rest += strlen(line);
+        jm_text_repeat(&label, ' ', TEXT_COLUMN - label.length);
+        jm_paragraph_write(out, jm_text_string(&label), line);
+        jm_text_truncate(&label, 0);
     }
+    jm_text_free(&label);
 }
 
 void cli_print_help(const struct cli_command *command)
 {
-    fputs(command->usage, stdout);
-    CLI_FOR_EACH_OPTION (option, command->options) {
-        if (option->help)
-            print_option(command, option);
+    struct jm_text out = {0};
+    jm_text_printf(&out, "%s%s", command->usage, command->options->take ? "\n" : "");
+    for (const struct cli_option *option = command->options; option->help; option++) {
+        if (option->take)
+            write_option(command, option, &out);
+        else
+            jm_text_printf(&out, "\n%s\n", option->help);
     }
-    printf("\n\n%s", command->notes);
+    printf("%s\n%s", jm_text_string(&out), command->notes);
+    jm_text_free(&out);
 }
 
 void cli_print_completions(const struct cli_command *command, const char *after)
@@ -63,9 +68,10 @@ void cli_print_completions(const struct cli_command *command, const char *after)
         char word[64] = {'-', option->letter};
         if (option->name)
             jm_format_into(word, sizeof word, "%s%s", dashes_of(command), option->name);
-        if (!after && option->help)
+        if (!after)
             puts(word);
-        else if (after && option->choices && strcmp(after, word) == 0)
+        else if (option->choices && (strcmp(after, word) == 0 ||
+                                     strcmp(after, (char[]){'-', option->letter, '\0'}) == 0))
             puts(option->choices);
     }
     if (!after)

@@ -51,6 +51,15 @@ struct cli_load cli_load_now(double measured_seconds)
                              others_runnable()};
 }
 
+/* A sensor sees every program, and an estimate only ours. */
+static bool counts_others(const struct jm_result *result)
+{
+    bool has_sensor = false;
+    for (size_t c = 0; c < result->channels.count; c++)
+        has_sensor |= !result->channels.at[c].reason;
+    return has_sensor && !jm_result_is_estimated(result);
+}
+
 int cli_load_warn(struct cli_load begin, struct cli_load end, struct jm_result *result)
 {
     double seconds = end.time - begin.time, others = end.others_seconds - begin.others_seconds,
@@ -63,8 +72,8 @@ int cli_load_warn(struct cli_load begin, struct cli_load end, struct jm_result *
                      result,
                      WARNING " other programs kept %.1f cores busy, and %s. Stop them if you can.",
                      cores,
-                     jm_result_is_estimated(result) ? "may have slowed this one"
-                                                    : "their energy is counted too")
+                     counts_others(result) ? "their energy is counted too"
+                                           : "may have slowed this one")
                : 0;
 }
 

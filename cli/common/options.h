@@ -43,7 +43,7 @@ struct cli_options {
     bool reads_results; /* so the labels in the environment, which are for new ones, do not apply */
 };
 
-/* Lines for a table of options. Each command says in its own words what they do there. */
+/* Lines for a table of options. Where one takes `help`, each command has its own words for it. */
 /* clang-format off */
 #define CLI_SHARED(field) offsetof(struct cli_options, field)
 #define CLI_CHANNEL_CHOICES "all none total cpu dram gpu module node"
@@ -55,45 +55,62 @@ struct cli_options {
     {"require", 0, "LIST", help, cli_take_text, CLI_SHARED(required), CLI_CHANNEL_CHOICES}
 #define CLI_CHANNELS(help) \
     {"channels", 0, "LIST", help, cli_take_text, CLI_SHARED(channels), CLI_CHANNEL_CHOICES}
-#define CLI_ESTIMATE(help) {"estimate", 0, NULL, help, cli_take_flag, CLI_SHARED(estimates), NULL}
-#define CLI_WATTS_PER_CORE(help) \
-    {"watts-per-core", 0, "W", help, cli_take_text, CLI_SHARED(watts_per_core), NULL}
 
 #define CLI_FORMATS "text markdown md json csv html"
 #define CLI_FORMAT \
-    {"format", 0, "NAME", "print the report as text, markdown, json, csv or html", \
+    {"format", 0, "NAME", \
+     "Print the report as text (the default), markdown, json, csv or html.", \
      cli_take_format, CLI_SHARED(format), CLI_FORMATS}
 #define CLI_REPORT_OUTPUT \
-    CLI_OUTPUT("save the report as .json, .html, .md, .csv, .trace.json, .folded,\n" \
-               "or .pprof or .pb.gz for pprof, or .txt; may be repeated"), \
+    CLI_OUTPUT( \
+     "Save the report. The extension chooses the format: .json, .html, .md, .csv, .txt, " \
+     ".trace.json for a timeline, .folded for flame graphs, or .pprof or .pb.gz for pprof. " \
+     "You can repeat this option."), \
     CLI_FORMAT
 #define CLI_TOP \
-    {"top", 0, "N", "how many functions, kernels or processes a table shows, or all: 20", \
+    {"top", 0, "N", \
+     "Show the N largest functions, kernels or processes, or all. The default is 20.", \
      cli_take_top, CLI_SHARED(top), NULL}
 #define CLI_DEPTH \
-    {"depth", 0, "N", "how many levels of regions a table shows", cli_take_top, \
-     CLI_SHARED(depth), NULL}
+    {"depth", 0, "N", \
+     "Show only N levels of regions in the tables.", \
+     cli_take_top, CLI_SHARED(depth), NULL}
 #define CLI_LABELS \
-    {"tag", 0, "KEY=VALUE", "save this label with the result; may be repeated", cli_take_tag, \
-     CLI_SHARED(labels), NULL}, \
-    {"carbon", 0, "GRAMS", "also give CO2e, at this many grams per kWh", cli_take_carbon, \
-     CLI_SHARED(labels), NULL}, \
-    {"pue", 0, "FACTOR", "multiply by your building's overhead for that, such as 1.2", \
+    {"tag", 0, "KEY=VALUE", \
+     "Save this label with the result. You can repeat this option.", \
+     cli_take_tag, CLI_SHARED(labels), NULL}, \
+    {"carbon", 0, "GRAMS", \
+     "Also give the emissions, at this many grams of CO2e per kWh.", \
+     cli_take_carbon, CLI_SHARED(labels), NULL}, \
+    {"pue", 0, "FACTOR", \
+     "Multiply those emissions by your data centre's overhead, such as 1.2.", \
      cli_take_pue, CLI_SHARED(labels), NULL}
 #define CLI_SERIES \
-    {"series", 0, "PREFIX", "save readings, updates and reconstructed power as PREFIX.*.csv", \
+    {"series", 0, "PREFIX", \
+     "Save each sensor's readings, its updates and the power that was reconstructed from " \
+     "them, as PREFIX.*.csv.", \
      cli_take_text, CLI_SHARED(series), NULL}
-#define CLI_CHANNELS_AS_FOR_RUN \
-    CLI_REQUIRE(""), CLI_CHANNELS(", {}"), CLI_ESTIMATE(", {}"), \
-    CLI_WATTS_PER_CORE(", {}   as for `joulemark run`")
+#define CLI_SENSORS \
+    CLI_HEADING("Sensors:"), \
+    CLI_CHANNELS( \
+     "Measure only these channels, such as cpu,gpu:0, or total, or none. A channel is one " \
+     "measured device, and `joulemark sensors` lists them."), \
+    CLI_REQUIRE("Fail unless these channels can be read, such as cpu,gpu."), \
+    {"estimate", 0, NULL, \
+     "If there is no sensor, estimate the energy from CPU time and the processor's model. It " \
+     "is flagged as estimated.", \
+     cli_take_flag, CLI_SHARED(estimates), NULL}, \
+    {"watts-per-core", 0, "W", \
+     "Make that estimate with your own figure for the watts of a busy core.", \
+     cli_take_text, CLI_SHARED(watts_per_core), NULL}
 #define CLI_COUNTERS \
     {"counters", 0, "LIST", \
-     "add power-management counters: all, or some of energy, frequency, bands,\n" \
-     "cstates, limits, transitions, thermal, memory, links and gpu", \
+     "Also read power-management counters: all, or any of energy, frequency, bands, cstates, " \
+     "limits, transitions, thermal, memory, links and gpu.", \
      cli_take_text, CLI_SHARED(counters.list), \
-     "all energy frequency bands cstates limits transitions thermal memory links gpu"}
-#define CLI_BANDS \
-    {"bands", 0, "A,B,C", "the thresholds of the frequency bands, in MHz: 1200,2000,4000", \
+     "all energy frequency bands cstates limits transitions thermal memory links gpu"}, \
+    {"bands", 0, "A,B,C", \
+     "The three thresholds of the frequency bands, in MHz. The default is 1200,2000,4000.", \
      cli_take_text, CLI_SHARED(bands), NULL}
 /* clang-format on */
 

@@ -20,7 +20,7 @@ static int code_of(const struct cli_command *command, const struct cli_option *o
 static struct option *translate(const struct cli_command *command, struct jm_text *letters)
 {
     size_t count = 0;
-    while (command->options[count].take)
+    while (command->options[count].help)
         count++;
     struct option *names = calloc(count + 2, sizeof *names), *next = names;
     if (!names)
@@ -59,7 +59,7 @@ static int take(const struct cli_command *command, int code, char **argv, void *
         return CLI_ANSWERED;
     }
     const struct cli_option *option = command->options;
-    while (option->take && code_of(command, option) != code)
+    while (option->help && code_of(command, option) != code)
         option++;
     if (!option->take && code != OPERAND)
         return refuse(command, argv, code);

@@ -52,7 +52,7 @@ int cli_gate_take_metric(void *field, struct cli_argument *argument)
         rules->is_cpu_time || strcmp(text, "time") == 0 ? JM_METRIC_TIME : JM_METRIC_ENERGY;
     return rules->metric == JM_METRIC_TIME || strcmp(text, "energy") == 0
                ? 0
-               : jm_fail(EINVAL, "--metric %s: there are energy and time, and cpu-time", text);
+               : jm_fail(EINVAL, "--metric %s: give energy, time or cpu-time", text);
 }
 
 /* Takes the text. Of two failures the lower number wins, so a regression does. */
@@ -112,7 +112,7 @@ static void describe(const struct gate *gate, struct jm_gate_verdict verdict, st
         jm_text_printf(text, ", and surely by %s than %+.1f %%", fails ? "more" : "less",
                        100 * (fails ? answer->least : answer->most));
     else if (answer->outcome == JM_GATE_INCONCLUSIVE && answer->most < 10 && !isnan(answer->least))
-        jm_text_printf(text, ", but may by %+.1f to %+.1f %%", 100 * answer->least,
+        jm_text_printf(text, ", but may differ by %+.1f to %+.1f %%", 100 * answer->least,
                        100 * answer->most);
     jm_text_printf(text, " (limit %g %%).", 100 * gate->rules.threshold);
 }

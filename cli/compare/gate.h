@@ -18,7 +18,7 @@ cli_take cli_gate_take_threshold, cli_gate_take_metric, cli_gate_take_noise;
 /* clang-format off */
 #define CLI_FAIL_ABOVE(gate, help) {"fail-above", 0, "P%", help, cli_gate_take_threshold, gate, NULL}
 #define CLI_METRIC(gate) \
-    {"metric", 0, "NAME", "what that judges: energy (the default), time or cpu-time", \
+    {"metric", 0, "NAME", "What --fail-above judges: energy (the default), time or cpu-time.", \
      cli_gate_take_metric, gate, "energy time cpu-time"}
 /* clang-format on */
 

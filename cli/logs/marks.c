@@ -1,6 +1,7 @@
 #include "cli/logs/marks.h"
 
 #include "base/number.h"
+#include "base/sorted.h"
 #include "cli/logs/headings.h"
 
 #include <stdlib.h>
@@ -51,18 +52,6 @@ static int by_lane_and_begin(const void *left, const void *right)
                                 : (a->end > b->end) - (a->end < b->end);
 }
 
-/* Most files are in order already, and seeing that is far quicker than sorting. */
-static void sort_marks(struct jm_marks *marks)
-{
-    struct jm_interval *intervals = marks->intervals.at;
-    size_t sorted = 1;
-    while (sorted < marks->intervals.count &&
-           by_lane_and_begin(&intervals[sorted - 1], &intervals[sorted]) <= 0)
-        sorted++;
-    if (sorted < marks->intervals.count)
-        qsort(intervals, marks->intervals.count, sizeof *intervals, by_lane_and_begin);
-}
-
 /* A name keeps to its lane where it can, so that its calls count as one thread's. */
 int jm_marks_assign_lanes(struct jm_marks *marks, const char *path)
 {
@@ -71,7 +60,7 @@ int jm_marks_assign_lanes(struct jm_marks *marks, const char *path)
     uint32_t *usual_lane = calloc(marks->names.texts.count + 1, sizeof *usual_lane);
     if (!usual_lane)
         return jm_out_of_memory();
-    sort_marks(marks);
+    JM_SORT(marks->intervals, by_lane_and_begin);
     for (struct jm_interval *interval = marks->intervals.at; interval < JM_END(marks->intervals);
          interval++) {
         uint32_t lane = usual_lane[interval->path];
@@ -88,7 +77,7 @@ int jm_marks_assign_lanes(struct jm_marks *marks, const char *path)
         interval->lane = usual_lane[interval->path] = lane;
     }
     free(usual_lane);
-    sort_marks(marks);
+    JM_SORT(marks->intervals, by_lane_and_begin);
     return 0;
 }
 

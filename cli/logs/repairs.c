@@ -1,6 +1,7 @@
 #include "cli/logs/repairs.h"
 
 #include "base/number.h"
+#include "base/sorted.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -55,18 +56,6 @@ static int by_time(const void *left, const void *right)
     return (a->time > b->time) - (a->time < b->time);
 }
 
-static bool sort(struct jm_log_channel *channel)
-{
-    for (size_t i = 1; i < channel->samples.count; i++) {
-        if (channel->samples.at[i].time < channel->samples.at[i - 1].time) {
-            qsort(channel->samples.at, channel->samples.count, sizeof *channel->samples.at,
-                  by_time);
-            return true;
-        }
-    }
-    return false;
-}
-
 /*
  * Rows that came faster than the stamps' last digit are spread evenly over it. Returns whether any
  * did.
@@ -95,7 +84,7 @@ int jm_log_order_rows(struct jm_log *log, bool *spread)
     for (size_t c = 0; c < log->channels.count; c++) {
         if (take_out_clock_steps(log, &log->channels.at[c]) != 0)
             return -ENOMEM;
-        sorted |= sort(&log->channels.at[c]);
+        sorted |= JM_SORT(log->channels.at[c].samples, by_time);
         *spread |= spread_equal_stamps(&log->channels.at[c], log->resolution);
     }
     if (*spread && log->resolution >= 60)

@@ -65,25 +65,27 @@ static int take_iterations(void *iterations, struct cli_argument *argument)
 #define FIELD(name) .field = offsetof(struct cli_pcm_flags, name)
 
 const struct cli_option cli_pcm_options[] = {
-    {"i", 0, "N", "stop after N intervals", take_iterations, FIELD(iterations)},
+    {"i", 0, "N", "Stop after N intervals.", take_iterations, FIELD(iterations)},
     {NULL, 'm', "PROFILE",
-     "0 to 3: CKE of ranks 0-1, 2-3, 4-5 or 6-7 (0 by default); 4: self-refresh; -1: none",
+     "What to show of the memory:\n0 to 3: how long ranks 0-1, 2-3, 4-5 or 6-7 are powered down "
+     "(CKE off)\n4: self-refresh\n-1: nothing\nThe default is 0.",
      take_memory_profile, FIELD(memory_profile)},
     {NULL, 'p', "PROFILE",
-     "0: frequency bands (the default)    5: frequency transitions\n"
-     "1: core C-states                    6: package C-states\n"
-     "2: PROCHOT and thermal limit        7: reasons for uncore transitions\n"
-     "3: thermal, power, current limits   8: uncore transitions down\n"
-     "4: OS, power, current limits       -1: none",
+     "What to show of the processor's power control unit:\n0: frequency bands (the default)\n1: "
+     "the cores' C-states\n2: PROCHOT and the thermal limit\n3: the thermal, power and current "
+     "limits\n4: the OS, power and current limits\n5: frequency transitions\n6: the package's "
+     "C-states\n7: the reasons for uncore transitions\n8: uncore transitions to a lower "
+     "frequency\n-1: nothing",
      take_pcu_profile, FIELD(pcu_profile)},
-    {NULL, 'a', "", "", take_band, FIELD(band_hertz[0])},
-    {NULL, 'b', "", ", {}", take_band, FIELD(band_hertz[1])},
-    {NULL, 'c', "", ", {}   the bands' thresholds, in units of 100 MHz: 12, 20 and 40 by default",
-     take_band, FIELD(band_hertz[2])},
+    {NULL, 'a', "BAND",
+     "The first frequency band's threshold, in units of 100 MHz. The default is 12.", take_band,
+     FIELD(band_hertz[0])},
+    {NULL, 'b', "BAND", "The second band's. The default is 20.", take_band, FIELD(band_hertz[1])},
+    {NULL, 'c', "BAND", "The third band's. The default is 40.", take_band, FIELD(band_hertz[2])},
     {"csv", 0, "FILE",
-     "send these same lines to FILE. For real CSV, use `joulemark watch --counters`", take_path,
-     FIELD(path)},
-    {"silent", 0, NULL, "print no banner", cli_take_flag, FIELD(silent)},
+     "Write the same lines to FILE. They are not CSV: for that, use `joulemark watch --counters`.",
+     take_path, FIELD(path)},
+    {"silent", 0, NULL, "Print no banner.", cli_take_flag, FIELD(silent)},
     {0},
 };
 

@@ -150,18 +150,22 @@ static int pcm_power_command(const struct cli_command *command, int argc, char *
 
 const struct cli_command cli_pcm_power = {
     .name = "pcm-power",
-    .summary = "the flags and lines of Intel's pcm-power",
+    .summary = "stand in for Intel's pcm-power, with its flags and its output",
     .run = pcm_power_command,
     .options = cli_pcm_options,
     .syntax = CLI_SINGLE_DASH,
-    .help_column = 15,
     .usage = "Usage: joulemark pcm-power [DELAY] [-i[=N]] [-m IMC_PROFILE] [-p PCU_PROFILE] "
              "[-a|-b|-c BAND]\n"
-             "                           [-csv[=FILE]] [-silent] [-- PROGRAM [ARGUMENT]...]\n\n"
-             "A link named pcm-power does the same. /h, /i and /csv are understood too.\n\n"
-             "  DELAY        seconds between readings: 1 by default. With a program, 0 or none "
-             "reads once,\n"
-             "               when it ends",
+             "                           [-csv[=FILE]] [-silent] [-- PROGRAM [ARGUMENT]...]\n"
+             "\n"
+             "Takes the flags of Intel's pcm-power and prints its lines, for scripts that were "
+             "written for\n"
+             "it. A link to joulemark named pcm-power does the same. /h, /i and /csv are "
+             "understood too.\n"
+             "\n"
+             "DELAY is the seconds between readings, and 1 by default. With a program and no "
+             "DELAY, or a\n"
+             "DELAY of 0, there is one reading, when the program ends.\n",
     .notes = "Examples:\n"
              "  joulemark pcm-power 0.5 -i=10 -p 3\n"
              "  joulemark pcm-power -m 4 -- ./solver\n",

@@ -1,6 +1,7 @@
 #include "cli/profile/processes.h"
 
 #include "base/number.h"
+#include "base/sorted.h"
 #include "cli/profile/shares.h"
 #include "result/functions.h"
 

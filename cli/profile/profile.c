@@ -297,13 +297,18 @@ static int take_pid(void *field, struct cli_argument *argument)
 }
 
 static const struct cli_option option_table[] = {
-    {"by", 0, "LIST", "show only these: functions,processes,kernels,ranges,mpi", take_by,
-     offsetof(struct profile, by), "functions processes kernels ranges mpi"},
-    {"pid", 'p', "PID", "follow a running process, until it ends or you press Ctrl-C", take_pid,
-     .field = offsetof(struct profile, pid)},
-    {"rate", 'F', "HZ", "samples for each second of CPU time; 499 by default", take_rate,
-     .field = offsetof(struct profile, rate)},
-    {"no-stacks", 0, NULL, "sample only the running function, and not its callers", cli_take_flag,
+    CLI_HEADING("What to follow:"),
+    {"by", 0, "LIST",
+     "Show only these: any of functions, processes, kernels, ranges and mpi. The default is all "
+     "that apply to the program.",
+     take_by, offsetof(struct profile, by), "functions processes kernels ranges mpi"},
+    {"pid", 'p', "PID",
+     "Follow a process that is already running, until it ends or you press Ctrl-C. This gives "
+     "functions and processes only.",
+     take_pid, .field = offsetof(struct profile, pid)},
+    {"rate", 'F', "HZ", "Take this many samples in each second of CPU time. The default is 499.",
+     take_rate, .field = offsetof(struct profile, rate)},
+    {"no-stacks", 0, NULL, "Sample only the running function, and not its callers.", cli_take_flag,
      .field = offsetof(struct profile, no_stacks)},
     CLI_RUN_OPTIONS,
     {0},
@@ -315,16 +320,19 @@ const struct cli_command cli_profile = {
     .run = profile_command,
     .options = option_table,
     .syntax = CLI_OPTIONS_FIRST,
-    .usage =
-        "Usage: joulemark profile [OPTION]... [--] COMMAND [ARGUMENT]...\n"
-        "       joulemark profile [OPTION]... -p PID\n\n"
-        "Follows a program that need not be changed, with its threads and children. Prints what\n"
-        "`joulemark run` does, and the time and energy of each function, process and CUDA kernel.\n"
-        "The program's NVTX, ITT and Kokkos ranges, and its MPI calls, become regions.\n",
-    .notes = "Exits as `joulemark run` does, or with 0 after -p.\n\n"
-             "Examples:\n"
-             "  joulemark profile -o flames.html -- ./solver\n"
-             "  joulemark profile --by processes -- make -j8\n"
-             "  joulemark profile --by kernels,ranges -- python train.py\n"
-             "  joulemark profile --by mpi -- mpirun -np 4 ./solver\n",
+    .usage = "Usage: joulemark profile [OPTION]... [--] COMMAND [ARGUMENT]...\n"
+             "       joulemark profile [OPTION]... -p PID\n"
+             "\n"
+             "Shows where the time and energy of an unmodified program go: by function, by process "
+             "and by CUDA\n"
+             "kernel, for all its threads and children. Its NVTX, ITT and Kokkos ranges and its "
+             "MPI calls are\n"
+             "shown as regions. The report also has all that `joulemark run` prints.\n",
+    .notes =
+        "Exits with the program's status, as `joulemark run` does. With -p it exits with 0.\n\n"
+        "Examples:\n"
+        "  joulemark profile -o flames.html -- ./solver\n"
+        "  joulemark profile --by processes -- make -j8\n"
+        "  joulemark profile --by kernels,ranges -- python train.py\n"
+        "  joulemark profile --by mpi -- mpirun -np 4 ./solver\n",
 };

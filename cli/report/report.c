@@ -128,39 +128,44 @@ static int report_command(const struct cli_command *command, int argc, char **ar
 #define FIELD(name) offsetof(struct request, name)
 
 static const struct cli_option option_table[] = {
+    CLI_HEADING("Several results:"),
+    {"merge", 0, NULL, "Merge the results of a job's ranks into one result for the job.",
+     cli_take_flag, .field = FIELD(merges)},
+    {"before", 0, "FILE...", "Several results of the old code.", take_side, FIELD(sides[0]), NULL},
+    {"after", 0, "FILE...", "Several results of the new code, to compare with those.", take_side,
+     FIELD(sides[1]), NULL},
+    CLI_FAIL_ABOVE(FIELD(gate),
+                   "Exit with 1 if the whole run grew by over P %, beyond what noise can explain. "
+                   "Each region with at least 1 % of the whole is judged too."),
+    CLI_METRIC(FIELD(gate)),
+    {"noise", 0, "P%",
+     "The standard deviation between results of the same code. Without it, --fail-above cannot "
+     "judge two single runs, and is inconclusive.",
+     cli_gate_take_noise, FIELD(gate), NULL},
+    CLI_HEADING("The report:"),
     CLI_REPORT_OUTPUT,
-    CLI_QUIET("print no table"),
-    CLI_COLUMNS("the columns for regions: calls,time%,energy,gpu:0"),
+    CLI_QUIET("Print no table."),
+    CLI_COLUMNS("Choose the columns for regions, such as calls,time%,energy,gpu:0."),
     CLI_DEPTH,
     CLI_TOP,
     CLI_LABELS,
-    {"merge", 0, NULL, "make one job of the results of its ranks", cli_take_flag,
-     .field = FIELD(merges)},
-    {"before", 0, "FILE...", "compare several runs of the old code", take_side, FIELD(sides[0]),
-     NULL},
-    {"after", 0, "FILE...", "with several of the new", take_side, FIELD(sides[1]), NULL},
-    CLI_FAIL_ABOVE(FIELD(gate),
-                   "fail if the whole, or a region with 1 % of it, surely grew by more"),
-    CLI_METRIC(FIELD(gate)),
-    {"noise", 0, "P%",
-     "the standard deviation between results of the same code, without\n"
-     "which two single runs are inconclusive",
-     cli_gate_take_noise, FIELD(gate), NULL},
     {0},
 };
 
 const struct cli_command cli_report = {
     .name = "report",
-    .summary = "render a saved result in another format, or compare two",
+    .summary = "show a saved result in any format, or compare results",
     .run = report_command,
     .options = option_table,
     .usage = "Usage: joulemark report RESULT.json [OTHER.json] [OPTION]...\n"
              "       joulemark report --before RESULT.json... --after RESULT.json... [OPTION]...\n"
-             "       joulemark report --merge RANK.json... [OPTION]...\n\n"
-             "Prints a result that was saved as JSON (- is stdin). Given two, it shows the change "
-             "from the\n"
-             "first to the second for each region or command, and marks what exceeds the "
-             "uncertainty.\n",
+             "       joulemark report --merge RANK.json... [OPTION]...\n"
+             "\n"
+             "Prints a result that was saved as JSON (- is stdin), or saves it in another format. "
+             "Given two\n"
+             "results, it shows how each region or command changed from the first to the second, "
+             "and points\n"
+             "out the changes that are larger than their uncertainty.\n",
     .notes =
         "Exits with 1 for a regression, 2 for bad input, 3 if energy is missing, 4 if a measured\n"
         "program failed and 5 if the gate is inconclusive.\n\n"

@@ -209,10 +209,11 @@ static int run_command(const struct cli_command *command, int argc, char **argv)
 }
 
 static const struct cli_option option_table[] = {
-    CLI_RUN_OPTIONS,
     {"region", 0, "NAME",
-     "make the program a region; in a measured script, the outer run reports it",
+     "Make the program a region of this name. In a script that is itself under `run` or `profile`, "
+     "this only marks a step, and measures nothing of its own.",
      cli_region_take_name, .field = offsetof(struct request, region)},
+    CLI_RUN_OPTIONS,
     {0},
 };
 

@@ -42,21 +42,20 @@ struct cli_measured_run {
 
 /* clang-format off */
 #define CLI_RUN_OPTIONS \
+    CLI_SENSORS, \
+    CLI_COUNTERS, \
+    CLI_HEADING("The report:"), \
     CLI_REPORT_OUTPUT, \
-    {"every", 0, "TIME", "rewrite the -o files this often, such as 10m, in case the run is killed", \
+    {"every", 0, "TIME", \
+     "Rewrite the files of -o at this interval, such as 10m, so that little is lost if the " \
+     "run is killed.", \
      cli_take_text, .field = offsetof(struct cli_measured_run, every_text)}, \
-    CLI_QUIET("print no table"), \
-    CLI_REQUIRE("fail unless these channels can be read: cpu,gpu"), \
-    CLI_CHANNELS("measure only these: cpu, gpu:0, total, none"), \
-    CLI_ESTIMATE("without a sensor: estimate energy from CPU time and the processor's model"), \
-    CLI_WATTS_PER_CORE("\nestimate it with your own watts for each busy core"), \
-    CLI_COLUMNS("the columns for regions: calls,time%,energy,gpu:0"), \
+    CLI_QUIET("Print no table."), \
+    CLI_COLUMNS("Choose the columns for regions, such as calls,time%,energy,gpu:0."), \
     CLI_DEPTH, \
     CLI_TOP, \
     CLI_LABELS, \
-    CLI_SERIES, \
-    CLI_COUNTERS, \
-    CLI_BANDS
+    CLI_SERIES
 /* clang-format on */
 
 /*

@@ -220,25 +220,32 @@ static int print_udev_rule(void *field, struct cli_argument *argument)
 }
 
 static const struct cli_option option_table[] = {
-    CLI_OUTPUT("also save that measurement, in any format of `run`"),
-    CLI_REQUIRE("exit with 3 unless these channels can be read: cpu,gpu"),
-    CLI_CHANNELS("look only at these"),
-    {"record", 0, "FILE", "save what discovery saw, without serial numbers or host names",
+    CLI_OUTPUT("Also save the short measurement, in any format that `run` has."),
+    CLI_REQUIRE("Exit with 3 unless these channels can be read, such as cpu,gpu."),
+    CLI_CHANNELS("Look only at these channels."),
+    {"record", 0, "FILE",
+     "Save what was found on this machine, as for a bug report. The file has no serial numbers or "
+     "host names.",
      cli_take_text, .field = offsetof(struct request, record_path)},
-    {"udev-rule", 0, NULL, "print a rule that lets a group read RAPL", .take = print_udev_rule},
+    {"udev-rule", 0, NULL,
+     "Print a udev rule that lets a group of users read the processor's energy counters (RAPL).",
+     .take = print_udev_rule},
     {0},
 };
 
 const struct cli_command cli_sensors = {
     .name = "sensors",
-    .summary = "show what can be measured, what cannot, and how to mend that",
+    .summary = "show what this machine can measure, and how to enable the rest",
     .run = sensors_command,
     .options = option_table,
-    .usage = "Usage: joulemark sensors [OPTION]...\n\n"
-             "Reads every sensor for a moment. Shows each channel's state, power and update "
-             "period, what\n"
-             "contains it, and which channels make the total. For the rest it gives a cause and a "
-             "remedy.\n",
+    .usage =
+        "Usage: joulemark sensors [OPTION]...\n"
+        "\n"
+        "Reads every energy sensor for a moment. A channel is one measured device, such as cpu:0. "
+        "For\n"
+        "each, it shows whether it works, its power, how often it updates, and whether it is a "
+        "part of\n"
+        "the total or of another channel. For what cannot be read, it says why and what to try.\n",
     .notes = "Example:\n"
              "  joulemark sensors --udev-rule | sudo tee /etc/udev/rules.d/70-joulemark.rules\n",
 };

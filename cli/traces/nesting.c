@@ -1,6 +1,7 @@
 #include "cli/traces/nesting.h"
 
 #include "base/number.h"
+#include "base/sorted.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -75,9 +76,6 @@ static int by_begin(const void *left, const void *right)
     const struct jm_trace_kernel *a = left, *b = right;
     return ORDER(a->begin, b->begin);
 }
-
-#define SORT(array, compare)                                                                       \
-    ((array).count > 1 ? qsort((array).at, (array).count, sizeof *(array).at, compare) : (void)0)
 
 /* Returns the path, or its parent if there is no room for it. */
 static int find_path(struct nesting *nesting, uint32_t parent, uint32_t name)
@@ -198,7 +196,7 @@ static void charge_launch(struct jm_trace *trace, uint64_t correlation, uint32_t
 static void charge_launches(struct jm_trace *trace, struct jm_trace_thread *thread)
 {
     struct jm_range_cursor own = jm_range_cursor_of(thread), caller = caller_of(trace, thread);
-    SORT(thread->launches, by_time);
+    JM_SORT(thread->launches, by_time);
     for (const struct jm_trace_launch *launch = thread->launches.at;
          launch < JM_END(thread->launches); launch++) {
         uint32_t path = jm_range_cursor_move(&own, launch->time);
@@ -212,10 +210,10 @@ static int find_origins(struct jm_trace *trace)
     size_t unknown = 0;
     for (size_t k = 0; k < trace->kernels.count; k++)
         trace->kernels.at[k].origin = NOT_LAUNCHED;
-    SORT(trace->kernels, by_correlation);
+    JM_SORT(trace->kernels, by_correlation);
     for (size_t t = 0; t < trace->threads.count; t++)
         charge_launches(trace, &trace->threads.at[t]);
-    SORT(trace->kernels, by_begin);
+    JM_SORT(trace->kernels, by_begin);
     for (struct jm_trace_kernel *kernel = trace->kernels.at; kernel < JM_END(trace->kernels);
          kernel++) {
         unknown += kernel->origin >= CONTESTED;
@@ -255,7 +253,7 @@ static int nest_threads(struct nesting *nesting)
     struct jm_trace *trace = nesting->trace;
     for (struct jm_trace_thread *thread = trace->threads.at; thread < JM_END(trace->threads);
          thread++) {
-        SORT(thread->ranges, outer_first);
+        JM_SORT(thread->ranges, outer_first);
         thread->runs_backward |= begins_with_backward(trace, thread);
     }
     int status = JM_EXTEND(trace->paths, 1);

@@ -182,8 +182,11 @@ static int take_event(struct reader *reader)
             return thread;
         reader->trace->threads.at[thread].runs_backward = true;
     }
-    for (size_t i = 0; i < JM_COUNT_OF(categories) && strcmp(value(reader, PHASE), "X") == 0; i++) {
-        if (strcmp(value(reader, CATEGORY), categories[i].name) != 0)
+    if (strcmp(value(reader, PHASE), "X") != 0)
+        return 0;
+    const char *category = value(reader, CATEGORY);
+    for (size_t i = 0; i < JM_COUNT_OF(categories); i++) {
+        if (*category != *categories[i].name || strcmp(category, categories[i].name) != 0)
             continue;
         int64_t begin = nanoseconds(value(reader, START), 1000),
                 duration = nanoseconds(value(reader, DURATION), 1000);
@@ -226,7 +229,8 @@ static int on_key(void *arg, const unsigned char *text, size_t length)
     struct reader *reader = arg;
     reader->next = IGNORED;
     for (size_t i = 0; i < JM_COUNT_OF(keys) && reader->ignored_depth == 0; i++) {
-        if (keys[i].length == length && keys[i].inside == reader->open[reader->depth - 1] &&
+        if (keys[i].length == length && (unsigned char)*keys[i].text == *text &&
+            keys[i].inside == reader->open[reader->depth - 1] &&
             memcmp(keys[i].text, text, length) == 0) {
             reader->next = keys[i].part;
             break;

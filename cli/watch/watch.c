@@ -141,31 +141,34 @@ static int take_format(void *field, struct cli_argument *argument)
 #define FIELD(name) .field = offsetof(struct watch, name)
 
 static const struct cli_option option_table[] = {
-    {"interval", 'i', "S", "between rows: 1 s by default, and at least 10ms", take_interval,
-     FIELD(interval)},
-    {"count", 'n', "N", "stop after so many rows", cli_take_count, FIELD(count)},
-    CLI_OUTPUT("also write each row at once, as .csv, .jsonl or .txt, or keep a .prom\n"
-               "file for node_exporter's textfile collector; may be repeated"),
-    {"format", 0, "NAME", "print csv, jsonl, txt or prom on stdout", take_format,
+    CLI_HEADING("The rows:"),
+    {"interval", 'i', "S", "The time between rows. The default is 1 s, and the least is 10ms.",
+     take_interval, FIELD(interval)},
+    {"count", 'n', "N", "Stop after N rows.", cli_take_count, FIELD(count)},
+    CLI_OUTPUT("Also write each row to this file as it comes: .csv, .jsonl or .txt. A .prom file "
+               "always holds the latest row, for node_exporter's textfile collector. You can "
+               "repeat this option."),
+    {"format", 0, "NAME", "Print the rows on stdout as csv, jsonl, txt or prom.", take_format,
      FIELD(outputs.format), "csv jsonl prom txt"},
-    {"unix-time", 0, NULL, "give the time since 1970, and not since the start", cli_take_flag,
-     FIELD(outputs.unix_time)},
-    CLI_QUIET("print no rows"),
+    {"unix-time", 0, NULL, "Give times in seconds since 1970, instead of since the start.",
+     cli_take_flag, FIELD(outputs.unix_time)},
+    CLI_QUIET("Print no rows."),
+    CLI_SENSORS,
     CLI_COUNTERS,
-    CLI_BANDS,
-    CLI_CHANNELS_AS_FOR_RUN,
     {0},
 };
 
 const struct cli_command cli_watch = {
     .name = "watch",
-    .summary = "show watts for each channel, live",
+    .summary = "show the power of each device, live",
     .run = watch_command,
     .options = option_table,
     .syntax = CLI_OPTIONS_FIRST,
-    .usage =
-        "Usage: joulemark watch [OPTION]... [[--] COMMAND [ARGUMENT]...]\n\n"
-        "Shows each channel's power until interrupted, or while a command runs (then on stderr).\n",
+    .usage = "Usage: joulemark watch [OPTION]... [[--] COMMAND [ARGUMENT]...]\n"
+             "\n"
+             "Shows each device's power until you press Ctrl-C. With a command, it does so while "
+             "that runs,\n"
+             "and prints on stderr.\n",
     .notes =
         "Exits with 2 for bad usage, 3 if nothing can be measured, and 4 if the command fails.\n\n"
         "Examples:\n"

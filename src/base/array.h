@@ -43,21 +43,6 @@
 #define JM_DROP_FIRST(array, dropped)                                                              \
     jm_array_drop_first((array).at, &(array).count, (dropped), sizeof *(array).at)
 
-/*
- * A binary search. `is_before` is an expression in `index` that holds for the first items and for
- * no others. `index` is left at the first for which it does not, or at `count`.
- */
-#define JM_BISECT(index, count, is_before)                                                         \
-    do {                                                                                           \
-        size_t low_ = 0, high_ = (count);                                                          \
-        while ((index) = low_ + (high_ - low_) / 2, low_ < high_) {                                \
-            if (is_before)                                                                         \
-                low_ = (index) + 1;                                                                \
-            else                                                                                   \
-                high_ = (index);                                                                   \
-        }                                                                                          \
-    } while (0)
-
 int jm_array_grow(void *items_address, size_t *capacity, size_t wanted, size_t item_size);
 int jm_array_extend(void *items_address, size_t *count, size_t *capacity, size_t wanted,
                     size_t item_size);

@@ -281,7 +281,7 @@ def _judge(sides: tuple[_Json, _Json], rules: _Rules, tests: int) -> tuple[bool 
         return True, f"passes: {change}, and surely by less than {answer.most:+.1%} {limit}"
     cause = " on a busy machine" if is_under_load else ""
     if not math.isnan(answer.least):
-        change += f", but may by {answer.least:+.1%} to {answer.most:+.1%}"
+        change += f", but may differ by {answer.least:+.1%} to {answer.most:+.1%}"
     return None, f"is inconclusive{cause}: {change} {limit}"
 
 

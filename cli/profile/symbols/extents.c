@@ -1,5 +1,7 @@
 #include "cli/profile/symbols/extents.h"
 
+#include "base/sorted.h"
+
 #include <stdlib.h>
 
 /* Assembly code can have entry points inside a function, but only a few. */

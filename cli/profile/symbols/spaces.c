@@ -1,5 +1,6 @@
 #include "cli/profile/symbols/spaces.h"
 
+#include "base/sorted.h"
 #include "cli/profile/proc.h"
 
 #include <stdio.h>

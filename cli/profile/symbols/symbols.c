@@ -1,6 +1,6 @@
 #include "cli/profile/symbols/symbols.h"
 
-#include "base/sysfs.h"
+#include "base/string_list.h"
 #include "base/utf8.h"
 #include "cli/profile/symbols/demangle.h"
 #include "cli/profile/symbols/lookup.h"
