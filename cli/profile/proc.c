@@ -1,13 +1,11 @@
 #include "cli/profile/proc.h"
 
 #include "base/number.h"
+#include "base/proc_stat.h"
 
 #include <dirent.h>
 #include <string.h>
 #include <unistd.h>
-
-/* The fields of /proc/PID/stat, as proc(5) numbers them. */
-enum { STATE = 3, PARENT, USER = 14, SYSTEM, CHILD_USER, CHILD_SYSTEM, THREADS = 20, STARTED = 22 };
 
 static int read_file(pid_t pid, const char *name, char *text, size_t size)
 {
@@ -16,29 +14,31 @@ static int read_file(pid_t pid, const char *name, char *text, size_t size)
     return jm_sysfs_text(directory, name, text, size);
 }
 
+static double seconds_in(const char *text, enum jm_stat_field field)
+{
+    return (double)jm_stat_number(text, field) / (double)sysconf(_SC_CLK_TCK);
+}
+
 int cli_proc_status(pid_t pid, struct cli_proc_status *status)
 {
     char text[1024];
-    uint64_t fields[STARTED + 1] = {0};
     int error = read_file(pid, "stat", text, sizeof text);
     if (error < 0)
         return error;
-    /* The name may hold brackets and spaces itself. */
-    const char *name = strchr(text, '('), *rest = strrchr(text, ')');
-    if (!name || !rest || rest < name || !rest[1])
+    const char *name = strchr(text, '('), *name_end = strrchr(text, ')');
+    if (!name || !jm_stat_field(text, JM_STAT_STARTED_AT) || name_end < name)
         return -EBADMSG;
-    jm_format_into(status->name, sizeof status->name, "%.*s", (int)(rest - name - 1), name + 1);
-    char state = rest[2];
-    for (int field = STATE; field <= STARTED && (rest = strchr(rest + 1, ' ')); field++)
-        jm_scan_u64(rest + 1, &fields[field]);
-    double tick = 1 / (double)sysconf(_SC_CLK_TCK);
-    status->parent = (pid_t)fields[PARENT];
-    status->has_ended = (state == 'Z' || state == 'X') && fields[THREADS] <= 1;
-    status->started = fields[STARTED];
-    status->user_seconds = tick * (double)fields[USER];
-    status->system_seconds = tick * (double)fields[SYSTEM];
-    status->children_seconds = tick * (double)(fields[CHILD_USER] + fields[CHILD_SYSTEM]);
-    return rest ? 0 : -EBADMSG;
+    jm_format_into(status->name, sizeof status->name, "%.*s", (int)(name_end - name - 1), name + 1);
+    char state = *jm_stat_field(text, JM_STAT_STATE);
+    status->parent = (pid_t)jm_stat_number(text, JM_STAT_PARENT);
+    status->has_ended =
+        (state == 'Z' || state == 'X') && jm_stat_number(text, JM_STAT_THREADS) <= 1;
+    status->started = jm_stat_number(text, JM_STAT_STARTED_AT);
+    status->user_seconds = seconds_in(text, JM_STAT_USER);
+    status->system_seconds = seconds_in(text, JM_STAT_SYSTEM);
+    status->children_seconds =
+        seconds_in(text, JM_STAT_CHILDREN_USER) + seconds_in(text, JM_STAT_CHILDREN_SYSTEM);
+    return 0;
 }
 
 int cli_proc_list(pid_t pid, cli_pids *pids)
