@@ -22,6 +22,13 @@ static void make_machines(void)
     sim_write(here("unknown/proc/cpuinfo"), "model name\t: Intel(R) Xeon(R) Processor\n");
 }
 
+/* The library's own CPU time is counted too. */
+static void assert_burnt(struct jm_quantity energy, double seconds)
+{
+    assert_true(energy.value > 0.6 * seconds * WATTS);
+    assert_true(energy.value < 1.5 * seconds * WATTS);
+}
+
 static void assert_wide(struct jm_quantity energy)
 {
     assert_true(energy.uncertainty >= 0.9999 * MODEL_ERROR * energy.value);
@@ -147,7 +154,7 @@ TEST(regions_have_their_threads_and_children_in_every_format)
     assert_true(number_at("energy/total/value") >= 0.6 * WATTS);
     assert_true(number_at("energy/total/value") <= 1.0001 * WATTS * number_at("cpu_seconds/value"));
     for (size_t i = 0; i < JM_COUNT_OF(busy); i++) {
-        assert_within_percent(quantity_at(busy[i]).value, 0.2 * WATTS, 40);
+        assert_burnt(quantity_at(busy[i]), 0.2);
         assert_wide(quantity_at(busy[i]));
     }
     assert_wide(quantity_at("energy/total"));
@@ -234,7 +241,7 @@ TEST(a_meter_asks_for_it_by_name)
         json_t *figure = json_at(figures[i].name);
         struct jm_quantity energy = {json_number_value(json_object_get(figure, "value")),
                                      json_number_value(json_object_get(figure, "uncertainty")), 0};
-        assert_within_percent(energy.value, figures[i].seconds * WATTS, 50);
+        assert_burnt(energy, figures[i].seconds);
         assert_wide(energy);
         assert_int_equal(json_integer_value(json_object_get(figure, "flags")) &
                              ~JM_BELOW_RESOLUTION,

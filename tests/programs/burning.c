@@ -83,16 +83,17 @@ static int name_the_estimate(double seconds)
         jm_meter_stop(meter);
     }
     seconds /= 10;
-    if (jm_meter_read(meter, &last) != 0 || jm_meter_stats(meter, &all) != 0 ||
-        jm_bench(burn, &seconds, &options, &bench) != 0)
+    if (jm_meter_read(meter, &last) != 0 || jm_meter_stats(meter, &all) != 0)
+        return 1;
+    jm_meter_close(meter);
+    jm_meter_close(total);
+    if (jm_bench(burn, &seconds, &options, &bench) != 0)
         return 1;
     printf("{");
     print("last", last.value, last.uncertainty, last.flags);
     print("all", all.total, all.total_uncertainty, all.flags);
     print("call", bench.joules.value, bench.joules.uncertainty, bench.joules.flags);
     printf("\"total\": %d}\n", of_total);
-    jm_meter_close(meter);
-    jm_meter_close(total);
     return 0;
 }
 
