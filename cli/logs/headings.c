@@ -74,9 +74,12 @@ static bool is_factor(const char *text, const char *begin, const char *end)
     char unit[8];
     while (before > text && strchr(" _", before[-1]))
         before--;
-    char sign = before > text ? jm_lower(before[-1]) : ' ';
-    /* The x of "RTX10" is a part of a name. */
-    bool is_in_name = before - text > 1 && is_letter(before[-2]) && before[-2] != 'W';
+    int sign = before > text ? jm_lower(before[-1]) : ' ';
+    /* The x of "RTX10" or of "X10 power" is a part of a name. */
+    bool is_in_name = before - text < 2 || (is_letter(before[-2]) && before[-2] != 'W');
+    /* "node-10 W" is a node's number and a unit, but no device is numbered 0.1 or 1e-3. */
+    if (begin + strspn(begin, "0123456789") < end)
+        end += strspn(end, " _");
     jm_format_into(unit, sizeof unit, "%.*s", (int)strcspn(end, " _)]"), end);
     return (sign == 'x' && !is_in_name) || sign == '*' || (sign == '/' && !*after) ||
            (before - text > 1 && jm_starts_with(before - 2, "×")) ||
@@ -114,7 +117,7 @@ static void find_odd_unit(struct jm_heading *heading, const char *text)
     bool is_one_word =
         *inside && !strchr(inside, ' ') && (words[1] || !strpbrk(inside, "aeiouAEIOU0123456789"));
     /* In brackets, any number before the unit is a factor: "(0.25 W)". */
-    const char *after_factor = inside + strspn(inside, "x*/0123456789., ");
+    const char *after_factor = inside + strspn(inside, "x*/0123456789.,^- ");
     bool has_factor = strcspn(inside, "0123456789") < (size_t)(after_factor - inside) &&
                       jm_unit_parse(after_factor).dimension == heading->measures;
     if (has_factor || names_factor(heading, text)) {

@@ -8,17 +8,22 @@
 /* Devices are numbered from about 0, and a machine's own may be only some of them. */
 enum { LARGEST_STRAY_INDEX = 16 };
 
+struct group {
+    size_t rows, last_row;
+    size_t rounds; /* rows that come one round of the other groups after its last */
+};
+
 /* The different texts of some columns in the first rows. */
 struct groups {
     struct jm_text_set texts;
-    JM_ARRAY(size_t) sizes;
+    JM_ARRAY(struct group) all;
     size_t in_turn; /* rows whose text is that of one round before, and not of the row before */
 };
 
 static void free_groups(struct groups *groups)
 {
     jm_text_set_free(&groups->texts);
-    free(groups->sizes.at);
+    free(groups->all.at);
     *groups = (struct groups){0};
 }
 
@@ -35,10 +40,13 @@ static int find_groups(struct groups *groups, const struct jm_preview *preview,
         }
         int group = text.failed ? jm_out_of_memory()
                                 : jm_text_set_add(&groups->texts, jm_text_string(&text));
-        if ((status = group < 0 ? group : JM_EXTEND(groups->sizes, (size_t)group + 1)) != 0)
+        if ((status = group < 0 ? group : JM_EXTEND(groups->all, (size_t)group + 1)) != 0)
             break;
-        groups->in_turn +=
-            groups->sizes.at[group]++ > 0 && group == (last + 1) % (int)groups->sizes.count;
+        struct group *own = &groups->all.at[group];
+        groups->in_turn += own->rows > 0 && group == (last + 1) % (int)groups->all.count;
+        own->rounds += own->rows > 0 && group != last && row - own->last_row <= groups->all.count;
+        own->rows++;
+        own->last_row = row;
         last = group;
     }
     jm_text_free(&text);
@@ -53,7 +61,7 @@ static int count_groups(const struct jm_interpretation *interpretation, size_t f
     for (size_t i = 0; i < interpretation->keys.count && count < JM_COUNT_OF(columns); i++)
         columns[count++] = interpretation->keys.at[i].column;
     int status = find_groups(&groups, &interpretation->preview, columns, count);
-    status = status == 0 ? (int)groups.sizes.count : status;
+    status = status == 0 ? (int)groups.all.count : status;
     free_groups(&groups);
     return status;
 }
@@ -77,18 +85,24 @@ static bool have_one_stem(const jm_strings *texts)
     return true;
 }
 
-/* Each device has about as many rows as the others, apart from one whose rows were cut off. */
+/* From its first row to its last, as a device is that joins late or leaves early. */
+static bool is_in_every_round(const struct group *group)
+{
+    return group->rows >= 3 && 10 * group->rounds >= 9 * (group->rows - 1);
+}
+
+/* Otherwise each device has about as many rows as the others, but for one that was cut off. */
 static bool look_like_indices(const struct groups *groups)
 {
-    size_t count = groups->sizes.count, most = 0, few = 0;
+    size_t count = groups->all.count, most = 0, few = 0;
     uint64_t largest = 0, number;
     for (size_t i = 0; i < count; i++) {
-        most = groups->sizes.at[i] > most ? groups->sizes.at[i] : most;
+        most = groups->all.at[i].rows > most ? groups->all.at[i].rows : most;
         if (jm_parse_u64(groups->texts.texts.at[i], &number) && number > largest)
             largest = number;
     }
     for (size_t i = 0; i < count; i++)
-        few += 2 * groups->sizes.at[i] < most;
+        few += 2 * groups->all.at[i].rows < most && !is_in_every_round(&groups->all.at[i]);
     return few <= (count > 2) && (largest < LARGEST_STRAY_INDEX || largest <= count);
 }
 
@@ -104,7 +118,7 @@ static int examine(struct evidence *evidence, const struct jm_interpretation *in
         cells.texts + cells.numbers == 0 || strchr(heading, '%'))
         return 0;
     int status = find_groups(&groups, preview, &column, 1);
-    size_t count = evidence->count = groups.sizes.count;
+    size_t count = evidence->count = groups.all.count;
     for (size_t i = 0; i < count && i < 2; i++)
         jm_format_into(evidence->examples[i], sizeof evidence->examples[i], "%s",
                        groups.texts.texts.at[i]);
