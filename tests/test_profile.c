@@ -87,6 +87,17 @@ TEST(turns_between_samples_widen_the_intervals_and_make_a_group)
                  functions[0].joules[0] + functions[1].joules[0] + functions[2].joules[0], 2);
 }
 
+TEST(a_function_that_is_known_well_makes_no_group_with_its_system_calls)
+{
+    struct sim_sampled program = three_functions(0.0004, 1);
+    functions[1] = (struct sim_function){80, 0.01, .kind = SIM_SYSTEM_CALL};
+    program.count = 2;
+    sim_sampled_run(&program);
+    assert_false(share_of(sim_sampled_row(0)).flags & JM_BELOW_RESOLUTION);
+    assert_true(share_of(row_of_kind(JM_FUNCTIONS, JM_ROW_KERNEL)).flags & JM_BELOW_RESOLUTION);
+    assert_int_equal(world.result.rows[JM_FUNCTION_GROUPS].count, 0);
+}
+
 TEST(work_is_charged_for_the_socket_that_it_ran_on)
 {
     struct sim_sampled program = three_functions(0.02, 3);
@@ -359,6 +370,7 @@ TEST(bad_usage_has_the_statuses_of_run)
 RUN_TESTS(CASE(functions_of_one_length_get_their_own_energy),
           CASE(threads_keep_their_own_power_and_divide_the_base),
           CASE(turns_between_samples_widen_the_intervals_and_make_a_group),
+          CASE(a_function_that_is_known_well_makes_no_group_with_its_system_calls),
           CASE(work_is_charged_for_the_socket_that_it_ran_on),
           CASE(kernel_time_and_idle_time_have_rows),
           CASE(a_program_that_switches_very_often_keeps_its_energy),

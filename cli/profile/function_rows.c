@@ -206,18 +206,17 @@ static int add_groups(struct builder *builder)
     int status = energy ? 0 : jm_out_of_memory();
     cli_shares_find_mixed(builder->shares, sets);
     for (uint32_t set = 1; set < builder->stacks->tally.paths && status >= 0; set++) {
-        size_t count = 0;
-        bool is_needed = false;
+        size_t count = 0, unresolved = 0;
         clear_sum(builder);
         for (uint32_t r = 0; r < functions->count; r++) {
             if (sets[builder->rows[r].path] != set)
                 continue;
             members[count++] = r;
             add_own(builder, r);
-            is_needed |= is_unresolved(result, functions->at[r].energy);
+            unresolved += is_unresolved(result, functions->at[r].energy);
         }
-        if (count < 2 || count > JM_MOST_GROUP_MEMBERS || !is_needed ||
-            jm_result_is_estimated(result))
+        /* Beside members that are known well, the sum says nothing new of a single other. */
+        if (unresolved < 2 || count > JM_MOST_GROUP_MEMBERS || jm_result_is_estimated(result))
             continue;
         for (size_t c = 0; c < result->channels.count; c++)
             energy[c].of[JM_SHARE] = JM_MISSING;
