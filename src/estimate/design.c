@@ -245,10 +245,14 @@ static void set_watts(struct jm_design *design, const struct jm_candidate *candi
     }
 }
 
-/* The slice that holds `time`, or the nearest. */
-static size_t slice_at(const struct jm_mesh *mesh, double time)
+/* The slice that holds `time`, or the nearest. The search spreads out from the slice `near`. */
+static size_t slice_near(const struct jm_mesh *mesh, size_t near, double time)
 {
-    size_t low = 0, high = mesh->slices.count - 2;
+    size_t low = near, high = near, last = mesh->slices.count - 2;
+    for (size_t reach = 1; low > 0 && mesh->slices.at[low].begin > time; reach *= 2)
+        low = low > reach ? low - reach : 0;
+    for (size_t reach = 1; high < last && mesh->slices.at[high + 1].begin <= time; reach *= 2)
+        high = high + reach < last ? high + reach : last;
     while (low < high) {
         size_t middle = high - (high - low) / 2;
         if (mesh->slices.at[middle].begin > time)
@@ -259,36 +263,69 @@ static size_t slice_at(const struct jm_mesh *mesh, double time)
     return low;
 }
 
-static uint32_t cell_at(const struct jm_mesh *mesh, double time)
+static uint32_t cell_of_slice(const struct jm_mesh *mesh, size_t slice)
 {
-    return mesh->elements
-        .at[mesh->parts.at[mesh->slices.at[slice_at(mesh, time)].first_part].element]
-        .cell;
+    return mesh->elements.at[mesh->parts.at[mesh->slices.at[slice].first_part].element].cell;
+}
+
+/* A row's response to a step at any time, with a short cut where that falls evenly. */
+struct step_response {
+    const struct jm_filter *filter;
+    const struct jm_observation *observation;
+    struct jm_even_response even;
+    double known_time, known; /* one point of the even part; the time is NaN until it is needed */
+};
+
+static inline double response_at(struct step_response *response, double time)
+{
+    if (time < response->even.from || time > response->even.until)
+        return jm_response_to_step(response->filter, response->observation, time);
+    if (isnan(response->known_time)) {
+        response->known_time = time;
+        response->known = jm_response_to_step(response->filter, response->observation, time);
+    }
+    return response->known - response->even.per_second * (time - response->known_time);
 }
 
 /*
  * The reading that the levels predict for a row, without the part that a long lag keeps from the
- * reading before. With `row`, the response to each element is also stored. The first and last
- * slices stand for all the time beyond them.
+ * reading before. It is the sum of the responses to each step in power. The first and last slices
+ * stand for all the time beyond them.
  */
-static double respond(struct jm_design *design, const struct jm_filter *filter,
-                      const struct jm_observation *observation, const struct jm_design_row *row)
+static double predict(const struct jm_design *design, const struct jm_filter *filter,
+                      const struct jm_observation *observation, size_t near)
 {
     const struct jm_mesh *mesh = design->mesh;
     struct jm_reach reach = jm_response_reach(filter, observation);
-    double at_begin = 1 - jm_response_kept(filter, observation), watts = 0;
-    struct jm_even_response even = jm_response_even(filter, observation);
-    for (size_t first = slice_at(mesh, reach.from), s = first, last = false; !last; s++) {
+    struct step_response response = {filter, observation, jm_response_even(filter, observation),
+                                     NAN, 0};
+    size_t s = slice_near(mesh, near, reach.from);
+    double watts = (1 - jm_response_kept(filter, observation)) * design->slice_watts[s];
+    for (s++; s + 1 < mesh->slices.count && mesh->slices.at[s].begin <= reach.until; s++) {
+        double step = design->slice_watts[s] - design->slice_watts[s - 1];
+        if (step != 0)
+            watts += step * response_at(&response, mesh->slices.at[s].begin);
+    }
+    return watts;
+}
+
+/* The same for row `k` under the design's own filters, and also stores its response to each
+ * element. */
+static double respond(struct jm_design *design, size_t k)
+{
+    const struct jm_mesh *mesh = design->mesh;
+    const struct jm_design_row *row = &design->row[k];
+    const struct jm_filter *filter = &design->filters[row->observation.readout];
+    struct step_response response = {filter, &row->observation,
+                                     jm_response_even(filter, &row->observation), NAN, 0};
+    double at_begin = 1 - row->kept, watts = 0;
+    for (size_t s = row->first_slice; s <= row->last_slice; s++) {
         const struct jm_slice *slice = &mesh->slices.at[s];
-        last = slice[1].begin > reach.until || s + 2 == mesh->slices.count;
-        bool is_even = s > first && slice->begin >= even.from && slice[1].begin <= even.until;
-        double at_end = last      ? 0
-                        : is_even ? at_begin - even.per_second * (slice[1].begin - slice->begin)
-                                  : jm_response_to_step(filter, observation, slice[1].begin);
+        double at_end = s == row->last_slice ? 0 : response_at(&response, slice[1].begin);
         watts += (at_begin - at_end) * design->slice_watts[s];
-        for (size_t p = slice->first_part; row && p < slice[1].first_part; p++) {
+        for (size_t p = slice->first_part; p < slice[1].first_part; p++) {
             const struct jm_effect *effect = &design->effects[mesh->parts.at[p].element];
-            design->values.at[effect->start + (size_t)(row - design->row) - effect->first] +=
+            design->values.at[effect->start + k - effect->first] +=
                 (at_begin - at_end) * mesh->parts.at[p].fraction;
         }
         at_begin = at_end;
@@ -309,8 +346,10 @@ static void place_row(struct jm_design *design, const struct jm_candidate *candi
 
     struct jm_reach reach = jm_response_reach(filter, observation);
     row->kept = jm_response_kept(filter, observation);
-    row->first_cell = cell_at(mesh, reach.from);
-    row->end_cell = cell_at(mesh, reach.until) + 1;
+    row->first_slice = slice_near(mesh, design->row[row->previous].first_slice, reach.from);
+    row->last_slice = slice_near(mesh, row->first_slice, reach.until);
+    row->first_cell = cell_of_slice(mesh, row->first_slice);
+    row->end_cell = cell_of_slice(mesh, row->last_slice) + 1;
     for (size_t c = row->first_cell; c < row->end_cell; c++) {
         struct jm_effect *rows = &design->cell_rows[c];
         rows->first = rows->count > 0 ? rows->first : k;
@@ -356,7 +395,7 @@ static void linearise(struct jm_design *design, struct jm_design_row *row,
         double change = 0;
         for (int side = 0; side < 2; side++) {
             const struct jm_filter *other = &moved[wanted[i]][readout][side];
-            double watts = respond(design, other, &row->observation, NULL) +
+            double watts = predict(design, other, &row->observation, row->first_slice) +
                            jm_response_kept(other, &row->observation) * before;
             change += side ? watts : -watts;
         }
@@ -373,8 +412,8 @@ static double timing_of(struct jm_design *design, const struct jm_design_row *ro
     const struct jm_observation *observation = &row->observation;
     struct jm_filter filter = design->filters[observation->readout];
     double offset = design->ledger->offset, jitter = observation->end_jitter;
-    double watts =
-        offset + design->slice_watts[slice_at(design->mesh, observation->end - filter.delay)];
+    double watts = offset + design->slice_watts[slice_near(design->mesh, row->last_slice,
+                                                           observation->end - filter.delay)];
     /* The lesser of two readings is used, or a row's own outlier would widen its variance. */
     if (filter.counter)
         return jm_square(
@@ -387,7 +426,8 @@ static double timing_of(struct jm_design *design, const struct jm_design_row *ro
     for (int quarter = -3; quarter <= 3; quarter += 2) {
         struct jm_observation sharp = {.end = observation->end + jitter * quarter / 4};
         sharp.begin = sharp.end - filter.period;
-        squares += jm_square(respond(design, &filter, &sharp, NULL) - row->predicted) / 4;
+        squares +=
+            jm_square(predict(design, &filter, &sharp, row->first_slice) - row->predicted) / 4;
     }
     return 3 * squares / jm_square(jitter);
 }
@@ -418,15 +458,15 @@ static int list_entries(struct jm_design *design, size_t k)
     for (uint32_t c = 0; c < JM_CORRECTIONS; c++)
         add_column(sum, c, row->slopes[c]);
     jm_column_sum_finish(design);
-    int status = JM_RESERVE(design->entries, design->entries.count + sum->column_count);
-    for (size_t i = 0; i < sum->column_count; i++) {
-        double *value = &sum->of_column[sum->columns[i]];
-        if (status == 0 && *value != 0)
-            design->entries.at[design->entries.count++] =
-                (struct jm_entry){sum->columns[i], *value};
-        *value = 0;
+    int status = JM_RESERVE(design->entries, design->entries.count + sum->column_count + 1);
+    for (size_t i = 0; i < mesh->used_columns.count && status == 0; i++) {
+        uint32_t column = mesh->used_columns.at[i];
+        design->entries.at[design->entries.count] =
+            (struct jm_entry){column, sum->of_column[column]};
+        design->entries.count += sum->of_column[column] != 0;
     }
-    sum->column_count = 0;
+    for (; sum->column_count > 0; sum->column_count--)
+        sum->of_column[sum->columns[sum->column_count - 1]] = 0;
     row[1].first_entry = design->entries.count;
     return status;
 }
@@ -471,8 +511,7 @@ int jm_design_set_responses(struct jm_design *design, const struct jm_candidate 
         double gain = row->observation.readout == 1 ? 1 + corrections[JM_SECOND_GAIN] : 1;
         double before = previous->observation.watts / gain - offset;
         row->predicted =
-            respond(design, &design->filters[row->observation.readout], &row->observation, row) +
-            row->kept * (previous == row ? before : previous->predicted);
+            respond(design, k) + row->kept * (previous == row ? before : previous->predicted);
         memset(row->slopes, 0, sizeof row->slopes);
         if (wants_slopes) {
             linearise(design, row, (const struct jm_filter(*)[2][2])moved, steps);

@@ -51,6 +51,7 @@ struct jm_entry {
 /* What is known of each row under the present filters. */
 struct jm_design_row {
     struct jm_observation observation; /* with the jitter that was learned */
+    size_t first_slice, last_slice;    /* of the time that it sees */
     uint32_t first_cell, end_cell;
     uint32_t previous, next; /* in its readout; itself if there is none */
     double kept;             /* see jm_response_kept() */
@@ -82,7 +83,7 @@ struct jm_design {
     bool *rising;              /* as the candidate had it */
     struct jm_design_row *row; /* and one more, to end the entries */
     double *observed;
-    JM_ARRAY(struct jm_entry) entries; /* of X */
+    JM_ARRAY(struct jm_entry) entries; /* of X: row by row, in the order of the columns */
     struct jm_column_sum sum;
 
     /* The elements', then the calls', the hats' of each term, and the rows'. */

@@ -32,6 +32,7 @@ int jm_solver_init(struct jm_solver *solver, const struct jm_mesh *mesh)
     JM_TAKE(&design->arena, solver->probe_error, design->rows);
     JM_TAKE(&design->arena, solver->of_groups, design->groups);
     JM_TAKE(&design->arena, solver->projections, design->updates);
+    JM_TAKE(&design->arena, solver->loaded, design->rows);
     JM_TAKE(&design->arena, solver->places, design->columns);
     for (uint32_t i = 0; i < mesh->used_columns.count && !design->arena.failed; i++)
         solver->places[mesh->used_columns.at[i]] = i;
@@ -58,30 +59,44 @@ JM_WIDE_LOOPS void jm_solver_predict(const struct jm_solver *solver, const struc
     }
 }
 
-JM_WIDE_LOOPS void jm_solver_project(const struct jm_solver *solver, const struct jm_panel *rows,
-                                     struct jm_panel *columns)
+/* `ends` has the end of the entries that are wanted of each row, or is NULL for all of them. */
+JM_WIDE_LOOPS static void project(const struct jm_design *design, const size_t *ends,
+                                  const struct jm_panel *rows, struct jm_panel *columns)
 {
-    const struct jm_design *design = &solver->design;
+    const struct jm_entry *entries = design->entries.at;
     memset(columns, 0, design->columns * sizeof *columns);
     for (size_t k = 0; k < design->rows; k++) {
         struct jm_panel row = rows[k];
-        for (size_t i = design->row[k].first_entry; i < design->row[k + 1].first_entry; i++)
-            jm_panel_add(&columns[design->entries.at[i].column], &row, design->entries.at[i].value);
+        size_t end = ends ? ends[k] : design->row[k + 1].first_entry;
+        for (size_t i = design->row[k].first_entry; i < end; i++)
+            jm_panel_add(&columns[entries[i].column], &row, entries[i].value);
     }
 }
 
-/* Puts a panel's worth of the used columns, and after the last of them y, into the row panel. */
+void jm_solver_project(const struct jm_solver *solver, const struct jm_panel *rows,
+                       struct jm_panel *columns)
+{
+    project(&solver->design, NULL, rows, columns);
+}
+
+/*
+ * Puts the next panel's worth of the used columns, and after the last of them y, into the row
+ * panel. Each row's `loaded` moves past those columns.
+ */
 static void load_columns(struct jm_solver *solver, size_t first)
 {
     const struct jm_design *design = &solver->design;
     size_t last = design->mesh->used_columns.count - first;
     memset(solver->row_panel, 0, design->rows * sizeof *solver->row_panel);
     for (size_t k = 0; k < design->rows; k++) {
-        for (size_t i = design->row[k].first_entry; i < design->row[k + 1].first_entry; i++) {
+        size_t i = first == 0 ? design->row[k].first_entry : solver->loaded[k];
+        for (; i < design->row[k + 1].first_entry; i++) {
             size_t vector = solver->places[design->entries.at[i].column] - first;
-            if (vector < JM_PANEL)
-                solver->row_panel[k].of[vector] = design->entries.at[i].value;
+            if (vector >= JM_PANEL)
+                break;
+            solver->row_panel[k].of[vector] = design->entries.at[i].value;
         }
+        solver->loaded[k] = i;
         if (last < JM_PANEL)
             solver->row_panel[k].of[last] = design->observed[k];
     }
@@ -123,7 +138,8 @@ static int reduce(struct jm_solver *solver)
         for (size_t k = 0; k < design->rows && start + vectors > count; k++)
             solver->misfit += jm_square(solver->row_panel[k].of[vectors - 1]);
         jm_solve_upper_panel(&design->covariance, solver->row_panel);
-        jm_solver_project(solver, solver->row_panel, solver->column_panel);
+        /* The matrix is symmetric, so the columns after these are not needed. */
+        project(design, solver->loaded, solver->row_panel, solver->column_panel);
         for (size_t place = start; place < start + vectors; place++) {
             double *row =
                 place < count ? jm_matrix_row(&solver->information, used[place]) : solver->score;

@@ -18,8 +18,9 @@ struct jm_solver {
     double *column_variances; /* posterior */
     double *probe_error; /* for each row: the sampling error of `residual`, from random probes */
     struct jm_squares *of_groups;
-    double *projections;    /* for each update: z' weights, summed over its elements */
-    uint32_t *places;       /* of each column among those that are used */
+    double *projections; /* for each update: z' weights, summed over its elements */
+    uint32_t *places;    /* of each column among those that are used */
+    size_t *loaded;      /* for each row: the end of its entries that are in the equations so far */
     bool leaves_known_form; /* the candidate gives a known sensor another kind of filter */
     double spent;           /* operations so far */
 };

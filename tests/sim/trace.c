@@ -11,7 +11,9 @@ static uint64_t ring_knots(const struct sim_trace *trace)
 
 static const struct sim_knot *knot_at(const struct sim_trace *trace, uint64_t index)
 {
-    return &(trace->longer_ring ? trace->longer_ring : trace->knots)[index % ring_knots(trace)];
+    /* Most rings never fill up, and a division would be most of the cost of a search. */
+    uint64_t place = index < ring_knots(trace) ? index : index % ring_knots(trace);
+    return &(trace->longer_ring ? trace->longer_ring : trace->knots)[place];
 }
 
 void sim_trace_set(struct sim_trace *trace, double time, double watts)
