@@ -52,7 +52,8 @@ static void add_run(struct sim_kernel_scores *scores, const char *path,
     run.trial.call_seconds = condition->call_seconds;
     run.trial.log_interval = condition->log_interval;
     run.trial.foreign_watts = condition->foreign_watts;
-    run.trial.cap_watts = condition->cap_watts;
+    if (condition->cap_watts > 0)
+        sim_kernel_run_cap(&run, condition->cap_watts);
     sim_kernel_run_play(&run, MINUTE * (condition->minutes > 0 ? condition->minutes : 0.5));
     sim_kernel_scores_add(scores, &run.result, &run.list);
     sim_kernel_run_free(&run);

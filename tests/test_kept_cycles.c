@@ -136,6 +136,27 @@ TEST(on_rapl_and_after_the_loop_has_ended)
     finish();
 }
 
+/* The fit undoes a board's usual lag, which this zone lacks, and so moves energy across each edge.
+ */
+TEST(a_reading_allows_for_the_jump_in_power_before_its_cycle)
+{
+    device = &sim_machine_add_zone(world_create(), "intel-rapl:0", "package-0", 20)->trace;
+    world_start();
+    assert_ok(jm_energy_meter_open(&meter, &world.session, "total"));
+    uint64_t random = 2;
+    int covered = 0;
+    for (int read = 0; read < 20; read++) {
+        jm_reading reading;
+        for (made = 0; made < 6;)
+            step(0.045 + 0.01 * sim_uniform(&random), made % 2 ? 40 : 120);
+        assert_ok(jm_meter_read(meter, &reading));
+        assert_true(reading.uncertainty < 0.1 * reading.value);
+        covered += fabs(reading.value - steps[5].joules) <= reading.uncertainty;
+    }
+    assert_in_range(covered, 19, 20);
+    jm_meter_close(meter);
+}
+
 TEST(a_lost_sensor_gives_missing_figures_and_holds_nothing_up)
 {
     struct sim_gpu *gpu = sim_machine_add_gpu(world_create(), "h100");
@@ -212,5 +233,6 @@ TEST(meters_of_concurrent_requests_are_flagged)
 RUN_TESTS(CASE(steps_of_50_ms_get_figures_that_hold_and_add_up),
           CASE(a_callback_gets_long_and_short_cycles_in_order),
           CASE(on_rapl_and_after_the_loop_has_ended),
+          CASE(a_reading_allows_for_the_jump_in_power_before_its_cycle),
           CASE(a_lost_sensor_gives_missing_figures_and_holds_nothing_up),
           CASE(other_meters_misuse_and_the_limit), CASE(meters_of_concurrent_requests_are_flagged))

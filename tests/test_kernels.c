@@ -112,6 +112,56 @@ TEST(a_few_dropped_records_widen_kernels_that_always_run_together)
     sim_kernel_run_free(&run);
 }
 
+TEST(a_power_cap_widens_kernels_and_their_groups_and_is_told)
+{
+    struct sim_kernel_scores scores = {0};
+    for (uint64_t seed = 1; seed <= 3; seed++) {
+        sim_kernel_run_init(&run, write_operators(seed), SIM_H100_BOTH, seed);
+        sim_kernel_run_cap(&run, 280);
+        sim_kernel_run_play(&run, 10);
+        sim_kernel_scores_add(&scores, &run.result, &run.list);
+        assert_contains(run.result.warnings.at[0], "at or near its power limit of 280 W");
+        sim_kernel_run_free(&run);
+    }
+    assert_true(scores.kernels.held >= 9 * scores.kernels.intervals / 10);
+    assert_int_equal(scores.groups.held, scores.groups.intervals);
+}
+
+/* Three kernels in turn, and a hungry one on another stream. With it they reach the card's limit.
+ */
+static const char *write_overlaps(uint64_t random)
+{
+    struct jm_text text = {0};
+    double time = 0;
+    jm_text_printf(&text, "name,start,end,stream,range,watts\n");
+    for (size_t i = 0; i < 60; i++) {
+        double end = time + 0.001 + 0.008 * sim_uniform(&random);
+        size_t kernel = (size_t)(3 * sim_uniform(&random));
+        if (i % 30 == 5)
+            jm_text_printf(&text, "send,%.6f,%.6f,8,step/all,600\n", time, time + 0.06);
+        if (i % 30 < 4 || i % 30 > 6)
+            jm_text_printf(&text, "k%zu,%.6f,%.6f,7,step/all,%zu\n", kernel, time, end,
+                           150 + 225 * kernel);
+        time = end;
+    }
+    const char *path = sim_path(sim_directory(), "overlaps.csv");
+    sim_write(path, "%s", text.bytes);
+    jm_text_free(&text);
+    return path;
+}
+
+TEST(powers_that_do_not_add_in_an_overlap_leave_the_other_calls_right)
+{
+    struct sim_kernel_scores scores = {0};
+    for (uint64_t seed = 1; seed <= 3; seed++) {
+        sim_kernel_run_init(&run, write_overlaps(seed), SIM_H100_BOTH, seed);
+        sim_kernel_run_play(&run, 15);
+        sim_kernel_scores_add(&scores, &run.result, &run.list);
+        sim_kernel_run_free(&run);
+    }
+    assert_score(scores.kernels, 4, 12);
+}
+
 /* An epoch lasts 6.4 s here, so two would have been settled without them. */
 TEST(settling_waits_for_records_that_are_late)
 {
@@ -179,6 +229,8 @@ RUN_TESTS(CASE(a_launch_survives_the_end_of_the_thread_that_it_works_for),
           CASE(kernels_and_their_ranges_get_their_own_energy),
           CASE(operators_that_mingle_within_an_update_hold_their_truth_and_add_up),
           CASE(a_few_dropped_records_widen_kernels_that_always_run_together),
+          CASE(a_power_cap_widens_kernels_and_their_groups_and_is_told),
+          CASE(powers_that_do_not_add_in_an_overlap_leave_the_other_calls_right),
           CASE(settling_waits_for_records_that_are_late),
           CASE(dropped_records_flag_kernels_and_ranges_and_widen_them),
           CASE(a_log_takes_the_memory_of_its_backlog_and_drops_what_has_no_room))

@@ -130,7 +130,7 @@ TEST(a_call_behind_the_watermark_is_never_dropped_in_silence)
     assert_fails(attribute(10), ETIME, "is lost");
     assert_true(energy_of_path(HOT).flags & JM_GAP);
     assert_false(energy_of_path(COOL).flags & JM_GAP);
-    assert_contains(run.result.warnings.at[0], "after its time had been settled");
+    assert_contains(run.result.warnings.at[0], "was reported too late");
     jm_result_free(&run.result);
 }
 

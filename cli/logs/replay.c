@@ -36,6 +36,9 @@ static struct jm_model model_of(const struct jm_analysis *analysis,
         filter.lag = 0;
         filter.average = 1;
     }
+    /* As for a live card, so that the fit can tell when it ran at its limit. */
+    if (channel->kind == JM_KIND_GPU && channel->limit_watts > 0)
+        sensor.max_watts = channel->limit_watts;
     return (struct jm_model){1, {filter}, sensor.max_watts, sensor.limit_watts};
 }
 

@@ -12,6 +12,9 @@
 /* Sums of ticks and of seconds may differ by this part of themselves, and mean nothing by it. */
 static const double ROUNDED_SECONDS = 1e-3;
 
+/* With less of the energy drawn at a power cap than this, the kernels' ± hardly shows it. */
+static const double NOTABLE_CAP = 0.02;
+
 struct answer {
     int index; /* of the channel in the result, or -1 if it has no estimate */
     struct jm_estimate estimate;
@@ -131,10 +134,10 @@ static int take_regions(const struct conclusion *conclusion, size_t c)
         else
             jm_result_take_energies(conclusion->result, (size_t)answer->index, region, &energies);
         if (path->came_late)
-            status = jm_result_warn(
-                conclusion->result,
-                "some work was reported after its time had been settled. Its energy there counts "
-                "as that of no region, and its own region is flagged gap.");
+            status = jm_result_warn(conclusion->result,
+                                    "some work was reported too late, after the energy of that "
+                                    "time had been shared out. That energy counts as outside every "
+                                    "region, and the work's own region is flagged gap.");
     }
     return status;
 }
@@ -258,10 +261,24 @@ static int warn_of_late_kernels(const struct jm_timeline *timeline, struct jm_re
 {
     for (size_t p = 1; p < timeline->paths.count; p++) {
         if (timeline->paths.at[p].came_late)
-            return jm_result_warn(result, "gap: some kernels were reported after their time had "
-                                          "been settled. Their energy counts as idle time.");
+            return jm_result_warn(
+                result, "gap: some kernels were reported too late, after the energy of that time "
+                        "had been shared out. Their energy counts as idle time.");
     }
     return 0;
+}
+
+static int warn_of_cap(const struct jm_attributed_channel *channel,
+                       const struct jm_estimate *estimate, struct jm_result *result)
+{
+    if (estimate->capped_part < NOTABLE_CAP)
+        return 0;
+    return jm_result_warn(result,
+                          "%s drew %.0f %% of its energy at or near its power limit of %.0f W. "
+                          "The limit hides the differences between kernels from the sensor, so "
+                          "their ± is wider. To narrow it, raise the limit or lower the clocks.",
+                          channel->writer.channel, 100 * estimate->capped_part,
+                          channel->model->max_watts);
 }
 
 static struct jm_kernels_question for_kernels(const struct jm_attribution_question *question)
@@ -287,9 +304,11 @@ static int add_kernels(const struct conclusion *conclusion, size_t c)
     int status = jm_fit_estimate(attribution->channels[c].traced->fit, &kernels->timeline,
                                  &(struct jm_question){.until = question.until}, &estimate);
     if (status == 0)
-        status = jm_kernel_shares_init(&shares, kernels, &estimate, whole,
-                                       attribution->timeline.begin, question.until);
-    jm_kernel_shares_allow_for_drops(&shares, jm_kernels_dropped_part(attribution->kernels));
+        status =
+            jm_kernel_shares_init(&shares, kernels, &estimate, whole, attribution->timeline.begin,
+                                  question.until, jm_kernels_dropped_part(attribution->kernels));
+    if (status == 0)
+        status = warn_of_cap(&attribution->channels[c], &estimate, conclusion->result);
     if (status == 0)
         status = jm_kernels_add_rows(attribution->kernels, answer->traced->device, &question,
                                      &shares, &answer->diagnosis, conclusion->result);

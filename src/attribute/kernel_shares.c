@@ -14,8 +14,9 @@ enum { MOST_COVARIED = 400 };
 static const double BETWEEN_LAUNCHES = 0.2;
 
 /*
- * The fit adds the powers of kernels that overlap, but they compete for the chip and its power
- * limit. So what one yields to another is uncertain by this part of the mean power.
+ * Kernels that overlap compete for the chip and its power limit. The readings show what that saves,
+ * but not which of them gave way, and the fit takes it equally from each. So for each second
+ * that is divided off, a kernel's energy is uncertain by this part of the mean power.
  */
 static const double OF_OVERLAP = 0.15;
 
@@ -25,7 +26,15 @@ static const double OF_OVERLAP = 0.15;
  * by the first of these, as a part of their mean. In periodic work the holes soon outweigh all
  * other evidence: with the second part of the calls missing, half of the differences are lost.
  */
-static const double OF_FLATTENING = 0.7, HALVING_DROPS = 0.001;
+static const double OF_DROPS = 0.7, HALVING_DROPS = 0.001;
+
+/*
+ * A power cap flattens them too: it slows the card whenever hungry kernels come together, so the
+ * readings hardly follow the mix of kernels. They may then be off by the first of these, as a part
+ * of their mean, which is about how much kernels differ. The fit tells kernels apart by changes of
+ * a few percent, so half of that is reached with the second part of the energy drawn at the cap.
+ */
+static const double OF_CAP = 0.5, HALVING_CAP = 0.15;
 
 /* An interval with a large offset is missed on one side only. In standard deviations. */
 static const double ONE_SIDED_95 = 1.645;
@@ -67,8 +76,7 @@ static void take_energies(struct jm_kernel_shares *shares, const struct jm_estim
     double before = covers_span ? 0 : hypot(whole.uncertainty, paths[0].inclusive.uncertainty);
     shares->idle.value = idle;
     shares->idle.uncertainty = fmin(idle, hypot(shares->idle.uncertainty, before));
-    shares->idle.flags &= ~(uint32_t)JM_BELOW_RESOLUTION;
-    shares->idle.flags |= idle > 0 && jm_is_unresolved(shares->idle) ? JM_BELOW_RESOLUTION : 0;
+    shares->idle = jm_quantity_judged(shares->idle);
     shares->idle_seconds = jm_max(0, shares->idle_seconds);
     shares->watts = watts;
     shares->seconds = seconds;
@@ -109,7 +117,7 @@ static int take_covariance(struct jm_kernel_shares *shares, const struct jm_esti
 
 int jm_kernel_shares_init(struct jm_kernel_shares *shares, const struct jm_kernel_timeline *kernels,
                           const struct jm_estimate *estimate, struct jm_quantity whole,
-                          double begin, double until)
+                          double begin, double until, double dropped)
 {
     *shares = (struct jm_kernel_shares){kernels, .idle_seconds = until - begin};
     JM_TAKE(&shares->arena, shares->paths, estimate->paths.count);
@@ -122,17 +130,15 @@ int jm_kernel_shares_init(struct jm_kernel_shares *shares, const struct jm_kerne
             launch->seconds[i % JM_LAUNCH_PATHS];
     }
     take_energies(shares, estimate, whole, kernels->timeline.begin <= begin);
+    double capped = estimate->capped_part;
+    shares->flattened = shares->watts * hypot(OF_DROPS * dropped / (dropped + HALVING_DROPS),
+                                              OF_CAP * capped / (capped + HALVING_CAP));
     return take_covariance(shares, estimate);
 }
 
 void jm_kernel_shares_free(struct jm_kernel_shares *shares)
 {
     jm_arena_free(&shares->arena);
-}
-
-void jm_kernel_shares_allow_for_drops(struct jm_kernel_shares *shares, double part)
-{
-    shares->flattened = OF_FLATTENING * shares->watts * part / (part + HALVING_DROPS);
 }
 
 void jm_kernel_shares_add(struct jm_kernel_shares *shares, size_t launch)
@@ -197,7 +203,7 @@ static double flattening_variance(const struct jm_kernel_shares *shares)
 struct jm_quantity jm_kernel_shares_take(struct jm_kernel_shares *shares)
 {
     struct jm_quantity sum = {shares->summed_count > 0 ? NAN : 0, joint_width(shares), 0};
-    double variance = flattening_variance(shares), unresolved = 0;
+    double variance = flattening_variance(shares);
     for (size_t i = 0; i < shares->summed_count; i++) {
         struct jm_kernel_share *path = &shares->paths[shares->summed[i]];
         double part = path->part;
@@ -207,20 +213,17 @@ struct jm_quantity jm_kernel_shares_take(struct jm_kernel_shares *shares)
             continue;
         sum.value = (isnan(sum.value) ? 0 : sum.value) + part * path->energy.value;
         sum.uncertainty += path->place == 0 ? part * path->energy.uncertainty : 0;
-        unresolved += path->energy.flags & JM_BELOW_RESOLUTION ? 1 : 0;
         if (part < 1 - ROUNDED_PART)
             variance +=
                 jm_square(BETWEEN_LAUNCHES * shares->watts * part * path->seconds) * (1 - part);
     }
-    /* A path can be flagged for what its ± does not show, such as being too brief for any reading.
-     */
-    bool stays_flagged = shares->summed_count == 1 && unresolved > 0;
+    /* A lone path keeps its flag, which may be for a cause that its ± does not show. */
+    uint32_t kept = shares->summed_count == 1 ? sum.flags & JM_BELOW_RESOLUTION : 0;
     shares->summed_count = 0;
-    sum.flags &= ~(uint32_t)JM_BELOW_RESOLUTION;
     if (jm_is_missing(sum))
-        return (struct jm_quantity){NAN, NAN, sum.flags};
+        return (struct jm_quantity){NAN, NAN, sum.flags & ~(uint32_t)JM_BELOW_RESOLUTION};
     sum.uncertainty = jm_min(sum.value, hypot(sum.uncertainty, JM_95_PERCENT * sqrt(variance)));
-    sum.flags |=
-        stays_flagged || (sum.value > 0 && jm_is_unresolved(sum)) ? JM_BELOW_RESOLUTION : 0;
+    sum = jm_quantity_judged(sum);
+    sum.flags |= kept;
     return sum;
 }

@@ -25,7 +25,7 @@ struct jm_kernel_shares {
     double idle_seconds;
     double watts;                    /* the mean of all calls */
     double seconds, squared_seconds; /* summed over the paths */
-    double flattened; /* the standard deviation that missing records add to each path's watts */
+    double flattened; /* the standard deviation that drops and a cap add to each path's watts */
 
     /* Of the errors of the paths that have the widest intervals. */
     size_t size;
@@ -38,15 +38,13 @@ struct jm_kernel_shares {
 
 /*
  * From an estimate on the kernels' timeline. With the idle time they add up to `whole`, the
- * channel's energy in the span from `begin` to `until`. Free it also when this fails.
+ * channel's energy in the span from `begin` to `until`. The timeline lacks the part `dropped` of
+ * the calls. Free it also when this fails.
  */
 int jm_kernel_shares_init(struct jm_kernel_shares *shares, const struct jm_kernel_timeline *kernels,
                           const struct jm_estimate *estimate, struct jm_quantity whole,
-                          double begin, double until);
+                          double begin, double until, double dropped);
 void jm_kernel_shares_free(struct jm_kernel_shares *shares);
-
-/* Widens the sums, for a timeline that lacks this part of the calls. */
-void jm_kernel_shares_allow_for_drops(struct jm_kernel_shares *shares, double part);
 
 /* There is one sum at a time. Taking it starts the next. */
 void jm_kernel_shares_add(struct jm_kernel_shares *shares, size_t launch);

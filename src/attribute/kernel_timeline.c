@@ -10,12 +10,15 @@
  */
 static const double NOTABLE_PART = 0.005, NOTABLE_SECONDS = 0.01;
 
-/* Each costs the fit a column. */
-enum { MOST_PATHS_OF_LAUNCHES = 200 };
+/* The same for a kernel's overlapping calls, which can differ from its others by far more. */
+static const double NOTABLE_OVERLAP = 0.001;
+
+/* Each costs the fit a column or two. */
+enum { MOST_FURTHER_PATHS = 200 };
 
 int jm_kernel_timeline_init(struct jm_kernel_timeline *kernels, double begin)
 {
-    *kernels = (struct jm_kernel_timeline){0};
+    *kernels = (struct jm_kernel_timeline){.busy_until = begin};
     return jm_timeline_init(&kernels->timeline, begin);
 }
 
@@ -24,7 +27,7 @@ int jm_kernel_timeline_copy(struct jm_kernel_timeline *copy,
 {
     *copy = *kernels;
     int status = jm_timeline_copy(&copy->timeline, &kernels->timeline);
-    status |= JM_DUPLICATE(copy->paths_of_names);
+    status |= JM_DUPLICATE(copy->names);
     status |= JM_DUPLICATE(copy->launches);
     return status | JM_DUPLICATE(copy->lanes);
 }
@@ -32,7 +35,7 @@ int jm_kernel_timeline_copy(struct jm_kernel_timeline *copy,
 void jm_kernel_timeline_free(struct jm_kernel_timeline *kernels)
 {
     jm_timeline_free(&kernels->timeline);
-    free(kernels->paths_of_names.at);
+    free(kernels->names.at);
     free(kernels->launches.at);
     free(kernels->lanes.at);
 }
@@ -44,25 +47,41 @@ static bool is_notable(const struct jm_kernel_device *device, const struct jm_la
            jm_max(NOTABLE_SECONDS, NOTABLE_PART * device->seconds);
 }
 
-/* Returns which of the launch's paths its next call goes to, or -ENOMEM. */
 static int choose_path(struct jm_kernel_timeline *kernels, const struct jm_kernel_device *device,
-                       uint32_t number)
+                       const struct jm_held_call *call)
 {
-    const struct jm_launch *launch = &device->launches.at[number];
-    uint32_t *paths = kernels->launches.at[number].paths;
-    bool is_own =
-        paths[JM_PATH_OF_LAUNCH] > 0 ||
-        (kernels->paths_of_launches < MOST_PATHS_OF_LAUNCHES && is_notable(device, launch));
-    uint32_t *path = is_own ? &paths[JM_PATH_OF_LAUNCH] : &kernels->paths_of_names.at[launch->name];
+    const struct jm_launch *launch = &device->launches.at[call->launch];
+    struct jm_name_paths *name = &kernels->names.at[launch->name];
+    bool has_room = kernels->further_paths < MOST_FURTHER_PATHS;
+    if (kernels->busy_until > (call->begin + call->end) / 2) {
+        name->overlap_seconds += call->end - call->begin;
+        if (name->in_overlap > 0 ||
+            (has_room &&
+             name->overlap_seconds >= jm_max(NOTABLE_SECONDS, NOTABLE_OVERLAP * device->seconds)))
+            return JM_PATH_OF_OVERLAP;
+    }
+    return kernels->launches.at[call->launch].paths[JM_PATH_OF_LAUNCH] > 0 ||
+                   (has_room && is_notable(device, launch))
+               ? JM_PATH_OF_LAUNCH
+               : JM_PATH_OF_NAME;
+}
+
+/* Makes sure that a launch has this one of its paths. */
+static int open_path(struct jm_kernel_timeline *kernels, struct jm_launch_paths *launch,
+                     uint32_t name, int which)
+{
+    uint32_t *path = which == JM_PATH_OF_LAUNCH    ? &launch->paths[which]
+                     : which == JM_PATH_OF_OVERLAP ? &kernels->names.at[name].in_overlap
+                                                   : &kernels->names.at[name].usual;
     if (*path == 0) {
-        if (jm_timeline_add_path(&kernels->timeline, 0, (uint64_t)launch->name + 1) != 0)
+        if (jm_timeline_add_path(&kernels->timeline, 0, (uint64_t)name + 1) != 0)
             return -ENOMEM;
         *path = (uint32_t)kernels->timeline.paths.count - 1;
-        kernels->paths_of_launches += is_own;
+        kernels->timeline.paths.at[*path].is_added = which == JM_PATH_OF_OVERLAP;
+        kernels->further_paths += which != JM_PATH_OF_NAME;
     }
-    int which = is_own ? JM_PATH_OF_LAUNCH : JM_PATH_OF_NAME;
-    paths[which] = *path;
-    return which;
+    launch->paths[which] = *path;
+    return 0;
 }
 
 /* Streams are not lanes: a graph's nodes overlap on one, and a program may make thousands. */
@@ -73,10 +92,12 @@ static int add_call(struct jm_kernel_timeline *kernels, const struct jm_kernel_d
     uint32_t lane = 0;
     while (lane < kernels->lanes.count && kernels->lanes.at[lane] > call->begin)
         lane++;
-    int which = choose_path(kernels, device, call->launch);
-    if (which < 0 || JM_EXTEND(kernels->lanes, lane + 1) != 0)
+    int which = choose_path(kernels, device, call);
+    if (open_path(kernels, launch, device->launches.at[call->launch].name, which) != 0 ||
+        JM_EXTEND(kernels->lanes, lane + 1) != 0)
         return -ENOMEM;
     kernels->lanes.at[lane] = call->end;
+    kernels->busy_until = jm_max(kernels->busy_until, call->end);
     launch->seconds[which] += call->end - call->begin;
     int status = jm_timeline_add(
         &kernels->timeline,
@@ -89,7 +110,7 @@ int jm_kernel_timeline_advance(struct jm_kernel_timeline *kernels,
                                double until)
 {
     int status = JM_EXTEND(kernels->launches, device->launches.count);
-    status |= JM_EXTEND(kernels->paths_of_names, device->seconds_of_names.count);
+    status |= JM_EXTEND(kernels->names, device->seconds_of_names.count);
     for (size_t i = 0; i < calls->count && status == 0; i++)
         status = add_call(kernels, device, &calls->at[i]);
     return status == 0 ? jm_timeline_advance(&kernels->timeline, until) : status;

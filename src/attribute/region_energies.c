@@ -9,6 +9,9 @@
  */
 static const double OF_EDGES = 0.008;
 
+/* A power cap adds this much to that, since it holds a region back for what ran just before it. */
+static const double OF_EDGES_UNDER_CAP = 0.015;
+
 /* The regions' fit may be off by this many times the mean power, for time that is mingled. */
 static const double OF_MINGLING = 2;
 
@@ -36,6 +39,7 @@ struct reviser {
     struct jm_path_energy *paths;
     const struct jm_region_timeline *timeline;
     struct jm_kernel_shares *shares;
+    double of_edges;
     bool knows_launches, knows_idle;
     struct family *families;
     uint32_t *next_launches, *queue;
@@ -117,8 +121,8 @@ static void choose_figure(const struct reviser *reviser, uint32_t p, enum jm_ene
     reviser->families[p].summed[kind] = sum.value;
     if (jm_is_missing(*energy))
         return;
-    double of_edges =
-        OF_EDGES * energy->value * jm_max(0, 1 - energy->value / reviser->paths[0].inclusive.value);
+    double of_edges = reviser->of_edges * energy->value *
+                      jm_max(0, 1 - energy->value / reviser->paths[0].inclusive.value);
     energy->uncertainty = hypot(hypot(energy->uncertainty, of_edges),
                                 OF_MINGLING * reviser->shares->watts * seconds.mingled);
     /* Where readings lack, a kernel's energy is spread over all its launches, measured or not. */
@@ -154,7 +158,7 @@ static void add_up(const struct reviser *reviser, uint32_t parent)
     }
 }
 
-static void judge(struct jm_quantity *energy)
+static void flag_and_cut(struct jm_quantity *energy)
 {
     if (energy->value > 0 && jm_is_unresolved(*energy))
         energy->flags |= JM_BELOW_RESOLUTION;
@@ -188,8 +192,8 @@ static void revise(const struct reviser *reviser, uint32_t count)
             add_up(reviser, p);
         else
             paths[p].exclusive = paths[p].inclusive;
-        judge(&paths[p].inclusive);
-        judge(&paths[p].exclusive);
+        flag_and_cut(&paths[p].inclusive);
+        flag_and_cut(&paths[p].exclusive);
         revise_share(&families[p], &paths[p]);
         /* The errors of a sum of kernels do not offset others as the regions' fit expects. */
         paths[p].loading = families[p].takes_sum[JM_INCLUSIVE] ? 0 : paths[p].loading;
@@ -201,7 +205,10 @@ int jm_regions_revise_energies(struct jm_estimate *regions, const struct jm_time
                                struct jm_kernel_shares *shares)
 {
     const struct jm_kernel_device *device = &kernels->devices.at[traced->device];
-    struct reviser reviser = {regions->paths.at, &traced->regions, shares,
+    struct reviser reviser = {regions->paths.at,
+                              &traced->regions,
+                              shares,
+                              OF_EDGES + OF_EDGES_UNDER_CAP * regions->capped_part,
                               .knows_launches = !kernels->lacks_origins && !device->lacks_launches,
                               .knows_idle = kernels->untraced_until <= host->begin &&
                                             isinf(kernels->untraced_from)};

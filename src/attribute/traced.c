@@ -10,8 +10,9 @@
  */
 static const double BETWEEN_KERNELS = 0.33;
 
-/* The same for one kernel under different regions: a fifth of a busy card's power. */
-static const double BETWEEN_LAUNCHES = 0.15;
+/* The same for one kernel under different regions, or beside another: a fifth of a busy card's
+ * power. */
+static const double BETWEEN_PATHS = 0.15;
 
 int jm_traced_new(struct jm_traced **created, size_t device, const struct jm_fit *fit,
                   const struct jm_timeline *host, const struct jm_kernels *kernels)
@@ -26,7 +27,7 @@ int jm_traced_new(struct jm_traced **created, size_t device, const struct jm_fit
     double resolution = jm_max(filter->period, jm_filter_memory(filter));
     struct jm_fit_options of_kernels = {options->model, .epoch_updates = options->epoch_updates,
                                         .divides_power = true, .least_key_spread = BETWEEN_KERNELS,
-                                        .least_path_spread = BETWEEN_LAUNCHES};
+                                        .least_path_spread = BETWEEN_PATHS};
     if (jm_region_timeline_init(&traced->regions, host->begin, options->channel_bit, resolution) !=
             0 ||
         jm_kernel_timeline_init(&traced->kernels, jm_max(settled, kernels->untraced_until)) != 0 ||

@@ -12,7 +12,9 @@
 struct batch {
     struct jm_solver *solver;
     struct jm_hypothesis *hypothesis;
-    double *of_effect; /* v */
+    const struct jm_parameters *parameters;
+    double (*effects_slopes)[JM_SECOND_GAIN]; /* of each row; NULL if no call is followed */
+    double *of_effect;                        /* v */
     uint32_t *touched;
     size_t accounts[JM_PANEL], vectors;
 };
@@ -34,6 +36,25 @@ int jm_mesh_track_accounts(const struct jm_mesh *mesh)
     return status;
 }
 
+/*
+ * Followed calls share one level, so a jump in power from one to the next is all in their effects.
+ * An error in the sensor's delay or the board's lag moves energy across such a jump, and the
+ * columns do not show that. In a sum over many calls those errors cancel, but not in one call. This
+ * is their variance, from C^-1 c in the row panel.
+ */
+static double variance_of_jumps(const struct batch *batch, size_t vector)
+{
+    const struct jm_solver *solver = batch->solver;
+    double joules[JM_SECOND_GAIN] = {0}, variance = 0;
+    for (size_t k = 0; k < solver->design.rows; k++)
+        jm_add_scaled(joules, batch->effects_slopes[k], solver->row_panel[k].of[vector],
+                      JM_SECOND_GAIN);
+    for (size_t c = 0; c < JM_SECOND_GAIN; c++)
+        variance += jm_square(joules[c] *
+                              jm_min(batch->parameters->spreads[c], batch->parameters->sigmas[c]));
+    return variance;
+}
+
 static void solve_panel(struct batch *batch)
 {
     struct jm_solver *solver = batch->solver;
@@ -53,6 +74,8 @@ static void solve_panel(struct batch *batch)
         double *slopes = jm_slopes_of(design->ledger, batch->hypothesis, batch->accounts[vector]);
         balance->joules += joules.of[vector];
         balance->variance = jm_max(0, balance->variance - explained.of[vector]);
+        if (batch->accounts[vector] < JM_FOLLOWED_CALLS)
+            balance->variance += variance_of_jumps(batch, vector);
         for (size_t c = 0; c < design->columns; c++)
             slopes[c] -= solver->column_panel[c].of[vector];
     }
@@ -178,7 +201,8 @@ static int charge_accounts(struct jm_solver *solver, const struct jm_candidate *
 {
     struct jm_design *design = &solver->design;
     const struct jm_mesh *mesh = design->mesh;
-    struct batch batch = {.solver = solver, .hypothesis = hypothesis};
+    struct batch batch = {
+        .solver = solver, .hypothesis = hypothesis, .parameters = &candidate->parameters};
     const struct jm_panel *errors = NULL;
     double *watts, *variances;
     size_t accounts[2], lists = mesh->activities.count + JM_FOLLOWED_CALLS;
@@ -186,8 +210,12 @@ static int charge_accounts(struct jm_solver *solver, const struct jm_candidate *
     JM_TAKE(&design->arena, batch.touched, design->effect_count);
     JM_TAKE(&design->arena, watts, mesh->elements.count);
     JM_TAKE(&design->arena, variances, mesh->activities.count);
+    if (mesh->first_portion[lists] > mesh->first_portion[mesh->activities.count])
+        JM_TAKE(&design->arena, batch.effects_slopes, design->rows);
     if (design->arena.failed || jm_solver_reconstruct(solver, candidate, watts) != 0)
         return -ENOMEM;
+    if (batch.effects_slopes)
+        jm_design_find_effects_slopes(design, candidate, watts, batch.effects_slopes);
     for (size_t list = 0; list < lists; list++) {
         for (size_t kind = jm_mesh_accounts(mesh, list, accounts); kind-- > 0;) {
             if (design->ledger->accounts.at[accounts[kind]].row > 0)

@@ -150,6 +150,15 @@ void jm_column_sum_add(struct jm_design *design, size_t element, double weight)
         add_column(&design->sum, drifts[i].column, weight * drifts[i].value);
 }
 
+/* The level that a member would have alone. So what an overlap saves is shared by all its lanes. */
+static uint32_t own_level(const struct jm_mesh *mesh, const struct jm_member *member)
+{
+    const struct jm_mesh_activity *activity = &mesh->activities.at[member->activity];
+    return mesh->epoch->timeline->paths.at[activity->path].is_added
+               ? mesh->activities.at[activity->key].level
+               : member->level;
+}
+
 void jm_column_sum_add_contrast(struct jm_design *design, size_t e, uint32_t activity)
 {
     const struct jm_element *element = &design->mesh->elements.at[e];
@@ -161,7 +170,7 @@ void jm_column_sum_add_contrast(struct jm_design *design, size_t e, uint32_t act
     }
     for (size_t m = 0; m < element->members && own > 0 && own < all; m++) {
         if (members[m].activity >= JM_SPECIAL_ACTIVITIES)
-            add_level(&design->sum, members[m].level,
+            add_level(&design->sum, own_level(design->mesh, &members[m]),
                       element->seconds * members[m].weight *
                           ((members[m].activity == activity) - own / all));
     }
@@ -219,6 +228,17 @@ double jm_design_element(const struct jm_design *design, size_t element, const d
     return watts;
 }
 
+static void set_slice_watts(struct jm_design *design, const double *of_elements, double offset)
+{
+    const struct jm_mesh *mesh = design->mesh;
+    for (size_t s = 0; s + 1 < mesh->slices.count; s++) {
+        double watts = 0;
+        for (size_t p = mesh->slices.at[s].first_part; p < mesh->slices.at[s + 1].first_part; p++)
+            watts += mesh->parts.at[p].fraction * (of_elements[mesh->parts.at[p].element] - offset);
+        design->slice_watts[s] = watts;
+    }
+}
+
 static void set_watts(struct jm_design *design, const struct jm_candidate *candidate)
 {
     const struct jm_mesh *mesh = design->mesh;
@@ -237,12 +257,7 @@ static void set_watts(struct jm_design *design, const struct jm_candidate *candi
     /* A level that is still a poor guess must not take the variances that scale with it to 0. */
     design->least_watts = jm_max(least, jm_max(0.25 * lowest_reading, 0.02 * design->ledger->peak));
     design->most_watts = jm_clamp(most, design->least_watts, 3 * design->ledger->most_watts);
-    for (size_t s = 0; s + 1 < mesh->slices.count; s++) {
-        design->slice_watts[s] = 0;
-        for (size_t p = mesh->slices.at[s].first_part; p < mesh->slices.at[s + 1].first_part; p++)
-            design->slice_watts[s] +=
-                mesh->parts.at[p].fraction * design->element_watts[mesh->parts.at[p].element];
-    }
+    set_slice_watts(design, design->element_watts, 0);
 }
 
 /* The slice that holds `time`, or the nearest. The search spreads out from the slice `near`. */
@@ -380,30 +395,34 @@ static int lay_out_elements(struct jm_design *design, const struct jm_candidate 
     return JM_EXTEND(design->values, count + 1);
 }
 
+/* The filters of both readouts with each correction moved down and up, and by how much in all. */
+struct moved_filters {
+    struct jm_filter of[JM_SECOND_GAIN][2][2];
+    double steps[JM_SECOND_GAIN];
+};
+
 /*
- * Sets a row's derivatives by the corrections. They are central differences over each correction's
- * own uncertainty, which smooths the kinks where an edge enters or leaves a window.
+ * Finds a row's derivatives by the corrections of its filter. They are central differences over
+ * each correction's own uncertainty, which smooths the kinks where an edge enters or leaves a
+ * window. `before` is the reading before, less the offset.
  */
-static void linearise(struct jm_design *design, struct jm_design_row *row,
-                      const struct jm_filter (*moved)[2][2], const double *steps)
+static void linearise(const struct jm_design *design, const struct jm_design_row *row,
+                      const struct moved_filters *moved, double before, double *slopes)
 {
     int readout = row->observation.readout;
-    const struct jm_filter *filter = &design->filters[readout];
     const int wanted[] = {JM_DELAY + 2 * readout, JM_BOARD_LAG, JM_SCALE + 2 * readout};
-    double before = row->previous == row - design->row ? 0 : design->row[row->previous].predicted;
-    for (int i = 0; i < (filter->counter ? 2 : 3); i++) {
+    if (row->previous == row - design->row && row->kept > 0)
+        return;
+    for (int i = 0; i < (design->filters[readout].counter ? 2 : 3); i++) {
         double change = 0;
         for (int side = 0; side < 2; side++) {
-            const struct jm_filter *other = &moved[wanted[i]][readout][side];
+            const struct jm_filter *other = &moved->of[wanted[i]][readout][side];
             double watts = predict(design, other, &row->observation, row->first_slice) +
                            jm_response_kept(other, &row->observation) * before;
             change += side ? watts : -watts;
         }
-        row->slopes[wanted[i]] =
-            row->previous == row - design->row && row->kept > 0 ? 0 : change / steps[wanted[i]];
+        slopes[wanted[i]] = change / moved->steps[wanted[i]];
     }
-    if (readout == 1)
-        row->slopes[JM_SECOND_GAIN] = design->ledger->offset + row->predicted;
 }
 
 /* The variance of a row's error, for each squared second of error in its update's time. */
@@ -472,7 +491,7 @@ static int list_entries(struct jm_design *design, size_t k)
 }
 
 static void move_filters(const struct jm_design *design, const struct jm_candidate *candidate,
-                         struct jm_filter (*moved)[2][2], double *steps)
+                         struct moved_filters *moved)
 {
     for (int c = 0; c < JM_SECOND_GAIN; c++) {
         const struct jm_parameters *centre = &candidate->parameters;
@@ -480,12 +499,12 @@ static void move_filters(const struct jm_design *design, const struct jm_candida
             jm_clamp(centre->spreads[c], 0.01 * centre->sigmas[c], 0.5 * centre->sigmas[c]);
         double ends[2] = {centre->corrections[c] - reach, centre->corrections[c] + reach};
         ends[0] = c == JM_BOARD_LAG ? jm_max(ends[0], -jm_tuning.board_lag) : ends[0];
-        steps[c] = ends[1] - ends[0];
+        moved->steps[c] = ends[1] - ends[0];
         for (int side = 0; side < 2; side++) {
             struct jm_parameters parameters = *centre;
             parameters.corrections[c] = ends[side];
             for (int readout = 0; readout < 2; readout++)
-                moved[c][readout][side] =
+                moved->of[c][readout][side] =
                     jm_corrected_filter(&design->epoch->filters[readout], readout, &parameters);
         }
     }
@@ -496,12 +515,12 @@ int jm_design_set_responses(struct jm_design *design, const struct jm_candidate 
                             bool wants_slopes)
 {
     const double *corrections = candidate->parameters.corrections;
-    struct jm_filter moved[JM_CORRECTIONS][2][2];
-    double steps[JM_CORRECTIONS], offset = design->ledger->offset;
+    struct moved_filters moved;
+    double offset = design->ledger->offset;
     for (int readout = 0; readout < 2; readout++)
         design->filters[readout] =
             jm_corrected_filter(&design->epoch->filters[readout], readout, &candidate->parameters);
-    move_filters(design, candidate, moved, steps);
+    move_filters(design, candidate, &moved);
     set_watts(design, candidate);
     int status = lay_out_elements(design, candidate);
     design->entries.count = 0;
@@ -514,7 +533,9 @@ int jm_design_set_responses(struct jm_design *design, const struct jm_candidate 
             respond(design, k) + row->kept * (previous == row ? before : previous->predicted);
         memset(row->slopes, 0, sizeof row->slopes);
         if (wants_slopes) {
-            linearise(design, row, (const struct jm_filter(*)[2][2])moved, steps);
+            linearise(design, row, &moved, previous == row ? 0 : previous->predicted, row->slopes);
+            if (row->observation.readout == 1)
+                row->slopes[JM_SECOND_GAIN] = offset + row->predicted;
             row->timing = timing_of(design, row);
         }
         design->observed[k] = row->observation.watts / gain - offset - row->kept * before +
@@ -522,4 +543,19 @@ int jm_design_set_responses(struct jm_design *design, const struct jm_candidate 
         status = list_entries(design, k);
     }
     return status;
+}
+
+void jm_design_find_effects_slopes(struct jm_design *design, const struct jm_candidate *candidate,
+                                   const double *watts, double (*slopes)[JM_SECOND_GAIN])
+{
+    struct moved_filters moved;
+    double offset = design->ledger->offset;
+    move_filters(design, candidate, &moved);
+    set_slice_watts(design, watts, offset);
+    for (size_t k = 0; k < design->rows; k++) {
+        const struct jm_design_row *row = &design->row[k];
+        linearise(design, row, &moved, design->row[row->previous].observation.watts - offset,
+                  slopes[k]);
+        jm_add_scaled(slopes[k], row->slopes, -1, JM_SECOND_GAIN);
+    }
 }

@@ -111,6 +111,14 @@ void jm_design_free(struct jm_design *design);
 int jm_design_set_responses(struct jm_design *design, const struct jm_candidate *candidate,
                             bool wants_slopes);
 
+/*
+ * X has each row's derivatives by the corrections for the levels alone. This finds what the effects
+ * add to them, given each element's whole `watts`. `slopes` must be all zero. It overwrites
+ * `slice_watts`.
+ */
+void jm_design_find_effects_slopes(struct jm_design *design, const struct jm_candidate *candidate,
+                                   const double *watts, double (*slopes)[JM_SECOND_GAIN]);
+
 /* Adds `weight` times an element's power to the design's `sum`. */
 void jm_column_sum_add(struct jm_design *design, size_t element, double weight);
 /*

@@ -17,6 +17,12 @@ enum { SILENT_UPDATES = 100 };
 /* Listing the updates has a cost, so an epoch is looked for only this often in its length. */
 enum { TRIES_PER_EPOCH = 8 };
 
+/*
+ * A card holds its power down over tens of milliseconds. So a reading over 100 ms that reaches this
+ * part of the cap most likely includes some time at the cap.
+ */
+static const double NEAR_CAP = 0.9;
+
 struct jm_fit {
     struct jm_readings readings;
     struct jm_ledger ledger;
@@ -146,6 +152,18 @@ static void note_ends(struct jm_ledger *ledger, const struct jm_epoch *epoch)
     }
 }
 
+static void note_cap(struct jm_ledger *ledger, const struct jm_epoch *epoch)
+{
+    double cap = epoch->options->model.max_watts;
+    for (size_t k = epoch->first_new; k < epoch->end_new; k++) {
+        const struct jm_observation *row = &epoch->rows.at[k];
+        if (row->readout != 0 || epoch->quiet)
+            continue;
+        ledger->read_watts += row->watts;
+        ledger->capped_watts += cap > 0 && row->watts > NEAR_CAP * cap ? row->watts : 0;
+    }
+}
+
 static int settle_epoch(const struct jm_epoch *epoch, const struct jm_readings *readings)
 {
     struct jm_ledger *ledger = epoch->ledger;
@@ -155,6 +173,7 @@ static int settle_epoch(const struct jm_epoch *epoch, const struct jm_readings *
         forget_filter(ledger);
     set_scale(ledger, epoch);
     note_ends(ledger, epoch);
+    note_cap(ledger, epoch);
     int status = JM_REFINED;
     while (status == JM_REFINED) {
         if ((status = jm_mesh_build(&mesh, epoch)) == 0)

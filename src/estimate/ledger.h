@@ -138,11 +138,13 @@ struct jm_ledger {
     double periods[JM_MAX_READOUTS]; /* as last measured, or 0 */
     double spacing;                  /* between the primary readout's updates that are seen */
 
-    double offset;             /* watts: the prior mean of all power */
-    double peak;               /* the highest reading */
-    double scale;              /* watts: the unit of the columns' prior sigmas */
-    double most_watts;         /* the same for JM_COMMON, whose levels no reading may have seen */
-    double searched_variation; /* of the readings, when other filters were last tried */
+    double offset;     /* watts: the prior mean of all power */
+    double peak;       /* the highest reading */
+    double scale;      /* watts: the unit of the columns' prior sigmas */
+    double most_watts; /* the same for JM_COMMON, whose levels no reading may have seen */
+    /* The primary readings' sum: of all, and of those at the device's power cap. */
+    double read_watts, capped_watts;
+    double searched_variation;        /* of the readings, when other filters were last tried */
     double begin_watts, end_watts;    /* as read just before each end of the span */
     double variant_odds[JM_VARIANTS]; /* the log evidence by which each lost then */
 

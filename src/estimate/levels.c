@@ -261,7 +261,8 @@ static void add_levels(struct chooser *chooser, uint32_t *families, uint32_t *bi
         if (activity->path <= mesh->epoch->options->bins) {
             activity->level = bins[activity->path];
             activity->column = (int32_t)mesh->levels.at[bins[0]].column;
-        } else if (activity->calls > 0) {
+        } else if (activity->calls > 0 ||
+                   (activity->key_seconds > 0 && mesh->epoch->options->divides_power)) {
             activity->level = add_level(chooser, families[n], column_for(JM_KEY, key, 0));
             activity->level =
                 add_level(chooser, activity->level, column_for(JM_PATH, activity->path, 0));

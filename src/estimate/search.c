@@ -18,6 +18,9 @@ enum { SCREENING_STEPS = 5 };
 /* Fewer calls than this cannot be periodic enough to give a second optimum. */
 enum { RHYTHMIC_CALLS = 20 };
 
+/* Less of an update than this moves a reading by less than its noise. */
+static const double VISIBLE_PART = 0.003;
+
 static bool may_spend(const struct jm_search *search)
 {
     return search->solver.spent < jm_tuning.pass_budget;
@@ -166,10 +169,19 @@ static int try_variant(struct jm_search *search, enum jm_variant_kind variant, b
     return 0;
 }
 
+/* Calls of one path that follow each other with hardly a pause, as a meter's do, have no rhythm. */
 static bool is_rhythmic(const struct jm_search *search)
 {
     const struct jm_mesh *mesh = search->solver.design.mesh;
-    return mesh->end_interval - mesh->first_interval >= RHYTHMIC_CALLS;
+    size_t changes = 0;
+    uint32_t last = JM_BEFORE;
+    for (size_t e = 0; e < mesh->elements.count && changes < RHYTHMIC_CALLS; e++) {
+        if (mesh->elements.at[e].seconds < VISIBLE_PART * mesh->epoch->spacing)
+            continue;
+        changes += mesh->elements.at[e].members > 1 || jm_element_activity(mesh, e) != last;
+        last = jm_element_activity(mesh, e);
+    }
+    return changes >= RHYTHMIC_CALLS && mesh->end_interval - mesh->first_interval >= RHYTHMIC_CALLS;
 }
 
 /* Scans line after line, until none leads anywhere better. */

@@ -150,7 +150,7 @@ static double form_variance(const struct evaluator *evaluator, size_t index, dou
  * A factor on the variances. They were learned from the same readings, and a few readings can make
  * them seem small.
  */
-static double allowance(const struct jm_ledger *ledger)
+static double few_updates_factor(const struct jm_ledger *ledger)
 {
     return 1 +
            jm_square(jm_tuning.few_updates / jm_max(ledger->updates, jm_tuning.few_updates / 2));
@@ -178,7 +178,7 @@ static void mix(const struct evaluator *evaluator, size_t index, struct mixture 
     mixture->variances[JM_FEW_READINGS] +=
         jm_square(jm_tuning.unmarked_error) * account->unmarked_squares + account->unseen_variance;
     for (size_t cause = 0; cause < JM_MODEL_FORM; cause++)
-        mixture->variances[cause] *= allowance(ledger);
+        mixture->variances[cause] *= few_updates_factor(ledger);
     mixture->variances[JM_FEW_READINGS] +=
         jm_square(jm_tuning.reading_noise * mixture->mean) * period / jm_max(seconds, period);
     mixture->variances[JM_MODEL_FORM] = form_variance(evaluator, index, mixture->mean);
@@ -229,7 +229,7 @@ static void keep_loading(struct evaluator *evaluator, size_t account, size_t vec
     float *loading = &estimate->loadings.at[(row - 1) * estimate->loading_size];
     for (size_t i = 0; i < estimate->loading_size; i++)
         loading[i] =
-            (float)(sqrt(allowance(evaluator->ledger)) *
+            (float)(sqrt(few_updates_factor(evaluator->ledger)) *
                     (i + JM_CORRECTIONS < count ? evaluator->panel[i].of[vector]
                      : i < count ? sqrt(jm_tuning.linearised) * evaluator->panel[i].of[vector]
                                  : sqrt(evaluator->posteriors[i - count].weight) *
@@ -335,6 +335,8 @@ static void describe_sensor(struct evaluator *evaluator, const struct jm_model *
     estimate->primary = ledger->primary;
     estimate->fitted = jm_corrected_filter(&measured, 0, &ledger->hypotheses[0].parameters);
     estimate->spacing = ledger->spacing;
+    estimate->capped_part =
+        ledger->capped_watts > 0 ? ledger->capped_watts / ledger->read_watts : 0;
     estimate->period_contradicted = fabs(measured.period / expected->period - 1) > 0.2;
     /* A device that is slow to rise also makes its sensor seem slower, so that takes more. */
     double slower = jm_filter_memory(&estimate->fitted) / jm_filter_memory(&measured);

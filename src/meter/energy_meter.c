@@ -57,7 +57,6 @@ struct energy_meter {
     jm_intervals intervals;
     struct jm_batches batches;
     struct jm_follower follower;
-    struct jm_energy_cycle published; /* the last that got its figure */
     double next_round;
     bool failed;
 };
@@ -287,25 +286,6 @@ static struct jm_quantity energy_of(const struct energy_meter *self, const struc
     return energy;
 }
 
-/*
- * The fit sees all cycles as one region, so it does not know that the power jumps between two of
- * them. What it may put on the wrong side of that edge is up to one update of a fast counter. For
- * slower sensors its own ± is much larger than this.
- */
-static void allow_for_jump(const struct jm_energy_cycle *before, struct jm_energy_cycle *cycle)
-{
-    static const double FAST_UPDATE = 0.001, ADJACENT = 0.01;
-    if (cycle->begin - before->end > ADJACENT || jm_is_missing(before->energy) ||
-        jm_is_missing(cycle->energy))
-        return;
-    double jump = cycle->energy.value / (cycle->end - cycle->begin) -
-                  before->energy.value / (before->end - before->begin);
-    double widened = hypot(cycle->energy.uncertainty, FAST_UPDATE * jump);
-    cycle->energy.uncertainty =
-        jm_max(cycle->energy.uncertainty, jm_min(widened, cycle->energy.value));
-    cycle->energy.flags |= jm_is_unresolved(cycle->energy) ? JM_BELOW_RESOLUTION : 0;
-}
-
 /* Gives their figures to the pending cycles that end by `until`. */
 static int publish(struct energy_meter *self, const struct sums *sums, double until)
 {
@@ -313,11 +293,8 @@ static int publish(struct energy_meter *self, const struct sums *sums, double un
     /* The pieces include those of stand-ins, so they give only the proportions. */
     double scale = sums->all.value / jm_batches_total(&sums->batches);
     size_t count = 0;
-    for (; count < pending->count && pending->at[count].end <= until; count++) {
+    for (; count < pending->count && pending->at[count].end <= until; count++)
         pending->at[count].energy = energy_of(self, sums, &pending->at[count], scale);
-        allow_for_jump(&self->published, &pending->at[count]);
-        self->published = pending->at[count];
-    }
     pthread_mutex_lock(&self->edges_lock);
     int status = JM_RESERVE(self->known, self->known.count + count);
     for (size_t i = 0; i < count && status == 0; i++)
@@ -483,7 +460,6 @@ static int reset(struct jm_meter *meter)
     self->measurement = measurement;
     self->batches = (struct jm_batches){.open_begin = INFINITY};
     self->edges = (struct edges){INFINITY, {.begin = -INFINITY, .end = -INFINITY}, 0};
-    self->published = self->edges.last;
     self->finished.count = self->ended.count = self->known.count = 0;
     jm_follower_clear(&self->follower);
     self->failed = false;

@@ -35,6 +35,9 @@ struct jm_path {
     uint64_t name;
     uint64_t left_out; /* by any interval on it or below it */
     bool has_namesake;
+    /* It runs beside other work, and its level is only what it adds to that. Its key's is its own.
+     */
+    bool is_added;
     bool came_late; /* an interval on it or below it is lost, in whole or in part */
 };
 

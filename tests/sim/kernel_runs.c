@@ -122,6 +122,11 @@ void sim_kernel_run_free(struct sim_kernel_run *run)
     free(run->played.at);
 }
 
+void sim_kernel_run_cap(struct sim_kernel_run *run, double watts)
+{
+    run->trial.cap_watts = run->trial.model.max_watts = watts;
+}
+
 static double around_one(struct sim_trial *trial, double part)
 {
     return 1 + part * (2 * sim_uniform(&trial->random) - 1);

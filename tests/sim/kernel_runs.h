@@ -28,6 +28,9 @@ void sim_kernel_run_init(struct sim_kernel_run *run, const char *path, enum sim_
                          uint64_t seed);
 void sim_kernel_run_free(struct sim_kernel_run *run);
 
+/* Caps the card's power, and tells the model of that limit, as a driver does. */
+void sim_kernel_run_cap(struct sim_kernel_run *run, double watts);
+
 /* Repeats the timeline for this long, and fills in the result. */
 void sim_kernel_run_play(struct sim_kernel_run *run, double seconds);
 
