@@ -101,6 +101,24 @@ static struct sim_gpu *slow_gpu(double call_seconds)
     return gpu;
 }
 
+TEST(a_reader_that_fell_behind_learns_of_the_loss_with_its_next_poll)
+{
+    struct jm_channel channel = {.model.readout_count = 1};
+    struct jm_feed *feed = jm_feed_new(&channel, NULL);
+    struct jm_record record;
+    uint64_t cursor = 0;
+    for (int i = 0; i < JM_FEED_HISTORY + 10; i++)
+        jm_feed_publish(feed, &(struct jm_record){{i, i, 100, false}, 0}, 1,
+                        &(struct jm_feed_state){0});
+    assert_int_equal(jm_feed_take(feed, &cursor, 5, &record, 1), 0);
+    assert_int_equal(jm_feed_take(feed, &cursor, 20, &record, 1), 1);
+    assert_near(record.poll.before, 10, 0);
+    assert_true(record.poll.resumed);
+    assert_int_equal(jm_feed_take(feed, &cursor, 20, &record, 1), 1);
+    assert_false(record.poll.resumed);
+    jm_feed_free(feed);
+}
+
 TEST(cheap_calls_are_made_first_and_more_often)
 {
     struct jm_record records[64];
@@ -175,6 +193,7 @@ TEST(one_call_that_hangs_costs_no_resolution)
 }
 
 RUN_TESTS(CASE(two_readings_give_a_total), CASE(slow_calls_keep_the_budget_and_the_truth),
+          CASE(a_reader_that_fell_behind_learns_of_the_loss_with_its_next_poll),
           CASE(cheap_calls_are_made_first_and_more_often),
           CASE(a_faulty_counter_is_caught_on_a_budget_too),
           CASE(a_budget_that_cannot_be_kept_is_told), CASE(one_call_that_hangs_costs_no_resolution))

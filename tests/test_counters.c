@@ -46,7 +46,7 @@ TEST(a_stall_longer_than_a_wrap_is_flagged)
     reach(9000000000, 1);
     world_collect();
     assert_true(energy_of(NULL, "total").flags & JM_GAP);
-    assert_contains(all_warnings(), "possible lost wrap");
+    assert_contains(all_warnings(), "may have wrapped around");
 }
 
 TEST(each_domain_wraps_at_its_own_range)

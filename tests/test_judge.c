@@ -299,7 +299,8 @@ TEST(channels_that_do_not_fit_make_the_total_partial)
         if (packages == 30)
             assert_within_percent(energy_of(NULL, "total").value, 60 + 75, 1);
         assert_int_equal(energy_of(NULL, "total").flags, packages == 30 ? 0 : JM_PARTIAL);
-        assert_contains(all_warnings(), packages == 30 ? "27 channels beside the total" : "7 more");
+        assert_contains(all_warnings(),
+                        packages == 30 ? "27 channels that are not part" : "7 more");
     }
 }
 

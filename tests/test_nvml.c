@@ -501,7 +501,7 @@ TEST(a_period_of_a_second_is_written_as_such)
     struct sim_gpu *gpu = one_gpu("p100");
     gpu->card.period = 1;
     measure_load(gpu, 30, 200);
-    assert_contains(all_warnings(), "updates every 1 s, where its model says 20 ms");
+    assert_contains(all_warnings(), "updates every 1 s, but its model says 20 ms");
 }
 
 RUN_TESTS(CASE(a_card_newer_than_the_table_gets_the_newest_model),

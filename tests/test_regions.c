@@ -268,7 +268,7 @@ TEST(regions_in_a_fixed_ratio_are_flagged_and_their_sum_is_not)
     assert_holds(energy_of("loop/hot", "total"), 1320, 200);
     assert_holds(energy_of("loop/cool", "total"), 480, 400);
     assert_holds(energy_of("loop", "total"), 1800, 2);
-    assert_contains(all_warnings(), "seldom see it apart from what runs beside it");
+    assert_contains(all_warnings(), "shares a reading with the same other work");
     assert_contains(all_warnings(), "measure it alone");
     const struct jm_result_group *group = world.result.groups.at;
     assert_int_equal(world.result.groups.count, 1);

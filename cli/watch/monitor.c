@@ -139,7 +139,7 @@ static void fill_cell(struct follower *follower, double now, struct jm_row_cell 
             find_fault(&follower->rates[readout], &channel->model.readouts[readout], &state, now);
     }
     if (!fault && state.possible_wraps != follower->possible_wraps)
-        fault = "its counter went unread for long enough to wrap unseen";
+        fault = "its counter was not read for so long that it may have wrapped around";
     if (!fault && jm_is_missing(answers[readout].watts))
         fault = "too few updates have been seen";
     cell->joules += answers[readout].joules;

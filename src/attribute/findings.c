@@ -32,24 +32,24 @@ static int warn_of_contradictions(struct jm_result *result, const struct jm_resu
     if (expected->guessed)
         return jm_result_warn(
             result,
-            "%.*s: little is known of how this sensor filters, so its intervals "
-            "are wider than they need be.",
+            "%.*s: it is not known how this sensor averages or delays its readings, so its ± is "
+            "wider than that of a known sensor.",
             (int)strcspn(channel->name, result->kind == JM_RESULT_ANALYSIS ? ":" : ""),
             channel->name);
     if (estimate->period_contradicted &&
-        jm_result_warn(result,
-                       "%s: the sensor updates every %s, where its model says %s. The "
-                       "measured period is used.",
-                       channel->name, jm_period_text(estimate->fitted.period).text,
-                       jm_period_text(expected->period).text) != 0)
+        jm_result_warn(
+            result,
+            "%s: the sensor updates every %s, but its model says %s. The measured period is used.",
+            channel->name, jm_period_text(estimate->fitted.period).text,
+            jm_period_text(expected->period).text) != 0)
         return -ENOMEM;
     if (!estimate->variant_contradicted || expected->counter)
         return 0;
     struct jm_text model = {0};
     jm_filter_describe(expected, &model);
     int status = jm_result_warn(result,
-                                "%s: the readings do not behave as its model says (%s). What fits "
-                                "them is used (%s).",
+                                "%s: the readings do not behave as its model says (%s). A model "
+                                "that fits them is used instead (%s).",
                                 channel->name, jm_text_string(&model), channel->method);
     jm_text_free(&model);
     return status;
@@ -146,6 +146,24 @@ static double blamed_period(const struct jm_result *result, const struct jm_resu
     return period;
 }
 
+/* A region that surely has less than this part of the total keeps its flag, but gets no warning. */
+static const double NEGLIGIBLE_PART = 0.001;
+
+static bool needs_advice(const struct jm_result *result, const struct jm_result_region *region,
+                         struct jm_quantity total)
+{
+    struct jm_quantity energy = jm_result_total(result, region, JM_INCLUSIVE);
+    return energy.flags & JM_BELOW_RESOLUTION &&
+           !(energy.value + energy.uncertainty < NEGLIGIBLE_PART * total.value);
+}
+
+/*
+ * With this many calls and this many readings' worth of time, a region is not unresolved for being
+ * too brief. A fast sensor gives a reading only at each poll, which is about this many seconds.
+ */
+enum { ENOUGH = 10 };
+static const double USUAL_POLL = 0.02;
+
 enum { NAMED_AT_MOST = 3 };
 
 struct unresolved {
@@ -187,14 +205,14 @@ static int give_forecast(struct jm_result *result)
 {
     static const char *const causes[JM_CAUSES] = {
         [JM_FEW_READINGS] = "too few readings saw it",
-        [JM_SIMILAR_TIMING] = "the readings seldom see it apart from what runs beside it",
+        [JM_SIMILAR_TIMING] = "it nearly always shares a reading with the same other work",
         [JM_SENSOR_TIMING] = "the sensor's delay and window are not known well enough",
         [JM_MODEL_FORM] = "the marks or the sensor's model do not explain the readings"};
     const struct jm_result_forecast *forecast = &result->forecast;
     if (!(forecast->uncertainty > 0) || jm_result_is_estimated(result))
         return 0;
     const struct jm_result_region *region = &result->regions.at[forecast->region];
-    if (!(jm_result_total(result, region, JM_INCLUSIVE).flags & JM_BELOW_RESOLUTION))
+    if (!needs_advice(result, region, jm_result_total(result, NULL, JM_INCLUSIVE)))
         return 0;
     struct jm_short_path path = jm_result_short_path(result, forecast->region);
     struct jm_text length = {0};
@@ -218,7 +236,8 @@ static int warn_of_history(struct jm_result *result)
 {
     const struct jm_history *history = &result->history;
     if (history->lacks_memory &&
-        jm_result_warn(result, "memory ran out, so the course over time has holes.") != 0)
+        jm_result_warn(
+            result, "memory ran out, so the curves of power and regions over time have gaps.") != 0)
         return -ENOMEM;
     if (history->dropped_calls == 0)
         return 0;
@@ -231,33 +250,36 @@ static int warn_of_history(struct jm_result *result)
 
 int jm_result_advise(struct jm_result *result)
 {
-    struct unresolved brief = {0}, entangled = {0};
+    struct unresolved brief = {0}, mingled = {0};
     if (warn_of_history(result) != 0 ||
         (result->is_unfinished &&
          jm_result_warn(result, "this is an interim report: the program was still running.") != 0))
         return -ENOMEM;
-    if (jm_result_total(result, NULL, JM_INCLUSIVE).flags & JM_BELOW_RESOLUTION) {
+    struct jm_quantity total = jm_result_total(result, NULL, JM_INCLUSIVE);
+    if (total.flags & JM_BELOW_RESOLUTION) {
         jm_text_add(&brief.names, "the total");
         brief.count = 1;
         brief.period = blamed_period(result, NULL);
     }
     for (size_t i = 0; i < result->regions.count; i++) {
         const struct jm_result_region *region = &result->regions.at[i];
-        if (!(jm_result_total(result, region, JM_INCLUSIVE).flags & JM_BELOW_RESOLUTION))
+        if (!needs_advice(result, region, total))
             continue;
         double period = blamed_period(result, region);
-        bool plenty =
-            region->calls >= 10 && region->longest_thread_seconds > 10 * jm_max(period, 0.02);
-        note(plenty ? &entangled : &brief, jm_result_short_path(result, (uint32_t)i).text, period);
+        bool is_frequent = region->calls >= ENOUGH &&
+                           region->longest_thread_seconds > ENOUGH * jm_max(period, USUAL_POLL);
+        note(is_frequent ? &mingled : &brief, jm_result_short_path(result, (uint32_t)i).text,
+             period);
     }
-    int status =
-        advise(result, &brief,
-               result->kind == JM_RESULT_ANALYSIS
-                   ? "There are too few readings of it: record more often, or repeat the work."
-                   : "There is too little of it to resolve: repeat the work, or make it longer.");
-    const char *advice = result->groups.count > 0
-                             ? "The readings cannot tell it from what runs beside it, but the sum "
-                               "of a group is known."
-                             : "The readings cannot tell it from what runs beside it.";
-    return advise(result, &entangled, advice) != 0 || give_forecast(result) != 0 ? -ENOMEM : status;
+    int status = advise(
+        result, &brief,
+        result->kind == JM_RESULT_ANALYSIS
+            ? "There are too few readings of it: record more often, or repeat the work."
+            : "That is too short for the sensor to measure: repeat the work, or make it longer.");
+    const char *advice =
+        result->groups.count > 0
+            ? "The readings cannot separate it from the work just before and after it. The sum of "
+              "its group is known better."
+            : "The readings cannot separate it from the work just before and after it.";
+    return advise(result, &mingled, advice) != 0 || give_forecast(result) != 0 ? -ENOMEM : status;
 }

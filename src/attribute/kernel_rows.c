@@ -108,7 +108,7 @@ static uint64_t key_of(const struct builder *builder, const struct entry *entry,
                        enum jm_kernel_list list)
 {
     return list == JM_KERNELS         ? entry->name
-           : list == JM_KERNEL_SUMS   ? builder->kernels->names.at[entry->name].kind
+           : list == JM_KERNEL_SUMS   ? builder->kernels->kinds.at[entry->name]
            : list == JM_KERNEL_GROUPS ? builder->groups[entry->name]
                                       : (uint64_t)entry->region << 32 | entry->name;
 }
@@ -119,7 +119,7 @@ static struct jm_result_kernel *add_group(struct builder *builder, const struct 
     const struct jm_kernel_rows *all = &builder->rows->lists[JM_KERNELS];
     size_t count = 0;
     for (const struct entry *entry = first; entry < end; entry++) {
-        const char *name = builder->kernels->names.at[entry->name].text;
+        const char *name = builder->kernels->names.texts.at[entry->name];
         if (entry == first || entry->name != entry[-1].name)
             builder->members[count++] =
                 (uint32_t)(jm_kernel_find(all, builder->channel, name) - all->at);
@@ -130,12 +130,13 @@ static struct jm_result_kernel *add_group(struct builder *builder, const struct 
 static int add_row(struct builder *builder, enum jm_kernel_list list, const struct entry *first,
                    const struct entry *end)
 {
-    const struct jm_kernel_name *name = &builder->kernels->names.at[first->name];
+    const char *name = builder->kernels->names.texts.at[first->name];
+    enum jm_kernel_kind kind = builder->kernels->kinds.at[first->name];
     struct jm_result_kernel *row =
-        list == JM_KERNELS       ? jm_kernel_row(builder->rows, builder->channel, name->text)
-        : list == JM_KERNEL_SUMS ? jm_kernel_sum(builder->rows, builder->channel, name->kind)
+        list == JM_KERNELS       ? jm_kernel_row(builder->rows, builder->channel, name)
+        : list == JM_KERNEL_SUMS ? jm_kernel_sum(builder->rows, builder->channel, kind)
         : list == JM_LAUNCHES
-            ? jm_kernel_launch(builder->rows, builder->channel, name->text, first->region)
+            ? jm_kernel_launch(builder->rows, builder->channel, name, first->region)
             : add_group(builder, first, end);
     if (!row)
         return -ENOMEM;
@@ -213,8 +214,8 @@ int jm_kernels_add_rows(const struct jm_kernels *kernels, size_t number,
                               .rows = &result->kernels};
     struct jm_arena arena = {0};
     JM_TAKE(&arena, builder.entries, device->launches.count);
-    JM_TAKE(&arena, builder.groups, kernels->names.count);
-    JM_TAKE(&arena, builder.members, kernels->names.count);
+    JM_TAKE(&arena, builder.groups, kernels->kinds.count);
+    JM_TAKE(&arena, builder.members, kernels->kinds.count);
     int status = arena.failed ? -ENOMEM : 0;
     if (status == 0)
         list_entries(&builder, device, question);
@@ -230,7 +231,7 @@ static int conclude_device(const struct jm_kernels *kernels, size_t number,
     const struct jm_kernel_device *device = &kernels->devices.at[number];
     if (device->launches.count == 0)
         return 0;
-    const char *first = kernels->names.at[device->launches.at[0].name].text;
+    const char *first = kernels->names.texts.at[device->launches.at[0].name];
     if (!jm_kernel_find(&result->kernels.lists[JM_KERNELS], device->channel, first) &&
         jm_kernels_add_rows(kernels, number, question, NULL, NULL, result) != 0)
         return -ENOMEM;
@@ -293,8 +294,8 @@ int jm_kernels_conclude(const struct jm_kernels *kernels,
         status = warn_of_untraced(kernels, result);
     for (size_t d = 0; d < kernels->devices.count && status == 0; d++)
         status = conclude_device(kernels, d, question, result);
-    for (size_t i = 0; i < kernels->warnings.count && status == 0; i++)
-        status = jm_result_warn(result, "%s", kernels->warnings.at[i]);
+    for (size_t i = 0; i < kernels->warnings.texts.count && status == 0; i++)
+        status = jm_result_warn(result, "%s", kernels->warnings.texts.at[i]);
     result->kernels.dropped += kernels->dropped;
     jm_streams_merge(&result->streams, &kernels->streams, 0, question->until - kernels->begin);
     return status;

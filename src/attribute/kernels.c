@@ -43,12 +43,10 @@ void jm_kernels_free(struct jm_kernels *kernels)
         return;
     for (size_t d = 0; d < kernels->devices.count; d++)
         free_device(&kernels->devices.at[d]);
-    for (size_t n = 0; n < kernels->names.count; n++)
-        free(kernels->names.at[n].text);
     free(kernels->devices.at);
-    free(kernels->names.at);
-    jm_index_free(&kernels->name_index);
-    jm_strings_free(&kernels->warnings);
+    free(kernels->kinds.at);
+    jm_text_set_free(&kernels->names);
+    jm_text_set_free(&kernels->warnings);
     jm_streams_free(&kernels->streams);
     free(kernels);
 }
@@ -73,32 +71,16 @@ int jm_kernels_device(struct jm_kernels *kernels, const char *channel, const cha
     return fail(kernels);
 }
 
-static int find_name(const struct jm_kernels *kernels, const char *text)
-{
-    uint32_t hash = jm_hash_string(text), item;
-    for (size_t cursor = 0; jm_index_next(&kernels->name_index, hash, &cursor, &item);) {
-        if (strcmp(kernels->names.at[item].text, text) == 0)
-            return (int)item;
-    }
-    return -ENOENT;
-}
-
 int jm_kernels_name(struct jm_kernels *kernels, const char *text)
 {
-    size_t count = kernels->names.count;
-    int found = find_name(kernels, text);
-    if (found < 0 && count >= MOST_NAMES)
-        found = find_name(kernels, text = JM_OTHER_KERNELS);
-    if (found >= 0)
-        return found;
-    struct jm_kernel_name name = {strdup(text), jm_kernel_kind_of(text)};
-    if (!name.text || JM_RESERVE(kernels->names, count + 1) != 0 ||
-        jm_index_add(&kernels->name_index, jm_hash_string(text), count) != 0) {
-        free(name.text);
-        return fail(kernels);
-    }
-    kernels->names.at[kernels->names.count++] = name;
-    return (int)count;
+    size_t count = kernels->kinds.count;
+    if (count >= MOST_NAMES && jm_text_set_find(&kernels->names, text) < 0)
+        text = JM_OTHER_KERNELS;
+    int number = JM_RESERVE(kernels->kinds, count + 1) == 0 ? jm_text_set_add(&kernels->names, text)
+                                                            : -ENOMEM;
+    if (number == (int)count)
+        kernels->kinds.at[kernels->kinds.count++] = jm_kernel_kind_of(text);
+    return number < 0 ? fail(kernels) : number;
 }
 
 static uint32_t hash_launch(uint32_t name, uint32_t origin)
@@ -138,7 +120,6 @@ static int launch_of(struct jm_kernel_device *device, uint32_t name, uint32_t or
 int jm_kernels_add(struct jm_kernels *kernels, struct jm_kernel_call call)
 {
     struct jm_kernel_device *device = &kernels->devices.at[call.device];
-    const struct jm_kernel_name *name = &kernels->names.at[call.name];
     if (call.begin < kernels->begin && call.end <= kernels->begin)
         return 0;
     call.begin = jm_max(call.begin, kernels->begin);
@@ -158,18 +139,15 @@ int jm_kernels_add(struct jm_kernels *kernels, struct jm_kernel_call call)
     device->seconds += seconds;
     jm_streams_add(&kernels->streams, &(struct jm_stream_kernel){
                                           call.begin - kernels->begin, call.end - kernels->begin,
-                                          device->channel, name->text, call.stream, name->kind});
+                                          device->channel, kernels->names.texts.at[call.name],
+                                          call.stream, kernels->kinds.at[call.name]});
     return 0;
 }
 
 void jm_kernels_warn(struct jm_kernels *kernels, const char *sentence)
 {
-    for (size_t i = 0; i < kernels->warnings.count; i++) {
-        if (strcmp(kernels->warnings.at[i], sentence) == 0)
-            return;
-    }
-    if (kernels->warnings.count < MOST_WARNINGS &&
-        jm_strings_add(&kernels->warnings, strdup(sentence)) != 0)
+    if (kernels->warnings.texts.count < MOST_WARNINGS &&
+        jm_text_set_add(&kernels->warnings, sentence) < 0)
         fail(kernels);
 }
 

@@ -9,6 +9,7 @@
 #ifndef JM_ATTRIBUTE_KERNELS_H
 #define JM_ATTRIBUTE_KERNELS_H
 
+#include "base/text_set.h"
 #include "result/streams.h"
 
 /* One execution of a kernel, a copy or a graph node. */
@@ -45,26 +46,21 @@ struct jm_kernel_device {
 
 #define JM_OTHER_KERNELS "[kernels of further names]"
 
-struct jm_kernel_name {
-    char *text;
-    enum jm_kernel_kind kind;
-};
-
 struct jm_kernels {
     double begin;     /* of the measured span. What ran before it is left out */
     double watermark; /* every call that begins before this has arrived */
-    double
-        grace; /* if above 0, calls up to this many seconds later than that still count in full */
-    double untraced_until,
-        untraced_from; /* kernels may have run unreported before and after these */
+    /* If above 0, calls up to this many seconds later than that still count in full. */
+    double grace;
+    /* Kernels may have run unreported before the first of these, and after the second. */
+    double untraced_until, untraced_from;
     uint64_t dropped;
     double unplaced_seconds; /* of the calls whose launch was not seen */
     double lost_seconds;     /* for which a process's kernels were never reported */
     bool lacks_origins; /* a tracer cannot tell them, so its regions are charged by the clock */
     bool lacks_memory;
-    jm_strings warnings; /* of the tracers */
-    JM_ARRAY(struct jm_kernel_name) names;
-    struct jm_index name_index;
+    struct jm_text_set warnings; /* of the tracers */
+    struct jm_text_set names;
+    JM_ARRAY(enum jm_kernel_kind) kinds; /* one for each name */
     JM_ARRAY(struct jm_kernel_device) devices;
     struct jm_streams streams; /* set its `most_calls` to keep single calls */
 };

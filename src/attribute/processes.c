@@ -11,6 +11,9 @@
  */
 static const double LONGEST_TEARDOWN = 0.03;
 
+/* Less of the run than this, or a wait of fewer seconds, would not show in its figures. */
+static const double NOTABLE_PART = 0.01, NOTABLE_WAIT = 0.01;
+
 static double exit_time(const struct jm_result *profile)
 {
     return profile->begin + profile->seconds + profile->waited_seconds;
@@ -138,21 +141,22 @@ int jm_processes_merge(const jm_processes *processes, double deducted_wait,
             waited_until = exit_time(profile);
         }
         if (status == 0 && shared)
-            status = jm_result_warn(result, "a process measured its regions by itself while others "
-                                            "ran, so its shares do not add up with theirs.");
+            status = jm_result_warn(
+                result, "a process measured its regions by itself while others ran. Each was "
+                        "charged for the whole device, so its shares do not add up with theirs.");
         if (status == 0 && profile->is_unfinished && !result->is_unfinished)
             status = jm_result_warn(result,
                                     "a program ended without a last report, so its regions are as "
                                     "they stood %.3g s into the run.",
                                     profile->begin + profile->seconds - result->begin);
         concurrent |= shared;
-        if (!shared && profile->seconds > 0.01 * result->seconds)
+        if (!shared && profile->seconds > NOTABLE_PART * result->seconds)
             splice_power(profile, result);
     }
     if (concurrent)
         bound_by_run(result, own_calls, own_count);
     free(own_calls);
-    if (status == 0 && waited > 0.01 * result->seconds && waited > 0.01)
+    if (status == 0 && waited > jm_max(NOTABLE_PART * result->seconds, NOTABLE_WAIT))
         status = jm_result_warn(result,
                                 "the run's time and energy include %.2g s in which instrumented "
                                 "programs waited for the sensors before they exited.",

@@ -121,9 +121,10 @@ static int hand_over(struct jm_result *result, size_t whole, const char *cause)
     channel->in_total = false;
     channel->lacking = true;
     take_back_warning(result, channel->kind);
-    return jm_result_warn(result, "%s is not the total, since %s. The total is its parts alone%s.",
-                          channel->name, cause,
-                          has_processor ? "" : ", and the processor is not measured");
+    return jm_result_warn(
+        result,
+        "%s is not used as the total, since %s. The total is the sum of its parts instead%s.",
+        channel->name, cause, has_processor ? "" : ", and the processor is not measured");
 }
 
 static int disbelieve(struct jm_result *result, size_t index, const char *cause,

@@ -114,10 +114,9 @@ static int copy_sharpest(struct jm_folding *folding, const char *channel,
     int status = folding->failed ? jm_out_of_memory()
                  : readout       ? 0
                                  : jm_fail(ENODATA, "%s gave no readings for a waveform", channel);
-    if (status == 0 && (status = JM_EXTEND(copy->plateaus, readout->plateaus.count)) == 0) {
-        memcpy(copy->plateaus.at, readout->plateaus.at,
-               readout->plateaus.count * sizeof *copy->plateaus.at);
-        copy->filter = readout->filter;
+    if (status == 0) {
+        *copy = *readout;
+        status = JM_DUPLICATE(copy->plateaus);
     }
     pthread_mutex_unlock(&folding->lock);
     return status;
@@ -129,7 +128,7 @@ static int add_channel(struct jm_folding *folding, struct jm_calls_to_fold calls
     struct jm_kept_readout readout = {0};
     int status = copy_sharpest(folding, channel, &readout);
     if (status == 0 && sum->bins == 0)
-        status = jm_waveform_plan(sum, calls, jm_max(readout.filter.period, 0.016));
+        status = jm_waveform_plan(sum, calls, readout.filter.period);
     /* Not on the host's stack, which the fit needs. */
     struct jm_waveform *part = malloc(sizeof *part);
     if (part)

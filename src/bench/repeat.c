@@ -100,7 +100,7 @@ static int fold(struct bench *bench)
                             bench->waveform);
 }
 
-static int take_stock(struct bench *bench)
+static int update_totals(struct bench *bench)
 {
     struct jm_condition present = condition(bench);
     if (present.slowed_by & JM_THROTTLED ||
@@ -141,8 +141,8 @@ static bool has_converged(const struct bench *bench)
 static bool has_drifted(struct jm_quantity first, struct jm_quantity all, double part)
 {
     double change = fabs(all.value - first.value),
-           doubt = 2 * hypot(first.uncertainty, all.uncertainty);
-    return part < 1 && change > doubt && change / (1 - part) > DRIFT * all.value;
+           noise = 2 * hypot(first.uncertainty, all.uncertainty);
+    return part < 1 && change > noise && change / (1 - part) > DRIFT * all.value;
 }
 
 static void fill_result(const struct bench *bench)
@@ -183,7 +183,7 @@ static int repeat(struct bench *bench, double deadline)
         if (bench->schedule.seconds.count < 2)
             jm_schedule_run(&bench->schedule, -INFINITY);
         double stopped = now(bench);
-        status = take_stock(bench);
+        status = update_totals(bench);
         overhead = jm_max(overhead, now(bench) - stopped);
         if (round == 0)
             bench->first = bench->all;

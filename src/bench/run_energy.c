@@ -45,16 +45,14 @@ int jm_result_add_benchmark(struct jm_result *result, const struct jm_benchmark 
     copy->name = strdup(benchmark->name);
     copy->command = strdup(benchmark->command);
     copy->plain_name = strdup(benchmark->plain_name);
-    if (!copy->name || !copy->command || !copy->plain_name ||
-        JM_EXTEND(copy->runs, benchmark->runs.count) != 0 ||
+    copy->runs = benchmark->runs;
+    if (JM_DUPLICATE(copy->runs) != 0 || !copy->name || !copy->command || !copy->plain_name ||
         jm_benchmark_copy_parts(copy, benchmark) != 0)
         return jm_out_of_memory();
     for (size_t i = 0; i < benchmark->parameters.count; i++) {
         if (jm_strings_add(&copy->parameters, strdup(benchmark->parameters.at[i])) != 0)
             return -ENOMEM;
     }
-    for (size_t i = 0; i < copy->runs.count; i++)
-        copy->runs.at[i] = benchmark->runs.at[i];
     return jm_benchmark_summarise(
         copy, copy == result->benchmarks.at ? NULL : result->benchmarks.at, result->idle_watts);
 }

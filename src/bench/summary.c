@@ -20,7 +20,7 @@ static size_t count_outliers(const struct jm_benchmark *benchmark, double *scrat
     return outliers;
 }
 
-/* What the sensor leaves in doubt may be the same in every run, so it does not average out. */
+/* The sensor's error may be the same in every run, so it does not average out. */
 struct jm_quantity jm_benchmark_mean(const struct jm_benchmark *benchmark,
                                      const struct jm_benchmark_part *part, enum jm_metric metric)
 {
@@ -50,7 +50,7 @@ static void sum_up(struct jm_benchmark *benchmark, struct jm_quantity idle_watts
         benchmark->failures += benchmark->runs.at[i].status != 0;
     }
     struct jm_quantity seconds = benchmark->seconds = jm_mean_of(&benchmark->times);
-    /* One run has no scatter to show, but its energy still has the sensor's doubt. */
+    /* One run has no scatter to show, but its energy still has the sensor's ±. */
     seconds.uncertainty = fmax(seconds.uncertainty, 0);
     benchmark->joules = jm_benchmark_mean(benchmark, NULL, JM_METRIC_ENERGY);
     benchmark->is_pooled = jm_is_missing(benchmark->joules) || benchmark->joules.flags & JM_GAP;
@@ -63,7 +63,7 @@ static void sum_up(struct jm_benchmark *benchmark, struct jm_quantity idle_watts
                                 hypot(benchmark->watts.uncertainty, idle_watts.uncertainty),
                                 benchmark->joules.flags};
     benchmark->joules_above_idle = jm_quantity_product(above, seconds);
-    /* A longer run also takes more energy, so the two doubts add up. */
+    /* A longer run also takes more energy, so the two uncertainties add up. */
     benchmark->energy_delay = benchmark->joules;
     benchmark->energy_delay.value *= seconds.value;
     benchmark->energy_delay.uncertainty = benchmark->joules.uncertainty * seconds.value +

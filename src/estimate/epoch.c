@@ -4,6 +4,9 @@
 
 #include <stdlib.h>
 
+/* Of the period: how far an update's time may move when its grid is found anew. */
+static const double GRID_SLACK = 0.3;
+
 struct readout {
     struct jm_update_list list;
     struct jm_filter filter;
@@ -36,7 +39,7 @@ static size_t count_until(const struct readout *readout, double time)
 {
     size_t count = 0;
     while (count < readout->list.updates.count &&
-           reported_time(readout, count) <= time + 0.3 * readout->filter.period)
+           reported_time(readout, count) <= time + GRID_SLACK * readout->filter.period)
         count++;
     return count;
 }
@@ -272,7 +275,7 @@ static int gather(struct jm_epoch *epoch, const struct jm_readings *readings, do
     if (add_second_readout(epoch, &readouts[1], readings) != 0)
         return -ENOMEM;
     const struct jm_update *updates = readout->list.updates.at;
-    double slack = 0.3 * readout->filter.period;
+    double slack = GRID_SLACK * readout->filter.period;
     double after = range.first_new > 0 ? updates[range.first_new - 1].time : -INFINITY;
     double until = updates[range.end_new - 1].time;
     for (size_t k = 0; k < epoch->rows.count; k++) {

@@ -31,12 +31,11 @@ struct jm_quantity jm_estimate_sum(const struct jm_estimate *estimate, const uin
     double variance = 0;
     for (size_t i = 0; i < count; i++) {
         sum.value += estimate->paths.at[paths[i]].inclusive.value;
-        sum.flags |= estimate->paths.at[paths[i]].inclusive.flags & ~(uint32_t)JM_BELOW_RESOLUTION;
+        sum.flags |= estimate->paths.at[paths[i]].inclusive.flags;
         for (size_t j = 0; j <= i; j++)
             variance += (j < i ? 2 : 1) * jm_estimate_covariance(estimate, paths[i], paths[j]);
     }
     sum.uncertainty =
         isnan(sum.value) ? NAN : jm_min(sum.value, JM_95_PERCENT * sqrt(jm_max(0, variance)));
-    sum.flags |= sum.value > 0 && jm_is_unresolved(sum) ? JM_BELOW_RESOLUTION : 0;
-    return sum;
+    return jm_quantity_judged(sum);
 }

@@ -12,7 +12,11 @@ enum { USUAL_BINS = 60, LEAST_UPDATES = 6 };
 /* More than these add little, and would make a long log slow. */
 enum { MOST_UPDATES = 2000, MOST_INTERVALS = 1 << 19 };
 
+/* A call's edges are not known more finely. */
 static const double FINEST_BIN = 50e-6;
+
+/* A faster sensor is not polled at every update, and so shows no more than one of this period. */
+static const double LEAST_PERIOD = 0.016;
 
 int jm_waveform_plan(struct jm_waveform *waveform, struct jm_calls_to_fold calls, double period)
 {
@@ -28,6 +32,7 @@ int jm_waveform_plan(struct jm_waveform *waveform, struct jm_calls_to_fold calls
     free(lengths);
     if (!(length > 0))
         return jm_fail(ENODATA, "there are no calls to fold into a waveform");
+    period = jm_max(period, LEAST_PERIOD);
     double bins = jm_clamp(jm_min(jm_max(USUAL_BINS, 10 * length / period), length / FINEST_BIN), 1,
                            JM_MAX_WAVEFORM_BINS);
     *waveform = (struct jm_waveform){.bins = (size_t)bins, .bin_seconds = length / floor(bins)};
@@ -117,7 +122,7 @@ static int add_plateaus(struct jm_fit *fit, struct jm_timeline *timeline,
         return jm_fail(
             ENODATA,
             updates < LEAST_UPDATES
-                ? "only %zu updates of the sensor fell among the calls, too few for a waveform"
+                ? "only %zu updates of the sensor came while the calls ran, too few for a waveform"
                 : "the readings break off after %zu updates, before the calls end",
             updates);
     return status;
@@ -181,7 +186,7 @@ int jm_waveform_solve(struct jm_waveform *waveform, struct jm_calls_to_fold call
     struct jm_timeline timeline;
     struct jm_fit *fit = NULL;
     double seconds[JM_MAX_WAVEFORM_BINS + 2] = {0};
-    int status = lay_out(&timeline, waveform, calls, jm_max(model->period, 0.016), seconds);
+    int status = lay_out(&timeline, waveform, calls, jm_max(model->period, LEAST_PERIOD), seconds);
     if (status == 0 && (status = jm_fit_new(&fit, &options)) == 0 &&
         (status = add_plateaus(fit, &timeline, plateaus, model)) == 0 &&
         (status = jm_fit_finish(fit, &timeline, timeline.end)) == 0)

@@ -3,8 +3,6 @@
 #include "base/number.h"
 #include "estimate/tuning.h"
 
-#include <string.h>
-
 /* With more than this waiting for a silent channel, the oldest are settled without it. */
 enum { MAX_WAITING = 1 << 17 };
 
@@ -95,11 +93,5 @@ double jm_batches_total(const struct jm_batches *batches)
 int jm_batches_copy(struct jm_batches *copy, const struct jm_batches *batches)
 {
     *copy = *batches;
-    copy->waiting = (jm_batch_list){0};
-    if (JM_EXTEND(copy->waiting, batches->waiting.count) != 0)
-        return -ENOMEM;
-    if (copy->waiting.count > 0)
-        memcpy(copy->waiting.at, batches->waiting.at,
-               copy->waiting.count * sizeof *copy->waiting.at);
-    return 0;
+    return JM_DUPLICATE(copy->waiting);
 }

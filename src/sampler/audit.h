@@ -44,6 +44,12 @@ struct jm_audit {
     struct jm_dispute dispute;
 };
 
+/* Only a counter that has power readings beside it can be audited. */
+static inline bool jm_audit_applies(const struct jm_model *model)
+{
+    return model->readouts[0].counter && model->readout_count > 1;
+}
+
 /* Each takes one poll, which is dated by its own call. `reference` is the power's filter. */
 void jm_audit_take_power(struct jm_audit *audit, const struct jm_filter *reference,
                          const struct jm_poll *poll);

@@ -14,7 +14,7 @@ static const double LOOK_INTERVAL = 0.1;
 /* A routine poll that comes this soon will do for those who wait, or each rank would add one. */
 static const double SOON = 0.15;
 
-/* What `learnt` has seen once it has taken in a poll that may yet be refused. */
+/* What `handover` has seen once it has taken in a poll that may yet be refused. */
 static const uint64_t UNKNOWN = UINT64_MAX;
 
 void jm_duty_init(struct jm_duty *duty)
@@ -22,10 +22,10 @@ void jm_duty_init(struct jm_duty *duty)
     jm_shared_lock_init(&duty->lock);
 }
 
-struct jm_duty_member jm_duty_join(struct jm_duty *duty, void *learnt, size_t size)
+struct jm_duty_member jm_duty_join(struct jm_duty *duty, void *handover, size_t size)
 {
     jm_shared_lock(&duty->lock);
-    struct jm_duty_member member = {duty, ++duty->members, 0, learnt, size};
+    struct jm_duty_member member = {duty, ++duty->members, 0, handover, size};
     pthread_mutex_unlock(&duty->lock);
     return member;
 }
@@ -60,7 +60,7 @@ bool jm_duty_begin(struct jm_duty_member *member, enum jm_poll_reason reason, do
     }
     if (polls && member->polls != duty->polls) {
         member->polls = duty->polls;
-        memcpy(member->learnt, duty->learnt[member->polls % 2], member->size);
+        memcpy(member->handover, duty->handover[member->polls % 2], member->size);
     }
     pthread_mutex_unlock(&duty->lock);
     return polls;
@@ -73,7 +73,7 @@ bool jm_duty_end(struct jm_duty_member *member, enum jm_poll_reason reason, doub
     jm_shared_lock(&duty->lock);
     bool is_taken = member->polls == duty->polls;
     if (is_taken) {
-        memcpy(duty->learnt[(member->polls + 1) % 2], member->learnt, member->size);
+        memcpy(duty->handover[(member->polls + 1) % 2], member->handover, member->size);
         duty->polls++;
         publish(arg);
     }

@@ -3,7 +3,7 @@
  *
  * One poller is on duty. The others only look now and then, and the first to find a poll overdue
  * takes the duty over. So a rank that dies, hangs or is stopped is replaced alike. No lock is held
- * across a call to the sensor: a poller copies out what the last one had learnt, polls, and hands
+ * across a call to the sensor: a poller copies out what the last one knew, polls, and hands
  * the outcome in, which is refused if another has handed one in meanwhile.
  */
 #ifndef JM_SAMPLER_DUTY_H
@@ -14,7 +14,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-/* The most that a poller may have learnt: its judges, its plan and its audit. */
+/* The most that one poller passes to the next: its judges, its plan and its audit. */
 enum { JM_DUTY_BYTES = 8192 };
 
 /* In shared memory. */
@@ -27,15 +27,15 @@ struct jm_duty {
     /* Their count picks the copy, so a poller that dies while it writes the other spoils nothing.
      */
     _Atomic uint64_t polls;
-    char learnt[2][JM_DUTY_BYTES];
+    char handover[2][JM_DUTY_BYTES];
 };
 
 /* One poller's side of it. */
 struct jm_duty_member {
     struct jm_duty *duty; /* NULL if the channel is not shared */
     uint64_t number;
-    uint64_t polls; /* that `learnt` has seen */
-    void *learnt;
+    uint64_t polls; /* that `handover` has seen */
+    void *handover;
     size_t size;
 };
 
@@ -48,16 +48,17 @@ enum jm_poll_reason {
 /* For zeroed memory. */
 void jm_duty_init(struct jm_duty *duty);
 
-struct jm_duty_member jm_duty_join(struct jm_duty *duty, void *learnt, size_t size);
+struct jm_duty_member jm_duty_join(struct jm_duty *duty, void *handover, size_t size);
 
 /*
- * Whether to poll now. If so, `learnt` is brought up to date, and the poll should take no longer
+ * Whether to poll now. If so, `handover` is brought up to date, and the poll should take no longer
  * than `seconds`. If not, `next` is when to ask again.
  */
 bool jm_duty_begin(struct jm_duty_member *member, enum jm_poll_reason reason, double now,
                    double seconds, double *next);
 
-/* Hands in `learnt` and the time of the next poll, and calls `publish`. False if it is refused. */
+/* Hands in `handover` and the time of the next poll, and calls `publish`. False if it is refused.
+ */
 bool jm_duty_end(struct jm_duty_member *member, enum jm_poll_reason reason, double next,
                  void (*publish)(void *arg), void *arg);
 

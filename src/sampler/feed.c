@@ -16,7 +16,7 @@ struct jm_feed {
 
 static struct jm_feed_state first_state(const struct jm_channel *channel)
 {
-    bool audited = channel->model.readouts[0].counter && channel->model.readout_count > 1;
+    bool audited = jm_audit_applies(&channel->model);
     return (struct jm_feed_state){.period = channel->model.readouts[0].period,
                                   .polled_at = -INFINITY,
                                   .tried_at = -INFINITY,
@@ -121,10 +121,11 @@ size_t jm_feed_take(struct jm_feed *feed, uint64_t *cursor, double until, struct
     size_t count = 0;
     jm_shared_lock(&feed->store->lock);
     bool overrun = *cursor < oldest_kept(feed);
-    if (overrun)
-        *cursor = oldest_kept(feed);
-    for (; count < room && *cursor < feed->store->recorded; count++, ++*cursor) {
-        records[count] = feed->store->history[*cursor % JM_FEED_HISTORY];
+    /* The cursor moves only with a poll that is taken, so that the next call still sees the loss.
+     */
+    for (uint64_t next = overrun ? oldest_kept(feed) : *cursor;
+         count < room && next < feed->store->recorded; count++, *cursor = ++next) {
+        records[count] = feed->store->history[next % JM_FEED_HISTORY];
         if (records[count].poll.after > until)
             break;
         records[count].poll.resumed |=

@@ -43,14 +43,9 @@ void jm_pace_observe(struct jm_pace *pace, int readout, const struct jm_poll *po
     struct jm_pace_readout *s = &pace->readouts[readout];
     if (poll->resumed)
         s->count = 0;
-    if (s->count == JM_PACE_PLATEAUS)
-        jm_array_drop_first(s->plateaus, &s->count, 1, sizeof *s->plateaus);
-    size_t before = s->count;
-    jm_plateaus plateaus = {s->plateaus, s->count, JM_PACE_PLATEAUS};
-    jm_plateaus_add(&plateaus, poll);
-    s->count = plateaus.count;
+    bool is_new = jm_plateaus_keep_latest(s->plateaus, &s->count, JM_PACE_PLATEAUS, poll);
     bool fast = pace->model.readouts[readout].period < JM_FAST_PERIOD;
-    if (s->count == before || (fast && before > 0 && s->plateaus[before - 1].polls == 1))
+    if (!is_new || (fast && s->count > 1 && s->plateaus[s->count - 2].polls == 1))
         return;
     s->grid = jm_grid_find(s->plateaus, s->count, &pace->model.readouts[readout]);
     s->reach = (0.5 + 1.5 * jm_random(&pace->random)) * (2 * s->grid.phase_sigma + s->grid.jitter);
@@ -82,7 +77,8 @@ double jm_pace_between_updates(const struct jm_pace *pace, int readout, double e
 double jm_pace_period(const struct jm_pace *pace, int readout)
 {
     const struct jm_grid *grid = &pace->readouts[readout].grid;
-    return grid->changes >= 8 ? grid->period : pace->model.readouts[readout].period;
+    return grid->changes >= JM_CONVINCING_CHANGES ? grid->period
+                                                  : pace->model.readouts[readout].period;
 }
 
 /* Infinite unless the readout's grid is known well enough to aim at. */

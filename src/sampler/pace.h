@@ -6,9 +6,6 @@
 
 enum { JM_PACE_PLATEAUS = 24 };
 
-/* Sensors that update more often than this are simply sampled. */
-#define JM_FAST_PERIOD 0.004
-
 struct jm_pace_readout {
     struct jm_plateau plateaus[JM_PACE_PLATEAUS];
     size_t count;

@@ -18,6 +18,9 @@ static const double RARE_SECONDS = 0.2;
 static const double FAILING_SECONDS = 1.2;
 enum { FAILING_READS = 3 };
 
+/* Power that goes unread for this long, and for this many of its usual intervals, is a gap. */
+static const double LEAST_GAP_SECONDS = 1.5, GAP_POLLS = 3;
+
 struct readout {
     double read_at;   /* the start of the last good poll, or NaN */
     bool interrupted; /* the next poll follows a gap */
@@ -27,7 +30,7 @@ struct readout {
 static const double CALL_ALLOWANCE = 0.25;
 
 /* What passes to the rank that polls next. Its one pointer, the plan's budget, is then replaced. */
-struct learnt {
+struct handover {
     struct readout readouts[JM_MAX_READOUTS];
     struct jm_counter_judge judges[JM_MAX_INPUTS];
     struct jm_poll leap;   /* the total when the counter last leapt, from which a restart counts */
@@ -37,7 +40,7 @@ struct learnt {
     double suspended_seconds; /* the machine's total, at the last poll */
 };
 
-_Static_assert(sizeof(struct learnt) <= JM_DUTY_BYTES, "a duty has room for it");
+_Static_assert(sizeof(struct handover) <= JM_DUTY_BYTES, "a duty has room for it");
 
 struct jm_poller {
     struct jm_channel *channel;
@@ -47,14 +50,9 @@ struct jm_poller {
     struct jm_duty_member member; /* its duty and its number never change */
 
     pthread_mutex_t lock; /* guards the rest; held across calls to the sensor */
-    struct learnt learnt;
+    struct handover handover;
     double driver_seconds; /* of the budget's spending, that the feed has been told of */
 };
-
-static bool is_audited(const struct jm_channel *channel)
-{
-    return channel->model.readouts[0].counter && channel->model.readout_count > 1;
-}
 
 struct jm_poller *jm_poller_new(struct jm_channel *channel, struct jm_feed *feed,
                                 struct jm_budget *budget, struct jm_duty *duty, double now)
@@ -68,19 +66,19 @@ struct jm_poller *jm_poller_new(struct jm_channel *channel, struct jm_feed *feed
     poller->budget = budget;
     poller->insisted_at = now;
     pthread_mutex_init(&poller->lock, NULL);
-    jm_plan_init(&poller->learnt.plan, &channel->model, budget, now);
+    jm_plan_init(&poller->handover.plan, &channel->model, budget, now);
     if (duty)
-        poller->member = jm_duty_join(duty, &poller->learnt, sizeof poller->learnt);
+        poller->member = jm_duty_join(duty, &poller->handover, sizeof poller->handover);
     else
-        jm_pace_share(&poller->learnt.plan.pace, channel->readers);
-    poller->learnt.audit =
+        jm_pace_share(&poller->handover.plan.pace, channel->readers);
+    poller->handover.audit =
         (struct jm_audit){.counter_period = period, .limit_watts = channel->limit_watts};
-    poller->learnt.suspended_seconds = NAN;
+    poller->handover.suspended_seconds = NAN;
     for (int readout = 0; readout < JM_MAX_READOUTS; readout++)
-        poller->learnt.readouts[readout].read_at = NAN;
+        poller->handover.readouts[readout].read_at = NAN;
     for (size_t i = 0; i < channel->input_counts[0]; i++) {
         const struct jm_input *input = &channel->inputs[0][i];
-        poller->learnt.judges[i] =
+        poller->handover.judges[i] =
             (struct jm_counter_judge){.counts_per_joule = input->counts_per_unit,
                                       .wrap = (double)input->range,
                                       .step_thousandths = input->step_thousandths,
@@ -107,10 +105,10 @@ struct round {
 
 static void record(struct jm_poller *poller, struct round *round, int readout, struct jm_poll poll)
 {
-    poll.resumed |= poller->learnt.readouts[readout].interrupted;
-    poller->learnt.readouts[readout].interrupted = false;
-    poller->learnt.readouts[readout].read_at = poll.before;
-    jm_pace_observe(&poller->learnt.plan.pace, readout, &poll);
+    poll.resumed |= poller->handover.readouts[readout].interrupted;
+    poller->handover.readouts[readout].interrupted = false;
+    poller->handover.readouts[readout].read_at = poll.before;
+    jm_pace_observe(&poller->handover.plan.pace, readout, &poll);
     round->records[round->count++] = (struct jm_record){poll, readout};
     if (readout != round->state.primary)
         return;
@@ -125,7 +123,7 @@ static double counter_joules(const struct jm_poller *poller)
 {
     double joules = 0;
     for (size_t i = 0; i < poller->channel->input_counts[0]; i++)
-        joules += poller->learnt.judges[i].total / poller->learnt.judges[i].counts_per_joule;
+        joules += poller->handover.judges[i].total / poller->handover.judges[i].counts_per_joule;
     return joules;
 }
 
@@ -136,9 +134,9 @@ static void take_counter(struct jm_poller *poller, struct round *round, const ui
     bool leapt = false, restarted = false;
     state->is_holding = false;
     for (size_t i = 0; i < poller->channel->input_counts[0]; i++) {
-        if (poller->learnt.readouts[0].interrupted)
-            jm_judge_interrupt(&poller->learnt.judges[i]);
-        enum jm_step step = jm_judge_count(&poller->learnt.judges[i], &state->judgements[0],
+        if (poller->handover.readouts[0].interrupted)
+            jm_judge_interrupt(&poller->handover.judges[i]);
+        enum jm_step step = jm_judge_count(&poller->handover.judges[i], &state->judgements[0],
                                            poller->channel->range, (double)counts[i], poll.before);
         leapt |= step == JM_STEP_LEAPT;
         restarted |= step == JM_STEP_RESTARTED;
@@ -147,9 +145,9 @@ static void take_counter(struct jm_poller *poller, struct round *round, const ui
     }
     poll.value = counter_joules(poller);
     if (leapt)
-        poller->learnt.leap = (struct jm_poll){poll.before, poll.after, poll.value, true};
+        poller->handover.leap = (struct jm_poll){poll.before, poll.after, poll.value, true};
     if (restarted)
-        record(poller, round, 0, poller->learnt.leap);
+        record(poller, round, 0, poller->handover.leap);
     if (!state->is_holding)
         record(poller, round, 0, poll);
     else if (state->judgements[0].is_racing)
@@ -165,7 +163,7 @@ static void take_power(struct jm_poller *poller, struct round *round, int readou
                        struct jm_poll poll)
 {
     const struct jm_channel *channel = poller->channel;
-    const struct readout *own = &poller->learnt.readouts[readout];
+    const struct readout *own = &poller->handover.readouts[readout];
     struct jm_judgement *judgement = &round->state.judgements[readout];
     if (!jm_judge_power(judgement, channel->range, poll.value)) {
         if (readout == round->state.primary)
@@ -174,9 +172,9 @@ static void take_power(struct jm_poller *poller, struct round *round, int readou
         return;
     }
     /* Unlike a counter, power says nothing of a time in which it should have been read. */
-    double usual =
-        jm_max(channel->model.readouts[readout].period, poller->learnt.plan.readouts[readout].wait);
-    poll.resumed = poll.before - own->read_at > jm_max(1.5, 3 * usual);
+    double usual = jm_max(channel->model.readouts[readout].period,
+                          poller->handover.plan.readouts[readout].wait);
+    poll.resumed = poll.before - own->read_at > jm_max(LEAST_GAP_SECONDS, GAP_POLLS * usual);
     record(poller, round, readout, poll);
 }
 
@@ -184,9 +182,9 @@ static void poll_readout(struct jm_poller *poller, struct round *round, int read
                          const struct jm_time_source *clock)
 {
     struct jm_channel *channel = poller->channel;
-    struct readout *own = &poller->learnt.readouts[readout];
+    struct readout *own = &poller->handover.readouts[readout];
     uint64_t counts[JM_MAX_INPUTS] = {0};
-    bool had_turn = jm_allowance_begin_call(&poller->learnt.plan.allowance);
+    bool had_turn = jm_allowance_begin_call(&poller->handover.plan.allowance);
     struct jm_poll poll = {.before = clock->now()};
     int status = 0;
     for (size_t i = 0; i < channel->input_counts[readout] && status == 0; i++) {
@@ -194,7 +192,7 @@ static void poll_readout(struct jm_poller *poller, struct round *round, int read
         poll.value += (double)counts[i] / channel->inputs[readout][i].counts_per_unit;
     }
     poll.after = clock->now();
-    jm_allowance_end_call(&poller->learnt.plan.allowance, had_turn, readout, round->first,
+    jm_allowance_end_call(&poller->handover.plan.allowance, had_turn, readout, round->first,
                           poll.before, poll.after);
     if (status != 0) {
         round->state.gone |= status == -ENODEV;
@@ -207,9 +205,9 @@ static void poll_readout(struct jm_poller *poller, struct round *round, int read
         take_power(poller, round, readout, poll);
     }
     if (readout == 0)
-        poller->learnt.failed_reads =
-            own->read_at == poll.before ? 0 : poller->learnt.failed_reads + 1;
-    double waited = jm_plan_note_call(&poller->learnt.plan, round->first, readout, poll.before);
+        poller->handover.failed_reads =
+            own->read_at == poll.before ? 0 : poller->handover.failed_reads + 1;
+    double waited = jm_plan_note_call(&poller->handover.plan, round->first, readout, poll.before);
     if (readout == round->first) {
         round->state.tried_at = poll.before;
         round->state.thinned_seconds += waited;
@@ -220,18 +218,18 @@ static void poll_readout(struct jm_poller *poller, struct round *round, int read
 static void pass_to_audit(struct jm_poller *poller, const struct round *round, int reference)
 {
     const struct jm_filter *filter = &poller->channel->model.readouts[reference];
-    bool is_rare = jm_max(poller->learnt.plan.readouts[0].wait,
-                          poller->learnt.plan.readouts[reference].wait) > RARE_SECONDS;
+    bool is_rare = jm_max(poller->handover.plan.readouts[0].wait,
+                          poller->handover.plan.readouts[reference].wait) > RARE_SECONDS;
     for (size_t i = 0; i < round->count; i++) {
         if (round->records[i].readout == reference)
-            jm_audit_take_power(&poller->learnt.audit, filter, &round->records[i].poll);
+            jm_audit_take_power(&poller->handover.audit, filter, &round->records[i].poll);
     }
     for (size_t i = 0; i < round->count; i++) {
         const struct jm_record *taken = &round->records[i];
         if (taken->readout == 0 && taken->poll.resumed)
-            jm_audit_interrupt(&poller->learnt.audit);
+            jm_audit_interrupt(&poller->handover.audit);
         else if (taken->readout == 0)
-            jm_audit_take_counter(&poller->learnt.audit, filter, &taken->poll, is_rare);
+            jm_audit_take_counter(&poller->handover.audit, filter, &taken->poll, is_rare);
     }
 }
 
@@ -239,25 +237,26 @@ static void audit_counter(struct jm_poller *poller, struct round *round)
 {
     const struct jm_channel *channel = poller->channel;
     struct jm_feed_state *state = &round->state;
-    bool resting = poller->learnt.audit.verdict == JM_COUNTER_RESTING;
+    bool resting = poller->handover.audit.verdict == JM_COUNTER_RESTING;
     int reference = resting && channel->harmless_readout > 0 ? channel->harmless_readout : 1;
     pass_to_audit(poller, round, reference);
     /* A counter that fails while power can be read is as good as stuck. */
     double failing_since =
-        fmax(poller->learnt.readouts[0].read_at, poller->learnt.plan.pace.started);
+        fmax(poller->handover.readouts[0].read_at, poller->handover.plan.pace.started);
     if (state->judgements[0].is_racing)
-        poller->learnt.audit.verdict = JM_COUNTER_TOO_FAST;
-    else if (poller->learnt.failed_reads >= FAILING_READS &&
-             poller->learnt.readouts[reference].read_at > failing_since + FAILING_SECONDS)
-        poller->learnt.audit.verdict = JM_COUNTER_STUCK;
-    state->audit = jm_audit_finding(&poller->learnt.audit);
-    if (!jm_audit_rejects(&poller->learnt.audit))
+        poller->handover.audit.verdict = JM_COUNTER_TOO_FAST;
+    else if (poller->handover.failed_reads >= FAILING_READS &&
+             poller->handover.readouts[reference].read_at > failing_since + FAILING_SECONDS)
+        poller->handover.audit.verdict = JM_COUNTER_STUCK;
+    state->audit = jm_audit_finding(&poller->handover.audit);
+    if (!jm_audit_rejects(&poller->handover.audit))
         return;
-    bool harmed = poller->learnt.audit.verdict == JM_COUNTER_LOSSY && channel->harmless_readout > 0;
-    state->primary = poller->learnt.plan.pace.first_readout =
+    bool harmed =
+        poller->handover.audit.verdict == JM_COUNTER_LOSSY && channel->harmless_readout > 0;
+    state->primary = poller->handover.plan.pace.first_readout =
         harmed ? channel->harmless_readout : 1;
-    state->polled_at = fmax(poller->learnt.readouts[state->primary].read_at, -INFINITY);
-    state->has_drawn = poller->learnt.audit.last_watts > 0;
+    state->polled_at = fmax(poller->handover.readouts[state->primary].read_at, -INFINITY);
+    state->has_drawn = poller->handover.audit.last_watts > 0;
     state->is_holding = false;
     state->breaks = 0;
     state->failure[0] = '\0';
@@ -265,14 +264,14 @@ static void audit_counter(struct jm_poller *poller, struct round *round)
 
 static void interrupt_readouts(struct jm_poller *poller)
 {
-    for (struct readout *own = poller->learnt.readouts;
-         own < poller->learnt.readouts + JM_MAX_READOUTS; own++)
+    for (struct readout *own = poller->handover.readouts;
+         own < poller->handover.readouts + JM_MAX_READOUTS; own++)
         own->interrupted = !isnan(own->read_at);
 }
 
 static double plan_next(struct jm_poller *poller, struct round *round, double now)
 {
-    struct jm_plan *plan = &poller->learnt.plan;
+    struct jm_plan *plan = &poller->handover.plan;
     double next = jm_plan_next(plan, round->first, now, jm_feed_wants_detail(poller->feed, now));
     round->state.wait = plan->readouts[round->first].wait;
     round->state.call_seconds = jm_allowance_call_seconds(&plan->allowance, round->first);
@@ -302,22 +301,22 @@ static double poll_round(struct jm_poller *poller, const struct jm_time_source *
     struct round round = {poller->feed, .state = jm_feed_state(poller->feed)};
     bool was_failing = round.state.failure[0];
     double suspended = clock->suspended_seconds(), now = clock->now();
-    if (suspended - poller->learnt.suspended_seconds > LEAST_SUSPEND)
+    if (suspended - poller->handover.suspended_seconds > LEAST_SUSPEND)
         interrupt_readouts(poller);
-    poller->learnt.suspended_seconds = suspended;
+    poller->handover.suspended_seconds = suspended;
 
     round.first = round.state.primary;
-    if (round.first == 0 && !jm_audit_allows_reading(&poller->learnt.audit, round_time))
+    if (round.first == 0 && !jm_audit_allows_reading(&poller->handover.audit, round_time))
         round.first = channel->harmless_readout > 0 ? channel->harmless_readout : 1;
     bool insists = is_insisted_on(poller, &round.state, now);
     int chosen[JM_MAX_READOUTS],
-        count = jm_plan_choose(&poller->learnt.plan, round.first, insists, now, chosen);
+        count = jm_plan_choose(&poller->handover.plan, round.first, insists, now, chosen);
     jm_feed_begin_call(poller->feed, now);
     for (int i = 0; i < count && !round.state.gone; i++)
         poll_readout(poller, &round, chosen[i], clock);
-    if (is_audited(channel) && round.state.primary == 0)
+    if (jm_audit_applies(&channel->model) && round.state.primary == 0)
         audit_counter(poller, &round);
-    round.state.period = jm_pace_period(&poller->learnt.plan.pace, round.state.primary);
+    round.state.period = jm_pace_period(&poller->handover.plan.pace, round.state.primary);
     if (round.state.failure[0] && !was_failing)
         jm_log("%s: %s", channel->name, round.state.failure);
 
@@ -345,7 +344,7 @@ static bool takes_turn(struct jm_poller *poller, enum jm_poll_reason *reason, do
     if (!jm_duty_begin(&poller->member, *reason, now, CALL_ALLOWANCE + spending.round_seconds,
                        next))
         return false;
-    poller->learnt.plan.allowance.budget = poller->budget;
+    poller->handover.plan.allowance.budget = poller->budget;
     if (poller->member.polls != seen)
         poller->driver_seconds = spending.seconds;
     return true;

@@ -8,6 +8,9 @@
 
 #include <math.h>
 
+/* Of the period: no sensor's updates are taken to be more regular than this. */
+static const double LEAST_JITTER = 0.002;
+
 /* A change of the reading, known to lie within `reach` of `time`. */
 struct change {
     double time, reach;
@@ -46,7 +49,7 @@ static uint64_t greatest_common_divisor(uint64_t a, uint64_t b)
 
 static double change_variance(struct change change, double period)
 {
-    return jm_square(change.reach) / 3 + jm_square(0.002 * period);
+    return jm_square(change.reach) / 3 + jm_square(LEAST_JITTER * period);
 }
 
 static void track(struct tracker *t, struct change change)
@@ -56,7 +59,8 @@ static void track(struct tracker *t, struct change change)
     double covariance = t->covariance + steps * t->period_variance;
     double variance = t->time_variance + steps * (t->covariance + covariance);
     t->changes++;
-    if (steps < 1 || fabs(error) > change.reach + 0.12 * t->period + 2 * sqrt(variance)) {
+    if (steps < 1 ||
+        fabs(error) > change.reach + JM_GRID_TOLERANCE * t->period + 2 * sqrt(variance)) {
         t->misses++;
         return;
     }
@@ -83,7 +87,7 @@ static bool centre_grid(const struct changes *changes, size_t count, const struc
     for (size_t i = 0; i < count; i++) {
         double offset = remainder(change_at(changes, i).time - t->time, t->period);
         double miss = jm_max(0, fabs(offset) - change_at(changes, i).reach);
-        if (miss > 0.12 * t->period) {
+        if (miss > JM_GRID_TOLERANCE * t->period) {
             outliers++;
         } else if (change_at(changes, i).reach < 0.3 * t->period) {
             earliest = jm_max(earliest, offset - change_at(changes, i).reach);
@@ -100,7 +104,7 @@ static bool centre_grid(const struct changes *changes, size_t count, const struc
     grid->period = grid->spacing = t->period;
     grid->anchor = t->time + (room > 0 ? (earliest + latest) / 2 : 0);
     grid->phase_sigma = sqrt(jm_max(jm_square(room) / 12, t->time_variance / 2));
-    grid->jitter = 0.002 * t->period + 3 * sqrt(squared_misses / (double)count);
+    grid->jitter = LEAST_JITTER * t->period + 3 * sqrt(squared_misses / (double)count);
     return true;
 }
 
@@ -109,7 +113,7 @@ static bool try_period(const struct changes *changes, size_t count, double perio
 {
     *t = (struct tracker){.period = period, .period_variance = jm_square(relative_sigma * period)};
     for (size_t i = 0; i < count; i++) {
-        if (change_at(changes, i).reach > 0.4 * period)
+        if (change_at(changes, i).reach > JM_PINNED_REACH * period)
             continue;
         if (t->changes > 0) {
             track(t, change_at(changes, i));
@@ -198,7 +202,7 @@ struct jm_grid jm_grid_find(const struct jm_plateau *plateaus, size_t count,
             continue;
         changes->places[change_count] = (uint16_t)i;
         double reach = change_at(changes, change_count++).reach;
-        narrowness += reach < 0.4 * model->period;
+        narrowness += reach < JM_PINNED_REACH * model->period;
         pauses += reach > 0.6 * model->period;
     }
     double step = polls > 1 ? (plateaus[count - 1].last - plateaus[0].first) / (polls - 1) : 0;

@@ -23,6 +23,12 @@ struct jm_grid {
     double stall;        /* a counter that stands for longer has really counted nothing */
 };
 
+/* A change that misses the grid by more than this part of its period does not belong to it. */
+#define JM_GRID_TOLERANCE 0.12
+
+/* A change is pinned down if the polls around it are within this part of a period on each side. */
+#define JM_PINNED_REACH 0.4
+
 enum { JM_GRID_MAX_PLATEAUS = 512 };
 
 /* Changes needed to overrule the model. Fewer may be the work's rhythm, not the sensor's. */

@@ -222,7 +222,7 @@ bool jm_judgement_condemns(const struct jm_judgement *judgement, bool is_counter
 void jm_judgement_describe(const struct jm_judgement *judgement, struct jm_range range,
                            bool is_counter, char *text, size_t size)
 {
-    char bound[64] = "a device that runs draws more";
+    char bound[64] = "a running device draws more than that";
     if (judgement->watts > 0)
         jm_format_into(bound, sizeof bound, "such a device draws at most %.0f W", range.most_watts);
     if (judgement->is_racing)
@@ -232,9 +232,8 @@ void jm_judgement_describe(const struct jm_judgement *judgement, struct jm_range
         jm_format_into(text, size, "%s", "");
     else if (is_counter)
         jm_format_into(text, size,
-                       "its energy counter leapt away and came back, so %" PRIu64
-                       " of its readings "
-                       "%s not believed",
+                       "its energy counter jumped to an impossible value and came back, so %" PRIu64
+                       " of its readings %s not believed",
                        judgement->disbelieved, judgement->disbelieved > 1 ? "were" : "was");
     else if (jm_judgement_condemns(judgement, false))
         jm_format_into(text, size, "it reads %.0f W, but %s", judgement->watts, bound);

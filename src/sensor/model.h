@@ -28,6 +28,9 @@ struct jm_filter {
     double board_lag; /* by which regulators and capacitors delay the chip's power */
 };
 
+/* A sensor with a shorter period is fast: its updates cannot all be polled, so it shows no grid. */
+#define JM_FAST_PERIOD 0.004
+
 enum { JM_MAX_READOUTS = 3 };
 
 /*
@@ -37,7 +40,7 @@ enum { JM_MAX_READOUTS = 3 };
 struct jm_model {
     int readout_count;
     struct jm_filter readouts[JM_MAX_READOUTS];
-    double max_watts;   /* roughly the most that the device can draw; 0 if unknown */
+    double max_watts;   /* its power limit, or else roughly the most it can draw; 0 if unknown */
     double limit_watts; /* what it cannot pass even for a moment; 0 if unknown */
 };
 

@@ -14,3 +14,15 @@ int jm_plateaus_add(jm_plateaus *plateaus, const struct jm_poll *poll)
         latest ? latest->last : NAN, poll->before, poll->after, poll->before, poll->value, 1};
     return JM_APPEND(*plateaus, plateau);
 }
+
+bool jm_plateaus_keep_latest(struct jm_plateau *plateaus, size_t *count, size_t room,
+                             const struct jm_poll *poll)
+{
+    jm_plateaus list = {plateaus, *count, room};
+    if (list.count == room)
+        JM_DROP_FIRST(list, 1);
+    size_t before = list.count;
+    jm_plateaus_add(&list, poll);
+    *count = list.count;
+    return list.count > before;
+}

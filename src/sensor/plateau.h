@@ -29,4 +29,8 @@ typedef JM_ARRAY(struct jm_plateau) jm_plateaus;
 /* Extends the last plateau, or appends one. */
 int jm_plateaus_add(jm_plateaus *plateaus, const struct jm_poll *poll);
 
+/* The same in fixed memory, from which the oldest is dropped. Says whether it appended one. */
+bool jm_plateaus_keep_latest(struct jm_plateau *plateaus, size_t *count, size_t room,
+                             const struct jm_poll *poll);
+
 #endif

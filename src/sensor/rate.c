@@ -5,25 +5,18 @@
 /* A counter's window is widened until the timing error of its ends is at most this part of it. */
 static const double TIMING_ERROR = 0.02;
 
-/* Below this period a sensor's updates cannot all be polled, so they have no grid. */
-static const double LEAST_GRID_PERIOD = 0.004;
-
 void jm_rate_add(struct jm_rate *rate, const struct jm_poll *poll)
 {
     if (poll->resumed) {
         rate->count = 0;
         rate->has_mark = false;
     }
-    if (rate->count == JM_RATE_PLATEAUS)
-        jm_array_drop_first(rate->plateaus, &rate->count, 1, sizeof *rate->plateaus);
     if (rate->count > 0) {
         const struct jm_plateau *latest = &rate->plateaus[rate->count - 1];
         rate->joules += (poll->before - latest->last) * (latest->value + poll->value) / 2;
         rate->seconds += poll->before - latest->last;
     }
-    jm_plateaus plateaus = {rate->plateaus, rate->count, JM_RATE_PLATEAUS};
-    jm_plateaus_add(&plateaus, poll);
-    rate->count = plateaus.count;
+    jm_plateaus_keep_latest(rate->plateaus, &rate->count, JM_RATE_PLATEAUS, poll);
 }
 
 /* The updates that changed the counter, and one more if it has stood still since. */
@@ -31,7 +24,7 @@ static size_t list_updates(const struct jm_rate *rate, const struct jm_filter *f
                            struct jm_update *list)
 {
     struct jm_grid grid = {.kind = JM_GRID_HIDDEN, .period = filter->period, .stall = 0.05};
-    if (filter->period >= LEAST_GRID_PERIOD)
+    if (filter->period >= JM_FAST_PERIOD)
         grid = jm_grid_find(rate->plateaus, rate->count, filter);
     size_t count = 0;
     for (size_t i = 0; i < rate->count; i++) {
@@ -64,7 +57,7 @@ static struct jm_rate_answer take_counter(struct jm_rate *rate, const struct jm_
     if (count == 0)
         return (struct jm_rate_answer){JM_MISSING, 0};
     size_t last = count - 1;
-    for (size_t i = last; i-- > 0 && list[count - 1].time - list[i].time < LEAST_GRID_PERIOD / 2;)
+    for (size_t i = last; i-- > 0 && list[count - 1].time - list[i].time < JM_FAST_PERIOD / 2;)
         last = list[i].jitter < list[last].jitter / 2 ? i : last;
     struct jm_update end = list[last], begin = rate->has_mark ? rate->mark : list[0];
     struct jm_rate_answer answer = {JM_MISSING, jm_max(0, end.value - begin.value)};

@@ -54,7 +54,7 @@ struct jm_update jm_plateau_first_update(const struct jm_plateau *plateau,
     /* Polls a whole period apart have an update at each end, and the first is taken. */
     on_grid += on_grid < previous + grid->period / 2 ? grid->period : 0;
     double miss = fabs(on_grid - jm_clamp(on_grid, earliest, plateau->seen));
-    if (miss > 0.12 * grid->period)
+    if (miss > JM_GRID_TOLERANCE * grid->period)
         return update;
     return (struct jm_update){on_grid, jm_max(grid->jitter, miss), plateau->value, false};
 }

@@ -54,7 +54,7 @@ static bool set_variant(struct jm_filter *filter, const struct jm_filter *model,
 static double delay_sigma(const struct jm_filter *filter)
 {
     /* A fast counter is read from the hardware itself, with no driver to hold it back. */
-    bool direct = filter->counter && filter->period < 0.004;
+    bool direct = filter->counter && filter->period < JM_FAST_PERIOD;
     if (filter->guessed)
         return 0.3 * filter->period;
     return jm_max(0.07 * filter->period, direct ? 0 : jm_min(0.004, 0.3 * filter->period));

@@ -19,7 +19,7 @@ void jm_poll_reader_advance(struct jm_poll_reader *reader, struct jm_attribution
     double watermark = attribution->timeline.watermark;
     int primary = jm_feed_state(reader->feed).primary;
     jm_attribution_fall_back(attribution, channel, primary);
-    if (primary == 0 && model->readouts[0].counter && model->readout_count > 1)
+    if (primary == 0 && jm_audit_applies(model))
         limit = jm_min(limit, watermark - JM_AUDIT_SECONDS);
     while ((count = jm_feed_take(reader->feed, &reader->cursor, watermark, records,
                                  JM_COUNT_OF(records))) > 0) {
@@ -102,8 +102,8 @@ static int take_judgements(const struct jm_poll_reader *reader, const struct jm_
 }
 
 /* Whether figures rest on a counter that the power readings contradict. */
-static bool rests_on_doubted_counter(const struct jm_poll_reader *reader,
-                                     const struct jm_feed_state *state)
+static bool rests_on_contradicted_counter(const struct jm_poll_reader *reader,
+                                          const struct jm_feed_state *state)
 {
     enum jm_verdict verdict = state->audit.verdict;
     return verdict == JM_COUNTER_RESTING || verdict == JM_COUNTER_DISAGREES ||
@@ -121,7 +121,8 @@ int jm_poll_reader_diagnose(const struct jm_poll_reader *reader, double until,
     bool broke =
         state.breaks != reader->at_begin.breaks && state.primary == reader->at_begin.primary;
     diagnosis->flags = source->flags;
-    diagnosis->error = rests_on_doubted_counter(reader, &state) ? jm_audit_error(state.audit) : 0;
+    diagnosis->error =
+        rests_on_contradicted_counter(reader, &state) ? jm_audit_error(state.audit) : 0;
     if (jm_result_warn_of_audit(result, source, &state) != 0 ||
         jm_result_warn_of_budget(result, source, &reader->at_begin, &state) != 0 ||
         take_judgements(reader, &state, result, index, diagnosis) != 0)
@@ -142,22 +143,22 @@ int jm_poll_reader_diagnose(const struct jm_poll_reader *reader, double until,
         return jm_result_explain(
             result, index, on_counter ? "its counter never moved" : "every reading is 0 W", "",
             on_counter ? "Some virtual machines and firmware show counters that count nothing."
-                       : "Some firmware shows sensors that are not fitted.");
+                       : "Some firmware shows sensors that are not installed.");
     }
     channel->energy.flags |= broke ? JM_GAP : 0;
     if (channel->energy.flags & JM_GAP && state.polled_at < until &&
         (state.gone || state.failure[0] || state.call_began < until)) {
         diagnosis->flags |= JM_PARTIAL;
-        return jm_result_explain(result, index, "it was lost on the way",
+        return jm_result_explain(result, index, "it stopped answering during the run",
                                  state.failure[0] ? state.failure : "the sensor does not answer",
                                  "Only the time before that is counted.");
     }
     if (state.possible_wraps != reader->at_begin.possible_wraps) {
         diagnosis->flags |= JM_GAP;
-        return jm_result_explain(
-            result, index,
-            "possible lost wrap: its counter went unread for long enough to wrap unseen", "",
-            "Was the process stopped?");
+        return jm_result_explain(result, index,
+                                 "its counter was not read for so long that it may have wrapped "
+                                 "around, so its energy may be too low",
+                                 "", "Was the process stopped?");
     }
     if (channel->energy.flags & JM_GAP)
         return jm_result_explain(

@@ -11,6 +11,9 @@
 
 static const char FORKED[] = "a forked child measures time only";
 
+/* Beside the total, a sensor that is slower than any of NVIDIA's is not worth a report's wait. */
+static const double AWAITED_PERIOD = 0.15;
+
 int jm_session_open(struct jm_session *session, const struct jm_machine_options *options,
                     const struct jm_time_source *clock)
 {
@@ -49,7 +52,7 @@ jm_channel_set jm_session_awaited(const struct jm_session *session)
     jm_channel_set awaited = 0;
     JM_FOR_EACH_CHANNEL (c, jm_session_channels(session)) {
         const struct jm_channel *channel = &session->machine.channels.at[c];
-        if (channel->in_total || channel->model.readouts[0].period < 0.15)
+        if (channel->in_total || channel->model.readouts[0].period < AWAITED_PERIOD)
             awaited |= JM_CHANNEL_BIT(c);
     }
     return awaited;
@@ -285,8 +288,8 @@ int jm_session_describe_some(const struct jm_session *session, jm_channel_set ch
         return -ENOMEM;
     if (session->machine.dropped_channels > 0 &&
         jm_result_warn(result,
-                       "%zu channels beside the total are not shown, since there can be at most "
-                       "%d. Name those that you want in JOULEMARK_CHANNELS.",
+                       "%zu channels that are not part of the total are not shown, since there can "
+                       "be at most %d. Name those that you want in JOULEMARK_CHANNELS.",
                        session->machine.dropped_channels, JM_MAX_CHANNELS) != 0)
         return -ENOMEM;
     for (size_t c = 0; c < result->channels.count; c++) {

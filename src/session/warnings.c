@@ -22,10 +22,11 @@ int jm_result_warn_of_audit(struct jm_result *result, const struct jm_channel *c
                               "integrated instead.",
                               name);
     case JM_COUNTER_LOSSY:
-        return jm_result_warn(result,
-                              "%s: its energy counter loses energy when it is read (it kept %.0f "
-                              "%%), so it is left alone and power readings are integrated instead.",
-                              name, percent);
+        return jm_result_warn(
+            result,
+            "%s: its energy counter loses energy when it is read (it kept %.0f %%), so it is no "
+            "longer read, and power readings are integrated instead.",
+            name, percent);
     case JM_COUNTER_TOO_FAST: {
         char found[64];
         if (state->judgements[0].is_racing)
@@ -40,8 +41,8 @@ int jm_result_warn_of_audit(struct jm_result *result, const struct jm_channel *c
     case JM_COUNTER_RESTING:
     case JM_COUNTER_DISAGREES:
         return jm_result_warn(result,
-                              "%s: its energy counter shows %s%.0f %% of what its power readings "
-                              "do. The counter is used, and the ± covers both.",
+                              "%s: its energy counter shows %s%.0f %% of the energy that its power "
+                              "readings show. The counter is used, and the ± covers both.",
                               name, percent < 100 ? "only " : "", percent);
     default:
         return 0;
@@ -67,8 +68,8 @@ int jm_result_warn_of_budget(struct jm_result *result, const struct jm_channel *
     }
     if (is_overspent)
         jm_format_into(excess, sizeof excess,
-                       " The sampler could not keep that budget, and took %.0f %%: a start and "
-                       "each report need readings of their own.",
+                       " The sampler could not keep that budget, and took %.0f %%, because the "
+                       "start and each report need extra readings.",
                        ceil(100 * jm_min(1, spent / seconds)));
     if (!is_thinned)
         return jm_result_warn(result,

@@ -97,8 +97,9 @@ static int refuse_silent(struct jm_machine *machine, struct jm_channel *channel,
     jm_format_into(sibling->device + strlen(sibling->device),
                    sizeof sibling->device - strlen(sibling->device), ", both dies");
     jm_format_into(channel->inside, sizeof channel->inside, "%s", sibling->name);
-    return jm_channel_refuse(channel, "The total includes it.",
-                             "it is the second die of a card whose first reports both");
+    return jm_channel_refuse(
+        channel, "The total includes it.",
+        "it is the second die of a card, and the first die reports the energy of both");
 }
 
 static int note_partitions(struct jm_channel *channel)

@@ -83,7 +83,8 @@ static int read_input(struct jm_input *input, uint64_t *count)
     struct supply supply;
     int status = survey(input->path, &supply);
     if (status != 0 || supply.on_mains)
-        return status != 0 ? status : jm_fail(EIO, "the battery no longer carries the machine");
+        return status != 0 ? status
+                           : jm_fail(EIO, "the machine no longer runs on its battery alone");
     *count = (uint64_t)llround(supply.watts * 1e6);
     return 0;
 }
@@ -99,14 +100,13 @@ static int discover(struct jm_machine *machine)
     if (supply.on_mains)
         return jm_machine_explain(machine, &jm_battery_source,
                                   "Unplug the charger to measure the whole machine.",
-                                  "the battery is not carrying the machine");
+                                  "the machine is not running on its battery alone");
     struct jm_channel *channel = jm_machine_add(machine, &jm_battery_source, JM_KIND_BATTERY, 0);
     struct jm_input input = {.path = channel ? strdup(directory) : NULL, .counts_per_unit = 1e6};
     if (!input.path)
         return jm_out_of_memory();
     jm_format_into(channel->device, sizeof channel->device, "%s",
-                   supply.surely_discharging ? "whole machine"
-                                             : "drain or charge: it does not say");
+                   supply.surely_discharging ? "whole machine" : "may be charging or discharging");
     channel->unverified = !supply.surely_discharging;
     return jm_channel_add_input(channel, jm_channel_add_power(channel, USUAL_PERIOD, 1e-3), input);
 }

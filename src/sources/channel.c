@@ -50,7 +50,7 @@ int jm_channel_refuse_asleep(struct jm_channel *channel)
         channel->fault = JM_FAULT_ASLEEP;
     return jm_channel_refuse(channel,
                              "To measure it all the same, name it: JOULEMARK_CHANNELS=all,gpu.",
-                             "the card is asleep, and asking it would wake it");
+                             "the card is asleep, and reading it would wake it");
 }
 
 int jm_channel_add_counter(struct jm_channel *channel, double period, double step_joules)

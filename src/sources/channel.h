@@ -51,8 +51,9 @@ struct jm_channel {
     bool hidden;                 /* this process is not meant to use the device */
     bool beside_total;           /* shown, but not added to the total */
     bool unverified; /* it may not measure what its kind does, so it never stands for the total */
-    bool distrusted; /* it is too slow, or its first reading was impossible, so it is the total only
-                        if nothing else can be */
+    /* It is too slow, or its first reading was impossible. It is the total only as a last resort.
+     */
+    bool distrusted;
     bool selected, in_total;
     double readers; /* about how many processes of this job poll it */
 };

@@ -23,7 +23,7 @@ static bool ask_cuda(const struct jm_machine *machine, const struct jm_cuda *cud
         return false;
     for (int ordinal = 0; ordinal < ordinals; ordinal++) {
         const struct jm_channel *channel = machine->channels.at;
-        char uuid[40];
+        char uuid[JM_CUDA_UUID_SIZE];
         if (!jm_cuda_uuid(cuda, ordinal, uuid, sizeof uuid))
             return false;
         while (channel < JM_END(machine->channels) &&

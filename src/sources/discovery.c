@@ -82,7 +82,7 @@ static enum need need_for(const struct jm_machine *machine, const struct jm_chan
 }
 
 /* Drops the last of the least needed channels. One that the total would need stays to say so. */
-static int make_channels_fit(struct jm_machine *machine)
+static int drop_excess_channels(struct jm_machine *machine)
 {
     struct jm_channel *channels = machine->channels.at;
     size_t lacking = 0;
@@ -112,7 +112,7 @@ static int make_channels_fit(struct jm_machine *machine)
 }
 
 /* A whole that fails here is never the total, so all runs on the machine add up the same things. */
-static int vet_whole(struct jm_channel *channel)
+static int check_whole(struct jm_channel *channel)
 {
     const struct jm_filter *filter = &channel->model.readouts[0];
     struct jm_judgement judgement = {0};
@@ -140,7 +140,7 @@ static int set_ranges(struct jm_machine *machine)
         struct jm_channel *channel = &machine->channels.at[i];
         channel->range = jm_range_of(channel->kind, channel->limit_watts, channel->device);
         if (jm_kind_is_whole(channel->kind) && !channel->reason && !channel->hidden)
-            status = vet_whole(channel);
+            status = check_whole(channel);
     }
     return status;
 }
@@ -251,7 +251,7 @@ int jm_machine_open(struct jm_machine *machine, const struct jm_machine_options 
     }
     jm_read_log_start(NULL, NULL);
     keep_one_route_each(machine);
-    int fitted = make_channels_fit(machine);
+    int fitted = drop_excess_channels(machine);
     nest(machine);
     if (status == 0 && (status = fitted) == 0 && (status = set_ranges(machine)) == 0 &&
         (status = jm_machine_settle_cuda_numbers(machine, machine->options.channels)) == 0)

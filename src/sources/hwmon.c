@@ -209,10 +209,9 @@ static int promote_lone_cores(struct jm_machine *machine)
         channel->flags |= JM_PARTIAL;
         channel->inside[0] = '\0';
         jm_format_into(channel->name, sizeof channel->name, "cpu:%d", channel->index);
-        channel->caveat =
-            jm_format("%s is only its cores, because the firmware has no meter for the "
-                      "whole socket",
-                      channel->name);
+        channel->caveat = jm_format(
+            "%s measures only its cores, because the firmware has no meter for the whole socket",
+            channel->name);
         if (!channel->caveat)
             return jm_out_of_memory();
     }

@@ -136,13 +136,14 @@ void jm_machine_explain_absence(const struct jm_machine *machine, struct jm_text
         return;
     }
     if (hides_every_gpu(machine)) {
-        jm_text_printf(reason, "%s hides every GPU, and nothing else here makes a total",
+        jm_text_printf(reason, "%s hides every GPU, and no other sensor can give a total",
                        machine->hiding);
         jm_text_add(remedy, "Unset it, or name a card in JOULEMARK_CHANNELS, such as gpu:0.");
         return;
     }
-    jm_text_add(reason, machine->channels.count > 0 ? "none of the chosen channels makes a total"
-                                                    : "no energy sensor was found");
+    jm_text_add(reason, machine->channels.count > 0
+                            ? "none of the chosen channels can count towards a total"
+                            : "no energy sensor was found");
     /* The later routes to RAPL only say the same as the first. */
     for (size_t i = 0; i < machine->absences.count; i++) {
         if (i == 0 || machine->absences.at[i].kinds != machine->absences.at[0].kinds)

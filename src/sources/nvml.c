@@ -313,7 +313,7 @@ static int keep_cards_out_of_total(struct jm_machine *machine, size_t first)
             continue;
         free(channel->caveat);
         channel->caveat = strdup("CUDA_VISIBLE_DEVICES is ambiguous: the GPUs differ, so CUDA may "
-                                 "number them otherwise than NVML does. They are left out of the "
+                                 "number them differently from NVML. They are left out of the "
                                  "total. Set CUDA_DEVICE_ORDER=PCI_BUS_ID, or give UUIDs");
         if (!channel->caveat)
             return jm_out_of_memory();

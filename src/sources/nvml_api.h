@@ -5,7 +5,6 @@
 #include <stdint.h>
 
 enum {
-    JM_NVML_NOT_SUPPORTED = 3,
     JM_NVML_NO_PERMISSION = 4,
     JM_NVML_DRIVER_NOT_LOADED = 9,
     JM_NVML_FUNCTION_NOT_FOUND = 13,

@@ -156,10 +156,11 @@ static int add_zones(struct jm_machine *machine, const jm_strings *paths, struct
     if (status != 0 || count > 0 || !unreachable)
         return status;
     struct jm_channel *channel = jm_rapl_channel(machine, &jm_powercap_source, JM_KIND_CPU, 0);
-    return channel ? jm_channel_refuse(channel, CONTAINER_REMEDY,
-                                       "%s leads nowhere, as it does when a container hides it",
-                                       unreachable)
-                   : -ENOMEM;
+    return channel
+               ? jm_channel_refuse(
+                     channel, CONTAINER_REMEDY,
+                     "%s is a broken link, as it is when a container hides its target", unreachable)
+               : -ENOMEM;
 }
 
 static int discover(struct jm_machine *machine)

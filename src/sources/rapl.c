@@ -44,7 +44,7 @@ struct jm_channel *jm_rapl_channel(struct jm_machine *machine, const struct jm_s
         [JM_KIND_CORES] = "all cores of package %d",
         [JM_KIND_CORE] = "one core of package %d",
         [JM_KIND_IGPU] = "graphics of package %d",
-        [JM_KIND_PLATFORM] = "what the board's maker wired to psys",
+        [JM_KIND_PLATFORM] = "psys: whatever the board's maker connected",
     };
     for (size_t i = 0; i < machine->channels.count; i++) {
         struct jm_channel *channel = &machine->channels.at[i];
