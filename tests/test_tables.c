@@ -110,7 +110,12 @@ TEST(devices_are_told_apart_and_added_up)
           "\"%d,0,100\\n%d,1,300\\n%s\", t, t, i < 10 ? \"\" : \",Total,4400\\n\""},
          4000,
          "could not be read",
-         ""},
+         ""});
+}
+
+TEST(a_device_counts_once_and_only_where_it_has_rows)
+{
+    CHECK_READINGS(
         {{"time,gpu,watts", "i < 10 ? \"%d,0,100\\n%d,1,300\\n\" : \"%d,0,100\\n\", t, t"},
          4000,
          "begin late or end early",
@@ -618,7 +623,9 @@ TEST(high_resolution_power_gives_runs_and_their_waveform)
     }
 }
 
-RUN_TESTS(CASE(devices_are_told_apart_and_added_up), CASE(long_tables_give_their_power_alone),
+RUN_TESTS(CASE(devices_are_told_apart_and_added_up),
+          CASE(a_device_counts_once_and_only_where_it_has_rows),
+          CASE(long_tables_give_their_power_alone),
           CASE(units_and_times_are_found_where_people_put_them),
           CASE(energy_is_a_total_or_that_of_a_row), CASE(known_tools_are_recognised),
           CASE(each_advice_leads_to_its_answer),
