@@ -48,10 +48,12 @@ int jm_library_load(enum jm_library which, const struct jm_symbol *symbols, size
                        "this joulemark was built without %s, so it cannot %s. Install %s, and "
                        "build again",
                        library->name, library->purpose, library->headers);
-    if (!handles[which] && !(handles[which] = open_library(library->file)))
-        return jm_fail(ENOSYS, "joulemark cannot %s without %s (%s). Install %s", library->purpose,
-                       library->name, dlerror(), library->package);
-    const char *absent = jm_symbols_load(handles[which], symbols, count, functions);
+    void *handle = handles[which];
+    if (!handle && !(handle = open_library(library->file)))
+        return jm_fail(ENOSYS, "%s cannot be loaded (%s), so joulemark cannot %s. Install %s",
+                       library->name, dlerror(), library->purpose, library->package);
+    handles[which] = handle;
+    const char *absent = jm_symbols_load(handle, symbols, count, functions);
     return absent ? jm_fail(ENOSYS, "%s lacks %s. Install a newer %s", library->file, absent,
                             library->package)
                   : 0;

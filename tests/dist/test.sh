@@ -10,7 +10,7 @@ cd "$place"
 unset PYTHONPATH
 export PIP_DISABLE_PIP_VERSION_CHECK=1 JOULEMARK_CHANNELS=none SKBUILD_CMAKE_BUILD_TYPE=None
 
-if "$build/joulemark" --version 2>&1 | grep without; then
+if "$build/joulemark" --version 2>&1 >/dev/null | grep .; then
     echo "skipped, because the packages need every optional library"
     exit 77
 fi

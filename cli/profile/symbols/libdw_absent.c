@@ -1,3 +1,4 @@
+#include "base/error.h"
 #include "base/libraries.h"
 #include "cli/profile/symbols/libdw.h"
 
