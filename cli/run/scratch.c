@@ -89,9 +89,8 @@ void cli_scratch_remove_abandoned(void)
     for (size_t i = 0; i < inboxes.count; i++) {
         char link[PATH_MAX], other[PATH_MAX];
         jm_format_into(link, sizeof link, "%s/" LINK_TO_OTHER, inboxes.at[i]);
-        ssize_t length =
-            is_own_scratch(inboxes.at[i]) ? readlink(link, other, sizeof other - 1) : -1;
-        if (length < 0 || !jm_inbox_is_abandoned(inboxes.at[i]))
+        ssize_t length = readlink(link, other, sizeof other - 1);
+        if (length < 0 || !is_own_scratch(inboxes.at[i]) || !jm_inbox_is_abandoned(inboxes.at[i]))
             continue;
         other[length] = '\0';
         if (is_own_scratch(other))
