@@ -33,12 +33,13 @@ static void load(void)
     jm_job_stats stats;
     EXPECT(machine && jm_meter_open(&meter, "total") == 0);
     struct sim_gpu *gpu = &machine->gpus[rank / 2 % 2];
+    /* The job's span takes in the report's barrier too, so the load is steady from before it. */
+    if (rank < 4)
+        sim_machine_draw(machine, &gpu->trace, 200 + 50 * rank);
     start_together();
     jm_begin("load");
     jm_meter_start(meter);
     double began = sim_machine_now(machine), truth = 0;
-    if (rank < 4)
-        sim_machine_draw(machine, &gpu->trace, 200 + 50 * rank);
     sim_machine_sleep_until(machine, began + 4);
     jm_meter_stop(meter);
     jm_end("load");
