@@ -29,14 +29,13 @@ add_compile_options(
 if(JOULEMARK_WERROR)
   add_compile_options(-Werror)
 endif()
-if(JOULEMARK_SANITIZE)
-  add_compile_options(-fsanitize=${JOULEMARK_SANITIZE} -fno-sanitize-recover=all
-                      -fno-omit-frame-pointer)
-  add_link_options(-fsanitize=${JOULEMARK_SANITIZE})
-endif()
 
-if(JOULEMARK_FUZZ)
-  add_compile_options(-fsanitize=fuzzer-no-link)
+# The estimator's loops are only vectorised at -O3.
+file(GLOB estimator_sources src/estimate/*.c src/sensor/response.c)
+set_source_files_properties(${estimator_sources} PROPERTIES COMPILE_OPTIONS
+  $<$<CONFIG:RelWithDebInfo>:-O3>)
+if(JOULEMARK_SANITIZE)
+  include(cmake/sanitize.cmake)
 endif()
 
 include(GNUInstallDirs)
@@ -51,21 +50,6 @@ add_library(joulemark_objects OBJECT ${library_sources})
 target_include_directories(joulemark_objects PRIVATE include src)
 target_compile_options(joulemark_objects PRIVATE -pthread -fno-plt -fno-math-errno
   -ffunction-sections -fdata-sections)
-# The estimator's loops are only vectorised at -O3, and a fuzzer learns nothing from tracing them.
-file(GLOB estimator_sources src/estimate/*.c src/sensor/response.c)
-set_source_files_properties(${estimator_sources} PROPERTIES COMPILE_OPTIONS
-  "$<$<CONFIG:RelWithDebInfo>:-O3>;$<$<BOOL:${JOULEMARK_FUZZ}>:-fno-sanitize=fuzzer-no-link>")
-if(JOULEMARK_FUZZ)
-  # Nor from the code that runs for every poll, none of which parses input.
-  file(GLOB polling_sources src/attribute/*.c src/clock/*.c src/sampler/*.c src/sensor/*.c
-    src/session/*.c src/stats/*.c src/timeline/timeline.c)
-  set_property(SOURCE ${polling_sources} APPEND PROPERTY COMPILE_OPTIONS -fno-sanitize=fuzzer-no-link)
-endif()
-if(JOULEMARK_SANITIZE STREQUAL "thread")
-  # They would run twenty times slower, and a race on a fit already shows in the calls of fit.c.
-  list(FILTER estimator_sources EXCLUDE REGEX "/fit\\.c$")
-  set_property(SOURCE ${estimator_sources} APPEND PROPERTY COMPILE_OPTIONS -fno-sanitize=thread)
-endif()
 set_target_properties(joulemark_objects PROPERTIES
   POSITION_INDEPENDENT_CODE ON C_VISIBILITY_PRESET hidden)
 

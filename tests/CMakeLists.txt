@@ -30,6 +30,8 @@ target_include_directories(check PUBLIC ${CMAKE_CURRENT_BINARY_DIR})
 
 add_subdirectory(programs)
 
+# From here on the code only calls and compares, and optimising it would cost more than it saves.
+add_compile_options(-O0)
 file(GLOB test_sources CONFIGURE_DEPENDS test_*.c)
 foreach(source ${test_sources})
   get_filename_component(name ${source} NAME_WE)

@@ -5,6 +5,7 @@ target_include_directories(sim_machine PUBLIC ..)
 target_compile_definitions(sim_machine PUBLIC
   SIM_DRIVERS="${drivers}" SIM_OLD_DRIVERS="${drivers}/old")
 target_link_libraries(sim_machine PUBLIC m -pthread)
+target_compile_options(sim_machine PRIVATE -O2) # it answers every poll, under sanitizers too
 set_target_properties(sim_machine PROPERTIES POSITION_INDEPENDENT_CODE ON C_VISIBILITY_PRESET hidden)
 
 function(add_driver target name directory)
