@@ -14,7 +14,7 @@ sys.exit(not os.path.exists(sysconfig.get_path("include") + "/Python.h"))' 2>/de
 
 has_ci_tools() {
     has clang clang++ clang-format clang-tidy ninja abidw &&
-        { ! has apt-get || { has hyperfine && [ -e /usr/include/trilinos/Kokkos_Core.hpp ]; }; } &&
+        { ! has apt-get || { has hyperfine mold && [ -e /usr/include/trilinos/Kokkos_Core.hpp ]; }; } &&
         { has chromium || has chromium-headless-shell; } &&
         ls "$(clang --print-runtime-dir)"/libclang_rt.fuzzer* >/dev/null 2>&1
 }
@@ -37,7 +37,7 @@ if has apt-get; then
         libyajl-dev zlib1g-dev libsqlite3-dev sqlite3 \
         libdw-dev libopenmpi-dev openmpi-bin python3-dev python3-venv \
         ${ci:+clang libclang-rt-dev clang-format clang-tidy ninja-build abigail-tools $browser} \
-        ${ci:+libtrilinos-kokkos-dev hyperfine} >/dev/null
+        ${ci:+libtrilinos-kokkos-dev hyperfine mold} >/dev/null
 elif has dnf; then
     $as_root dnf install -y gcc gcc-c++ gcc-gfortran make cmake git pkgconf-pkg-config \
         libcmocka-devel jansson-devel elfutils-devel glibc-locale-source diffutils \

@@ -188,6 +188,7 @@ TEST(a_row_is_never_less_than_its_parts)
 
 TEST(long_rows_lose_nothing_and_take_no_memory)
 {
+    skip_if_sanitized("it has a heap of its own, and four hours would take minutes");
     world_create();
     struct sim_gpu *gpu = add_busy_gpu("a100", 100);
     start(3600);
