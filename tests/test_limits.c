@@ -24,6 +24,7 @@ static void check_refusals(const struct refusal *cases, size_t count, const char
 
 TEST(endless_input_that_is_no_log_is_refused)
 {
+    skip_if_sanitized("millions of lines take too long");
     static const struct refusal cases[] = {
         {"yes x | tr -d '\\n'", "1 MiB"},
         {"cat /dev/zero", "16 MiB"},
@@ -50,6 +51,7 @@ TEST(a_log_may_have_more_lines_than_it_may_have_useless_ones)
 
 TEST(endless_marks_are_refused)
 {
+    skip_if_sanitized("millions of lines take too long");
     static const struct refusal cases[] = {
         {"yes a,0,1", "the limit is 4000000"},
         {"seq -f n%.0f,0,1 0 1e15", "the limit is 1048576"},

@@ -16,6 +16,7 @@ static void work(const char *region, double seconds, double watts)
 
 TEST(the_first_regions_after_a_quiet_time_are_measured)
 {
+    skip_if_sanitized("it takes too long");
     static const double lengths[] = {0.03, 0.1, 0.3, 1};
     static const double widest[][2] = {{0.2, 0.5}, {0.01, 0.012}, {0.003, 0.006}, {0.001, 0.003}};
     static const char *const channels[] = {"cpu:0", "gpu:0"};
