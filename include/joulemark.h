@@ -20,7 +20,7 @@
 #include <stdint.h>
 #include <stdio.h>
 
-#define JOULEMARK_VERSION "0.1.0"
+#define JOULEMARK_VERSION "0.2.0"
 
 #if defined(JOULEMARK_DISABLE)
 #include <math.h>
