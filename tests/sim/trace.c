@@ -6,7 +6,7 @@
 
 static uint64_t ring_knots(const struct sim_trace *trace)
 {
-    return trace->longer_ring ? trace->longer_ring_knots : SIM_TRACE_KNOTS;
+    return trace->longer_ring_knots > 0 ? trace->longer_ring_knots : SIM_TRACE_KNOTS;
 }
 
 static const struct sim_knot *knot_at(const struct sim_trace *trace, uint64_t index)
