@@ -2,6 +2,7 @@
 #include "check.h"
 
 #include "base/number.h"
+#include "estimate/candidates.h"
 #include "estimate/charge.h"
 #include "estimate/effects.h"
 #include "estimate/mesh_build.h"
@@ -348,8 +349,25 @@ TEST(accounts_and_evidence_match_a_dense_reference)
     }
 }
 
+/* Charging a candidate solves it again, which gives it a slightly different evidence. */
+TEST(hypotheses_keep_the_weights_that_they_were_ranked_by)
+{
+    static struct jm_search search;
+    make_fixture("h100", JM_ENERGY_COUNTER);
+    search = (struct jm_search){.solver = fixture.solver, .ledger = &fixture.ledger, .count = 2};
+    search.candidates[0] = search.candidates[1] = fixture.candidate;
+    search.candidates[0].evidence += 1;
+    search.candidates[1].evidence -= 2;
+    assert_ok(jm_search_commit(&search));
+    assert_near(fixture.ledger.hypotheses[0].log_weight, 0, 1e-9);
+    assert_near(fixture.ledger.hypotheses[1].log_weight, -3, 1e-9);
+    fixture.solver = search.solver;
+    free_fixture();
+}
+
 RUN_TESTS(CASE(a_band_is_factored_solved_and_inverted_as_a_dense_matrix_is),
           CASE(a_dense_matrix_is_factored_in_panels_as_it_is_row_by_row),
           CASE(a_singular_matrix_still_gives_numbers),
           CASE(the_design_reads_true_power_as_the_simulated_sensors_do),
-          CASE(accounts_and_evidence_match_a_dense_reference))
+          CASE(accounts_and_evidence_match_a_dense_reference),
+          CASE(hypotheses_keep_the_weights_that_they_were_ranked_by))

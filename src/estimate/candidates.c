@@ -156,6 +156,8 @@ int jm_search_commit(struct jm_search *search)
 {
     struct jm_ledger *ledger = search->ledger;
     struct jm_hypothesis renewed[JM_MOST_HYPOTHESES] = {0};
+    /* Solving again moves a candidate's evidence, so the weights are taken from before that. */
+    double best_weight = log_weight(search, search->candidates);
     int status = 0;
     for (size_t i = search->count; i-- > 0 && status == 0;) {
         struct jm_candidate *candidate = &search->candidates[i];
@@ -173,7 +175,7 @@ int jm_search_commit(struct jm_search *search)
             renewed[i] = *past;
             *past = (struct jm_hypothesis){0};
         }
-        renewed[i].log_weight = weight - log_weight(search, search->candidates);
+        renewed[i].log_weight = weight - best_weight;
         if (status == 0)
             status = jm_solver_charge(&search->solver, candidate, &renewed[i], i == 0);
     }
