@@ -309,6 +309,17 @@ TEST(threads_children_execs_and_libraries_are_followed)
         json_integer_value(json_object_get(row_named("processes", "turns"), "processes")), 2);
 }
 
+TEST(cpu_time_beyond_the_programs_own_total_is_explained)
+{
+    needs_perf();
+    assert_shell(0, "mkfifo ended; joulemark profile --channels none -o p.json -- "
+                    "sh -c '( { turns 0.1; echo >ended; } & ); read word <ended'");
+    load_json("p.json");
+    assert_true(value_of(row_named("processes", "turns"), "cpu_seconds") >
+                number_at("cpu_seconds/value"));
+    assert_contains(contents_of("p.json"), "more CPU time than Linux gives");
+}
+
 TEST(without_a_sensor_there_is_a_time_profile)
 {
     needs_perf();
@@ -379,6 +390,7 @@ RUN_TESTS(CASE(functions_of_one_length_get_their_own_energy),
           CASE(inclusive_figures_count_a_recursive_call_once),
           CASE(a_record_is_never_read_beyond_its_size), CASE(each_refusal_has_its_own_remedy),
           CASE(threads_children_execs_and_libraries_are_followed),
+          CASE(cpu_time_beyond_the_programs_own_total_is_explained),
           CASE(without_a_sensor_there_is_a_time_profile),
           CASE(a_running_process_is_followed_until_a_signal_or_its_end),
           CASE(where_perf_is_refused_there_are_regions_processes_and_a_remedy),

@@ -24,6 +24,9 @@ enum { USUAL_RATE = 499, LEAST_RATE = 10, MOST_RATE = 20000 };
 /* Seconds between rounds of reading, and between looks at a process that is not our child. */
 static const double READ_INTERVAL = 0.05, LOOK_INTERVAL = 0.02;
 
+/* The two counts of CPU time always differ a little, at the switches and at the program's start. */
+static const double NOTABLE_EXCESS = 0.03, NOTABLE_EXCESS_SECONDS = 0.05;
+
 struct profile {
     struct cli_measured_run run; /* first, for its options */
     unsigned by;                 /* 0 for all */
@@ -177,6 +180,23 @@ static int warn_of_refusal(const struct profile *profile, struct jm_result *resu
     return status;
 }
 
+/* The rows have the time that was spent on a CPU, and the report's head has Linux's own account. */
+static int warn_of_excess(struct jm_result *result)
+{
+    const struct jm_result_rows *rows =
+        &result->rows[result->rows[JM_PROCESSES].count > 0 ? JM_PROCESSES : JM_FUNCTIONS];
+    double counted = result->user_seconds + result->system_seconds, excess = -counted;
+    for (size_t i = 0; i < rows->count; i++)
+        excess += rows->at[i].kind == JM_ROW_IDLE ? 0 : rows->at[i].seconds.value;
+    if (!(excess > NOTABLE_EXCESS * counted + NOTABLE_EXCESS_SECONDS))
+        return 0;
+    return jm_result_warn(result,
+                          "the rows have %.2f s more CPU time than Linux gives for the whole "
+                          "program. Linux leaves out processes that were not waited for, and time "
+                          "that a hypervisor took away while the program was running.",
+                          excess);
+}
+
 static void stop(struct profile *profile)
 {
     if (profile->rings)
@@ -207,7 +227,8 @@ static int conclude(struct cli_measured_run *run)
     if (wants(profile, CLI_BY_FUNCTIONS) && !profile->no_stacks && cli_symbols_why_no_stacks() &&
         jm_result_warn(result, "%s.", cli_symbols_why_no_stacks()) != 0)
         return -ENOMEM;
-    return cli_recording_conclude(profile->recording, result);
+    int status = cli_recording_conclude(profile->recording, result);
+    return status == 0 ? warn_of_excess(result) : status;
 }
 
 static void close_all(struct cli_measured_run *run)
