@@ -213,6 +213,12 @@ static int find_origins(struct jm_trace *trace)
     JM_SORT(trace->kernels, by_correlation);
     for (size_t t = 0; t < trace->threads.count; t++)
         charge_launches(trace, &trace->threads.at[t]);
+    /* They are a fifth of a trace, and the fit will need the room. */
+    for (struct jm_trace_thread *thread = trace->threads.at; thread < JM_END(trace->threads);
+         thread++) {
+        free(thread->launches.at);
+        memset(&thread->launches, 0, sizeof thread->launches);
+    }
     JM_SORT(trace->kernels, by_begin);
     for (struct jm_trace_kernel *kernel = trace->kernels.at; kernel < JM_END(trace->kernels);
          kernel++) {

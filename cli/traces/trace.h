@@ -38,7 +38,7 @@ struct jm_trace_thread {
     uint64_t process, id;
     bool runs_backward; /* PyTorch's, which runs a backward pass while its caller waits */
     JM_ARRAY(struct jm_trace_range) ranges;
-    JM_ARRAY(struct jm_trace_launch) launches;
+    JM_ARRAY(struct jm_trace_launch) launches; /* until the trace is nested */
 };
 
 /* A kernel, a copy or a graph. */
