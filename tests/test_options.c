@@ -3,8 +3,10 @@
 
 #include "base/text.h"
 #include "cli/commands.h"
+#include "cli/common/parser.h"
 #include "report/writer.h"
 
+#include <getopt.h>
 #include <string.h>
 
 #define PACKAGING JOULEMARK_SOURCE "/packaging/"
@@ -78,6 +80,84 @@ TEST(every_option_is_parsed)
                 assert_parsed(*command, option, (char[]){'-', option->letter, '\0'});
         }
     }
+}
+
+static int note_option(void *taken, struct cli_argument *argument)
+{
+    jm_text_printf(taken, "%s=%s ", argument->option, argument->text ? argument->text : "");
+    return 0;
+}
+
+/* Gives the first `length` letters of `name` in each way that it can have a value. */
+static void assert_means(const struct cli_command *real, const char *name, size_t length)
+{
+    struct cli_option table[64] = {0}, *next = table;
+    struct cli_command command = *real;
+    struct jm_text taken = {0};
+    char word[64], joined[64], expected[128], **operands;
+    bool has_value = false;
+    CLI_FOR_EACH_OPTION (option, real->options) {
+        assert_true(next < table + JM_COUNT_OF(table) - 1);
+        *next++ = (struct cli_option){option->name, option->letter, option->value, "",
+                                      .take = note_option};
+        has_value |= option->name && strcmp(option->name, name) == 0 && option->value;
+    }
+    command.options = table;
+    jm_format_into(word, sizeof word, "--%.*s", (int)length, name);
+    jm_format_into(joined, sizeof joined, "%s=b", word);
+    jm_format_into(expected, sizeof expected, has_value ? "--%s=a --%s=b " : "--%s= ", name, name);
+    char *argv[] = {"joulemark", word, has_value ? "a" : NULL, joined, NULL};
+    optind = 0;
+    assert_ok(cli_command_parse(&command, has_value ? 4 : 2, argv, &taken, &operands));
+    assert_string_equal(jm_text_string(&taken), expected);
+    assert_null(*operands);
+    jm_text_free(&taken);
+}
+
+/* These are from the source of that release, and must never be edited. */
+static const char *const OPTIONS_OF_0_1[][30] = {
+    {"run", "output", "quiet", "require", "channels", "watts-per-core", "columns", "series",
+     "every", "counters", "bands"},
+    {"sensors", "output", "require", "channels", "record", "udev-rule"},
+    {"bench",          "warmup",      "runs",           "min-runs",
+     "max-runs",       "time",        "setup",          "prepare",
+     "conclude",       "cleanup",     "parameter-scan", "parameter-step-size",
+     "parameter-list", "shell",       "ignore-failure", "command-name",
+     "show-output",    "fail-above",  "metric",         "waveform",
+     "output",         "export-json", "export-csv",     "export-markdown",
+     "quiet",          "require",     "channels",       "watts-per-core"},
+    {"watch", "interval", "count", "output", "format", "unix-time", "quiet", "counters", "bands",
+     "require", "channels", "watts-per-core"},
+    {"analyze", "marks", "sensor", "column", "interval", "waveform", "waveform-of", "output",
+     "quiet", "columns", "series"},
+    {"report", "fail-above", "metric", "output", "quiet", "columns"}};
+
+TEST(a_shortened_option_keeps_its_meaning_in_later_releases)
+{
+    shell_new_directory();
+    for (size_t i = 0; i < JM_COUNT_OF(OPTIONS_OF_0_1); i++) {
+        const char *const *line = OPTIONS_OF_0_1[i];
+        for (const char *const *name = line + 1; *name; name++) {
+            for (size_t length = 1; length <= strlen(*name); length++) {
+                size_t matches = 0;
+                for (const char *const *other = line + 1; *other; other++)
+                    matches += strncmp(*other, *name, length) == 0;
+                if (matches == 1 || length == strlen(*name))
+                    assert_means(cli_command_named(line[0]), *name, length);
+            }
+        }
+        assert_shell(0, "joulemark %s --h", line[0]);
+    }
+    /* All that began so were names of -o. */
+    assert_shell(0, "joulemark bench -q -r 1 --e a.json --export=b.csv true");
+    load_json("a.json");
+    assert_true(jm_starts_with(contents_of("b.csv"), "name,"));
+    assert_shell(0, "joulemark report a.json --m time -q");
+    assert_shell(2, "joulemark report a.json --m");
+    assert_contains(shell_output.err, "--m needs a value");
+    /* No release has given these one meaning. */
+    assert_shell(125, "joulemark run --c cpu true");
+    assert_shell(125, "joulemark run --t 5 true");
 }
 
 TEST(no_option_hides_another)
@@ -164,6 +244,7 @@ TEST(flags_reach_a_child_in_place_of_the_variables)
 }
 
 RUN_TESTS(CASE(every_option_is_parsed), CASE(no_option_hides_another),
+          CASE(a_shortened_option_keeps_its_meaning_in_later_releases),
           CASE(every_option_is_in_the_help), CASE(every_option_is_in_its_section_of_the_man_page),
           CASE(every_command_option_and_choice_is_completed),
           CASE(the_help_names_every_output_format),

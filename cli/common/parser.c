@@ -1,11 +1,13 @@
 #include "cli/common/parser.h"
 
 #include "base/text.h"
+#include "cli/common/abbreviations.h"
 #include "cli/common/help.h"
 #include "cli/common/status.h"
 
 #include <getopt.h>
 #include <stdlib.h>
+#include <string.h>
 
 /* What getopt_long() returns for an operand, and for the first option if that has no letter. */
 enum { OPERAND = 1, FIRST_WITHOUT_LETTER = 256 };
@@ -37,6 +39,30 @@ static struct option *translate(const struct cli_command *command, struct jm_tex
     }
     *next = (struct option){"help", no_argument, NULL, 'h'};
     return names;
+}
+
+/* As getopt_long(), but of several options that begin with a word, the oldest is meant. */
+static int next_code(const struct cli_command *command, int argc, char **argv, const char *letters,
+                     const struct option *names)
+{
+    int code = getopt_long(argc, argv, letters, names, NULL);
+    if (code != '?' || optopt != 0 || !jm_starts_with(argv[optind - 1], "--"))
+        return code;
+    char *word = argv[optind - 1] + 2, *equals = strchr(word, '=');
+    const char *name = "";
+    size_t length = cli_abbreviation_expand(command->name, word, strcspn(word, "="), &name);
+    while (names->name &&
+           (strlen(names->name) != length || strncmp(names->name, name, length) != 0))
+        names++;
+    if (!names->name || (names->has_arg == no_argument && equals))
+        return '?';
+    if (names->has_arg == no_argument)
+        optarg = NULL;
+    else if (equals || optind < argc)
+        optarg = equals ? equals + 1 : argv[optind++];
+    else
+        return ':';
+    return names->val;
 }
 
 static int refuse(const struct cli_command *command, char **argv, int code)
@@ -82,7 +108,7 @@ int cli_command_parse(const struct cli_command *command, int argc, char **argv, 
     if (status != 0)
         cli_pass_on(status);
     for (int code;
-         status == 0 && (code = getopt_long(argc, argv, letters.bytes, names, NULL)) != -1;)
+         status == 0 && (code = next_code(command, argc, argv, letters.bytes, names)) != -1;)
         status = take(command, code, argv, settings);
     *operands = &argv[optind];
     free(names);
