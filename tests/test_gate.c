@@ -151,6 +151,14 @@ TEST(an_unfinished_benchmark_is_inconclusive)
     assert_said("unfinished");
 }
 
+TEST(two_runs_cannot_fail_a_benchmark)
+{
+    shell_new_directory();
+    assert_shell(5,
+                 "joulemark bench -r 2 --fail-above 3%% --metric time true 'sleep 0.3' -o c.json");
+    assert_said("Give it more --runs.");
+}
+
 TEST(the_format_is_that_of_stdout_and_of_files_without_an_extension)
 {
     shell_new_directory();
@@ -168,5 +176,5 @@ RUN_TESTS(CASE(students_bound_errs_high_and_by_little),
           CASE(a_regression_in_a_few_runs_is_not_trimmed_away),
           CASE(two_single_runs_show_nothing_unless_the_noise_is_stated),
           CASE(several_runs_judge_the_whole_each_region_and_each_unit),
-          CASE(an_unfinished_benchmark_is_inconclusive),
+          CASE(an_unfinished_benchmark_is_inconclusive), CASE(two_runs_cannot_fail_a_benchmark),
           CASE(the_format_is_that_of_stdout_and_of_files_without_an_extension))
