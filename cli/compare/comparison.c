@@ -93,6 +93,30 @@ bool cli_totals_are_alike(const struct jm_result *one, const struct jm_result *o
     return has_kinds_of(one, other) && has_kinds_of(other, one);
 }
 
+/* An estimate's device names its watts. */
+static bool has_watts_of(const struct jm_result *result, const struct jm_result *other)
+{
+    for (const struct jm_result_channel *wanted = other->channels.at;
+         wanted < JM_END(other->channels); wanted++) {
+        bool is_found = !wanted->in_total || wanted->kind != JM_KIND_ESTIMATE || !wanted->device;
+        for (size_t c = 0; c < result->channels.count && !is_found; c++)
+            is_found = is_same_text(result->channels.at[c].device, wanted->device);
+        if (!is_found)
+            return false;
+    }
+    return true;
+}
+
+bool cli_watts_differ(const struct jm_result *one, const struct jm_result *other)
+{
+    return !has_watts_of(one, other) || !has_watts_of(other, one);
+}
+
+bool cli_only_one_is_estimated(struct jm_quantity one, struct jm_quantity other)
+{
+    return !jm_is_missing(one) && !jm_is_missing(other) && (one.flags ^ other.flags) & JM_ESTIMATED;
+}
+
 static int compare_totals(struct comparing *comparing)
 {
     comparing->same_total =
@@ -108,6 +132,11 @@ static int compare_totals(struct comparing *comparing)
                                     "the energy of %s is estimated and that of the other is not, "
                                     "so they are not compared.",
                                     comparing->comparison->subject.at[estimated[AFTER]]);
+    if (cli_watts_differ(comparing->results[BEFORE], comparing->results[AFTER]) &&
+        jm_result_warn(comparing->comparison,
+                       "you gave the two different watts, so here the change in energy is that of "
+                       "the watts as well as that of the CPU time.") != 0)
+        return -ENOMEM;
     for (int side = BEFORE; side <= AFTER; side++) {
         const struct jm_result *own = comparing->results[side], *other = comparing->results[!side];
         for (size_t c = 0; c < own->channels.count; c++) {
@@ -358,6 +387,7 @@ static int compare_parts(struct comparing *comparing, const struct jm_benchmark 
 static int compare_benchmarks(struct comparing *comparing)
 {
     const struct jm_result *const *results = comparing->results;
+    const bool same_total = comparing->same_total;
     int status = 0;
     for (int side = BEFORE; side <= AFTER; side++) {
         for (size_t i = 0; i < results[side]->benchmarks.count && status == 0; i++) {
@@ -370,8 +400,15 @@ static int compare_benchmarks(struct comparing *comparing)
             figures[side][JM_METRIC_ENERGY] = own->joules;
             figures[!side][JM_METRIC_TIME] = other ? other->seconds : JM_MISSING;
             figures[!side][JM_METRIC_ENERGY] = other ? other->joules : JM_MISSING;
+            comparing->same_total =
+                same_total && !(other && cli_only_one_is_estimated(own->joules, other->joules));
             status = add_change(comparing, &comparing->comparison->changes,
                                 other ? other->name : own->name, 0, figures);
+            if (status == 0 && comparing->same_total != same_total)
+                status = jm_result_warn(comparing->comparison,
+                                        "the energy of \"%.60s\" is estimated on only one side, so "
+                                        "it is not compared.",
+                                        own->name);
             if (status == 0 && other)
                 status = compare_parts(comparing, (const struct jm_benchmark *[]){own, other});
         }

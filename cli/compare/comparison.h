@@ -21,6 +21,12 @@ int cli_check_comparable(const struct jm_result *one, const struct jm_result *ot
 /* Whether their totals have the same kinds of device. */
 bool cli_totals_are_alike(const struct jm_result *one, const struct jm_result *other);
 
+/* Whether the total of either is estimated at watts that the other's is not. */
+bool cli_watts_differ(const struct jm_result *one, const struct jm_result *other);
+
+/* A baseline from pytest has no channels, so only its figures say which are estimated. */
+bool cli_only_one_is_estimated(struct jm_quantity one, struct jm_quantity other);
+
 /* What one of the commands of `own` is compared with in `other`, or NULL. */
 const struct jm_benchmark *cli_counterpart(const struct jm_result *other,
                                            const struct jm_result *own, size_t command);

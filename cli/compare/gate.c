@@ -74,7 +74,8 @@ static int find_obstacle(const struct gate *gate, const struct jm_benchmark *con
         return *words = "cannot be judged, since a command failed", CLI_COMMAND_FAILED;
     if (gate->is_unfinished)
         return *words = "is inconclusive, since a benchmark is unfinished", CLI_INCONCLUSIVE;
-    if (gate->totals_differ && flags & JM_ESTIMATED)
+    if (flags & JM_ESTIMATED &&
+        (gate->totals_differ || cli_only_one_is_estimated(pair[0]->joules, pair[1]->joules)))
         return *words = "cannot be judged, since the sides' energies were not estimated in one way",
                CLI_NO_SENSOR;
     if (is_energy && (jm_is_missing(pair[0]->joules) || jm_is_missing(pair[1]->joules) ||

@@ -39,20 +39,22 @@ static struct jm_benchmark *add_run(struct cli_side *side, const char *name,
             return NULL;
         }
     }
-    return JM_APPEND(runs->benchmarks.at[i].runs, run) == 0 ? &runs->benchmarks.at[i] : NULL;
+    struct jm_benchmark *command = &runs->benchmarks.at[i];
+    side->is_mixed |= command->runs.count > 0 &&
+                      cli_only_one_is_estimated(command->runs.at[0].joules, run.joules);
+    return JM_APPEND(command->runs, run) == 0 ? command : NULL;
 }
 
-static int add_program(struct cli_side *side, const struct jm_result *result, uint32_t flags)
+static int add_program(struct cli_side *side, const struct jm_result *result)
 {
     struct jm_run_sample run = {result->seconds, result->user_seconds, result->system_seconds,
                                 jm_result_total(result, NULL, JM_INCLUSIVE),
                                 .status = jm_result_has_failed(result)};
-    run.joules.flags |= flags;
     struct jm_benchmark *total = add_run(side, "total", run);
     return total ? jm_benchmark_add_regions(total, result) : jm_out_of_memory();
 }
 
-static int add_commands(struct cli_side *side, const struct jm_result *result, uint32_t flags)
+static int add_commands(struct cli_side *side, const struct jm_result *result)
 {
     int status = 0;
     side->runs.is_unfinished |= cli_benchmark_is_unfinished(result);
@@ -66,7 +68,6 @@ static int add_commands(struct cli_side *side, const struct jm_result *result, u
             return -ENOMEM;
         struct jm_run_sample run = {own->seconds.value, times.user, times.system, own->joules,
                                     .status = own->failures > 0};
-        run.joules.flags |= flags;
         struct jm_benchmark *command = add_run(side, own->name, run);
         status = command ? jm_benchmark_add_means(command, own) : jm_out_of_memory();
     }
@@ -101,10 +102,17 @@ int cli_side_add(struct cli_side *side, struct jm_result *result, const char *pa
     if (status != 0 || (status = JM_APPEND(side->dates, date_of(result, path))) != 0 ||
         (is_first && (status = describe_machine(&side->runs, result)) != 0))
         return status;
-    bool is_alike = cli_totals_are_alike(&side->runs, result);
-    status = (is_bench ? add_commands : add_program)(side, result, is_alike ? 0 : JM_PARTIAL);
-    if (status == 0 && !is_alike)
-        status = jm_result_warn(&side->runs, "the total of %s has other kinds of device.", path);
+    bool was_mixed = side->is_mixed;
+    side->is_mixed |=
+        !cli_totals_are_alike(&side->runs, result) || cli_watts_differ(&side->runs, result);
+    status = (is_bench ? add_commands : add_program)(side, result);
+    if (status == 0 && side->is_mixed && !was_mixed)
+        status =
+            jm_result_warn(&side->runs,
+                           "%s differs from the first of these results in its kinds of "
+                           "device, in whether its energy is estimated, or in the watts of the "
+                           "estimate. Such energies have no mean, so only time is compared.",
+                           path);
     /* Warnings that differ only in their figures would repeat for every run. */
     for (size_t i = 0; i < result->warnings.count && status == 0; i++) {
         char beginning[32];
@@ -120,10 +128,23 @@ int cli_side_add(struct cli_side *side, struct jm_result *result, const char *pa
     return status;
 }
 
+static void forget_energies(struct jm_benchmark *command)
+{
+    for (size_t run = 0; run < command->runs.count; run++)
+        command->runs.at[run].joules = JM_MISSING;
+    for (struct jm_benchmark_part *part = command->parts.at; part < JM_END(command->parts);
+         part++) {
+        for (size_t run = 0; run < part->runs.count; run++)
+            part->runs.at[run].of[JM_METRIC_ENERGY] = JM_MISSING;
+    }
+}
+
 int cli_side_finish(struct cli_side *side)
 {
     for (size_t i = 0; i < side->runs.benchmarks.count; i++) {
         struct jm_benchmark *command = &side->runs.benchmarks.at[i];
+        if (side->is_mixed)
+            forget_energies(command);
         if (jm_benchmark_summarise(command, NULL, JM_MISSING) != 0)
             return -ENOMEM;
         /* No fit can stand in for a run with a gap here, so its energy stays, with the flag. */

@@ -12,6 +12,7 @@ struct cli_side {
     struct jm_result first;
     struct jm_result runs; /* all of them as a benchmark, whose command is "total" */
     JM_ARRAY(double) dates;
+    bool is_mixed; /* its results count energy in different ways, so it has no mean energy */
 };
 
 void cli_side_init(struct cli_side *side);

@@ -38,7 +38,11 @@ static void choose_total(struct jm_inventory *inventory)
     for (struct jm_device *device = inventory->devices.at; device < end; device++) {
         struct jm_result_channel *channel = &device->channel;
         bool would_mix = measures && channel->energy.flags & JM_ESTIMATED;
-        channel->lacking |= would_mix && channel->in_total;
+        /* A sensor sees every rank on its node, but an estimate only those that asked for it. */
+        const struct jm_device *node = jm_inventory_find(inventory, device->node, "");
+        bool lacks_ranks =
+            channel->energy.flags & JM_ESTIMATED && node && device->ranks < node->ranks;
+        channel->lacking |= (would_mix || lacks_ranks) && channel->in_total;
         channel->in_total = is_node(device)
                                 ? has_total && !channel->in_total
                                 : channel->in_total && !would_mix && !is_covered(inventory, device);
