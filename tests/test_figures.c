@@ -279,6 +279,57 @@ TEST(carbon_comes_from_the_users_figures)
     assert_lacks(shell_output.out, "CO2e");
 }
 
+TEST(a_comparison_has_the_carbon_of_both_sides)
+{
+    shell_new_directory();
+    start(&world.result, 10, 3.6e6);
+    save("a.json");
+    start(&world.result, 10, 7.2e6);
+    save("b.json");
+    assert_contains(report("a.json b.json --carbon 100 --pue 1.5 -o c.json -o c.csv"),
+                    " CO2e before after\n total 150.0 ± 1.5 g 300.0 ± 3.0 g\n");
+    load_json("c.json");
+    assert_near(number_at("changes/0/carbon_grams_before/value"), 150, 1e-9);
+    assert_near(number_at("changes/0/carbon_grams_after/value"), 300, 1e-9);
+    assert_contains(contents_of("c.csv"), ",carbon_grams_after_uncertainty\n");
+    assert_contains(contents_of("c.csv"), ",150,1.5,300,3\n");
+    assert_contains(report("c.json"), " total 150.0 ± 1.5 g 300.0 ± 3.0 g\n");
+}
+
+/* Three ranks, whose shell has their number in $r. */
+static void run_ranks(const char *options)
+{
+    assert_shell(0,
+                 "for r in 0 1 2; do PMI_RANK=$r PMI_SIZE=3 joulemark run -q --channels estimate "
+                 "--watts-per-core 9 %s -o %%r.json -o job.json true & done; wait",
+                 options);
+}
+
+TEST(no_rank_replaces_the_labels_of_another)
+{
+    shell_new_directory();
+    run_ranks("--carbon 1$r --pue 1.5 --tag all=x --tag half=$((r % 2))");
+    report("--merge ?.json -o merged.json");
+    for (int i = 0; i < 2; i++) {
+        const char *name = i ? "job.json" : "merged.json";
+        assert_lacks(contents_of(name), "carbon_grams");
+        assert_contains(contents_of(name), "different figures for --carbon,");
+        load_json(name);
+        assert_near(number_at("pue"), 1.5, 0);
+        assert_string_equal(string_at("tags/all"), "x");
+        assert_string_equal(string_at("tags/half"), "0|1");
+    }
+
+    run_ranks("--carbon 100 --pue 1.$r");
+    report("--merge ?.json -o merged.json");
+    assert_lacks(contents_of("merged.json"), "carbon_grams");
+    assert_lacks(contents_of("merged.json"), "facility_joules");
+    assert_lacks(report("--merge ?.json --pue 2 -o merged.json"), "different figures");
+    load_json("merged.json");
+    assert_within_percent(number_at("carbon_grams/value"),
+                          200 * number_at("energy/total/value") / 3.6e6, 1e-6);
+}
+
 TEST(every_new_result_takes_labels_and_a_date)
 {
     static const char *const commands[] = {
@@ -352,6 +403,9 @@ RUN_TESTS(CASE(work_that_is_only_launched_takes_the_time_of_the_gpu),
           CASE(sums_by_name_count_recursion_once_and_add_their_uncertainties),
           CASE(the_time_outside_regions_and_the_energy_above_idle_hold_the_truth),
           CASE(a_low_power_is_not_taken_for_idle), CASE(warnings_name_a_region_by_its_path),
-          CASE(carbon_comes_from_the_users_figures), CASE(every_new_result_takes_labels_and_a_date),
+          CASE(carbon_comes_from_the_users_figures),
+          CASE(a_comparison_has_the_carbon_of_both_sides),
+          CASE(no_rank_replaces_the_labels_of_another),
+          CASE(every_new_result_takes_labels_and_a_date),
           CASE(wrong_labels_are_refused_before_anything_runs),
           CASE(kernels_work_and_labels_cross_processes_whole_or_not_at_all))

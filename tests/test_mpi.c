@@ -93,6 +93,19 @@ TEST(the_examples_run)
     assert_contains(shell_output.err, "relax       2    800");
 }
 
+TEST(a_report_has_the_labels_of_all_ranks)
+{
+    shell_needs("ranks");
+    assert_shell(0, MPIRUN
+                 " -n 4 sh -c 'r=${OMPI_COMM_WORLD_RANK:-$PMI_RANK}; JOULEMARK_PUE=1.5 "
+                 "JOULEMARK_TAGS=r=$((r %% 3)) JOULEMARK_CARBON=$((r / 3)) exec ranks r.json'");
+    assert_lacks(contents_of("r.json"), "carbon_grams");
+    assert_contains(contents_of("r.json"), "different figures for --carbon,");
+    load_json("r.json");
+    assert_near(number_at("pue"), 1.5, 0);
+    assert_string_equal(string_at("tags/r"), "0|1|2");
+}
+
 TEST(profile_shows_the_waiting_of_each_rank)
 {
     skip_if_sanitized("the launcher cannot preload a sanitized adapter");
@@ -139,4 +152,5 @@ RUN_TESTS(CASE(profile_shows_the_waiting_of_each_rank),
           CASE(a_job_on_two_nodes_counts_each_device_once),
           CASE(meters_merge_and_misuse_aborts_nothing),
           CASE(reports_leave_floating_point_alone_and_need_little_stack),
-          CASE(fortran_reports_at_finalize), CASE(the_examples_run))
+          CASE(fortran_reports_at_finalize), CASE(the_examples_run),
+          CASE(a_report_has_the_labels_of_all_ranks))

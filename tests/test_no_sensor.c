@@ -201,6 +201,68 @@ TEST(it_is_compared_only_with_its_like)
     assert_contains(shell_output.out, "a.json is estimated");
 }
 
+/* Compares with a gate on energy, which cannot judge. */
+static void assert_only_time_is_compared(const char *sides)
+{
+    assert_shell(3, "joulemark report %s --fail-above 3%% -o c.json", sides);
+    load_json("c.json");
+    for (size_t i = 0; i < json_array_size(json_at("changes")); i++) {
+        json_t *line = json_array_get(json_at("changes"), i);
+        assert_true(json_is_null(json_object_get(json_object_get(line, "energy_change"), "value")));
+    }
+    assert_true(json_is_number(json_at("changes/0/time_change/value")));
+}
+
+TEST(it_is_averaged_only_with_its_like)
+{
+    static const char *const mixtures[] = {"a.json real.json",  "real.json a.json",
+                                           "a.json other.json", "a.json 9.json",
+                                           "9.json 5.json",     "real.json gpu.json"};
+    char sides[128];
+    make_machines();
+    assert_shell(
+        0, ON_SKYLAKE
+        "m() { joulemark run -q \"$@\" -- burning regions 0.01; }; m --estimate -o a.json && "
+        "m --watts-per-core 9 -o 9.json && m --watts-per-core 5 -o 5.json && " ON_UNKNOWN
+        "m --estimate -o other.json && "
+        "joulemark-sim --sockets 1 -- joulemark run -o real.json -- burning regions 0.01 && "
+        "joulemark-sim --gpu h100 -- joulemark run -o gpu.json -- sleep 0.3");
+    for (size_t i = 0; i < JM_COUNT_OF(mixtures); i++) {
+        jm_format_into(sides, sizeof sides, "--before %s --after %.*s", mixtures[i],
+                       (int)strcspn(mixtures[i], " "), mixtures[i]);
+        assert_only_time_is_compared(sides);
+        assert_true(json_is_null(json_at("changes/0/joules_before/value")));
+        assert_true(json_is_null(json_at("changes/1/joules_before/value")));
+        assert_true(number_at("changes/0/joules_after/value") > 0);
+        assert_contains(contents_of("c.json"), "only time is compared");
+    }
+    assert_shell(0, "joulemark report --before 9.json 9.json --after 5.json 5.json -o c.json");
+    assert_contains(contents_of("c.json"), "you gave the two different watts");
+    assert_lacks(contents_of("c.json"), "only time is compared");
+}
+
+TEST(baselines_without_channels_are_told_apart_by_their_flags)
+{
+    shell_new_directory();
+    for (int i = 0; i < 2; i++)
+        sim_write(
+            here(i ? "guess.json" : "real.json"),
+            "{\"schema\": 1, \"kind\": \"bench\", \"seconds\": {\"value\": 1}, \"energy\": "
+            "{\"total\": {}}, \"benchmarks\": [{\"name\": \"t\", \"command\": \"t\", \"seconds\": "
+            "{\"value\": 1}, \"joules\": {\"value\": 5, \"flags\": [%s]}, \"runs\": "
+            "[{\"seconds\": 1, \"joules\": 5, \"exit_status\": 0}]}]}",
+            i ? "\"estimated\"" : "");
+    assert_only_time_is_compared("real.json guess.json");
+    assert_only_time_is_compared("--before guess.json real.json --after guess.json guess.json");
+    assert_true(json_is_null(json_at("changes/0/joules_before/value")));
+    assert_shell(0, "joulemark report guess.json --carbon 100");
+    assert_contains(shell_output.out, "from the estimated energy");
+    assert_shell(0, "joulemark report guess.json guess.json --carbon 100");
+    assert_contains(shell_output.out, "from the estimated energy");
+    assert_shell(0, "joulemark report real.json guess.json --carbon 100");
+    assert_contains(shell_output.out, "from the measured or estimated energy");
+}
+
 TEST(it_stands_beside_a_measurement)
 {
     shell_new_directory();
@@ -225,6 +287,14 @@ TEST(ranks_add_up_without_narrowing)
     assert_within_percent(number_at("energy/total/value"), WATTS * number_at("cpu_seconds/value"),
                           1e-3);
     assert_wide(quantity_at("energy/total"));
+    assert_lacks(contents_of("job.json"), "\"partial\"");
+
+    assert_shell(0, ON_SKYLAKE
+                 "for rank in 0 1; do PMI_RANK=$rank PMI_SIZE=2 JOULEMARK_ESTIMATE=$rank "
+                 "joulemark run -o %%r.json -- true; done; "
+                 "joulemark report --merge 0.json 1.json -o job.json");
+    load_json("job.json");
+    assert_string_equal(string_at("energy/total/flags/0"), "partial");
 }
 
 TEST(a_meter_asks_for_it_by_name)
@@ -254,5 +324,7 @@ RUN_TESTS(CASE(a_processor_is_known_by_its_numbers),
           CASE(it_is_offered_and_given_only_on_request),
           CASE(regions_have_their_threads_and_children_in_every_format),
           CASE(a_benchmark_keeps_the_width_and_its_gate_still_judges),
-          CASE(it_is_compared_only_with_its_like), CASE(it_stands_beside_a_measurement),
-          CASE(ranks_add_up_without_narrowing), CASE(a_meter_asks_for_it_by_name))
+          CASE(it_is_compared_only_with_its_like), CASE(it_is_averaged_only_with_its_like),
+          CASE(baselines_without_channels_are_told_apart_by_their_flags),
+          CASE(it_stands_beside_a_measurement), CASE(ranks_add_up_without_narrowing),
+          CASE(a_meter_asks_for_it_by_name))

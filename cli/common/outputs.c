@@ -78,7 +78,10 @@ int cli_complete_result(const struct cli_options *options, struct jm_result *res
     struct cli_cxx_demangler demangler = {0};
     jm_kernels_demangle(&result->kernels, demangle, &demangler);
     cli_cxx_demangler_close(&demangler);
-    return add_labels(options, &result->labels);
+    /* The rank that merges a job has handed in its labels, as all the others have. */
+    return result->kind == JM_RESULT_JOB && !options->reads_results
+               ? 0
+               : add_labels(options, &result->labels);
 }
 
 int cli_check_outputs(const struct cli_options *options)

@@ -4,12 +4,16 @@
 #include "cli/common/status.h"
 #include "cli/report/load.h"
 #include "job/merge.h"
+#include "result/labels.h"
 
 #include <string.h>
 
+/* The options replace each rank's labels, so that those no longer differ. */
 static int load_rank(struct jm_result *own, const char *path, void *arg)
 {
-    return cli_check_input_is_kept(arg, path) == 0 ? cli_result_load(own, path) : -EINVAL;
+    const struct cli_options *options = arg;
+    int status = cli_check_input_is_kept(options, path) == 0 ? cli_result_load(own, path) : -EINVAL;
+    return status == 0 ? jm_labels_merge(&own->labels, &options->labels) : status;
 }
 
 int cli_report_merge(const struct cli_options *options, char *const *paths, size_t count)

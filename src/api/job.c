@@ -39,6 +39,7 @@ int jm_private_job_report(const struct jm_transport *transport, jm_profile *prof
     jm_process.reports_under_way++;
     profile = jm_runtime_profile(profile);
     jm_relay_note(&relay, profile ? jm_process_collect(profile, false, &own) : -ENOMEM);
+    jm_relay_note(&relay, relay.status == 0 ? jm_outputs_label(&own) : 0);
     jm_result_init(&job, JM_RESULT_JOB);
     jm_job_gather(&relay, &own, jm_node_name_find(&(struct jm_host_names){0}), &job);
     if (relay.parent < 0 && relay.status == 0)

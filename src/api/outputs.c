@@ -25,15 +25,23 @@ int jm_outputs_check(const char *pattern)
     return status;
 }
 
+int jm_outputs_label(struct jm_result *result)
+{
+    jm_process_lock();
+    int status = jm_labels_merge(&result->labels, &jm_process.environment.labels);
+    jm_process_unlock();
+    return status;
+}
+
 int jm_outputs_write(struct jm_result *result, const char *path)
 {
     char *columns = NULL;
     jm_process_lock();
     int status =
         jm_result_set(&columns, chosen_columns ? chosen_columns : jm_process.environment.columns);
-    if (status == 0)
-        status = jm_labels_merge(&result->labels, &jm_process.environment.labels);
     jm_process_unlock();
+    if (status == 0 && result->kind != JM_RESULT_JOB)
+        status = jm_outputs_label(result);
     if (status == 0 && result->kind == JM_RESULT_PROFILE)
         status = jm_result_note_rank(result);
     /* In a forked child the loader's lock may never be released. */

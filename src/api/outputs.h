@@ -7,7 +7,13 @@
 /* Whether a report could be written to this path, once %p and %r are expanded. */
 int jm_outputs_check(const char *pattern);
 
-/* Writes a result with the chosen columns and labels. %p and %r in the path are not expanded. */
+/* Adds the labels that this process's environment has. */
+int jm_outputs_label(struct jm_result *result);
+
+/*
+ * Writes a result with the chosen columns and labels. A job keeps the labels of its ranks. %p and
+ * %r in the path are not expanded.
+ */
 int jm_outputs_write(struct jm_result *result, const char *path);
 
 /* For an exit that has interrupted the library. Safe in a signal handler. */

@@ -1,5 +1,7 @@
 #include "format/lists.h"
 
+#include "result/labels.h"
+
 const char *const jm_change_keys[JM_METRICS][3] = {
     {"joules_before", "joules_after", "energy_change"},
     {"seconds_before", "seconds_after", "time_change"}};
@@ -7,8 +9,13 @@ const char *const jm_change_keys[JM_METRICS][3] = {
 const char *const jm_row_change_keys[JM_COMPARED_LISTS] = {
     "function_changes", "process_changes", "kernel_kind_changes", "kernel_changes", "work_changes"};
 
+static void emit_figure(struct jm_emitter *json, const char *key, struct jm_quantity figure)
+{
+    jm_emit_quantity(json, key, figure, jm_is_missing(figure) ? "a result lacks it" : NULL, NULL);
+}
+
 static void emit_changes(struct jm_emitter *json, const char *key, const jm_changes *changes,
-                         bool are_nested)
+                         bool are_nested, const struct jm_labels *labels)
 {
     jm_emit_open(json, key, '[');
     for (const struct jm_change *line = changes->at; line < JM_END(*changes); line++) {
@@ -27,8 +34,13 @@ static void emit_changes(struct jm_emitter *json, const char *key, const jm_chan
             const struct jm_quantity figures[] = {line->before[metric], line->after[metric],
                                                   line->change[metric]};
             for (size_t f = 0; f < JM_COUNT_OF(figures); f++)
-                jm_emit_quantity(json, jm_change_keys[metric][f], figures[f],
-                                 jm_is_missing(figures[f]) ? "a result lacks it" : NULL, NULL);
+                emit_figure(json, jm_change_keys[metric][f], figures[f]);
+        }
+        if (labels->has_carbon) {
+            emit_figure(json, "carbon_grams_before",
+                        jm_carbon_grams(labels, line->before[JM_METRIC_ENERGY]));
+            emit_figure(json, "carbon_grams_after",
+                        jm_carbon_grams(labels, line->after[JM_METRIC_ENERGY]));
         }
         jm_emit_close(json, '}');
     }
@@ -38,14 +50,15 @@ static void emit_changes(struct jm_emitter *json, const char *key, const jm_chan
 void jm_changes_emit(const struct jm_result *result, struct jm_emitter *json)
 {
     if (result->kind == JM_RESULT_COMPARISON)
-        emit_changes(json, "changes", &result->changes, true);
+        emit_changes(json, "changes", &result->changes, true, &result->labels);
 }
 
 void jm_row_changes_emit(const struct jm_result *result, struct jm_emitter *json)
 {
     for (size_t list = 0; list < JM_COMPARED_LISTS; list++) {
         if (result->row_changes[list].count > 0)
-            emit_changes(json, jm_row_change_keys[list], &result->row_changes[list], false);
+            emit_changes(json, jm_row_change_keys[list], &result->row_changes[list], false,
+                         &result->labels);
     }
 }
 

@@ -170,7 +170,7 @@ static int add_result(struct jm_result *job, struct addition *addition)
                                                       .until = INFINITY,
                                                       .new_threads = true});
     if (status >= 0 && (status = jm_work_merge(&job->work, &from->work)) == 0 &&
-        (status = jm_labels_merge(&job->labels, &from->labels)) == 0)
+        (status = jm_labels_unite(&job->labels, &from->labels)) == 0)
         status = add_kernels(job, addition, places);
     free(places);
     return status < 0 ? status : 0;
@@ -280,7 +280,7 @@ int jm_job_finish(struct jm_result *job, const struct jm_result *own)
         }
     }
     jm_kernels_balance(job);
-    if (jm_result_set(&job->processor, own->processor) != 0 ||
+    if (jm_result_settle_labels(job) != 0 || jm_result_set(&job->processor, own->processor) != 0 ||
         jm_result_set(&job->kernel, own->kernel) != 0 ||
         jm_result_set(&job->clock, own->clock) != 0 ||
         jm_result_set(&job->reason, has_total ? NULL : own->reason) != 0)

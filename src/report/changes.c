@@ -2,6 +2,7 @@
 
 #include "report/work.h"
 #include "result/kernel_names.h"
+#include "result/labels.h"
 #include "stats/interval.h"
 
 static const char *const words[JM_METRICS][2] = {{"less", "more"}, {"faster", "slower"}};
@@ -185,6 +186,27 @@ static void write_work(const jm_changes *changes, bool has_energy, struct jm_pag
     jm_page_table(page, "work", &layout);
 }
 
+/* Only of the whole, or of each command. It changes just as the energy does. */
+static void write_carbon(const struct jm_result *result, struct jm_page *page)
+{
+    static const char *const headings[] = {"", "CO2e before", "after", "flags"};
+    struct jm_layout layout = {0};
+    jm_layout_headings(&layout, headings, JM_COUNT_OF(headings));
+    for (const struct jm_change *line = result->changes.at; line < JM_END(result->changes);
+         line++) {
+        struct jm_quantity before = line->before[JM_METRIC_ENERGY],
+                           after = line->after[JM_METRIC_ENERGY];
+        if (line->depth > 0)
+            continue;
+        jm_layout_row(&layout);
+        jm_layout_text(&layout, 0, line->name);
+        jm_layout_figure(&layout, jm_figure_of(jm_carbon_grams(&result->labels, before), "g"));
+        jm_layout_figure(&layout, jm_figure_of(jm_carbon_grams(&result->labels, after), "g"));
+        jm_layout_flags(&layout, before.flags | after.flags);
+    }
+    jm_page_table(page, "emissions", &layout);
+}
+
 void jm_changes_write(const struct jm_result *result, const struct jm_report_options *options,
                       struct jm_page *page)
 {
@@ -204,6 +226,8 @@ void jm_changes_write(const struct jm_result *result, const struct jm_report_opt
             add_line(&layout, &result->changes.at[i], has_energy);
     }
     jm_page_table(page, "changes", &layout);
+    if (result->labels.has_carbon)
+        write_carbon(result, page);
     write_work(&result->row_changes[JM_COMPARED_WORK], has_energy, page);
     for (enum jm_compared_list list = 0; list < JM_COMPARED_WORK; list++) {
         if (result->row_changes[list].count > 0)

@@ -51,20 +51,45 @@ void jm_idle_explain(const struct jm_derived *derived, struct jm_page *page)
     jm_page_note(page, JM_NOTE_PLAIN, &note);
 }
 
+static void note_origin(struct jm_quantity energy, bool *is_estimated, bool *is_measured)
+{
+    if (!jm_is_missing(energy))
+        *(energy.flags & JM_ESTIMATED ? is_estimated : is_measured) = true;
+}
+
+/* A comparison and a baseline from pytest have no channels, and can have energies of both sorts. */
+static void explain_carbon(const struct jm_result *result, struct jm_page *page)
+{
+    const struct jm_labels *labels = &result->labels;
+    struct jm_text note = {0};
+    bool is_estimated = jm_result_is_estimated(result), is_measured = false;
+    for (size_t i = 0; i < result->benchmarks.count; i++)
+        note_origin(result->benchmarks.at[i].joules, &is_estimated, &is_measured);
+    for (const struct jm_change *line = result->changes.at; line < JM_END(result->changes);
+         line++) {
+        if (line->depth > 0)
+            continue;
+        note_origin(line->before[JM_METRIC_ENERGY], &is_estimated, &is_measured);
+        note_origin(line->after[JM_METRIC_ENERGY], &is_estimated, &is_measured);
+    }
+    jm_text_printf(&note, "CO2e is worked out from the %s energy, with your %g g/kWh",
+                   !is_estimated ? "measured"
+                   : is_measured ? "measured or estimated"
+                                 : "estimated",
+                   labels->grams_per_kwh);
+    jm_text_printf(&note, labels->pue > 0 ? " and PUE of %g." : ".", labels->pue);
+    if (!is_estimated || is_measured)
+        jm_text_add(&note, " It leaves out the devices that no sensor covers.");
+    jm_page_note(page, JM_NOTE_PLAIN, &note);
+}
+
 void jm_labels_explain(const struct jm_result *result, struct jm_page *page)
 {
     const struct jm_labels *labels = &result->labels;
     struct jm_date_text date = jm_date_text(result->date);
     struct jm_text note = {0};
-    if (labels->has_carbon) {
-        jm_text_printf(&note, "CO2e is worked out from the %s energy, with your %g g/kWh",
-                       jm_result_is_estimated(result) ? "estimated" : "measured",
-                       labels->grams_per_kwh);
-        jm_text_printf(&note, labels->pue > 0 ? " and PUE of %g." : ".", labels->pue);
-        if (!jm_result_is_estimated(result))
-            jm_text_add(&note, " It leaves out the devices that no sensor covers.");
-        jm_page_note(page, JM_NOTE_PLAIN, &note);
-    }
+    if (labels->has_carbon)
+        explain_carbon(result, page);
     if (labels->tags.count == 0)
         return;
     for (const struct jm_tag *tag = labels->tags.at; tag < JM_END(labels->tags); tag++)

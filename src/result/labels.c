@@ -12,20 +12,34 @@ static const double MOST_GRAMS_PER_KWH = 1e4, MOST_PUE = 10;
 /* The last second that has a year of four digits. */
 static const double LAST_DATE = 253402300799;
 
-int jm_labels_set_tag(struct jm_labels *labels, const char *key, const char *value)
+/* In place of a figure on which a job's ranks differ. No user can give it. */
+static const double DIFFERENT = -1;
+
+/* A tag may have another value on each of many thousand ranks. */
+enum { MOST_TAG_BYTES = 1000 };
+
+/* That is their count if there is no such tag. */
+static size_t place_of_tag(const struct jm_labels *labels, const char *key)
 {
-    struct jm_tag tag = {strdup(key), strdup(value)};
     size_t place = 0;
     while (place < labels->tags.count && strcmp(labels->tags.at[place].key, key) != 0)
         place++;
+    return place;
+}
+
+int jm_labels_set_tag(struct jm_labels *labels, const char *key, const char *value)
+{
+    struct jm_tag tag = {strdup(key), strdup(value)};
+    size_t place = place_of_tag(labels, key);
     if (!tag.key || !tag.value || JM_EXTEND(labels->tags, place + 1) != 0) {
         free(tag.key);
         free(tag.value);
         return jm_out_of_memory();
     }
-    free(labels->tags.at[place].key);
-    free(labels->tags.at[place].value);
+    struct jm_tag earlier = labels->tags.at[place];
     labels->tags.at[place] = tag;
+    free(earlier.key);
+    free(earlier.value);
     return 0;
 }
 
@@ -97,6 +111,74 @@ int jm_labels_merge(struct jm_labels *labels, const struct jm_labels *later)
     for (size_t i = 0; i < later->tags.count && status == 0; i++)
         status = jm_labels_set_tag(labels, later->tags.at[i].key, later->tags.at[i].value);
     return status;
+}
+
+static bool lists_value(const char *list, const char *value, size_t length)
+{
+    for (;; list++) {
+        size_t own = strcspn(list, "|");
+        if (own == length && strncmp(list, value, length) == 0)
+            return true;
+        if (!*(list += own))
+            return false;
+    }
+}
+
+/* The added value may be a list too, since ranks are merged along a tree. */
+static int unite_tag(struct jm_labels *labels, const struct jm_tag *added)
+{
+    size_t place = place_of_tag(labels, added->key);
+    if (place == labels->tags.count)
+        return jm_labels_set_tag(labels, added->key, added->value);
+    struct jm_text list = {0};
+    jm_text_add(&list, labels->tags.at[place].value);
+    for (const char *value = added->value; value;) {
+        size_t length = strcspn(value, "|");
+        bool is_new = !lists_value(jm_text_string(&list), value, length);
+        if (is_new && list.length < MOST_TAG_BYTES)
+            jm_text_printf(&list, "|%.*s", (int)length, value);
+        else if (is_new && !lists_value(jm_text_string(&list), "...", 3))
+            jm_text_add(&list, "|...");
+        value = value[length] ? value + length + 1 : NULL;
+    }
+    int status = list.failed ? jm_out_of_memory()
+                             : jm_labels_set_tag(labels, added->key, jm_text_string(&list));
+    jm_text_free(&list);
+    return status;
+}
+
+int jm_labels_unite(struct jm_labels *labels, const struct jm_labels *other)
+{
+    int status = 0;
+    if (other->has_carbon) {
+        bool differs = labels->has_carbon && labels->grams_per_kwh != other->grams_per_kwh;
+        labels->grams_per_kwh = differs ? DIFFERENT : other->grams_per_kwh;
+        labels->has_carbon = true;
+    }
+    if (other->pue != 0)
+        labels->pue = labels->pue != 0 && labels->pue != other->pue ? DIFFERENT : other->pue;
+    for (size_t i = 0; i < other->tags.count && status == 0; i++)
+        status = unite_tag(labels, &other->tags.at[i]);
+    return status;
+}
+
+int jm_result_settle_labels(struct jm_result *job)
+{
+    struct jm_labels *labels = &job->labels;
+    bool carbon_differs = labels->has_carbon && labels->grams_per_kwh == DIFFERENT,
+         pue_differs = labels->pue == DIFFERENT;
+    if (!carbon_differs && !pue_differs)
+        return 0;
+    /* Without the PUE, a CO2e would be too low. */
+    labels->has_carbon = false;
+    labels->pue = pue_differs ? 0 : labels->pue;
+    return jm_result_warn(job,
+                          "the ranks were given different figures for %s, so none of theirs is "
+                          "used for the job's CO2e. `joulemark report` takes --carbon and --pue "
+                          "for the whole job.",
+                          !pue_differs     ? "--carbon"
+                          : carbon_differs ? "--carbon and --pue"
+                                           : "--pue");
 }
 
 struct jm_quantity jm_facility_energy(const struct jm_labels *labels, struct jm_quantity energy)

@@ -18,6 +18,14 @@ int jm_labels_read_environment(struct jm_labels *labels);
 int jm_labels_set_tag(struct jm_labels *labels, const char *key, const char *value);
 int jm_labels_merge(struct jm_labels *labels, const struct jm_labels *later);
 
+/*
+ * For the ranks of a job, where none may replace another's labels. A tag gets all its values, as in
+ * "a|b". Figures that differ are only marked, until jm_result_settle_labels() drops them with a
+ * warning.
+ */
+int jm_labels_unite(struct jm_labels *labels, const struct jm_labels *other);
+int jm_result_settle_labels(struct jm_result *job);
+
 /* The energy with the building's overhead, and the grams of CO2e for that. Missing if not given. */
 struct jm_quantity jm_facility_energy(const struct jm_labels *labels, struct jm_quantity energy);
 struct jm_quantity jm_carbon_grams(const struct jm_labels *labels, struct jm_quantity energy);

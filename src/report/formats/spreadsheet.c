@@ -417,7 +417,7 @@ static void write_benchmarks(const struct jm_result *result, bool as_hyperfine, 
 
 /* `list` is NULL in a sheet that has no column for it. */
 static void write_change(const struct jm_change *line, const char *list, bool has_work,
-                         struct jm_text *out)
+                         const struct jm_labels *labels, struct jm_text *out)
 {
     jm_csv_text(out, line->name);
     jm_text_printf(out, ",%" PRIu32, line->depth);
@@ -436,6 +436,10 @@ static void write_change(const struct jm_change *line, const char *list, bool ha
         add_number(out, line->unit ? line->amounts[0] : NAN);
         add_number(out, line->unit ? line->amounts[1] : NAN);
     }
+    if (labels->has_carbon) {
+        add_quantity(out, jm_carbon_grams(labels, line->before[JM_METRIC_ENERGY]));
+        add_quantity(out, jm_carbon_grams(labels, line->after[JM_METRIC_ENERGY]));
+    }
     jm_text_add(out, "\n");
 }
 
@@ -451,12 +455,21 @@ static void write_changes(const struct jm_result *result, struct jm_text *out)
     jm_text_add(out, "name,depth");
     add_quantity_headings(out, names, JM_COUNT_OF(names));
     jm_text_add(out, has_lists ? ",list,module" : "");
-    jm_text_add(out, has_work ? ",unit,amount_before,amount_after\n" : "\n");
+    jm_text_add(out, has_work ? ",unit,amount_before,amount_after" : "");
+    if (result->labels.has_carbon)
+        jm_text_add(out, ",carbon_grams_before,carbon_grams_before_uncertainty"
+                         ",carbon_grams_after,carbon_grams_after_uncertainty");
+    jm_text_add(out, "\n");
     for (const struct jm_change *line = result->changes.at; line < JM_END(result->changes); line++)
-        write_change(line, !has_lists ? NULL : line->depth > 0 ? "regions" : "", has_work, out);
+        write_change(line,
+                     !has_lists        ? NULL
+                     : line->depth > 0 ? "regions"
+                                       : "",
+                     has_work, &result->labels, out);
     for (size_t list = 0; list < JM_COMPARED_LISTS; list++) {
         for (size_t i = 0; i < result->row_changes[list].count; i++)
-            write_change(&result->row_changes[list].at[i], lists[list], has_work, out);
+            write_change(&result->row_changes[list].at[i], lists[list], has_work, &result->labels,
+                         out);
     }
 }
 
