@@ -1,12 +1,17 @@
 #include "cli/logs/alternatives.h"
 
 #include "base/number.h"
+#include "cli/logs/marks_time.h"
 
 #include <math.h>
+#include <stdlib.h>
 #include <string.h>
 
 /* With fewer steps, a counter's last digit is more than 5 % of what it counts. */
 enum { FEWEST_STEPS = 20 };
+
+/* A column that misses less of a log than this is not given up for a worse one. */
+static const double NOTABLE_PART = 0.001;
 
 static bool is_counter(const struct jm_log_channel *channel)
 {
@@ -77,6 +82,155 @@ static bool is_same_sensor(const struct jm_table *table, const struct jm_log_cha
     return fabs(means[0] - means[1]) <= 0.1 * jm_max(means[0], means[1]);
 }
 
+/* From its first reading to its last. It must have a sample. */
+static struct span span_of(const struct jm_log_channel *channel)
+{
+    const struct jm_sample *first = channel->samples.at, *last = JM_END(channel->samples) - 1;
+    while (first < last && isnan(first->value))
+        first++;
+    while (first < last && isnan(last->value))
+        last--;
+    return (struct span){first->time, last->time};
+}
+
+/* Whether it begins later or ends earlier than the other, by more than a poll that was cut off. */
+static bool falls_short(const struct jm_log_channel *channel, const struct jm_log_channel *other)
+{
+    const double most_polls = 1.5;
+    struct span own = span_of(channel), all = span_of(other);
+    double lacking = jm_max(0, own.begin - all.begin) + jm_max(0, all.end - own.end);
+    return lacking > NOTABLE_PART * (all.end - all.begin) &&
+           lacking >
+               most_polls * jm_max(jm_log_spacing(channel, false), jm_log_spacing(other, false));
+}
+
+/* The time from one change of a counter to the next, or to its last row. */
+struct stretch {
+    size_t end, next_power; /* rows */
+    double begin, seconds, rise;
+    double joules; /* as the power beside it has them */
+};
+
+/* Moves on to the next stretch. False if there is none. */
+static bool next_stretch(const struct jm_log_channel *counter, const struct jm_log_channel *power,
+                         struct stretch *stretch)
+{
+    const struct jm_sample *from = &counter->samples.at[stretch->end], *to = from + 1,
+                           *last = JM_END(counter->samples) - 1;
+    if (from == last)
+        return false;
+    while (to < last && to->value == from->value)
+        to++;
+    *stretch = (struct stretch){(size_t)(to - counter->samples.at),
+                                stretch->next_power,
+                                from->time,
+                                to->time - from->time,
+                                to->value - from->value,
+                                0};
+    for (; stretch->next_power + 1 < power->samples.count; stretch->next_power++) {
+        const struct jm_sample *row = &power->samples.at[stretch->next_power];
+        double seconds = jm_min(row[1].time, to->time) - jm_max(row->time, from->time);
+        stretch->joules += seconds > 0 ? fmin(row->value, row[1].value) * seconds : 0;
+        if (row[1].time >= to->time)
+            break;
+    }
+    return true;
+}
+
+/*
+ * When a running total first stands still while its power goes on, and does not make up for it
+ * afterwards. NaN if it never does. Its unit may not be known yet, so it is held to its own usual
+ * steps. One that is merely slow, or has few digits, loses no more than a step or two.
+ */
+static double find_stall(const struct jm_log_channel *counter, const struct jm_log_channel *power)
+{
+    enum { STEPS_FOR_MEDIAN = 255, LEAST_LEAP = 10 };
+    const double least_steps = 2.5, longest = least_steps * jm_log_spacing(counter, true);
+    double units[STEPS_FOR_MEDIAN], steps[STEPS_FOR_MEDIAN], all = 0, lost = 0, first = NAN;
+    size_t count = 0, rises = 0, falls = 0;
+    for (struct stretch stretch = {0}; next_stretch(counter, power, &stretch);) {
+        rises += stretch.rise > 0;
+        falls += stretch.rise < 0;
+        all += stretch.joules > 0 ? stretch.joules : 0;
+        if (count < STEPS_FOR_MEDIAN && stretch.rise > 0 && stretch.joules > 0 &&
+            stretch.seconds <= longest) {
+            units[count] = stretch.joules / stretch.rise;
+            steps[count++] = stretch.joules;
+        }
+    }
+    /* The energy of single rows falls as often as it rises, and may well stay the same. */
+    if (count == 0 || 3 * falls > rises)
+        return NAN;
+    double unit = jm_quantile(units, count, 0.5), step = jm_quantile(steps, count, 0.5);
+    for (struct stretch stretch = {0}; next_stretch(counter, power, &stretch);) {
+        double counted = unit * stretch.rise;
+        /* Zeros before the first count are failed readings, and the leap from them is no energy. */
+        if (stretch.begin == counter->samples.at->time && counter->samples.at->value == 0 &&
+            counted > LEAST_LEAP * stretch.joules)
+            counted = 0;
+        if (stretch.seconds > longest && counted >= 0 &&
+            stretch.joules - counted > jm_max(counted, least_steps * step)) {
+            first = lost == 0 ? stretch.begin : first;
+            lost += stretch.joules - counted;
+        }
+    }
+    return lost > NOTABLE_PART * all ? first : NAN;
+}
+
+/* What another column of its sensor shows a channel to miss. The later fault is the worse. */
+struct lapse {
+    enum { NO_LAPSE, FALLS_SHORT, STALLS } fault;
+    const struct jm_log_channel *shown_by;
+    double stalls_at;
+};
+
+static struct lapse lapse_of(const struct jm_table *table, const struct jm_log_channel *channel)
+{
+    struct lapse lapse = {0};
+    bool may_stall =
+        is_counter(channel) && jm_value_of(table, channel)->kind != JM_VALUE_ENERGY_PER_ROW;
+    if (channel->is_dropped || score_of(table, channel) <= 0)
+        return lapse;
+    JM_FOR_EACH_LOG_CHANNEL (other, table->log) {
+        if (other->is_dropped || !is_same_sensor(table, channel, other) ||
+            score_of(table, other) <= 0 || jm_log_high_watts(other) == 0)
+            continue;
+        double stall = may_stall && !is_counter(other) ? find_stall(channel, other) : NAN;
+        if (!isnan(stall))
+            return (struct lapse){STALLS, other, stall};
+        if (falls_short(channel, other))
+            lapse = (struct lapse){FALLS_SHORT, other, NAN};
+    }
+    return lapse;
+}
+
+static int warn_of_lapse(const struct jm_table *table, const struct jm_log_channel *channel,
+                         struct lapse lapse)
+{
+    struct jm_device_place place = jm_device_place(table, channel->device);
+    struct span span = span_of(channel);
+    bool has_devices = table->devices.texts.count > 1;
+    char device[128] = "", fault[128];
+    if (has_devices)
+        jm_format_into(device, sizeof device, " of %.47s%s%s", place.host,
+                       place.host[0] && place.own[0] ? "/" : "", place.own);
+    if (lapse.fault == STALLS)
+        jm_format_into(fault, sizeof fault, "stops counting %.6g s after the first row",
+                       lapse.stalls_at);
+    else
+        jm_format_into(fault, sizeof fault,
+                       "has readings only from %.6g to %.6g s after the first row", span.begin,
+                       span.end);
+    return jm_log_warn(
+        table->log, "\"%s\"%s %s, unlike \"%s\". %s --column %s.", channel->column, device, fault,
+        lapse.shown_by->column,
+        channel->is_dropped ? "It is therefore not used. To use it anyway, give"
+                            : "The rest is not counted. To use the other column, give",
+        jm_value_argument(&table->interpretation,
+                          jm_value_of(table, channel->is_dropped ? channel : lapse.shown_by))
+            .text);
+}
+
 static bool is_better(const struct jm_table *table, const struct jm_log_channel *one,
                       const struct jm_log_channel *other)
 {
@@ -84,15 +238,45 @@ static bool is_better(const struct jm_table *table, const struct jm_log_channel 
     return advantage > 0 || (advantage == 0 && one < other);
 }
 
-void jm_mark_alternatives(struct jm_table *table)
+void jm_mark_spare_columns(struct jm_table *table)
 {
-    struct jm_log_channel *begin = table->log->channels.at, *end = JM_END(table->log->channels);
-    for (struct jm_log_channel *channel = begin; channel < end; channel++) {
-        for (const struct jm_log_channel *other = begin; other < end && !channel->is_dropped;
-             other++)
-            channel->is_dropped = !other->is_dropped && is_same_sensor(table, channel, other) &&
-                                  is_better(table, other, channel);
+    JM_FOR_EACH_LOG_CHANNEL (channel, table->log) {
+        JM_FOR_EACH_LOG_CHANNEL (other, table->log)
+            channel->is_dropped =
+                channel->is_dropped ||
+                (!other->is_dropped && is_counter(other) == is_counter(channel) &&
+                 is_same_sensor(table, channel, other) && is_better(table, other, channel));
     }
+}
+
+int jm_mark_alternatives(struct jm_table *table)
+{
+    struct jm_log_channel *channels = table->log->channels.at;
+    size_t count = table->log->channels.count;
+    struct lapse *lapses = calloc(count + 1, sizeof *lapses);
+    if (!lapses)
+        return jm_out_of_memory();
+    int status = 0;
+    for (size_t c = 0; c < count; c++)
+        lapses[c] = lapse_of(table, &channels[c]);
+    for (size_t c = 0; c < count && status == 0; c++) {
+        struct jm_log_channel *channel = &channels[c];
+        for (size_t o = 0; o < count && !channel->is_dropped; o++) {
+            const struct jm_log_channel *other = &channels[o];
+            channel->is_dropped =
+                !other->is_dropped && is_same_sensor(table, channel, other) &&
+                (lapses[o].fault != lapses[c].fault && score_of(table, other) > 0 &&
+                         score_of(table, channel) > 0
+                     ? lapses[o].fault < lapses[c].fault
+                     : is_better(table, other, channel));
+        }
+        /* Nobody need hear of a column that would not have been used anyway. */
+        if (lapses[c].fault != NO_LAPSE &&
+            (!channel->is_dropped || is_better(table, channel, lapses[c].shown_by)))
+            status = warn_of_lapse(table, channel, lapses[c]);
+    }
+    free(lapses);
+    return status;
 }
 
 const struct jm_log_channel *jm_power_beside(const struct jm_table *table,

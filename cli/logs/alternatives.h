@@ -4,8 +4,17 @@
 
 #include "cli/logs/table.h"
 
-/* Marks as dropped each channel whose sensor has a better one. */
-void jm_mark_alternatives(struct jm_table *table);
+/*
+ * Marks as dropped each channel whose sensor has a better one. One that misses a part of what
+ * another covers is the worse, with a warning. The rows must be in order.
+ */
+int jm_mark_alternatives(struct jm_table *table);
+
+/*
+ * The same while rows are still being read. A sensor keeps both a counter and a power, since the
+ * counter may yet fail.
+ */
+void jm_mark_spare_columns(struct jm_table *table);
 
 /* The best power of the sensor that a counter reads, dropped or not. NULL if it has none. */
 const struct jm_log_channel *jm_power_beside(const struct jm_table *table,

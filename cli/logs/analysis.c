@@ -57,7 +57,9 @@ static int add_channels(const struct jm_analysis *analysis, struct span *span,
             .reason = (char *)fault_of(channel, found, sizeof found),
             .period = NAN,
             .gain_error = channel->kind == JM_KIND_GPU ? 0.05 : NAN,
+            .host = channel->host,
             .in_total = channel->in_total,
+            .lacking = channel->lacks_whole,
             .energy = JM_MISSING};
         if (jm_result_add_channel(result, &described) != 0 ||
             (described.reason &&

@@ -202,6 +202,31 @@ static double find_wrap(const struct jm_log_channel *counter, double scale)
     return 0;
 }
 
+double jm_count_without_sign(const struct jm_table *table, struct jm_log_channel *channel,
+                             double count)
+{
+    const struct jm_log_options *options = table->interpretation.options;
+    const struct jm_value *value = jm_value_of(table, channel);
+    double range = options->wrap > 0 ? options->wrap : 0x1p32;
+    /* Loggers write -1, or the lowest count of all, for a failed reading. */
+    if (value->unit.dimension != JM_UNIT_ENERGY || value->kind == JM_VALUE_ENERGY_PER_ROW ||
+        options->is_negated || count == -1 || count <= -range / 2)
+        return count;
+    double before =
+        channel->samples.count > 0 ? JM_END(channel->samples)[-1].value / value->unit.scale : 0;
+    /* It has run over if the way forward to this count is shorter than the way back. */
+    channel->is_signed |= options->wrap > 0 || (before < range / 2 && before - count > range / 2);
+    return channel->is_signed ? count + range : count;
+}
+
+const char *jm_signed_advice(const struct jm_value *value, double reading)
+{
+    return value->unit.dimension == JM_UNIT_ENERGY && reading < -1 && reading == floor(reading)
+               ? ". If it is a signed counter, give its range, as with --wrap 4294967296 for 32 "
+                 "bits"
+               : "";
+}
+
 /*
  * Loggers write 0 for a failed reading. That looks like a restart, and its return like the energy
  * of one row. Returns how many of such rows it has taken out.
@@ -230,6 +255,28 @@ static size_t drop_false_zeros(struct jm_log_channel *counter)
     return count - kept;
 }
 
+/*
+ * A running total needs no row that lacks a reading, so none was kept while the kind was open. For
+ * the energy of single rows, those were holes, which show as steps longer than one row's.
+ */
+static int mark_holes(struct jm_log_channel *channel)
+{
+    const double step = jm_log_spacing(channel, false), longest = 1.5 * step;
+    size_t count = channel->samples.count, holes = 0;
+    for (size_t i = 1; i < count && count < channel->rows; i++)
+        holes += channel->samples.at[i].time - channel->samples.at[i - 1].time > longest;
+    if (holes > 0 && JM_EXTEND(channel->samples, count + holes) != 0)
+        return -ENOMEM;
+    struct jm_sample *samples = channel->samples.at;
+    for (size_t i = count - 1; holes > 0; i--) {
+        struct jm_sample row = samples[i];
+        samples[i + holes] = row;
+        if (row.time - samples[i - 1].time > longest)
+            samples[i + --holes] = (struct jm_sample){row.time - step, NAN};
+    }
+    return 0;
+}
+
 /* The channel of a value that shows most of how it behaves. */
 static const struct jm_log_channel *liveliest(const struct jm_log *log, size_t value)
 {
@@ -253,6 +300,7 @@ static int settle(struct jm_table *table, size_t place)
     const struct jm_value *value = &table->interpretation.values.at[place];
     const struct jm_log_channel *first = liveliest(log, place),
                                 *power = first ? jm_power_beside(table, first) : NULL;
+    bool was_open = value->kind == JM_VALUE_UNDECIDED;
     int status = power ? match(table, first, power) : 0;
     if (status == 0 && first && value->kind == JM_VALUE_UNDECIDED)
         status = decide_kind(table, first);
@@ -262,6 +310,8 @@ static int settle(struct jm_table *table, size_t place)
             continue;
         if (counter != first && (power = jm_power_beside(table, counter)))
             status = match(table, counter, power);
+        if (status == 0 && was_open && value->kind == JM_VALUE_ENERGY_PER_ROW)
+            status = mark_holes(counter);
         if (value->kind != JM_VALUE_RUNNING_TOTAL)
             continue;
         if (status == 0 && drop_false_zeros(counter) > 0)

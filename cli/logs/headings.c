@@ -154,7 +154,7 @@ void jm_heading_read(struct jm_heading *heading, const char *text)
 {
     char *words = heading->words;
     *heading = (struct jm_heading){0};
-    jm_heading_words(text, words, sizeof heading->words);
+    jm_words_with_rates(text, words, sizeof heading->words);
     part_words(words, sizeof heading->words);
     heading->unit = jm_unit_in_words(words, JM_UNIT_POWER);
     heading->unit.scale *= heading->unit.scale < 10 && says_mega(text) ? 1e9 : 1;
@@ -171,12 +171,13 @@ void jm_heading_read(struct jm_heading *heading, const char *text)
     heading->is_limit = heading->measures != JM_UNIT_ENERGY &&
                         jm_words_have(words, "limit|cap|tdp") &&
                         !jm_words_have(words, "min|minimum|default|reasons");
-    heading->is_no_reading = jm_words_have(words, NO_READING_WORDS) || is_ratio(text, words) ||
-                             (jm_words_have(words, "per") &&
-                              !jm_words_have(words, "per row|per sample|per interval|per gpu"));
-    heading->is_total = jm_words_have(words, "total|sum|all");
     memcpy(heading->subject, words, sizeof heading->subject);
     jm_words_remove_units(heading->subject);
+    heading->is_no_reading = jm_words_have(heading->subject, NO_READING_WORDS) ||
+                             is_ratio(text, words) ||
+                             (jm_words_have(heading->subject, "per") &&
+                              !jm_words_have(words, "per row|per sample|per interval|per gpu"));
+    heading->is_total = jm_words_have(words, "total|sum|all");
     jm_words_remove(heading->subject, POWER_WORDS "|" ENERGY_WORDS "|" READING_WORDS);
 }
 

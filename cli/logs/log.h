@@ -32,7 +32,9 @@ struct jm_log_channel {
     char column[JM_HEADING_SIZE];
     enum jm_kind kind;
     enum jm_reading_kind reading;
+    uint32_t host; /* which of several machines it is in, from 1; or 0 */
     bool in_total;
+    bool lacks_whole; /* it is all that the log has of its host, while others are measured whole */
     bool is_exact;    /* a counter that is new in every row */
     bool has_no_gaps; /* its logger pauses only while the device rests */
     bool may_wrap;    /* a counter of which it is not known where it does */
@@ -51,6 +53,7 @@ struct jm_log_channel {
     bool has_limit;       /* the log's column of limits is its own */
     bool may_be_sum;      /* of several devices of its kind */
     bool is_of_host;      /* it stood in the row of each of a host's devices, and is kept once */
+    bool is_signed;       /* its counter has run over from its highest count to a negative one */
     bool is_dropped;      /* another column reads the same sensor better */
 };
 

@@ -99,7 +99,7 @@ static void name_channel(const struct naming *naming, struct jm_log_channel *cha
         channel->may_be_sum =
             !place.own[0] && !jm_words_have(subject, "#") && value->source == JM_UNIT_STATED;
     }
-    jm_format_into(channel->name, sizeof channel->name, "%s%s%s",
+    jm_format_into(channel->name, sizeof channel->name, "%.47s%s%s",
                    naming->has_hosts ? place.host : "", naming->has_hosts && *name ? "/" : "",
                    name);
 }
@@ -108,7 +108,7 @@ static void name_channel(const struct naming *naming, struct jm_log_channel *cha
 static void name_as_of_host(const struct naming *naming, struct jm_log_channel *channel)
 {
     struct jm_device_place place = jm_device_place(naming->table, channel->device);
-    jm_format_into(channel->name, sizeof channel->name, "%s%s%.62s",
+    jm_format_into(channel->name, sizeof channel->name, "%.47s%s%.62s",
                    naming->has_hosts ? place.host : "", naming->has_hosts ? "/" : "",
                    channel->column);
     channel->key[0] = '\0';

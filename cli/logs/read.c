@@ -83,12 +83,11 @@ static int finish(struct jm_table *table)
         (status = jm_log_order_rows(log, &table->has_shared_stamps)) != 0 ||
         (status = jm_check_time_unit(table)) != 0 || (status = jm_check_durations(table)) != 0)
         return status;
-    jm_mark_alternatives(table);
-    if ((status = jm_settle_counters(table)) != 0)
+    if ((status = jm_check_options_apply(table)) != 0 ||
+        (status = jm_mark_alternatives(table)) != 0 || (status = jm_settle_counters(table)) != 0)
         return status;
     jm_log_remove_dropped(log);
-    if ((status = jm_check_options_apply(table)) == 0)
-        status = jm_name_channels(table);
+    status = jm_name_channels(table);
     for (size_t c = 0; c < log->channels.count && status == 0; c++) {
         struct jm_log_channel *channel = &log->channels.at[c];
         if ((status = finish_channel(table, channel)) == 0 &&

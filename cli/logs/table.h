@@ -23,8 +23,8 @@ static inline struct jm_value *jm_value_of(const struct jm_table *table,
 
 /* A device's cells in the key columns. */
 struct jm_device_place {
-    char host[48], own[64]; /* the second is the first other key, or its turn */
-    enum jm_key_kind kind;  /* of that */
+    char host[256], own[64]; /* the second is the first other key, or its turn */
+    enum jm_key_kind kind;   /* of that */
 };
 
 struct jm_device_place jm_device_place(const struct jm_table *table, size_t device);

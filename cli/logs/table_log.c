@@ -3,6 +3,7 @@
 #include "base/number.h"
 #include "cli/logs/alternatives.h"
 #include "cli/logs/cells.h"
+#include "cli/logs/counters.h"
 #include "cli/logs/interpreter.h"
 #include "cli/logs/metrics.h"
 #include "cli/logs/value_columns.h"
@@ -183,7 +184,8 @@ static int add_channel(struct reader *reader, size_t device, size_t value)
 }
 
 /* In watts or joules. NaN, with a failure recorded, if the cell is not one of this value. */
-static double read_value(struct reader *reader, const struct jm_value *value, const char *cell)
+static double read_value(struct reader *reader, struct jm_log_channel *channel,
+                         const struct jm_value *value, const char *cell)
 {
     const struct jm_interpretation *interpretation = reader->interpretation;
     struct jm_unit unit = value->unit;
@@ -205,6 +207,8 @@ static double read_value(struct reader *reader, const struct jm_value *value, co
                      value->unit.dimension == JM_UNIT_ENERGY ? "an energy" : "a power");
         return NAN;
     }
+    if (number < 0)
+        number = jm_count_without_sign(reader->table, channel, number);
     if (interpretation->options->is_negated ? number <= 0 : number >= 0)
         return fabs(number) * unit.scale;
     if (reader->negatives.count++ == 0) {
@@ -212,8 +216,9 @@ static double read_value(struct reader *reader, const struct jm_value *value, co
         reader->negatives.value = (size_t)(value - interpretation->values.at);
     }
     reader->negatives.vary |= number != reader->negatives.first;
-    jm_rows_fail(&reader->rows, "\"%.40s\" in \"%s\" is %s", cell, value->name,
-                 number < 0 ? "negative" : "positive, and --unit says that a draw is negative");
+    jm_rows_fail(&reader->rows, "\"%.40s\" in \"%s\" is %s%s", cell, value->name,
+                 number < 0 ? "negative" : "positive, and --unit says that a draw is negative",
+                 jm_signed_advice(value, number));
     return NAN;
 }
 
@@ -267,7 +272,8 @@ static int read_cell(struct reader *reader, size_t device, size_t place, double 
     const char *cell = jm_rows_cell(&reader->rows, value->column);
     double number = NAN;
     if ((jm_is_digit(*cell) || !jm_cell_is_missing(cell)) &&
-        isnan(number = read_value(reader, value, cell)) && count_failure(&reader->bad_cells) != 0)
+        isnan(number = read_value(reader, channel, value, cell)) &&
+        count_failure(&reader->bad_cells) != 0)
         return -ENOMEM;
     if (channel->has_limit)
         read_limit(reader, value, channel);
@@ -372,8 +378,9 @@ static int check_cells(const struct reader *reader)
     const struct jm_value *value = &interpretation->values.at[reader->negatives.value];
     return jm_refuse(interpretation,
                      "\"%s\" has negative readings, such as %g. If that is how the log writes a "
-                     "draw, as a battery's does, put a minus before its unit: --unit -%s",
-                     value->name, reader->negatives.first, jm_unit_name(value->unit).text);
+                     "draw, as a battery's does, put a minus before its unit: --unit -%s%s",
+                     value->name, reader->negatives.first, jm_unit_name(value->unit).text,
+                     jm_signed_advice(value, reader->negatives.first));
 }
 
 static int warn_of_failures(struct jm_log *log, const struct failures *failures, const char *what)
@@ -422,7 +429,7 @@ static int read_rows(struct reader *reader)
             progress->show(progress->arg, lines->taken / lines->size);
         /* To save memory, the columns that will not be used are not read any further. */
         if (count == ROWS_TO_CHOOSE_BY)
-            jm_mark_alternatives(reader->table);
+            jm_mark_spare_columns(reader->table);
         if (reader->table->rows == 0 && reader->bad_rows.count > MOST_BAD_ROWS_AT_FIRST)
             return jm_fail(EINVAL, "%s", reader->bad_rows.first);
     }

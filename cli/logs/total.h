@@ -9,7 +9,7 @@ void jm_drop_repeats_of_host(struct jm_table *table);
 
 /*
  * The channels must have their names and kinds. `has_one_column` says that no device has more. If
- * there is no total, the log gets a remedy.
+ * there is no total, the log gets a remedy. Each host adds a total of its own.
  */
 int jm_choose_total(const struct jm_table *table, bool has_one_column);
 

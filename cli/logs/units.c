@@ -83,6 +83,20 @@ static struct jm_unit parse_word(char *word)
     return (struct jm_unit){0};
 }
 
+/* An energy per time, as in " kwhperh ", is a power. */
+static struct jm_unit parse_word_or_rate(char *word)
+{
+    char *per = strstr(word, "per");
+    struct jm_unit plain = parse_word(word);
+    if (!per || plain.dimension != JM_UNIT_NONE)
+        return plain;
+    memcpy(per, (char[]){' ', '\0', ' '}, strlen("per"));
+    struct jm_unit energy = parse_word(word), time = parse_word(per + 2);
+    return energy.dimension == JM_UNIT_ENERGY && time.dimension == JM_UNIT_TIME
+               ? (struct jm_unit){JM_UNIT_POWER, energy.scale / time.scale}
+               : (struct jm_unit){0};
+}
+
 /* Reads so many bytes of words as one. */
 static struct jm_unit parse_joined(const char *words, size_t length)
 {
@@ -93,7 +107,22 @@ static struct jm_unit parse_joined(const char *words, size_t length)
             word[kept++] = words[i];
     }
     word[kept] = ' ';
-    return parse_word(word);
+    return parse_word_or_rate(word);
+}
+
+void jm_words_with_rates(const char *text, char *words, size_t size)
+{
+    char spelt[JM_WORDS_SIZE];
+    const char *stroke = strrchr(text, '/');
+    if (stroke) {
+        jm_format_into(spelt, sizeof spelt, "%.*s per %s", (int)(stroke - text), text, stroke + 1);
+        jm_heading_words(spelt, words, size);
+        memcpy(spelt, words, strlen(words) + 1);
+        jm_words_remove_units(spelt);
+    }
+    /* If no unit takes up the "per", the stroke only parts words, as in "power/mW". */
+    if (!stroke || !jm_words_have(words, "per") || jm_words_have(spelt, "per"))
+        jm_heading_words(text, words, size);
 }
 
 struct jm_unit jm_unit_parse(const char *text)
@@ -106,19 +135,19 @@ struct jm_unit jm_unit_parse(const char *text)
     }
     if (strchr(text, '%') || strstr(text, "°"))
         return (struct jm_unit){JM_UNIT_OTHER, 0};
-    if (strstr(text, "J/s"))
-        return (struct jm_unit){JM_UNIT_POWER, jm_starts_with(text, "m") ? 1e-3 : 1};
-    /* What is left of "µ" in another encoding, or a sign such as '/', would change the unit. */
+    /* What is left of "µ" in another encoding, or a sign such as '^', would change the unit. */
     for (const char *at = text; *at; at++) {
         if (jm_starts_with(at, "µ") || jm_starts_with(at, "μ") || jm_starts_with(at, "·") ||
             jm_starts_with(at, "\u00A0"))
             at++;
         else if (jm_starts_with(at, "\u202F"))
             at += 2;
-        else if ((jm_lower(*at) < 'a' || jm_lower(*at) > 'z') && !strchr(" []()-_*", *at))
+        else if ((jm_lower(*at) < 'a' || jm_lower(*at) > 'z') && !strchr(" []()-_*/", *at))
             return (struct jm_unit){0};
     }
-    jm_heading_words(text, words, sizeof words);
+    jm_words_with_rates(text, words, sizeof words);
+    if (strchr(text, '/') && !jm_words_have(words, "per"))
+        return (struct jm_unit){0};
     struct jm_unit unit = parse_joined(words, strlen(words));
     bool is_mega = jm_starts_with(words, " mw") || jm_starts_with(words, " mj");
     unit.scale *= is_mega && text[strcspn(text, "mM")] == 'M' ? 1e9 : 1;
@@ -132,20 +161,20 @@ static bool is_of(struct jm_unit unit, enum jm_dimension dimension)
 }
 
 /*
- * The length of the longest unit, of up to three words, that begins at this word. A single letter
+ * The length of the longest unit, of up to four words, that begins at this word. A single letter
  * is no prefix here, since "phase c w" is not in centiwatts.
  */
 static size_t find_unit(const char *word, enum jm_dimension dimension, struct jm_unit *unit)
 {
     size_t found = 0, length = 0;
-    for (int count = 0; count < 3 && word[length]; count++) {
+    for (int count = 0; count < 4 && word[length]; count++) {
         length += strcspn(word + length, " ") + 1;
         struct jm_unit tried = parse_joined(word, length);
         if (is_of(tried, dimension)) {
             *unit = tried;
             found = length;
         }
-        if (length == 2 && !strchr("wkm", *word))
+        if (length == 2 && !strchr("wkmj", *word))
             break;
     }
     return found;

@@ -2,6 +2,8 @@
 #ifndef JM_CLI_LOGS_UNITS_H
 #define JM_CLI_LOGS_UNITS_H
 
+#include <stddef.h>
+
 enum jm_dimension {
     JM_UNIT_NONE,
     JM_UNIT_POWER,
@@ -18,6 +20,9 @@ struct jm_unit {
 
 /* The whole text must be a unit, such as "mW", "[J]" or "watt-hours". "MW" is megawatts. */
 struct jm_unit jm_unit_parse(const char *text);
+
+/* As jm_heading_words(), but "kWh/h" gives " kwh per h ". `size` is at most JM_WORDS_SIZE. */
+void jm_words_with_rates(const char *text, char *words, size_t size);
 
 /*
  * The last unit of that dimension among a heading's words, which have lost their case: "mw" is

@@ -48,17 +48,27 @@ static int container_of(const struct jm_result *result, size_t part)
     return inside ? jm_result_find_channel(result, inside) : -1;
 }
 
+/* A whole that is of no one host may be of them all. */
+static bool shares_host(const struct jm_result *result, size_t whole, size_t other)
+{
+    uint32_t host = result->channels.at[whole].host;
+    return host == 0 || host == result->channels.at[other].host;
+}
+
 static bool is_only_module(const struct jm_result *result, size_t whole)
 {
     bool is_only = result->channels.at[whole].kind == JM_KIND_MODULE;
     for (size_t c = 0; c < result->channels.count && is_only; c++)
-        is_only = c == whole || result->channels.at[c].kind != JM_KIND_MODULE;
+        is_only = c == whole || result->channels.at[c].kind != JM_KIND_MODULE ||
+                  !shares_host(result, whole, c);
     return is_only;
 }
 
 static bool contains(const struct jm_result *result, size_t whole, size_t part)
 {
     enum jm_kind kind = result->channels.at[whole].kind;
+    if (!shares_host(result, whole, part))
+        return false;
     if (kind == JM_KIND_NODE || kind == JM_KIND_BATTERY)
         return jm_kind_is_component(result->channels.at[part].kind);
     /* A log does not say what lies inside what. */

@@ -45,6 +45,7 @@ struct jm_result_channel {
     double period;               /* of its updates */
     double gain_error;           /* as its maker states it, relative; NaN if unknown */
     char *uuid;                  /* only for telling the devices of a job apart */
+    uint32_t host;               /* of a log's several machines, from 1; else 0. It is not saved. */
     bool in_total;
     bool lacking; /* the total may lack it, and is partial: it might overlap a channel there */
     struct jm_quantity energy;
