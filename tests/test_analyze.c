@@ -298,7 +298,7 @@ TEST(recordings_with_an_external_meter)
         } else {
             assert_holds(quantity_at("regions/0/energy/total"), cases[i].joules, 200);
             assert_string_equal(string_at("regions/0/energy/total/flags/0"), "below-resolution");
-            assert_contains(shell_output.out, "resolve nothing");
+            assert_contains(shell_output.out, "so only the mean is known");
         }
     }
 }
