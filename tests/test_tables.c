@@ -367,6 +367,65 @@ static const struct reading tools[] = {
      "cpu:0 + cpu:1",
      ""}};
 
+TEST(three_decimals_are_no_thousands_unless_the_file_shows_it)
+{
+    CHECK_READINGS(
+        {{"time,metric,value", PAIR("sm_clock_mhz,300", "power_w,72.250")}, 722.5, "power_w", ""},
+        {{"time,gpu,power_w", PAIR("0,900", "1,1.500")}, 9015, "gpu:0 + gpu:1", ""},
+        {{"time,power", "\"%d,%s\\n\", i, i < 5 ? \"900 W\" : \"1.100 kW\""}, 10100, "in ", ""},
+        {{"time\\tgpu\\tpower_w", "\"%d\\t0\\t300\\n%d\\t1\\t2.500\\n\", t, t"}, 3025, "gpu:1", ""},
+        {{"time;gpu;power_w", "\"%d;0;300\\n%d;1;2,500\\n\", t, t"}, 3025, "gpu:1", ""},
+        {{"time;power_w", "\"%d;%s\\n\", i, i < 5 ? 900 : \"1.100\""}, 10100, "in W", ""},
+        {{"time,power_w", "\"%d,%s\\n\", i, i < 5 ? 900 : \"\\\"1,100\\\"\""}, 10100, "in W", ""});
+}
+
+TEST(rows_without_a_device_of_their_own_are_not_one_more)
+{
+    CHECK_READINGS(
+        {{"time,gpu,power_w", "\"%d,0,100\\n%d,1,300\\n%d,-,400\\n\", t, t, t"},
+         4000,
+         "the sum of the others",
+         ""},
+        {{"time,gpu,power_w", "\"%d,0,100\\n%d,1,300\\n%d,Summe,400\\n\", t, t, t"},
+         4000,
+         "the sum of the others",
+         ""},
+        {{"time,host,power_w", "\"%d,ada,100\\n%d,bob,300\\n%d,,400\\n\", t, t, t"},
+         4000,
+         "ada + bob",
+         ""},
+        {{"time,host,gpu,power_w",
+          "\"%d,a,0,10\\n%d,,1,20\\n%d,b,0,70\\n%d,,1,300\\n%d,,,400\\n\", t, t, t, t, t"},
+         4000,
+         "a/gpu:0 + a/gpu:1 + b/gpu:0 + b/gpu:1",
+         ""},
+        {{"time,serial,power_w", "\"%d,1323,100\\n%d.01,4324,100\\n\", i, i"},
+         2000,
+         "by \"serial\"",
+         ""});
+}
+
+TEST(joined_logs_must_have_the_same_headings)
+{
+    static const struct table joined[] = {
+        {"time,gpu0_w",
+         "i < 4 ? \"%d,50\\n\" : i > 4 ? \"%d,50,100\\n\" : \"time,gpu0_w,gpu1_w\\n\", i"},
+        {"time,power_w,temp", "i == 5 ? \"time,temp,power_w\\n\" : \"%d,100,50\\n\", i"},
+        {"time,power_w", "i == 9 ? \"time,power_mw\\n\" : \"%d,100\\n\", i"},
+        {"time,power\\ns,W", "i == 9 ? \"time,power\\ns,mW\\n\" : \"%d,100\\n\", i"}};
+    CHECK_READINGS(
+        {{"time,power_w", "i == 5 ? \"\\357\\273\\277time,power_w\\n\" : \"%d,100\\n\", i"},
+         1000,
+         "10 rows",
+         ""},
+        {{"time (\\265s),power_w", "\"%d,100\\n\", 1e6 * i"}, 1000, "in us", ""});
+    for (size_t i = 0; i < JM_COUNT_OF(joined); i++) {
+        write_table(joined[i]);
+        assert_shell(2, "joulemark analyze log");
+        assert_contains(shell_output.err, "have different headings");
+    }
+}
+
 TEST(known_tools_are_recognised)
 {
     check_readings(tools, JM_COUNT_OF(tools));
@@ -488,6 +547,18 @@ static const struct {
     {{"time,power (W)", "\"%d,\\\"1,200\\\"\\n\", i"},
      "may group thousands",
      {{"--decimal point", "", 12000}, {"--decimal comma", "", 12}}},
+    {{"time\\tpower_w", "\"%d\\t%s\\n\", i, i < 5 ? 900 : \"1.100\""},
+     "may group thousands",
+     {{"--decimal comma", "", 10100}}},
+    {{"time,gpu,power_w", "\"%d,0,100\\n%d,1,300\\n%d,,200\\n\", t, t, t"},
+     "where others name a device",
+     {{"--where gpu='[0-9]*'", "", 4000}, {"--sum power_w", "", 6000}}},
+    {{"time,host,power_w", "\"%d,ada,100\\n%d,bob,300\\n%d,-,200\\n\", t, t, t"},
+     "where others name a device",
+     {{"--where host='*[!-]*'", "", 4000}}},
+    {{"timestamp,power_w", "\"%d123456789,100\\n\", 5123 + i"},
+     "are no Unix times",
+     {{"--unit ns", "", 1000}}},
     {{"x,watts", "\"%d,100\\n\", 2 * i"},
      "no time column",
      {{"--time x", "", 2000}, {"--interval", "--interval 1", 1000}}},
@@ -628,7 +699,9 @@ RUN_TESTS(CASE(devices_are_told_apart_and_added_up),
           CASE(long_tables_give_their_power_alone),
           CASE(units_and_times_are_found_where_people_put_them),
           CASE(energy_is_a_total_or_that_of_a_row), CASE(known_tools_are_recognised),
-          CASE(each_advice_leads_to_its_answer),
+          CASE(three_decimals_are_no_thousands_unless_the_file_shows_it),
+          CASE(rows_without_a_device_of_their_own_are_not_one_more),
+          CASE(joined_logs_must_have_the_same_headings), CASE(each_advice_leads_to_its_answer),
           CASE(an_option_that_applies_to_no_column_is_refused),
           CASE(columns_that_may_overlap_get_a_total_once_they_are_chosen),
           CASE(high_resolution_power_gives_runs_and_their_waveform))

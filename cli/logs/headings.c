@@ -265,7 +265,7 @@ enum jm_key_kind jm_heading_key_kind(const char *words)
 
 bool jm_heading_is_identifier(const char *words)
 {
-    return jm_words_have(words, IDENTIFIER_WORDS);
+    return jm_words_have(words, IDENTIFIER_WORDS "|serial|sn");
 }
 
 enum jm_kind jm_subject_part(const char *subject)

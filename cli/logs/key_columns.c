@@ -123,10 +123,14 @@ static int examine(struct evidence *evidence, const struct jm_interpretation *in
         jm_format_into(evidence->examples[i], sizeof evidence->examples[i], "%s",
                        groups.texts.texts.at[i]);
     if (status == 0) {
+        struct jm_stamp stamp;
+        bool is_time = jm_stamp_parse(&(struct jm_calendar){0}, evidence->examples[0], &stamp);
+        /* Numbered devices may have a row such as "Summe" among them. */
+        bool may_be_numbers = cells.texts == 0 || (is_time && stamp.kind == JM_STAMP_NUMBER &&
+                                                   cells.whole_numbers == cells.numbers);
         evidence->is_identifier =
-            cells.texts > 0 ? !jm_stamp_parse(&(struct jm_calendar){0}, evidence->examples[0],
-                                              &(struct jm_stamp){0})
-                            : jm_heading_is_identifier(words) || look_like_indices(&groups);
+            may_be_numbers ? jm_heading_is_identifier(words) || look_like_indices(&groups)
+                           : !is_time;
         evidence->has_one_stem = have_one_stem(&groups.texts.texts);
         evidence->takes_turns = count > 1 && preview->rows >= 3 * count &&
                                 20 * groups.in_turn >= 19 * (preview->rows - count);

@@ -2,6 +2,7 @@
 
 #include "base/number.h"
 #include "cli/logs/cells.h"
+#include "cli/logs/headings.h"
 #include "cli/logs/layout.h"
 
 #include <math.h>
@@ -84,6 +85,15 @@ static int take_headings(struct jm_preview *preview, struct jm_rows *rows,
     return status;
 }
 
+static bool has_data(const struct jm_rows *rows)
+{
+    for (size_t i = 0; i < rows->starts.count; i++) {
+        if (jm_cell_is_data(jm_rows_cell(rows, i)))
+            return true;
+    }
+    return false;
+}
+
 static int take_rows(struct jm_preview *preview, struct jm_rows *rows,
                      const struct jm_layout *layout, const struct ahead *ahead)
 {
@@ -93,10 +103,7 @@ static int take_rows(struct jm_preview *preview, struct jm_rows *rows,
         int status = jm_rows_split(rows, text);
         if (status != 0)
             return status;
-        bool has_data = false;
-        for (size_t i = 0; i < rows->starts.count && !has_data; i++)
-            has_data = jm_cell_is_data(jm_rows_cell(rows, i));
-        if (!has_data || *jm_skip_space(text) == '#' ||
+        if (!has_data(rows) || *jm_skip_space(text) == '#' ||
             (rows->starts.count != layout->width && rows->starts.count != preview->columns) ||
             (preview->has_headings && strcmp(text, ahead->texts.at[layout->headings]) == 0))
             continue;
@@ -109,6 +116,65 @@ static int take_rows(struct jm_preview *preview, struct jm_rows *rows,
         preview->rows++;
     }
     return preview->cells.failed ? jm_out_of_memory() : 0;
+}
+
+/* By their words, since a file that was joined to another may begin with a BOM. */
+static bool is_same_heading(const char *one, const char *other)
+{
+    char words[2][JM_WORDS_SIZE];
+    jm_heading_words(one, words[0], sizeof words[0]);
+    jm_heading_words(other, words[1], sizeof words[1]);
+    return strcmp(words[0], words[1]) == 0;
+}
+
+static bool repeats_row(const struct jm_preview *preview, size_t first, const struct jm_rows *rows)
+{
+    for (size_t i = 0; i < preview->columns || i < rows->starts.count; i++) {
+        if (!is_same_heading(i < preview->columns ? preview->repeats.at[first + i] : "",
+                             jm_rows_cell(rows, i)))
+            return false;
+    }
+    return true;
+}
+
+int jm_preview_check_headings(const struct jm_preview *preview, const struct jm_rows *rows,
+                              size_t line)
+{
+    if (!preview->has_headings || rows->format->translate || has_data(rows))
+        return 0;
+    /* Between spaces, a stray sentence could have as many words as there are columns. */
+    bool measures = false, is_alike = rows->starts.count == preview->columns &&
+                                      rows->separator != ' ' && preview->columns > 1;
+    for (size_t i = 0; i < rows->starts.count; i++) {
+        const char *cell = jm_rows_cell(rows, i);
+        measures |= jm_heading_measures(cell);
+        for (size_t own = 0; own < preview->columns && *cell && !is_alike; own++)
+            is_alike = strcmp(cell, preview->repeats.at[own]) == 0;
+    }
+    for (size_t first = 0; first < preview->repeats.count && measures; first += preview->columns)
+        measures = !repeats_row(preview, first, rows);
+    if (!measures || !is_alike)
+        return 0;
+    return jm_fail(EINVAL,
+                   "%s: lines %zu and %zu have different headings, as when two logs are joined. "
+                   "Save each part as a file of its own, and analyse those",
+                   rows->lines->path, line < preview->heading_line ? line : preview->heading_line,
+                   line < preview->heading_line ? preview->heading_line : line);
+}
+
+/* What comes before the table is passed over as a title, unless it is another log. */
+static int check_preamble(const struct jm_preview *preview, struct jm_rows *rows,
+                          const struct jm_layout *layout, const struct ahead *ahead)
+{
+    enum { LEAST_ROWS = 3 };
+    size_t rows_below = 0;
+    int status = 0;
+    for (size_t row = layout->first_row; row-- > 0 && status == 0;) {
+        if ((status = jm_rows_split(rows, ahead->texts.at[row])) == 0 && rows_below >= LEAST_ROWS)
+            status = jm_preview_check_headings(preview, rows, ahead->lines.at[row]);
+        rows_below = has_data(rows) ? rows_below + 1 : 0;
+    }
+    return status;
 }
 
 /* Takes so many rows, or what there is. */
@@ -144,6 +210,7 @@ static int open_at(struct jm_preview *preview, struct jm_rows *rows, struct ahea
     }
     rows->separator = layout.separator;
     if ((status = take_headings(preview, rows, &layout, ahead)) == 0 &&
+        (status = check_preamble(preview, rows, &layout, ahead)) == 0 &&
         (status = take_rows(preview, rows, &layout, ahead)) == 0)
         status = pass_rows(rows, layout.first_row);
     return status;
@@ -227,7 +294,13 @@ struct marks_seen {
     const char *unclear;  /* a number such as 1,200 */
     bool has_zero_at_end; /* among those */
     bool has_plain_hundreds;
+    bool crosses_thousand; /* as from 950 in one row to 1,200 in the next, in one unit */
 };
+
+static bool is_near_thousand(const char *cell, const char *unit)
+{
+    return strspn(cell, "0123456789") == 3 && *cell >= '5' && strcmp(cell + 3, unit) == 0;
+}
 
 static void see_marks(struct marks_seen *seen, const struct jm_preview *preview, size_t column)
 {
@@ -248,6 +321,10 @@ static void see_marks(struct marks_seen *seen, const struct jm_preview *preview,
         } else if (span - last == 3 && lead <= 3 && *cell != '0') {
             seen->unclear = cell;
             seen->has_zero_at_end |= cell[span - 1] == '0';
+            seen->crosses_thousand |=
+                lead == 1 && *cell == '1' &&
+                (is_near_thousand(jm_preview_cell(preview, row - 1, column), cell + span) ||
+                 is_near_thousand(jm_preview_cell(preview, row + 1, column), cell + span));
         } else {
             seen->is_decimal[cell[lead] == '.'] = true;
         }
@@ -265,15 +342,21 @@ char jm_preview_grouping(const struct jm_preview *preview, size_t column, char s
     if (!own.unclear || own.is_decimal[0])
         return 0;
     char mark = own.unclear[strspn(own.unclear, "0123456789")];
-    /* Whoever writes 950 without decimals would not end them in a zero. */
-    if (own.has_plain_hundreds && own.has_zero_at_end)
-        return mark;
     for (size_t i = 0; i < preview->columns; i++)
         see_marks(&all, preview, i);
     if (all.is_decimal[mark == '.'])
         return 0;
     if (all.is_decimal[mark == ','])
         return mark;
+    /*
+     * Whoever writes 950 without decimals would not end them in a zero. But the 950 may be of
+     * another device or metric, so that only settles what the separator leaves open.
+     */
+    bool looks_grouped = own.has_plain_hundreds && own.has_zero_at_end;
+    if (separator == ',')
+        return (char)(mark == '.' ? 0 : looks_grouped ? mark : '?');
     /* Semicolons are the separator where the comma is decimal. */
-    return (mark == ',') == (separator == ';') ? 0 : '?';
+    if ((mark == ',') == (separator == ';'))
+        return looks_grouped && own.crosses_thousand ? '?' : 0;
+    return (char)(looks_grouped && own.crosses_thousand ? mark : '?');
 }

@@ -22,6 +22,10 @@ struct jm_preview {
 int jm_preview_open(struct jm_preview *preview, struct jm_rows *rows);
 void jm_preview_free(struct jm_preview *preview);
 
+/* Fails if the present row of `rows`, which is that line, has other headings than the table's. */
+int jm_preview_check_headings(const struct jm_preview *preview, const struct jm_rows *rows,
+                              size_t line);
+
 /* "" for JM_NO_COLUMN. */
 const char *jm_preview_cell(const struct jm_preview *preview, size_t row, size_t column);
 

@@ -7,6 +7,7 @@
 #include "cli/logs/durations.h"
 #include "cli/logs/judging.h"
 #include "cli/logs/naming.h"
+#include "cli/logs/odd_devices.h"
 #include "cli/logs/registry.h"
 #include "cli/logs/repairs.h"
 #include "cli/logs/table_log.h"
@@ -79,7 +80,7 @@ static int finish(struct jm_table *table)
 {
     struct jm_log *log = table->log;
     int status;
-    if ((status = jm_check_turns(table)) != 0 ||
+    if ((status = jm_check_odd_devices(table)) != 0 || (status = jm_check_turns(table)) != 0 ||
         (status = jm_log_order_rows(log, &table->has_shared_stamps)) != 0 ||
         (status = jm_check_time_unit(table)) != 0 || (status = jm_check_durations(table)) != 0)
         return status;

@@ -34,7 +34,7 @@ struct reader {
     struct jm_rows rows;
     JM_ARRAY(struct device) devices;
     size_t last_device, heading_column;
-    struct jm_text key;
+    struct jm_text key, host; /* the second is from the last row that named one */
     struct failures bad_rows, bad_cells;
     size_t good_cells;
     /* Of the bad cells, those whose only fault is their sign. */
@@ -106,10 +106,26 @@ static int read_duration(const struct reader *reader, double *seconds)
                : jm_rows_fail(&reader->rows, "\"%.40s\" is not a duration", cell);
 }
 
-static bool is_device(const struct reader *reader, const char *text)
+/* A spreadsheet that has merged a host's cells names it only in the row of its first device. */
+static const char *key_cell(struct reader *reader, size_t key)
+{
+    const struct jm_interpretation *interpretation = reader->interpretation;
+    const char *cell = jm_rows_cell(&reader->rows, interpretation->keys.at[key].column);
+    if (key > 0 || interpretation->keys.at->kind != JM_KEY_HOST || interpretation->keys.count < 2)
+        return cell;
+    if (*cell && strcmp(cell, jm_text_string(&reader->host)) != 0) {
+        jm_text_truncate(&reader->host, 0);
+        jm_text_add(&reader->host, cell);
+    }
+    return *cell || !*jm_rows_cell(&reader->rows, interpretation->keys.at[1].column)
+               ? cell
+               : jm_text_string(&reader->host);
+}
+
+static bool is_device(struct reader *reader, const char *text)
 {
     for (size_t i = 0; i < reader->interpretation->keys.count; i++) {
-        const char *cell = jm_rows_cell(&reader->rows, reader->interpretation->keys.at[i].column);
+        const char *cell = key_cell(reader, i);
         for (; *cell && *cell == *text; cell++)
             text++;
         if (*cell || *text++ != '\n')
@@ -127,13 +143,12 @@ static int find_device(struct reader *reader)
         return (int)(reader->last_device = next);
     jm_text_truncate(&reader->key, 0);
     for (size_t i = 0; i < reader->interpretation->keys.count; i++) {
-        jm_text_add(&reader->key,
-                    jm_rows_cell(&reader->rows, reader->interpretation->keys.at[i].column));
+        jm_text_add(&reader->key, key_cell(reader, i));
         jm_text_add(&reader->key, "\n");
     }
     if (table->turns > 1)
         jm_text_printf(&reader->key, "%zu", table->rows % table->turns);
-    int device = reader->key.failed
+    int device = reader->key.failed || reader->host.failed
                      ? jm_out_of_memory()
                      : jm_text_set_add(&table->devices, jm_text_string(&reader->key));
     if (device < 0 || JM_EXTEND(reader->devices, (size_t)device + 1) != 0)
@@ -329,6 +344,11 @@ static int read_row(struct reader *reader)
     struct jm_interpretation *interpretation = reader->interpretation;
     struct jm_value_range values = {0, interpretation->values.count};
     double time = 0;
+    if (!jm_is_digit(*jm_rows_cell(&reader->rows, reader->heading_column)) &&
+        reader->rows.lines->complete &&
+        jm_preview_check_headings(&interpretation->preview, &reader->rows,
+                                  reader->rows.lines->number) != 0)
+        return -EINVAL;
     if (repeats_headings(reader) || (reader->rows.starts.count < interpretation->preview.columns &&
                                      !reader->rows.lines->complete))
         return 0;
@@ -451,6 +471,7 @@ int jm_table_read(struct jm_table *table, struct jm_log *log, struct jm_lines *l
     free(reader.bad_rows.first);
     free(reader.bad_cells.first);
     jm_text_free(&reader.key);
+    jm_text_free(&reader.host);
     jm_rows_close(&reader.rows);
     return status;
 }

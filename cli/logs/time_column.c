@@ -183,6 +183,13 @@ static int find_unit(struct jm_interpretation *interpretation, struct jm_log *lo
         time->unit * pow(10, -jm_preview_column(&interpretation->preview, column).decimals);
     if (times->clocks > 0)
         return 0;
+    /* The size of a number shows its unit only if it is a Unix time. */
+    if (time->source == JM_UNIT_ASSUMED && time->unit != 1)
+        return jm_refuse(interpretation,
+                         "the times in \"%s\", such as %.0f, state no unit and are no Unix times. "
+                         "Give the unit, as with --unit ns or --unit us. If they are dates, write "
+                         "their years in full",
+                         jm_column_heading(interpretation, column), times->example.value);
     return jm_find_grouping(interpretation, column, &log->calendar.grouping);
 }
 

@@ -32,6 +32,9 @@ void jm_heading_words(const char *heading, char *words, size_t size)
         char letter = jm_lower(*at);
         if (jm_starts_with(at, "µ") || jm_starts_with(at, "μ"))
             letter = 'u', at++;
+        /* Excel saves the µ as this one byte, and without it "µs" would be seconds. */
+        else if (*at == '\xB5' && (at == heading || (unsigned char)at[-1] < 0x80))
+            letter = 'u';
         bool is_in_word = is_lower(letter) || jm_is_digit(letter);
         if (so_far > 0 && (!is_in_word || begins_word(at, &words[length], so_far))) {
             words[length++] = ' ';

@@ -1,0 +1,103 @@
+#include "cli/logs/odd_devices.h"
+
+#include "base/number.h"
+#include "cli/logs/cells.h"
+
+#include <math.h>
+#include <string.h>
+
+/* A total may be rounded, or read a moment after its parts. */
+static const double SUM_TOLERANCE = 0.02;
+
+static double mean_reading(const struct jm_log_channel *channel)
+{
+    double sum = 0, count = 0;
+    for (size_t i = 0; i < channel->samples.count; i++) {
+        if (!isnan(channel->samples.at[i].value)) {
+            sum += channel->samples.at[i].value;
+            count++;
+        }
+    }
+    return count > 0 ? sum / count : 0;
+}
+
+/* Its cell in one key column. */
+static void copy_key(const struct jm_table *table, const struct jm_log_channel *channel, size_t key,
+                     char *cell, size_t size)
+{
+    const char *text = table->devices.texts.at[channel->device];
+    for (size_t i = 0; i < key; i++)
+        text += strcspn(text, "\n") + 1;
+    jm_format_into(cell, size, "%.*s", (int)strcspn(text, "\n"), text);
+}
+
+/* What the devices that have a usual cell in that key read, in the same column as `odd`. */
+struct others {
+    double of_host, of_all;
+    char example[64];
+};
+
+static struct others sum_others(const struct jm_table *table, const struct jm_log_channel *odd,
+                                size_t key, bool needs_number)
+{
+    struct others others = {0};
+    JM_FOR_EACH_LOG_CHANNEL (other, table->log) {
+        char cell[sizeof others.example];
+        uint64_t number;
+        copy_key(table, other, key, cell, sizeof cell);
+        if (other->value != odd->value || other->is_dropped || other->samples.count == 0 ||
+            (needs_number ? !jm_parse_u64(cell, &number) : jm_cell_is_missing(cell)))
+            continue;
+        double mean = mean_reading(other);
+        others.of_all += mean;
+        if (strcmp(jm_device_place(table, other->device).host,
+                   jm_device_place(table, odd->device).host) == 0)
+            others.of_host += mean;
+        memcpy(others.example, cell, sizeof cell);
+    }
+    return others;
+}
+
+static int check_channel(struct jm_table *table, struct jm_log_channel *channel, size_t key)
+{
+    const struct jm_interpretation *interpretation = &table->interpretation;
+    size_t column = interpretation->keys.at[key].column;
+    char cell[64];
+    copy_key(table, channel, key, cell, sizeof cell);
+    if (channel->is_dropped || channel->samples.count == 0 || strpbrk(cell, "0123456789"))
+        return 0;
+    struct others others = sum_others(table, channel, key, !jm_cell_is_missing(cell));
+    if (!others.example[0])
+        return 0;
+    double mean = mean_reading(channel);
+    const char *heading = jm_column_heading(interpretation, column);
+    if (fabs(others.of_host - mean) <= SUM_TOLERANCE * mean ||
+        fabs(others.of_all - mean) <= SUM_TOLERANCE * mean) {
+        channel->is_dropped = true;
+        return jm_log_warn(table->log,
+                           "the rows with \"%s\" in \"%s\" are the sum of the others in \"%s\", "
+                           "so they are not counted again.",
+                           cell, heading, channel->column);
+    }
+    struct jm_argument argument = jm_column_argument(interpretation, column);
+    return jm_refuse(interpretation,
+                     "some rows have \"%s\" in \"%s\", where others name a device such as \"%s\". "
+                     "To leave those rows out, give --where %s=%s. If they are one more device, "
+                     "add it with --sum %s",
+                     cell, heading, others.example, argument.text,
+                     jm_is_digit(*others.example) ? "'[0-9]*'" : "'*[!-]*'",
+                     jm_text_argument(channel->column).text);
+}
+
+int jm_check_odd_devices(struct jm_table *table)
+{
+    int status = 0;
+    if (table->interpretation.options->sum || table->interpretation.format->translate)
+        return 0;
+    for (size_t key = 0; key < table->interpretation.keys.count; key++) {
+        for (size_t c = 0; c < table->log->channels.count && status == 0; c++)
+            status = check_channel(table, &table->log->channels.at[c], key);
+    }
+    jm_log_remove_dropped(table->log);
+    return status;
+}
