@@ -409,7 +409,7 @@ TEST(joined_logs_must_have_the_same_headings)
 {
     static const struct table joined[] = {
         {"time,gpu0_w",
-         "i < 4 ? \"%d,50\\n\" : i > 4 ? \"%d,50,100\\n\" : \"time,gpu0_w,gpu1_w\\n\", i"},
+         "i < 4 ? \"%d,50\\n\" : 4 < i ? \"%d,50,100\\n\" : \"time,gpu0_w,gpu1_w\\n\", i"},
         {"time,power_w,temp", "i == 5 ? \"time,temp,power_w\\n\" : \"%d,100,50\\n\", i"},
         {"time,power_w", "i == 9 ? \"time,power_mw\\n\" : \"%d,100\\n\", i"},
         {"time,power\\ns,W", "i == 9 ? \"time,power\\ns,mW\\n\" : \"%d,100\\n\", i"}};
@@ -424,6 +424,34 @@ TEST(joined_logs_must_have_the_same_headings)
         assert_shell(2, "joulemark analyze log");
         assert_contains(shell_output.err, "have different headings");
     }
+}
+
+/* Such are the logs of a power strip or a BMC, which give whole watts. */
+TEST(a_reading_that_stays_is_a_power_that_stays)
+{
+    CHECK_READINGS({{"time,power_w", "\"%d,%d\\n\", i, i < 5 ? 100 : 300"}, 2100, "as power", ""},
+                   {{"time,power_w", "\"%d,%d\\n\", i, i < 5 ? 300 : 100"},
+                    1900,
+                    "as power",
+                    "--sensor a100"});
+    assert_shell(
+        0, "awk 'BEGIN { print \"time,power_w\"; for (i = 0; i <= 200; i++) "
+           "print i / 10 \",\" (i < 100 ? 100 : 300) }' >log; "
+           "printf 'start,end\\n1,3\\n' >marks; joulemark analyze log --marks marks -o r.json");
+    load_json("r.json");
+    assert_holds(quantity_at("energy/total"), 4000, 5);
+    assert_within_percent(number_at("regions/marks/energy/total/value"), 200, 3);
+}
+
+TEST(the_rhythm_of_a_steady_load_is_not_that_of_the_sensor)
+{
+    shell_new_directory();
+    assert_shell(0, "awk 'BEGIN { print \"time,power_w\"; print \"start,end\" >\"marks\"; "
+                    "for (i = 0; i < 230; i++) print i \",\" (i % 20 < 10 ? 100 : 300); "
+                    "for (i = 10; i < 220; i += 20) print i \",\" i + 10 >\"marks\" }' >log; "
+                    "joulemark analyze log --marks marks -o r.json");
+    load_json("r.json");
+    assert_holds(quantity_at("regions/marks/energy/total"), 110 * 300, 6);
 }
 
 TEST(known_tools_are_recognised)
@@ -701,6 +729,8 @@ RUN_TESTS(CASE(devices_are_told_apart_and_added_up),
           CASE(energy_is_a_total_or_that_of_a_row), CASE(known_tools_are_recognised),
           CASE(three_decimals_are_no_thousands_unless_the_file_shows_it),
           CASE(rows_without_a_device_of_their_own_are_not_one_more),
+          CASE(a_reading_that_stays_is_a_power_that_stays),
+          CASE(the_rhythm_of_a_steady_load_is_not_that_of_the_sensor),
           CASE(joined_logs_must_have_the_same_headings), CASE(each_advice_leads_to_its_answer),
           CASE(an_option_that_applies_to_no_column_is_refused),
           CASE(columns_that_may_overlap_get_a_total_once_they_are_chosen),

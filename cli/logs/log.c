@@ -1,6 +1,7 @@
 #include "cli/logs/log.h"
 
 #include "base/number.h"
+#include "sensor/plateau.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -25,14 +26,18 @@ double jm_log_spacing(const struct jm_log_channel *channel, bool of_changes)
 {
     double steps[ROWS_FOR_SPACING];
     const struct jm_sample *samples = channel->samples.at, *last = samples;
+    struct jm_levels_seen levels = {0};
     size_t count = 0;
     for (size_t i = 1; i < channel->samples.count && count < ROWS_FOR_SPACING; i++) {
         if (of_changes && samples[i].value == last->value)
             continue;
+        jm_levels_seen_add(&levels, samples[i].value);
         if (samples[i].time > last->time && (!of_changes || last > samples))
             steps[count++] = samples[i].time - last->time;
         last = &samples[i];
     }
+    if (of_changes && jm_levels_are_few(&levels))
+        return 0;
     /* A steady load repeats its reading, so the shorter times between changes say more. */
     return count < (of_changes ? 4U : 1U) ? 0 : jm_quantile(steps, count, of_changes ? 0.3 : 0.5);
 }

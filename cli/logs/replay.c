@@ -3,6 +3,7 @@
 #include "attribute/attribution.h"
 #include "base/arena.h"
 #include "base/number.h"
+#include "cli/logs/integral.h"
 
 #include <stdlib.h>
 
@@ -85,11 +86,36 @@ struct player {
     struct jm_arena arena;
 };
 
+/*
+ * The fit bridges the time to a device's first or last row, if only one poll is missing there. More
+ * than that is a gap, of which no part is counted.
+ */
+static bool is_gap(const struct played_channel *channel, double seconds)
+{
+    const double most_polls = 1.5;
+    return seconds > most_polls * jm_max(jm_log_spacing(channel->log, false),
+                                         channel->model.readouts[0].period);
+}
+
+/* Without marks, a fit can only correct the two ends, and only for a sensor that it knows. */
+static bool integrate_directly(const struct player *player, const struct played_channel *channel,
+                               struct jm_quantity *joules)
+{
+    const struct jm_log_channel *rows = channel->log;
+    struct span span = player->span;
+    return player->analysis->marks->names.texts.count == 0 && !player->playback &&
+           rows->samples.count > 1 && !is_gap(channel, rows->samples.at->time - span.begin) &&
+           !is_gap(channel, span.end - JM_END(rows->samples)[-1].time) &&
+           jm_log_integrate(rows, &channel->model.readouts[0], span.begin, span.end, joules);
+}
+
 /* A counter that was read at its rows' very times needs no fit for the whole. */
 static bool count_directly(void *arg, size_t c, struct jm_quantity *counted)
 {
     const struct player *player = arg;
     const struct jm_log_channel *channel = player->channels[c].log;
+    if (channel->reading != JM_ENERGY_COUNTER)
+        return integrate_directly(player, &player->channels[c], counted);
     struct span span = player->span;
     double period = player->channels[c].model.readouts[0].period;
     const struct jm_sample *samples = channel->samples.at,
@@ -97,8 +123,7 @@ static bool count_directly(void *arg, size_t c, struct jm_quantity *counted)
     *counted = (struct jm_quantity){
         0, 0, samples->time > span.begin + period || last->time < span.end - period ? JM_GAP : 0};
     /* Without marks or a model, a fit has nothing to add to any counter's own rise. */
-    bool is_direct = channel->is_exact || (channel->reading == JM_ENERGY_COUNTER &&
-                                           player->analysis->marks->names.texts.count == 0 &&
+    bool is_direct = channel->is_exact || (player->analysis->marks->names.texts.count == 0 &&
                                            player->channels[c].model.readouts[0].guessed);
     for (const struct jm_sample *sample = samples + 1; sample <= last && is_direct; sample++) {
         counted->value += jm_max(0, sample->value - sample[-1].value);
@@ -174,17 +199,6 @@ static struct played_channel channel_to_play(const struct player *player, size_t
            rows[played.end_row - 2].time > player->span.end + margin)
         played.end_row--;
     return played;
-}
-
-/*
- * The fit bridges the time to a device's first or last row, if only one poll is missing there. More
- * than that is a gap, of which no part is counted.
- */
-static bool is_gap(const struct played_channel *channel, double seconds)
-{
-    const double most_polls = 1.5;
-    return seconds > most_polls * jm_max(jm_log_spacing(channel->log, false),
-                                         channel->model.readouts[0].period);
 }
 
 static int open_player(struct player *player, const struct jm_result *result)

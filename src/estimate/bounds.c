@@ -205,14 +205,15 @@ static double believed_limit(const struct jm_estimate *estimate, const struct jm
 
 /*
  * A count's ± is for the age of its two readings, at the mean power. What they miss is drawn at the
- * ends, though, and if those differ then the two ages no longer offset each other.
+ * ends, though, and if those differ then the two ages no longer offset each other. An integral of
+ * power has that in its ± already.
  */
 static struct jm_quantity widen_for_ends(const struct jm_ledger *ledger, struct jm_quantity counted)
 {
     double seconds = ledger->accounts.at[jm_account_of(0, JM_INCLUSIVE_ACCOUNT)].seconds;
     double watts = jm_max(ledger->begin_watts, ledger->end_watts) +
                    UNEQUAL_ENDS * fabs(ledger->end_watts - ledger->begin_watts);
-    if (counted.value > 0)
+    if (counted.value > 0 && !(counted.flags & JM_INTEGRATED))
         counted.uncertainty *= jm_max(1, watts * seconds / counted.value);
     return counted;
 }

@@ -48,11 +48,24 @@ static double watts_variance(const struct jm_epoch *epoch, const struct jm_filte
            seen * jm_min(rough, jm_square(jm_priors[JM_NOISE].most * epoch->ledger->peak));
 }
 
+/*
+ * Undoing a filter moves the readings in time, which trades the power at one end of the epoch for
+ * that at the other. How far a guessed filter should move them is not known.
+ */
+static double shift_variance(const struct jm_epoch *epoch, const struct jm_filter *filter)
+{
+    if (!filter->guessed || filter->counter || epoch->end_new <= epoch->first_new)
+        return 0;
+    double seconds = jm_filter_memory(filter) / 2 + epoch->spacing;
+    double rise = watts_at(epoch, epoch->end_new - 1) - watts_at(epoch, epoch->first_new);
+    return jm_square(seconds * rise / JM_95_PERCENT);
+}
+
 static struct jm_balance integrate(const struct jm_epoch *epoch)
 {
     struct jm_filter filter =
         jm_corrected_filter(epoch->filters, 0, &epoch->ledger->hypotheses[0].parameters);
-    struct jm_balance whole = {0};
+    struct jm_balance whole = {.variance = shift_variance(epoch, &filter)};
     double variance = watts_variance(epoch, &filter), begin = epoch->from;
     for (size_t k = epoch->first_new; k < epoch->end_new; k++) {
         const struct jm_observation *row = &epoch->rows.at[k];

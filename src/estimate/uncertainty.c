@@ -140,7 +140,14 @@ static double form_variance(const struct evaluator *evaluator, size_t index, dou
         filter->average > 1
             ? sqrt(evaluator->ledger->hypotheses[0].parameters.variances[JM_AVERAGED_NOISE])
             : 0;
-    return jm_square(jm_max(of_filter, jm_tuning.misfit_error * filter->average * noise) *
+    /* If a guessed sensor is an update earlier or later, one end's power replaces the other's. */
+    const struct jm_ledger *ledger = evaluator->ledger;
+    double of_ends =
+        filter->guessed && !filter->counter && index == jm_account_of(0, JM_INCLUSIVE_ACCOUNT)
+            ? ledger->spacing * (ledger->end_watts - ledger->begin_watts) / JM_95_PERCENT
+            : 0;
+    return jm_square(of_ends) +
+           jm_square(jm_max(of_filter, jm_tuning.misfit_error * filter->average * noise) *
                      (joules - account->plain)) +
            jm_square(jm_tuning.unmarked_bias * account->unmarked) +
            jm_square(jm_tuning.locked_error * evaluator->locked[index]);

@@ -167,12 +167,12 @@ static bool has_room_for(const struct changes *changes, size_t count, double per
 }
 
 static bool try_model(const struct changes *changes, size_t count, double period,
-                      struct jm_grid *grid)
+                      bool may_be_slower, struct jm_grid *grid)
 {
     struct tracker t;
     if (!try_period(changes, count, period, 0.01, &t, grid))
         return false;
-    if (t.common_step > 1 && t.changes >= JM_CONVINCING_CHANGES &&
+    if (may_be_slower && t.common_step > 1 && t.changes >= JM_CONVINCING_CHANGES &&
         has_room_for(changes, count, t.period * (double)t.common_step))
         try_period(changes, count, t.period * (double)t.common_step, 0.01, &t, grid);
     return true;
@@ -193,11 +193,13 @@ struct jm_grid jm_grid_find(const struct jm_plateau *plateaus, size_t count,
                             const struct jm_filter *model)
 {
     struct changes found = {.plateaus = plateaus}, *changes = &found;
+    struct jm_levels_seen levels = {0};
     size_t change_count = 0;
     double polls = 0, narrowness = 0, pauses = 0;
     count = count < JM_GRID_MAX_PLATEAUS ? count : JM_GRID_MAX_PLATEAUS;
     for (size_t i = 0; i < count; i++) {
         polls += (double)plateaus[i].polls;
+        jm_levels_seen_add(&levels, plateaus[i].value);
         if (isnan(plateaus[i].since))
             continue;
         changes->places[change_count] = (uint16_t)i;
@@ -208,7 +210,8 @@ struct jm_grid jm_grid_find(const struct jm_plateau *plateaus, size_t count,
     double step = polls > 1 ? (plateaus[count - 1].last - plateaus[0].first) / (polls - 1) : 0;
     bool repeats = polls > 1.25 * (double)count;
     double gap = change_count >= 3 ? typical_gap(changes, change_count, step / 2) : 0;
-    bool convincing = change_count >= JM_CONVINCING_CHANGES;
+    bool shows_updates = !repeats || !jm_levels_are_few(&levels);
+    bool convincing = shows_updates && change_count >= JM_CONVINCING_CHANGES;
 
     /* A reading that changes at every poll updates at least that often. */
     bool faster = convincing && !repeats && step > 0 && step < 0.8 * model->period;
@@ -218,10 +221,11 @@ struct jm_grid jm_grid_find(const struct jm_plateau *plateaus, size_t count,
     grid.phase_sigma = grid.period / 4;
 
     bool visible = !faster && narrowness > 0 && narrowness * 3 >= (double)change_count;
-    bool may_overrule = repeats && gap > 0 && (convincing || visible || model->guessed);
+    bool may_overrule =
+        shows_updates && repeats && gap > 0 && (convincing || visible || model->guessed);
     bool distrust_model = model->guessed && convincing && may_overrule;
     if (!(distrust_model && try_gap(changes, change_count, gap, &grid)) &&
-        !(visible && try_model(changes, change_count, model->period, &grid)) &&
+        !(visible && try_model(changes, change_count, model->period, shows_updates, &grid)) &&
         !(may_overrule && try_gap(changes, change_count, gap, &grid)) &&
         (visible || (may_overrule && convincing && gap > 1.5 * step))) {
         grid.kind = JM_GRID_IRREGULAR;

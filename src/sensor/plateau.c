@@ -26,3 +26,20 @@ bool jm_plateaus_keep_latest(struct jm_plateau *plateaus, size_t *count, size_t 
     *count = list.count;
     return list.count > before;
 }
+
+void jm_levels_seen_add(struct jm_levels_seen *levels, double value)
+{
+    if (levels->count == JM_COUNT_OF(levels->values))
+        return;
+    size_t i = 0;
+    while (i < levels->count && levels->values[i] != value)
+        i++;
+    levels->has_returned |= i < levels->count;
+    if (i == levels->count)
+        levels->values[levels->count++] = value;
+}
+
+bool jm_levels_are_few(const struct jm_levels_seen *levels)
+{
+    return levels->has_returned && levels->count < JM_COUNT_OF(levels->values);
+}

@@ -112,7 +112,7 @@ static void list_plateau(struct listing *listing, const struct jm_plateau *plate
                                         repeats + 1);
     for (int64_t n = skipped; n <= (int64_t)repeats && updates->count < listing->limit; n++) {
         update.time = first + (double)n * step;
-        update.repeated = n > 0;
+        update.repeated = n > 0 && !isnan(plateau->since);
         /* Of two updates at one instant, the later reading stands. */
         if (updates->count > 0 &&
             update.time < updates->at[updates->count - 1].time + 0.01 * grid->period)
@@ -131,6 +131,25 @@ static struct jm_grid find_grid(const struct jm_plateau *plateaus, size_t count,
     model.period = period;
     model.guessed = false;
     return jm_grid_find(plateaus, count, &model);
+}
+
+/*
+ * A noisy sensor repeats a value only when it is stale. One that repeats most of its values is
+ * coarse or steady, and there a reading that stays for long is a power that stays.
+ */
+static void believe_steady_readings(jm_updates *updates)
+{
+    enum { MOST_SKIPPED_IN_A_ROW = 3 };
+    size_t repeats = 0;
+    for (size_t i = 0; i < updates->count; i++)
+        repeats += i > 0 && updates->at[i].value == updates->at[i - 1].value;
+    for (size_t first = 0, end; first < updates->count && 2 * repeats > updates->count;
+         first = end + 1) {
+        for (end = first; end < updates->count && updates->at[end].repeated;)
+            end++;
+        for (size_t i = first; i < end && end - first > MOST_SKIPPED_IN_A_ROW; i++)
+            updates->at[i].repeated = false;
+    }
 }
 
 int jm_updates_list(struct jm_update_list *list, const jm_plateaus *plateaus,
@@ -157,5 +176,6 @@ int jm_updates_list(struct jm_update_list *list, const jm_plateaus *plateaus,
         list->spacing += part * (grid.spacing - list->spacing);
         list->phase_sigma += part * (grid.phase_sigma - list->phase_sigma);
     }
+    believe_steady_readings(&list->updates);
     return 0;
 }

@@ -8,7 +8,7 @@ struct jm_update {
     double time;
     double jitter; /* the true instant is uniform within this of `time` */
     double value;
-    bool repeated; /* it left the reading as it was, or else it never came */
+    bool repeated; /* it left the reading as it was, and may never have come */
 };
 
 typedef JM_ARRAY(struct jm_update) jm_updates;
