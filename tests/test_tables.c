@@ -447,7 +447,7 @@ TEST(the_rhythm_of_a_steady_load_is_not_that_of_the_sensor)
 {
     shell_new_directory();
     assert_shell(0, "awk 'BEGIN { print \"time,power_w\"; print \"start,end\" >\"marks\"; "
-                    "for (i = 0; i < 230; i++) print i \",\" (i % 20 < 10 ? 100 : 300); "
+                    "for (i = 0; i < 230; i++) print i \",\" (i %% 20 < 10 ? 100 : 300); "
                     "for (i = 10; i < 220; i += 20) print i \",\" i + 10 >\"marks\" }' >log; "
                     "joulemark analyze log --marks marks -o r.json");
     load_json("r.json");
