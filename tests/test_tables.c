@@ -399,6 +399,11 @@ TEST(rows_without_a_device_of_their_own_are_not_one_more)
          4000,
          "a/gpu:0 + a/gpu:1 + b/gpu:0 + b/gpu:1",
          ""},
+        {{"time,gpu,power_w", "\"%d,0,100\\n%d,%s,300\\n\", t, t, i == 5 ? \"N/A\" : 1"},
+         4000,
+         "names no device",
+         ""},
+        {{"time,host,power_w", PAIR("gpu01,100", "login,300")}, 4000, "gpu01 + login", ""},
         {{"time,serial,power_w", "\"%d,1323,100\\n%d.01,4324,100\\n\", i, i"},
          2000,
          "by \"serial\"",
@@ -418,40 +423,24 @@ TEST(joined_logs_must_have_the_same_headings)
          1000,
          "10 rows",
          ""},
+        {{"time,power_w", "i == 5 ? \"ERROR: no power, retrying\\n\" : \"%d,100\\n\", i"},
+         1000,
+         "1 row could not",
+         ""},
+        {{"time,power_w", "\"%d,100\\n%s\", i, i < 10 ? \"\" : \"stat,power_w\\nmean,100\\n\""},
+         1000,
+         "11 rows",
+         ""},
+        {{"# power, time\\n# a, 1\\n# b, 2\\n# c, 3\\ntime,power_w", "\"%d,100\\n\", i"},
+         1000,
+         "11 rows",
+         ""},
         {{"time (\\265s),power_w", "\"%d,100\\n\", 1e6 * i"}, 1000, "in us", ""});
     for (size_t i = 0; i < JM_COUNT_OF(joined); i++) {
         write_table(joined[i]);
         assert_shell(2, "joulemark analyze log");
         assert_contains(shell_output.err, "have different headings");
     }
-}
-
-/* Such are the logs of a power strip or a BMC, which give whole watts. */
-TEST(a_reading_that_stays_is_a_power_that_stays)
-{
-    CHECK_READINGS({{"time,power_w", "\"%d,%d\\n\", i, i < 5 ? 100 : 300"}, 2100, "as power", ""},
-                   {{"time,power_w", "\"%d,%d\\n\", i, i < 5 ? 300 : 100"},
-                    1900,
-                    "as power",
-                    "--sensor a100"});
-    assert_shell(
-        0, "awk 'BEGIN { print \"time,power_w\"; for (i = 0; i <= 200; i++) "
-           "print i / 10 \",\" (i < 100 ? 100 : 300) }' >log; "
-           "printf 'start,end\\n1,3\\n' >marks; joulemark analyze log --marks marks -o r.json");
-    load_json("r.json");
-    assert_holds(quantity_at("energy/total"), 4000, 5);
-    assert_within_percent(number_at("regions/marks/energy/total/value"), 200, 3);
-}
-
-TEST(the_rhythm_of_a_steady_load_is_not_that_of_the_sensor)
-{
-    shell_new_directory();
-    assert_shell(0, "awk 'BEGIN { print \"time,power_w\"; print \"start,end\" >\"marks\"; "
-                    "for (i = 0; i < 230; i++) print i \",\" (i %% 20 < 10 ? 100 : 300); "
-                    "for (i = 10; i < 220; i += 20) print i \",\" i + 10 >\"marks\" }' >log; "
-                    "joulemark analyze log --marks marks -o r.json");
-    load_json("r.json");
-    assert_holds(quantity_at("regions/marks/energy/total"), 110 * 300, 6);
 }
 
 TEST(known_tools_are_recognised)
@@ -587,6 +576,9 @@ static const struct {
     {{"timestamp,power_w", "\"%d123456789,100\\n\", 5123 + i"},
      "are no Unix times",
      {{"--unit ns", "", 1000}}},
+    {{"time;power_w", "\"%d;%s\\n\", i, i < 5 ? 400 : \"1,200\""},
+     "may group thousands",
+     {{"--decimal point", "", 8400}}},
     {{"x,watts", "\"%d,100\\n\", 2 * i"},
      "no time column",
      {{"--time x", "", 2000}, {"--interval", "--interval 1", 1000}}},
@@ -729,8 +721,6 @@ RUN_TESTS(CASE(devices_are_told_apart_and_added_up),
           CASE(energy_is_a_total_or_that_of_a_row), CASE(known_tools_are_recognised),
           CASE(three_decimals_are_no_thousands_unless_the_file_shows_it),
           CASE(rows_without_a_device_of_their_own_are_not_one_more),
-          CASE(a_reading_that_stays_is_a_power_that_stays),
-          CASE(the_rhythm_of_a_steady_load_is_not_that_of_the_sensor),
           CASE(joined_logs_must_have_the_same_headings), CASE(each_advice_leads_to_its_answer),
           CASE(an_option_that_applies_to_no_column_is_refused),
           CASE(columns_that_may_overlap_get_a_total_once_they_are_chosen),

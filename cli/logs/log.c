@@ -36,7 +36,7 @@ double jm_log_spacing(const struct jm_log_channel *channel, bool of_changes)
             steps[count++] = samples[i].time - last->time;
         last = &samples[i];
     }
-    if (of_changes && jm_levels_are_few(&levels))
+    if (of_changes && channel->reading != JM_ENERGY_COUNTER && jm_levels_follow_load(&levels))
         return 0;
     /* A steady load repeats its reading, so the shorter times between changes say more. */
     return count < (of_changes ? 4U : 1U) ? 0 : jm_quantile(steps, count, of_changes ? 0.3 : 0.5);

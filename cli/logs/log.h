@@ -39,7 +39,8 @@ struct jm_log_channel {
     bool has_no_gaps; /* its logger pauses only while the device rests */
     bool may_wrap;    /* a counter of which it is not known where it does */
     double period;    /* by which such a counter may be behind its row's time; 0 if as RAPL is */
-    double step;      /* the joules of its last digit, or 0 */
+    double digit;     /* the joules of its last digit, or 0 */
+    double step;      /* the same, or its least rise if it also stands still */
     JM_ARRAY(struct jm_sample) samples; /* those that were believed */
     struct jm_range range;
     struct jm_judgement judgement;

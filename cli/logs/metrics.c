@@ -27,6 +27,7 @@ static int score_as_metric(const struct jm_interpretation *interpretation, size_
         return 0;
     jm_heading_read(&heading, jm_column_heading(interpretation, column));
     bool names_devices = jm_heading_key_kind(heading.words) < JM_KEY_UNKNOWN;
+    bool names_hosts = jm_heading_key_kind(heading.words) == JM_KEY_HOST;
     for (size_t row = 0; row < preview->rows && row < ROWS_TO_LOOK_AT; row++) {
         const char *cell = jm_preview_cell(preview, row, column);
         if (row > 0 && strcmp(cell, jm_preview_cell(preview, row - 1, column)) == 0)
@@ -57,7 +58,8 @@ static int score_as_metric(const struct jm_interpretation *interpretation, size_
     }
     shares_moment |=
         strcmp(jm_preview_cell(preview, 0, column), jm_preview_cell(preview, 1, column)) != 0;
-    return varies && shares_moment && (has_summary || (parts & (parts - 1)) != 0);
+    /* Hosts have names such as "gpu01" and "login", and are no parts of each other. */
+    return varies && shares_moment && (has_summary || (!names_hosts && (parts & (parts - 1)) != 0));
 }
 
 static void find_metric_column(struct jm_interpretation *interpretation, bool need_measure)

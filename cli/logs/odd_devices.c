@@ -9,6 +9,9 @@
 /* A total may be rounded, or read a moment after its parts. */
 static const double SUM_TOLERANCE = 0.02;
 
+/* With no more of the rows that a device has, they are failed readings and no series. */
+static const double STRAY_PART = 0.1;
+
 static double mean_reading(const struct jm_log_channel *channel)
 {
     double sum = 0, count = 0;
@@ -34,6 +37,7 @@ static void copy_key(const struct jm_table *table, const struct jm_log_channel *
 /* What the devices that have a usual cell in that key read, in the same column as `odd`. */
 struct others {
     double of_host, of_all;
+    size_t most_rows;
     char example[64];
 };
 
@@ -50,6 +54,7 @@ static struct others sum_others(const struct jm_table *table, const struct jm_lo
             continue;
         double mean = mean_reading(other);
         others.of_all += mean;
+        others.most_rows = other->rows > others.most_rows ? other->rows : others.most_rows;
         if (strcmp(jm_device_place(table, other->device).host,
                    jm_device_place(table, odd->device).host) == 0)
             others.of_host += mean;
@@ -71,6 +76,13 @@ static int check_channel(struct jm_table *table, struct jm_log_channel *channel,
         return 0;
     double mean = mean_reading(channel);
     const char *heading = jm_column_heading(interpretation, column);
+    if ((double)channel->rows <= STRAY_PART * (double)others.most_rows) {
+        channel->is_dropped = true;
+        return jm_log_warn(table->log,
+                           "%zu of the rows of \"%s\" had \"%s\" in \"%s\", which names no device, "
+                           "and are left out.",
+                           channel->rows, channel->column, cell, heading);
+    }
     if (fabs(others.of_host - mean) <= SUM_TOLERANCE * mean ||
         fabs(others.of_all - mean) <= SUM_TOLERANCE * mean) {
         channel->is_dropped = true;

@@ -6,7 +6,7 @@
 
 /*
  * Among GPUs 0 and 1, a GPU called "-" or "Summe" is seldom a third one. It is left out, with a
- * warning, if its readings are the sum of the others'. Otherwise the log is refused.
+ * warning, if its readings are few, or are the sum of the others'. Otherwise the log is refused.
  */
 int jm_check_odd_devices(struct jm_table *table);
 

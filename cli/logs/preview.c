@@ -142,14 +142,17 @@ int jm_preview_check_headings(const struct jm_preview *preview, const struct jm_
 {
     if (!preview->has_headings || rows->format->translate || has_data(rows))
         return 0;
-    /* Between spaces, a stray sentence could have as many words as there are columns. */
-    bool measures = false, is_alike = rows->starts.count == preview->columns &&
-                                      rows->separator != ' ' && preview->columns > 1;
+    /* A stray sentence or a summary may speak of power too, but has no column for the time. */
+    bool measures = false, is_alike = false;
     for (size_t i = 0; i < rows->starts.count; i++) {
         const char *cell = jm_rows_cell(rows, i);
-        measures |= jm_heading_measures(cell);
-        for (size_t own = 0; own < preview->columns && *cell && !is_alike; own++)
-            is_alike = strcmp(cell, preview->repeats.at[own]) == 0;
+        char words[JM_WORDS_SIZE];
+        jm_heading_words(cell, words, sizeof words);
+        bool is_reading = jm_heading_measures(cell);
+        measures |= is_reading;
+        is_alike |= jm_heading_time_rank(words) > 2 && rows->separator != ' ';
+        for (size_t own = 0; own < preview->repeats.count && *cell && !is_reading; own++)
+            is_alike |= strcmp(cell, preview->repeats.at[own]) == 0;
     }
     for (size_t first = 0; first < preview->repeats.count && measures; first += preview->columns)
         measures = !repeats_row(preview, first, rows);
@@ -172,7 +175,8 @@ static int check_preamble(const struct jm_preview *preview, struct jm_rows *rows
     for (size_t row = layout->first_row; row-- > 0 && status == 0;) {
         if ((status = jm_rows_split(rows, ahead->texts.at[row])) == 0 && rows_below >= LEAST_ROWS)
             status = jm_preview_check_headings(preview, rows, ahead->lines.at[row]);
-        rows_below = has_data(rows) ? rows_below + 1 : 0;
+        rows_below =
+            has_data(rows) && *jm_skip_space(ahead->texts.at[row]) != '#' ? rows_below + 1 : 0;
     }
     return status;
 }
@@ -294,12 +298,30 @@ struct marks_seen {
     const char *unclear;  /* a number such as 1,200 */
     bool has_zero_at_end; /* among those */
     bool has_plain_hundreds;
-    bool crosses_thousand; /* as from 950 in one row to 1,200 in the next, in one unit */
+    bool switches;         /* from rows such as 450 to rows such as 1,200, in one unit */
+    bool crosses_thousand; /* and by a small step, as from 950 */
 };
 
-static bool is_near_thousand(const char *cell, const char *unit)
+static bool is_in_hundreds(const char *cell, const char *unit)
 {
-    return strspn(cell, "0123456789") == 3 && *cell >= '5' && strcmp(cell + 3, unit) == 0;
+    return strspn(cell, "0123456789") == 3 && strcmp(cell + 3, unit) == 0;
+}
+
+/* Devices and metrics take turns, whereas one series stays on each side for some rows. */
+static void see_switch(struct marks_seen *seen, const struct jm_preview *preview, size_t row,
+                       size_t column)
+{
+    const char *cell = jm_preview_cell(preview, row, column),
+               *unit = cell + strspn(cell, "0123456789.,");
+    for (int way = -1; way <= 1; way += 2) {
+        const char *next = jm_preview_cell(preview, row + (size_t)way, column);
+        if (!is_in_hundreds(next, unit) ||
+            !is_in_hundreds(jm_preview_cell(preview, row + (size_t)(2 * way), column), unit) ||
+            !strpbrk(jm_preview_cell(preview, row - (size_t)way, column), ".,"))
+            continue;
+        seen->switches = true;
+        seen->crosses_thousand |= *next >= '5' && *cell == '1' && !jm_is_digit(cell[1]);
+    }
 }
 
 static void see_marks(struct marks_seen *seen, const struct jm_preview *preview, size_t column)
@@ -321,10 +343,7 @@ static void see_marks(struct marks_seen *seen, const struct jm_preview *preview,
         } else if (span - last == 3 && lead <= 3 && *cell != '0') {
             seen->unclear = cell;
             seen->has_zero_at_end |= cell[span - 1] == '0';
-            seen->crosses_thousand |=
-                lead == 1 && *cell == '1' &&
-                (is_near_thousand(jm_preview_cell(preview, row - 1, column), cell + span) ||
-                 is_near_thousand(jm_preview_cell(preview, row + 1, column), cell + span));
+            see_switch(seen, preview, row, column);
         } else {
             seen->is_decimal[cell[lead] == '.'] = true;
         }
@@ -353,10 +372,8 @@ char jm_preview_grouping(const struct jm_preview *preview, size_t column, char s
      * another device or metric, so that only settles what the separator leaves open.
      */
     bool looks_grouped = own.has_plain_hundreds && own.has_zero_at_end;
-    if (separator == ',')
-        return (char)(mark == '.' ? 0 : looks_grouped ? mark : '?');
     /* Semicolons are the separator where the comma is decimal. */
     if ((mark == ',') == (separator == ';'))
-        return looks_grouped && own.crosses_thousand ? '?' : 0;
-    return (char)(looks_grouped && own.crosses_thousand ? mark : '?');
+        return looks_grouped && own.switches ? '?' : 0;
+    return (char)(looks_grouped && (separator == ',' || own.crosses_thousand) ? mark : '?');
 }

@@ -51,9 +51,8 @@ static void rate_counter(const struct jm_table *table, struct jm_log_channel *ch
     bool is_rapl = channel->kind == JM_KIND_CPU || channel->kind == JM_KIND_DRAM ||
                    (channel->kind != JM_KIND_GPU && value->unit.scale == 1e-6);
     channel->period = is_rapl ? 0 : jm_min(USUAL_PERIOD, jm_log_spacing(channel, false));
-    channel->step = channel->is_exact || isinf(least_rise)
-                        ? jm_min(least_rise, value->unit.scale * pow(10, -value->decimals))
-                        : least_rise;
+    channel->digit = jm_min(least_rise, value->unit.scale * pow(10, -value->decimals));
+    channel->step = channel->is_exact || isinf(least_rise) ? channel->digit : least_rise;
 }
 
 /* Makes a power or a running total of it. */

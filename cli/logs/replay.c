@@ -9,6 +9,11 @@
 
 enum { ROWS_PER_STEP = 256, STEPS_PER_SHOW = 64 };
 
+static double row_joules(const struct jm_log_channel *channel)
+{
+    return jm_log_high_watts(channel) * jm_log_spacing(channel, false);
+}
+
 static struct jm_model model_of(const struct jm_analysis *analysis,
                                 const struct jm_log_channel *channel)
 {
@@ -28,6 +33,14 @@ static struct jm_model model_of(const struct jm_analysis *analysis,
                 jm_max(1e-6, changes > 0 && changes < 1000 * rows ? changes : rows);
     }
     struct jm_filter filter = jm_sensor_filter(&sensor, channel->reading);
+    /* A counter that has just moved is behind by no more than one row's energy. */
+    filter.step = jm_max(filter.step, jm_min(channel->digit, row_joules(channel)));
+    /*
+     * The fit puts an update midway between two rows. But if nothing shows a period other than the
+     * rows', the reading was most likely taken for its row.
+     */
+    if (!known && !filter.counter && filter.period == jm_log_spacing(channel, false))
+        filter.delay = -filter.period / 2;
     /* Without a decay, a shorter lag cannot be told from a kernel that begins at a higher power. */
     filter.is_fixed = analysis->log->has_one_kernel && !analysis->log->shows_decay;
     /* Where rows are further apart than the sensor's memory, its average acts as one long window.
@@ -122,9 +135,13 @@ static bool count_directly(void *arg, size_t c, struct jm_quantity *counted)
                            *last = &samples[channel->samples.count - 1];
     *counted = (struct jm_quantity){
         0, 0, samples->time > span.begin + period || last->time < span.end - period ? JM_GAP : 0};
-    /* Without marks or a model, a fit has nothing to add to any counter's own rise. */
-    bool is_direct = channel->is_exact || (player->analysis->marks->names.texts.count == 0 &&
-                                           player->channels[c].model.readouts[0].guessed);
+    /*
+     * Without marks or a model, a fit has nothing to add to any counter's own rise. Nor can it see
+     * into the last digit of one that takes several rows to move it.
+     */
+    bool is_direct = channel->is_exact || channel->digit > row_joules(channel) ||
+                     (player->analysis->marks->names.texts.count == 0 &&
+                      player->channels[c].model.readouts[0].guessed);
     for (const struct jm_sample *sample = samples + 1; sample <= last && is_direct; sample++) {
         counted->value += jm_max(0, sample->value - sample[-1].value);
         counted->flags |= sample->value < sample[-1].value ? JM_GAP : 0;

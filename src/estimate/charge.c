@@ -13,7 +13,7 @@ struct batch {
     struct jm_solver *solver;
     struct jm_hypothesis *hypothesis;
     const struct jm_parameters *parameters;
-    double (*effects_slopes)[JM_SECOND_GAIN]; /* of each row; NULL if no call is followed */
+    double (*effects_slopes)[JM_SECOND_GAIN]; /* of each row; NULL where no account needs them */
     double *of_effect;                        /* v */
     uint32_t *touched;
     size_t accounts[JM_PANEL], vectors;
@@ -55,6 +55,12 @@ static double variance_of_jumps(const struct batch *batch, size_t vector)
     return variance;
 }
 
+/* Its delay may be so far off that the same matters for any change that no region explains. */
+static bool is_guessed_power(const struct jm_design *design)
+{
+    return design->epoch->filters[0].guessed && !design->epoch->filters[0].counter;
+}
+
 static void solve_panel(struct batch *batch)
 {
     struct jm_solver *solver = batch->solver;
@@ -74,7 +80,7 @@ static void solve_panel(struct batch *batch)
         double *slopes = jm_slopes_of(design->ledger, batch->hypothesis, batch->accounts[vector]);
         balance->joules += joules.of[vector];
         balance->variance = jm_max(0, balance->variance - explained.of[vector]);
-        if (batch->accounts[vector] < JM_FOLLOWED_CALLS)
+        if (batch->accounts[vector] < JM_FOLLOWED_CALLS || is_guessed_power(design))
             balance->variance += variance_of_jumps(batch, vector);
         for (size_t c = 0; c < design->columns; c++)
             slopes[c] -= solver->column_panel[c].of[vector];
@@ -210,7 +216,8 @@ static int charge_accounts(struct jm_solver *solver, const struct jm_candidate *
     JM_TAKE(&design->arena, batch.touched, design->effect_count);
     JM_TAKE(&design->arena, watts, mesh->elements.count);
     JM_TAKE(&design->arena, variances, mesh->activities.count);
-    if (mesh->first_portion[lists] > mesh->first_portion[mesh->activities.count])
+    if (mesh->first_portion[lists] > mesh->first_portion[mesh->activities.count] ||
+        is_guessed_power(design))
         JM_TAKE(&design->arena, batch.effects_slopes, design->rows);
     if (design->arena.failed || jm_solver_reconstruct(solver, candidate, watts) != 0)
         return -ENOMEM;

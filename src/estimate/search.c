@@ -112,11 +112,12 @@ static bool is_explained(const struct jm_solver *solver, const struct jm_candida
  * Whether the readings rule out averaging: a mean of n updates cannot jump, and stay there, by more
  * than 1/n of what the device can draw.
  */
-static bool jumps_too_far(const struct jm_epoch *epoch)
+static bool jumps_too_far(const struct jm_epoch *epoch, const struct jm_filter *filter)
 {
-    const struct jm_filter *filter = &epoch->filters[0];
     const struct jm_observation *row = epoch->rows.at;
-    double most = 1.5 * jm_max(epoch->ledger->peak, epoch->options->model.max_watts);
+    /* Where nothing is known of the device, short bursts may lie far above the highest mean. */
+    double usual = epoch->options->model.max_watts;
+    double most = usual > 0 ? 1.5 * jm_max(epoch->ledger->peak, usual) : 4 * epoch->ledger->peak;
     for (size_t k = 2; k + 1 < epoch->rows.count && filter->average > 1; k++) {
         double updates = ceil((row[k].end - row[k].begin) / filter->period - 0.3);
         for (size_t back = k - 1; back > 0 && back + 4 > k && row[back].repeated; back--)
@@ -232,10 +233,12 @@ static int choose(struct jm_search *search)
 {
     struct jm_ledger *ledger = search->ledger;
     const struct jm_epoch *epoch = search->solver.design.epoch;
-    bool cannot_average = jumps_too_far(epoch), is_forced = false;
+    bool is_forced = false;
     for (enum jm_variant_kind kind = 0; kind < JM_VARIANTS; kind++) {
         struct jm_variant variant = jm_variant_of(&epoch->filters[0], kind);
-        if (cannot_average && variant.filter.average > 1)
+        const struct jm_filter *averaged =
+            epoch->filters[0].average > 1 ? &epoch->filters[0] : &variant.filter;
+        if (variant.filter.average > 1 && jumps_too_far(epoch, averaged))
             ledger->variant_odds[kind] = -INFINITY;
         search->log_odds[kind] = variant.log_odds + ledger->variant_odds[kind];
     }

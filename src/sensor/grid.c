@@ -210,7 +210,7 @@ struct jm_grid jm_grid_find(const struct jm_plateau *plateaus, size_t count,
     double step = polls > 1 ? (plateaus[count - 1].last - plateaus[0].first) / (polls - 1) : 0;
     bool repeats = polls > 1.25 * (double)count;
     double gap = change_count >= 3 ? typical_gap(changes, change_count, step / 2) : 0;
-    bool shows_updates = !repeats || !jm_levels_are_few(&levels);
+    bool shows_updates = !repeats || model->counter || !jm_levels_follow_load(&levels);
     bool convincing = shows_updates && change_count >= JM_CONVINCING_CHANGES;
 
     /* A reading that changes at every poll updates at least that often. */

@@ -29,6 +29,10 @@ bool jm_plateaus_keep_latest(struct jm_plateau *plateaus, size_t *count, size_t 
 
 void jm_levels_seen_add(struct jm_levels_seen *levels, double value)
 {
+    double change = levels->added++ > 0 ? fabs(value - levels->last) : 0;
+    levels->equal_changes += change > 0 && fabs(change - levels->last_change) < 1e-6 * change;
+    levels->last = value;
+    levels->last_change = change;
     if (levels->count == JM_COUNT_OF(levels->values))
         return;
     size_t i = 0;
@@ -39,7 +43,8 @@ void jm_levels_seen_add(struct jm_levels_seen *levels, double value)
         levels->values[levels->count++] = value;
 }
 
-bool jm_levels_are_few(const struct jm_levels_seen *levels)
+bool jm_levels_follow_load(const struct jm_levels_seen *levels)
 {
-    return levels->has_returned && levels->count < JM_COUNT_OF(levels->values);
+    return (levels->has_returned && levels->count < JM_COUNT_OF(levels->values)) ||
+           (levels->added > 3 && 3 * levels->equal_changes >= 2 * (levels->added - 2));
 }

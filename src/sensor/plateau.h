@@ -33,19 +33,22 @@ int jm_plateaus_add(jm_plateaus *plateaus, const struct jm_poll *poll);
 bool jm_plateaus_keep_latest(struct jm_plateau *plateaus, size_t *count, size_t room,
                              const struct jm_poll *poll);
 
-/* The different values of successive plateaus, as long as they are few. All zero at first. */
+/* What the values of successive plateaus are like. All zero at first. */
 struct jm_levels_seen {
-    double values[8];
+    double values[8]; /* the different ones, as long as they are few */
     size_t count;
     bool has_returned;
+    double last, last_change;
+    size_t added, equal_changes; /* the second have the size of the one before */
 };
 
 void jm_levels_seen_add(struct jm_levels_seen *levels, double value);
 
 /*
- * Whether the readings only switch back and forth between a few exact values. Their changes then
- * show the rhythm of the load, and not that of the sensor's updates, which would differ each time.
+ * Whether a power only switches between a few exact values, or moves in equal steps as whole watts
+ * do on a ramp. Its changes then show the rhythm of the load, and not that of the sensor's updates,
+ * which would differ each time.
  */
-bool jm_levels_are_few(const struct jm_levels_seen *levels);
+bool jm_levels_follow_load(const struct jm_levels_seen *levels);
 
 #endif

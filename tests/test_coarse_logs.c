@@ -1,0 +1,73 @@
+/* Logs without noise, or in whole watts, as a power strip, a BMC or a script gives them. */
+#include "shell.h"
+
+/* `value` is an expression of awk in the row's number `i`. Rows are `seconds` apart. */
+static void analyze(const char *heading, int rows, double seconds, const char *value,
+                    const char *marks, const char *options)
+{
+    shell_new_directory();
+    sim_write(here("marks"), "start,end\n%s", marks);
+    assert_shell(
+        0,
+        "awk 'BEGIN { print \"time,%s\"; for (i = 0; i < %d; i++) "
+        "printf \"%%.2f,%%.3f\\n\", i * %g, (%s) }' >log; joulemark analyze log %s %s -o r.json",
+        heading, rows, seconds, value, *marks ? "--marks marks" : "", options);
+    load_json("r.json");
+}
+
+static struct jm_quantity total(void)
+{
+    return quantity_at("energy/total");
+}
+
+static struct jm_quantity marked(void)
+{
+    return quantity_at("regions/marks/energy/total");
+}
+
+TEST(a_reading_that_stays_is_a_power_that_stays)
+{
+    analyze("power_w", 11, 1, "i < 5 ? 100 : 300", "", "");
+    assert_near(total().value, 2100, 1);
+    analyze("power_w", 11, 1, "i < 5 ? 300 : 100", "", "--sensor a100");
+    assert_near(total().value, 1900, 1);
+    analyze("power_w", 201, 0.1, "i < 100 ? 100 : 300", "1,3\n", "");
+    assert_holds(total(), 4010, 5);
+    assert_within_percent(marked().value, 200, 3);
+    analyze("power_w", 101, 0.1, "i < 10 ? 300 : 100", "0.2,0.5\n", "");
+    assert_holds(total(), 1190, 3);
+}
+
+TEST(the_rhythm_of_a_load_is_not_that_of_the_sensor)
+{
+    analyze("power_w", 110, 1, "i % 20 < 10 ? 100 : 300", "10,20\n30,40\n50,60\n70,80\n90,100\n",
+            "");
+    assert_holds(marked(), 50 * 300, 4);
+    /* In whole watts, a ramp changes at even times too. */
+    analyze("power_w", 1001, 0.01, "int(50.5 + i / 5)", "1,3\n", "");
+    assert_holds(marked(), 2 * 90, 0.5);
+    analyze("power_w", 601, 0.1, "int(100.5 + i / 5)", "20,30\n",
+            "--sensor period=100ms,window=25ms");
+    assert_within_percent(marked().value, 10 * 150, 0.2);
+}
+
+TEST(the_interval_covers_an_unknown_sensors_delay_across_a_jump)
+{
+    analyze("power_w", 121, 1, "i % 40 < 20 ? 50 : 250", "30.5,45.5\n", "");
+    assert_holds(marked(), 9 * 250 + 6 * 50, 10);
+}
+
+TEST(a_counter_with_few_digits_keeps_its_rounding_error_beside_marks)
+{
+    analyze("energy_kwh", 101, 60, "int(i * 6000 / 3600) / 1000", "600,1200\n", "");
+    assert_holds(marked(), 60000, 4);
+    analyze("energy_kwh", 1001, 1,
+            "int((3200 + 200 * (i < 300 ? 0 : i < 600 ? i - 300 : 300)) / 3600) / 1000",
+            "300,600\n", "");
+    assert_holds(total(), 60000, 7);
+}
+
+RUN_TESTS(CASE(a_reading_that_stays_is_a_power_that_stays),
+          CASE(the_rhythm_of_a_load_is_not_that_of_the_sensor),
+          CASE(the_interval_covers_an_unknown_sensors_delay_across_a_jump),
+          CASE(a_counter_with_few_digits_keeps_its_rounding_error_beside_marks))
