@@ -26,8 +26,8 @@ static int score_as_metric(const struct jm_interpretation *interpretation, size_
                           jm_column_heading(interpretation, column))))
         return 0;
     jm_heading_read(&heading, jm_column_heading(interpretation, column));
-    bool names_devices = jm_heading_key_kind(heading.words) < JM_KEY_UNKNOWN;
-    bool names_hosts = jm_heading_key_kind(heading.words) == JM_KEY_HOST;
+    enum jm_key_kind kind = jm_heading_key_kind(heading.words);
+    bool names_devices = kind < JM_KEY_UNKNOWN, names_hosts = kind == JM_KEY_HOST;
     for (size_t row = 0; row < preview->rows && row < ROWS_TO_LOOK_AT; row++) {
         const char *cell = jm_preview_cell(preview, row, column);
         if (row > 0 && strcmp(cell, jm_preview_cell(preview, row - 1, column)) == 0)

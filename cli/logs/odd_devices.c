@@ -55,8 +55,7 @@ static struct others sum_others(const struct jm_table *table, const struct jm_lo
         double mean = mean_reading(other);
         others.of_all += mean;
         others.most_rows = other->rows > others.most_rows ? other->rows : others.most_rows;
-        if (strcmp(jm_device_place(table, other->device).host,
-                   jm_device_place(table, odd->device).host) == 0)
+        if (jm_have_one_host(table, other, odd))
             others.of_host += mean;
         memcpy(others.example, cell, sizeof cell);
     }

@@ -24,8 +24,9 @@ static struct jm_model model_of(const struct jm_analysis *analysis,
     /* In the rows of watch, a GPU's counter is up to one of its updates old. */
     if (!card && channel->is_exact && (channel->kind == JM_KIND_GPU || channel->period > 0))
         sensor.period = sensor.window = channel->period > 0 ? channel->period : 0.1;
+    double rows = jm_log_spacing(channel, false);
     if (!known) {
-        double rows = jm_log_spacing(channel, false), changes = jm_log_spacing(channel, true);
+        double changes = jm_log_spacing(channel, true);
         bool is_nvidia = channel->kind == JM_KIND_GPU;
         /* Rows further apart than any card's updates say nothing of its period. */
         if (!is_nvidia || (changes > 0 && changes < 0.6 && (rows < 0.1 || changes > 1.5 * rows)))
@@ -34,18 +35,19 @@ static struct jm_model model_of(const struct jm_analysis *analysis,
     }
     struct jm_filter filter = jm_sensor_filter(&sensor, channel->reading);
     /* A counter that has just moved is behind by no more than one row's energy. */
-    filter.step = jm_max(filter.step, jm_min(channel->digit, row_joules(channel)));
+    if (channel->digit > 0)
+        filter.step = jm_max(filter.step, jm_min(channel->digit, row_joules(channel)));
     /*
      * The fit puts an update midway between two rows. But if nothing shows a period other than the
      * rows', the reading was most likely taken for its row.
      */
-    if (!known && !filter.counter && filter.period == jm_log_spacing(channel, false))
+    if (!known && !filter.counter && filter.period == rows)
         filter.delay = -filter.period / 2;
     /* Without a decay, a shorter lag cannot be told from a kernel that begins at a higher power. */
     filter.is_fixed = analysis->log->has_one_kernel && !analysis->log->shows_decay;
     /* Where rows are further apart than the sensor's memory, its average acts as one long window.
      */
-    if (filter.average > 1 && jm_log_spacing(channel, false) > jm_filter_memory(&filter)) {
+    if (filter.average > 1 && rows > jm_filter_memory(&filter)) {
         filter.window = jm_filter_memory(&filter);
         filter.lag = 0;
         filter.average = 1;
@@ -122,7 +124,7 @@ static bool integrate_directly(const struct player *player, const struct played_
            jm_log_integrate(rows, &channel->model.readouts[0], span.begin, span.end, joules);
 }
 
-/* A counter that was read at its rows' very times needs no fit for the whole. */
+/* Some wholes need no fit, such as that of a counter that was read at its rows' very times. */
 static bool count_directly(void *arg, size_t c, struct jm_quantity *counted)
 {
     const struct player *player = arg;

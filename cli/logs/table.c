@@ -21,3 +21,10 @@ struct jm_device_place jm_device_place(const struct jm_table *table, size_t devi
         jm_format_into(place.own, sizeof place.own, "%s", text);
     return place;
 }
+
+bool jm_have_one_host(const struct jm_table *table, const struct jm_log_channel *a,
+                      const struct jm_log_channel *b)
+{
+    return strcmp(jm_device_place(table, a->device).host, jm_device_place(table, b->device).host) ==
+           0;
+}

@@ -28,5 +28,7 @@ struct jm_device_place {
 };
 
 struct jm_device_place jm_device_place(const struct jm_table *table, size_t device);
+bool jm_have_one_host(const struct jm_table *table, const struct jm_log_channel *a,
+                      const struct jm_log_channel *b);
 
 #endif

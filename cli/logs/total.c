@@ -19,13 +19,6 @@ static bool read_alike(const struct jm_log_channel *a, const struct jm_log_chann
     return are_alike;
 }
 
-static bool have_one_host(const struct jm_table *table, const struct jm_log_channel *a,
-                          const struct jm_log_channel *b)
-{
-    return strcmp(jm_device_place(table, a->device).host, jm_device_place(table, b->device).host) ==
-           0;
-}
-
 /* Whether a column headed as a total is clearly more than the other columns of its own row. */
 static bool exceeds_its_row(const struct jm_table *table, const struct jm_log_channel *total)
 {
@@ -49,7 +42,7 @@ static bool may_be_total_of_host(const struct jm_table *table, const struct jm_l
 static bool repeats(const struct jm_table *table, const struct jm_log_channel *channel,
                     const struct jm_log_channel *earlier)
 {
-    if (earlier->value != channel->value || !have_one_host(table, earlier, channel))
+    if (earlier->value != channel->value || !jm_have_one_host(table, earlier, channel))
         return false;
     struct jm_device_place place = jm_device_place(table, channel->device);
     bool varies;
@@ -101,7 +94,7 @@ static bool are_devices_hosts(const struct jm_table *table)
     JM_FOR_EACH_LOG_CHANNEL (channel, table->log) {
         for (const struct jm_log_channel *other = table->log->channels.at;
              other < channel && channel->kind == JM_KIND_NODE; other++) {
-            if (other->value == channel->value && have_one_host(table, other, channel))
+            if (other->value == channel->value && jm_have_one_host(table, other, channel))
                 return true;
         }
     }
@@ -117,7 +110,7 @@ static bool find_hosts(const struct jm_table *table)
     JM_FOR_EACH_LOG_CHANNEL (channel, table->log) {
         const struct jm_log_channel *first = channels;
         while (first->device != channel->device &&
-               (by_device || !have_one_host(table, first, channel)))
+               (by_device || !jm_have_one_host(table, first, channel)))
             first++;
         channel->host = (uint32_t)(first - channels) + 1;
         are_several |= first != channels;
@@ -243,7 +236,7 @@ static bool is_part_of(const struct jm_table *table, const struct jm_log_channel
     if (part->kind != whole->kind || part->value == whole->value)
         return false;
     return whole->is_of_host
-               ? have_one_host(table, part, whole)
+               ? jm_have_one_host(table, part, whole)
                : part->device == whole->device && (whole->host == 0 || whole->host == part->host) &&
                      count_numbers(jm_value_of(table, part)->heading.subject) >
                          count_numbers(jm_value_of(table, whole)->heading.subject);
@@ -469,7 +462,7 @@ static int check_twins(const struct jm_table *table, bool has_one_column)
                 !(varies || jm_value_of(table, channel)->heading.is_total))
                 continue;
             if (may_refuse && may_be_total_of_host(table, channel) &&
-                have_one_host(table, other, channel))
+                jm_have_one_host(table, other, channel))
                 return refuse_twins(table, other);
             return jm_log_warn(log,
                                "%s and %s have the same readings in every row, and both are in "
