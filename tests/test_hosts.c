@@ -47,6 +47,14 @@ TEST(a_sensor_that_hangs_costs_only_its_own_channel)
     assert_contains(string_at("energy/gpu:0/reason"), "does not answer");
 }
 
+/* TSan fails the host for a thread that has ended and was neither joined nor detached. */
+TEST(a_thread_that_was_given_up_on_is_replaced_and_not_leaked)
+{
+    run_host("outlive");
+    assert_within_percent(number_at("regions/work/energy/gpu:0/value"),
+                          75 * number_at("regions/work/seconds/value"), 3);
+}
+
 TEST(counters_carry_on_through_a_stop)
 {
     run_host("stop");
@@ -75,5 +83,6 @@ TEST(names_and_nesting_have_limits_that_are_told)
 RUN_TESTS(CASE(the_library_may_be_loaded_and_unloaded),
           CASE(closed_descriptors_are_opened_again_and_the_hosts_left_alone),
           CASE(a_sensor_that_hangs_costs_only_its_own_channel),
+          CASE(a_thread_that_was_given_up_on_is_replaced_and_not_leaked),
           CASE(counters_carry_on_through_a_stop), CASE(a_thousand_threads_come_and_go),
           CASE(names_and_nesting_have_limits_that_are_told))

@@ -14,7 +14,10 @@
  */
 int jm_thread_start(pthread_t *thread, const char *name, void *(*run)(void *), void *arg);
 
-/* For an exit that can take no lock: asks our threads to begin no more work. */
+/*
+ * For an exit that can take no lock: asks our threads to begin no more work. They sleep rather than
+ * end, because nobody will join them.
+ */
 void jm_threads_halt(void);
 bool jm_threads_are_halted(void);
 

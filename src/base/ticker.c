@@ -19,9 +19,10 @@ static void *run(void *arg)
             continue;
         bool stopping = ticker->stopping;
         pthread_mutex_unlock(&ticker->lock);
-        if (stopping || jm_threads_are_halted())
+        if (stopping)
             return NULL;
-        ticker->tick(ticker->arg);
+        if (!jm_threads_are_halted())
+            ticker->tick(ticker->arg);
     }
 }
 

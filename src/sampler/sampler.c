@@ -42,7 +42,7 @@ struct worker {
     jm_channel_set channels;
     pthread_t thread;
     pthread_cond_t wake;
-    bool started, busy;
+    bool is_joinable, busy;
 };
 
 struct jm_sampler {
@@ -252,10 +252,10 @@ static void *work(void *arg)
     struct worker *worker = arg;
     struct jm_sampler *sampler = worker->sampler;
     pthread_mutex_lock(&sampler->lock);
-    while (sampler->running && !jm_threads_are_halted()) {
-        double next = jm_min(work_once(worker), jm_now() + 3600);
+    while (sampler->running) {
+        double next = jm_threads_are_halted() ? INFINITY : work_once(worker);
         if (sampler->running)
-            wait_until(sampler, &worker->wake, next);
+            wait_until(sampler, &worker->wake, jm_min(next, jm_now() + 3600));
     }
     worker->busy = false;
     pthread_cond_broadcast(&sampler->polled);
@@ -285,13 +285,24 @@ static bool reap(struct jm_sampler *sampler)
     bool all = true;
     for (size_t i = 0; i < sampler->worker_count; i++) {
         struct worker *worker = &sampler->workers[i];
-        if (worker->started && !worker->busy) {
+        if (worker->is_joinable && !worker->busy) {
             pthread_join(worker->thread, NULL);
-            worker->started = false;
+            worker->is_joinable = false;
         }
-        all &= !worker->started;
+        all &= !worker->busy;
     }
     return all;
+}
+
+/* With the lock held. One in a hung call or a long fit may end with nobody left to join it. */
+static void detach_stragglers(struct jm_sampler *sampler)
+{
+    for (size_t i = 0; i < sampler->worker_count; i++) {
+        struct worker *worker = &sampler->workers[i];
+        if (worker->is_joinable)
+            pthread_detach(worker->thread);
+        worker->is_joinable = false;
+    }
 }
 
 /* How long a poll of this channel may take, with those of the channels that may come before it. */
@@ -316,7 +327,7 @@ int jm_sampler_start(struct jm_sampler *sampler)
     reap(sampler);
     for (size_t i = 0; i < sampler->worker_count && idle && status == 0; i++) {
         struct worker *worker = &sampler->workers[i];
-        if (worker->started || (i == FAST_WORKER && !worker->channels))
+        if (worker->busy || (i == FAST_WORKER && !worker->channels))
             continue;
         JM_FOR_EACH_CHANNEL (c, worker->channels) {
             jm_poller_interrupt(sampler->pollers[c]);
@@ -324,7 +335,7 @@ int jm_sampler_start(struct jm_sampler *sampler)
             sampler->due[c] = 0;
         }
         status = jm_thread_start(&worker->thread, JM_THREAD_NAME, work, worker);
-        worker->started = worker->busy = status == 0;
+        worker->is_joinable = worker->busy = status == 0;
     }
     JM_FOR_EACH_CHANNEL (c, idle && status == 0 ? jm_machine_readable(sampler->machine) : 0) {
         while (jm_feed_state(sampler->feeds[c]).tried_at < first_poll_from(sampler, c, started) &&
@@ -347,6 +358,7 @@ void jm_sampler_stop(struct jm_sampler *sampler)
     pthread_cond_broadcast(&sampler->polled);
     while (!reap(sampler) && jm_now() < deadline)
         wait_until(sampler, &sampler->polled, deadline);
+    detach_stragglers(sampler);
     pthread_mutex_unlock(&sampler->lock);
     JM_FOR_EACH_CHANNEL (c, jm_machine_readable(sampler->machine))
         jm_poller_resign(sampler->pollers[c]);

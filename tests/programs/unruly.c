@@ -15,6 +15,7 @@
 static void *library;
 static struct sim_machine *machine;
 static int (*begin)(const char *name), (*end)(const char *name), (*report)(const char *path);
+static int (*init)(void), (*finalize)(void);
 static const char *(*last_error)(void);
 
 static void load(void)
@@ -23,6 +24,8 @@ static void load(void)
     *(void **)&begin = dlsym(library, "jm_begin");
     *(void **)&end = dlsym(library, "jm_end");
     *(void **)&report = dlsym(library, "jm_report");
+    *(void **)&init = dlsym(library, "jm_init");
+    *(void **)&finalize = dlsym(library, "jm_finalize");
     *(void **)&last_error = dlsym(library, "jm_last_error");
 }
 
@@ -76,6 +79,31 @@ static void block_a_sensor(void)
     machine->gpus[0].call_seconds = 1000;
     pass(1);
     EXPECT(end("work") == 0);
+}
+
+/* The call returns after the library has given up waiting for its thread. */
+static void finalize_during_a_call(void)
+{
+    const double call_seconds = 4;
+    double returns_at = sim_machine_now(machine) + call_seconds;
+    machine->gpus[0].call_seconds = call_seconds;
+    pass(0.3);
+    machine->gpus[0].call_seconds = 0;
+    EXPECT(finalize() == 0);
+    sim_machine_sleep_until(machine, returns_at + 0.5);
+}
+
+static void outlive_a_call(void)
+{
+    EXPECT(init() == 0);
+    finalize_during_a_call();
+    EXPECT(init() == 0);
+    pass(0.5);
+    EXPECT(begin("work") == 0);
+    pass(0.5);
+    EXPECT(end("work") == 0);
+    pass(0.5);
+    finalize_during_a_call();
 }
 
 static void stop_and_continue(void)
@@ -134,7 +162,7 @@ int main(int argc, char **argv)
     } acts[] = {
         {"unload", unload},          {"close", close_descriptors},    {"block", block_a_sensor},
         {"stop", stop_and_continue}, {"threads", start_many_threads}, {"names", make_up_names},
-        {"nest", nest_deeply}};
+        {"nest", nest_deeply},       {"outlive", outlive_a_call}};
     machine = sim_machine_attach();
     alarm(120);
     load();
