@@ -140,6 +140,38 @@ TEST(several_runs_judge_the_whole_each_region_and_each_unit)
     assert_near(number_at("work_changes/solve/amount_after"), 100, 1e-9);
 }
 
+TEST(unlike_runs_of_one_side_are_not_averaged_in_silence)
+{
+    shell_new_directory();
+    assert_shell(
+        0, "joulemark-sim --gpu h100 -- joulemark run -q -o one.json -- sleep 0.2; "
+           "joulemark-sim --gpu h100 --gpu h100 -- joulemark run -q -o two.json -- sleep 0.2");
+    assert_shell(3, "joulemark report --fail-above 3%% --before one.json one.json "
+                    "--after one.json two.json -o c.json");
+    assert_contains(contents_of("c.json"), "two.json differs from the first");
+    load_json("c.json");
+    assert_true(json_is_null(json_at("changes/total/joules_after/value")));
+    assert_true(number_at("changes/total/joules_before/value") > 0);
+
+    write_runs('a', (struct side){9, 1, 100, 0, 2, "\"machine\": {\"processor\": \"old\"},"});
+    write_runs('b', (struct side){9, 1, 100, 1, 2, "\"machine\": {\"processor\": \"new\"},"});
+    assert_shell(0, "joulemark report --before a0.json a1.json --after a2.json b?.json -o c.json");
+    assert_contains(contents_of("c.json"), "b0.json comes from another processor");
+    assert_lacks(contents_of("c.json"), "b1.json comes from");
+}
+
+TEST(the_number_of_ranks_is_told_of_among_several_runs)
+{
+    shell_new_directory();
+    write_runs('a', (struct side){9, 1, 100, 0, 2, "\"ranks\": 2,"});
+    write_runs('b', (struct side){9, 1, 100, 1, 2, "\"ranks\": 4,"});
+    assert_shell(0, "sed -i 's/\"run\"/\"job\"/' a?.json b?.json");
+    assert_shell(0, "joulemark report --before a?.json --after b?.json -o c.json");
+    assert_contains(contents_of("c.json"), "the number of ranks goes from 2 to 4");
+    assert_shell(0, "joulemark report --before a?.json --after a0.json b0.json -o c.json");
+    assert_contains(contents_of("c.json"), "b0.json has another number of ranks");
+}
+
 TEST(an_unfinished_benchmark_is_inconclusive)
 {
     shell_new_directory();
@@ -176,5 +208,7 @@ RUN_TESTS(CASE(students_bound_errs_high_and_by_little),
           CASE(a_regression_in_a_few_runs_is_not_trimmed_away),
           CASE(two_single_runs_show_nothing_unless_the_noise_is_stated),
           CASE(several_runs_judge_the_whole_each_region_and_each_unit),
+          CASE(unlike_runs_of_one_side_are_not_averaged_in_silence),
+          CASE(the_number_of_ranks_is_told_of_among_several_runs),
           CASE(an_unfinished_benchmark_is_inconclusive), CASE(two_runs_cannot_fail_a_benchmark),
           CASE(the_format_is_that_of_stdout_and_of_files_without_an_extension))

@@ -93,6 +93,16 @@ bool cli_totals_are_alike(const struct jm_result *one, const struct jm_result *o
     return has_kinds_of(one, other) && has_kinds_of(other, one);
 }
 
+bool cli_totals_have_equal_counts(const struct jm_result *one, const struct jm_result *other)
+{
+    bool are_equal = cli_totals_are_alike(one, other);
+    for (const struct jm_result_channel *channel = one->channels.at;
+         channel < JM_END(one->channels); channel++)
+        are_equal &=
+            !counts_in_total(channel) || count_kind(one, channel) == count_kind(other, channel);
+    return are_equal;
+}
+
 /* An estimate's device names its watts. */
 static bool has_watts_of(const struct jm_result *result, const struct jm_result *other)
 {
@@ -272,9 +282,8 @@ static int unite_regions(struct comparing *comparing, int side)
 
 static int warn_of_ranks(const struct comparing *comparing)
 {
-    uint32_t ranks[2];
-    for (int side = BEFORE; side <= AFTER; side++)
-        ranks[side] = comparing->results[side]->ranks > 0 ? comparing->results[side]->ranks : 1;
+    const uint32_t ranks[] = {cli_ranks_of(comparing->results[BEFORE]),
+                              cli_ranks_of(comparing->results[AFTER])};
     if (ranks[BEFORE] == ranks[AFTER])
         return 0;
     return jm_result_warn(comparing->comparison,
@@ -413,7 +422,7 @@ static int compare_benchmarks(struct comparing *comparing)
                 status = compare_parts(comparing, (const struct jm_benchmark *[]){own, other});
         }
     }
-    return status;
+    return status == 0 ? warn_of_ranks(comparing) : status;
 }
 
 static int warn_of_differences(const struct comparing *comparing)

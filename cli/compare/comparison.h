@@ -14,12 +14,21 @@ int jm_results_compare(const struct jm_result *before, const struct jm_result *a
 bool jm_result_has_failed(const struct jm_result *result);
 bool cli_benchmark_is_unfinished(const struct jm_result *result);
 
+/* A program that is no job has one. */
+static inline uint32_t cli_ranks_of(const struct jm_result *result)
+{
+    return result->ranks > 0 ? result->ranks : 1;
+}
+
 /* Refuses a comparison, and a benchmark beside anything else. */
 int cli_check_comparable(const struct jm_result *one, const struct jm_result *other,
                          const char *name, const char *other_name);
 
 /* Whether their totals have the same kinds of device. */
 bool cli_totals_are_alike(const struct jm_result *one, const struct jm_result *other);
+
+/* Whether they also have as many of each kind. */
+bool cli_totals_have_equal_counts(const struct jm_result *one, const struct jm_result *other);
 
 /* Whether the total of either is estimated at watts that the other's is not. */
 bool cli_watts_differ(const struct jm_result *one, const struct jm_result *other);

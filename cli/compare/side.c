@@ -77,6 +77,7 @@ static int add_commands(struct cli_side *side, const struct jm_result *result)
 static int describe_machine(struct jm_result *runs, const struct jm_result *first)
 {
     int status = jm_result_set(&runs->processor, first->processor);
+    runs->ranks = first->ranks;
     for (size_t c = 0; c < first->channels.count && status == 0; c++)
         status = jm_result_add_channel(runs, &first->channels.at[c]);
     return status == 0 ? jm_result_set(&runs->reason, first->reason) : status;
@@ -94,6 +95,24 @@ static double date_of(const struct jm_result *result, const char *path)
     return !(result->date > 0) ? NAN : fabs(written - ended) < longest_wait ? written : ended;
 }
 
+/* Such runs still have a mean, but they are not the repetitions that it stands for. */
+static int warn_of_stranger(struct cli_side *side, const struct jm_result *result, const char *path)
+{
+    const char *processor = side->runs.processor;
+    const char *difference =
+        processor && result->processor && strcmp(processor, result->processor) != 0
+            ? "comes from another processor"
+        : cli_ranks_of(result) != cli_ranks_of(&side->runs) ? "has another number of ranks"
+                                                            : NULL;
+    if (!difference || side->has_stranger)
+        return 0;
+    side->has_stranger = true;
+    return jm_result_warn(&side->runs,
+                          "%s %s than the first of these results. That difference is in their "
+                          "mean and its ±.",
+                          path, difference);
+}
+
 int cli_side_add(struct cli_side *side, struct jm_result *result, const char *path)
 {
     bool is_first = side->dates.count == 0, is_bench = result->kind == JM_RESULT_BENCH;
@@ -104,15 +123,17 @@ int cli_side_add(struct cli_side *side, struct jm_result *result, const char *pa
         return status;
     bool was_mixed = side->is_mixed;
     side->is_mixed |=
-        !cli_totals_are_alike(&side->runs, result) || cli_watts_differ(&side->runs, result);
+        !cli_totals_have_equal_counts(&side->runs, result) || cli_watts_differ(&side->runs, result);
     status = (is_bench ? add_commands : add_program)(side, result);
     if (status == 0 && side->is_mixed && !was_mixed)
-        status =
-            jm_result_warn(&side->runs,
-                           "%s differs from the first of these results in its kinds of "
-                           "device, in whether its energy is estimated, or in the watts of the "
-                           "estimate. Such energies have no mean, so only time is compared.",
-                           path);
+        status = jm_result_warn(
+            &side->runs,
+            "%s differs from the first of these results in its kinds or "
+            "number of devices, in whether its energy is estimated, or in the watts of the "
+            "estimate. Such energies have no mean, so only time is compared.",
+            path);
+    if (status == 0)
+        status = warn_of_stranger(side, result, path);
     /* Warnings that differ only in their figures would repeat for every run. */
     for (size_t i = 0; i < result->warnings.count && status == 0; i++) {
         char beginning[32];

@@ -12,7 +12,9 @@ struct cli_side {
     struct jm_result first;
     struct jm_result runs; /* all of them as a benchmark, whose command is "total" */
     JM_ARRAY(double) dates;
-    bool is_mixed; /* its results count energy in different ways, so it has no mean energy */
+    bool is_mixed;     /* its results count energy in different ways, so it has no mean energy */
+    bool has_stranger; /* one ran on another processor, or with other ranks, and that has been said
+                        */
 };
 
 void cli_side_init(struct cli_side *side);
