@@ -67,7 +67,57 @@ TEST(a_counter_with_few_digits_keeps_its_rounding_error_beside_marks)
     assert_holds(total(), 60000, 7);
 }
 
-RUN_TESTS(CASE(a_reading_that_stays_is_a_power_that_stays),
+TEST(marks_do_not_spoil_the_total_of_a_few_rows)
+{
+    for (int rows = 2; rows <= 5; rows++) {
+        analyze("power_w", rows, 10, "100", "2,7\n", rows == 2 ? "--sensor h100" : "");
+        assert_holds(total(), 1000 * (rows - 1), 1);
+        assert_near(marked().value, 500, marked().uncertainty);
+    }
+}
+
+/* Each counts 200 W, but for the time from 40 to 80 s. */
+#define STOPS_A_WHILE "1000 + 200 * (i < 40 ? i : i < 80 ? 40 : i - 40)"
+#define CATCHES_UP "1000 + 200 * (i < 40 || i >= 80 ? i : 40)"
+
+TEST(a_counter_that_stops_leaves_a_gap)
+{
+    analyze("gpu_energy_j", 121, 1, STOPS_A_WHILE, "45,70\n", "");
+    assert_near(total().value, 16000, 50);
+    assert_string_equal(string_at("energy/total/flags/0"), "gap");
+    assert_true(json_is_null(json_at("regions/marks/energy/total/value")));
+    analyze("cpu_energy_j", 121, 1, "200 * (i < 60 ? i : 60)", "10,30\n", "");
+    assert_string_equal(string_at("energy/total/flags/0"), "gap");
+    assert_near(number_at("seconds/value"), 120, 0);
+    assert_holds(marked(), 4000, 1);
+    analyze("cpu_energy_j", 121, 1, "5000 + 200 * (i < 60 ? 60 : i)", "70,90\n", "");
+    assert_string_equal(string_at("energy/total/flags/0"), "gap");
+    assert_holds(marked(), 4000, 1);
+}
+
+TEST(a_counter_that_catches_up_did_not_count_nothing)
+{
+    analyze("energy_j", 121, 1, CATCHES_UP, "45,70\n", "");
+    assert_holds(total(), 24000, 1);
+    assert_holds(marked(), 5000, 10);
+}
+
+TEST(a_device_that_may_be_off_or_idle_has_no_gap)
+{
+    analyze("energy_j", 121, 1, STOPS_A_WHILE, "", "");
+    assert_int_equal(json_array_size(json_at("energy/total/flags")), 0);
+    assert_contains(string_at("warnings/0"), "stands still for 40 s, from 40 s after");
+    /* At 3 W, the last digit takes 20 minutes. */
+    analyze("gpu_energy_kwh", 2001, 1, "int((i < 1000 ? 300 * i : 297000 + 3 * i) / 3600) / 1000",
+            "", "");
+    assert_int_equal(json_array_size(json_at("energy/total/flags")), 0);
+    assert_null(strstr(shell_output.out, "stands still"));
+}
+
+RUN_TESTS(CASE(marks_do_not_spoil_the_total_of_a_few_rows), CASE(a_counter_that_stops_leaves_a_gap),
+          CASE(a_counter_that_catches_up_did_not_count_nothing),
+          CASE(a_device_that_may_be_off_or_idle_has_no_gap),
+          CASE(a_reading_that_stays_is_a_power_that_stays),
           CASE(the_rhythm_of_a_load_is_not_that_of_the_sensor),
           CASE(the_interval_covers_an_unknown_sensors_delay_across_a_jump),
           CASE(a_counter_with_few_digits_keeps_its_rounding_error_beside_marks))

@@ -10,6 +10,7 @@
 #include "cli/logs/odd_devices.h"
 #include "cli/logs/registry.h"
 #include "cli/logs/repairs.h"
+#include "cli/logs/standstills.h"
 #include "cli/logs/table_log.h"
 #include "cli/logs/turns.h"
 #include "cli/logs/unit_checks.h"
@@ -45,7 +46,6 @@ static void rate_counter(const struct jm_table *table, struct jm_log_channel *ch
     }
     channel->is_exact =
         table->interpretation.format->columns || 100 * repeats <= channel->samples.count;
-    channel->may_wrap = channel->wrap == 0;
     if (table->interpretation.format->columns)
         return;
     bool is_rapl = channel->kind == JM_KIND_CPU || channel->kind == JM_KIND_DRAM ||
@@ -70,9 +70,24 @@ static int finish_channel(const struct jm_table *table, struct jm_log_channel *c
     channel->has_no_gaps = log->has_one_kernel || has_durations;
     if (kind == JM_VALUE_MEAN_POWER || kind == JM_VALUE_ENERGY_PER_ROW)
         return jm_log_accumulate(channel, from_zero || has_durations ? first : interval);
-    if (channel->reading == JM_ENERGY_COUNTER)
+    if (channel->reading == JM_ENERGY_COUNTER) {
+        channel->may_wrap = channel->wrap == 0;
         rate_counter(table, channel);
+    }
     return from_zero ? begin_at_zero(channel, -log->origin) : 0;
+}
+
+static int judge_channel(const struct jm_table *table, struct jm_log_channel *channel)
+{
+    jm_log_judge(channel);
+    if (jm_value_of(table, channel)->kind != JM_VALUE_RUNNING_TOTAL)
+        return 0;
+    size_t rows = channel->samples.count;
+    int status = jm_mend_standstills(table->log, channel);
+    /* The rows that have gone made it look slower than it is. */
+    if (channel->samples.count < rows)
+        rate_counter(table, channel);
+    return status;
 }
 
 static int finish(struct jm_table *table)
@@ -92,7 +107,7 @@ static int finish(struct jm_table *table)
         struct jm_log_channel *channel = &log->channels.at[c];
         if ((status = finish_channel(table, channel)) == 0 &&
             (status = jm_check_value_unit(table, channel)) == 0)
-            jm_log_judge(channel);
+            status = judge_channel(table, channel);
     }
     return status == 0 ? jm_describe_table(table) : status;
 }

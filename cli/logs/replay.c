@@ -112,14 +112,20 @@ static bool is_gap(const struct played_channel *channel, double seconds)
                                          channel->model.readouts[0].period);
 }
 
-/* Without marks, a fit can only correct the two ends, and only for a sensor that it knows. */
+/*
+ * Without marks, a fit can only correct the two ends, and only for a sensor that it knows. In a log
+ * of very few rows it would take most of them for ends, and so know less than their plain sum does.
+ */
 static bool integrate_directly(const struct player *player, const struct played_channel *channel,
                                struct jm_quantity *joules)
 {
+    enum { FEWEST_ROWS_TO_FIT = 6 };
     const struct jm_log_channel *rows = channel->log;
     struct span span = player->span;
-    return player->analysis->marks->names.texts.count == 0 && !player->playback &&
-           rows->samples.count > 1 && !is_gap(channel, rows->samples.at->time - span.begin) &&
+    return (player->analysis->marks->names.texts.count == 0 ||
+            rows->samples.count < FEWEST_ROWS_TO_FIT) &&
+           !player->playback && rows->samples.count > 1 &&
+           !is_gap(channel, rows->samples.at->time - span.begin) &&
            !is_gap(channel, span.end - JM_END(rows->samples)[-1].time) &&
            jm_log_integrate(rows, &channel->model.readouts[0], span.begin, span.end, joules);
 }
