@@ -40,14 +40,6 @@ static int score_of(const struct jm_table *table, const struct jm_log_channel *c
     return scores[channel->reading] + (jm_value_of(table, channel)->source == JM_UNIT_STATED);
 }
 
-static double mean_of(const struct jm_log_channel *channel)
-{
-    double sum = 0;
-    for (size_t i = 0; i < channel->samples.count; i++)
-        sum += channel->samples.at[i].value;
-    return sum / jm_max(1, (double)channel->samples.count);
-}
-
 /* Whether all of the table's values that are of this one's dimension have its subject. */
 static bool has_only_subject(const struct jm_table *table, const struct jm_value *value)
 {
@@ -78,7 +70,7 @@ static bool is_same_sensor(const struct jm_table *table, const struct jm_log_cha
         second->samples.count == 0)
         return true;
     /* "power" and "total power" are one sensor only if they read alike. */
-    double means[] = {mean_of(first), mean_of(second)};
+    double means[] = {jm_log_mean(first), jm_log_mean(second)};
     return fabs(means[0] - means[1]) <= 0.1 * jm_max(means[0], means[1]);
 }
 
@@ -96,12 +88,11 @@ static struct span span_of(const struct jm_log_channel *channel)
 /* Whether it begins later or ends earlier than the other, by more than a poll that was cut off. */
 static bool falls_short(const struct jm_log_channel *channel, const struct jm_log_channel *other)
 {
-    const double most_polls = 1.5;
     struct span own = span_of(channel), all = span_of(other);
     double lacking = jm_max(0, own.begin - all.begin) + jm_max(0, all.end - own.end);
     return lacking > NOTABLE_PART * (all.end - all.begin) &&
-           lacking >
-               most_polls * jm_max(jm_log_spacing(channel, false), jm_log_spacing(other, false));
+           lacking > JM_MOST_POLLS_CUT_OFF *
+                         jm_max(jm_log_spacing(channel, false), jm_log_spacing(other, false));
 }
 
 /* The time from one change of a counter to the next, or to its last row. */

@@ -62,6 +62,18 @@ double jm_log_high_watts(const struct jm_log_channel *channel)
     return count > 0 ? jm_quantile(watts, count, count > 20 ? 0.9 : 0.5) : 0;
 }
 
+double jm_log_mean(const struct jm_log_channel *channel)
+{
+    double sum = 0, count = 0;
+    for (size_t i = 0; i < channel->samples.count; i++) {
+        if (!isnan(channel->samples.at[i].value)) {
+            sum += channel->samples.at[i].value;
+            count++;
+        }
+    }
+    return count > 0 ? sum / count : 0;
+}
+
 void jm_log_remove_dropped(struct jm_log *log)
 {
     size_t kept = 0;

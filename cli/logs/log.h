@@ -19,6 +19,9 @@
  * stated. */
 #define JM_MOST_UNSTATED_WATTS 3000
 
+/* A log may be cut off in a poll, so a device's rows may begin or end this many polls short. */
+#define JM_MOST_POLLS_CUT_OFF 1.5
+
 struct jm_sample {
     double time;  /* seconds since the log's origin */
     double value; /* watts, or a counter's joules; a counter that falls has restarted */
@@ -129,6 +132,9 @@ double jm_log_spacing(const struct jm_log_channel *channel, bool of_changes);
 
 /* A power near the top of what the channel shows, whatever its spikes. 0 if unknown. */
 double jm_log_high_watts(const struct jm_log_channel *channel);
+
+/* Of its readings, without the holes. 0 if it has none. */
+double jm_log_mean(const struct jm_log_channel *channel);
 
 /* Frees the channels that are marked as dropped, and closes up the others. */
 void jm_log_remove_dropped(struct jm_log *log);

@@ -2,6 +2,7 @@
 
 #include "base/number.h"
 #include "cli/logs/total.h"
+#include "cli/logs/twins.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -150,5 +151,6 @@ int jm_name_channels(struct jm_table *table)
     }
     for (size_t c = 0; c < log->channels.count; c++)
         make_unique(log, c);
-    return jm_choose_total(table, naming.columns == 1);
+    int status = jm_choose_total(table, naming.columns == 1);
+    return status == 0 ? jm_check_twins(table, naming.columns == 1) : status;
 }

@@ -12,18 +12,6 @@ static const double SUM_TOLERANCE = 0.02;
 /* With no more of the rows that a device has, they are failed readings and no series. */
 static const double STRAY_PART = 0.1;
 
-static double mean_reading(const struct jm_log_channel *channel)
-{
-    double sum = 0, count = 0;
-    for (size_t i = 0; i < channel->samples.count; i++) {
-        if (!isnan(channel->samples.at[i].value)) {
-            sum += channel->samples.at[i].value;
-            count++;
-        }
-    }
-    return count > 0 ? sum / count : 0;
-}
-
 /* Its cell in one key column. */
 static void copy_key(const struct jm_table *table, const struct jm_log_channel *channel, size_t key,
                      char *cell, size_t size)
@@ -52,7 +40,7 @@ static struct others sum_others(const struct jm_table *table, const struct jm_lo
         if (other->value != odd->value || other->is_dropped || other->samples.count == 0 ||
             (needs_number ? !jm_parse_u64(cell, &number) : jm_cell_is_missing(cell)))
             continue;
-        double mean = mean_reading(other);
+        double mean = jm_log_mean(other);
         others.of_all += mean;
         others.most_rows = other->rows > others.most_rows ? other->rows : others.most_rows;
         if (jm_have_one_host(table, other, odd))
@@ -73,7 +61,7 @@ static int check_channel(struct jm_table *table, struct jm_log_channel *channel,
     struct others others = sum_others(table, channel, key, !jm_cell_is_missing(cell));
     if (!others.example[0])
         return 0;
-    double mean = mean_reading(channel);
+    double mean = jm_log_mean(channel);
     const char *heading = jm_column_heading(interpretation, column);
     if ((double)channel->rows <= STRAY_PART * (double)others.most_rows) {
         channel->is_dropped = true;

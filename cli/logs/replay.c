@@ -107,9 +107,8 @@ struct player {
  */
 static bool is_gap(const struct played_channel *channel, double seconds)
 {
-    const double most_polls = 1.5;
-    return seconds > most_polls * jm_max(jm_log_spacing(channel->log, false),
-                                         channel->model.readouts[0].period);
+    return seconds > JM_MOST_POLLS_CUT_OFF * jm_max(jm_log_spacing(channel->log, false),
+                                                    channel->model.readouts[0].period);
 }
 
 /*

@@ -4,9 +4,6 @@
 
 #include "cli/logs/table.h"
 
-/* Keeps one channel of a column that repeats a host's figure in the row of each of its devices. */
-void jm_drop_repeats_of_host(struct jm_table *table);
-
 /*
  * The channels must have their names and kinds. `has_one_column` says that no device has more. If
  * there is no total, the log gets a remedy. Each host adds a total of its own.
