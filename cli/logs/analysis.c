@@ -163,7 +163,7 @@ static int check_marks(const struct jm_analysis *analysis, struct span span,
 int jm_analysis_run(const struct jm_analysis *analysis, struct jm_result *result)
 {
     const struct jm_log *log = analysis->log;
-    const struct jm_trace *trace = analysis->marks->trace;
+    struct jm_trace *trace = analysis->marks->trace;
     struct jm_playback *playback = NULL;
     struct span span;
     enum jm_coverage *coverage = calloc(

@@ -20,6 +20,7 @@ static const double BLURRED_PART = 0.25, LONGEST_BLUR = 0.025;
 
 struct jm_playback {
     const struct jm_log *log;
+    struct jm_trace *trace;
     struct jm_aligned_trace aligned;
     struct jm_visits visits;
     struct jm_kernels *kernels; /* NULL if the trace has none */
@@ -42,14 +43,14 @@ static int warn_of_no_kernels(const struct jm_log *log, struct jm_result *result
     return 0;
 }
 
-int jm_playback_open(struct jm_playback **opened, const struct jm_trace *trace,
-                     const struct jm_log *log, struct jm_trace_options options, struct span *span,
-                     struct jm_result *result)
+int jm_playback_open(struct jm_playback **opened, struct jm_trace *trace, const struct jm_log *log,
+                     struct jm_trace_options options, struct span *span, struct jm_result *result)
 {
     struct jm_playback *playback = *opened = calloc(1, sizeof *playback);
     if (!playback)
         return jm_out_of_memory();
     playback->log = log;
+    playback->trace = trace;
     JM_TAKE(&playback->arena, playback->channels, trace->devices.count);
     JM_TAKE(&playback->arena, playback->devices, trace->devices.count);
     JM_TAKE(&playback->arena, playback->names_plus_one, trace->names.texts.count);
@@ -90,7 +91,7 @@ static void cover(const struct jm_playback *playback, uint32_t path, struct span
 
 static void find_coverage(const struct jm_playback *playback, enum jm_coverage *coverage)
 {
-    const struct jm_trace *trace = playback->aligned.trace;
+    const struct jm_trace *trace = playback->trace;
     for (size_t t = 0; t < trace->threads.count; t++) {
         for (const struct jm_trace_range *range = trace->threads.at[t].ranges.at;
              range < JM_END(trace->threads.at[t].ranges); range++)
@@ -108,7 +109,7 @@ static void find_coverage(const struct jm_playback *playback, enum jm_coverage *
 int jm_playback_add_regions(const struct jm_playback *playback, enum jm_coverage *coverage,
                             struct jm_result *result)
 {
-    const struct jm_trace *trace = playback->aligned.trace;
+    const struct jm_trace *trace = playback->trace;
     for (const struct jm_trace_path *path = trace->paths.at + 1; path < JM_END(trace->paths);
          path++) {
         int index = jm_result_add_region(result, path->parent > 0 ? path->parent - 1 : JM_TOP_LEVEL,
@@ -129,7 +130,7 @@ int jm_playback_add_regions(const struct jm_playback *playback, enum jm_coverage
 
 uint64_t jm_playback_channel_bit(const struct jm_playback *playback, size_t log_channel)
 {
-    const struct jm_trace *trace = playback->aligned.trace;
+    const struct jm_trace *trace = playback->trace;
     for (size_t d = 0; d < trace->devices.count; d++) {
         if (playback->channels[d] == (int)log_channel)
             return 0;
@@ -141,7 +142,7 @@ uint64_t jm_playback_channel_bit(const struct jm_playback *playback, size_t log_
 
 static int add_devices(struct jm_playback *playback)
 {
-    const struct jm_trace *trace = playback->aligned.trace;
+    const struct jm_trace *trace = playback->trace;
     for (size_t d = 0; d < trace->devices.count; d++) {
         char label[40];
         int c = playback->channels[d];
@@ -161,7 +162,7 @@ static int add_devices(struct jm_playback *playback)
 int jm_playback_attach(struct jm_playback *playback, struct jm_attribution *attribution,
                        size_t most_calls)
 {
-    const struct jm_trace *trace = playback->aligned.trace;
+    const struct jm_trace *trace = playback->trace;
     double blur = trace->kernels.count > 0 ? 0 : LONGEST_BLUR;
     for (size_t c = 0; c < attribution->count; c++)
         blur = jm_min(blur, BLURRED_PART * attribution->channels[c].model->readouts[0].period);
@@ -187,8 +188,8 @@ static int add_kernel(struct jm_playback *playback, const struct jm_trace_kernel
         return 0;
     uint32_t *name = &playback->names_plus_one[kernel->name];
     if (*name == 0) {
-        int number = jm_kernels_name(playback->kernels,
-                                     playback->aligned.trace->names.texts.at[kernel->name]);
+        int number =
+            jm_kernels_name(playback->kernels, playback->trace->names.texts.at[kernel->name]);
         if (number < 0)
             return number;
         *name = (uint32_t)number + 1;
@@ -200,9 +201,25 @@ static int add_kernel(struct jm_playback *playback, const struct jm_trace_kernel
                                                   kernel->origin, kernel->stream});
 }
 
+/* Kernels are most of a large trace, and the fit grows as it goes. Moving the rest is cheap. */
+static void free_played_kernels(struct jm_playback *playback)
+{
+    struct jm_trace *trace = playback->trace;
+    if (playback->next_kernel <= trace->kernels.count / 8)
+        return;
+    JM_DROP_FIRST(trace->kernels, playback->next_kernel);
+    playback->next_kernel = 0;
+    struct jm_trace_kernel *rest =
+        realloc(trace->kernels.at, (trace->kernels.count + 1) * sizeof *rest);
+    if (rest) {
+        trace->kernels.at = rest;
+        trace->kernels.capacity = trace->kernels.count + 1;
+    }
+}
+
 int jm_playback_advance(struct jm_playback *playback, double until, jm_intervals *intervals)
 {
-    const struct jm_trace *trace = playback->aligned.trace;
+    const struct jm_trace *trace = playback->trace;
     for (; playback->next_kernel < trace->kernels.count; playback->next_kernel++) {
         const struct jm_trace_kernel *kernel = &trace->kernels.at[playback->next_kernel];
         if (jm_aligned_time(&playback->aligned, kernel->begin) >= until)
@@ -211,6 +228,7 @@ int jm_playback_advance(struct jm_playback *playback, double until, jm_intervals
         if (status != 0)
             return status;
     }
+    free_played_kernels(playback);
     if (playback->kernels)
         jm_kernels_advance(playback->kernels, until);
     return jm_visits_give(&playback->visits, until, intervals);
@@ -218,7 +236,7 @@ int jm_playback_advance(struct jm_playback *playback, double until, jm_intervals
 
 void jm_playback_add_calls(const struct jm_playback *playback, struct jm_history *history)
 {
-    const struct jm_trace *trace = playback->aligned.trace;
+    const struct jm_trace *trace = playback->trace;
     struct span span = playback->aligned.span;
     for (uint32_t t = 0; t < trace->threads.count && history->most_calls > 0; t++) {
         for (const struct jm_trace_range *range = trace->threads.at[t].ranges.at;

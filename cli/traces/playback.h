@@ -16,7 +16,7 @@ struct jm_playback;
  * Lines the trace up with the log, and narrows `span` from the log's time to that which both cover.
  * Outside it the GPU may have run anything. Free the playback also on failure.
  */
-int jm_playback_open(struct jm_playback **playback, const struct jm_trace *trace,
+int jm_playback_open(struct jm_playback **playback, struct jm_trace *trace,
                      const struct jm_log *log, struct jm_trace_options options, struct span *span,
                      struct jm_result *result);
 void jm_playback_free(struct jm_playback *playback);
@@ -32,7 +32,10 @@ uint64_t jm_playback_channel_bit(const struct jm_playback *playback, size_t log_
 int jm_playback_attach(struct jm_playback *playback, struct jm_attribution *attribution,
                        size_t most_calls);
 
-/* Adds the kernels that begin before `until`, and appends the threads' intervals. */
+/*
+ * Adds the kernels that begin before `until`, and appends the threads' intervals. Those kernels
+ * leave the trace, so it can be played only once.
+ */
 int jm_playback_advance(struct jm_playback *playback, double until, jm_intervals *intervals);
 
 /* Keeps single calls of the ranges, if the history wants them. */
