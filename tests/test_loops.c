@@ -161,6 +161,29 @@ TEST(columns_make_way_for_later_phases)
     assert_score(finish((struct sim_score){0}), 2, 6, 90);
 }
 
+/* As when inner regions are marked only in the first steps, and their work is then the parent's. */
+TEST(a_region_may_lose_its_children)
+{
+    enum { STEP = 1, OTHER, FIRST_CHILD, PATHS = FIRST_CHILD + 3 };
+    sim_program_init(&trial, SIM_H100_COUNTER, 3);
+    trial.epoch_updates = 200;
+    for (uint32_t path = 1; path < PATHS; path++)
+        add_path(path >= FIRST_CHILD ? STEP : 0, 0);
+    while (trial.now < 120) {
+        bool has_children = trial.now < 40;
+        sim_trial_work(&trial, STEP, 0.2 + 0.4 * sim_uniform(&trial.random),
+                       has_children ? 200 : 500);
+        for (uint32_t path = FIRST_CHILD; path < PATHS && has_children; path++)
+            sim_trial_work(&trial, path, 0.2 + 0.4 * sim_uniform(&trial.random), 480 + 10 * path);
+        sim_trial_work(&trial, OTHER, 0.2 + 0.4 * sim_uniform(&trial.random), 150);
+        sim_trial_work(&trial, 0, 0.2 + 0.4 * sim_uniform(&trial.random), 80);
+    }
+    sim_trial_run(&trial);
+    assert_holds(estimate_of(STEP), trial.truth[STEP], 1);
+    assert_holds(estimate_of(0), trial.truth[0], 0.5);
+    sim_trial_free(&trial);
+}
+
 /* Regions 1 and 2 always come together and in one ratio. Region 3 comes as it likes. */
 static void work_in_a_fixed_ratio(double seconds)
 {
@@ -238,7 +261,7 @@ RUN_TESTS(CASE(every_program_is_resolved_on_every_reading),
           CASE(intervals_hold_under_every_fault),
           CASE(a_dip_that_passes_for_a_delay_is_allowed_for),
           CASE(a_key_has_one_level_under_every_parent), CASE(rare_keys_lean_on_their_parent),
-          CASE(columns_make_way_for_later_phases),
+          CASE(columns_make_way_for_later_phases), CASE(a_region_may_lose_its_children),
           CASE(what_cannot_be_separated_is_given_as_a_group),
           CASE(a_run_of_the_forecast_length_is_about_resolved),
           CASE(a_sharp_total_is_not_made_worse_by_loose_marks))

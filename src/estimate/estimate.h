@@ -54,7 +54,6 @@ struct jm_estimate {
 
     int primary;             /* the readout that set the scale */
     struct jm_filter fitted; /* of that readout */
-    double spacing;          /* between the updates that were seen */
     double capped_part;      /* of the energy: what was drawn at the power cap, or close to it */
     bool period_contradicted, variant_contradicted;
 };

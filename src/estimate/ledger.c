@@ -237,10 +237,11 @@ static void eliminate(const struct jm_ledger *ledger, struct jm_hypothesis *hypo
     size_t count = ledger->columns.count, capacity = ledger->capacity;
     double *row = &hypothesis->information[c * capacity];
     double prior = jm_column_variance(ledger, &hypothesis->parameters, hypothesis->excess, c);
-    double score = hypothesis->score[c] + jm_column_centre(&hypothesis->parameters, c) / prior;
+    double centre = jm_column_centre(&hypothesis->parameters, c);
+    double score = hypothesis->score[c] + centre / prior;
     double pivot = jm_max(row[c], 0) + 1 / prior;
     row[c] = 0;
-    hypothesis->misfit += log(pivot * prior) - score * score / pivot;
+    hypothesis->misfit += log(pivot * prior) + centre * centre / prior - score * score / pivot;
     for (size_t other = 0; other < count; other++) {
         if (row[other] != 0)
             jm_add_scaled(&hypothesis->information[other * capacity], row, -row[other] / pivot,

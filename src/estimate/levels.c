@@ -212,12 +212,17 @@ static int grant_requests(struct chooser *chooser)
     return 0;
 }
 
-/* Returns the level that adds this column to `parent`, or `parent` if there is no such column. */
+/*
+ * Returns the level that adds this column to `parent`, or `parent` if there is no such column. It
+ * may be an earlier epoch's that this one has not asked for, such as the family of a path that has
+ * no children now. Accounts are charged for all of a level, so the fit must see all of it too.
+ */
 static uint32_t add_level(struct chooser *chooser, uint32_t parent, struct jm_column column)
 {
     int found = find_column(chooser, column);
     if (found < 0)
         return parent;
+    chooser->ledger->columns.at[found].used_in = chooser->ledger->epochs;
     if (JM_APPEND(chooser->mesh->levels, (struct jm_level){parent, (uint32_t)found}) != 0)
         chooser->status = -ENOMEM;
     return chooser->status == 0 ? (uint32_t)chooser->mesh->levels.count - 1 : parent;

@@ -341,7 +341,6 @@ static void describe_sensor(struct evaluator *evaluator, const struct jm_model *
     struct jm_filter measured = jm_filter_with_period(*expected, ledger->periods[ledger->primary]);
     estimate->primary = ledger->primary;
     estimate->fitted = jm_corrected_filter(&measured, 0, &ledger->hypotheses[0].parameters);
-    estimate->spacing = ledger->spacing;
     estimate->capped_part =
         ledger->capped_watts > 0 ? ledger->capped_watts / ledger->read_watts : 0;
     estimate->period_contradicted = fabs(measured.period / expected->period - 1) > 0.2;
