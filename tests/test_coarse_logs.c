@@ -67,6 +67,25 @@ TEST(a_counter_with_few_digits_keeps_its_rounding_error_beside_marks)
     assert_holds(total(), 60000, 7);
 }
 
+/* 36 calls of 4.5 s at 300 W, one every 8.13 s, and 100 W between them. It is the power at `t`. */
+#define POWER_AT(t)                                                                                \
+    "(" t " >= 3.37 && " t " < 296 && (" t " - 3.37) % 8.13 < 4.5 ? 300 : 100) + sin(i * i)"
+
+TEST(an_unknown_sensor_may_be_read_on_demand_or_run_freely)
+{
+    struct jm_text marks = {0};
+    for (int call = 0; call < 36; call++)
+        jm_text_printf(&marks, "%.2f,%.2f\n", 3.37 + 8.13 * call, 7.87 + 8.13 * call);
+    analyze("power_w", 301, 1, POWER_AT("i"), jm_text_string(&marks), "");
+    assert_holds(marked(), 48600, 4);
+    assert_within_percent(marked().value, 48600, 1);
+    assert_holds(total(), 62400, 1);
+    analyze("power_w", 301, 1, POWER_AT("0.993 * int(i / 0.993)"), jm_text_string(&marks), "");
+    assert_holds(marked(), 48600, 4);
+    assert_holds(total(), 62400, 2);
+    jm_text_free(&marks);
+}
+
 TEST(marks_do_not_spoil_the_total_of_a_few_rows)
 {
     for (int rows = 2; rows <= 5; rows++) {
@@ -114,7 +133,8 @@ TEST(a_device_that_may_be_off_or_idle_has_no_gap)
     assert_null(strstr(shell_output.out, "stands still"));
 }
 
-RUN_TESTS(CASE(marks_do_not_spoil_the_total_of_a_few_rows), CASE(a_counter_that_stops_leaves_a_gap),
+RUN_TESTS(CASE(an_unknown_sensor_may_be_read_on_demand_or_run_freely),
+          CASE(marks_do_not_spoil_the_total_of_a_few_rows), CASE(a_counter_that_stops_leaves_a_gap),
           CASE(a_counter_that_catches_up_did_not_count_nothing),
           CASE(a_device_that_may_be_off_or_idle_has_no_gap),
           CASE(a_reading_that_stays_is_a_power_that_stays),

@@ -72,6 +72,9 @@ TEST(a_thousand_threads_come_and_go)
 
 TEST(names_and_nesting_have_limits_that_are_told)
 {
+#ifdef __SANITIZE_THREAD__
+    skip_if_sanitized("it has one thread, and can take minutes on a busy machine");
+#endif
     shell_new_directory();
     assert_shell(0, "unruly names");
     skip_if_sanitized("four fits of a thousand levels would take minutes");

@@ -37,12 +37,9 @@ static struct jm_model model_of(const struct jm_analysis *analysis,
     /* A counter that has just moved is behind by no more than one row's energy. */
     if (channel->digit > 0)
         filter.step = jm_max(filter.step, jm_min(channel->digit, row_joules(channel)));
-    /*
-     * The fit puts an update midway between two rows. But if nothing shows a period other than the
-     * rows', the reading was most likely taken for its row.
+    /* If nothing shows a period other than the rows', a reading was most likely taken for its row.
      */
-    if (!known && !filter.counter && filter.period == rows)
-        filter.delay = -filter.period / 2;
+    filter.is_on_demand = !known && !filter.counter && filter.period == rows;
     /* Without a decay, a shorter lag cannot be told from a kernel that begins at a higher power. */
     filter.is_fixed = analysis->log->has_one_kernel && !analysis->log->shows_decay;
     /* Where rows are further apart than the sensor's memory, its average acts as one long window.

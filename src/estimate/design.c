@@ -355,9 +355,10 @@ static void place_row(struct jm_design *design, const struct jm_candidate *candi
     struct jm_observation *observation = &row->observation;
     *observation = design->epoch->rows.at[k];
     const struct jm_filter *filter = &design->filters[observation->readout];
-    double learned = 3 * candidate->parameters.variances[JM_TIMING] * jm_square(filter->period);
-    observation->begin_jitter = sqrt(jm_square(observation->begin_jitter) + learned);
-    observation->end_jitter = sqrt(jm_square(observation->end_jitter) + learned);
+    double more = jm_square(filter->jitter) +
+                  3 * candidate->parameters.variances[JM_TIMING] * jm_square(filter->period);
+    observation->begin_jitter = sqrt(jm_square(observation->begin_jitter) + more);
+    observation->end_jitter = sqrt(jm_square(observation->end_jitter) + more);
 
     struct jm_reach reach = jm_response_reach(filter, observation);
     row->kept = jm_response_kept(filter, observation);

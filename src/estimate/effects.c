@@ -234,7 +234,8 @@ static void add_error(const struct adder *adder, size_t k, double *fresh)
     if (!given->repeated || row->previous == k || filter->counter)
         fresh[given->readout] = row->predicted;
     add_component(adder, JM_KNOWN_ERROR, design->groups,
-                  row->timing * jm_square(given->end_jitter) / 3 + jm_square(filter->step) / 12 +
+                  row->timing * (jm_square(given->end_jitter) + jm_square(filter->jitter)) / 3 +
+                      jm_square(filter->step) / 12 +
                       jm_square(row->predicted - fresh[given->readout]));
     add_component(adder, JM_TIMING, design->groups, row->timing * jm_square(filter->period));
     if (!filter->counter)

@@ -140,13 +140,18 @@ static double form_variance(const struct evaluator *evaluator, size_t index, dou
         filter->average > 1
             ? sqrt(evaluator->ledger->hypotheses[0].parameters.variances[JM_AVERAGED_NOISE])
             : 0;
-    /* If a guessed sensor is an update earlier or later, one end's power replaces the other's. */
+    /*
+     * If a guessed sensor is an update earlier or later, one end's power replaces the other's. And
+     * if its window has no gaps after all, the plain integral is the total.
+     */
     const struct jm_ledger *ledger = evaluator->ledger;
-    double of_ends =
+    double of_total =
         filter->guessed && !filter->counter && index == jm_account_of(0, JM_INCLUSIVE_ACCOUNT)
-            ? ledger->spacing * (ledger->end_watts - ledger->begin_watts) / JM_95_PERCENT
+            ? hypot(ledger->spacing * (ledger->end_watts - ledger->begin_watts),
+                    joules - account->plain) /
+                  JM_95_PERCENT
             : 0;
-    return jm_square(of_ends) +
+    return jm_square(of_total) +
            jm_square(jm_max(of_filter, jm_tuning.misfit_error * filter->average * noise) *
                      (joules - account->plain)) +
            jm_square(jm_tuning.unmarked_bias * account->unmarked) +

@@ -237,6 +237,7 @@ struct jm_grid jm_grid_find(const struct jm_plateau *plateaus, size_t count,
         grid.spacing = jm_max(grid.period, step);
         grid.phase_sigma = step / 4;
     }
+    grid.is_on_demand = model->is_on_demand && grid.kind == JM_GRID_HIDDEN;
     grid.stall = jm_max(0.05, 2.5 * grid.period);
     return grid;
 }

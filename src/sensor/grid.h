@@ -13,6 +13,7 @@ enum jm_grid_kind {
 
 struct jm_grid {
     enum jm_grid_kind kind;
+    bool is_on_demand;   /* it is hidden because the polls are the updates */
     size_t changes;      /* that the grid rests on */
     double period;       /* measured, or else the model's */
     double spacing;      /* between the updates that were seen: the period, or the polling step */

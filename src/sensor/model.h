@@ -16,16 +16,18 @@
 
 /* How one readout is made from the true power. */
 struct jm_filter {
-    bool counter;     /* joules so far; otherwise watts */
-    bool guessed;     /* nothing is known of this sensor */
-    bool is_fixed;    /* the readings cannot show that its lag or window has another length */
-    int average;      /* the reading is the mean of this many updates */
-    double period;    /* between updates */
-    double window;    /* an update is the mean over this long, unless there is a lag */
-    double lag;       /* time constant of a first-order lag */
-    double delay;     /* from the end of the window to the update */
-    double step;      /* the smallest change of the reading */
-    double board_lag; /* by which regulators and capacitors delay the chip's power */
+    bool counter;      /* joules so far; otherwise watts */
+    bool guessed;      /* nothing is known of this sensor */
+    bool is_on_demand; /* each reading was taken for its poll */
+    bool is_fixed;     /* the readings cannot show that its lag or window has another length */
+    int average;       /* the reading is the mean of this many updates */
+    double period;     /* between updates */
+    double window;     /* an update is the mean over this long, unless there is a lag */
+    double lag;        /* time constant of a first-order lag */
+    double delay;      /* from the end of the window to the update */
+    double jitter;     /* half-width of each update's error in time, beyond what the polls show */
+    double step;       /* the smallest change of the reading */
+    double board_lag;  /* by which regulators and capacitors delay the chip's power */
 };
 
 /* A sensor with a shorter period is fast: its updates cannot all be polled, so it shows no grid. */

@@ -34,7 +34,8 @@ struct jm_update jm_plateau_first_update(const struct jm_plateau *plateau,
                                          const struct jm_plateau *end, const struct jm_grid *grid,
                                          double previous)
 {
-    double earliest = fmax(plateau->since, plateau->first - grid->period);
+    double earliest =
+        grid->is_on_demand ? plateau->first : fmax(plateau->since, plateau->first - grid->period);
     struct jm_update update = {(earliest + plateau->seen) / 2, (plateau->seen - earliest) / 2,
                                plateau->value, false};
     /* Polls a period apart agree with any grid, so it holds only near changes that were pinned

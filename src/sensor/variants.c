@@ -8,9 +8,10 @@
  * Drivers do change their averaging, and published windows are rough. A sensor of another kind
  * altogether is rare where the card has been measured.
  */
-static const double known_odds[JM_VARIANTS] = {0, -1, -4, -3, -3, -7, -10, -12, -15, -INFINITY};
-static const double guessed_odds[JM_VARIANTS] = {0,  -INFINITY, -INFINITY, -3, -3,
-                                                 -1, -1,        -1,        -3, -2};
+static const double known_odds[JM_VARIANTS] = {0,   -1,  -4,  -3,        -3,       -7,
+                                               -10, -12, -15, -INFINITY, -INFINITY, -INFINITY};
+static const double guessed_odds[JM_VARIANTS] = {0,  -INFINITY, -INFINITY, -3, -3, -1,
+                                                 -1, -1,        -3,        -2, -1, -3};
 
 /* Less uncertainty than this is lost in the board's lag. */
 static const double LEAST_DELAY = 250e-6;
@@ -46,6 +47,13 @@ static bool set_variant(struct jm_filter *filter, const struct jm_filter *model,
         filter->average = 1;
         filter->lag = jm_max(0.4, model->period);
         return true;
+    case JM_FREE_RUNNING:
+    case JM_FREE_INSTANTANEOUS:
+        if (kind == JM_FREE_INSTANTANEOUS)
+            filter->window = model->period / 50;
+        filter->delay += model->period / 2;
+        filter->jitter = model->period / 2;
+        return model->is_on_demand;
     default:
         return false;
     }

@@ -19,6 +19,8 @@ enum jm_variant_kind {
     JM_OTHER_DUTY, /* part-time for a gapless window, or the reverse */
     JM_INSTANTANEOUS,
     JM_LONG_LAG,
+    JM_FREE_RUNNING, /* it seemed to be read on demand, but keeps a like rhythm of its own */
+    JM_FREE_INSTANTANEOUS,
     JM_VARIANTS
 };
 
