@@ -218,6 +218,28 @@ TEST(a_signed_counter_wraps)
     check_log(&log);
 }
 
+TEST(turbostat_needs_no_column_for_the_cpu)
+{
+    CHECK_LOGS(
+        {"", "\"PkgWatt\\tRAMWatt\\n37.5\\t2.5\\n18.4\\t1\\n18.1\\t1.5\\n\"", 4040,
+         .options = "--interval 1"},
+        {"", "\"PkgWatt\\n40.1\\n39.9\\n\"", 4050, .options = "--interval 1"},
+        {"", "\"Busy%%\\tPkgWatt\\n2.2\\t40\\n1.8\\t25\\n2.8\\n7.0\\n0.9\\n4.8\\t15\\n0.5\\n\"",
+         4040, .options = "--interval 1"},
+        {"", "\"Time_Of_Day_Seconds\\tPkg_J\\n%d.9\\t40\\n%d.8\\t25\\n\", 19e8 + i, 19e8 + i",
+         .joules = 4040},
+        {"Time_Of_Day_Seconds\\tPkgWatt", "\"%d.5\\t40\\n\", 19e8 + i", .joules = 4040},
+        {"PkgWatt", "\"40\\n\"", 4040, .options = "--interval 1"},
+        {"", "\"%s40\\n\", i % 5 ? \"\" : \"PkgWatt\\n\"", 4040, "as --Summary writes",
+         .options = "--interval 1"});
+}
+
+TEST(whole_lines_may_be_quoted)
+{
+    CHECK_LOGS({"\\\"time,power_w\\\"", "\"\\\"%d,100.5\\\"\\n\", i", .joules = 10050},
+               {"\\\"power, W\\\"", "\"\\\"12,5\\\"\\n\"", 1250, .options = "--interval 1"});
+}
+
 RUN_TESTS(CASE(a_host_is_held_against_its_own_parts), CASE(each_host_adds_its_own_total),
           CASE(a_host_without_a_total_adds_its_parts_and_is_flagged),
           CASE(a_column_that_fails_gives_way_to_one_that_does_not),
@@ -225,4 +247,5 @@ RUN_TESTS(CASE(a_host_is_held_against_its_own_parts), CASE(each_host_adds_its_ow
           CASE(a_row_without_its_energy_is_a_gap), CASE(a_counter_may_fail_late_in_a_long_log),
           CASE(an_energy_per_time_is_a_power),
           CASE(an_option_that_is_not_taken_is_refused_before_other_advice),
-          CASE(a_signed_counter_wraps))
+          CASE(a_signed_counter_wraps), CASE(turbostat_needs_no_column_for_the_cpu),
+          CASE(whole_lines_may_be_quoted))

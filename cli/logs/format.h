@@ -2,6 +2,7 @@
 #ifndef JM_CLI_LOGS_FORMAT_H
 #define JM_CLI_LOGS_FORMAT_H
 
+#include "cli/logs/lines.h"
 #include "cli/logs/log.h"
 #include "sensor/model.h"
 
@@ -22,11 +23,11 @@ struct jm_translation {
     size_t places[8];
     double time, first_time;
     double numbers[8];
-    bool started;
+    bool started, is_surveyed;
     /* What the log has named so far, such as sockets or runs. The oldest make room. */
     struct jm_translation_entry {
         uint64_t hash;
-        double numbers[5];
+        double numbers[7];
     } entries[128];
     size_t entry_count;
 };
@@ -52,6 +53,8 @@ struct jm_log_format {
     const char *total;      /* a glob pattern for the heading of the column that holds all others */
     double energy_unit;     /* in joules, if its headings state none; its power is then in watts */
     const char *note;       /* what else the interpretation should say */
+    /* Looks through the first lines, before any is translated. May be NULL. */
+    int (*survey)(struct jm_translation *state, struct jm_lines *ahead);
 };
 
 /* For translations: copies the word or cell at that place, and returns it. "" if there is none. */

@@ -153,13 +153,25 @@ int jm_rows_split(struct jm_rows *rows, const char *text)
                    rows->lines->number, JM_MOST_COLUMNS);
 }
 
+static int survey(struct jm_rows *rows)
+{
+    struct jm_lines view;
+    rows->translation.is_surveyed = true;
+    int status = jm_lines_peek(rows->lines, &view);
+    if (status != 0)
+        return status;
+    status = rows->format->survey(&rows->translation, &view);
+    jm_text_free(&view.line);
+    return status;
+}
+
 /* A translation may make several rows of one line. */
 static int next_translated(struct jm_rows *rows, const char **text)
 {
     struct jm_text *translated = &rows->translated;
     while (rows->next_translated >= translated->length) {
-        int status = jm_lines_next(rows->lines);
-        if (status <= 0)
+        int status = rows->format->survey && !rows->translation.is_surveyed ? survey(rows) : 0;
+        if (status != 0 || (status = jm_lines_next(rows->lines)) <= 0)
             return status;
         jm_text_truncate(translated, 0);
         rows->next_translated = 0;
@@ -195,11 +207,41 @@ static bool ends_in_quotes(const char *line, bool is_open)
     }
 }
 
+static bool is_one_quotation(const char *line)
+{
+    const char *end = *line == '"' ? end_of_quoted(line + 1) : "";
+    return *end && !end[1];
+}
+
+/*
+ * A spreadsheet that has opened a CSV as a single column saves each whole line in quotation marks.
+ * Only the headings show that, since a row such as "12,5" may as well be one number.
+ */
+static bool are_wrapped_headings(const char *line)
+{
+    char words[JM_WORDS_SIZE];
+    jm_heading_words(line, words, sizeof words);
+    return is_one_quotation(line) && strpbrk(line, ",;\t") &&
+           jm_words_have(words, "time|timestamp|date|datetime");
+}
+
+static int unwrap(struct jm_rows *rows, const char **text)
+{
+    jm_text_truncate(&rows->joined, 0);
+    add_quoted(&rows->joined, *text + 1);
+    *text = jm_text_string(&rows->joined);
+    return rows->joined.failed ? jm_out_of_memory() : 1;
+}
+
 static int next_quoted(struct jm_rows *rows, const char **text)
 {
     struct jm_lines *lines = rows->lines;
     int status = jm_lines_next(lines);
     *text = jm_text_string(&lines->line);
+    if (status > 0 && lines->number == 1)
+        rows->is_wrapped = are_wrapped_headings(*text);
+    if (status > 0 && rows->is_wrapped && is_one_quotation(*text))
+        return unwrap(rows, text);
     if (status <= 0 || !ends_in_quotes(*text, false) || **text == '#')
         return status;
     size_t opened_at = lines->number;

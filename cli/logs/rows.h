@@ -21,6 +21,7 @@ struct jm_rows {
     struct jm_text translated, joined;
     size_t next_translated;
     bool has_headings; /* those of the format have been given */
+    bool is_wrapped;   /* each whole line is in quotation marks */
     char separator;    /* 0 until the first row has shown it */
     struct jm_text storage;
     JM_ARRAY(size_t) starts; /* of the cells in the storage */
