@@ -234,10 +234,54 @@ TEST(turbostat_needs_no_column_for_the_cpu)
          .options = "--interval 1"});
 }
 
+#define EVENT(joules, name) " %d.000000000 " joules ".00 Joules power/energy-" name "/\\n"
+
+TEST(perf_may_group_thousands_and_repeat_an_event)
+{
+    CHECK_LOGS(
+        {"", "\" %d.000000000  1 979,20 Joules power/energy-pkg/\\n\", 10 * i + 10",
+         .joules = 101 * 1979.2},
+        {"", "\" %d.000000000 S0 1  1 979,20 Joules power/energy-pkg/\\n\", 10 * i + 10",
+         .joules = 101 * 1979.2},
+        {"", "\"%d.000000000,979,20,Joules,power/energy-pkg/\\n\", 10 * i + 10",
+         .joules = 101 * 979.2},
+        {"",
+         "\"" EVENT("100", "pkg") EVENT("20", "ram") EVENT("100", "pkg") "\", i + 1, i + 1, i + 1",
+         12120, .said = "counted once"},
+        {"",
+         "\"" EVENT(
+             "100",
+             "pkg") "%s\", i + 1, i < 100 ? \"\" : \" 10 100,00 Joules power/energy-pkg/\\n\"",
+         10100, .said = "101 rows"});
+}
+
+#define CODECARBON "timestamp,run_id,duration,energy_consumed"
+
+/* The row of a run at 360 W, written at that time. */
+#define FLUSH(time, duration)                                                                      \
+    "\"%d,r,%d,%.4f\\n\", 19e8 + (" time "), " duration ", (" duration ") / 1e4"
+
+TEST(a_flushed_run_counts_once_in_any_order)
+{
+    CHECK_LOGS({CODECARBON, FLUSH("i", "1 + i"), .joules = 101 * 360},
+               {CODECARBON, FLUSH("100 - i", "101 - i"), .joules = 101 * 360},
+               {CODECARBON, FLUSH("i * 37 % 101", "1 + i * 37 % 101"), .joules = 101 * 360},
+               {CODECARBON, FLUSH("i", "1 + i % 60"), .joules = 101 * 360},
+               {CODECARBON, FLUSH("100 - i", "1 + (100 - i) % 60"), .joules = 101 * 360});
+}
+
 TEST(whole_lines_may_be_quoted)
 {
     CHECK_LOGS({"\\\"time,power_w\\\"", "\"\\\"%d,100.5\\\"\\n\", i", .joules = 10050},
                {"\\\"power, W\\\"", "\"\\\"12,5\\\"\\n\"", 1250, .options = "--interval 1"});
+}
+
+TEST(rocm_smi_has_an_energy_counter)
+{
+    CHECK_LOGS({"",
+                "\"%d\\ndevice,Energy counter,Accumulated Energy "
+                "(uJ)\\ncard0,7,%.1f\\ncard1,7,%.1f\\n\\n\", 19e8 + i, 1e10 + 3e8 * i, 1e8 * i",
+                .joules = 40000});
 }
 
 RUN_TESTS(CASE(a_host_is_held_against_its_own_parts), CASE(each_host_adds_its_own_total),
@@ -248,4 +292,6 @@ RUN_TESTS(CASE(a_host_is_held_against_its_own_parts), CASE(each_host_adds_its_ow
           CASE(an_energy_per_time_is_a_power),
           CASE(an_option_that_is_not_taken_is_refused_before_other_advice),
           CASE(a_signed_counter_wraps), CASE(turbostat_needs_no_column_for_the_cpu),
-          CASE(whole_lines_may_be_quoted))
+          CASE(perf_may_group_thousands_and_repeat_an_event),
+          CASE(a_flushed_run_counts_once_in_any_order), CASE(whole_lines_may_be_quoted),
+          CASE(rocm_smi_has_an_energy_counter))

@@ -18,6 +18,7 @@
     X(jm_dcgm_csv_format)                                                                          \
     X(jm_amd_smi_format)                                                                           \
     X(jm_rocm_smi_format)                                                                          \
+    X(jm_rocm_smi_energy_format)                                                                   \
     X(jm_tegrastats_format)                                                                        \
     X(jm_ptdaemon_format)                                                                          \
     X(jm_powerstat_format)                                                                         \

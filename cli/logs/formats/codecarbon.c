@@ -9,10 +9,13 @@
 #include <string.h>
 #include <strings.h>
 
-enum { DURATION, FIGURES = 5, RUN = FIGURES, TASK };
+enum { DURATION, FIGURES = 5, RUN = FIGURES, TASK, STAMP };
+
+/* A run's entry has the figures that have been counted, and then these of its last row. */
+enum { LAST_DURATION = FIGURES, LAST_STAMP };
 
 static const char *const headings[] = {"duration",   "energy_consumed", "cpu_energy", "gpu_energy",
-                                       "ram_energy", "run_id",          "task_name"};
+                                       "ram_energy", "run_id",          "task_name",  "timestamp"};
 
 static void write_totals(const struct jm_translation *state, struct jm_text *row)
 {
@@ -47,6 +50,21 @@ static bool take_headings(struct jm_translation *state, const struct jm_rows *ce
     return state->started = true;
 }
 
+/*
+ * A tracker that is started again keeps its run_id, and counts from 0. Otherwise the later of two
+ * rows is the longer, in whichever order the file has been sorted.
+ */
+static bool has_same_start(double *run, double duration, const char *timestamp)
+{
+    struct jm_stamp stamp;
+    bool is_dated = jm_stamp_parse(&(struct jm_calendar){0}, timestamp, &stamp);
+    double later = is_dated ? stamp.value - run[LAST_STAMP] : 1,
+           longer = duration - run[LAST_DURATION];
+    run[LAST_DURATION] = duration;
+    run[LAST_STAMP] = is_dated ? stamp.value : 0;
+    return later * longer >= 0;
+}
+
 static void take_run(struct jm_translation *state, const struct jm_rows *cells, struct jm_text *row)
 {
     double figures[FIGURES] = {0};
@@ -59,7 +77,11 @@ static void take_run(struct jm_translation *state, const struct jm_rows *cells, 
     }
     double *before =
         state->entries[jm_translation_find(state, jm_rows_cell(cells, state->places[RUN]))].numbers;
-    bool goes_on = state->places[TASK] == SIZE_MAX && figures[DURATION] >= before[DURATION];
+    bool goes_on =
+        state->places[TASK] == SIZE_MAX &&
+        has_same_start(before, figures[DURATION], jm_rows_cell(cells, state->places[STAMP]));
+    if (goes_on && figures[DURATION] < before[DURATION])
+        return;
     for (size_t i = 0; i < FIGURES; i++) {
         state->numbers[i] += figures[i] - (goes_on ? before[i] : 0);
         before[i] = figures[i];
