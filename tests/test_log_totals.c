@@ -270,6 +270,41 @@ TEST(a_flushed_run_counts_once_in_any_order)
                {CODECARBON, FLUSH("100 - i", "1 + (100 - i) % 60"), .joules = 101 * 360});
 }
 
+#define RAPL "%d,node_rapl_package_joules_total,%s%d\\n%d,node_rapl_dram_joules_total,%s%d\\n"
+#define RAPL_COUNTS(label) "i, \"" label "\", 100 * i, i, \"" label "\", 20 * i"
+
+TEST(a_processor_and_a_card_are_not_one_sensor)
+{
+    CHECK_LOGS(
+        {"time,__name__,value", "\"" RAPL "\", " RAPL_COUNTS(""), .joules = 12000},
+        {"time,__name__,gpu,value",
+         "\"" RAPL
+         "%d,DCGM_FI_DEV_POWER_USAGE,0,300\\n%d,DCGM_FI_DEV_POWER_USAGE,1,200\\n\", " RAPL_COUNTS(
+             ",") ", i, i",
+         .joules = 62000},
+        {"time,DCGM_FI_DEV_POWER_USAGE,package_energy_j", BESIDE("100 * i"), .joules = 20000},
+        {"time,power.draw [W],cpu_energy_uj", BESIDE("i \"00000000\""), .joules = 20000},
+        {"time,cpu_power_w,DCGM_FI_DEV_TOTAL_ENERGY_CONSUMPTION", BESIDE("3e5 * i"),
+         .joules = 40000},
+        {"time,gpu,power.draw [W],package_w", TWO("0,300,100", "1,200,100"), .joules = 60000},
+        {"time,power.draw [W],energy_j", BESIDE("100 * i"), 10000, .said = "in place of"},
+        {"time,power.draw [W],gpu_energy_uj", BESIDE("i \"00000000\""), 10000,
+         .said = "in place of"});
+    struct log log = {"time,power.draw,energy_uj", BESIDE("i \"00000000\""), 20000,
+                      .options = "--sum energy_uj,power.draw"};
+    write_log(&log, 100);
+    assert_shell(2, "joulemark analyze log");
+    assert_contains(shell_output.err, log.options);
+    check_log(&log);
+}
+
+TEST(some_metrics_may_be_of_one_card_only)
+{
+    CHECK_LOGS({"time,__name__,gpu,value",
+                FOUR("power_w,0,300", "power_w,1,200", "limit,0,400", "fan,0,30"),
+                .joules = 50000});
+}
+
 TEST(whole_lines_may_be_quoted)
 {
     CHECK_LOGS({"\\\"time,power_w\\\"", "\"\\\"%d,100.5\\\"\\n\", i", .joules = 10050},
@@ -293,5 +328,7 @@ RUN_TESTS(CASE(a_host_is_held_against_its_own_parts), CASE(each_host_adds_its_ow
           CASE(an_option_that_is_not_taken_is_refused_before_other_advice),
           CASE(a_signed_counter_wraps), CASE(turbostat_needs_no_column_for_the_cpu),
           CASE(perf_may_group_thousands_and_repeat_an_event),
-          CASE(a_flushed_run_counts_once_in_any_order), CASE(whole_lines_may_be_quoted),
+          CASE(a_flushed_run_counts_once_in_any_order),
+          CASE(a_processor_and_a_card_are_not_one_sensor),
+          CASE(some_metrics_may_be_of_one_card_only), CASE(whole_lines_may_be_quoted),
           CASE(rocm_smi_has_an_energy_counter))

@@ -52,6 +52,14 @@ static bool has_only_subject(const struct jm_table *table, const struct jm_value
     return true;
 }
 
+/* "power.draw" names no part, but it is a card's and no other's. */
+static bool may_stand_for(const struct jm_heading *plain, const struct jm_heading *other)
+{
+    enum jm_kind part = jm_subject_part(other->subject);
+    return !plain->subject[1] &&
+           (!plain->is_nvidia_field || part == JM_KIND_GPU || part == JM_KIND_UNKNOWN);
+}
+
 static bool is_same_sensor(const struct jm_table *table, const struct jm_log_channel *first,
                            const struct jm_log_channel *second)
 {
@@ -62,7 +70,8 @@ static bool is_same_sensor(const struct jm_table *table, const struct jm_log_cha
         return a->channel[0] && strcmp(a->channel, b->channel) == 0;
     bool has_same_subject = strcmp(a->heading.subject, b->heading.subject) == 0;
     if (is_counter(first) != is_counter(second))
-        return has_same_subject || ((!a->heading.subject[1] || !b->heading.subject[1]) &&
+        return has_same_subject || ((may_stand_for(&a->heading, &b->heading) ||
+                                     may_stand_for(&b->heading, &a->heading)) &&
                                     has_only_subject(table, a) && has_only_subject(table, b));
     if (!has_same_subject || strcmp(a->heading.words, b->heading.words) == 0)
         return false;
@@ -240,6 +249,38 @@ void jm_mark_spare_columns(struct jm_table *table)
     }
 }
 
+/* NVIDIA's cards count in millijoules. Microjoules are how Linux gives a processor's energy. */
+static bool may_be_rapl(const struct jm_value *value)
+{
+    return !value->is_nvidia && !value->heading.is_nvidia_field &&
+           jm_subject_part(value->heading.subject) != JM_KIND_GPU &&
+           (jm_words_have(value->heading.words, "rapl") || value->unit.scale == 1e-6);
+}
+
+/* A processor and a card may well draw about the same, so their readings cannot settle this. */
+static int check_beside_card(const struct jm_table *table, const struct jm_log_channel *counter)
+{
+    const struct jm_interpretation *interpretation = &table->interpretation;
+    const struct jm_value *value = jm_value_of(table, counter);
+    const struct jm_log_channel *power =
+        is_counter(counter) && counter->samples.count > 1 && may_be_rapl(value)
+            ? jm_power_beside(table, counter)
+            : NULL;
+    if (!power || !jm_value_of(table, power)->heading.is_nvidia_field)
+        return 0;
+    struct jm_argument own = jm_value_argument(interpretation, value),
+                       card = jm_value_argument(interpretation, jm_value_of(table, power));
+    char sum[2 * sizeof own.text + 64] = "";
+    /* In a row for each card, --sum would count the processor once for each. */
+    if (table->devices.texts.count == 1)
+        jm_format_into(sum, sizeof sum, ", or add them up with --sum %s,%s", own.text, card.text);
+    return jm_refuse(
+        interpretation,
+        "\"%s\" is a GPU's power, and \"%s\" may be that GPU's energy or a processor's. "
+        "If it is a processor's, head it \"cpu_%s\"%s. If it is the GPU's, give --column %s",
+        power->column, counter->column, counter->column, sum, own.text);
+}
+
 int jm_mark_alternatives(struct jm_table *table)
 {
     struct jm_log_channel *channels = table->log->channels.at;
@@ -248,8 +289,10 @@ int jm_mark_alternatives(struct jm_table *table)
     if (!lapses)
         return jm_out_of_memory();
     int status = 0;
-    for (size_t c = 0; c < count; c++)
+    for (size_t c = 0; c < count && status == 0; c++) {
         lapses[c] = lapse_of(table, &channels[c]);
+        status = check_beside_card(table, &channels[c]);
+    }
     for (size_t c = 0; c < count && status == 0; c++) {
         struct jm_log_channel *channel = &channels[c];
         for (size_t o = 0; o < count && !channel->is_dropped; o++) {

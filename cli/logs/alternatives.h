@@ -6,7 +6,8 @@
 
 /*
  * Marks as dropped each channel whose sensor has a better one. One that misses a part of what
- * another covers is the worse, with a warning. The rows must be in order.
+ * another covers is the worse, with a warning. The rows must be in order. Refuses a counter that
+ * may be of a card or of a processor.
  */
 int jm_mark_alternatives(struct jm_table *table);
 

@@ -179,6 +179,8 @@ void jm_heading_read(struct jm_heading *heading, const char *text)
                               !jm_words_have(words, "per row|per sample|per interval|per gpu"));
     heading->is_total = jm_words_have(words, "total|sum|all");
     jm_words_remove(heading->subject, POWER_WORDS "|" ENERGY_WORDS "|" READING_WORDS);
+    heading->is_nvidia_field =
+        !heading->subject[1] && (jm_words_have(words, "dcgm|nvml") || strstr(text, "power.draw"));
 }
 
 bool jm_heading_is(const char *name, size_t index, const char *heading)

@@ -21,6 +21,7 @@ struct jm_heading {
     bool is_limit;
     bool is_no_reading; /* a limit, a state, a peak or the like */
     bool is_total;
+    bool is_nvidia_field; /* a name that only NVIDIA's tools give to a card's reading */
 };
 
 void jm_heading_read(struct jm_heading *heading, const char *text);

@@ -91,8 +91,11 @@ static bool is_in_every_round(const struct group *group)
     return group->rows >= 3 && 10 * group->rounds >= 9 * (group->rows - 1);
 }
 
-/* Otherwise each device has about as many rows as the others, but for one that was cut off. */
-static bool look_like_indices(const struct groups *groups)
+/*
+ * Otherwise each device has about as many rows as the others, but for one that was cut off. In a
+ * long table, though, one device may have more metrics than another.
+ */
+static bool look_like_indices(const struct groups *groups, bool may_be_uneven)
 {
     size_t count = groups->all.count, most = 0, few = 0;
     uint64_t largest = 0, number;
@@ -103,7 +106,8 @@ static bool look_like_indices(const struct groups *groups)
     }
     for (size_t i = 0; i < count; i++)
         few += 2 * groups->all.at[i].rows < most && !is_in_every_round(&groups->all.at[i]);
-    return few <= (count > 2) && (largest < LARGEST_STRAY_INDEX || largest <= count);
+    return (may_be_uneven || few <= (count > 2)) &&
+           (largest < LARGEST_STRAY_INDEX || largest <= count);
 }
 
 static int examine(struct evidence *evidence, const struct jm_interpretation *interpretation,
@@ -128,8 +132,10 @@ static int examine(struct evidence *evidence, const struct jm_interpretation *in
         /* Numbered devices may have a row such as "Summe" among them. */
         bool may_be_numbers = cells.texts == 0 || (is_time && stamp.kind == JM_STAMP_NUMBER &&
                                                    cells.whole_numbers == cells.numbers);
+        bool is_label =
+            interpretation->metric != JM_NO_COLUMN && jm_heading_key_kind(words) < JM_KEY_UNKNOWN;
         evidence->is_identifier =
-            may_be_numbers ? jm_heading_is_identifier(words) || look_like_indices(&groups)
+            may_be_numbers ? jm_heading_is_identifier(words) || look_like_indices(&groups, is_label)
                            : !is_time;
         evidence->has_one_stem = have_one_stem(&groups.texts.texts);
         evidence->takes_turns = count > 1 && preview->rows >= 3 * count &&
@@ -139,14 +145,21 @@ static int examine(struct evidence *evidence, const struct jm_interpretation *in
     return status;
 }
 
+/* The catalogue also has models that are of no card, such as "rapl". */
+static bool names_card(const char *cell)
+{
+    const struct jm_sensor *sensor = jm_sensor_find(cell);
+    return !jm_is_digit(*cell) &&
+           ((sensor && sensor->products[0]) || jm_starts_with(cell, "NVIDIA"));
+}
+
 static void find_product(struct jm_interpretation *interpretation)
 {
     for (size_t i = interpretation->preview.columns; i-- > 0;) {
         char words[JM_WORDS_SIZE];
         const char *cell = jm_preview_cell(&interpretation->preview, 0, i);
         jm_heading_words(jm_column_heading(interpretation, i), words, sizeof words);
-        bool is_card =
-            !jm_is_digit(*cell) && (jm_sensor_find(cell) || jm_starts_with(cell, "NVIDIA"));
+        bool is_card = i != interpretation->metric && names_card(cell);
         bool is_nvidia = interpretation->values.count > 0 && interpretation->values.at->is_nvidia;
         if (interpretation->preview.has_headings
                 ? jm_words_are(words, "name|product|model", "gpu|device|card") &&

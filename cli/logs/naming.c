@@ -12,6 +12,9 @@ static enum jm_kind part_of_device(const struct jm_device_place *place,
 {
     char words[JM_WORDS_SIZE];
     jm_heading_words(place->own, words, sizeof words);
+    /* Among the rows of its cards, a host's own have none. */
+    if (place->kind == JM_KEY_GPU && !place->own[0] && !channel->product[0])
+        return JM_KIND_UNKNOWN;
     return place->kind == JM_KEY_GPU || jm_sensor_find(channel->product) ? JM_KIND_GPU
            : place->kind == JM_KEY_SOCKET                                ? JM_KIND_CPU
            /* A bare "device" with numbers is CUDA's and ROCm's word for a card. */
@@ -32,6 +35,7 @@ struct naming {
     const struct jm_table *table;
     bool has_hosts; /* more than one */
     size_t columns; /* the most that a device has */
+    bool has_nvidia_field;
 };
 
 /* A heading such as "dram:0 W", or one of a tool that we know, may hold one of our names. */
@@ -81,11 +85,17 @@ static void name_channel(const struct naming *naming, struct jm_log_channel *cha
         channel->kind = jm_kind_parse(name);
     } else {
         bool is_of_card = of_device == JM_KIND_GPU;
-        /* In a card's row, "socket power" is the card's own, and "memory power" a part of it. */
-        channel->kind = table->interpretation.format->columns ? JM_KIND_UNKNOWN
-                        : !subject[1]                         ? of_device
-                        : is_of_card && jm_words_are(subject, "socket|package|board", "")
-                            ? JM_KIND_GPU
+        /*
+         * In a card's row, "memory power" is a part of it. "socket power" is the card's own, unless
+         * that is there under NVIDIA's name.
+         */
+        bool is_own =
+            is_of_card &&
+            jm_words_are(subject, naming->has_nvidia_field ? "board" : "socket|package|board", "");
+        channel->kind = table->interpretation.format->columns     ? JM_KIND_UNKNOWN
+                        : value->heading.is_nvidia_field          ? JM_KIND_GPU
+                        : !subject[1]                             ? of_device
+                        : is_own                                  ? JM_KIND_GPU
                         : is_of_card && of_column == JM_KIND_DRAM ? JM_KIND_OTHER
                                                                   : of_column;
         if (is_alone)
@@ -132,12 +142,13 @@ static void make_unique(struct jm_log *log, size_t c)
 int jm_name_channels(struct jm_table *table)
 {
     struct jm_log *log = table->log;
-    struct naming naming = {table, false, 0};
+    struct naming naming = {.table = table};
     JM_FOR_EACH_LOG_CHANNEL (channel, log) {
         size_t columns = 0;
         JM_FOR_EACH_LOG_CHANNEL (other, log)
             columns += other->device == channel->device;
         naming.columns = columns > naming.columns ? columns : naming.columns;
+        naming.has_nvidia_field |= jm_value_of(table, channel)->heading.is_nvidia_field;
         naming.has_hosts |= strcmp(jm_device_place(table, channel->device).host,
                                    jm_device_place(table, 0).host) != 0;
     }
