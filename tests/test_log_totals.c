@@ -298,6 +298,27 @@ TEST(a_processor_and_a_card_are_not_one_sensor)
     check_log(&log);
 }
 
+TEST(rows_that_hold_others_are_not_added_to_them)
+{
+    static const char SUM[] = "the sum of the others";
+    CHECK_LOGS(
+        {"time,device,watts",
+         FOUR("intel-rapl:0,100", "intel-rapl:0:0,70", "intel-rapl:1,90", "intel-rapl:1:0,5"),
+         19000, .said = "named as parts"},
+        {"time,device,watts", TWO("intel-rapl:0,100", "intel-rapl:0:0,20"), 12000,
+         .options = "--sum watts"},
+        {"time,device,watts", TWO("intel-rapl:1,100", "intel-rapl:10,20"), .joules = 12000},
+        {"time,host,watts", THREE("node1,600", "node2,100", "cluster,703"), 70000, .said = SUM},
+        {"time,host,watts", THREE("node1,600", "node2,100", "rack1,703"), 70000, .said = SUM},
+        {"time,host,energy_j",
+         "\"%d,n1,%d\\n%d,n2,%d\\n%d,rack,%d\\n\", i, 9e5 + 600 * i, i, 100 * i, i, 700 * i", 70000,
+         .said = SUM},
+        {"time,host,watts", THREE("node1,600", "node2,100", "node3,700"), .joules = 140000},
+        {"time,host,watts", THREE("node1,600", "node2,1", "login,600"), .joules = 120100},
+        {"time,host,watts", THREE("web1,600", "web2,100", "db,700"), 140000,
+         .said = "--where host=db"});
+}
+
 TEST(some_metrics_may_be_of_one_card_only)
 {
     CHECK_LOGS({"time,__name__,gpu,value",
@@ -319,16 +340,14 @@ TEST(rocm_smi_has_an_energy_counter)
                 .joules = 40000});
 }
 
-RUN_TESTS(CASE(a_host_is_held_against_its_own_parts), CASE(each_host_adds_its_own_total),
-          CASE(a_host_without_a_total_adds_its_parts_and_is_flagged),
-          CASE(a_column_that_fails_gives_way_to_one_that_does_not),
-          CASE(a_counter_that_is_only_slow_or_at_rest_is_kept),
-          CASE(a_row_without_its_energy_is_a_gap), CASE(a_counter_may_fail_late_in_a_long_log),
-          CASE(an_energy_per_time_is_a_power),
-          CASE(an_option_that_is_not_taken_is_refused_before_other_advice),
-          CASE(a_signed_counter_wraps), CASE(turbostat_needs_no_column_for_the_cpu),
-          CASE(perf_may_group_thousands_and_repeat_an_event),
-          CASE(a_flushed_run_counts_once_in_any_order),
-          CASE(a_processor_and_a_card_are_not_one_sensor),
-          CASE(some_metrics_may_be_of_one_card_only), CASE(whole_lines_may_be_quoted),
-          CASE(rocm_smi_has_an_energy_counter))
+RUN_TESTS(
+    CASE(a_host_is_held_against_its_own_parts), CASE(each_host_adds_its_own_total),
+    CASE(a_host_without_a_total_adds_its_parts_and_is_flagged),
+    CASE(a_column_that_fails_gives_way_to_one_that_does_not),
+    CASE(a_counter_that_is_only_slow_or_at_rest_is_kept), CASE(a_row_without_its_energy_is_a_gap),
+    CASE(a_counter_may_fail_late_in_a_long_log), CASE(an_energy_per_time_is_a_power),
+    CASE(an_option_that_is_not_taken_is_refused_before_other_advice), CASE(a_signed_counter_wraps),
+    CASE(turbostat_needs_no_column_for_the_cpu), CASE(perf_may_group_thousands_and_repeat_an_event),
+    CASE(a_flushed_run_counts_once_in_any_order), CASE(a_processor_and_a_card_are_not_one_sensor),
+    CASE(rows_that_hold_others_are_not_added_to_them), CASE(some_metrics_may_be_of_one_card_only),
+    CASE(whole_lines_may_be_quoted), CASE(rocm_smi_has_an_energy_counter))

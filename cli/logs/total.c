@@ -343,6 +343,45 @@ static int check_hosts_alike(const struct jm_table *table)
                                whole->name, part->name);
 }
 
+/* Whether a name is the other with one more level, as "intel-rapl:0:1" is "intel-rapl:0". */
+static bool is_name_inside(const char *inner, const char *outer)
+{
+    size_t length = 0;
+    while (outer[length] && outer[length] == inner[length])
+        length++;
+    return length > 0 && outer[length - 1] != '\n' && inner[length] &&
+           strchr(":/", inner[length]) && strlen(inner) > strlen(outer) &&
+           strcmp(inner + strlen(inner) - strlen(outer + length), outer + length) == 0;
+}
+
+static int leave_out_inner_devices(const struct jm_table *table)
+{
+    char *const *names = table->devices.texts.at;
+    const struct jm_log_channel *first_inner = NULL, *its_outer = NULL;
+    JM_FOR_EACH_LOG_CHANNEL (inner, table->log) {
+        JM_FOR_EACH_LOG_CHANNEL (outer, table->log) {
+            if (!inner->in_total || !outer->in_total || inner->value != outer->value ||
+                inner->kind != outer->kind || outer->samples.count == 0 ||
+                !is_name_inside(names[inner->device], names[outer->device]) ||
+                !jm_have_one_host(table, inner, outer))
+                continue;
+            inner->in_total = false;
+            its_outer = first_inner ? its_outer : outer;
+            first_inner = first_inner ? first_inner : inner;
+        }
+    }
+    return !first_inner
+               ? 0
+               : jm_log_warn(
+                     table->log,
+                     "devices that are named as parts of others, as \"%s\" is of \"%s\", are not "
+                     "in the total. If one lies outside, as RAPL's zone for the memory does, "
+                     "choose the rows with --where and add them up with --sum %s.",
+                     first_inner->key, its_outer->key,
+                     jm_value_argument(&table->interpretation, jm_value_of(table, first_inner))
+                         .text);
+}
+
 int jm_choose_total(const struct jm_table *table, bool has_one_column)
 {
     struct jm_log *log = table->log;
@@ -366,5 +405,8 @@ int jm_choose_total(const struct jm_table *table, bool has_one_column)
                     "the columns differ only in their numbers, so they are taken as separate "
                     "devices and added up. If they overlap, choose with --column or --sum.") != 0)
         return -ENOMEM;
-    return is_given ? 0 : check_hosts_alike(table);
+    if (is_given)
+        return 0;
+    int status = table->interpretation.format->names_channels ? 0 : leave_out_inner_devices(table);
+    return status == 0 ? check_hosts_alike(table) : status;
 }
