@@ -340,14 +340,26 @@ TEST(rocm_smi_has_an_energy_counter)
                 .joules = 40000});
 }
 
-RUN_TESTS(
-    CASE(a_host_is_held_against_its_own_parts), CASE(each_host_adds_its_own_total),
-    CASE(a_host_without_a_total_adds_its_parts_and_is_flagged),
-    CASE(a_column_that_fails_gives_way_to_one_that_does_not),
-    CASE(a_counter_that_is_only_slow_or_at_rest_is_kept), CASE(a_row_without_its_energy_is_a_gap),
-    CASE(a_counter_may_fail_late_in_a_long_log), CASE(an_energy_per_time_is_a_power),
-    CASE(an_option_that_is_not_taken_is_refused_before_other_advice), CASE(a_signed_counter_wraps),
-    CASE(turbostat_needs_no_column_for_the_cpu), CASE(perf_may_group_thousands_and_repeat_an_event),
-    CASE(a_flushed_run_counts_once_in_any_order), CASE(a_processor_and_a_card_are_not_one_sensor),
-    CASE(rows_that_hold_others_are_not_added_to_them), CASE(some_metrics_may_be_of_one_card_only),
-    CASE(whole_lines_may_be_quoted), CASE(rocm_smi_has_an_energy_counter))
+TEST(no_column_is_advised_where_none_would_do)
+{
+    shell_new_directory();
+    write_log(&(struct log){"", "\"%d INFO power=298.5W\\n\", 19e8 + i", .joules = 0}, 100);
+    assert_shell(2, "joulemark analyze log");
+    assert_contains(shell_output.err, "power=298.5W");
+    assert_null(strstr(shell_output.err, "--column"));
+}
+
+RUN_TESTS(CASE(a_host_is_held_against_its_own_parts), CASE(each_host_adds_its_own_total),
+          CASE(a_host_without_a_total_adds_its_parts_and_is_flagged),
+          CASE(a_column_that_fails_gives_way_to_one_that_does_not),
+          CASE(a_counter_that_is_only_slow_or_at_rest_is_kept),
+          CASE(a_row_without_its_energy_is_a_gap), CASE(a_counter_may_fail_late_in_a_long_log),
+          CASE(an_energy_per_time_is_a_power),
+          CASE(an_option_that_is_not_taken_is_refused_before_other_advice),
+          CASE(a_signed_counter_wraps), CASE(turbostat_needs_no_column_for_the_cpu),
+          CASE(perf_may_group_thousands_and_repeat_an_event),
+          CASE(a_flushed_run_counts_once_in_any_order),
+          CASE(a_processor_and_a_card_are_not_one_sensor),
+          CASE(rows_that_hold_others_are_not_added_to_them),
+          CASE(some_metrics_may_be_of_one_card_only), CASE(whole_lines_may_be_quoted),
+          CASE(rocm_smi_has_an_energy_counter), CASE(no_column_is_advised_where_none_would_do))

@@ -9,11 +9,23 @@
 #include <stdlib.h>
 #include <string.h>
 
+/* The first row's cell such as "power=298.5W", or NULL. No option makes a column of those. */
+static const char *find_named_reading(const struct jm_preview *preview)
+{
+    for (size_t i = 0; i < preview->columns; i++) {
+        const char *cell = jm_preview_cell(preview, 0, i);
+        if (strchr(cell, '=') && jm_heading_measures(cell))
+            return cell;
+    }
+    return NULL;
+}
+
 int jm_refuse_for_no_values(const struct jm_interpretation *interpretation)
 {
     struct jm_text found = {0};
     for (size_t i = 0; i < interpretation->metrics.texts.count && i < 16; i++)
         jm_text_printf(&found, "%s%.60s", i > 0 ? ", " : "", interpretation->metrics.texts.at[i]);
+    const char *named = find_named_reading(&interpretation->preview);
     int status;
     if (interpretation->metric != JM_NO_COLUMN)
         status = jm_refuse(interpretation,
@@ -23,6 +35,12 @@ int jm_refuse_for_no_values(const struct jm_interpretation *interpretation)
                            jm_chosen_columns(interpretation) ? "both chosen and a power"
                                                              : "a power or an energy",
                            jm_text_string(&found));
+    else if (named)
+        status = jm_refuse(
+            interpretation,
+            "it has names among its readings, as in \"%.60s\", and is no table. Save the times and "
+            "the readings as columns, with their names and units in a line of headings",
+            named);
     else
         status = jm_fail(EINVAL,
                          "%s has no power column. %s. Choose one with --column, by name or number, "
