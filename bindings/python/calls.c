@@ -3,12 +3,12 @@
 #include "api/private.h"
 
 size_t jm_py_open_calls;
+uint64_t jm_py_calls_begun;
 
 static size_t open_in_generators;
 static PyObject *call_type;
 static PyObject *get_task_call, *set_task_call; /* the methods of a context variable */
 static PyObject *by_frame;                      /* each frame's innermost call */
-static PyObject *by_hand;                       /* a list of the calls that have no frame */
 
 static struct jm_py_call *hold(struct jm_py_call *call)
 {
@@ -37,8 +37,7 @@ int jm_py_calls_init(void)
     PyObject *variable = module ? PyObject_GetAttrString(module, "task_call") : NULL;
     bool is_made = variable && (get_task_call = PyObject_GetAttrString(variable, "get")) &&
                    (set_task_call = PyObject_GetAttrString(variable, "set")) &&
-                   (call_type = PyType_FromSpec(&spec)) && (by_frame = PyDict_New()) &&
-                   (by_hand = PyList_New(0));
+                   (call_type = PyType_FromSpec(&spec)) && (by_frame = PyDict_New());
     Py_XDECREF(variable);
     Py_XDECREF(module);
     return is_made ? 0 : -1;
@@ -121,11 +120,12 @@ int jm_py_call_begin(jm_region *region, enum jm_py_site site, PyObject *frame,
     if (!call)
         return -1;
     call->region = region;
+    call->number = ++jm_py_calls_begun;
     call->site = site;
+    call->frame = site == JM_SITE_BY_HAND ? Py_None : frame;
     if (jm_py_open_calls > 0) {
         call->in_task = hold(task_call());
         call->in_generator = hold(generator_call(frame));
-        call->in_frame = site == JM_SITE_BY_HAND ? NULL : hold(jm_py_call_of(frame));
     }
     const struct jm_py_call *parent = innermost(call->in_task, call->in_generator);
     call->place = parent && parent != anchor ? parent->place : JM_HERE;
@@ -137,43 +137,64 @@ int jm_py_call_begin(jm_region *region, enum jm_py_site site, PyObject *frame,
     jm_py_open_calls++;
     open_in_generators += site == JM_SITE_YIELDS;
     int status = call->span != 0 ? make_current(call) : 0;
+    /* Not before the edge, during which other threads may begin and end calls by hand. */
+    call->in_frame = hold(jm_py_call_of(call->frame));
     if (status == 0)
-        status = site == JM_SITE_BY_HAND ? PyList_Append(by_hand, &call->base)
-                                         : PyDict_SetItem(by_frame, frame, &call->base);
+        status = PyDict_SetItem(by_frame, call->frame, &call->base);
     if (status != 0)
         close_call(call);
     Py_DECREF(&call->base);
     return status;
 }
 
-void jm_py_call_end(PyObject *frame)
+struct jm_py_call *jm_py_call_in_frame(const jm_region *region, PyObject *frame)
 {
-    struct jm_py_call *call = hold(jm_py_call_of(frame));
-    /* The key is there already, so neither can fail. */
-    if (call->in_frame)
-        PyDict_SetItem(by_frame, frame, &call->in_frame->base);
-    else
-        PyDict_DelItem(by_frame, frame);
-    close_call(call);
-    Py_DECREF(&call->base);
+    struct jm_py_call *call = jm_py_call_of(frame);
+    while (call && call->region != region)
+        call = call->in_frame;
+    return call;
 }
 
-bool jm_py_call_end_by_hand(const jm_region *region)
+struct jm_py_call *jm_py_call_by_hand_in_task(const jm_region *region)
 {
-    const struct jm_py_call *own = task_call();
-    while (own && !(own->is_open && own->region == region && own->site == JM_SITE_BY_HAND))
-        own = own->in_task;
-    for (Py_ssize_t i = PyList_Size(by_hand); i-- > 0;) {
-        struct jm_py_call *call = (struct jm_py_call *)PyList_GetItem(by_hand, i);
-        if (own ? call != own : call->region != region)
-            continue;
+    struct jm_py_call *call = task_call();
+    while (call && !(call->is_open && call->region == region && call->site == JM_SITE_BY_HAND))
+        call = call->in_task;
+    return call;
+}
+
+struct jm_py_call *jm_py_call_anywhere(const jm_region *region)
+{
+    struct jm_py_call *call = jm_py_call_in_frame(region, Py_None);
+    PyObject *frame;
+    for (Py_ssize_t position = 0; !call && PyDict_Next(by_frame, &position, &frame, NULL);)
+        call = jm_py_call_in_frame(region, frame);
+    return call;
+}
+
+void jm_py_call_end(struct jm_py_call *call)
+{
+    /* Releasing a frame can run any code, so that comes last. */
+    PyObject *frame = call->frame;
+    Py_INCREF(frame);
+    struct jm_py_call *earlier = call->in_frame, *later = jm_py_call_of(frame);
+    call->in_frame = NULL;
+    if (later == call) {
         hold(call);
-        PyList_SetSlice(by_hand, i, i + 1, NULL);
-        close_call(call);
-        Py_DECREF(&call->base);
-        return true;
+        /* The key is there already, so neither can fail. */
+        if (earlier)
+            PyDict_SetItem(by_frame, frame, &earlier->base);
+        else
+            PyDict_DelItem(by_frame, frame);
+        Py_XDECREF((PyObject *)earlier);
+    } else {
+        while (later->in_frame != call)
+            later = later->in_frame;
+        later->in_frame = earlier; /* which takes over that reference, and gives us the call's */
     }
-    return false;
+    close_call(call);
+    Py_DECREF(&call->base);
+    Py_DECREF(frame);
 }
 
 /* NOLINTNEXTLINE(misc-no-recursion): it goes no deeper than regions nest */

@@ -15,16 +15,19 @@
 struct jm_py_call {
     PyObject base;
     jm_region *region;
-    jm_span span;   /* 0 if the library refused it, which its report then says */
-    jm_place place; /* for its children */
+    jm_span span;    /* 0 if the library refused it, which its report then says */
+    jm_place place;  /* for its children */
+    uint64_t number; /* jm_py_calls_begun, once it had begun */
     bool is_open;
     enum jm_py_site site;
     struct jm_py_call *in_task, *in_generator; /* the calls that were current as it began */
-    struct jm_py_call *in_frame;               /* its frame's call before this one */
+    PyObject *frame; /* while it is open. None for a task's call that was entered by hand */
+    struct jm_py_call *in_frame; /* that frame's open call before this one */
     PyObject *inner; /* of a generator's: the calls that pause with it, as a set; or NULL */
 };
 
 extern size_t jm_py_open_calls;
+extern uint64_t jm_py_calls_begun;
 
 int jm_py_calls_init(void);
 
@@ -41,11 +44,12 @@ struct jm_py_call *jm_py_call_of(PyObject *frame);
 int jm_py_call_begin(jm_region *region, enum jm_py_site site, PyObject *frame,
                      const struct jm_py_call *anchor);
 
-/* Ends the call that jm_py_call_of() gives. */
-void jm_py_call_end(PyObject *frame);
+/* These find the innermost open call of a region, or return NULL. Borrowed. */
+struct jm_py_call *jm_py_call_in_frame(const jm_region *region, PyObject *frame);
+struct jm_py_call *jm_py_call_by_hand_in_task(const jm_region *region);
+struct jm_py_call *jm_py_call_anywhere(const jm_region *region);
 
-/* Ends a call that was entered by hand, this task's if it has one. False if there is none. */
-bool jm_py_call_end_by_hand(const jm_region *region);
+void jm_py_call_end(struct jm_py_call *call);
 
 void jm_py_call_pause(struct jm_py_call *call, bool pauses);
 

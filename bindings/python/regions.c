@@ -53,7 +53,7 @@ static PyObject *enter(PyObject *self, PyObject *nothing)
     int site = jm_py_run_hook() ? jm_py_site_of_enter(&frame) : -1;
     if (site < 0)
         return NULL;
-    bool is_span = site == JM_SITE_BY_HAND ? is_loop_running() || jm_py_current_call(frame)
+    bool is_span = site == JM_SITE_BY_HAND ? frame || is_loop_running() || jm_py_current_call(NULL)
                                            : site != JM_SITE_PLAIN;
     int status = is_span
                      ? jm_py_call_begin(handle, (enum jm_py_site)site, frame, jm_py_thread_anchor())
@@ -64,27 +64,49 @@ static PyObject *enter(PyObject *self, PyObject *nothing)
     return self;
 }
 
-/* False if the region that ends here is the thread's. */
-static bool end_any_call(const struct jm_py_entry *innermost, const jm_region *handle)
+/* The later of `held` and this task's call by hand, unless that is a consumer's of `held`. */
+static struct jm_py_call *innermost_call(const jm_region *handle, struct jm_py_call *held)
 {
-    for (PyObject *frame = (PyObject *)PyEval_GetFrame(); frame; frame = jm_py_leaves_for(frame)) {
-        if (innermost && innermost->region == handle && innermost->frame == frame)
-            return false;
-        const struct jm_py_call *call = jm_py_call_of(frame);
-        if (call && call->region == handle) {
-            jm_py_call_end(frame);
-            return true;
-        }
+    struct jm_py_call *by_hand = jm_py_call_by_hand_in_task(handle);
+    if (!by_hand || !held)
+        return held ? held : by_hand;
+    bool is_consumers = held->site == JM_SITE_YIELDS && by_hand->in_generator != held;
+    return by_hand->number > held->number && !is_consumers ? by_hand : held;
+}
+
+/* NULL if the region that ends here is the thread's. Helpers may leave it from any depth. */
+static struct jm_py_call *ending_call(const jm_region *handle)
+{
+    const struct jm_py_entry *entry = jm_py_thread_innermost();
+    if (entry && entry->region != handle)
+        entry = NULL;
+    PyObject *frame = (PyObject *)PyEval_GetFrame();
+    if (entry && entry->frame == frame)
+        return NULL;
+    /* A call in a frame nearer than the entry's is a generator's, and the entry its consumer's. */
+    bool is_in_entry = false;
+    struct jm_py_call *held = NULL;
+    for (; frame; frame = jm_py_caller(frame)) {
+        is_in_entry |= entry && entry->frame == frame;
+        if (is_in_entry && entry->calls_before == jm_py_calls_begun)
+            return NULL;
+        if ((held = jm_py_call_in_frame(handle, frame)))
+            break;
     }
-    return !(innermost && innermost->region == handle && !is_loop_running()) &&
-           jm_py_call_end_by_hand(handle);
+    struct jm_py_call *call = innermost_call(handle, held);
+    if (entry && (is_in_entry || !held))
+        return call && call->number > entry->calls_before ? call : NULL;
+    /* One that was entered by hand may have been handed over by another task or a generator. */
+    return call ? call : jm_py_call_anywhere(handle);
 }
 
 static int leave_either(jm_region *handle)
 {
-    return jm_py_open_calls > 0 && end_any_call(jm_py_thread_top(), handle)
-               ? 0
-               : jm_py_thread_leave(handle);
+    struct jm_py_call *call = jm_py_open_calls > 0 ? ending_call(handle) : NULL;
+    if (!call)
+        return jm_py_thread_leave(handle);
+    jm_py_call_end(call);
+    return 0;
 }
 
 static PyObject *leave(PyObject *self, PyObject *const *arguments, Py_ssize_t count)

@@ -1,21 +1,21 @@
 #include "sites.h"
 
 enum { REMEMBERED_SITES = 1021 }; /* a prime, since addresses are multiples of 16 */
+enum { WHOLE_FUNCTION = -1 };     /* in place of an offset */
 
 static struct site {
     PyObject *code;
-    long offset; /* -1 for the function as a whole */
+    long offset;
     int kind;
 } sites[REMEMBERED_SITES];
 
-static PyObject *back_name, *offset_name, *function_name;
+static PyObject *back_name, *offset_name;
 
 int jm_py_sites_init(void)
 {
     back_name = PyUnicode_InternFromString("f_back");
     offset_name = PyUnicode_InternFromString("f_lasti");
-    function_name = PyUnicode_InternFromString("co_name");
-    return back_name && offset_name && function_name ? 0 : -1;
+    return back_name && offset_name ? 0 : -1;
 }
 
 PyObject *jm_py_caller(PyObject *frame)
@@ -32,14 +32,6 @@ static PyObject *code_of(PyObject *frame)
     PyObject *code = (PyObject *)PyFrame_GetCode((PyFrameObject *)frame);
     Py_DECREF(code);
     return code;
-}
-
-static bool is_named(PyObject *frame, const char *wanted)
-{
-    PyObject *name = frame ? PyObject_GetAttr(code_of(frame), function_name) : NULL;
-    bool is_same = name && PyUnicode_CompareWithASCIIString(name, wanted) == 0;
-    Py_XDECREF(name);
-    return is_same;
 }
 
 static int take_number(PyObject *number)
@@ -64,33 +56,44 @@ static int look_up(PyObject *code, long offset)
     return kind;
 }
 
-static int kind_of(PyObject *frame)
+/* The generator behind contextlib's decorators yields so that its user's block can run. */
+static int kind_of_generator(PyObject *frame)
 {
-    PyObject *code = code_of(frame);
-    int kind = look_up(code, -1);
-    if (kind != JM_SITE_DEPENDS)
-        return kind;
-    int offset = take_number(PyObject_GetAttr(frame, offset_name));
-    return offset < 0 ? -1 : look_up(code, offset);
+    PyObject *caller = jm_py_caller(frame);
+    int driver = caller ? look_up(code_of(caller), WHOLE_FUNCTION) : JM_SITE_PLAIN;
+    if (driver == JM_SITE_CONTEXTLIB)
+        return JM_SITE_WRAPPER;
+    if (driver == JM_SITE_ASYNC_CONTEXTLIB)
+        return JM_SITE_AWAITS;
+    return driver < 0 ? -1 : JM_SITE_YIELDS;
 }
 
-int jm_py_site_of_enter(PyObject **frame)
+static int kind_at(PyObject *frame, long offset)
 {
-    while (*frame) {
-        int kind = kind_of(*frame);
-        if (kind != JM_SITE_WRAPPER && kind != JM_SITE_YIELDS)
+    int kind = look_up(code_of(frame), offset);
+    return kind == JM_SITE_YIELDS ? kind_of_generator(frame) : kind;
+}
+
+/* No block says where this region ends, so any frame that can be suspended may do so inside it. */
+static int site_by_hand(PyObject **frame)
+{
+    for (; *frame; *frame = jm_py_caller(*frame)) {
+        int kind = kind_at(*frame, WHOLE_FUNCTION);
+        if (kind < 0 || kind == JM_SITE_YIELDS)
             return kind;
-        PyObject *caller = jm_py_caller(*frame);
-        /* The generator behind contextlib's decorators yields so that its user's block can run. */
-        if (kind == JM_SITE_YIELDS && !is_named(caller, "__enter__"))
-            return is_named(caller, "__aenter__") ? JM_SITE_AWAITS : JM_SITE_YIELDS;
-        *frame = kind == JM_SITE_YIELDS ? jm_py_caller(caller) : caller;
+        if (kind == JM_SITE_AWAITS)
+            break;
     }
     return JM_SITE_BY_HAND;
 }
 
-PyObject *jm_py_leaves_for(PyObject *frame)
+int jm_py_site_of_enter(PyObject **frame)
 {
-    PyObject *caller = jm_py_caller(frame);
-    return is_named(frame, "__exit__") || is_named(caller, "__exit__") ? caller : NULL;
+    for (; *frame; *frame = jm_py_caller(*frame)) {
+        int offset = take_number(PyObject_GetAttr(*frame, offset_name));
+        int kind = offset < 0 ? -1 : kind_at(*frame, offset);
+        if (kind != JM_SITE_WRAPPER)
+            return kind == JM_SITE_BY_HAND ? site_by_hand(frame) : kind;
+    }
+    return JM_SITE_BY_HAND;
 }

@@ -11,7 +11,8 @@ enum jm_py_site {
     JM_SITE_YIELDS,
     JM_SITE_BY_HAND,
     JM_SITE_WRAPPER,
-    JM_SITE_DEPENDS
+    JM_SITE_CONTEXTLIB,
+    JM_SITE_ASYNC_CONTEXTLIB
 };
 
 int jm_py_sites_init(void);
@@ -20,12 +21,10 @@ int jm_py_sites_init(void);
 PyObject *jm_py_caller(PyObject *frame);
 
 /*
- * One of the first four kinds, or -1 with an exception. Where a context manager enters the region
- * for its user, *frame moves up to that user's.
+ * One of the first four kinds, or -1 with an exception. *frame moves up to the one that holds the
+ * region open. Where a context manager enters the region for its user, that is the user's. For one
+ * entered by hand it is the nearest generator's or coroutine's, or else NULL.
  */
 int jm_py_site_of_enter(PyObject **frame);
-
-/* The next frame for which this one may be leaving a region, or NULL. */
-PyObject *jm_py_leaves_for(PyObject *frame);
 
 #endif

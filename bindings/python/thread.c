@@ -40,6 +40,15 @@ const struct jm_py_entry *jm_py_thread_top(void)
     return top(&thread_stack);
 }
 
+const struct jm_py_entry *jm_py_thread_innermost(void)
+{
+    const struct stack *stack = &thread_stack;
+    size_t depth = stack->depth < MOST_ENTRIES ? stack->depth : MOST_ENTRIES;
+    while (depth > 0 && stack->entries[depth - 1].is_mark)
+        depth--;
+    return depth > 0 ? &stack->entries[depth - 1] : NULL;
+}
+
 struct jm_py_call *jm_py_thread_anchor(void)
 {
     const struct jm_py_entry *entry = top(&thread_stack);
@@ -123,6 +132,7 @@ int jm_py_thread_enter(struct jm_py_entry entry, struct jm_py_call *call)
     struct stack *stack = &thread_stack;
     if (!entry.is_mark)
         sweep(stack);
+    entry.calls_before = jm_py_calls_begun;
     entry.anchor = top(stack) ? top(stack)->anchor : NULL;
     if (stack->depth++ < MOST_ENTRIES) {
         if (call && call != entry.anchor) {

@@ -16,6 +16,7 @@ struct jm_py_entry {
     PyObject *module_call; /* a frame, which the entry holds; or NULL */
 
     /* Set by jm_py_thread_enter(). */
+    uint64_t calls_before; /* jm_py_calls_begun */
     bool has_attached, holds_anchor;
     struct jm_py_call *anchor; /* the call that it is under, or NULL */
 };
@@ -26,6 +27,7 @@ size_t jm_py_thread_depth(void);
 
 /* These may return NULL. */
 const struct jm_py_entry *jm_py_thread_top(void);
+const struct jm_py_entry *jm_py_thread_innermost(void); /* the last that is not a mark */
 struct jm_py_call *jm_py_thread_anchor(void);
 
 /* Where the running code's work goes: the place of its task's or generator's call, or JM_HERE. */

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import dis
 import functools
 import inspect
@@ -15,21 +16,41 @@ AWAITS = 1  # one with an await in it
 YIELDS = 2  # one with a yield in it
 BY_HAND = 3  # a call of __enter__(), whose end may be anywhere
 WRAPPER = 4  # such a call in another context manager's __enter__()
-DEPENDS = 5  # a generator or a coroutine: ask again with the offset of the `with`
+CONTEXTLIB = 5  # the __enter__() of contextlib.contextmanager
+ASYNC_CONTEXTLIB = 6  # the __aenter__() of contextlib.asynccontextmanager
 
 # The call that the running task began last. Only calls.c uses it.
 task_call: ContextVar[object] = ContextVar("joulemark", default=None)
 
-_SUSPENDABLE = inspect.CO_GENERATOR | inspect.CO_COROUTINE | inspect.CO_ASYNC_GENERATOR
+_GENERATOR = inspect.CO_GENERATOR | inspect.CO_ASYNC_GENERATOR
+_DRIVERS = {
+    contextlib._GeneratorContextManager.__enter__.__code__: CONTEXTLIB,
+    contextlib._AsyncGeneratorContextManager.__aenter__.__code__: ASYNC_CONTEXTLIB,
+}
 
 
 def classify(code: CodeType, offset: int) -> int:
     """`offset` is that of the instruction that enters the region, or -1 for the whole function."""
-    if offset >= 0:
-        return _classify_block(code, offset)
-    if "__enter__" in code.co_names:
+    if offset < 0:
+        return _classify_function(code)
+    bytecode = code.co_code
+    while bytecode[offset] == dis.EXTENDED_ARG:  # before Python 3.11, a frame points at the prefix
+        offset += 2
+    previous, current = dis.opname[bytecode[offset - 2]], dis.opname[bytecode[offset]]
+    # Since Python 3.14, `with` loads the method by an instruction of its own, and then calls it.
+    if current not in ("SETUP_WITH", "BEFORE_WITH") and previous != "LOAD_SPECIAL":
         return WRAPPER if code.co_name == "__enter__" else BY_HAND
-    return DEPENDS if code.co_flags & _SUSPENDABLE else PLAIN
+    can_suspend = code.co_flags & (_GENERATOR | inspect.CO_COROUTINE)
+    return _classify_block(code, offset) if can_suspend else PLAIN
+
+
+def _classify_function(code: CodeType) -> int:
+    if code in _DRIVERS:
+        return _DRIVERS[code]
+    # A generator expression has no statement with which to end a region: its consumer does that.
+    if code.co_flags & _GENERATOR and code.co_name != "<genexpr>":
+        return YIELDS
+    return AWAITS if code.co_flags & inspect.CO_COROUTINE else PLAIN
 
 
 @functools.lru_cache(maxsize=4096)
