@@ -127,9 +127,9 @@ static PyObject *leave(PyObject *self, PyObject *const *arguments, Py_ssize_t co
 
 static PyObject *call_region(PyObject *self, PyObject *arguments, PyObject *keywords)
 {
+    static char *names[] = {(char *)"", NULL};
     PyObject *function;
-    (void)keywords;
-    return PyArg_ParseTuple(arguments, "O", &function)
+    return PyArg_ParseTupleAndKeywords(arguments, keywords, "O:region", names, &function)
                ? PyObject_CallFunctionObjArgs(jm_py_package.decorate, self, function, NULL)
                : NULL;
 }
@@ -315,10 +315,9 @@ int jm_py_add_regions(PyObject *module)
     };
     static PyType_Spec spec = {"joulemark.Region", sizeof(struct region), 0, Py_TPFLAGS_DEFAULT,
                                slots};
-    jm_py_thread_init();
-    bool is_added = jm_py_sites_init() == 0 && jm_py_calls_init() == 0 &&
-                    (regions = PyDict_New()) && (region_type = PyType_FromSpec(&spec)) &&
-                    replace_edges() == 0 &&
+    bool is_added = jm_py_thread_init() == 0 && jm_py_sites_init() == 0 &&
+                    jm_py_calls_init() == 0 && (regions = PyDict_New()) &&
+                    (region_type = PyType_FromSpec(&spec)) && replace_edges() == 0 &&
                     PyObject_SetAttrString(module, "Region", region_type) == 0;
     return is_added ? PyModule_AddFunctions(module, functions) : -1;
 }

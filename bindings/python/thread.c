@@ -7,11 +7,12 @@ enum { MOST_ENTRIES = 1024 };
 
 static _Thread_local struct stack {
     size_t depth;
-    PyObject *followed; /* see jm_py_thread_follow() */
+    bool is_followed; /* see jm_py_thread_follow() */
     struct jm_py_entry entries[MOST_ENTRIES];
 } thread_stack;
 
 static bool is_forked;
+static PyObject *followed_key; /* in the thread state's dict, which Python frees with its thread */
 
 static void start_child(void)
 {
@@ -19,9 +20,11 @@ static void start_child(void)
     thread_stack.depth = 0;
 }
 
-void jm_py_thread_init(void)
+int jm_py_thread_init(void)
 {
     pthread_atfork(NULL, NULL, start_child);
+    followed_key = PyUnicode_InternFromString("joulemark.place");
+    return followed_key ? 0 : -1;
 }
 
 size_t jm_py_thread_depth(void)
@@ -62,24 +65,36 @@ jm_place jm_py_thread_place(void)
     return call && call != jm_py_thread_anchor() ? call->place : JM_HERE;
 }
 
+/* Borrowed, or NULL. A thread that Python did not start may get a new state for each callback. */
+static PyObject *followed(void)
+{
+    PyObject *state = PyThreadState_GetDict();
+    return state ? PyDict_GetItem(state, followed_key) : NULL;
+}
+
 static void publish(const struct stack *stack)
 {
-    if (!stack->followed || PyErr_Occurred())
+    PyObject *list = stack->is_followed && !PyErr_Occurred() ? followed() : NULL;
+    if (!list)
         return;
     jm_place place = jm_py_thread_place();
     PyObject *number = PyLong_FromUnsignedLongLong(place == JM_HERE ? jm_thread_place() : place);
-    if (!number || PyList_SetItem(stack->followed, 0, number) != 0)
+    if (!number || PyList_SetItem(list, 0, number) != 0)
         PyErr_Clear();
 }
 
 PyObject *jm_py_thread_follow(void)
 {
-    struct stack *stack = &thread_stack;
-    if (!stack->followed && !(stack->followed = Py_BuildValue("[i]", JM_TOP)))
-        return NULL;
-    publish(stack);
-    Py_INCREF(stack->followed);
-    return stack->followed;
+    PyObject *state = PyThreadState_GetDict(), *list = followed();
+    if (!state)
+        return PyErr_NoMemory();
+    Py_XINCREF(list);
+    if (!list && (list = Py_BuildValue("[i]", JM_TOP)) &&
+        PyDict_SetItem(state, followed_key, list) != 0)
+        Py_CLEAR(list);
+    thread_stack.is_followed = true;
+    publish(&thread_stack);
+    return list;
 }
 
 static int cross(int (*edge)(jm_region *), jm_region *region)

@@ -21,7 +21,7 @@ struct jm_py_entry {
     struct jm_py_call *anchor; /* the call that it is under, or NULL */
 };
 
-void jm_py_thread_init(void);
+int jm_py_thread_init(void);
 
 size_t jm_py_thread_depth(void);
 

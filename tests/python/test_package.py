@@ -62,6 +62,8 @@ class Regions(Case):
         self.assertRaises(ValueError, joulemark.report, "a\0.json")
         self.assertRaises(TypeError, joulemark.region, 3)
         self.assertRaises(TypeError, joulemark.Region)
+        self.assertRaises(TypeError, joulemark.region("a"), fib, unknown=1)
+        self.assertRaisesRegex(joulemark.Error, "record -1 calls", joulemark.record_calls, -1)
 
     def test_too_deep_leaves_the_rest_intact(self):
         def descend():
@@ -88,6 +90,14 @@ class Regions(Case):
         for thread in threads:
             thread.join()
         self.assertEqual(joulemark.result()["fib"].threads, 4)
+
+    def test_a_thread_that_ends_lets_go_of_its_published_place(self):
+        places = [[0]]
+        thread = threading.Thread(target=lambda: places.append(joulemark._native.follow_place()))
+        thread.start()
+        thread.join()
+        unshared, published = map(sys.getrefcount, places)
+        self.assertEqual(published, unshared)
 
     def test_the_hook_runs_at_every_edge_and_may_raise(self):
         calls = []

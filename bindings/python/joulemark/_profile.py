@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import copyreg
 import ctypes
+import errno
 import json
 import multiprocessing.util
 import os
@@ -13,7 +14,7 @@ from collections.abc import Callable
 
 from . import _native
 from ._decorators import decorate
-from ._library import c_string, check, lib, make_error
+from ._library import Error, c_string, check, lib, make_error
 from ._results import Result, result_from_json
 from ._sites import classify, is_loop_running
 
@@ -55,6 +56,8 @@ def report_every(path: str | os.PathLike[str] | None, seconds: float = 60) -> No
 
 def record_calls(most: int = 100_000) -> None:
     """Also record the first so many calls one by one, for a .trace.json report."""
+    if most < 0:
+        raise Error(f"cannot record {most} calls: the number is negative", errno.EINVAL)
     check(lib.jm_profile_record_calls(None, ctypes.c_size_t(most)))
 
 
