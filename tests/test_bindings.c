@@ -21,6 +21,16 @@ TEST(fortran_strings_lose_their_padding)
     assert_near(number_at("regions/task/regions/part/regions/step/work/cell"), 0x1p40 + 3.75, 0);
     assert_near(number_at("regions/task/open_calls"), 0, 0);
     assert_string_equal(string_at("gauges/rss/unit"), "B");
+    assert_shell(1, "test -e ended.json");
+}
+
+/* gfortran keeps the length of a deferred-length result in a static variable of the caller. */
+TEST(fortran_threads_share_no_string_lengths)
+{
+    shell_needs("serial");
+    assert_shell(0, "nm $(command -v serial) %s/bindings/fortran/libjoulemark-fortran.a >symbols",
+                 JOULEMARK_BUILD);
+    assert_shell(1, "grep ' slen[.]' symbols");
 }
 
 TEST(fortran_may_trap_with_sensors_present)
@@ -77,5 +87,6 @@ TEST(a_meterpu_program_prints_meterpus_lines)
     assert_lacks(shell_output.out, "[System");
 }
 
-RUN_TESTS(CASE(fortran_strings_lose_their_padding), CASE(fortran_may_trap_with_sensors_present),
-          CASE(cpp_scopes_own_what_they_open), CASE(a_meterpu_program_prints_meterpus_lines))
+RUN_TESTS(CASE(fortran_strings_lose_their_padding), CASE(fortran_threads_share_no_string_lengths),
+          CASE(fortran_may_trap_with_sensors_present), CASE(cpp_scopes_own_what_they_open),
+          CASE(a_meterpu_program_prints_meterpus_lines))

@@ -20,8 +20,7 @@ module joulemark
   integer(c_int32_t), parameter, public :: JM_PARTIAL = 1, JM_BELOW_RESOLUTION = 2, &
     JM_INTEGRATED = 4, JM_GAP = 8, JM_SHARED = 16, JM_ESTIMATED = 32, JM_UNSYNCHRONISED = 64
 
-  ! A shorter name is passed on without allocating.
-  integer, parameter :: short_name = 128
+  integer(c_int), parameter :: enomem = 12, einval = 22
 
   type, public :: jm_region
     type(c_ptr) :: handle = c_null_ptr
@@ -169,7 +168,7 @@ module joulemark
 
     integer(c_int) function c_report_every(path, seconds) bind(C, name='jm_report_every')
       import
-      character(kind=c_char), intent(in) :: path(*)
+      character(kind=c_char), intent(in), optional :: path(*)
       real(c_double), value :: seconds
     end function
 
@@ -258,11 +257,17 @@ module joulemark
       type(c_ptr), value :: meter, file
     end function
 
-    type(c_ptr) function c_last_error() bind(C, name='jm_last_error')
+    integer(c_int) function c_fail(code, message) bind(C, name='jm_private_fail')
+      import
+      integer(c_int), value :: code
+      character(kind=c_char), intent(in) :: message(*)
+    end function
+
+    pure type(c_ptr) function c_last_error() bind(C, name='jm_last_error')
       import
     end function
 
-    integer(c_size_t) function c_strlen(string) bind(C, name='strlen')
+    pure integer(c_size_t) function c_strlen(string) bind(C, name='strlen')
       import
       type(c_ptr), value :: string
     end function
@@ -288,36 +293,24 @@ contains
   subroutine jm_begin(name, status)
     character(len=*), intent(in) :: name
     integer, intent(out), optional :: status
-    character(kind=c_char, len=short_name) :: short
-    integer :: length
-    length = len_trim(name)
-    if (length < short_name) then
-      short(:length) = name
-      short(length + 1:length + 1) = c_null_char
-      call jm_private_hand_over(c_begin(short), status)
-    else
-      call jm_private_hand_over(c_begin(name(:length)//c_null_char), status)
-    end if
+    character(kind=c_char, len=len_trim(name) + 1) :: text
+    call terminate(name, text)
+    call jm_private_hand_over(c_begin(text), status)
   end subroutine
 
   subroutine jm_end(name, status)
     character(len=*), intent(in) :: name
     integer, intent(out), optional :: status
-    character(kind=c_char, len=short_name) :: short
-    integer :: length
-    length = len_trim(name)
-    if (length < short_name) then
-      short(:length) = name
-      short(length + 1:length + 1) = c_null_char
-      call jm_private_hand_over(c_end(short), status)
-    else
-      call jm_private_hand_over(c_end(name(:length)//c_null_char), status)
-    end if
+    character(kind=c_char, len=len_trim(name) + 1) :: text
+    call terminate(name, text)
+    call jm_private_hand_over(c_end(text), status)
   end subroutine
 
-  type(jm_region) function jm_region_get(name)
+  type(jm_region) function jm_region_get(name, status)
     character(len=*), intent(in) :: name
+    integer, intent(out), optional :: status
     jm_region_get%handle = c_region_get(trim(name)//c_null_char)
+    call jm_private_hand_over(merge(0_c_int, -enomem, c_associated(jm_region_get%handle)), status)
   end function
 
   subroutine jm_enter(region, status)
@@ -342,17 +335,12 @@ contains
     real(c_double), intent(in) :: amount
     integer, intent(out), optional :: status
     type(jm_place), intent(in), optional :: place
-    character(kind=c_char, len=short_name) :: short
-    integer :: length
-    length = len_trim(unit)
+    character(kind=c_char, len=len_trim(unit) + 1) :: text
+    call terminate(unit, text)
     if (present(place)) then
-      call jm_private_hand_over(c_span_work(place%handle, trim(unit)//c_null_char, amount), status)
-    else if (length < short_name) then
-      short(:length) = unit
-      short(length + 1:length + 1) = c_null_char
-      call jm_private_hand_over(c_work(short, amount), status)
+      call jm_private_hand_over(c_span_work(place%handle, text, amount), status)
     else
-      call jm_private_hand_over(c_work(unit(:length)//c_null_char, amount), status)
+      call jm_private_hand_over(c_work(text, amount), status)
     end if
   end subroutine
 
@@ -424,19 +412,32 @@ contains
   end subroutine
 
   subroutine jm_report_every(path, seconds, status)
-    character(len=*), intent(in) :: path
-    real(c_double), intent(in) :: seconds
+    character(len=*), intent(in), optional :: path
+    real(c_double), intent(in), optional :: seconds
     integer, intent(out), optional :: status
-    call jm_private_hand_over(c_report_every(trim(path)//c_null_char, seconds), status)
+    real(c_double) :: interval
+    interval = 0
+    if (present(seconds)) interval = seconds
+    if (present(path)) then
+      call jm_private_hand_over(c_report_every(trim(path)//c_null_char, interval), status)
+    else
+      call jm_private_hand_over(c_report_every(seconds=interval), status)
+    end if
   end subroutine
 
   subroutine jm_record_calls(most, status)
     integer, intent(in), optional :: most
     integer, intent(out), optional :: status
     integer(c_size_t) :: number
+    character(kind=c_char, len=80) :: message
     number = 0
     if (present(most)) number = int(most, c_size_t)
-    call jm_private_hand_over(c_record_calls(c_null_ptr, number), status)
+    if (number >= 0) then
+      call jm_private_hand_over(c_record_calls(c_null_ptr, number), status)
+    else
+      write (message, '(a, i0, a)') 'cannot record ', number, ' calls: the number is negative'
+      call jm_private_hand_over(c_fail(einval, trim(message)//c_null_char), status)
+    end if
   end subroutine
 
   subroutine jm_trace_kernels(status)
@@ -540,13 +541,21 @@ contains
     meter%handle = c_null_ptr
   end subroutine
 
+  ! The length is not deferred, because gfortran would keep it in a static that threads share.
   function jm_last_error() result(message)
-    character(len=:), allocatable :: message
+    character(len=c_strlen(c_last_error())) :: message
     character(kind=c_char), pointer :: letters(:)
-    call c_f_pointer(c_last_error(), letters, [c_strlen(c_last_error())])
-    allocate (character(len=size(letters)) :: message)
+    call c_f_pointer(c_last_error(), letters, [len(message)])
     message = transfer(letters, message)
   end function
+
+  ! For the calls that must be fast: `text` can be on the stack, where trim() and // allocate.
+  subroutine terminate(name, text)
+    character(len=*), intent(in) :: name
+    character(kind=c_char, len=*), intent(out) :: text
+    text(:len(text) - 1) = name
+    text(len(text):) = c_null_char
+  end subroutine
 
   subroutine jm_private_hand_over(code, status)
     integer(c_int), intent(in) :: code

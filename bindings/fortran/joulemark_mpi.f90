@@ -21,19 +21,23 @@ submodule(joulemark) joulemark_mpi
 
 contains
 
-  function c_path(path)
+  integer(c_int) function report(comm, path, at_finalize)
+    type(*), intent(in) :: comm
     character(len=*), intent(in), optional :: path
-    character(kind=c_char, len=:), allocatable :: c_path
-    c_path = c_null_char
-    if (present(path)) c_path = trim(path)//c_null_char
+    integer(c_int), intent(in) :: at_finalize
+    if (present(path)) then
+      report = c_mpi_report(comm, trim(path)//c_null_char, at_finalize)
+    else
+      report = c_mpi_report(comm, c_null_char, at_finalize)
+    end if
   end function
 
   module procedure jm_mpi_report
-    call jm_private_hand_over(c_mpi_report(comm, c_path(path), 0_c_int), status)
+    call jm_private_hand_over(report(comm, path, 0_c_int), status)
   end procedure
 
   module procedure jm_mpi_report_at_finalize
-    call jm_private_hand_over(c_mpi_report(comm, c_path(path), 1_c_int), status)
+    call jm_private_hand_over(report(comm, path, 1_c_int), status)
   end procedure
 
   module procedure jm_mpi_meter_stats

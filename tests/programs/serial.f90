@@ -1,6 +1,6 @@
 ! The module without MPI, which then need not be linked.
 program serial
-  use, intrinsic :: iso_c_binding, only: c_sizeof
+  use, intrinsic :: iso_c_binding, only: c_associated, c_sizeof
   use joulemark
   implicit none
   character(len=400) :: name
@@ -9,6 +9,7 @@ program serial
   type(jm_stats) :: stats
   type(jm_job_stats) :: job
   type(jm_place) :: task, part
+  type(jm_region) :: region
   integer :: status
 
   call jm_add_gauge('rss ')
@@ -25,6 +26,17 @@ program serial
   call jm_end('a   ')
   call jm_enter(jm_region_get('a'))
   call jm_end('a')
+
+  region = jm_region_get('a', status)
+  if (status /= 0 .or. .not. c_associated(region%handle)) error stop 9
+  call jm_record_calls(-1, status)
+  if (status == 0) error stop 10
+  if (index(jm_last_error(), 'record -1 calls') == 0) error stop 10
+  call jm_report_every('ended.json', 1d6)
+  call jm_report_every(status=status)
+  if (status /= 0) error stop 11
+  call jm_report_every('no interval.json', status=status)
+  if (status == 0) error stop 11
 
   call jm_span_begin(task, 'task  ')
   call jm_span_begin(part, 'part', task)
