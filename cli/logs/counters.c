@@ -2,6 +2,7 @@
 
 #include "base/number.h"
 #include "cli/logs/alternatives.h"
+#include "cli/logs/wraps.h"
 
 #include <math.h>
 
@@ -30,6 +31,7 @@ static struct trend trend_of(const struct jm_log_channel *channel, double until)
                step = samples[i].time - samples[i - 1].time;
         if (isnan(rise))
             continue;
+        rise += rise < 0 ? channel->wrap : 0;
         trend.rises += rise > 0;
         trend.falls += rise < 0;
         trend.sum += samples[i].value;
@@ -37,7 +39,8 @@ static struct trend trend_of(const struct jm_log_channel *channel, double until)
         trend.least = jm_min(trend.least, samples[i].value);
         trend.most = jm_max(trend.most, samples[i].value);
         /* The rise after a fall may be a return from a bad reading. */
-        if (rise >= 0 && !(i > 1 && samples[i - 1].value < samples[i - 2].value)) {
+        if (rise >= 0 &&
+            (channel->wrap > 0 || i < 2 || !(samples[i - 1].value < samples[i - 2].value))) {
             trend.risen += rise;
             trend.seconds += step;
         }
@@ -134,6 +137,11 @@ static int match(struct jm_table *table, const struct jm_log_channel *counter,
         jm_value_argument(interpretation, value).text);
 }
 
+static bool says_per_row(const struct jm_value *value)
+{
+    return jm_words_have(value->heading.words, "delta|diff|increment|interval|row|sample|step");
+}
+
 static int decide_kind(struct jm_table *table, const struct jm_log_channel *counter)
 {
     struct jm_value *value = jm_value_of(table, counter);
@@ -142,7 +150,7 @@ static int decide_kind(struct jm_table *table, const struct jm_log_channel *coun
     double first = counter->samples.count > 0 ? counter->samples.at->value : 0;
     bool says_total = jm_words_have(
              words, "cumulative|cum|accumulated|counter|since|total energy consumption"),
-         says_row = jm_words_have(words, "delta|diff|increment|interval|row|sample|step");
+         says_row = says_per_row(value);
     bool mostly_rises = trend.falls < 2 || 3 * trend.falls <= trend.rises;
     bool could_be_rows = watts_as(JM_VALUE_ENERGY_PER_ROW, &trend) < JM_MOST_UNSTATED_WATTS;
     bool has_barely_risen =
@@ -166,39 +174,6 @@ static int decide_kind(struct jm_table *table, const struct jm_log_channel *coun
                          "row, which gives %.4g W. Give --kind total or --kind per-row",
                          counter->column, watts_as(JM_VALUE_RUNNING_TOTAL, &trend),
                          watts_as(JM_VALUE_ENERGY_PER_ROW, &trend));
-    return 0;
-}
-
-/* Whether a wrap at so many joules makes the fall to row `i` a step like those around it. */
-static bool explains_fall(const struct jm_log_channel *counter, size_t i, double wrap, double watts)
-{
-    const struct jm_sample *sample = &counter->samples.at[i];
-    return sample[-1].value <= wrap &&
-           wrap - sample[-1].value + sample->value <=
-               3 * watts * (sample->time - sample[-1].time + jm_log_spacing(counter, true));
-}
-
-/* Counters wrap at a power of two, of their own unit or of RAPL's, which is itself one of joules.
- */
-static double find_wrap(const struct jm_log_channel *counter, double scale)
-{
-    /* What Linux gives as max_energy_range_uj, for units of 2^-14 J, 2^-16 J and 15.3 µJ. */
-    static const double RAPL[] = {262143.328850, 65532.610987, 65712.999613};
-    double highest = 0, watts = jm_log_high_watts(counter);
-    size_t fall = 0;
-    for (size_t i = 1; i < counter->samples.count; i++) {
-        double before = counter->samples.at[i - 1].value;
-        if (counter->samples.at[i].value < before / 2 && before > highest) {
-            highest = before;
-            fall = i;
-        }
-    }
-    for (size_t i = 0; i < JM_COUNT_OF(RAPL) + 3 && fall > 0; i++) {
-        const double others[] = {0x1p32 * scale, 0x1p18, 0x1p16};
-        double wrap = i < JM_COUNT_OF(RAPL) ? RAPL[i] : others[i - JM_COUNT_OF(RAPL)];
-        if (explains_fall(counter, fall, wrap, watts))
-            return wrap;
-    }
     return 0;
 }
 
@@ -294,10 +269,36 @@ static const struct jm_log_channel *liveliest(const struct jm_log *log, size_t v
     return best;
 }
 
+/* Wraps that come every few rows must be known before the rises and falls can say anything. */
+static int settle_frequent_wraps(struct jm_table *table, size_t place)
+{
+    struct jm_value *value = &table->interpretation.values.at[place];
+    const struct jm_log_channel *doubtful = NULL;
+    if (value->kind == JM_VALUE_UNDECIDED && says_per_row(value))
+        return 0;
+    JM_FOR_EACH_LOG_CHANNEL (channel, table->log) {
+        if (channel->value != place || channel->is_dropped)
+            continue;
+        struct jm_frequent_wrap wrap = jm_find_frequent_wrap(table, channel);
+        channel->wrap = wrap.joules;
+        doubtful = wrap.joules > 0 ? channel : doubtful;
+        if (wrap.is_certain || (wrap.joules > 0 && table->interpretation.options->wrap > 0))
+            value->kind = JM_VALUE_RUNNING_TOTAL;
+    }
+    return doubtful && value->kind == JM_VALUE_UNDECIDED
+               ? jm_refuse(&table->interpretation,
+                           "\"%s\" may be a running total that wraps at %.6g J every few rows, or "
+                           "the energy of each row. Give --kind total or --kind per-row",
+                           doubtful->column, doubtful->wrap)
+               : 0;
+}
+
 static int settle(struct jm_table *table, size_t place)
 {
     struct jm_log *log = table->log;
     const struct jm_value *value = &table->interpretation.values.at[place];
+    if (settle_frequent_wraps(table, place) != 0)
+        return -EINVAL;
     const struct jm_log_channel *first = liveliest(log, place),
                                 *power = first ? jm_power_beside(table, first) : NULL;
     bool was_open = value->kind == JM_VALUE_UNDECIDED;
@@ -319,9 +320,8 @@ static int settle(struct jm_table *table, size_t place)
                                  "\"%s\" has rows of 0 from which it leaps to its count. They are "
                                  "taken as failed readings, and left out.",
                                  counter->column);
-        counter->wrap = table->interpretation.options->wrap > 0
-                            ? table->interpretation.options->wrap * value->unit.scale
-                            : find_wrap(counter, value->unit.scale);
+        if (counter->wrap == 0)
+            counter->wrap = jm_find_wrap(table, counter);
     }
     return status;
 }

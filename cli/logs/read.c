@@ -14,6 +14,7 @@
 #include "cli/logs/table_log.h"
 #include "cli/logs/turns.h"
 #include "cli/logs/unit_checks.h"
+#include "cli/logs/wraps.h"
 
 #include <math.h>
 #include <string.h>
@@ -83,18 +84,31 @@ static int judge_channel(const struct jm_table *table, struct jm_log_channel *ch
     if (jm_value_of(table, channel)->kind != JM_VALUE_RUNNING_TOTAL)
         return 0;
     size_t rows = channel->samples.count;
-    int status = jm_mend_standstills(table->log, channel);
+    int status = jm_check_hidden_wraps(table, channel);
+    if (status == 0)
+        status = jm_mend_standstills(table->log, channel);
     /* The rows that have gone made it look slower than it is. */
     if (channel->samples.count < rows)
         rate_counter(table, channel);
     return status;
 }
 
+/* A counter that wraps every few rows makes a saw-tooth too, and shows that they are one device's.
+ */
+static int check_turns(struct jm_table *table)
+{
+    JM_FOR_EACH_LOG_CHANNEL (channel, table->log) {
+        if (jm_find_frequent_wrap(table, channel).is_certain)
+            return 0;
+    }
+    return jm_check_turns(table);
+}
+
 static int finish(struct jm_table *table)
 {
     struct jm_log *log = table->log;
     int status;
-    if ((status = jm_check_odd_devices(table)) != 0 || (status = jm_check_turns(table)) != 0 ||
+    if ((status = jm_check_odd_devices(table)) != 0 || (status = check_turns(table)) != 0 ||
         (status = jm_log_order_rows(log, &table->has_shared_stamps)) != 0 ||
         (status = jm_check_time_unit(table)) != 0 || (status = jm_check_durations(table)) != 0)
         return status;
