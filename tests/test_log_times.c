@@ -96,7 +96,99 @@ TEST(rows_too_far_apart_to_count_the_wraps_are_refused)
     assert_near(joules("--kind total --wrap 262143328850"), 50 * 108000, 1);
 }
 
+static double marked_in_zone(const char *zone, const char *marks, const char *options)
+{
+    char all[128];
+    sim_write(here("marks"), "%s\n", marks);
+    jm_format_into(all, sizeof all, "--marks marks %s", options);
+    joules_in_zone(zone, all);
+    return number_at("regions/marks/energy/total/value");
+}
+
+static double marked(const char *marks)
+{
+    return marked_in_zone("UTC0", marks, "");
+}
+
+static void write_text(const char *text)
+{
+    shell_new_directory();
+    sim_write(here("log"), "%s", text);
+}
+
+/* The half hours of a day, as arguments for "%02d:%02d". */
+#define HALF_HOUR(i) "(" i ") / 2, (" i ") % 2 * 30"
+#define KWH ", i == 4 ? 0.9 : 0.1 + i % 3 / 100"
+
+TEST(a_row_that_is_stamped_with_its_start_covers_the_time_after_it)
+{
+    static const char *const logs[][2] = {
+        {"interval_start,interval_end,kwh",
+         "\"2026-03-14 %02d:%02d,2026-03-14 %02d:%02d,%g\", " HALF_HOUR("i") ", " HALF_HOUR("i + 1")
+             KWH},
+        {"From,To,kWh", "\"2026-03-14 %02d:%02d:00,2026-03-14 %02d:%02d:59,%g\", " HALF_HOUR(
+                            "i") ", " HALF_HOUR("i") " + 29" KWH},
+        {"start_time,kwh", "\"2026-03-14 %02d:%02d:00,%g\", " HALF_HOUR("i") KWH},
+        {"end_time,kwh", "\"2026-03-14 %02d:%02d:00,%g\", " HALF_HOUR("i + 1") KWH}};
+    for (size_t i = 0; i < JM_COUNT_OF(logs); i++) {
+        write_log(logs[i][0], 12, logs[i][1]);
+        assert_within_percent(marked("2026-03-14 02:00:00,2026-03-14 02:30:00"), 3.24e6, 0.5);
+        assert_within_percent(number_at("energy/total/value"), 2.11 * 3.6e6, 0.01);
+        assert_int_equal(flags(), 0);
+    }
+}
+
+TEST(rows_with_a_start_and_an_end_last_that_long)
+{
+    write_text(
+        "start,end,avg_power_w\n0,10,100\n10,100,300\n100,110,100\n110,200,300\n200,210,100\n");
+    assert_holds((joules(""), quantity_at("energy/total")), 57000, 0.01);
+    assert_near(joules("--time start"), 57000, 1);
+    write_text(
+        "job,start,end,energy_j\nc,100,110,1000\nb,10,100,27000\na,0,10,900\nd,110,200,26000\n"
+        "e,200,210,800\n");
+    assert_near(joules(""), 55700, 1);
+    assert_near(number_at("seconds/value"), 210, 1e-6);
+    write_log("gpu,start,end,power_w", 80,
+              "\"%d,%d,%d,%d\", i % 2, i / 2, i / 2 + 1, i % 4 < 2 ? 100 : 300");
+    assert_near(joules(""), 16000, 1);
+    write_text(
+        "start,end,mean_w\n23:00:00,23:50:00,100\n23:50:00,00:10:00,200\n00:10:00,00:20:00,10\n");
+    assert_near(joules(""), 546000, 1);
+    write_text("start,end,energy_j\n0,1,100\n1,3,200\n3,7,400\n7,15,800\n15,31,1600\n");
+    assert_refused("", "--kind per-row");
+    assert_near(joules("--kind per-row"), 3100, 1);
+    write_text("start,end,energy_j\n5,15,700\n");
+    assert_near(joules(""), 700, 1);
+}
+
+TEST(the_time_between_two_periods_is_a_gap)
+{
+    write_text("start,end,avg_power_w\n0,10,100\n50,60,300\n100,120,100\n");
+    assert_near(joules(""), 6000, 1);
+    assert_string_equal(string_at("energy/total/flags/0"), "gap");
+}
+
+TEST(a_start_and_an_end_are_not_always_a_period)
+{
+    write_log("t_start,t_end,power_w", 11, "\"%d,%d.002,100\", i, i");
+    assert_near(joules(""), 1000, 1);
+    assert_contains(string_at("warnings/0"), "--kind mean");
+    write_log("_start,_stop,_time,power_w", 11, "\"0,100,%d,100\", i");
+    assert_near(joules(""), 1000, 1);
+    write_log("start,end,avg_power_w", 11, "\"%d,%d,100\", i, i + 5");
+    assert_refused("", "--duration none");
+    assert_near(joules("--duration none"), 1000, 1);
+    write_text("start,end,energy_j\n0,10,500\n5,20,100\n8,30,400\n9,30,300\n30,40,200\n");
+    assert_near(joules("--kind per-row"), 1500, 1);
+    assert_contains(string_at("warnings/0"), "rows overlap");
+}
+
 RUN_TESTS(CASE(a_hole_that_may_hide_a_wrap_is_a_gap),
           CASE(a_hole_that_cannot_hide_a_wrap_is_counted),
           CASE(a_counter_that_wraps_every_few_rows_is_a_running_total),
-          CASE(rows_too_far_apart_to_count_the_wraps_are_refused))
+          CASE(rows_too_far_apart_to_count_the_wraps_are_refused),
+          CASE(a_row_that_is_stamped_with_its_start_covers_the_time_after_it),
+          CASE(rows_with_a_start_and_an_end_last_that_long),
+          CASE(the_time_between_two_periods_is_a_gap),
+          CASE(a_start_and_an_end_are_not_always_a_period))

@@ -153,11 +153,15 @@ static int decide_kind(struct jm_table *table, const struct jm_log_channel *coun
          says_row = says_per_row(value);
     bool mostly_rises = trend.falls < 2 || 3 * trend.falls <= trend.rises;
     bool could_be_rows = watts_as(JM_VALUE_ENERGY_PER_ROW, &trend) < JM_MOST_UNSTATED_WATTS;
+    /* A few jobs, each with its start and its end, may well be listed from small to large. */
+    bool has_periods = table->periods.count > 0;
     bool has_barely_risen =
         first > 0 && trend.rises < RISES_OF_A_TOTAL &&
-        (trend.most - trend.least < first / 2 || trend.rises < 3 + 2 * trend.falls);
+        (has_periods || trend.most - trend.least < first / 2 || trend.rises < 3 + 2 * trend.falls);
     if (says_row != says_total && (says_row || mostly_rises))
         value->kind = says_row ? JM_VALUE_ENERGY_PER_ROW : JM_VALUE_RUNNING_TOTAL;
+    else if (trend.span == 0 && has_periods)
+        value->kind = JM_VALUE_ENERGY_PER_ROW;
     else if (trend.span == 0 || (mostly_rises && !(could_be_rows && has_barely_risen)))
         value->kind = JM_VALUE_RUNNING_TOTAL;
     else if (trend.falls >= LEAST_FALLS && LEAST_FALLS * trend.rises < trend.falls)

@@ -57,7 +57,8 @@ int jm_check_durations(const struct jm_table *table)
 {
     const struct jm_interpretation *interpretation = &table->interpretation;
     size_t column = jm_find_durations(interpretation, false);
-    if (column == JM_NO_COLUMN || interpretation->options->duration || interpretation->format->name)
+    if (column == JM_NO_COLUMN || interpretation->options->duration ||
+        interpretation->format->name || table->periods.count > 0)
         return 0;
     const char *heading = jm_column_heading(interpretation, column);
     struct jm_argument argument = jm_column_argument(interpretation, column);

@@ -17,6 +17,8 @@ struct jm_time_column {
     size_t column;   /* none with --interval or --duration */
     size_t duration; /* the column of --duration */
     size_t date;     /* the column with the date of a time of day */
+    size_t end;      /* the column of the times at which the rows end */
+    bool is_start;   /* a row's energy or mean power is that of the time after its stamp */
     double unit;     /* seconds, for numbers that name none */
     double tick;     /* the seconds of a number's last digit */
     enum jm_unit_source source;

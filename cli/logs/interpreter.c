@@ -39,15 +39,17 @@ static int find_filters(struct jm_interpretation *interpretation)
 int jm_interpret(struct jm_interpretation *interpretation, struct jm_rows *rows,
                  const struct jm_log_options *options, struct jm_log *log)
 {
-    *interpretation = (struct jm_interpretation){
-        rows->lines->path,
-        rows->format,
-        options,
-        .time = {.column = JM_NO_COLUMN, .duration = JM_NO_COLUMN, .date = JM_NO_COLUMN},
-        .product = JM_NO_COLUMN,
-        .unit = JM_NO_COLUMN,
-        .limit = JM_NO_COLUMN,
-        .metric = JM_NO_COLUMN};
+    *interpretation = (struct jm_interpretation){rows->lines->path,
+                                                 rows->format,
+                                                 options,
+                                                 .time = {.column = JM_NO_COLUMN,
+                                                          .duration = JM_NO_COLUMN,
+                                                          .date = JM_NO_COLUMN,
+                                                          .end = JM_NO_COLUMN},
+                                                 .product = JM_NO_COLUMN,
+                                                 .unit = JM_NO_COLUMN,
+                                                 .limit = JM_NO_COLUMN,
+                                                 .metric = JM_NO_COLUMN};
     int status = jm_preview_open(&interpretation->preview, rows);
     interpretation->separator = rows->separator;
     if (status == 0)

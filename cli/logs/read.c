@@ -8,6 +8,7 @@
 #include "cli/logs/judging.h"
 #include "cli/logs/naming.h"
 #include "cli/logs/odd_devices.h"
+#include "cli/logs/periods.h"
 #include "cli/logs/registry.h"
 #include "cli/logs/repairs.h"
 #include "cli/logs/standstills.h"
@@ -69,6 +70,8 @@ static int finish_channel(const struct jm_table *table, struct jm_log_channel *c
                      (step == 0 || first < 1.5 * step);
     bool has_durations = table->interpretation.time.duration != JM_NO_COLUMN;
     channel->has_no_gaps = log->has_one_kernel || has_durations;
+    if (jm_stamp_at_ends(table, channel) != 0)
+        return -ENOMEM;
     if (kind == JM_VALUE_MEAN_POWER || kind == JM_VALUE_ENERGY_PER_ROW)
         return jm_log_accumulate(channel, from_zero || has_durations ? first : interval);
     if (channel->reading == JM_ENERGY_COUNTER) {
@@ -93,10 +96,12 @@ static int judge_channel(const struct jm_table *table, struct jm_log_channel *ch
     return status;
 }
 
-/* A counter that wraps every few rows makes a saw-tooth too, and shows that they are one device's.
- */
 static int check_turns(struct jm_table *table)
 {
+    /* Periods that do not overlap are one device's. So is a counter whose wraps make a saw-tooth.
+     */
+    if (table->periods.count > 0)
+        return 0;
     JM_FOR_EACH_LOG_CHANNEL (channel, table->log) {
         if (jm_find_frequent_wrap(table, channel).is_certain)
             return 0;
@@ -108,8 +113,8 @@ static int finish(struct jm_table *table)
 {
     struct jm_log *log = table->log;
     int status;
-    if ((status = jm_check_odd_devices(table)) != 0 || (status = check_turns(table)) != 0 ||
-        (status = jm_log_order_rows(log, &table->has_shared_stamps)) != 0 ||
+    if ((status = jm_check_odd_devices(table)) != 0 || (status = jm_check_periods(table)) != 0 ||
+        (status = check_turns(table)) != 0 || (status = jm_order_rows(table)) != 0 ||
         (status = jm_check_time_unit(table)) != 0 || (status = jm_check_durations(table)) != 0)
         return status;
     if ((status = jm_check_options_apply(table)) != 0 ||
@@ -123,7 +128,9 @@ static int finish(struct jm_table *table)
             (status = jm_check_value_unit(table, channel)) == 0)
             status = judge_channel(table, channel);
     }
-    return status == 0 ? jm_describe_table(table) : status;
+    if (status == 0)
+        status = jm_describe_table(table);
+    return status == 0 ? jm_describe_periods(table) : status;
 }
 
 int jm_log_read_lines(struct jm_log *log, struct jm_lines *lines,

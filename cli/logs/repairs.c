@@ -78,11 +78,12 @@ static bool spread_equal_stamps(struct jm_log_channel *channel, double resolutio
     return any;
 }
 
-int jm_log_order_rows(struct jm_log *log, bool *spread)
+int jm_order_rows(struct jm_table *table)
 {
-    bool sorted = false;
+    struct jm_log *log = table->log;
+    bool sorted = false, *spread = &table->has_shared_stamps;
     for (size_t c = 0; c < log->channels.count; c++) {
-        if (take_out_clock_steps(log, &log->channels.at[c]) != 0)
+        if (table->periods.count == 0 && take_out_clock_steps(log, &log->channels.at[c]) != 0)
             return -ENOMEM;
         sorted |= JM_SORT(log->channels.at[c].samples, by_time);
         *spread |= spread_equal_stamps(&log->channels.at[c], log->resolution);

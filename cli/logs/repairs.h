@@ -2,10 +2,10 @@
 #ifndef JM_CLI_LOGS_REPAIRS_H
 #define JM_CLI_LOGS_REPAIRS_H
 
-#include "cli/logs/log.h"
+#include "cli/logs/table.h"
 
 /* Sorts rows, takes out steps of the clock, and spreads rows that share a stamp, if any do. */
-int jm_log_order_rows(struct jm_log *log, bool *spread);
+int jm_order_rows(struct jm_table *table);
 
 /*
  * Turns values that each cover the time since the row before into a running total of joules.

@@ -4,6 +4,12 @@
 
 #include "cli/logs/interpretation.h"
 
+/* The time that a reading covers, in seconds since the log's origin. */
+struct jm_row_period {
+    size_t device, value;
+    double begin, end;
+};
+
 /* A table that is being made into a log. Each of the log's channels is one value of one device. */
 struct jm_table {
     struct jm_interpretation interpretation;
@@ -13,6 +19,7 @@ struct jm_table {
     size_t turns;               /* 0 unless devices are told apart by the order of their rows */
     size_t rows, filtered_rows; /* that were used, and that --where left out */
     bool has_shared_stamps;
+    JM_ARRAY(struct jm_row_period) periods; /* of each reading, if the rows state their ends */
 };
 
 static inline struct jm_value *jm_value_of(const struct jm_table *table,

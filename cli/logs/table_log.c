@@ -44,6 +44,7 @@ struct reader {
         bool vary;
     } negatives;
     double last_stamp, cycles;
+    double period;    /* how long this row lasts, if it states its end */
     double last_time; /* of a row that had a reading */
 };
 
@@ -88,6 +89,24 @@ static int read_time(struct reader *reader, double *time)
     return fabs(*time) < JM_LONGEST_LOG
                ? 0
                : jm_rows_fail(&reader->rows, "\"%.40s\" is centuries from the first row", cell);
+}
+
+/* Follows read_time(). */
+static int read_end(struct reader *reader)
+{
+    struct jm_log *log = reader->log;
+    const char *cell = jm_rows_cell(&reader->rows, reader->interpretation->time.end);
+    struct jm_stamp stamp;
+    reader->period = jm_stamp_parse(&log->calendar, cell, &stamp) && stamp.kind == log->axis
+                         ? (stamp.value - reader->last_stamp) * log->unit
+                         : NAN;
+    reader->period += reader->period < 0 ? stamp.cycle : 0;
+    return fabs(reader->period) < JM_LONGEST_LOG
+               ? 0
+               : jm_rows_fail(&reader->rows,
+                              "\"%.40s\" is not the time at which the row ends. To use only the "
+                              "rows' starts, give --duration none",
+                              cell);
 }
 
 static int read_duration(const struct reader *reader, double *seconds)
@@ -283,6 +302,9 @@ static int read_cell(struct reader *reader, size_t device, size_t place, double 
             return 0;
         time = channel->elapsed += time;
     }
+    bool has_end = reader->interpretation->time.end != JM_NO_COLUMN;
+    if (has_end && reader->period == 0 && value->kind == JM_VALUE_MEAN_POWER)
+        return 0;
     channel->rows++;
     const char *cell = jm_rows_cell(&reader->rows, value->column);
     double number = NAN;
@@ -302,6 +324,10 @@ static int read_cell(struct reader *reader, size_t device, size_t place, double 
         reader->last_time = time;
         jm_lines_note_use(reader->rows.lines);
     }
+    if (has_end && !isnan(number) && value->kind != JM_VALUE_POWER &&
+        JM_APPEND(reader->table->periods,
+                  (struct jm_row_period){device, place, time, time + reader->period}) != 0)
+        return -ENOMEM;
     return JM_APPEND(channel->samples, (struct jm_sample){time, number});
 }
 
@@ -370,6 +396,7 @@ static int read_row(struct reader *reader)
             return 0;
     }
     if ((interpretation->time.column != JM_NO_COLUMN && read_time(reader, &time) != 0) ||
+        (interpretation->time.end != JM_NO_COLUMN && read_end(reader) != 0) ||
         (interpretation->time.duration != JM_NO_COLUMN && read_duration(reader, &time) != 0))
         return count_failure(&reader->bad_rows);
     int device = find_device(reader), status = device < 0 ? device : 0;
@@ -480,4 +507,5 @@ void jm_table_free(struct jm_table *table)
 {
     jm_interpretation_free(&table->interpretation);
     jm_text_set_free(&table->devices);
+    free(table->periods.at);
 }

@@ -3,6 +3,7 @@
 #include "base/number.h"
 #include "cli/logs/cells.h"
 #include "cli/logs/durations.h"
+#include "cli/logs/periods.h"
 
 #include <fnmatch.h>
 #include <math.h>
@@ -134,7 +135,76 @@ static int refuse_for_lack(const struct jm_interpretation *interpretation)
                    interpretation->path, interpretation->preview.heading_line, advice);
 }
 
-static int choose_column(struct jm_interpretation *interpretation, struct jm_log *log)
+/* How the first rows' ends lie to their starts. */
+struct periods {
+    size_t rows, lasting, moves, meetings; /* the last are the moves to where a row has ended */
+};
+
+static struct periods periods_of(const struct jm_preview *preview, size_t start, size_t end)
+{
+    struct periods periods = {0};
+    struct jm_calendar calendar = {0};
+    struct jm_stamp from, to, before[2] = {0};
+    for (size_t row = 0; row < preview->rows; row++, periods.rows++) {
+        if (!jm_stamp_parse(&calendar, jm_preview_cell(preview, row, start), &from) ||
+            !jm_stamp_parse(&calendar, jm_preview_cell(preview, row, end), &to) ||
+            from.kind != to.kind)
+            continue;
+        if (periods.lasting > 0 && from.value != before[0].value) {
+            periods.moves++;
+            periods.meetings +=
+                jm_min(fabs(from.value - before[1].value), fabs(to.value - before[0].value)) <
+                0.05 * (to.value - from.value);
+        }
+        periods.lasting += to.value > from.value;
+        before[0] = from;
+        before[1] = to;
+    }
+    return periods;
+}
+
+/* A query's or a job's start and end may stand in every row, and are then none of a row's own. */
+static bool find_edges(const struct jm_interpretation *interpretation, size_t *start, size_t *end)
+{
+    const struct jm_preview *preview = &interpretation->preview;
+    *start = *end = JM_NO_COLUMN;
+    for (size_t i = preview->columns; i-- > 0 && !interpretation->format->name;) {
+        bool has_times = !jm_is_bare_date(jm_preview_cell(preview, 0, i));
+        *start = has_times && jm_heads_start(interpretation, i) ? i : *start;
+        *end = has_times && jm_heads_end(interpretation, i) ? i : *end;
+    }
+    struct periods periods = periods_of(preview, *start, *end);
+    return 2 * periods.lasting > periods.rows && (periods.moves > 0 || periods.rows == 1);
+}
+
+/* A logger may also note when each of its calls began and returned, which covers next to nothing.
+ */
+static int take_ends(struct jm_interpretation *interpretation, struct jm_log *log, size_t end)
+{
+    struct jm_time_column *time = &interpretation->time;
+    struct periods periods = periods_of(&interpretation->preview, time->column, end);
+    const struct jm_value *poll = NULL;
+    time->end = interpretation->metric != JM_NO_COLUMN ? end : JM_NO_COLUMN;
+    for (struct jm_value *value = interpretation->values.at; value < JM_END(interpretation->values);
+         value++) {
+        if (value->kind == JM_VALUE_POWER && interpretation->options->kind != JM_VALUE_POWER) {
+            if (2 * periods.meetings > periods.moves ||
+                (jm_words_have(value->heading.words, "avg|average|mean") && !value->is_nvidia))
+                value->kind = JM_VALUE_MEAN_POWER;
+            else
+                poll = value;
+        }
+        time->end = value->kind != JM_VALUE_POWER ? end : time->end;
+    }
+    return poll ? jm_log_warn(log,
+                              "\"%s\" is taken as the power at each row's start. If it is the mean "
+                              "up to its \"%s\", give --kind mean.",
+                              poll->name, jm_column_heading(interpretation, end))
+                : 0;
+}
+
+/* `start` is the column of the rows' starts, if they state their ends too. */
+static int choose_column(struct jm_interpretation *interpretation, struct jm_log *log, size_t start)
 {
     size_t chosen = JM_NO_COLUMN;
     int best = 0;
@@ -142,6 +212,12 @@ static int choose_column(struct jm_interpretation *interpretation, struct jm_log
         int score = jm_column_is_taken(interpretation, i) ? 0 : score_of(interpretation, i);
         chosen = score > best ? i : chosen;
         best = score > best ? score : best;
+    }
+    if (start != JM_NO_COLUMN &&
+        (chosen == JM_NO_COLUMN || jm_heads_start(interpretation, chosen) ||
+         jm_heads_end(interpretation, chosen))) {
+        interpretation->time.column = start;
+        return 0;
     }
     if (chosen == JM_NO_COLUMN)
         return refuse_for_lack(interpretation);
@@ -217,10 +293,16 @@ int jm_find_time(struct jm_interpretation *interpretation, struct jm_log *log)
         return 0;
     if (jm_durations_are_given(options))
         return take_durations(interpretation, log);
+    size_t start, end;
+    if (!find_edges(interpretation, &start, &end))
+        start = JM_NO_COLUMN;
     int status = options->time ? jm_column_named(interpretation, options->time, &time->column)
-                               : choose_column(interpretation, log);
+                               : choose_column(interpretation, log, start);
+    if (status == 0 && time->column == start && !options->duration)
+        status = take_ends(interpretation, log, end);
     if (status != 0)
         return status;
+    time->is_start = !interpretation->format->name && jm_heads_start(interpretation, time->column);
     jm_heading_words(jm_column_heading(interpretation, time->column), words, sizeof words);
     struct times times = look_at(&interpretation->preview, time->column, words);
     log->calendar.is_compact = times.is_compact;
