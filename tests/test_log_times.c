@@ -184,6 +184,33 @@ TEST(a_start_and_an_end_are_not_always_a_period)
     assert_contains(string_at("warnings/0"), "rows overlap");
 }
 
+static double resolution_of(const char *text)
+{
+    struct jm_log log;
+    struct jm_marks marks;
+    write_log("time,power_w", 3, "\"%d,100\", 1773489600 + i");
+    sim_write(here("marks"), "%s\n", text);
+    assert_ok(jm_log_read(&log, here("log"), &(struct jm_log_options){0}));
+    assert_ok(jm_marks_read(&marks, here("marks"), &log, (struct jm_progress){0}));
+    double resolution = marks.resolution;
+    jm_marks_free(&marks);
+    jm_log_free(&log);
+    return resolution;
+}
+
+TEST(a_clocks_readings_without_a_fraction_have_been_cut)
+{
+    assert_near(resolution_of("1773489605,1773489610"), 1, 0);
+    assert_near(resolution_of("start_ms,end_ms\n1773489605000,1773489610123"), 1e-3, 0);
+    assert_near(resolution_of("2026-03-14T12:00:00,2026-03-14T12:01:00"), 1, 0);
+    assert_near(resolution_of("2026-03-14 12:00,2026-03-14 12:01"), 60, 0);
+    assert_near(resolution_of("12:00:05,12:00:10"), 1, 0);
+    assert_near(resolution_of("10,20"), 0, 0);
+    assert_near(resolution_of("1773489605.000,1773489610.000"), 0, 0);
+    assert_near(resolution_of("1773489605,1773489610\n1773489611.5,1773489612"), 0, 0);
+    assert_near(resolution_of("2026-03-14 12:00:00,2026-03-14 12:00:01.250"), 0, 0);
+}
+
 RUN_TESTS(CASE(a_hole_that_may_hide_a_wrap_is_a_gap),
           CASE(a_hole_that_cannot_hide_a_wrap_is_counted),
           CASE(a_counter_that_wraps_every_few_rows_is_a_running_total),
@@ -191,4 +218,5 @@ RUN_TESTS(CASE(a_hole_that_may_hide_a_wrap_is_a_gap),
           CASE(a_row_that_is_stamped_with_its_start_covers_the_time_after_it),
           CASE(rows_with_a_start_and_an_end_last_that_long),
           CASE(the_time_between_two_periods_is_a_gap),
-          CASE(a_start_and_an_end_are_not_always_a_period))
+          CASE(a_start_and_an_end_are_not_always_a_period),
+          CASE(a_clocks_readings_without_a_fraction_have_been_cut))

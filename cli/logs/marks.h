@@ -12,6 +12,7 @@ struct jm_marks {
     struct jm_text_set names; /* of paths 1 and up */
     jm_intervals intervals;   /* by lane, and within one by time */
     uint32_t lanes;
+    double resolution; /* the seconds by which each time may have been cut; 0 if they are exact */
     struct jm_trace *trace; /* if the file was a profiler's trace; the rest is then empty */
 };
 

@@ -118,6 +118,20 @@ static bool is_row_of_sums(const struct reader *reader, const struct jm_stamp *s
     return reader->marks->intervals.count > 1 && jm_words_have(words, "total|sum");
 }
 
+/*
+ * A clock's reading without a fraction has most likely lost it, as with `date +%s`. A small number
+ * such as 10 was chosen by someone, and is meant exactly.
+ */
+static double cut_of(const struct reader *reader, size_t e, struct jm_stamp stamp)
+{
+    if (stamp.kind != JM_STAMP_NUMBER)
+        return stamp.resolution >= 1 ? stamp.resolution : 0;
+    const char *cell = jm_rows_cell(&reader->rows, reader->edges[e].column);
+    bool has_fraction =
+        stamp.value != floor(stamp.value) || (!reader->calendar.grouping && strpbrk(cell, ".,"));
+    return jm_is_unix_time(stamp.value) && !has_fraction ? jm_stamp_unit("", stamp.value) : 0;
+}
+
 static int read_mark(struct reader *reader)
 {
     struct jm_stamp stamps[EDGES] = {0};
@@ -130,8 +144,10 @@ static int read_mark(struct reader *reader)
     }
     if (is_row_of_sums(reader, stamps))
         return 0;
-    for (size_t e = 0; e < EDGES; e++)
+    for (size_t e = 0; e < EDGES; e++) {
         reader->edges[e].sum += stamps[e].value;
+        reader->marks->resolution = jm_min(reader->marks->resolution, cut_of(reader, e, stamps[e]));
+    }
     if (!(times[START] > -JM_LONGEST_LOG && times[END] < JM_LONGEST_LOG))
         return jm_rows_fail(
             &reader->rows, "the mark is centuries from the log's first row. Are both in one unit?");
@@ -147,6 +163,7 @@ static int read_marks(struct reader *reader)
     int status = jm_preview_open(&reader->preview, &reader->rows);
     if (status == 0 && (status = find_columns(reader)) == 0)
         status = find_grouping(reader);
+    reader->marks->resolution = INFINITY;
     while (status == 0 && (status = jm_rows_next(&reader->rows)) > 0)
         status = read_mark(reader);
     if (status == 0 && reader->marks->intervals.count == 0)
