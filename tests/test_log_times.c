@@ -4,6 +4,8 @@
 #include "cli/logs/marks_file.h"
 #include "cli/logs/read.h"
 
+#include <stdlib.h>
+
 /* `row` is the arguments of awk's printf, in the row's number `i`. */
 static void write_log(const char *headings, int rows, const char *row)
 {
@@ -211,6 +213,85 @@ TEST(a_clocks_readings_without_a_fraction_have_been_cut)
     assert_near(resolution_of("2026-03-14 12:00:00,2026-03-14 12:00:01.250"), 0, 0);
 }
 
+#define BERLIN "CET-1CEST,M3.5.0,M10.5.0/3"
+#define CHICAGO "CST6CDT,M3.2.0,M11.1.0"
+
+/* From 12:00 to 17:00 UTC on 14 February 2026, and 300 W only around 13:00 to 14:00. */
+#define AFTERNOON(format, hours)                                                                   \
+    "\"" format ",%d\", 12 + " hours " + i / 12, i % 12 * 5, (i > 9 && i < 27 ? 300 : 100)"
+#define BUSY_HOUR "1771074000,1771077600"
+
+TEST(a_zone_that_the_log_states_is_used)
+{
+    static const char *const logs[][3] = {
+        {"time,power_w", AFTERNOON("Sat Feb 14 %02d:%02d:00 CET 2026", "1"), "UTC0"},
+        {"time,power_w", AFTERNOON("2026-02-14 %02d:%02d:00 EST", "-5"), BERLIN},
+        {"time,power_w", AFTERNOON("2026-02-14 %02d:%02d:00 CST", "-6"), CHICAGO},
+        {"time,power_w", AFTERNOON("2026-02-14 %02d:%02d:00 -0600 CST", "-6"), "UTC0"},
+        {"Time (UTC),power_w", AFTERNOON("2026-02-14 %02d:%02d:00", "0"), BERLIN},
+        {"time_utc,power_w", AFTERNOON("%02d:%02d:00", "0"), BERLIN},
+        {"Time (GMT+2),power_w", AFTERNOON("2026-02-14 %02d:%02d:00", "2"), BERLIN},
+        {"Date (JST),Time,power_w", AFTERNOON("2026-02-14,%02d:%02d:00", "9"), BERLIN}};
+    for (size_t i = 0; i < JM_COUNT_OF(logs); i++) {
+        write_log(logs[i][0], 36, logs[i][1]);
+        assert_within_percent(marked_in_zone(logs[i][2], BUSY_HOUR, ""), 1.08e6, 1);
+    }
+    write_log("time,power_w", 36, AFTERNOON("2026-02-14 %02d:%02d:00", "1"));
+    assert_within_percent(
+        marked_in_zone(BERLIN, "start (UTC),end (UTC)\n2026-02-14 13:00,2026-02-14 14:00", ""),
+        1.08e6, 1);
+    write_log("Time (UTC),power_w", 36, AFTERNOON("2026-02-14 %02d:%02d:00", "0"));
+    assert_within_percent(marked_in_zone(BERLIN, "2026-02-14 14:00,2026-02-14 15:00", ""), 1.08e6,
+                          1);
+}
+
+TEST(the_end_of_summer_time_is_no_step_of_the_clock)
+{
+    write_log("time,power_w", 21,
+              "\"2026-10-25 %02d:%02d:00 %s,100\", i / 4 - (i >= 12), i % 4 * 15, i < 12 ? "
+              "\"CEST\" : \"CET\"");
+    assert_near(joules(""), 1.8e6, 1);
+    assert_near(joules_in_zone(BERLIN, ""), 1.8e6, 1);
+    assert_lacks(shell_output.out, "steps back");
+    write_log("time,power_w", 21,
+              "\"2026-11-01 %02d:%02d:00 %s,100\", i / 4 - (i >= 8), i % 4 * 15, i < 8 ? \"CDT\" : "
+              "\"CST\"");
+    assert_refused("", "TZ=");
+    assert_near(joules_in_zone(CHICAGO, ""), 1.8e6, 1);
+    assert_lacks(shell_output.out, "steps back");
+}
+
+TEST(an_unknown_zone_is_refused_only_where_it_matters)
+{
+    write_log("time,power_w", 36, AFTERNOON("Sat Feb 14 %02d:%02d:00 CST 2026", "-6"));
+    assert_within_percent(marked("3600,7200"), 1.08e6, 1);
+    assert_within_percent(marked("2026-02-14 07:00:00 CST,2026-02-14 08:00:00 CST"), 1.08e6, 1);
+    sim_write(here("marks"), BUSY_HOUR "\n");
+    assert_refused("--marks marks", "the log's time zone is \"CST\"");
+    write_log("time,power_w", 36, AFTERNOON("2026-02-14 %02d:%02d:00Z", "0"));
+    sim_write(here("marks"), "2026-02-14 13:00:00 IST,2026-02-14 14:00:00 IST\n");
+    assert_refused("--marks marks", "the mark's time zone is \"IST\"");
+}
+
+TEST(marks_without_a_zone_are_doubted_beside_a_log_in_another)
+{
+    struct jm_log log;
+    struct jm_marks marks;
+    write_log("time,power_w", 36, AFTERNOON("2026-02-14 %02d:%02d:00 CET", "1"));
+    sim_write(here("marks"), "2026-02-14 14:00:00,2026-02-14 14:30:00\n");
+    for (size_t differs = 0; differs < 2; differs++) {
+        setenv("TZ", differs ? "UTC0" : BERLIN, 1);
+        tzset();
+        assert_ok(jm_log_read(&log, here("log"), &(struct jm_log_options){0}));
+        assert_ok(jm_marks_read(&marks, here("marks"), &log, (struct jm_progress){0}));
+        assert_int_equal(marks.warnings.count, differs);
+        if (differs)
+            assert_contains(marks.warnings.at[0], "1 h ahead");
+        jm_marks_free(&marks);
+        jm_log_free(&log);
+    }
+}
+
 RUN_TESTS(CASE(a_hole_that_may_hide_a_wrap_is_a_gap),
           CASE(a_hole_that_cannot_hide_a_wrap_is_counted),
           CASE(a_counter_that_wraps_every_few_rows_is_a_running_total),
@@ -219,4 +300,8 @@ RUN_TESTS(CASE(a_hole_that_may_hide_a_wrap_is_a_gap),
           CASE(rows_with_a_start_and_an_end_last_that_long),
           CASE(the_time_between_two_periods_is_a_gap),
           CASE(a_start_and_an_end_are_not_always_a_period),
-          CASE(a_clocks_readings_without_a_fraction_have_been_cut))
+          CASE(a_clocks_readings_without_a_fraction_have_been_cut),
+          CASE(a_zone_that_the_log_states_is_used),
+          CASE(the_end_of_summer_time_is_no_step_of_the_clock),
+          CASE(an_unknown_zone_is_refused_only_where_it_matters),
+          CASE(marks_without_a_zone_are_doubted_beside_a_log_in_another))

@@ -19,6 +19,7 @@ void jm_marks_free(struct jm_marks *marks)
 {
     jm_text_set_free(&marks->names);
     free(marks->intervals.at);
+    jm_strings_free(&marks->warnings);
     jm_trace_free(marks->trace);
     *marks = (struct jm_marks){0};
 }

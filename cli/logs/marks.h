@@ -13,6 +13,7 @@ struct jm_marks {
     jm_intervals intervals;   /* by lane, and within one by time */
     uint32_t lanes;
     double resolution; /* the seconds by which each time may have been cut; 0 if they are exact */
+    jm_strings warnings;
     struct jm_trace *trace; /* if the file was a profiler's trace; the rest is then empty */
 };
 

@@ -15,6 +15,12 @@ int jm_marks_read(struct jm_marks *marks, const char *path, const struct jm_log 
                       : jm_fail_errno("cannot read %s", path);
     if (status == 0 && !marks->trace && (status = jm_lines_take(&lines, file, path)) == 0)
         status = jm_table_marks_read(marks, &lines, log);
+    if (status == 0 && marks->trace && log->calendar.zone.kind == JM_ZONE_UNKNOWN)
+        status = jm_strings_add(
+            &marks->warnings,
+            jm_format("the log's time zone is \"%s\", whose offset is not known, so its dates are "
+                      "read as local. " JM_ZONE_ADVICE ".",
+                      log->calendar.zone.name));
     jm_lines_close(&lines);
     return status;
 }

@@ -21,11 +21,24 @@ static struct tm local_time(double unix_time)
     return fields;
 }
 
-static double seconds_of_day(double unix_time)
+/* On the clock by which the log's times of day were written, or else on the local one. */
+static double seconds_of_day(const struct jm_log *log, double unix_time)
 {
+    if (log->axis == JM_STAMP_TIME_OF_DAY && log->calendar.zone.kind == JM_ZONE_KNOWN)
+        return fmod(unix_time + (double)log->calendar.zone.offset, DAY);
     struct tm fields = local_time(unix_time);
     return fields.tm_hour * HOUR + fields.tm_min * 60 + fields.tm_sec +
            (unix_time - floor(unix_time));
+}
+
+int jm_log_ahead_of_local(const struct jm_log *log)
+{
+    return log->axis == JM_STAMP_DATE && log->calendar.zone.kind == JM_ZONE_KNOWN
+               ? (int)(log->calendar.zone.offset -
+                       local_time((double)(log->calendar.quarter_hour - 1) * 900 -
+                                  (double)log->calendar.zone.offset)
+                           .tm_gmtoff)
+               : 0;
 }
 
 bool jm_log_time_of(const struct jm_log *log, struct jm_stamp stamp, double unit, double *time)
@@ -48,8 +61,8 @@ bool jm_log_time_of(const struct jm_log *log, struct jm_stamp stamp, double unit
         *time = seconds - log->origin;
         return true;
     }
-    *time = (stamp.kind == JM_STAMP_DATE ? seconds_of_day(seconds) : seconds) -
-            (log->axis == JM_STAMP_TIME_OF_DAY ? log->origin : seconds_of_day(log->origin));
+    *time = (stamp.kind == JM_STAMP_DATE ? seconds_of_day(log, seconds) : seconds) -
+            (log->axis == JM_STAMP_TIME_OF_DAY ? log->origin : seconds_of_day(log, log->origin));
     *time += *time < -HOUR ? DAY : 0;
     return true;
 }

@@ -29,6 +29,9 @@ static inline enum jm_coverage jm_coverage_of(struct span work, struct span logg
 /* Whether its times are dates or Unix times. */
 bool jm_log_has_dates(const struct jm_log *log);
 
+/* The seconds by which the zone that its dates state is ahead of the local one; or 0. */
+int jm_log_ahead_of_local(const struct jm_log *log);
+
 /*
  * Seconds since the log's origin. `unit` is the seconds per unit of a number, or 0 if that is not
  * stated. False for a date or a time of day, if the log has neither.

@@ -69,36 +69,26 @@ static bool scan_time_of_day(const char **text, struct jm_stamp *stamp)
     return true;
 }
 
-static bool scan_zone(const char **text, int64_t *offset)
+static int64_t offset_of(struct jm_calendar *calendar, struct jm_zone zone, time_t as_if_utc)
 {
-    const char *rest = *text + (**text == 'Z'                                                  ? 1
-                                : jm_starts_with(*text, "UTC") || jm_starts_with(*text, "GMT") ? 3
-                                                                                               : 0);
-    int sign = *rest == '-' ? -1 : 1, hours = 0, minutes = 0;
-    if (*rest == '+' || *rest == '-') {
-        rest++;
-        if (!scan(&rest, 1, 2, "", &hours))
-            return false;
-        rest += *rest == ':';
-        scan(&rest, 0, 2, "", &minutes);
-    }
-    *offset = (int64_t)sign * (hours * 3600 + minutes * 60);
-    bool found = rest != *text;
-    *text = rest;
-    return found;
-}
-
-static int64_t local_offset(struct jm_calendar *calendar, time_t as_if_utc)
-{
-    struct tm fields;
-    if (!calendar->has_offset || calendar->quarter_hour != as_if_utc / 900) {
-        gmtime_r(&as_if_utc, &fields);
-        fields.tm_isdst = -1;
-        calendar->has_offset = true;
-        calendar->quarter_hour = as_if_utc / 900;
-        calendar->offset = as_if_utc - mktime(&fields);
-    }
-    return calendar->offset;
+    if (zone.kind == JM_ZONE_UNSTATED)
+        zone = calendar->heading_zone;
+    /* Only a zone that is given in figures is known and has no name. */
+    bool is_as_before = calendar->quarter_hour == as_if_utc / 900 + 1 &&
+                        strcmp(zone.name, calendar->zone.name) == 0 &&
+                        (*zone.name || calendar->zone.kind == JM_ZONE_UNSTATED);
+    if (zone.kind != JM_ZONE_KNOWN && is_as_before)
+        zone = calendar->zone;
+    else if (zone.kind != JM_ZONE_KNOWN)
+        jm_zone_settle(&zone, as_if_utc);
+    calendar->changes_zone |=
+        calendar->quarter_hour != 0 && strcmp(zone.name, calendar->zone.name) != 0;
+    calendar->zone = zone;
+    calendar->quarter_hour = as_if_utc / 900 + 1;
+    calendar->has_offset |= zone.kind != JM_ZONE_KNOWN;
+    if (zone.kind == JM_ZONE_UNKNOWN && !*calendar->unknown_zone)
+        memcpy(calendar->unknown_zone, zone.name, sizeof zone.name);
+    return zone.offset;
 }
 
 #define NO_DAY INT64_MIN
@@ -201,28 +191,23 @@ bool jm_is_bare_date(const char *text)
 static bool parse_date(struct jm_calendar *calendar, const char *text, struct jm_stamp *stamp)
 {
     struct date date;
-    int64_t offset;
     if (!scan_date(&text, &date))
         return false;
     text += strspn(text, " ,T_");
     if (!scan_time_of_day(&text, stamp))
         return false;
     text = jm_skip_space(text);
-    bool has_zone = *text && scan_zone(&text, &offset);
-    if (date.year < 0) {
-        /* `date` names the local zone here. */
-        text += strspn(text, " ABCDEFGHIJKLMNOPQRSTUVWXYZ");
-        if (!scan(&text, 4, 4, "", &date.year))
-            return false;
-    }
+    struct jm_zone zone = jm_zone_scan(&text);
+    text = jm_skip_space(text);
+    /* `date` writes the year after the zone. */
+    if (date.year < 0 && !scan(&text, 4, 4, "", &date.year))
+        return false;
     struct jm_day day = day_of(date);
     if (*jm_skip_space(text) || day.by_order[0] == NO_DAY)
         return false;
     time_t midnight = DAY * choose_day(calendar, day);
     stamp->kind = JM_STAMP_DATE;
-    stamp->value +=
-        (double)(midnight -
-                 (has_zone ? offset : local_offset(calendar, midnight + (time_t)stamp->value)));
+    stamp->value += (double)(midnight - offset_of(calendar, zone, midnight + (time_t)stamp->value));
     return true;
 }
 

@@ -2,6 +2,8 @@
 #ifndef JM_CLI_LOGS_STAMP_H
 #define JM_CLI_LOGS_STAMP_H
 
+#include "cli/logs/zones.h"
+
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
@@ -28,8 +30,12 @@ struct jm_day {
 struct jm_calendar {
     bool has_first, has_order, day_is_first;
     struct jm_day first;
-    bool has_offset; /* of the local zone, which is slow to ask for */
-    int64_t quarter_hour, offset;
+    struct jm_zone heading_zone; /* of dates that state none themselves */
+    struct jm_zone zone;         /* of the last date */
+    int64_t quarter_hour;        /* of that, from 1, since the local zone is slow to ask for */
+    bool has_offset;             /* some date was read in the local zone */
+    char unknown_zone[JM_ZONE_NAME_SIZE]; /* the first that a date has named, or "" */
+    bool changes_zone;                    /* the dates have more than one abbreviation */
     bool is_compact; /* digits alone, such as 20300314120030 or 120030, are a date or a time */
     char grouping;   /* of thousands, as for jm_cell_number() */
     struct jm_minute {

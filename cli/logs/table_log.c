@@ -456,6 +456,12 @@ static int conclude(struct reader *reader)
         return -EINVAL;
     if (interpretation->values.count == 0)
         return jm_refuse_for_no_values(interpretation);
+    const struct jm_calendar *calendar = &reader->log->calendar;
+    if (*calendar->unknown_zone && calendar->changes_zone)
+        return jm_refuse(
+            interpretation,
+            "its time zone changes from or to \"%s\", whose offset is not known. " JM_ZONE_ADVICE,
+            calendar->unknown_zone);
     int status = warn_of_failures(reader->log, rows, "row");
     return status == 0 ? warn_of_failures(reader->log, &reader->bad_cells, "cell") : status;
 }

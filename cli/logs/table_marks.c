@@ -22,6 +22,7 @@ struct reader {
     struct jm_preview preview;
     struct jm_calendar calendar;
     size_t name;
+    bool lacks_zone; /* some date or time of day states none */
     struct edge edges[EDGES];
 };
 
@@ -75,6 +76,60 @@ static int find_grouping(struct reader *reader)
                    reader->rows.lines->path, strchr(unclear, ',') ? "comma" : "point", unclear);
 }
 
+/* The marks are written like the log, but need not be in its zone. */
+static void find_zone(struct reader *reader)
+{
+    const struct jm_preview *preview = &reader->preview;
+    struct jm_calendar *calendar = &reader->calendar;
+    calendar->minute.length = 0;
+    calendar->heading_zone = jm_zone_in_heading(preview->headings.at[reader->edges[START].column]);
+    if (calendar->heading_zone.kind == JM_ZONE_UNSTATED)
+        calendar->heading_zone =
+            jm_zone_in_heading(preview->headings.at[reader->edges[END].column]);
+}
+
+/* Dates in a zone that is not known were read as local, so only others read alike can match them.
+ */
+static int check_zone(struct reader *reader, struct jm_stamp stamp)
+{
+    const struct jm_zone *own = &reader->calendar.zone, *logged = &reader->log->calendar.zone;
+    bool is_dated = stamp.kind == JM_STAMP_DATE;
+    if (stamp.kind == JM_STAMP_NUMBER && !jm_is_unix_time(stamp.value))
+        return 0;
+    enum jm_zone_kind kind = is_dated                        ? own->kind
+                             : stamp.kind == JM_STAMP_NUMBER ? JM_ZONE_KNOWN
+                                                             : JM_ZONE_UNSTATED;
+    bool log_is_fixed = logged->kind == JM_ZONE_KNOWN || reader->log->axis == JM_STAMP_NUMBER;
+    reader->lacks_zone |= kind == JM_ZONE_UNSTATED;
+    if (logged->kind == JM_ZONE_UNKNOWN &&
+        (kind == JM_ZONE_KNOWN ||
+         (kind == JM_ZONE_UNKNOWN && strcmp(own->name, logged->name) != 0)))
+        return jm_fail(EINVAL,
+                       "the log's time zone is \"%s\", whose offset is not known, so the marks "
+                       "cannot be placed. " JM_ZONE_ADVICE,
+                       logged->name);
+    return kind == JM_ZONE_UNKNOWN && log_is_fixed
+               ? jm_rows_fail(
+                     &reader->rows,
+                     "the mark's time zone is \"%s\", whose offset is not known. " JM_ZONE_ADVICE,
+                     own->name)
+               : 0;
+}
+
+static int warn_of_zones(const struct reader *reader)
+{
+    int ahead = jm_log_ahead_of_local(reader->log);
+    struct jm_text text = {0};
+    if (!reader->lacks_zone || ahead == 0)
+        return 0;
+    jm_text_add(&text,
+                "the marks state no time zone and are read in the local one, but the log's is ");
+    jm_write_hours(ahead, &text);
+    jm_text_printf(&text, " %s that. If they are in the log's zone, set TZ to it.",
+                   ahead > 0 ? "ahead of" : "behind");
+    return jm_strings_add(&reader->marks->warnings, jm_text_take(&text));
+}
+
 static int read_edge(struct reader *reader, size_t e, struct jm_stamp *stamp, double *time)
 {
     const char *cell = jm_rows_cell(&reader->rows, reader->edges[e].column);
@@ -91,7 +146,7 @@ static int read_edge(struct reader *reader, size_t e, struct jm_stamp *stamp, do
     if (!jm_log_time_of(reader->log, *stamp, reader->edges[e].unit, time))
         return jm_rows_fail(&reader->rows,
                             "\"%.40s\" is a date, but the log has none to match it with", cell);
-    return 0;
+    return check_zone(reader, *stamp);
 }
 
 /* Files that were joined have their headings again. */
@@ -127,8 +182,9 @@ static double cut_of(const struct reader *reader, size_t e, struct jm_stamp stam
     if (stamp.kind != JM_STAMP_NUMBER)
         return stamp.resolution >= 1 ? stamp.resolution : 0;
     const char *cell = jm_rows_cell(&reader->rows, reader->edges[e].column);
+    const char *mark = strpbrk(cell, ".,");
     bool has_fraction =
-        stamp.value != floor(stamp.value) || (!reader->calendar.grouping && strpbrk(cell, ".,"));
+        stamp.value != floor(stamp.value) || (mark && *mark != reader->calendar.grouping);
     return jm_is_unix_time(stamp.value) && !has_fraction ? jm_stamp_unit("", stamp.value) : 0;
 }
 
@@ -161,14 +217,16 @@ static int read_mark(struct reader *reader)
 static int read_marks(struct reader *reader)
 {
     int status = jm_preview_open(&reader->preview, &reader->rows);
-    if (status == 0 && (status = find_columns(reader)) == 0)
+    if (status == 0 && (status = find_columns(reader)) == 0) {
+        find_zone(reader);
         status = find_grouping(reader);
+    }
     reader->marks->resolution = INFINITY;
     while (status == 0 && (status = jm_rows_next(&reader->rows)) > 0)
         status = read_mark(reader);
     if (status == 0 && reader->marks->intervals.count == 0)
         return jm_fail(EINVAL, "%s holds no marks", reader->rows.lines->path);
-    return status;
+    return status == 0 ? warn_of_zones(reader) : status;
 }
 
 int jm_table_marks_read(struct jm_marks *marks, struct jm_lines *lines, const struct jm_log *log)

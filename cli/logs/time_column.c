@@ -313,6 +313,13 @@ int jm_find_time(struct jm_interpretation *interpretation, struct jm_log *log)
         if (jm_is_bare_date(cell) && (i + 1 == time->column || jm_heading_time_rank(words) > 1))
             time->date = i;
     }
+    log->calendar.heading_zone =
+        jm_zone_in_heading(jm_column_heading(interpretation, time->column));
+    if (log->calendar.heading_zone.kind == JM_ZONE_UNSTATED)
+        log->calendar.heading_zone =
+            jm_zone_in_heading(jm_column_heading(interpretation, time->date));
+    /* Times of day never ask for their zone. */
+    log->calendar.zone = log->calendar.heading_zone;
     jm_heading_words(jm_column_heading(interpretation, time->column), words, sizeof words);
     return find_unit(interpretation, log, words, &times);
 }
