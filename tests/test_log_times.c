@@ -292,16 +292,63 @@ TEST(marks_without_a_zone_are_doubted_beside_a_log_in_another)
     }
 }
 
-RUN_TESTS(CASE(a_hole_that_may_hide_a_wrap_is_a_gap),
-          CASE(a_hole_that_cannot_hide_a_wrap_is_counted),
-          CASE(a_counter_that_wraps_every_few_rows_is_a_running_total),
-          CASE(rows_too_far_apart_to_count_the_wraps_are_refused),
-          CASE(a_row_that_is_stamped_with_its_start_covers_the_time_after_it),
-          CASE(rows_with_a_start_and_an_end_last_that_long),
-          CASE(the_time_between_two_periods_is_a_gap),
-          CASE(a_start_and_an_end_are_not_always_a_period),
-          CASE(a_clocks_readings_without_a_fraction_have_been_cut),
-          CASE(a_zone_that_the_log_states_is_used),
-          CASE(the_end_of_summer_time_is_no_step_of_the_clock),
-          CASE(an_unknown_zone_is_refused_only_where_it_matters),
-          CASE(marks_without_a_zone_are_doubted_beside_a_log_in_another))
+TEST(ordinary_ways_to_write_a_time_are_read)
+{
+    static const struct {
+        const char *headings, *row;
+        double step;
+    } logs[] = {{"time,power_w",
+                 "\"Sat 14 Mar 2026 %02d:%02d:00 PM CET,100\", i < 30 ? 12 : 1, (i + 30) % 60", 60},
+                {"time,power_w", "\"%d days %02d:00:00,100\", i / 24, i % 24", 3600},
+                {"time,power_w", "\"0 days 00:00:%09.6f,100\", i / 4", 0.25},
+                {"time,power_w", "\"%d:%02d,100\", 12 + i / 60, i % 60", 60},
+                {"time,power_w",
+                 "\"%d:00 %s,100\", (i + 11) % 12 + 1, i % 24 < 12 ? \"AM\" : \"PM\"", 3600},
+                {"time,power_w", "\"%d:00,100\", 2 * i", 120},
+                {"Time (mm:ss),power_w", "\"%02d:%02d,100\", i / 60, i % 60", 1},
+                {"Time (hh:mm),power_w", "\"%02d:%02d,100\", i / 60, i % 60", 60},
+                {"date,time,power_w", "\"2026-03-14,%02d:%02d,100\", i / 60, i % 60", 60},
+                {"time,power_w", "\"%02d/%02d/2026,100\", i % 31 + 1, 3 + i / 31", 86400},
+                {"date,power_w", "\"2026%02d%02d,100\", 3 + i / 31, i % 31 + 1", 86400},
+                {"time,power_w", "\"2026-03-14 12:00:%02d,%03d,100\", i / 10, i % 10 * 100", 0.1}};
+    for (size_t i = 0; i < JM_COUNT_OF(logs); i++) {
+        write_log(logs[i].headings, 61, logs[i].row);
+        assert_within_percent(joules(""), 6000 * logs[i].step, 0.01);
+    }
+}
+
+TEST(a_row_with_a_date_alone_is_of_that_day)
+{
+    write_log("date,kwh", 10, "\"2026-03-%02d,%d\", i + 1, i == 4 ? 9 : 1 + i % 3");
+    assert_within_percent(marked("2026-03-05 00:00:00,2026-03-06 00:00:00"), 9 * 3.6e6, 0.5);
+    write_log("date,avg_power_w", 10, "\"2026-03-%02d,100\", i + 1");
+    assert_near(joules(""), 100 * 864000, 1);
+}
+
+TEST(a_time_that_can_be_read_in_two_ways_is_refused)
+{
+    write_log("time,power_w", 61, "\"%02d:%02d,100\", i / 60, i % 60");
+    assert_refused("", "--unit min or --unit s");
+    assert_near(joules("--unit s"), 6000, 1);
+    assert_near(joules("--unit min"), 360000, 1);
+    write_log("time,power_w", 10, "\"%02d/01/2026,100\", i + 1");
+    assert_refused("", "the day or the month first");
+    write_log("date,power_w", 48, "\"2026-03-%02d,100\", 1 + i / 24");
+    assert_refused("", "--interval");
+    write_log("time,power_w", 10, "\"12:00:%02d,100,5\", i");
+    assert_refused("", "semicolons");
+}
+
+RUN_TESTS(
+    CASE(a_hole_that_may_hide_a_wrap_is_a_gap), CASE(a_hole_that_cannot_hide_a_wrap_is_counted),
+    CASE(a_counter_that_wraps_every_few_rows_is_a_running_total),
+    CASE(rows_too_far_apart_to_count_the_wraps_are_refused),
+    CASE(a_row_that_is_stamped_with_its_start_covers_the_time_after_it),
+    CASE(rows_with_a_start_and_an_end_last_that_long), CASE(the_time_between_two_periods_is_a_gap),
+    CASE(a_start_and_an_end_are_not_always_a_period),
+    CASE(a_clocks_readings_without_a_fraction_have_been_cut),
+    CASE(a_zone_that_the_log_states_is_used), CASE(the_end_of_summer_time_is_no_step_of_the_clock),
+    CASE(an_unknown_zone_is_refused_only_where_it_matters),
+    CASE(marks_without_a_zone_are_doubted_beside_a_log_in_another),
+    CASE(ordinary_ways_to_write_a_time_are_read), CASE(a_row_with_a_date_alone_is_of_that_day),
+    CASE(a_time_that_can_be_read_in_two_ways_is_refused))

@@ -94,6 +94,48 @@ static bool has_data(const struct jm_rows *rows)
     return false;
 }
 
+static bool is_cut_stamp(const struct jm_preview *preview, const struct jm_rows *rows,
+                         size_t column)
+{
+    const char *cell = jm_rows_cell(rows, column), *next = jm_rows_cell(rows, column + 1);
+    size_t length = strlen(cell);
+    return rows->starts.count == preview->columns + 1 && length >= strlen("0:00:00") &&
+           cell[length - 3] == ':' && cell[length - 6] == ':' && next == cell + length + 1 &&
+           strspn(next, "0123456789") == 3 && !next[3];
+}
+
+void jm_preview_join_stamp(const struct jm_preview *preview, struct jm_rows *rows)
+{
+    size_t next = preview->cut_stamp;
+    if (next == 0 || !is_cut_stamp(preview, rows, next - 1))
+        return;
+    rows->storage.bytes[rows->starts.at[next] - 1] = ',';
+    rows->starts.count--;
+    memmove(&rows->starts.at[next], &rows->starts.at[next + 1],
+            (rows->starts.count - next) * sizeof *rows->starts.at);
+}
+
+/*
+ * Python's logging puts a comma before the milliseconds. That makes one cell more than there are
+ * headings, and a leading zero shows that it is not the whole watts of a decimal such as 100,5.
+ */
+static int find_cut_stamp(struct jm_preview *preview, struct jm_rows *rows,
+                          const struct jm_layout *layout, const struct ahead *ahead)
+{
+    if (rows->separator != ',' || layout->width != preview->columns + 1)
+        return 0;
+    for (size_t row = layout->first_row; row < ahead->texts.count && !preview->cut_stamp; row++) {
+        int status = jm_rows_split(rows, ahead->texts.at[row]);
+        if (status != 0)
+            return status;
+        for (size_t i = 0; i < preview->columns; i++) {
+            if (is_cut_stamp(preview, rows, i) && *jm_rows_cell(rows, i + 1) == '0')
+                preview->cut_stamp = i + 1;
+        }
+    }
+    return 0;
+}
+
 static int take_rows(struct jm_preview *preview, struct jm_rows *rows,
                      const struct jm_layout *layout, const struct ahead *ahead)
 {
@@ -103,6 +145,7 @@ static int take_rows(struct jm_preview *preview, struct jm_rows *rows,
         int status = jm_rows_split(rows, text);
         if (status != 0)
             return status;
+        jm_preview_join_stamp(preview, rows);
         if (!has_data(rows) || *jm_skip_space(text) == '#' ||
             (rows->starts.count != layout->width && rows->starts.count != preview->columns) ||
             (preview->has_headings && strcmp(text, ahead->texts.at[layout->headings]) == 0))
@@ -215,6 +258,7 @@ static int open_at(struct jm_preview *preview, struct jm_rows *rows, struct ahea
     rows->separator = layout.separator;
     if ((status = take_headings(preview, rows, &layout, ahead)) == 0 &&
         (status = check_preamble(preview, rows, &layout, ahead)) == 0 &&
+        (status = find_cut_stamp(preview, rows, &layout, ahead)) == 0 &&
         (status = take_rows(preview, rows, &layout, ahead)) == 0)
         status = pass_rows(rows, layout.first_row);
     return status;

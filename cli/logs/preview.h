@@ -13,6 +13,7 @@ struct jm_preview {
     struct jm_text cells;
     JM_ARRAY(size_t) starts; /* of the cells, row by row */
     size_t rows;
+    size_t cut_stamp; /* the column, plus 1, of stamps like 12:00:00,100 that the separator cuts */
 };
 
 /*
@@ -21,6 +22,9 @@ struct jm_preview {
  */
 int jm_preview_open(struct jm_preview *preview, struct jm_rows *rows);
 void jm_preview_free(struct jm_preview *preview);
+
+/* Puts such a stamp together again in the present row. */
+void jm_preview_join_stamp(const struct jm_preview *preview, struct jm_rows *rows);
 
 /* Fails if the present row of `rows`, which is that line, has other headings than the table's. */
 int jm_preview_check_headings(const struct jm_preview *preview, const struct jm_rows *rows,

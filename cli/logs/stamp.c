@@ -188,13 +188,21 @@ bool jm_is_bare_date(const char *text)
            day_of(date).by_order[0] != NO_DAY;
 }
 
+bool jm_date_is_unclear(const char *text)
+{
+    struct date date;
+    return scan_date(&text, &date) && date.may_swap && date.month <= 12 && date.day <= 12;
+}
+
 static bool parse_date(struct jm_calendar *calendar, const char *text, struct jm_stamp *stamp)
 {
     struct date date;
     if (!scan_date(&text, &date))
         return false;
     text += strspn(text, " ,T_");
-    if (!scan_time_of_day(&text, stamp))
+    if (!*text && calendar->takes_days)
+        stamp->resolution = DAY;
+    else if (!scan_time_of_day(&text, stamp))
         return false;
     text = jm_skip_space(text);
     struct jm_zone zone = jm_zone_scan(&text);
@@ -218,18 +226,37 @@ static bool parse_clock(struct jm_calendar *calendar, const char *text, struct j
     stamp->kind = JM_STAMP_TIME_OF_DAY;
     stamp->cycle = DAY;
     /* "12:46" alone could be minutes and seconds. */
-    return scan_time_of_day(&text, stamp) && !*text && stamp->resolution <= 1;
+    return scan_time_of_day(&text, stamp) && !*text &&
+           (stamp->resolution <= 1 || calendar->pair_unit == 60 || jm_lower(text[-1]) == 'm');
 }
 
 /* "28:02.6", to which a spreadsheet cuts a time that has decimals. */
-static bool parse_minutes(const char *text, struct jm_stamp *stamp)
+static bool parse_minutes(const struct jm_calendar *calendar, const char *text,
+                          struct jm_stamp *stamp)
 {
     int minute, second;
-    if (!scan(&text, 1, 2, ":", &minute) || !scan(&text, 2, 2, "", &second) || *text == ':')
+    bool is_stated = calendar->pair_unit == 1;
+    if (!scan(&text, 1, is_stated ? 5 : 2, ":", &minute) || !scan(&text, 2, 2, "", &second) ||
+        *text == ':')
         return false;
-    *stamp = (struct jm_stamp){JM_STAMP_NUMBER, 60 * minute + second, .unit = 1, .cycle = 3600};
+    *stamp = (struct jm_stamp){JM_STAMP_NUMBER, 60 * minute + second, is_stated, .unit = 1,
+                               .cycle = 3600};
     scan_fraction(&text, stamp);
     return !*text && stamp->resolution > 0;
+}
+
+/* "2 days 03:00:00.5", as pandas writes a span of time. */
+static bool parse_days(const char *text, struct jm_stamp *stamp)
+{
+    int days;
+    *stamp = (struct jm_stamp){JM_STAMP_NUMBER, .unit = 1};
+    if (!scan(&text, 1, 5, " ", &days) || !jm_starts_with(text, "day"))
+        return false;
+    text += 3 + strspn(text + 3, "s, ");
+    if (!scan_time_of_day(&text, stamp))
+        return false;
+    stamp->value += (double)days * DAY;
+    return !*text;
 }
 
 /*
@@ -318,6 +345,8 @@ bool jm_stamp_parse(struct jm_calendar *calendar, const char *text, struct jm_st
     if (parse_in_minute(&calendar->minute, text, stamp))
         return true;
     *stamp = (struct jm_stamp){.kind = JM_STAMP_NUMBER};
+    if (calendar->takes_days && jm_is_bare_date(text))
+        return parse_date(calendar, text, stamp);
     if (!calendar->is_compact && parse_number(calendar, text, stamp))
         return true;
     *stamp = (struct jm_stamp){0};
@@ -325,7 +354,7 @@ bool jm_stamp_parse(struct jm_calendar *calendar, const char *text, struct jm_st
         remember_minute(&calendar->minute, text, stamp);
         return true;
     }
-    if (parse_minutes(text, stamp))
+    if (parse_minutes(calendar, text, stamp) || parse_days(text, stamp))
         return true;
     *stamp = (struct jm_stamp){0};
     if (respell(text, usual, sizeof usual) && parse_clock(calendar, usual, stamp))

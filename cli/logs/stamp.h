@@ -37,6 +37,8 @@ struct jm_calendar {
     char unknown_zone[JM_ZONE_NAME_SIZE]; /* the first that a date has named, or "" */
     bool changes_zone;                    /* the dates have more than one abbreviation */
     bool is_compact; /* digits alone, such as 20300314120030 or 120030, are a date or a time */
+    bool takes_days; /* a date alone stands for its midnight */
+    int pair_unit;   /* the seconds in the 46 of "12:46": 1 or 60. With 0 that is no stamp */
     char grouping;   /* of thousands, as for jm_cell_number() */
     struct jm_minute {
         char before[40], after[16]; /* the text on each side of the seconds */
@@ -45,11 +47,14 @@ struct jm_calendar {
     } minute; /* of the last stamp, which the next one mostly shares */
 };
 
-/* A number, a time of day, or a date with one. Without a zone it is local. */
+/* A number, a span of time, a time of day, or a date with one. Without a zone it is local. */
 bool jm_stamp_parse(struct jm_calendar *calendar, const char *text, struct jm_stamp *stamp);
 
 /* Whether the text is a date and nothing else. */
 bool jm_is_bare_date(const char *text);
+
+/* Whether the text begins with a date such as 03/04/2026, whose day could be its month. */
+bool jm_date_is_unclear(const char *text);
 
 /* Whether the number is a Unix time of this century, in s, ms, µs or ns. */
 bool jm_is_unix_time(double number);

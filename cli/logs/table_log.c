@@ -370,6 +370,8 @@ static int read_row(struct reader *reader)
     struct jm_interpretation *interpretation = reader->interpretation;
     struct jm_value_range values = {0, interpretation->values.count};
     double time = 0;
+    if (interpretation->preview.cut_stamp > 0)
+        jm_preview_join_stamp(&interpretation->preview, &reader->rows);
     if (!jm_is_digit(*jm_rows_cell(&reader->rows, reader->heading_column)) &&
         reader->rows.lines->complete &&
         jm_preview_check_headings(&interpretation->preview, &reader->rows,

@@ -16,6 +16,7 @@ struct times {
     size_t filled, stamps, clocks, bare_dates, rises, falls;
     struct jm_stamp example;
     bool is_compact;
+    int pair_unit; /* as for a calendar, if the heading or a date beside it shows it */
 };
 
 /* 20300314120030 is too large for a Unix time in ms, and too small for one in µs. */
@@ -42,12 +43,20 @@ static bool is_compact_time(const struct jm_preview *preview, size_t column)
            stamp.kind == JM_STAMP_TIME_OF_DAY;
 }
 
-static struct times look_at(const struct jm_preview *preview, size_t column, const char *words)
+static int stated_pair_unit(const struct jm_preview *preview, size_t column, const char *words)
 {
-    struct times times = {.is_compact =
-                              is_compact_date(jm_preview_cell(preview, 0, column), words) ||
-                              is_compact_time(preview, column)};
-    struct jm_calendar calendar = {.is_compact = times.is_compact};
+    if (jm_words_have(words, "hh mm|h mm|hhmm"))
+        return jm_words_have(words, "ss") ? 0 : 60;
+    if (jm_words_have(words, "mm ss|m ss|min sec|min s"))
+        return 1;
+    bool follows_date = jm_is_bare_date(jm_preview_cell(preview, 0, column - 1));
+    return follows_date && !jm_words_have(words, "elapsed|duration|runtime") ? 60 : 0;
+}
+
+static struct times look_with(struct jm_calendar calendar, const struct jm_preview *preview,
+                              size_t column)
+{
+    struct times times = {.is_compact = calendar.is_compact, .pair_unit = calendar.pair_unit};
     for (size_t row = 0; row < preview->rows && row < ROWS_TO_LOOK_AT; row++) {
         const char *cell = jm_preview_cell(preview, row, column);
         struct jm_stamp stamp;
@@ -62,6 +71,16 @@ static struct times look_at(const struct jm_preview *preview, size_t column, con
         times.example = stamp;
     }
     return times;
+}
+
+static struct times look_at(const struct jm_preview *preview, size_t column, const char *words)
+{
+    return look_with(
+        (struct jm_calendar){.is_compact =
+                                 is_compact_date(jm_preview_cell(preview, 0, column), words) ||
+                                 is_compact_time(preview, column),
+                             .pair_unit = stated_pair_unit(preview, column, words)},
+        preview, column);
 }
 
 static bool is_absolute(const struct times *times)
@@ -96,7 +115,7 @@ static int score_of(const struct jm_interpretation *interpretation, size_t colum
     if (rank <= 1 && parses) {
         bool is_first_of_two = !preview->has_headings && column == 0 && preview->columns == 2;
         bool rises = times.rises > 0 && times.falls == 0;
-        rank = is_absolute(&times) || is_first_of_two                                       ? 2
+        rank = is_absolute(&times) || is_first_of_two || times.pair_unit == 1               ? 2
                : rises && (rank == 1 || (!preview->has_headings && times.example.unit > 0)) ? 1
                                                                                             : 0;
     } else if (rank == 1 || times.filled == 0) {
@@ -143,7 +162,8 @@ struct periods {
 static struct periods periods_of(const struct jm_preview *preview, size_t start, size_t end)
 {
     struct periods periods = {0};
-    struct jm_calendar calendar = {0};
+    /* Only the order of the times matters here, which is the same for hours as for minutes. */
+    struct jm_calendar calendar = {.pair_unit = 1};
     struct jm_stamp from, to, before[2] = {0};
     for (size_t row = 0; row < preview->rows; row++, periods.rows++) {
         if (!jm_stamp_parse(&calendar, jm_preview_cell(preview, row, start), &from) ||
@@ -177,6 +197,11 @@ static bool find_edges(const struct jm_interpretation *interpretation, size_t *s
     return 2 * periods.lasting > periods.rows && (periods.moves > 0 || periods.rows == 1);
 }
 
+static bool is_headed_as_mean(const struct jm_value *value)
+{
+    return jm_words_have(value->heading.words, "avg|average|mean") && !value->is_nvidia;
+}
+
 /* A logger may also note when each of its calls began and returned, which covers next to nothing.
  */
 static int take_ends(struct jm_interpretation *interpretation, struct jm_log *log, size_t end)
@@ -188,8 +213,7 @@ static int take_ends(struct jm_interpretation *interpretation, struct jm_log *lo
     for (struct jm_value *value = interpretation->values.at; value < JM_END(interpretation->values);
          value++) {
         if (value->kind == JM_VALUE_POWER && interpretation->options->kind != JM_VALUE_POWER) {
-            if (2 * periods.meetings > periods.moves ||
-                (jm_words_have(value->heading.words, "avg|average|mean") && !value->is_nvidia))
+            if (2 * periods.meetings > periods.moves || is_headed_as_mean(value))
                 value->kind = JM_VALUE_MEAN_POWER;
             else
                 poll = value;
@@ -225,7 +249,7 @@ static int choose_column(struct jm_interpretation *interpretation, struct jm_log
     char words[JM_WORDS_SIZE];
     jm_heading_words(heading, words, sizeof words);
     struct times times = look_at(&interpretation->preview, chosen, words);
-    if (is_absolute(&times) || interpretation->format->translate)
+    if (is_absolute(&times) || times.pair_unit == 1 || interpretation->format->translate)
         return 0;
     if (!is_in_order(&times))
         return jm_refuse(interpretation,
@@ -269,6 +293,76 @@ static int find_unit(struct jm_interpretation *interpretation, struct jm_log *lo
     return jm_find_grouping(interpretation, column, &log->calendar.grouping);
 }
 
+/* Reads a cell such as "12:46". */
+static bool is_pair(const char *cell, double *first)
+{
+    const char *rest = jm_scan_double(cell, first);
+    return rest && *rest == ':' && strspn(rest + 1, "0123456789") == 2 && !rest[3];
+}
+
+/* A stopwatch begins near 0:00 and goes past 24:00. A clock begins anywhere, and stays below it. */
+static int settle_pairs(const struct jm_interpretation *interpretation, struct jm_log *log,
+                        const char *words)
+{
+    const struct jm_preview *preview = &interpretation->preview;
+    size_t column = interpretation->time.column;
+    const char *heading = jm_column_heading(interpretation, column),
+               *example = jm_preview_cell(preview, 0, column);
+    double given = interpretation->options->units[JM_UNIT_TIME], first, most = 0;
+    if (!is_pair(example, &first))
+        return 0;
+    if (given == 1 || given == 60)
+        log->calendar.pair_unit = (int)given;
+    if (log->calendar.pair_unit > 0)
+        return 0;
+    for (size_t row = 0; row < preview->rows; row++) {
+        double own;
+        most = is_pair(jm_preview_cell(preview, row, column), &own) ? jm_max(most, own) : most;
+    }
+    log->calendar.pair_unit = most > 24 ? 1 : 60;
+    if (most > 24)
+        return 0;
+    if (first < 2 || jm_words_have(words, "elapsed"))
+        return jm_refuse(
+            interpretation,
+            "the times in \"%s\", such as %s, may be hours and minutes, or minutes and "
+            "seconds. Give the unit of their last two digits: --unit min or --unit s",
+            heading, example);
+    return jm_log_warn(
+        log,
+        "the times in \"%s\", such as %s, are taken as hours and minutes. If they are "
+        "minutes and seconds, give --unit s.",
+        heading, example);
+}
+
+/* A row with a date alone is of that whole day. */
+static int settle_days(struct jm_interpretation *interpretation, struct jm_log *log,
+                       const char *words, const struct times *times)
+{
+    const struct jm_preview *preview = &interpretation->preview;
+    size_t column = interpretation->time.column, unclear = 0;
+    /* 20260314 is a number too. */
+    if (times->stamps > 0
+            ? times->bare_dates < times->filled || !jm_words_have(words, "date|day|datum")
+            : 2 * times->bare_dates <= times->filled)
+        return 0;
+    log->calendar.takes_days = true;
+    interpretation->time.is_start |= !jm_heads_end(interpretation, column);
+    for (size_t row = 0; row < preview->rows; row++) {
+        const char *cell = jm_preview_cell(preview, row, column);
+        unclear += jm_date_is_unclear(cell) || !jm_is_bare_date(cell);
+    }
+    return unclear < preview->rows
+               ? 0
+               : jm_refuse(
+                     interpretation,
+                     "the dates in \"%s\", such as %.20s, may have the day or the month "
+                     "first. Save them as in 2026-03-14, or give --interval 86400 if each row "
+                     "is a day",
+                     jm_column_heading(interpretation, column),
+                     jm_preview_cell(preview, 0, column));
+}
+
 static int take_durations(struct jm_interpretation *interpretation, struct jm_log *log)
 {
     char words[JM_WORDS_SIZE];
@@ -278,6 +372,7 @@ static int take_durations(struct jm_interpretation *interpretation, struct jm_lo
     jm_heading_words(jm_column_heading(interpretation, interpretation->time.duration), words,
                      sizeof words);
     struct times times = look_at(&interpretation->preview, interpretation->time.duration, words);
+    log->calendar.pair_unit = jm_words_have(words, "mm") ? times.pair_unit : 0;
     return find_unit(interpretation, log, words, &times);
 }
 
@@ -306,6 +401,17 @@ int jm_find_time(struct jm_interpretation *interpretation, struct jm_log *log)
     jm_heading_words(jm_column_heading(interpretation, time->column), words, sizeof words);
     struct times times = look_at(&interpretation->preview, time->column, words);
     log->calendar.is_compact = times.is_compact;
+    log->calendar.pair_unit = times.pair_unit;
+    if ((status = settle_pairs(interpretation, log, words)) != 0 ||
+        (status = settle_days(interpretation, log, words, &times)) != 0)
+        return status;
+    for (struct jm_value *value = interpretation->values.at; value < JM_END(interpretation->values);
+         value++) {
+        if (time->is_start && !options->duration && options->kind == JM_VALUE_UNDECIDED &&
+            value->kind == JM_VALUE_POWER && is_headed_as_mean(value))
+            value->kind = JM_VALUE_MEAN_POWER;
+    }
+    times = look_with(log->calendar, &interpretation->preview, time->column);
     for (size_t i = interpretation->preview.columns;
          i-- > 0 && times.example.kind == JM_STAMP_TIME_OF_DAY;) {
         const char *cell = jm_preview_cell(&interpretation->preview, 0, i);
