@@ -339,6 +339,50 @@ TEST(a_time_that_can_be_read_in_two_ways_is_refused)
     assert_refused("", "semicolons");
 }
 
+/* The second log begins at the time `again`, and the first has ended at 40. */
+#define JOINED(again, reading) "\"%d,%.1f\", t = i <= 40 ? i : i - 41 + " again ", " reading
+
+TEST(logs_that_overlap_count_each_row_once)
+{
+    write_log("time,power_w", 82, JOINED("20", "(t >= 20 && t < 40 ? 300 : 100) + i % 3 - 1"));
+    assert_within_percent(joules(""), 10000, 0.5);
+    assert_contains(string_at("warnings/0"), "21 rows are repeated");
+    write_log("time,energy_j", 82, JOINED("20", "100 * t"));
+    assert_near(joules(""), 6000, 1);
+    /* The second column alone could not tell this from a step of the clock. */
+    write_log("time,cpu_w,gpu_w", 82, JOINED("20", "100 + t") "; printf \",50\"");
+    assert_near(joules(""), 10800, 1);
+    write_log("time_s,energy_j", 62, "\"%d,%d\", 10 * (t = i - (i > 40)), 1000 + t * t % 61");
+    assert_near(joules(""), 61000 + 1830, 1);
+}
+
+TEST(a_clock_that_steps_back_repeats_no_readings)
+{
+    write_log("time,power_w", 82, JOINED("20", "i < 50 ? 100 : 300"));
+    assert_near(joules(""), 100 * 49.5 + 300 * 31.5, 1);
+    assert_contains(string_at("warnings/0"), "steps back");
+    write_log("time,energy_j", 82, JOINED("20", "100 * i"));
+    assert_near(joules(""), 8100, 1);
+    /* Two runs of one program are alike, but neither repeats the other. */
+    write_log("time,power_w", 82, JOINED("0", "(t >= 10 && t < 30 ? 300 : 100) + i % 3 - 1"));
+    assert_within_percent(joules(""), 16100, 0.5);
+}
+
+TEST(a_row_of_sums_is_no_reading)
+{
+    write_log("time,joules", 61,
+              "\"%d,%d\", i < 60 ? i + 1 : 1830, i < 60 ? e = 100 + i * i % 61 : sum; sum += e");
+    assert_near(joules(""), 6000 + 1829, 1);
+    assert_contains(string_at("warnings/0"), "the sums of the rows above");
+    write_text("duration,energy_j\n3,300\n5,100\n2,400\n7,200\n17,1000\n");
+    assert_near(joules("--duration duration --kind per-row"), 1000, 1);
+    write_text("time,power_w\n0,100\n1,100\n2,100\n3,100\n6,100\n");
+    assert_near(joules(""), 600, 1);
+    write_log("time,gpu,energy_j", 44, "\"%d,%d,%d\", t = int(i / 4), i % 4, 100 * t");
+    assert_near(joules(""), 4000, 1);
+    assert_lacks(shell_output.out, "the sums");
+}
+
 RUN_TESTS(
     CASE(a_hole_that_may_hide_a_wrap_is_a_gap), CASE(a_hole_that_cannot_hide_a_wrap_is_counted),
     CASE(a_counter_that_wraps_every_few_rows_is_a_running_total),
@@ -351,4 +395,6 @@ RUN_TESTS(
     CASE(an_unknown_zone_is_refused_only_where_it_matters),
     CASE(marks_without_a_zone_are_doubted_beside_a_log_in_another),
     CASE(ordinary_ways_to_write_a_time_are_read), CASE(a_row_with_a_date_alone_is_of_that_day),
-    CASE(a_time_that_can_be_read_in_two_ways_is_refused))
+    CASE(a_time_that_can_be_read_in_two_ways_is_refused),
+    CASE(logs_that_overlap_count_each_row_once), CASE(a_clock_that_steps_back_repeats_no_readings),
+    CASE(a_row_of_sums_is_no_reading))

@@ -160,9 +160,9 @@ static int decide_kind(struct jm_table *table, const struct jm_log_channel *coun
         (has_periods || trend.most - trend.least < first / 2 || trend.rises < 3 + 2 * trend.falls);
     if (says_row != says_total && (says_row || mostly_rises))
         value->kind = says_row ? JM_VALUE_ENERGY_PER_ROW : JM_VALUE_RUNNING_TOTAL;
-    else if (trend.span == 0 && has_periods)
-        value->kind = JM_VALUE_ENERGY_PER_ROW;
-    else if (trend.span == 0 || (mostly_rises && !(could_be_rows && has_barely_risen)))
+    else if (trend.span == 0)
+        value->kind = has_periods ? JM_VALUE_ENERGY_PER_ROW : JM_VALUE_RUNNING_TOTAL;
+    else if (mostly_rises && !(could_be_rows && has_barely_risen))
         value->kind = JM_VALUE_RUNNING_TOTAL;
     else if (trend.falls >= LEAST_FALLS && LEAST_FALLS * trend.rises < trend.falls)
         return jm_refuse(

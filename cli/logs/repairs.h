@@ -4,7 +4,8 @@
 
 #include "cli/logs/table.h"
 
-/* Sorts rows, takes out steps of the clock, and spreads rows that share a stamp, if any do. */
+/* Sorts rows, takes out repeated ones and steps of the clock, and spreads those that share a stamp.
+ */
 int jm_order_rows(struct jm_table *table);
 
 /*

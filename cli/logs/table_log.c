@@ -44,8 +44,9 @@ struct reader {
         bool vary;
     } negatives;
     double last_stamp, cycles;
-    double period;    /* how long this row lasts, if it states its end */
-    double last_time; /* of a row that had a reading */
+    double time_sum, latest; /* of the rows so far, in seconds on the log's axis */
+    double period;           /* how long this row lasts, if it states its end */
+    double last_time;        /* of a row that had a reading */
 };
 
 /* Counts the failure that has just been recorded. */
@@ -365,6 +366,25 @@ static bool repeats_headings(const struct reader *reader)
     return false;
 }
 
+/* A spreadsheet's row of totals may have no label, and the sum of the times in its place. */
+static bool is_row_of_sums(const struct reader *reader, size_t place, double seconds)
+{
+    enum { FEWEST_ROWS = 4 };
+    const struct jm_value *value = &reader->interpretation->values.at[place];
+    double number, sum = 0;
+    /* A longer run has more energy too, so among durations only an exact sum shows anything. */
+    bool is_duration = reader->interpretation->time.duration != JM_NO_COLUMN;
+    if (seconds <= (is_duration ? 1 : 2) * reader->latest || reader->table->rows < FEWEST_ROWS ||
+        reader->log->axis != JM_STAMP_NUMBER || fabs(seconds - reader->time_sum) > 1e-4 * seconds ||
+        !jm_cell_reading(jm_rows_cell(&reader->rows, value->column), value->grouping, &number))
+        return false;
+    JM_FOR_EACH_LOG_CHANNEL (channel, reader->log) {
+        for (size_t i = 0; i < channel->samples.count && channel->value == place; i++)
+            sum = jm_add_known(sum, channel->samples.at[i].value);
+    }
+    return fabs(fabs(number) * value->unit.scale - sum) < (is_duration ? 1e-4 : 0.01) * sum;
+}
+
 static int read_row(struct reader *reader)
 {
     struct jm_interpretation *interpretation = reader->interpretation;
@@ -401,6 +421,12 @@ static int read_row(struct reader *reader)
         (interpretation->time.end != JM_NO_COLUMN && read_end(reader) != 0) ||
         (interpretation->time.duration != JM_NO_COLUMN && read_duration(reader, &time) != 0))
         return count_failure(&reader->bad_rows);
+    if (is_row_of_sums(reader, values.first, time + reader->log->origin)) {
+        jm_rows_fail(&reader->rows, "it holds the sums of the rows above it");
+        return count_failure(&reader->bad_rows);
+    }
+    reader->time_sum += time + reader->log->origin;
+    reader->latest = jm_max(reader->latest, time + reader->log->origin);
     int device = find_device(reader), status = device < 0 ? device : 0;
     for (size_t place = values.first; place < values.end && status == 0; place++)
         status = read_cell(reader, (size_t)device, place, time);
