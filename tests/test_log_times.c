@@ -157,6 +157,14 @@ TEST(rows_with_a_start_and_an_end_last_that_long)
     write_text(
         "start,end,mean_w\n23:00:00,23:50:00,100\n23:50:00,00:10:00,200\n00:10:00,00:20:00,10\n");
     assert_near(joules(""), 546000, 1);
+    write_text("date,from,to,mean_w\n2026-03-14,23:00,23:50,100\n2026-03-14,23:50,00:10,200\n2026-"
+               "03-15,00:10,00:20,10\n");
+    assert_near(joules(""), 546000, 1);
+    write_text("start_date,start_time,end_date,end_time,mean_w\n2026-03-14,10:00:00,2026-03-14,11:"
+               "00:00,100\n"
+               "2026-03-14,11:00:00,2026-03-15,12:00:00,10\n2026-03-15,12:00:00,2026-03-15,13:00:"
+               "00,100\n");
+    assert_near(joules(""), 450 * 3600, 1);
     write_text("start,end,energy_j\n0,1,100\n1,3,200\n3,7,400\n7,15,800\n15,31,1600\n");
     assert_refused("", "--kind per-row");
     assert_near(joules("--kind per-row"), 3100, 1);

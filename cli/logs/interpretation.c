@@ -103,8 +103,8 @@ bool jm_column_is_taken(const struct jm_interpretation *interpretation, size_t c
 {
     bool is_taken = column == interpretation->time.column || column == interpretation->time.date ||
                     column == interpretation->time.duration || column == interpretation->time.end ||
-                    column == interpretation->metric || column == interpretation->unit ||
-                    column == interpretation->limit;
+                    column == interpretation->time.end_date || column == interpretation->metric ||
+                    column == interpretation->unit || column == interpretation->limit;
     for (size_t i = 0; i < interpretation->values.count; i++)
         is_taken |= interpretation->values.at[i].column == column;
     for (size_t i = 0; i < interpretation->metric_columns.count; i++)

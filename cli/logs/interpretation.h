@@ -18,6 +18,7 @@ struct jm_time_column {
     size_t duration; /* the column of --duration */
     size_t date;     /* the column with the date of a time of day */
     size_t end;      /* the column of the times at which the rows end */
+    size_t end_date; /* as `date` is for the start, if the ends have dates of their own */
     bool is_start;   /* a row's energy or mean power is that of the time after its stamp */
     double unit;     /* seconds, for numbers that name none */
     double tick;     /* the seconds of a number's last digit */

@@ -57,18 +57,25 @@ static int count_failure(struct failures *failures)
     return 0;
 }
 
+enum { STAMP_SIZE = 96, DAY = 86400 };
+
+/* The cell of a time, after that of its date if there is one. */
+static const char *stamp_text(const struct jm_rows *rows, size_t date, size_t time,
+                              char joined[STAMP_SIZE])
+{
+    if (date == JM_NO_COLUMN)
+        return jm_rows_cell(rows, time);
+    jm_format_into(joined, STAMP_SIZE, "%s %s", jm_rows_cell(rows, date), jm_rows_cell(rows, time));
+    return joined;
+}
+
 static int read_time(struct reader *reader, double *time)
 {
     struct jm_log *log = reader->log;
     const struct jm_time_column *column = &reader->interpretation->time;
     struct jm_stamp stamp;
-    const char *cell = jm_rows_cell(&reader->rows, column->column);
-    char joined[96];
-    if (column->date != JM_NO_COLUMN) {
-        jm_format_into(joined, sizeof joined, "%s %s", jm_rows_cell(&reader->rows, column->date),
-                       cell);
-        cell = joined;
-    }
+    char joined[STAMP_SIZE];
+    const char *cell = stamp_text(&reader->rows, column->date, column->column, joined);
     if (!jm_stamp_parse(&log->calendar, cell, &stamp) ||
         (reader->table->rows > 0 && stamp.kind != log->axis))
         return jm_rows_fail(&reader->rows,
@@ -96,12 +103,16 @@ static int read_time(struct reader *reader, double *time)
 static int read_end(struct reader *reader)
 {
     struct jm_log *log = reader->log;
-    const char *cell = jm_rows_cell(&reader->rows, reader->interpretation->time.end);
+    const struct jm_time_column *time = &reader->interpretation->time;
+    bool shares_date = time->date != JM_NO_COLUMN && time->end_date == JM_NO_COLUMN;
+    char joined[STAMP_SIZE];
+    const char *cell =
+        stamp_text(&reader->rows, shares_date ? time->date : time->end_date, time->end, joined);
     struct jm_stamp stamp;
     reader->period = jm_stamp_parse(&log->calendar, cell, &stamp) && stamp.kind == log->axis
                          ? (stamp.value - reader->last_stamp) * log->unit
                          : NAN;
-    reader->period += reader->period < 0 ? stamp.cycle : 0;
+    reader->period += reader->period < 0 ? (shares_date ? DAY : stamp.cycle) : 0;
     return fabs(reader->period) < JM_LONGEST_LOG
                ? 0
                : jm_rows_fail(&reader->rows,

@@ -376,11 +376,71 @@ static int take_durations(struct jm_interpretation *interpretation, struct jm_lo
     return find_unit(interpretation, log, words, &times);
 }
 
+/* For times of day. A row's end is on the day of its start, unless it has a date of its own. */
+static void find_dates(struct jm_interpretation *interpretation)
+{
+    struct jm_time_column *time = &interpretation->time;
+    for (size_t i = interpretation->preview.columns; i-- > 0;) {
+        char words[JM_WORDS_SIZE];
+        if (!jm_is_bare_date(jm_preview_cell(&interpretation->preview, 0, i)))
+            continue;
+        jm_heading_words(jm_column_heading(interpretation, i), words, sizeof words);
+        if (i + 1 == time->column || jm_heading_time_rank(words) > 1)
+            time->date = i;
+        else if (jm_heads_end(interpretation, i))
+            time->end_date = i;
+    }
+}
+
+static void find_zone(const struct jm_interpretation *interpretation, struct jm_calendar *calendar)
+{
+    const struct jm_time_column *time = &interpretation->time;
+    calendar->heading_zone = jm_zone_in_heading(jm_column_heading(interpretation, time->column));
+    if (calendar->heading_zone.kind == JM_ZONE_UNSTATED)
+        calendar->heading_zone = jm_zone_in_heading(jm_column_heading(interpretation, time->date));
+    /* Times of day never ask for their zone. */
+    calendar->zone = calendar->heading_zone;
+}
+
+/* A mean that is stamped with a start is that of the time after it, and no poll. */
+static void find_means(struct jm_interpretation *interpretation)
+{
+    const struct jm_log_options *options = interpretation->options;
+    if (!interpretation->time.is_start || options->duration || options->kind != JM_VALUE_UNDECIDED)
+        return;
+    for (struct jm_value *value = interpretation->values.at; value < JM_END(interpretation->values);
+         value++) {
+        if (value->kind == JM_VALUE_POWER && is_headed_as_mean(value))
+            value->kind = JM_VALUE_MEAN_POWER;
+    }
+}
+
+/* Finds how the chosen column is to be read. */
+static int take_times(struct jm_interpretation *interpretation, struct jm_log *log)
+{
+    struct jm_time_column *time = &interpretation->time;
+    char words[JM_WORDS_SIZE];
+    int status;
+    time->is_start = !interpretation->format->name && jm_heads_start(interpretation, time->column);
+    jm_heading_words(jm_column_heading(interpretation, time->column), words, sizeof words);
+    struct times times = look_at(&interpretation->preview, time->column, words);
+    log->calendar.is_compact = times.is_compact;
+    log->calendar.pair_unit = times.pair_unit;
+    if ((status = settle_pairs(interpretation, log, words)) != 0 ||
+        (status = settle_days(interpretation, log, words, &times)) != 0)
+        return status;
+    times = look_with(log->calendar, &interpretation->preview, time->column);
+    if (times.example.kind == JM_STAMP_TIME_OF_DAY)
+        find_dates(interpretation);
+    find_zone(interpretation, &log->calendar);
+    find_means(interpretation);
+    return find_unit(interpretation, log, words, &times);
+}
+
 int jm_find_time(struct jm_interpretation *interpretation, struct jm_log *log)
 {
     struct jm_time_column *time = &interpretation->time;
     const struct jm_log_options *options = interpretation->options;
-    char words[JM_WORDS_SIZE];
     if ((options->time != NULL) + (options->interval > 0) + jm_durations_are_given(options) > 1)
         return jm_fail(EINVAL, "--time, --interval and --duration each say when the rows were "
                                "taken, so give only one of them");
@@ -395,37 +455,5 @@ int jm_find_time(struct jm_interpretation *interpretation, struct jm_log *log)
                                : choose_column(interpretation, log, start);
     if (status == 0 && time->column == start && !options->duration)
         status = take_ends(interpretation, log, end);
-    if (status != 0)
-        return status;
-    time->is_start = !interpretation->format->name && jm_heads_start(interpretation, time->column);
-    jm_heading_words(jm_column_heading(interpretation, time->column), words, sizeof words);
-    struct times times = look_at(&interpretation->preview, time->column, words);
-    log->calendar.is_compact = times.is_compact;
-    log->calendar.pair_unit = times.pair_unit;
-    if ((status = settle_pairs(interpretation, log, words)) != 0 ||
-        (status = settle_days(interpretation, log, words, &times)) != 0)
-        return status;
-    for (struct jm_value *value = interpretation->values.at; value < JM_END(interpretation->values);
-         value++) {
-        if (time->is_start && !options->duration && options->kind == JM_VALUE_UNDECIDED &&
-            value->kind == JM_VALUE_POWER && is_headed_as_mean(value))
-            value->kind = JM_VALUE_MEAN_POWER;
-    }
-    times = look_with(log->calendar, &interpretation->preview, time->column);
-    for (size_t i = interpretation->preview.columns;
-         i-- > 0 && times.example.kind == JM_STAMP_TIME_OF_DAY;) {
-        const char *cell = jm_preview_cell(&interpretation->preview, 0, i);
-        jm_heading_words(jm_column_heading(interpretation, i), words, sizeof words);
-        if (jm_is_bare_date(cell) && (i + 1 == time->column || jm_heading_time_rank(words) > 1))
-            time->date = i;
-    }
-    log->calendar.heading_zone =
-        jm_zone_in_heading(jm_column_heading(interpretation, time->column));
-    if (log->calendar.heading_zone.kind == JM_ZONE_UNSTATED)
-        log->calendar.heading_zone =
-            jm_zone_in_heading(jm_column_heading(interpretation, time->date));
-    /* Times of day never ask for their zone. */
-    log->calendar.zone = log->calendar.heading_zone;
-    jm_heading_words(jm_column_heading(interpretation, time->column), words, sizeof words);
-    return find_unit(interpretation, log, words, &times);
+    return status == 0 ? take_times(interpretation, log) : status;
 }
