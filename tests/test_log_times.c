@@ -374,6 +374,14 @@ TEST(a_clock_that_steps_back_repeats_no_readings)
     /* Two runs of one program are alike, but neither repeats the other. */
     write_log("time,power_w", 82, JOINED("0", "(t >= 10 && t < 30 ? 300 : 100) + i % 3 - 1"));
     assert_within_percent(joules(""), 16100, 0.5);
+    write_log("time,energy_j", 82, JOINED("0", "100 + t % 3 + t * t % 41"));
+    assert_near(joules("--kind per-row"), 2 * (4100 + 40 + 820), 1);
+}
+
+TEST(rows_in_no_order_are_sorted)
+{
+    write_log("time,power_w", 61, "\"%d,100\", 1773489600 + i ^ 7 % 61 * 11 % 61");
+    assert_near(joules(""), 6000, 1);
 }
 
 TEST(a_row_of_sums_is_no_reading)
@@ -405,4 +413,4 @@ RUN_TESTS(
     CASE(ordinary_ways_to_write_a_time_are_read), CASE(a_row_with_a_date_alone_is_of_that_day),
     CASE(a_time_that_can_be_read_in_two_ways_is_refused),
     CASE(logs_that_overlap_count_each_row_once), CASE(a_clock_that_steps_back_repeats_no_readings),
-    CASE(a_row_of_sums_is_no_reading))
+    CASE(rows_in_no_order_are_sorted), CASE(a_row_of_sums_is_no_reading))

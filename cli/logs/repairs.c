@@ -2,12 +2,33 @@
 
 #include "base/number.h"
 #include "base/sorted.h"
+#include "cli/logs/marks_time.h"
 
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
 enum { MOST_CLOCK_STEPS = 8 };
+
+/* How often the time fails to go on from one row to the next. */
+struct disorder {
+    size_t falls, stops;
+    bool starts_again; /* it falls to about where it began, as for another run or device */
+};
+
+static struct disorder disorder_of(const struct jm_log_channel *channel)
+{
+    struct disorder disorder = {0};
+    for (size_t i = 1; i < channel->samples.count; i++) {
+        const struct jm_sample *row = &channel->samples.at[i];
+        double first = channel->samples.at->time;
+        disorder.falls += row->time < row[-1].time;
+        disorder.stops += row->time == row[-1].time;
+        disorder.starts_again |=
+            row->time < row[-1].time && 10 * (row->time - first) < row[-1].time - first;
+    }
+    return disorder;
+}
 
 /* After a clock is set back, the log covers some times twice, and sorting would mix those rows. */
 static bool is_set_back(const struct jm_sample *samples, size_t i, double step)
@@ -22,7 +43,7 @@ static bool has_clock_steps(const struct jm_log_channel *channel, double step)
     size_t steps = 0, count = channel->samples.count;
     for (size_t i = 1; i < count; i++)
         steps += is_set_back(samples, i, step);
-    return steps > 0 && steps <= MOST_CLOCK_STEPS && 4 * steps < count &&
+    return steps > 0 && steps <= MOST_CLOCK_STEPS && 4 * disorder_of(channel).falls < count &&
            !(steps == 1 && samples[count - 1].time < samples[0].time &&
              samples[0].time - samples[count - 1].time < 3 * step);
 }
@@ -55,26 +76,6 @@ static int by_time(const void *left, const void *right)
 {
     const struct jm_sample *a = left, *b = right;
     return (a->time > b->time) - (a->time < b->time);
-}
-
-/* How often the time fails to go on from one row to the next. */
-struct disorder {
-    size_t falls, stops;
-    bool starts_again; /* it falls to about where it began, as for another run or device */
-};
-
-static struct disorder disorder_of(const struct jm_log_channel *channel)
-{
-    struct disorder disorder = {0};
-    for (size_t i = 1; i < channel->samples.count; i++) {
-        const struct jm_sample *row = &channel->samples.at[i];
-        double first = channel->samples.at->time;
-        disorder.falls += row->time < row[-1].time;
-        disorder.stops += row->time == row[-1].time;
-        disorder.starts_again |=
-            row->time < row[-1].time && 10 * (row->time - first) < row[-1].time - first;
-    }
-    return disorder;
 }
 
 /*
@@ -113,6 +114,9 @@ static int has_overlaps(const struct jm_log *log)
         struct disorder disorder = disorder_of(channel);
         size_t count = channel->samples.count;
         if (disorder.falls == 0 || disorder.stops > MOST_CLOCK_STEPS || 4 * disorder.stops > count)
+            continue;
+        /* A stopwatch starts again for each run, and runs may be alike to the last digit. */
+        if (disorder.starts_again && log->axis == JM_STAMP_NUMBER && !jm_log_has_dates(log))
             continue;
         struct jm_sample *sorted = malloc(count * sizeof *sorted);
         if (!sorted)
