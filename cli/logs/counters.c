@@ -127,14 +127,20 @@ static int match(struct jm_table *table, const struct jm_log_channel *counter,
         }
     }
     bool is_per_row = value->kind == JM_VALUE_ENERGY_PER_ROW || 3 * trend.falls > trend.rises;
+    struct jm_argument of_power = jm_value_argument(interpretation, jm_value_of(table, power)),
+                       own = jm_value_argument(interpretation, value);
+    char sum[2 * sizeof own.text + 64] = "";
+    /* In a row for each device, --sum could count a column that they share once for each. */
+    if (table->devices.texts.count == 1)
+        jm_format_into(sum, sizeof sum,
+                       ". If they are of different parts, add them up with --sum %s,%s",
+                       of_power.text, own.text);
     return jm_refuse(
         interpretation,
         "\"%s\" gives a mean of %.4g W if it is in %s, but \"%s\" gives %.4g W. Choose "
-        "the one to believe: --column %s or --column %s, with --unit if that is wrong",
+        "the one to believe: --column %s or --column %s, with --unit if that is wrong%s",
         counter->column, watts_as(kinds[is_per_row], &trend), jm_unit_name(value->unit).text,
-        power->column, reference.watts,
-        jm_value_argument(interpretation, jm_value_of(table, power)).text,
-        jm_value_argument(interpretation, value).text);
+        power->column, reference.watts, of_power.text, own.text, sum);
 }
 
 static bool says_per_row(const struct jm_value *value)
