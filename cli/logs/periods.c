@@ -38,8 +38,7 @@ static int by_channel_and_begin(const void *left, const void *right)
     return (a->begin > b->begin) - (a->begin < b->begin);
 }
 
-/* Two rows that meet may be this far apart: by a logger's own work, or as 12:29:59 and 12:30 are.
- */
+/* Rows that meet may be this far apart, by a logger's own work, or as 12:29:59 and 12:30 are. */
 static double slack_after(const struct jm_table *table, const struct jm_row_period *period)
 {
     double seconds = period->end - period->begin, digit = 1.001 * table->log->resolution;

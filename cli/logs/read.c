@@ -98,8 +98,7 @@ static int judge_channel(const struct jm_table *table, struct jm_log_channel *ch
 
 static int check_turns(struct jm_table *table)
 {
-    /* Periods that do not overlap are one device's. So is a counter whose wraps make a saw-tooth.
-     */
+    /* Periods that do not overlap are one device's. So is the saw-tooth of a counter's wraps. */
     if (table->periods.count > 0)
         return 0;
     JM_FOR_EACH_LOG_CHANNEL (channel, table->log) {

@@ -4,8 +4,7 @@
 
 #include "cli/logs/table.h"
 
-/* Sorts rows, takes out repeated ones and steps of the clock, and spreads those that share a stamp.
- */
+/* Sorts rows, takes out repeats and steps of the clock, and spreads rows that share a stamp. */
 int jm_order_rows(struct jm_table *table);
 
 /*

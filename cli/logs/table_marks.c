@@ -88,8 +88,7 @@ static void find_zone(struct reader *reader)
             jm_zone_in_heading(preview->headings.at[reader->edges[END].column]);
 }
 
-/* Dates in a zone that is not known were read as local, so only others read alike can match them.
- */
+/* Dates in an unknown zone were read as local, so only others read alike can match them. */
 static int check_zone(struct reader *reader, struct jm_stamp stamp)
 {
     const struct jm_zone *own = &reader->calendar.zone, *logged = &reader->log->calendar.zone;

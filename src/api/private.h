@@ -1,4 +1,4 @@
-/* Exported for the MPI library and the Python package of this same release, and for nobody else. */
+/* Exported for the MPI library and the bindings of this same release, and for nobody else. */
 #ifndef JM_API_PRIVATE_H
 #define JM_API_PRIVATE_H
 
