@@ -221,6 +221,19 @@ TEST(a_clocks_readings_without_a_fraction_have_been_cut)
     assert_near(resolution_of("2026-03-14 12:00:00,2026-03-14 12:00:01.250"), 0, 0);
 }
 
+/* Work of 300 W runs from 2.1 to 6.9 s, so marks that are cut to 2 and 6 miss a fifth of it. */
+TEST(marks_in_whole_seconds_widen_the_intervals)
+{
+    write_log("time,energy_j", 500,
+              "\"%.2f,%d\", 1773489600 + i / 50, used += (i > 105 && i <= 345 ? 6 : 1)");
+    marked("1773489602,1773489606");
+    assert_holds(quantity_at("regions/marks/energy/total"), 1440, 35);
+    assert_contains(shell_output.out, "cut to steps of 1 s");
+    marked("1773489602.0,1773489606.0");
+    assert_holds(quantity_at("regions/marks/energy/total"), 1175, 5);
+    assert_lacks(shell_output.out, "cut to steps");
+}
+
 #define BERLIN "CET-1CEST,M3.5.0,M10.5.0/3"
 #define CHICAGO "CST6CDT,M3.2.0,M11.1.0"
 
@@ -283,21 +296,11 @@ TEST(an_unknown_zone_is_refused_only_where_it_matters)
 
 TEST(marks_without_a_zone_are_doubted_beside_a_log_in_another)
 {
-    struct jm_log log;
-    struct jm_marks marks;
     write_log("time,power_w", 36, AFTERNOON("2026-02-14 %02d:%02d:00 CET", "1"));
-    sim_write(here("marks"), "2026-02-14 14:00:00,2026-02-14 14:30:00\n");
-    for (size_t differs = 0; differs < 2; differs++) {
-        setenv("TZ", differs ? "UTC0" : BERLIN, 1);
-        tzset();
-        assert_ok(jm_log_read(&log, here("log"), &(struct jm_log_options){0}));
-        assert_ok(jm_marks_read(&marks, here("marks"), &log, (struct jm_progress){0}));
-        assert_int_equal(marks.warnings.count, differs);
-        if (differs)
-            assert_contains(marks.warnings.at[0], "1 h ahead");
-        jm_marks_free(&marks);
-        jm_log_free(&log);
-    }
+    marked_in_zone(BERLIN, "2026-02-14 14:00:00,2026-02-14 14:30:00", "");
+    assert_lacks(shell_output.out, "state no time zone");
+    marked("2026-02-14 14:00:00,2026-02-14 14:30:00");
+    assert_contains(shell_output.out, "1 h ahead");
 }
 
 TEST(ordinary_ways_to_write_a_time_are_read)
@@ -407,7 +410,8 @@ RUN_TESTS(
     CASE(rows_with_a_start_and_an_end_last_that_long), CASE(the_time_between_two_periods_is_a_gap),
     CASE(a_start_and_an_end_are_not_always_a_period),
     CASE(a_clocks_readings_without_a_fraction_have_been_cut),
-    CASE(a_zone_that_the_log_states_is_used), CASE(the_end_of_summer_time_is_no_step_of_the_clock),
+    CASE(marks_in_whole_seconds_widen_the_intervals), CASE(a_zone_that_the_log_states_is_used),
+    CASE(the_end_of_summer_time_is_no_step_of_the_clock),
     CASE(an_unknown_zone_is_refused_only_where_it_matters),
     CASE(marks_without_a_zone_are_doubted_beside_a_log_in_another),
     CASE(ordinary_ways_to_write_a_time_are_read), CASE(a_row_with_a_date_alone_is_of_that_day),

@@ -1,7 +1,8 @@
 /*
  * Every allowance in the estimator has a case that is clearly worse without it. This program has
  * its own copy of the tuning values, which it may change, in place of the library's. The two that
- * only real cards call for, fitted_filter_error and misfit_error, are held by test_analyze.
+ * only real cards call for, fitted_filter_error and misfit_error, are held by test_analyze,
+ * and untimed_outlier_price, which only logs need, by test_coarse_logs.
  */
 #define const                /* NOLINT(clang-diagnostic-keyword-macro) */
 #include "estimate/tuning.c" /* NOLINT(bugprone-suspicious-include) */

@@ -174,6 +174,8 @@ int jm_analysis_run(const struct jm_analysis *analysis, struct jm_result *result
             jm_strings_add(&result->interpretation, strdup(analysis->log->interpretation.at[i]));
     for (size_t i = 0; i < analysis->log->warnings.count && status == 0; i++)
         status = jm_result_warn(result, "%s", analysis->log->warnings.at[i]);
+    for (size_t i = 0; i < analysis->marks->warnings.count && status == 0; i++)
+        status = jm_result_warn(result, "%s", analysis->marks->warnings.at[i]);
     if (status == 0)
         status = trace ? jm_playback_open(&playback, trace, log, analysis->trace, &span, result)
                        : check_marks(analysis, span, result);

@@ -9,6 +9,9 @@
 
 enum { ROWS_PER_STEP = 256, STEPS_PER_SHOW = 64 };
 
+/* A doubt about less of the time than this is left to the ±, and gets no warning. */
+static const double NOTABLE_PART = 0.01;
+
 static double row_joules(const struct jm_log_channel *channel)
 {
     return jm_log_high_watts(channel) * jm_log_spacing(channel, false);
@@ -108,19 +111,13 @@ static bool is_gap(const struct played_channel *channel, double seconds)
                                                     channel->model.readouts[0].period);
 }
 
-/*
- * Without marks, a fit can only correct the two ends, and only for a sensor that it knows. In a log
- * of very few rows it would take most of them for ends, and so know less than their plain sum does.
- */
+/* The plain sum of the rows, if they cover the whole span and, unlike with a trace, no more. */
 static bool integrate_directly(const struct player *player, const struct played_channel *channel,
                                struct jm_quantity *joules)
 {
-    enum { FEWEST_ROWS_TO_FIT = 6 };
     const struct jm_log_channel *rows = channel->log;
     struct span span = player->span;
-    return (player->analysis->marks->names.texts.count == 0 ||
-            rows->samples.count < FEWEST_ROWS_TO_FIT) &&
-           !player->playback && rows->samples.count > 1 &&
+    return !player->playback && rows->samples.count > 1 &&
            !is_gap(channel, rows->samples.at->time - span.begin) &&
            !is_gap(channel, span.end - JM_END(rows->samples)[-1].time) &&
            jm_log_integrate(rows, &channel->model.readouts[0], span.begin, span.end, joules);
@@ -339,7 +336,7 @@ static void flag_time_outside(const struct player *player, struct jm_result_regi
 /* In a short log that is cut off in a poll, this is a notable part of the total. */
 static int warn_of_short_ends(const struct player *player, struct jm_result *result)
 {
-    const double notable_part = 0.01, seconds = player->span.end - player->span.begin;
+    const double seconds = player->span.end - player->span.begin;
     size_t devices = 0;
     double longest = 0;
     for (size_t c = 0; c < player->attribution->count; c++) {
@@ -347,7 +344,7 @@ static int warn_of_short_ends(const struct player *player, struct jm_result *res
         const struct jm_sample *rows = channel->samples.at;
         double lacking = jm_max(0, rows->time - player->span.begin) +
                          jm_max(0, player->span.end - rows[channel->samples.count - 1].time);
-        if (channel->reading == JM_ENERGY_COUNTER || lacking <= notable_part * seconds ||
+        if (channel->reading == JM_ENERGY_COUNTER || lacking <= NOTABLE_PART * seconds ||
             result->channels.at[player->channels[c].index].energy.flags & JM_GAP)
             continue;
         devices++;
@@ -375,22 +372,67 @@ static void add_calls(const struct player *player)
                                                       mark->lane});
 }
 
+/*
+ * A mark that was cut is early at both ends, by half its resolution on average. So each call takes
+ * in that much of the time before it, and the rest of the error is random. Where one call of a
+ * region ends as the next begins, their errors cancel.
+ */
+static double *find_doubtful_seconds(struct player *player, size_t paths)
+{
+    const struct jm_marks *marks = player->analysis->marks;
+    double *seconds = NULL;
+    if (marks->resolution > 0)
+        JM_TAKE(&player->arena, seconds, paths);
+    for (const struct jm_interval *mark = marks->intervals.at;
+         seconds && mark < JM_END(marks->intervals); mark++) {
+        bool follows = mark > marks->intervals.at && mark[-1].end == mark->begin;
+        seconds[0] += !follows;
+        seconds[mark->path] += !follows || mark[-1].path != mark->path;
+    }
+    for (size_t path = 0; seconds && path < paths; path++) {
+        double calls = seconds[path];
+        seconds[path] =
+            marks->resolution * jm_min(calls, calls / 2 + JM_95_PERCENT * sqrt(2 * calls / 12));
+    }
+    return seconds;
+}
+
+static int warn_of_cut_marks(const struct player *player, const double *doubtful_seconds,
+                             struct jm_result *result)
+{
+    for (size_t r = 0; doubtful_seconds && r < result->regions.count; r++) {
+        if (doubtful_seconds[r + 1] > NOTABLE_PART * result->regions.at[r].seconds)
+            return jm_result_warn(result,
+                                  "the marks' times have been cut to steps of %g s, which widens "
+                                  "the regions' ±. Record them more finely, as `date +%%s.%%N` "
+                                  "does. If they are exact, write their seconds with \".0\".",
+                                  player->analysis->marks->resolution);
+    }
+    return 0;
+}
+
 int jm_replay(const struct jm_analysis *analysis, struct jm_playback *playback, struct span span,
               const enum jm_coverage *coverage, struct jm_result *result)
 {
     struct player player = {.analysis = analysis, .playback = playback, .span = span};
     int status = open_player(&player, result);
+    const double *doubtful_seconds = find_doubtful_seconds(&player, result->regions.count + 1);
+    if (status == 0 && player.arena.failed)
+        status = -ENOMEM;
     if (status == 0 && (status = play(&player)) == 0) {
         add_calls(&player);
         status = jm_attribution_conclude(
             player.attribution,
             &(struct jm_attribution_question){
                 span.end, player.regions, result->regions.count + 1, .last = true, .ends = true,
-                .arg = &player, .place = place_of, .count = count_directly, .judge = diagnose},
+                .doubtful_seconds = doubtful_seconds, .arg = &player, .place = place_of,
+                .count = count_directly, .judge = diagnose},
             result);
     }
     if (status == 0)
         status = warn_of_short_ends(&player, result);
+    if (status == 0)
+        status = warn_of_cut_marks(&player, doubtful_seconds, result);
     for (size_t r = 0; r < result->regions.count && status == 0; r++)
         flag_time_outside(&player, &result->regions.at[r], coverage[r]);
     jm_attribution_free(player.attribution);

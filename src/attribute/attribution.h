@@ -92,6 +92,7 @@ struct jm_attribution_question {
     bool last;                      /* they go to the recorder, which then gets nothing more */
     bool ends;                      /* nothing more will be added or asked, which saves a copy */
     struct jm_followed_energy *followed; /* one for each of the result's channels; may be NULL */
+    const double *doubtful_seconds;      /* as in struct jm_question */
 
     /* These are given `arg` and the number of a channel. Any may be NULL. */
     void *arg;

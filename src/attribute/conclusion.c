@@ -195,7 +195,8 @@ static int estimate(const struct conclusion *conclusion, size_t c)
     struct jm_fit_sink recording = jm_series_writer_sink(&writer);
     struct jm_question asked = {
         question->until, question->sink ? question->sink : &recording,
-        question->count && question->count(question->arg, c, &counted) ? &counted : NULL, 0};
+        question->count && question->count(question->arg, c, &counted) ? &counted : NULL, 0,
+        question->doubtful_seconds};
     int status = jm_fit_estimate(fit, timeline, &asked, &answer->estimate);
     if (status == 0 && answer->traced)
         jm_region_timeline_renumber(&answer->estimate);

@@ -218,6 +218,13 @@ static struct jm_quantity widen_for_ends(const struct jm_ledger *ledger, struct 
     return counted;
 }
 
+/* Paths can tell the fit what happened between two readings of power. Then it beats their sum. */
+static bool is_fit_better(const struct jm_estimate *estimate, struct jm_quantity counted)
+{
+    return counted.flags & JM_INTEGRATED && estimate->paths.count > 1 &&
+           estimate->paths.at[0].inclusive.uncertainty < counted.uncertainty;
+}
+
 int jm_estimate_bound(struct jm_estimate *estimate, const struct jm_ledger *ledger,
                       const struct jm_timeline *timeline, double limit_watts,
                       const struct jm_quantity *counted)
@@ -226,7 +233,7 @@ int jm_estimate_bound(struct jm_estimate *estimate, const struct jm_ledger *ledg
     struct jm_path_energy *paths = estimate->paths.at;
     uint32_t count = (uint32_t)estimate->paths.count;
     double fitted = paths[0].inclusive.value;
-    if (counted)
+    if (counted && !is_fit_better(estimate, *counted))
         paths[0].inclusive = widen_for_ends(ledger, *counted);
     struct bounder bounder = {estimate, ledger, believed_limit(estimate, ledger, limit_watts),
                               .count_shift = fmax(0, fabs(paths[0].inclusive.value - fitted))};

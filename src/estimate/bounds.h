@@ -26,7 +26,8 @@ struct jm_quantity jm_share_of(struct jm_quantity inclusive, double others);
 /*
  * Cuts each interval to what lies above zero and below both its parent and the device's limit, and
  * makes the parts of a path add up to it. Also sets each path's seconds, share and flags.
- * `counted` is as in struct jm_question, and replaces the energy of path 0.
+ * `counted` is as in struct jm_question, and replaces the energy of path 0. An integral of power
+ * does so only if there are no other paths, or if it has the narrower ±.
  */
 int jm_estimate_bound(struct jm_estimate *estimate, const struct jm_ledger *ledger,
                       const struct jm_timeline *timeline, double limit_watts,

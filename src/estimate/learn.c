@@ -139,6 +139,14 @@ static enum jm_term term_of_group(const struct jm_design *design, size_t group)
                : design->ledger->columns.at[group / JM_EXCESSES].term;
 }
 
+static double outlier_price(const struct jm_design *design, size_t group)
+{
+    return design->epoch->filters[0].is_on_demand &&
+                   design->mesh->near_edge[group - JM_EXCESSES * design->columns]
+               ? jm_tuning.untimed_outlier_price
+               : 1;
+}
+
 /*
  * Heavy tails. A group's variance exceeds its term's only as far as its squares pass a threshold,
  * which falls to 1 as the group comes to explain its rows alone. Returns the expected gain.
@@ -163,7 +171,8 @@ static double learn_excess(const struct jm_solver *solver, struct jm_candidate *
     double after = jm_clamp(before * (is_new ? FIRST_SHARE / share : growth), usual,
                             jm_max(usual, MOST_VARIANCE));
     *excess = after / usual;
-    candidate->penalty += *excess > 1 && term == JM_OUTLIER ? price * squares.freedom : 0;
+    if (*excess > 1 && term == JM_OUTLIER)
+        candidate->penalty += price * squares.freedom * outlier_price(&solver->design, group);
     return gain_of(is_new ? size * FIRST_SHARE * (1 + price) : squares.freedom,
                    is_new ? growth : after / before) *
            (after < MOST_VARIANCE);

@@ -107,6 +107,17 @@ static inline size_t jm_account_of(uint32_t path, enum jm_account_kind kind)
     return JM_FOLLOWED_CALLS + 2 * (size_t)path + kind;
 }
 
+/* These two are not for a followed call's account. */
+static inline uint32_t jm_path_of_account(size_t account)
+{
+    return (uint32_t)((account - JM_FOLLOWED_CALLS) / 2);
+}
+
+static inline bool jm_is_inclusive_account(size_t account)
+{
+    return account == jm_account_of(jm_path_of_account(account), JM_INCLUSIVE_ACCOUNT);
+}
+
 /*
  * A call's shape is modelled by zones: nested stretches at its start and at its end, each with a
  * level of its own.

@@ -106,6 +106,7 @@ struct jm_mesh {
     JM_ARRAY(struct jm_part) parts;
     JM_ARRAY(struct jm_element) elements;
     JM_ARRAY(struct jm_member) members;
+    bool *near_edge;          /* for each update: whether any of its cells is */
     bool *in_transition;      /* for each update: whether a loop starts or stops in it */
     JM_ARRAY(uint32_t) calls; /* the first element of each */
 

@@ -173,6 +173,8 @@ static void find_edges(struct jm_mesh *mesh)
         for (size_t c = after > 0 ? after - 1 : 0; c <= before + 1; c++)
             mesh->cells.at[c].near_edge = true;
     }
+    for (size_t c = 0; c < jm_mesh_cells(mesh); c++)
+        mesh->near_edge[jm_cell_update(&mesh->cells.at[c])] |= mesh->cells.at[c].near_edge;
 }
 
 static void mark_transition(struct jm_mesh *mesh, size_t first, size_t updates)
@@ -207,7 +209,9 @@ int jm_mesh_build(struct jm_mesh *mesh, const struct jm_epoch *epoch)
     if (lay_cells(mesh) != 0 || list_activities(mesh) != 0 ||
         (!epoch->quiet && jm_mesh_choose_levels(mesh) != 0) || jm_mesh_sweep(mesh) != 0)
         return -ENOMEM;
-    if (!JM_TAKE(&mesh->arena, mesh->in_transition, mesh->cells.count / JM_CELLS_PER_UPDATE))
+    size_t updates = mesh->cells.count / JM_CELLS_PER_UPDATE;
+    if (!JM_TAKE(&mesh->arena, mesh->near_edge, updates) ||
+        !JM_TAKE(&mesh->arena, mesh->in_transition, updates))
         return -ENOMEM;
     find_edges(mesh);
     if (!epoch->options->is_warmed_up)

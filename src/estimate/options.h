@@ -46,6 +46,11 @@ struct jm_question {
      * power would give. May be NULL. */
     const struct jm_quantity *counted;
     double least_step; /* watts by which one bin may differ from the next, whatever was learned */
+    /*
+     * For each path, the ± of the seconds that coarse marks put on the wrong side of its edges.
+     * That of path 0 is for the time outside the others. May be NULL.
+     */
+    const double *doubtful_seconds;
 };
 
 #endif

@@ -132,7 +132,10 @@ static bool jumps_too_far(const struct jm_epoch *epoch, const struct jm_filter *
 
 /*
  * A variant is first tried under the best candidate's variances. Those are wide enough for what the
- * best leaves unexplained, so a better variant loses nothing by them.
+ * best leaves unexplained, so a better variant loses nothing by them. But where nothing is known of
+ * the sensor or its times, a wrong filter has learned so much jitter that zones can move the edges
+ * freely. The right one would stay in that optimum, so there each starts afresh. A filter with a
+ * long memory does not, because it would then win on any power that changes smoothly.
  */
 static int try_variant(struct jm_search *search, enum jm_variant_kind variant, bool is_forced)
 {
@@ -143,11 +146,17 @@ static int try_variant(struct jm_search *search, enum jm_variant_kind variant, b
         if (search->candidates[i].parameters.variant == variant)
             return 0;
     }
-    jm_candidate_copy(&search->solver.design, trial, best);
+    struct jm_filter filter = jm_variant_of(epoch->filters, variant).filter;
+    bool starts_afresh =
+        epoch->filters[0].is_on_demand && filter.lag < filter.period && filter.average <= 1;
+    if (starts_afresh)
+        jm_search_start(search, trial, best->past);
+    else
+        jm_candidate_copy(&search->solver.design, trial, best);
     jm_parameters_set_variant(epoch, &trial->parameters, variant);
     search->solved = NULL;
     trial->evidence = -INFINITY;
-    for (int step = 0; step < SCREENING_STEPS; step++) {
+    for (int step = 0; step < SCREENING_STEPS && !starts_afresh; step++) {
         double before = trial->evidence;
         if (jm_solver_solve(&search->solver, trial, false) != 0)
             return -ENOMEM;
@@ -155,7 +164,7 @@ static int try_variant(struct jm_search *search, enum jm_variant_kind variant, b
         if (trial->evidence > hopeless || 4 * trial->evidence - 3 * before < hopeless)
             break;
     }
-    if (trial->evidence > hopeless &&
+    if ((starts_afresh || trial->evidence > hopeless) &&
         jm_search_converge(search, trial, hopeless + jm_tuning.hopeless_nats) != 0)
         return -ENOMEM;
     /* The evidence that it lost by lowers its odds the next time that it is tried. */

@@ -80,6 +80,11 @@ const struct jm_tuning jm_tuning = {
     /* A squared residual, in variances, that noise passes once in a thousand updates. */
     .outlier_threshold = 11,
     /*
+     * A factor on the evidence that an outlier near an edge costs, where the times of a sensor's
+     * updates are unknown. Such a reading is more likely late than a sign of unmarked work.
+     */
+    .untimed_outlier_price = 2,
+    /*
      * Relative to an outlier in one element near an edge: one in any other element, and one in a
      * whole update.
      */

@@ -105,7 +105,7 @@ struct jm_tuning {
     double extrapolated_updates;
     double board_lag, board_lag_sigma;
     double second_gain_sigma;
-    double outlier_threshold;
+    double outlier_threshold, untimed_outlier_price;
     double far_from_edges, whole_update, in_transition;
     double past_freedom;
     double settled_nats;

@@ -118,12 +118,20 @@ static void find_locked(struct evaluator *evaluator, const struct jm_timeline *t
         }
         if (index <= JM_FOLLOWED_CALLS)
             continue;
-        uint32_t path = (uint32_t)((index - JM_FOLLOWED_CALLS) / 2);
-        bool is_inclusive = index == jm_account_of(path, JM_INCLUSIVE_ACCOUNT);
+        uint32_t path = jm_path_of_account(index);
         double *above = &evaluator->locked[jm_account_of(
-            is_inclusive ? timeline->paths.at[path].parent : path, JM_INCLUSIVE_ACCOUNT)];
+            jm_is_inclusive_account(index) ? timeline->paths.at[path].parent : path,
+            JM_INCLUSIVE_ACCOUNT)];
         *above = jm_max(*above, *locked);
     }
+}
+
+static double doubtful_joules(const struct evaluator *evaluator, size_t index)
+{
+    const double *seconds = evaluator->question->doubtful_seconds;
+    return seconds && index > jm_account_of(0, JM_INCLUSIVE_ACCOUNT)
+               ? evaluator->ledger->peak * seconds[jm_path_of_account(index)]
+               : 0;
 }
 
 /* The systematic error: what the fit cannot see in its own residuals. */
@@ -151,7 +159,7 @@ static double form_variance(const struct evaluator *evaluator, size_t index, dou
                     joules - account->plain) /
                   JM_95_PERCENT
             : 0;
-    return jm_square(of_total) +
+    return jm_square(of_total) + jm_square(doubtful_joules(evaluator, index) / JM_95_PERCENT) +
            jm_square(jm_max(of_filter, jm_tuning.misfit_error * filter->average * noise) *
                      (joules - account->plain)) +
            jm_square(jm_tuning.unmarked_bias * account->unmarked) +
@@ -224,9 +232,8 @@ static struct jm_quantity *place_of(struct jm_estimate *estimate, size_t account
 {
     if (account < JM_FOLLOWED_CALLS)
         return &estimate->followed[account];
-    struct jm_path_energy *energy = &estimate->paths.at[(account - JM_FOLLOWED_CALLS) / 2];
-    return (account - JM_FOLLOWED_CALLS) % 2 == JM_INCLUSIVE_ACCOUNT ? &energy->inclusive
-                                                                     : &energy->exclusive;
+    struct jm_path_energy *energy = &estimate->paths.at[jm_path_of_account(account)];
+    return jm_is_inclusive_account(account) ? &energy->inclusive : &energy->exclusive;
 }
 
 /* The best hypothesis gives the loadings, and each other adds one for how far it differs. */
@@ -236,7 +243,7 @@ static void keep_loading(struct evaluator *evaluator, size_t account, size_t vec
     struct jm_estimate *estimate = evaluator->estimate;
     size_t count = evaluator->ledger->columns.count,
            row = evaluator->ledger->accounts.at[account].row;
-    if (account < JM_FOLLOWED_CALLS || (account - JM_FOLLOWED_CALLS) % 2 != JM_INCLUSIVE_ACCOUNT)
+    if (account < JM_FOLLOWED_CALLS || !jm_is_inclusive_account(account))
         return;
     float *loading = &estimate->loadings.at[(row - 1) * estimate->loading_size];
     for (size_t i = 0; i < estimate->loading_size; i++)
@@ -246,7 +253,7 @@ static void keep_loading(struct evaluator *evaluator, size_t account, size_t vec
                      : i < count ? sqrt(jm_tuning.linearised) * evaluator->panel[i].of[vector]
                                  : sqrt(evaluator->posteriors[i - count].weight) *
                                        (mixture->joules[i - count] - mixture->mean)));
-    struct jm_path_energy *energy = &estimate->paths.at[(account - JM_FOLLOWED_CALLS) / 2];
+    struct jm_path_energy *energy = &estimate->paths.at[jm_path_of_account(account)];
     energy->loading = (uint32_t)row;
     energy->own_variance =
         (float)(mixture->variances[JM_FEW_READINGS] + mixture->variances[JM_MODEL_FORM]);
