@@ -73,6 +73,15 @@ TEST(intervals_hold_under_every_fault)
     }
 }
 
+TEST(a_key_may_change_its_power_between_phases)
+{
+    size_t wrong_totals;
+    skip_if_sanitized("it takes too long");
+    assert_score(
+        sim_fault_score(sim_fault_called("powers that change between phases"), 15, &wrong_totals),
+        1.5, 3, 90);
+}
+
 /* In this run the dip pulls the fitted delay 3 ms from the true one. */
 TEST(a_dip_that_passes_for_a_delay_is_allowed_for)
 {
@@ -258,7 +267,7 @@ TEST(a_sharp_total_is_not_made_worse_by_loose_marks)
 
 RUN_TESTS(CASE(every_program_is_resolved_on_every_reading),
           CASE(a_run_ten_times_as_long_halves_the_intervals),
-          CASE(intervals_hold_under_every_fault),
+          CASE(intervals_hold_under_every_fault), CASE(a_key_may_change_its_power_between_phases),
           CASE(a_dip_that_passes_for_a_delay_is_allowed_for),
           CASE(a_key_has_one_level_under_every_parent), CASE(rare_keys_lean_on_their_parent),
           CASE(columns_make_way_for_later_phases), CASE(a_region_may_lose_its_children),

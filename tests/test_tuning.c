@@ -109,6 +109,8 @@ static const struct allowance allowances[] = {
     {TUNING(in_transition, 0), "work in step with a counter", NULL, 8},
     {TUNING(most_unmarked, 1e3), "a gapless sensor, with loose marks", NULL, 12},
     {TUNING(other_form_nats, 0), NULL, clean_work_between_samples, 20},
+    {TUNING(knots_per_phase, 1), "powers that change between phases", NULL, 30},
+    {TUNING(drifting_part, 1), "powers that change between phases", NULL, 10},
     {TUNING(large_step, 1e3), NULL, dips_on_rapl, 2},
     {TUNING(reading_noise, 0), NULL, noisy_counter, 12},
     {TUNING(guessed_filter_error, 0), NULL, kernel_on_an_unknown_k20, 30},

@@ -151,6 +151,27 @@ void jm_parameters_set_variant(const struct jm_epoch *epoch, struct jm_parameter
     set_priors(epoch, parameters);
 }
 
+/*
+ * The prior takes a key's drift at each knot as independent, but a phase of a program spans
+ * several. Their errors then do not average out. So what the readings show beyond the usual drift
+ * is widened before the energies are charged. Returns whether there was any.
+ */
+static bool widen_key_drifts(const struct jm_mesh *mesh, struct jm_candidate *candidate)
+{
+    double shown = 1 - jm_square(jm_priors[JM_DRIFT_KEY].usual) /
+                           candidate->parameters.variances[JM_DRIFT_KEY];
+    if (mesh->drifting_keys == 0 || shown <= 0)
+        return false;
+    for (size_t knot = 0; knot < mesh->knots; knot++) {
+        for (size_t key = 0; key < mesh->drifting_keys; key++) {
+            size_t column = mesh->drift_columns[knot][JM_FIRST_KEY_DRIFT + key];
+            candidate->excess[JM_EXCESSES * column + JM_OWN_EXCESS] =
+                1 + (jm_tuning.knots_per_phase - 1) * shown;
+        }
+    }
+    return true;
+}
+
 /* A hypothesis that goes on as one candidate alone is revised in place, which saves a copy. */
 int jm_search_commit(struct jm_search *search)
 {
@@ -166,7 +187,8 @@ int jm_search_commit(struct jm_search *search)
         for (size_t j = 0; j < i; j++)
             is_needed |= search->candidates[j].past == past;
         double weight = log_weight(search, candidate);
-        if (search->solved != candidate->mean)
+        if (widen_key_drifts(search->solver.design.mesh, candidate) ||
+            search->solved != candidate->mean)
             status = jm_solver_solve(&search->solver, candidate, false);
         search->solved = NULL;
         if (is_needed) {

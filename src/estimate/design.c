@@ -93,11 +93,11 @@ static void add_column(struct jm_column_sum *sum, uint32_t column, double weight
     sum->of_column[column] += weight;
 }
 
-static void add_drift(struct jm_design *design, size_t cell, enum jm_term term, double weight)
+static void add_drift(struct jm_design *design, size_t cell, size_t place, double weight)
 {
     struct knot_weight knots[2];
     for (size_t i = 0, count = knots_around(design, cell, knots); i < count; i++)
-        add_column(&design->sum, knots[i].columns[term - JM_DRIFT_LOAD], weight * knots[i].weight);
+        add_column(&design->sum, knots[i].columns[place], weight * knots[i].weight);
 }
 
 /* How much of the drift's gain an element gets. */
@@ -127,15 +127,31 @@ static struct jm_entry length_entry(const struct jm_mesh *mesh, size_t e)
                              mesh->elements.at[e].overrun};
 }
 
+/* Adds `weight` times an element to each of a knot's columns that it has. */
+static void weigh_drifts(const struct jm_design *design, size_t e, double weight,
+                         double weights[JM_KNOT_COLUMNS])
+{
+    const struct jm_member *member = jm_element_members(design->mesh, e);
+    weights[0] += weight;
+    weights[JM_DRIFT_GAIN - JM_DRIFT_LOAD] += weight * gain_of(design, e);
+    for (size_t m = 0; design->mesh->drifting_keys > 0 && m < design->mesh->elements.at[e].members;
+         m++) {
+        uint32_t place = design->mesh->activities.at[member[m].activity].drift;
+        weights[place] += place > 0 ? weight * member[m].weight : 0;
+    }
+}
+
 size_t jm_design_drifts(const struct jm_design *design, size_t element,
                         struct jm_entry drifts[JM_MOST_DRIFTS])
 {
     struct knot_weight knots[2];
     size_t around = knots_around(design, design->mesh->elements.at[element].cell, knots), count = 0;
-    for (size_t i = 0; i < around; i++) {
-        drifts[count++] = (struct jm_entry){knots[i].columns[0], knots[i].weight};
-        drifts[count++] =
-            (struct jm_entry){knots[i].columns[1], knots[i].weight * gain_of(design, element)};
+    double weights[JM_KNOT_COLUMNS] = {0};
+    weigh_drifts(design, element, 1, weights);
+    for (size_t place = 0; place < JM_FIRST_KEY_DRIFT + design->mesh->drifting_keys; place++) {
+        for (size_t i = 0; i < around && weights[place] != 0; i++)
+            drifts[count++] =
+                (struct jm_entry){knots[i].columns[place], knots[i].weight * weights[place]};
     }
     if (design->mesh->elements.at[element].overrun != 0)
         drifts[count++] = length_entry(design->mesh, element);
@@ -459,20 +475,21 @@ static int list_entries(struct jm_design *design, size_t k)
     struct jm_column_sum *sum = &design->sum;
     int readout = row->observation.readout;
     for (size_t c = row->first_cell; c < row->end_cell; c++) {
-        double load = 0, gain = 0;
+        double weights[JM_KNOT_COLUMNS] = {0};
         for (size_t e = mesh->cells.at[c].first_element; e < mesh->cells.at[c + 1].first_element;
              e++) {
             double seen = jm_effect_values(design, e)[k - design->effects[e].first];
             add_members(design, &mesh->elements.at[e], seen);
             if (mesh->elements.at[e].overrun != 0)
                 add_column(sum, length_entry(mesh, e).column, seen * mesh->elements.at[e].overrun);
-            load += seen;
-            gain += seen * gain_of(design, e);
+            weigh_drifts(design, e, seen, weights);
         }
-        add_drift(design, c, JM_DRIFT_LOAD, load);
-        add_drift(design, c, JM_DRIFT_GAIN, gain);
+        for (size_t place = 0; place < JM_FIRST_KEY_DRIFT + mesh->drifting_keys; place++) {
+            if (weights[place] != 0)
+                add_drift(design, c, place, weights[place]);
+        }
     }
-    add_drift(design, row->end_cell - 1, JM_PHASE,
+    add_drift(design, row->end_cell - 1, JM_PHASE - JM_DRIFT_LOAD,
               row->slopes[JM_DELAY + 2 * readout] * design->epoch->phase_sigma[readout] /
                   design->ledger->scale);
     for (uint32_t c = 0; c < JM_CORRECTIONS; c++)

@@ -140,7 +140,8 @@ void jm_design_levels(const struct jm_design *design, const double *columns, dou
 double jm_design_element(const struct jm_design *design, size_t element, const double *columns,
                          const double *levels);
 
-enum { JM_MOST_DRIFTS = 5 };
+/* Each of two knots has the load, the gain and the keys, and the call's length is one more. */
+enum { JM_MOST_DRIFTS = 2 * (2 + JM_DRIFTING_KEYS) + 1 };
 
 /*
  * Lists the columns that add to an element's watts besides its levels: those of drift, and of its

@@ -112,6 +112,37 @@ static void choose_zones(struct chooser *chooser)
     }
 }
 
+/* A key that is alone needs no drift of its own, since the load's and the gain's stand for it. */
+static void choose_drifting_keys(struct chooser *chooser)
+{
+    struct jm_mesh *mesh = chooser->mesh;
+    const struct jm_epoch *epoch = mesh->epoch;
+    struct jm_mesh_activity *best;
+    do {
+        best = NULL;
+        for (struct jm_mesh_activity *activity = mesh->activities.at;
+             activity < JM_END(mesh->activities); activity++) {
+            if (activity->drift == 0 &&
+                activity->key_seconds > jm_tuning.drifting_part * (epoch->until - epoch->from) &&
+                chooser->ledger->paths.at[activity->path].calls >= JM_CALLS_WORTH_A_SHAPE &&
+                (!best || activity->key_seconds > best->key_seconds))
+                best = activity;
+        }
+        if (best)
+            best->drift = JM_FIRST_KEY_DRIFT + (uint32_t)mesh->drifting_keys++;
+    } while (best && mesh->drifting_keys < JM_DRIFTING_KEYS);
+    mesh->drifting_keys = mesh->drifting_keys > 1 ? mesh->drifting_keys : 0;
+    for (uint32_t knot = 0; knot < mesh->knots; knot++) {
+        for (uint32_t key = 0; key < mesh->drifting_keys; key++)
+            request_column(chooser, column_for(JM_DRIFT_KEY, knot, key), INFINITY, false);
+    }
+    for (struct jm_mesh_activity *activity = mesh->activities.at;
+         activity < JM_END(mesh->activities); activity++) {
+        if (activity->calls > 0)
+            activity->drift = mesh->drifting_keys ? mesh->activities.at[activity->key].drift : 0;
+    }
+}
+
 static void request_for_activities(struct chooser *chooser)
 {
     const struct jm_mesh *mesh = chooser->mesh;
@@ -153,6 +184,8 @@ static void request_for_all(struct chooser *chooser)
     request_for_activities(chooser);
     if (!mesh->epoch->options->is_sampled)
         choose_zones(chooser);
+    if (mesh->epoch->options->bins == 0 && !mesh->epoch->options->divides_power)
+        choose_drifting_keys(chooser);
 }
 
 static int by_seconds(const void *left, const void *right)
@@ -184,7 +217,7 @@ static bool evict(struct chooser *chooser)
 static int grant_requests(struct chooser *chooser)
 {
     /* Room is always left for the drift's columns, which come and go. */
-    const size_t most = JM_MOST_COLUMNS - 3 * JM_MOST_KNOTS;
+    const size_t most = JM_MOST_COLUMNS - JM_KNOT_COLUMNS * JM_MOST_KNOTS;
     /* Nearly as many columns as updates could not be resolved, and would only cost time. */
     const struct jm_epoch *epoch = chooser->mesh->epoch;
     double updates = chooser->ledger->updates + (epoch->until - epoch->from) / epoch->spacing;
@@ -207,7 +240,8 @@ static int grant_requests(struct chooser *chooser)
         if (column < 0 ||
             jm_index_add(&chooser->index, hash_of(request->column), (size_t)column) != 0)
             return -ENOMEM;
-        chooser->live++;
+        /* A key's drift has room of its own, and must not crowd out the other keys' levels. */
+        chooser->live += request->column.term != JM_DRIFT_KEY;
     }
     return 0;
 }
@@ -296,8 +330,8 @@ int jm_mesh_choose_levels(struct jm_mesh *mesh)
         add_levels(&chooser, families, bins);
     for (uint32_t c = 0; c < ledger->columns.count && chooser.status == 0; c++) {
         const struct jm_column *column = &ledger->columns.at[c];
-        if (column->term >= JM_DRIFT_LOAD && column->term <= JM_PHASE)
-            mesh->drift_columns[column->subject][column->term - JM_DRIFT_LOAD] = c;
+        if (column->term >= JM_DRIFT_LOAD && column->term <= JM_DRIFT_KEY)
+            mesh->drift_columns[column->subject][column->term - JM_DRIFT_LOAD + column->zone] = c;
         if (column->term != JM_TERMS && column->used_in >= ledger->epochs)
             chooser.status = JM_APPEND(mesh->used_columns, c);
     }

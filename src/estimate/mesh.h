@@ -26,6 +26,12 @@ enum {
     JM_SPECIAL_ACTIVITIES
 };
 
+/* A knot has a column for each term from JM_DRIFT_LOAD on, and of the last, one for each key. */
+enum {
+    JM_FIRST_KEY_DRIFT = JM_DRIFT_KEY - JM_DRIFT_LOAD,
+    JM_KNOT_COLUMNS = JM_FIRST_KEY_DRIFT + JM_DRIFTING_KEYS
+};
+
 /* A path that occurs in the epoch, or above one that does. Parents come first. */
 struct jm_mesh_activity {
     uint32_t path, parent;
@@ -36,6 +42,7 @@ struct jm_mesh_activity {
     double key_seconds, long_seconds; /* of a key, over all its paths */
     struct jm_zones zones;
     uint32_t length_column; /* if it has zones */
+    uint32_t drift;         /* which of a knot's columns is its key's drift; 0 for none */
     uint32_t level;         /* followed by one for each zone */
     int32_t column;         /* of its key, or -1 */
 };
@@ -98,7 +105,8 @@ struct jm_mesh {
     JM_ARRAY(struct jm_level) levels;
     JM_ARRAY(uint32_t) used_columns;
     size_t knots; /* evenly spaced times, between which slow drift is linear */
-    uint32_t drift_columns[JM_MOST_KNOTS][3]; /* load, gain and phase */
+    size_t drifting_keys;
+    uint32_t drift_columns[JM_MOST_KNOTS][JM_KNOT_COLUMNS];
 
     /* The cells and the slices end with one that only marks the end. */
     JM_ARRAY(struct jm_cell) cells;

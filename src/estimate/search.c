@@ -297,7 +297,7 @@ int jm_settle_fitted(const struct jm_mesh *mesh)
     else if ((status = choose(search)) == 0)
         status = jm_search_commit(search);
     for (size_t knot = 0; knot < mesh->knots && status == 0; knot++) {
-        for (size_t kind = 0; kind < JM_COUNT_OF(*mesh->drift_columns); kind++)
+        for (size_t kind = 0; kind < JM_FIRST_KEY_DRIFT + mesh->drifting_keys; kind++)
             jm_ledger_eliminate(search->ledger, mesh->drift_columns[knot][kind]);
     }
     jm_solver_free(&search->solver);

@@ -38,6 +38,8 @@ const struct jm_prior jm_priors[JM_TERMS] = {
     [JM_DRIFT_GAIN] = {0.02, 1, 1e-3, 0.5, 0.03},
     /* The column is scaled by the error of the update grid's phase. */
     [JM_PHASE] = FIXED(1),
+    /* One key's power against the others', as when a program moves on to other data. */
+    [JM_DRIFT_KEY] = {0.01, 1, 1e-3, 0.5, 0.05},
 
     /* Levels that a few readings must be free to put anywhere: base, busy, idle and the like. */
     [JM_COMMON] = FIXED(0.7),
@@ -118,6 +120,11 @@ const struct jm_tuning jm_tuning = {
      * from earlier epochs, learning gets an eighth of that.
      */
     .pass_budget = 4e9,
+    /* Of an epoch. A key with less time than this shows too faintly to be worth a drift's columns.
+     */
+    .drifting_part = 0.04,
+    /* A factor on the variance of a key's drift: about how many knots a program's phase spans. */
+    .knots_per_phase = 9,
     /* Of the scale: a step inside a call that is worth finer zones. */
     .large_step = 0.06,
     /* Such a step's energy is taken as unmarked, and this part of it once more. */

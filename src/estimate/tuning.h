@@ -23,6 +23,7 @@ enum jm_term {
     JM_DRIFT_LOAD,
     JM_DRIFT_GAIN,
     JM_PHASE,
+    JM_DRIFT_KEY,
     /* Columns that last for the run. */
     JM_COMMON,
     JM_SHORT_PAUSE,
@@ -76,6 +77,8 @@ enum {
     JM_TRANSITION_UPDATES = 3,
     JM_UPDATES_PER_KNOT = 48,
     JM_MOST_KNOTS = 12,
+    /* The largest keys of an epoch, whose power may drift on its own. */
+    JM_DRIFTING_KEYS = 8,
     /* Solving costs the cube of the columns: 0.1 s for this many. */
     JM_MOST_COLUMNS = 1100,
     /* While they are this few, even a key that is called once gets a column. */
@@ -112,6 +115,7 @@ struct jm_tuning {
     double least_log_weight, hopeless_nats;
     double most_unmarked, other_form_nats;
     double pass_budget;
+    double drifting_part, knots_per_phase;
     double large_step, large_step_extra, most_overrun;
     double reading_noise;
     double fitted_filter_error, guessed_filter_error;

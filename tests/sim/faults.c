@@ -173,6 +173,31 @@ static void another_program(struct sim_trial *trial, uint64_t seed)
     serve_or_train(trial, seed);
 }
 
+/* As when a job goes from one data set to the next: each region's length and power both change. */
+static void phases(struct sim_trial *trial, uint64_t seed)
+{
+    enum { REGIONS = 4, PHASES = 3, PHASE_SECONDS = 20 };
+    double usual_seconds[REGIONS], usual_watts[REGIONS], seconds[REGIONS], watts[REGIONS];
+    sim_program_init(trial, (enum sim_reading)(seed % SIM_READINGS), seed);
+    if (JM_EXTEND(trial->parents, REGIONS + 1) != 0)
+        abort();
+    for (int i = 0; i < REGIONS; i++) {
+        usual_seconds[i] = 0.008 + 0.04 * sim_uniform(&trial->random);
+        usual_watts[i] = 180 + 280 * sim_uniform(&trial->random);
+    }
+    for (int phase = 0; phase < PHASES; phase++) {
+        for (int i = 0; i < REGIONS; i++) {
+            seconds[i] = usual_seconds[i] * (0.6 + 0.8 * sim_uniform(&trial->random));
+            watts[i] = usual_watts[i] * (0.8 + 0.4 * sim_uniform(&trial->random));
+        }
+        for (double end = trial->now + PHASE_SECONDS; trial->now < end;) {
+            for (uint32_t i = 0; i < REGIONS; i++)
+                sim_trial_work(trial, i + 1, seconds[i] * (1 + 0.03 * sim_normal(&trial->random)),
+                               watts[i]);
+        }
+    }
+}
+
 /* The clock drifts, so calls that take longer draw less. The cycle is nearly the sensor's window.
  */
 static void fixed_work_in_step(struct sim_trial *trial, uint64_t seed)
@@ -236,6 +261,7 @@ const struct sim_fault sim_faults[] = {
     {"a power cap", power_cap},
     {"ramps of 30 % in calls", ramps_in_calls},
     {"another program's load", another_program},
+    {"powers that change between phases", phases},
     {"fixed work in step with a window", fixed_work_in_step},
     {"work in step with part-time readings", in_step_with_samples},
     {"work in step with a counter", in_step_with_a_counter},
