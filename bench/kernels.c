@@ -23,12 +23,14 @@ static const struct condition {
     enum sim_reading reading;
     double vary, skipped, jitter, starved, call_seconds, log_interval, foreign_watts, cap_watts;
     uint64_t drop_every;
-    double minutes;
+    double minutes, batch_seconds;
 } CONDITIONS[] = {
     {"H100", SIM_H100_BOTH, .minutes = 1},
     {"H100 counter", .reading = SIM_H100_COUNTER},
     {"RTX 4090", .reading = SIM_RTX4090_INSTANT},
     {"calls vary by 20 %", SIM_H100_BOTH, .vary = 0.2},
+    {"a new batch size for each step", SIM_H100_BOTH, .batch_seconds = 0.01},
+    {"a new batch size every 10 s", SIM_H100_BOTH, .batch_seconds = 10},
     {"updates skipped and jittery", SIM_H100_BOTH, .skipped = 0.3, .jitter = 0.3},
     {"starved sampler", SIM_H100_BOTH, .starved = 0.3},
     {"slow calls", SIM_H100_BOTH, .call_seconds = 0.015},
@@ -45,6 +47,7 @@ static void add_run(struct sim_kernel_scores *scores, const char *path,
     struct sim_kernel_run run;
     sim_kernel_run_init(&run, path, condition->reading, seed);
     run.vary = condition->vary;
+    run.batch_seconds = condition->batch_seconds;
     run.drop_every = condition->drop_every;
     run.trial.card.skipped = condition->skipped;
     run.trial.card.jitter = condition->jitter;

@@ -102,6 +102,22 @@ TEST(operators_that_mingle_within_an_update_hold_their_truth_and_add_up)
     assert_true(scores.ranges.held >= 9 * scores.ranges.intervals / 10);
 }
 
+/* A fit that ignores the calls' sizes misplaces 21 %, and fewer than half its intervals hold. */
+TEST(a_batch_size_that_varies_does_not_mislead_the_fit)
+{
+    struct sim_kernel_scores scores = {0};
+    skip_if_sanitized("it takes too long");
+    for (uint64_t seed = 1; seed <= 8; seed++) {
+        sim_kernel_run_init(&run, write_operators(seed), SIM_H100_BOTH, seed);
+        run.batch_seconds = seed % 2 ? 0.01 : 7;
+        sim_kernel_run_play(&run, 20);
+        sim_kernel_scores_add(&scores, &run.result, &run.list);
+        sim_kernel_run_free(&run);
+    }
+    assert_near(100 * scores.kernels.misplaced / scores.kernels.joules, 0, 6);
+    assert_true(scores.kernels.held >= 8 * scores.kernels.intervals / 10);
+}
+
 TEST(a_few_dropped_records_widen_kernels_that_always_run_together)
 {
     sim_kernel_run_init(&run, write_operators(1), SIM_H100_COUNTER, 1);
@@ -228,6 +244,7 @@ TEST(a_launch_survives_the_end_of_the_thread_that_it_works_for)
 RUN_TESTS(CASE(a_launch_survives_the_end_of_the_thread_that_it_works_for),
           CASE(kernels_and_their_ranges_get_their_own_energy),
           CASE(operators_that_mingle_within_an_update_hold_their_truth_and_add_up),
+          CASE(a_batch_size_that_varies_does_not_mislead_the_fit),
           CASE(a_few_dropped_records_widen_kernels_that_always_run_together),
           CASE(a_power_cap_widens_kernels_and_their_groups_and_is_told),
           CASE(powers_that_do_not_add_in_an_overlap_leave_the_other_calls_right),

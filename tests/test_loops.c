@@ -82,6 +82,22 @@ TEST(a_key_may_change_its_power_between_phases)
         1.5, 3, 90);
 }
 
+/* With short epochs, a batch size lasts for a whole one, and only the ledger knows what is usual.
+ */
+TEST(power_may_follow_the_size_of_a_call)
+{
+    skip_if_sanitized("it takes too long");
+    for (size_t epoch_updates = 0; epoch_updates <= 100; epoch_updates += 100) {
+        struct sim_score score = {0};
+        for (uint64_t seed = 1; seed <= 10; seed++) {
+            sim_fault_called("batch sizes that vary")->prepare(&trial, seed);
+            trial.epoch_updates = epoch_updates;
+            score = finish(score);
+        }
+        assert_score(score, 3.5, 8, 88);
+    }
+}
+
 /* In this run the dip pulls the fitted delay 3 ms from the true one. */
 TEST(a_dip_that_passes_for_a_delay_is_allowed_for)
 {
@@ -268,6 +284,7 @@ TEST(a_sharp_total_is_not_made_worse_by_loose_marks)
 RUN_TESTS(CASE(every_program_is_resolved_on_every_reading),
           CASE(a_run_ten_times_as_long_halves_the_intervals),
           CASE(intervals_hold_under_every_fault), CASE(a_key_may_change_its_power_between_phases),
+          CASE(power_may_follow_the_size_of_a_call),
           CASE(a_dip_that_passes_for_a_delay_is_allowed_for),
           CASE(a_key_has_one_level_under_every_parent), CASE(rare_keys_lean_on_their_parent),
           CASE(columns_make_way_for_later_phases), CASE(a_region_may_lose_its_children),

@@ -111,6 +111,7 @@ static const struct allowance allowances[] = {
     {TUNING(other_form_nats, 0), NULL, clean_work_between_samples, 20},
     {TUNING(knots_per_phase, 1), "powers that change between phases", NULL, 30},
     {TUNING(drifting_part, 1), "powers that change between phases", NULL, 10},
+    {TUNING(sized_part, 1), "batch sizes that vary", NULL, 4},
     {TUNING(large_step, 1e3), NULL, dips_on_rapl, 2},
     {TUNING(reading_noise, 0), NULL, noisy_counter, 12},
     {TUNING(guessed_filter_error, 0), NULL, kernel_on_an_unknown_k20, 30},

@@ -92,8 +92,11 @@ const struct jm_panel *jm_solver_draw_errors(struct jm_solver *solver)
             jm_panel_add(&sum, &errors[uses[i].effect], uses[i].watts);
         for (size_t i = jm_design_drifts(design, e, drifts); i-- > 0;)
             jm_panel_add(&sum, &solver->column_panel[drifts[i].column], drifts[i].value);
-        for (size_t m = 0; m < mesh->elements.at[e].members; m++)
+        for (size_t m = 0; m < mesh->elements.at[e].members; m++) {
             jm_panel_add(&sum, &levels[members[m].level], members[m].weight);
+            jm_panel_add(&sum, &solver->column_panel[jm_size_column(mesh, &members[m])],
+                         members[m].weight * members[m].size);
+        }
         errors[e] = sum;
     }
     return errors;

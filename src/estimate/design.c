@@ -114,11 +114,19 @@ static void add_level(struct jm_column_sum *sum, uint32_t level, double weight)
     sum->of_level[level] += weight;
 }
 
+static void add_size(struct jm_design *design, const struct jm_member *member, double weight)
+{
+    if (member->size != 0)
+        add_column(&design->sum, jm_size_column(design->mesh, member), weight * member->size);
+}
+
 static void add_members(struct jm_design *design, const struct jm_element *element, double weight)
 {
     const struct jm_member *member = &design->mesh->members.at[element->first_member];
-    for (size_t m = 0; m < element->members; m++, member++)
+    for (size_t m = 0; m < element->members; m++, member++) {
         add_level(&design->sum, member->level, weight * member->weight);
+        add_size(design, member, weight * member->weight);
+    }
 }
 
 static struct jm_entry length_entry(const struct jm_mesh *mesh, size_t e)
@@ -185,10 +193,12 @@ void jm_column_sum_add_contrast(struct jm_design *design, size_t e, uint32_t act
         all += members[m].activity >= JM_SPECIAL_ACTIVITIES ? members[m].weight : 0;
     }
     for (size_t m = 0; m < element->members && own > 0 && own < all; m++) {
-        if (members[m].activity >= JM_SPECIAL_ACTIVITIES)
-            add_level(&design->sum, own_level(design->mesh, &members[m]),
-                      element->seconds * members[m].weight *
-                          ((members[m].activity == activity) - own / all));
+        if (members[m].activity < JM_SPECIAL_ACTIVITIES)
+            continue;
+        double seconds =
+            element->seconds * members[m].weight * ((members[m].activity == activity) - own / all);
+        add_level(&design->sum, own_level(design->mesh, &members[m]), seconds);
+        add_size(design, &members[m], seconds);
     }
 }
 
@@ -238,7 +248,10 @@ double jm_design_element(const struct jm_design *design, size_t element, const d
                          const double *levels)
 {
     struct jm_entry drifts[JM_MOST_DRIFTS];
+    const struct jm_member *member = jm_element_members(design->mesh, element);
     double watts = sum_members(design->mesh, element, levels);
+    for (size_t m = 0; m < design->mesh->elements.at[element].members; m++, member++)
+        watts += member->weight * member->size * columns[jm_size_column(design->mesh, member)];
     for (size_t i = jm_design_drifts(design, element, drifts); i-- > 0;)
         watts += drifts[i].value * columns[drifts[i].column];
     return watts;

@@ -114,7 +114,8 @@ int jm_ledger_copy(struct jm_ledger *copy, const struct jm_ledger *ledger)
 {
     *copy = *ledger;
     int failures = JM_DUPLICATE(copy->columns) + JM_DUPLICATE(copy->paths) +
-                   JM_DUPLICATE(copy->accounts) + JM_DUPLICATE(copy->tracked);
+                   JM_DUPLICATE(copy->accounts) + JM_DUPLICATE(copy->tracked) +
+                   JM_DUPLICATE(copy->places);
     for (size_t h = 0; h < ledger->hypothesis_count; h++)
         failures += jm_hypothesis_copy(&copy->hypotheses[h], &ledger->hypotheses[h], ledger);
     return failures != 0 ? -ENOMEM : 0;
@@ -128,6 +129,7 @@ void jm_ledger_free(struct jm_ledger *ledger)
     free(ledger->tracked.at);
     free(ledger->paths.at);
     free(ledger->accounts.at);
+    free(ledger->places.at);
 }
 
 int jm_ledger_extend(struct jm_ledger *ledger, size_t paths)

@@ -139,6 +139,12 @@ struct jm_path_record {
     bool shared;
 };
 
+/* A place in the program (sizes.h), and the usual length of the calls there. */
+struct jm_place {
+    uint32_t hash;
+    float log_seconds;
+};
+
 struct jm_ledger {
     double position;    /* the time before this is accounted for */
     double needed_from; /* the next epoch needs the updates from this time on */
@@ -167,6 +173,7 @@ struct jm_ledger {
 
     JM_ARRAY(struct jm_path_record) paths;
     JM_ARRAY(struct jm_account) accounts;
+    JM_ARRAY(struct jm_place) places;
     struct {
         double begin, end;
     } followed[JM_FOLLOWED_CALLS];

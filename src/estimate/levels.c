@@ -89,7 +89,7 @@ static void choose_zones(struct chooser *chooser)
 {
     const struct jm_epoch *epoch = chooser->mesh->epoch;
     struct jm_mesh_activity *activities = chooser->mesh->activities.at;
-    for (int chosen = 0; chosen < JM_SHAPED_KEYS && epoch->options->bins == 0; chosen++) {
+    for (int chosen = 0; chosen < JM_SHAPED_KEYS; chosen++) {
         struct jm_mesh_activity *best = NULL;
         for (struct jm_mesh_activity *activity = activities;
              activity < activities + chooser->mesh->activities.count; activity++) {
@@ -143,6 +143,12 @@ static void choose_drifting_keys(struct chooser *chooser)
     }
 }
 
+static bool varies_in_size(const struct jm_epoch *epoch, const struct jm_mesh_activity *key)
+{
+    return key->key_seconds > jm_tuning.sized_part * (epoch->until - epoch->from) &&
+           key->size_squares > jm_square(jm_tuning.most_overrun) * key->key_seconds;
+}
+
 static void request_for_activities(struct chooser *chooser)
 {
     const struct jm_mesh *mesh = chooser->mesh;
@@ -158,6 +164,9 @@ static void request_for_activities(struct chooser *chooser)
         if (activity->key_seconds > 0)
             request_column(chooser, column_for(JM_KEY, activity->path, 0), activity->key_seconds,
                            is_rare);
+        if (varies_in_size(mesh->epoch, activity))
+            request_column(chooser, column_for(JM_SIZE, activity->path, 0),
+                           sqrt(activity->size_squares * activity->key_seconds), is_rare);
         if (activity->children > 0 && chooser->subtree_seconds[n] > 0)
             request_column(chooser, column_for(JM_FAMILY, activity->path, 0),
                            chooser->subtree_seconds[n],
@@ -182,10 +191,10 @@ static void request_for_all(struct chooser *chooser)
     for (uint32_t bin = 2; bin <= mesh->epoch->options->bins; bin++)
         request_column(chooser, column_for(JM_STEP, bin, 0), INFINITY, false);
     request_for_activities(chooser);
-    if (!mesh->epoch->options->is_sampled)
+    if (!mesh->epoch->options->is_sampled && mesh->epoch->options->bins == 0) {
         choose_zones(chooser);
-    if (mesh->epoch->options->bins == 0 && !mesh->epoch->options->divides_power)
         choose_drifting_keys(chooser);
+    }
 }
 
 static int by_seconds(const void *left, const void *right)
@@ -276,6 +285,16 @@ static void add_zones(struct chooser *chooser, struct jm_mesh_activity *activity
                   zone_column(key, activity->zones, zone));
 }
 
+/* A column from an earlier epoch is used too, or the key's level would stand for another size. */
+static uint32_t use_size_column(struct chooser *chooser, uint32_t key)
+{
+    int found = chooser->mesh->sizes ? find_column(chooser, column_for(JM_SIZE, key, 0)) : -1;
+    if (found < 0)
+        return 0;
+    chooser->ledger->columns.at[found].used_in = chooser->ledger->epochs;
+    return (uint32_t)found;
+}
+
 static void add_levels(struct chooser *chooser, uint32_t *families, uint32_t *bins)
 {
     struct jm_mesh *mesh = chooser->mesh;
@@ -305,6 +324,7 @@ static void add_levels(struct chooser *chooser, uint32_t *families, uint32_t *bi
             activity->level = add_level(chooser, families[n], column_for(JM_KEY, key, 0));
             activity->level =
                 add_level(chooser, activity->level, column_for(JM_PATH, activity->path, 0));
+            activity->size_column = use_size_column(chooser, key);
             if (activity->zones.longest > 0)
                 add_zones(chooser, activity, key);
         }

@@ -40,6 +40,8 @@ struct jm_mesh_activity {
     bool waits;                       /* it is charged for idle time */
     double seconds;                   /* its own */
     double key_seconds, long_seconds; /* of a key, over all its paths */
+    double size_squares;  /* of a key: the sum of its calls' seconds times their squared size */
+    uint32_t size_column; /* of its key, or 0 */
     struct jm_zones zones;
     uint32_t length_column; /* if it has zones */
     uint32_t drift;         /* which of a knot's columns is its key's drift; 0 for none */
@@ -87,6 +89,7 @@ struct jm_member {
     uint32_t owner; /* the activity that is charged: another only where a lane waits */
     float weight;   /* the part of the element's time */
     float others;   /* see struct jm_interval */
+    float size;     /* its calls' mean (sizes.h); 0 if its key has no column for that */
 };
 
 /* What an account gets of an element, as parts of its time. */
@@ -101,6 +104,7 @@ struct jm_mesh {
     struct jm_arena arena;
     JM_ARRAY(struct jm_mesh_activity) activities;
     size_t first_interval, end_interval; /* of the timeline: those that may touch the mesh */
+    float *sizes;                        /* of those intervals; NULL if they are not calls */
 
     JM_ARRAY(struct jm_level) levels;
     JM_ARRAY(uint32_t) used_columns;
@@ -152,6 +156,11 @@ static inline uint32_t jm_element_activity(const struct jm_mesh *mesh, size_t el
 
 /* Whether an interval is on a path, is charged to this channel, and has not ended before the mesh.
  */
+static inline uint32_t jm_size_column(const struct jm_mesh *mesh, const struct jm_member *member)
+{
+    return mesh->activities.at[member->activity].size_column;
+}
+
 static inline bool jm_mesh_includes(const struct jm_mesh *mesh, const struct jm_interval *interval)
 {
     return interval->path > 0 && interval->end > mesh->cells.at[0].begin &&

@@ -3,6 +3,7 @@
 #include "base/number.h"
 #include "estimate/levels.h"
 #include "estimate/portions.h"
+#include "estimate/sizes.h"
 #include "estimate/sweep.h"
 
 #include <stdlib.h>
@@ -206,7 +207,7 @@ static void find_transitions(struct jm_mesh *mesh)
 int jm_mesh_build(struct jm_mesh *mesh, const struct jm_epoch *epoch)
 {
     *mesh = (struct jm_mesh){.epoch = epoch};
-    if (lay_cells(mesh) != 0 || list_activities(mesh) != 0 ||
+    if (lay_cells(mesh) != 0 || list_activities(mesh) != 0 || jm_mesh_find_sizes(mesh) != 0 ||
         (!epoch->quiet && jm_mesh_choose_levels(mesh) != 0) || jm_mesh_sweep(mesh) != 0)
         return -ENOMEM;
     size_t updates = mesh->cells.count / JM_CELLS_PER_UPDATE;

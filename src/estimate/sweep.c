@@ -16,7 +16,7 @@ struct call {
     uint32_t activity, lane;
     uint32_t waiter;          /* the activity that is charged for this idle time, or 0 */
     uint32_t number, stretch; /* of its effect, which is renewed every JM_CALL_CELLS */
-    float others;
+    float others, size;
 };
 
 struct overlap_member {
@@ -59,6 +59,8 @@ static void admit(struct sweep *sweep)
         call.activity = JM_IDLE;
     } else {
         sweep->worked_until = jm_max(sweep->worked_until, call.end);
+        if (sweep->mesh->activities.at[call.activity].size_column > 0)
+            call.size = sweep->mesh->sizes[sweep->next - 1 - sweep->mesh->first_interval];
     }
     size_t place = sweep->running.count;
     if (JM_APPEND(sweep->running, call) != 0) {
@@ -85,9 +87,9 @@ static void choose_idle_levels(struct sweep *sweep, double now)
 
 static struct jm_member member_of(const struct call *call, uint32_t level, float weight)
 {
-    return (struct jm_member){call->activity, level,
-                              call->lane,     call->waiter ? call->waiter : call->activity,
-                              weight,         call->others};
+    return (struct jm_member){
+        call->activity, level,        call->lane, call->waiter ? call->waiter : call->activity,
+        weight,         call->others, call->size};
 }
 
 static void dismiss(struct sweep *sweep, double now)
@@ -188,10 +190,14 @@ static void add_alone(struct sweep *sweep, struct call *call, uint32_t level, do
     }
     if (sweep->status != 0)
         return;
-    if (call->others > 0)
-        mesh->members.at[mesh->elements.at[*known - 1].first_member].others = call->others;
-    mesh->elements.at[*known - 1].call_squares += is_long ? 0 : seconds * length;
+    struct jm_element *element = &mesh->elements.at[*known - 1];
+    struct jm_member *member = &mesh->members.at[element->first_member];
     add_time(sweep, *known - 1, seconds);
+    element->call_squares += is_long ? 0 : seconds * length;
+    if (call->others > 0)
+        member->others = call->others;
+    if (seconds > 0)
+        member->size += (call->size - member->size) * (float)(seconds / element->seconds);
 }
 
 static uint32_t vacant_activity(const struct sweep *sweep, bool is_short)
@@ -310,8 +316,10 @@ static void sum_overlap_members(struct sweep *sweep)
         struct jm_element *element = &mesh->elements.at[list[i].element];
         if (i + 1 < count && by_member(&list[i], &list[i + 1]) == 0) {
             list[i + 1].seconds += list[i].seconds;
-            list[i + 1].member.others += (list[i].member.others - list[i + 1].member.others) *
-                                         (float)(list[i].seconds / list[i + 1].seconds);
+            struct jm_member *sum = &list[i + 1].member;
+            float part = (float)(list[i].seconds / list[i + 1].seconds);
+            sum->others += (list[i].member.others - sum->others) * part;
+            sum->size += (list[i].member.size - sum->size) * part;
             continue;
         }
         if (element->members++ == 0)

@@ -61,6 +61,8 @@ const struct jm_prior jm_priors[JM_TERMS] = {
      * apart.
      */
     [JM_LENGTH] = FIXED(0.4),
+    /* For a call e times as long as usual, which is other work: a larger batch draws more. */
+    [JM_SIZE] = {0.05, 0.5, 0.02, 1, 0.5},
     /* From one bin of a waveform to the next. */
     [JM_STEP] = {0.01, 0.5, 0.001, 0.4, 0.05},
     /* Their sizes come with the sensor's variant. */
@@ -125,6 +127,8 @@ const struct jm_tuning jm_tuning = {
     .drifting_part = 0.04,
     /* A factor on the variance of a key's drift: about how many knots a program's phase spans. */
     .knots_per_phase = 9,
+    /* Of an epoch: the least time of a key whose power may follow its calls' size. */
+    .sized_part = 0.002,
     /* Of the scale: a step inside a call that is worth finer zones. */
     .large_step = 0.06,
     /* Such a step's energy is taken as unmarked, and this part of it once more. */

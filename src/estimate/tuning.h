@@ -32,6 +32,7 @@ enum jm_term {
     JM_PATH,
     JM_EDGE,
     JM_LENGTH,
+    JM_SIZE,
     JM_STEP,
     JM_CORRECTION,
     JM_TERMS
@@ -116,6 +117,7 @@ struct jm_tuning {
     double most_unmarked, other_form_nats;
     double pass_budget;
     double drifting_part, knots_per_phase;
+    double sized_part;
     double large_step, large_step_extra, most_overrun;
     double reading_noise;
     double fitted_filter_error, guessed_filter_error;

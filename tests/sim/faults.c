@@ -198,6 +198,33 @@ static void phases(struct sim_trial *trial, uint64_t seed)
     }
 }
 
+/* A larger batch takes longer and draws more. It changes with each step, or every 10 s. */
+static void batches(struct sim_trial *trial, uint64_t seed)
+{
+    enum { REGIONS = 12 };
+    struct sim_growth growths[REGIONS];
+    double seconds[REGIONS], watts[REGIONS], batch = 1, batch_end = 0;
+    sim_program_init(trial, (enum sim_reading)(seed % SIM_READINGS), seed);
+    if (JM_EXTEND(trial->parents, REGIONS + 1) != 0)
+        abort();
+    for (int i = 0; i < REGIONS; i++) {
+        seconds[i] = 0.002 + 0.012 * sim_uniform(&trial->random);
+        watts[i] = 110 + 280 * sim_uniform(&trial->random);
+        growths[i] = sim_draw_growth(&trial->random);
+    }
+    while (trial->now < 40) {
+        if (trial->now >= batch_end) {
+            batch = sim_draw_batch(trial);
+            batch_end = seed % 2 ? 0 : trial->now + 10;
+        }
+        for (uint32_t i = 0; i < REGIONS; i++)
+            sim_trial_work(trial, i + 1,
+                           seconds[i] * pow(batch, growths[i].of_seconds) *
+                               (1 + 0.03 * sim_normal(&trial->random)),
+                           trial->card.idle_watts + watts[i] * pow(batch, growths[i].of_watts));
+    }
+}
+
 /* The clock drifts, so calls that take longer draw less. The cycle is nearly the sensor's window.
  */
 static void fixed_work_in_step(struct sim_trial *trial, uint64_t seed)
@@ -262,6 +289,7 @@ const struct sim_fault sim_faults[] = {
     {"ramps of 30 % in calls", ramps_in_calls},
     {"another program's load", another_program},
     {"powers that change between phases", phases},
+    {"batch sizes that vary", batches},
     {"fixed work in step with a window", fixed_work_in_step},
     {"work in step with part-time readings", in_step_with_samples},
     {"work in step with a counter", in_step_with_a_counter},

@@ -9,7 +9,7 @@ struct sim_fault {
     void (*prepare)(struct sim_trial *trial, uint64_t seed); /* begins a trial, and does its work */
 };
 
-enum { SIM_FAULTS = 21 };
+enum { SIM_FAULTS = 22 };
 extern const struct sim_fault sim_faults[SIM_FAULTS];
 
 const struct sim_fault *sim_fault_called(const char *name);

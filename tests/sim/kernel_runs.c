@@ -97,7 +97,7 @@ void sim_kernel_run_init(struct sim_kernel_run *run, const char *path, enum sim_
                          uint64_t seed)
 {
     static const char *const thirds[] = {"step/first", "step/second", "step/third"};
-    *run = (struct sim_kernel_run){.ahead = 0.2, .late = 0.15};
+    *run = (struct sim_kernel_run){.ahead = 0.2, .late = 0.15, .seed = seed};
     struct sim_playlist *list = &run->list;
     sim_program_init(&run->trial, reading, seed);
     sim_playlist_read(list, path, &run->trial.random);
@@ -141,8 +141,9 @@ static double plan_pass(struct sim_kernel_run *run, double start)
     for (const struct sim_row *row = run->list.rows; row < run->list.rows + run->list.count;
          row++) {
         double usual = pace * (row->end - row->begin),
-               seconds = usual * around_one(trial, run->vary);
+               seconds = usual * around_one(trial, run->vary) * (1 + row->name->longer);
         double watts = row->watts > 0 ? row->watts : idle + row->name->part * room;
+        watts = jm_min(idle + room, watts + (watts - idle) * row->name->hungrier);
         begin = jm_max(begin, shift + pace * row->begin);
         watts *= 1 + trial->call_spread * sim_normal(&trial->random);
         require(JM_APPEND(run->played, (struct sim_played){row, begin, begin + seconds, watts}) ==
@@ -151,6 +152,18 @@ static double plan_pass(struct sim_kernel_run *run, double start)
         end = jm_max(end, begin + seconds);
     }
     return end + 0.02 * sim_uniform(&trial->random) * (end - start);
+}
+
+/* Each name follows the batch in a way of its own, and also changes a little at random. */
+static void change_batch(struct sim_kernel_run *run)
+{
+    double batch = sim_draw_batch(&run->trial);
+    uint64_t same_ways = run->seed;
+    for (struct sim_label *name = run->list.names; name; name = name->older) {
+        struct sim_growth growth = sim_draw_growth(&same_ways);
+        name->longer = pow(batch, growth.of_seconds) * around_one(&run->trial, 0.1) - 1;
+        name->hungrier = pow(batch, growth.of_watts) * around_one(&run->trial, 0.05) - 1;
+    }
 }
 
 /* The host launches each kernel `ahead` of its begin, and stays in its range until the next. */
@@ -261,8 +274,13 @@ static void draw_all(struct sim_kernel_run *run)
 void sim_kernel_run_play(struct sim_kernel_run *run, double seconds)
 {
     struct sim_trial *trial = &run->trial;
-    for (double start = trial->now + run->ahead; start < trial->now + seconds;)
+    for (double start = trial->now + run->ahead, batch_end = 0; start < trial->now + seconds;) {
+        if (run->batch_seconds > 0 && start >= batch_end) {
+            change_batch(run);
+            batch_end = start + run->batch_seconds;
+        }
         start = plan_pass(run, start);
+    }
     mark_ranges(run);
     draw_all(run);
     run->idle_joules = sim_trace_joules(trial->trace, 0, trial->now);

@@ -12,6 +12,8 @@ struct sim_kernel_run {
     double ahead;           /* of the host. Its ranges are that much earlier than their kernels */
     double late;            /* from a kernel's end to its record */
     double vary;            /* each call is up to this part longer or shorter */
+    double batch_seconds;   /* a new batch size is drawn this often, or with each pass if that is
+                               longer */
     uint64_t drop_every;    /* one record in so many is lost, and counted */
 
     struct sim_playlist list; /* its tallies get the truth */
@@ -20,6 +22,7 @@ struct sim_kernel_run {
 
     JM_ARRAY(struct sim_played) played;
     size_t reported;
+    uint64_t seed;
     struct jm_kernels *kernels;
 };
 

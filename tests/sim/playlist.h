@@ -8,6 +8,7 @@
 struct sim_label {
     char *text;
     double part; /* of the way from the card's idle power to its limit, unless a row gives watts */
+    double longer, hungrier; /* the parts by which a name's calls differ for the current batch */
     struct sim_tally tally;
     struct sim_label *older;
 };

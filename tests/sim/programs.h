@@ -29,6 +29,24 @@ void sim_program_work(struct sim_trial *trial, enum sim_program program, double 
  */
 bool sim_program_replay_kernels(struct sim_trial *trial, const char *file_name, double seconds);
 
+/* The exponents by which a piece of work's time, and its power above idle, follow the batch size.
+ */
+struct sim_growth {
+    double of_seconds, of_watts;
+};
+
+static inline struct sim_growth sim_draw_growth(uint64_t *random)
+{
+    double of_seconds = sim_uniform(random);
+    return (struct sim_growth){of_seconds, 0.4 * sim_uniform(random)};
+}
+
+/* From half the usual size to twice it. */
+static inline double sim_draw_batch(struct sim_trial *trial)
+{
+    return pow(2, 2 * sim_uniform(&trial->random) - 1);
+}
+
 /* Sums over the innermost regions of finished trials. */
 struct sim_score {
     double joules;
