@@ -115,7 +115,7 @@ TEST(a_batch_size_that_varies_does_not_mislead_the_fit)
         sim_kernel_run_free(&run);
     }
     assert_near(100 * scores.kernels.misplaced / scores.kernels.joules, 0, 6);
-    assert_true(scores.kernels.held >= 8 * scores.kernels.intervals / 10);
+    assert_true(scores.kernels.held >= 9 * scores.kernels.intervals / 10);
 }
 
 TEST(a_few_dropped_records_widen_kernels_that_always_run_together)

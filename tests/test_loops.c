@@ -82,20 +82,12 @@ TEST(a_key_may_change_its_power_between_phases)
         1.5, 3, 90);
 }
 
-/* With short epochs, a batch size lasts for a whole one, and only the ledger knows what is usual.
- */
 TEST(power_may_follow_the_size_of_a_call)
 {
+    size_t wrong_totals;
     skip_if_sanitized("it takes too long");
-    for (size_t epoch_updates = 0; epoch_updates <= 100; epoch_updates += 100) {
-        struct sim_score score = {0};
-        for (uint64_t seed = 1; seed <= 10; seed++) {
-            sim_fault_called("batch sizes that vary")->prepare(&trial, seed);
-            trial.epoch_updates = epoch_updates;
-            score = finish(score);
-        }
-        assert_score(score, 3.5, 8, 88);
-    }
+    assert_score(sim_fault_score(sim_fault_called("batch sizes that vary"), 10, &wrong_totals), 3.5,
+                 8, 90);
 }
 
 /* In this run the dip pulls the fitted delay 3 ms from the true one. */

@@ -36,6 +36,12 @@ static const double OF_DROPS = 0.7, HALVING_DROPS = 0.001;
  */
 static const double OF_CAP = 0.5, HALVING_CAP = 0.15;
 
+/*
+ * Where the batch size varies, a kernel's power follows its calls' length only roughly. What the
+ * fit misses of that does not shrink with a longer run, and is about this part of what it finds.
+ */
+static const double OF_SIZES = 1;
+
 /* An interval with a large offset is missed on one side only. In standard deviations. */
 static const double ONE_SIDED_95 = 1.645;
 
@@ -133,6 +139,7 @@ int jm_kernel_shares_init(struct jm_kernel_shares *shares, const struct jm_kerne
     double capped = estimate->capped_part;
     shares->flattened = shares->watts * hypot(OF_DROPS * dropped / (dropped + HALVING_DROPS),
                                               OF_CAP * capped / (capped + HALVING_CAP));
+    shares->flattened = hypot(shares->flattened, OF_SIZES * estimate->size_watts);
     return take_covariance(shares, estimate);
 }
 

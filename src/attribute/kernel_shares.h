@@ -25,7 +25,8 @@ struct jm_kernel_shares {
     double idle_seconds;
     double watts;                    /* the mean of all calls */
     double seconds, squared_seconds; /* summed over the paths */
-    double flattened; /* the standard deviation that drops and a cap add to each path's watts */
+    double
+        flattened; /* the standard deviation that drops, a cap and sizes add to each path's watts */
 
     /* Of the errors of the paths that have the widest intervals. */
     size_t size;

@@ -55,6 +55,7 @@ struct jm_estimate {
     int primary;             /* the readout that set the scale */
     struct jm_filter fitted; /* of that readout */
     double capped_part;      /* of the energy: what was drawn at the power cap, or close to it */
+    double size_watts;       /* by how much a call's size typically changes its power */
     bool period_contradicted, variant_contradicted;
 };
 

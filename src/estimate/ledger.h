@@ -174,6 +174,7 @@ struct jm_ledger {
     JM_ARRAY(struct jm_path_record) paths;
     JM_ARRAY(struct jm_account) accounts;
     JM_ARRAY(struct jm_place) places;
+    double sized_seconds, size_squares; /* of all calls at places, and times their squared size */
     struct {
         double begin, end;
     } followed[JM_FOLLOWED_CALLS];

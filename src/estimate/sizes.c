@@ -80,6 +80,7 @@ static bool has_length(const struct jm_mesh *mesh, const struct jm_interval *int
 static void size_calls(struct sizer *sizer, uint16_t *places, size_t count)
 {
     struct jm_mesh *mesh = sizer->mesh;
+    struct jm_ledger *ledger = mesh->epoch->ledger;
     const struct jm_interval *calls = &mesh->epoch->timeline->intervals.at[mesh->first_interval];
     for (size_t i = 0; i < count && sizer->status == 0; i++) {
         places[i] = NO_PLACE;
@@ -95,11 +96,12 @@ static void size_calls(struct sizer *sizer, uint16_t *places, size_t count)
         }
         double size = jm_clamp(mesh->sizes[i] - sizer->tallies.at[places[i]].place.log_seconds,
                                -MOST_SIZE, MOST_SIZE);
-        const struct jm_mesh_activity *activity =
-            &mesh->activities.at[mesh->epoch->ledger->paths.at[calls[i].path].activity];
+        double seconds = calls[i].end - calls[i].begin;
+        uint32_t key = mesh->activities.at[ledger->paths.at[calls[i].path].activity].key;
         mesh->sizes[i] = (float)size;
-        mesh->activities.at[activity->key].size_squares +=
-            (calls[i].end - calls[i].begin) * size * size;
+        mesh->activities.at[key].size_squares += seconds * size * size;
+        ledger->size_squares += seconds * size * size;
+        ledger->sized_seconds += seconds;
     }
 }
 

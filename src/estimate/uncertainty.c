@@ -355,6 +355,11 @@ static void describe_sensor(struct evaluator *evaluator, const struct jm_model *
     estimate->fitted = jm_corrected_filter(&measured, 0, &ledger->hypotheses[0].parameters);
     estimate->capped_part =
         ledger->capped_watts > 0 ? ledger->capped_watts / ledger->read_watts : 0;
+    estimate->size_watts =
+        ledger->size_squares > 0
+            ? ledger->scale * sqrt(ledger->hypotheses[0].parameters.variances[JM_SIZE] *
+                                   ledger->size_squares / ledger->sized_seconds)
+            : 0;
     estimate->period_contradicted = fabs(measured.period / expected->period - 1) > 0.2;
     /* A device that is slow to rise also makes its sensor seem slower, so that takes more. */
     double slower = jm_filter_memory(&estimate->fitted) / jm_filter_memory(&measured);
