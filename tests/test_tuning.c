@@ -174,4 +174,23 @@ TEST(every_allowance_earns_its_place)
     assert_int_equal(idle, 0);
 }
 
-RUN_TESTS(CASE(every_allowance_earns_its_place))
+/* A program of many keys can spend the whole budget on its first solution. */
+TEST(the_delay_is_scanned_even_when_the_budget_is_spent)
+{
+    double budget = jm_tuning.pass_budget;
+    skip_if_sanitized("it takes too long");
+    jm_tuning.pass_budget = 1;
+    for (uint64_t seed = 1; seed <= 3; seed++) {
+        struct sim_trial trial;
+        sim_program_init(&trial, SIM_H100_BOTH, seed);
+        trial.card.delay = 0.008;
+        sim_program_work(&trial, SIM_SOLVER, 60);
+        sim_trial_run(&trial);
+        assert_near(trial.estimate.fitted.delay, 0.008, 0.001);
+        sim_trial_free(&trial);
+    }
+    jm_tuning.pass_budget = budget;
+}
+
+RUN_TESTS(CASE(the_delay_is_scanned_even_when_the_budget_is_spent),
+          CASE(every_allowance_earns_its_place))

@@ -194,7 +194,10 @@ static bool is_rhythmic(const struct jm_search *search)
     return changes >= RHYTHMIC_CALLS && mesh->end_interval - mesh->first_interval >= RHYTHMIC_CALLS;
 }
 
-/* Scans line after line, until none leads anywhere better. */
+/*
+ * Scans line after line, until none leads anywhere better. The first is scanned whatever that
+ * costs, because a delay in the wrong optimum gives every short call its neighbour's power.
+ */
 static int find_optima(struct jm_search *search)
 {
     const struct jm_epoch *epoch = search->solver.design.epoch;
@@ -204,7 +207,8 @@ static int find_optima(struct jm_search *search)
         return 0;
     int lines = epoch->filters[0].counter && !epoch->has_second ? 1 : 3, status = 0;
     for (int turn = 0, idle = 0;
-         idle < lines && turn < 3 * lines && may_spend(search) && status == 0; turn++) {
+         idle < lines && turn < 3 * lines && (turn == 0 || may_spend(search)) && status == 0;
+         turn++) {
         double before = search->candidates[0].evidence;
         status = scan(search, turn % lines);
         idle = search->candidates[0].evidence > before + 2 ? 1 : idle + 1;

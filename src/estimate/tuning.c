@@ -62,7 +62,7 @@ const struct jm_prior jm_priors[JM_TERMS] = {
      */
     [JM_LENGTH] = FIXED(0.4),
     /* For a call e times as long as usual, which is other work: a larger batch draws more. */
-    [JM_SIZE] = {0.05, 0.5, 0.02, 1, 0.5},
+    [JM_SIZE] = {0.01, 1, 0.005, 1, 0.5},
     /* From one bin of a waveform to the next. */
     [JM_STEP] = {0.01, 0.5, 0.001, 0.4, 0.05},
     /* Their sizes come with the sensor's variant. */
