@@ -57,7 +57,7 @@ static uint32_t hash_of_place(struct sizer *sizer, const struct jm_interval *cal
 static uint16_t count_call(struct sizer *sizer, const struct jm_interval *call, float log_seconds)
 {
     uint32_t hash = hash_of_place(sizer, call), found;
-    if (jm_index_next(&sizer->index, hash, &(size_t){0}, &found)) {
+    if (sizer->tallies.count > 0 && jm_index_next(&sizer->index, hash, &(size_t){0}, &found)) {
         struct tally *tally = &sizer->tallies.at[found];
         if (tally->calls > 0)
             tally->place.log_seconds +=
