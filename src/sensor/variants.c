@@ -8,7 +8,7 @@
  * Drivers do change their averaging, and published windows are rough. A sensor of another kind
  * altogether is rare where the card has been measured.
  */
-static const double known_odds[JM_VARIANTS] = {0,   -1,  -4,  -3,        -3,       -7,
+static const double known_odds[JM_VARIANTS] = {0,   -1,  -4,  -3,        -3,        -7,
                                                -10, -12, -15, -INFINITY, -INFINITY, -INFINITY};
 static const double guessed_odds[JM_VARIANTS] = {0,  -INFINITY, -INFINITY, -3, -3, -1,
                                                  -1, -1,        -3,        -2, -1, -3};
