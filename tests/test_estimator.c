@@ -1,6 +1,7 @@
 /* The estimator alone, on seeded runs. */
 #include "check.h"
 
+#include "estimate/bounds.h"
 #include "sim/trial.h"
 
 #include "estimate/waveform.h"
@@ -197,7 +198,36 @@ TEST(a_waveform_takes_a_late_poll_for_the_end_of_its_calls)
     free(plateaus.at);
 }
 
-RUN_TESTS(CASE(a_waveform_takes_a_late_poll_for_the_end_of_its_calls),
+/* The count of the whole is a little below the fit's, and one region fills nearly all of it. */
+TEST(a_region_that_exceeds_a_counted_total_by_a_little_follows_it)
+{
+    struct jm_ledger ledger;
+    struct jm_timeline timeline;
+    struct jm_estimate estimate = {0};
+    assert_ok(jm_ledger_init(&ledger));
+    assert_ok(jm_ledger_extend(&ledger, 2));
+    assert_ok(jm_ledger_split(&ledger, 0));
+    assert_ok(jm_timeline_init(&timeline, 0));
+    assert_ok(jm_timeline_add_path(&timeline, 0, 0));
+    assert_ok(JM_EXTEND(estimate.paths, 2));
+    ledger.accounts.at[jm_account_of(0, JM_INCLUSIVE_ACCOUNT)].seconds = 3.0002;
+    ledger.accounts.at[jm_account_of(0, JM_EXCLUSIVE_ACCOUNT)].seconds = 0.0002;
+    ledger.accounts.at[jm_account_of(1, JM_INCLUSIVE_ACCOUNT)].seconds = 3;
+    struct jm_path_energy *paths = estimate.paths.at;
+    paths[0].inclusive = (struct jm_quantity){120.13, 0.07, 0};
+    paths[0].exclusive = (struct jm_quantity){0.02, 0.06, 0};
+    paths[1].inclusive = (struct jm_quantity){120.11, 0.04, 0};
+    assert_ok(
+        jm_estimate_bound(&estimate, &ledger, &timeline, 0, &(struct jm_quantity){120, 0.04, 0}));
+    assert_holds(paths[1].inclusive, 119.99, 0.2);
+    assert_int_equal(paths[1].inclusive.flags, 0);
+    free(paths);
+    jm_timeline_free(&timeline);
+    jm_ledger_free(&ledger);
+}
+
+RUN_TESTS(CASE(a_region_that_exceeds_a_counted_total_by_a_little_follows_it),
+          CASE(a_waveform_takes_a_late_poll_for_the_end_of_its_calls),
           CASE(cards_are_found_by_name_or_product),
           CASE(alternating_regions_are_separated_where_subtraction_fails),
           CASE(intervals_hold_the_truth_in_disturbed_runs),

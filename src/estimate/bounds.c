@@ -6,11 +6,12 @@
 /* 95 % of one uniform age is this part more than 95 % of the difference of two. */
 static const double UNEQUAL_ENDS = 0.22;
 
-/* How far the whole interval lies from what is possible. */
-static double violation_of(struct jm_bounded_part part)
+/* How far the whole interval lies from what is possible, if `most` may be `slack` too low. */
+static double violation_of(struct jm_bounded_part part, double slack)
 {
     double value = part.energy->value;
-    return jm_max(0, fabs(value - jm_clamp(value, 0, part.most)) - part.energy->uncertainty);
+    return jm_max(0,
+                  fabs(value - jm_clamp(value, 0, part.most + slack)) - part.energy->uncertainty);
 }
 
 /* The possible part of the interval is kept, and the value moves to its middle. */
@@ -58,20 +59,23 @@ void jm_reconcile(struct jm_bounded_part *parts, size_t count, double whole)
 /*
  * A part whose whole interval is impossible shows that the fit has failed to separate it from the
  * others. Its error is at least that large, and the missing energy is in the others, so every
- * interval is widened before it is cut.
+ * interval is widened before it is cut. It is no such failure to exceed a counted total by the
+ * `count_shift` that the fit's own total does.
  */
-static void truncate_all(struct jm_bounded_part *parts, size_t count)
+static void truncate_all(struct jm_bounded_part *parts, size_t count, double count_shift)
 {
     double misplaced = 0, all = 0;
     for (size_t i = 0; i < count; i++) {
-        misplaced += violation_of(parts[i]) > 0 ? violation_of(parts[i]) + parts[i].by_time : 0;
+        double violation = violation_of(parts[i], count_shift);
+        misplaced += violation > 0 ? violation + parts[i].by_time : 0;
         all += parts[i].energy->uncertainty;
     }
     for (size_t i = 0; i < count; i++) {
         double *uncertainty = &parts[i].energy->uncertainty;
         if (misplaced > 0)
-            *uncertainty += violation_of(parts[i]) > 0 ? 2 * parts[i].by_time
-                                                       : 2 * misplaced * *uncertainty / all;
+            *uncertainty += violation_of(parts[i], count_shift) > 0
+                                ? 2 * parts[i].by_time
+                                : 2 * misplaced * *uncertainty / all;
         truncate_interval(parts[i]);
     }
 }
@@ -161,7 +165,7 @@ static void bound_children(struct bounder *bounder, uint32_t parent)
          child = bounder->families[child].next_sibling)
         count = add_part(bounder, count, &paths[child].inclusive,
                          jm_account_of(child, JM_INCLUSIVE_ACCOUNT), path);
-    truncate_all(bounder->parts, count);
+    truncate_all(bounder->parts, count, bounder->count_shift);
     if (record->has_children && !record->shared && !jm_is_missing(path->inclusive)) {
         if (parent == 0)
             follow_parts(&path->inclusive, bounder->parts, count,
@@ -258,7 +262,7 @@ int jm_estimate_bound(struct jm_estimate *estimate, const struct jm_ledger *ledg
     for (size_t w = 0; w < JM_FOLLOWED_CALLS; w++)
         wholes = add_part(&bounder, wholes, &estimate->followed[w], w, NULL);
     while (wholes-- > 0) {
-        truncate_all(&bounder.parts[wholes], 1);
+        truncate_all(&bounder.parts[wholes], 1, 0);
         clip(bounder.parts[wholes]);
     }
     for (uint32_t path = 0; path < count; path++) {
