@@ -74,11 +74,6 @@ int jm_check_periods(struct jm_table *table)
                        jm_column_heading(interpretation, interpretation->time.end), odd->begin);
 }
 
-static bool covers_time(enum jm_value_kind kind)
-{
-    return kind == JM_VALUE_MEAN_POWER || kind == JM_VALUE_ENERGY_PER_ROW;
-}
-
 static int stamp_at_next_starts(struct jm_log_channel *channel, double step)
 {
     size_t count = channel->samples.count;
@@ -122,14 +117,14 @@ int jm_stamp_at_ends(const struct jm_table *table, struct jm_log_channel *channe
 {
     enum jm_value_kind kind = jm_value_of(table, channel)->kind;
     if (!table->interpretation.time.is_start || channel->samples.count == 0 ||
-        kind == JM_VALUE_POWER || (table->periods.count == 0 && !covers_time(kind)))
+        kind == JM_VALUE_POWER || (table->periods.count == 0 && !jm_covers_time(kind)))
         return 0;
     /* A period that is said to begin at 12:30 does so on the minute. */
     table->log->resolution = jm_min(table->log->resolution, 1);
     if (table->periods.count == 0)
         return stamp_at_next_starts(channel, jm_log_spacing(channel, false));
-    channel->has_no_gaps |= covers_time(kind);
-    return stamp_at_stated_ends(table, channel, covers_time(kind));
+    channel->has_no_gaps |= jm_covers_time(kind);
+    return stamp_at_stated_ends(table, channel, jm_covers_time(kind));
 }
 
 int jm_describe_periods(const struct jm_table *table)
@@ -138,7 +133,7 @@ int jm_describe_periods(const struct jm_table *table)
     const char *start = jm_column_heading(interpretation, interpretation->time.column);
     bool covers = false;
     JM_FOR_EACH_LOG_CHANNEL (channel, table->log)
-        covers |= covers_time(jm_value_of(table, channel)->kind);
+        covers |= jm_covers_time(jm_value_of(table, channel)->kind);
     if (table->periods.count > 0)
         return jm_strings_add(
             &table->log->interpretation,

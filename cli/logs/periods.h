@@ -4,6 +4,12 @@
 
 #include "cli/logs/table.h"
 
+/* Whether a value is that of a stretch of time, and not of one moment. */
+static inline bool jm_covers_time(enum jm_value_kind kind)
+{
+    return kind == JM_VALUE_MEAN_POWER || kind == JM_VALUE_ENERGY_PER_ROW;
+}
+
 /* Whether the heading is that of a start or an end, such as "interval_start" or "Valid To". */
 bool jm_heads_start(const struct jm_interpretation *interpretation, size_t column);
 bool jm_heads_end(const struct jm_interpretation *interpretation, size_t column);

@@ -72,7 +72,7 @@ static int finish_channel(const struct jm_table *table, struct jm_log_channel *c
     channel->has_no_gaps = log->has_one_kernel || has_durations;
     if (jm_stamp_at_ends(table, channel) != 0)
         return -ENOMEM;
-    if (kind == JM_VALUE_MEAN_POWER || kind == JM_VALUE_ENERGY_PER_ROW)
+    if (jm_covers_time(kind))
         return jm_log_accumulate(channel, from_zero || has_durations ? first : interval);
     if (channel->reading == JM_ENERGY_COUNTER) {
         channel->may_wrap = channel->wrap == 0;
